@@ -1,0 +1,26 @@
+# Flags for everything that is compiled below this folder.
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+
+add_compile_definitions(_DEFAULT_SOURCE)
+add_compile_options("$<$<COMPILE_LANGUAGE:C>:-Wall;-Wextra;-Wshadow;-Wmissing-prototypes>")
+# Rows of a table leave their trailing fields out.
+add_compile_options($<$<COMPILE_LANGUAGE:C>:-Wno-missing-field-initializers>)
+# GCC warns of any variable that lives across setjmp. DXI_GUARDED reads none that changed.
+add_compile_options($<$<COMPILE_LANG_AND_ID:C,GNU>:-Wno-clobbered>)
+add_compile_options($<$<COMPILE_LANG_AND_ID:C,GNU>:-fno-semantic-interposition>)
+if(DIMEXPR_WERROR)
+  add_compile_options($<$<COMPILE_LANGUAGE:C>:-Werror>)
+endif()
+
+if(DIMEXPR_SANITIZE)
+  add_compile_options(
+    "$<$<COMPILE_LANGUAGE:C,CXX>:-fsanitize=${DIMEXPR_SANITIZE};-fno-sanitize-recover=all;-fno-omit-frame-pointer>")
+  add_link_options(-fsanitize=${DIMEXPR_SANITIZE})
+endif()
+if(DIMEXPR_FUZZ)
+  add_compile_options($<$<COMPILE_LANGUAGE:C>:-fsanitize=fuzzer-no-link>)
+endif()

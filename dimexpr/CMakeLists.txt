@@ -1,0 +1,6 @@
+dimexpr_find(GMP gmp.h gmp libgmp-dev)
+
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+dimexpr_add_layer(dimexpr_core SOURCES ${sources} LINKS ${GMP_LIBRARY})
+target_include_directories(dimexpr_core SYSTEM PUBLIC ${GMP_INCLUDE_DIR})
+target_compile_definitions(dimexpr_core PRIVATE DXI_VERSION="${PROJECT_VERSION}")

@@ -1,0 +1,29 @@
+/* Text that grows in an arena. After a failure, appending does nothing. */
+#ifndef DXI_BUFFER_H
+#define DXI_BUFFER_H
+
+#include "dimexpr/arena.h"
+
+#include <stdarg.h>
+
+/* Starts as {.arena = arena}. */
+typedef struct dxi_buffer {
+    dxi_arena *arena;
+    char *text;
+    size_t length, capacity;
+} dxi_buffer;
+
+void dxi_append_bytes(dxi_buffer *buffer, const char *bytes, size_t length);
+/* Accepts NULL, so the result of a failed dx_print() can be passed on. */
+void dxi_append(dxi_buffer *buffer, const char *text);
+void dxi_append_format(dxi_buffer *buffer, const char *format, ...) DX_PRINTF(2, 3);
+void dxi_append_vformat(dxi_buffer *buffer, const char *format, va_list arguments) DX_PRINTF(2, 0);
+
+/* Appends a name as valid UTF-8 that is safe on a terminal. Control characters and stray bytes are
+ * escaped as in Python, and so is each character of `also`, with a backslash. */
+void dxi_append_escaped(dxi_buffer *buffer, const char *name, const char *also);
+
+/* Returns the text so far, ended by a NUL; never NULL. */
+const char *dxi_buffer_text(const dxi_buffer *buffer);
+
+#endif

@@ -1,0 +1,107 @@
+/* The context: memory, limits and the first failure.
+ *
+ * These rules hold for every dimexpr header.
+ * - The context owns all that is made in it, until dx_ctx_free(), unless a declaration names
+ *   another function that frees the object. Arrays and strings passed in are borrowed for the call.
+ * - A call that fails records a status and a message in the context and returns NULL, that status
+ *   or "unknown". Until dx_ctx_clear(), later calls do nothing, accept the NULLs that earlier ones
+ *   returned, and fail the same way. So build a whole formula or graph, and check once.
+ * - Any call that takes a context, or an object with one, can fail with DX_ERR_NOMEM or
+ *   DX_ERR_LIMIT, and with DX_ERR_ARGUMENT for an unexpected NULL. Declarations list the rest.
+ * - The library never prints, exits or aborts. */
+#ifndef DIMEXPR_CONTEXT_H
+#define DIMEXPR_CONTEXT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+#define DX_BEGIN_DECLS extern "C" {
+#define DX_END_DECLS }
+#else
+#define DX_BEGIN_DECLS
+#define DX_END_DECLS
+#endif
+
+#define DX_API __attribute__((visibility("default")))
+#define DX_NODISCARD __attribute__((warn_unused_result))
+#define DX_PRINTF(format_at, arguments_at) __attribute__((format(printf, format_at, arguments_at)))
+#define DX_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+
+DX_BEGIN_DECLS
+
+/** Owns every expression. One thread at a time; separate contexts share nothing. */
+typedef struct dx_ctx dx_ctx;
+
+/** Later releases may add statuses at the end. */
+typedef enum dx_status {
+    DX_OK,
+    DX_ERR_NOMEM,         /**< The allocator refused. */
+    DX_ERR_LIMIT,         /**< A dx_limit was reached; the message names it. */
+    DX_ERR_ARGUMENT,      /**< The call breaks the function's contract. */
+    DX_ERR_SYNTAX,        /**< Text is not a formula. */
+    DX_ERR_DOMAIN,        /**< No value: a division by 0, broadcast(2, 3), or an int64 overflow. */
+    DX_ERR_CONTRADICTION, /**< Facts cannot hold together. */
+    DX_ERR_SHAPE,         /**< Shapes or dtypes break a rule. */
+    DX_ERR_IO,            /**< A file cannot be read or written. */
+    DX_ERR_FORMAT,        /**< Bytes are not a well-formed model. */
+    DX_ERR_DEVICE         /**< A device is absent or reported a fault. */
+} dx_status;
+
+/** What one input may cost. docs/limits.md gives the defaults. */
+typedef enum dx_limit {
+    DX_LIMIT_MEMORY,        /**< Bytes that the context holds. */
+    DX_LIMIT_STEPS,         /**< Steps of one call on formulas. */
+    DX_LIMIT_PROOF_STEPS,   /**< Steps of one proof. Past it the verdict is unknown, not a failure. */
+    DX_LIMIT_TEXT_LENGTH,   /**< Bytes of one formula, parsed or printed. */
+    DX_LIMIT_NESTING,       /**< Depth of one formula. */
+    DX_LIMIT_INTEGER_BITS,  /**< Bits of one integer. */
+    DX_LIMIT_PRODUCT_TERMS, /**< Terms of one product. Past it the product is not multiplied out. */
+    DX_LIMIT_FORMULA_SIZE,  /**< Nodes of one inferred size. Past it a fresh symbol stands in. */
+    DX_LIMIT_RANK,          /**< Axes of one tensor. */
+    DX_LIMIT_CONTENTS,      /**< Elements of one tensor. Past it contents are not tracked. */
+    DX_LIMIT_GRAPH_NESTING, /**< Depth of subgraphs and function calls. */
+    DX_LIMIT_NODES          /**< Nodes inferred in bodies and function calls, repeats included. */
+} dx_limit;
+
+/** Resizes `block` as realloc() does, or frees it and returns NULL when `size` is 0. */
+typedef void *dx_allocator(void *payload, void *block, size_t size);
+
+/** Returns the library's version, such as "1.0.0". The string is static. */
+DX_API const char *dx_version(void);
+
+/** Returns a short static description of `status`. */
+DX_API const char *dx_status_text(dx_status status);
+
+/** Returns a context for the caller to free, or NULL if memory ran out. Every call reads a NULL
+ *  context as one that failed with DX_ERR_NOMEM. */
+DX_API dx_ctx *dx_ctx_new(void);
+
+/** As dx_ctx_new(), with memory from `allocator`, which must outlive the context. Only GMP's own
+ *  working space, which DX_LIMIT_INTEGER_BITS bounds, comes from elsewhere. */
+DX_API dx_ctx *dx_ctx_new_with_allocator(dx_allocator *allocator, void *payload);
+
+/** Frees the context and all that it owns. Accepts NULL. */
+DX_API void dx_ctx_free(dx_ctx *ctx);
+
+/** Returns the first failure since the context was made or last cleared, else DX_OK. */
+DX_API DX_NODISCARD dx_status dx_ctx_status(const dx_ctx *ctx);
+
+/** Returns that failure's message, or "". It is valid until the context is cleared or freed. */
+DX_API const char *dx_ctx_message(const dx_ctx *ctx);
+
+/** Forgets the failure. Expressions made before it stay valid. */
+DX_API void dx_ctx_clear(dx_ctx *ctx);
+
+/** Returns a limit's value, or 0 if there is no such limit. */
+DX_API size_t dx_ctx_limit(const dx_ctx *ctx, dx_limit limit);
+
+/** Sets a limit. DX_ERR_ARGUMENT if there is no such limit or `value` is past its ceiling. */
+DX_API dx_status dx_ctx_set_limit(dx_ctx *ctx, dx_limit limit, size_t value);
+
+/** Returns a limit's static name, such as "integer-bits", or NULL past the last limit. */
+DX_API const char *dx_limit_name(dx_limit limit);
+
+DX_END_DECLS
+#endif

@@ -1,0 +1,50 @@
+/* Integers of any size, passed by value: int64 until they overflow, then GMP's. Only under a guard.
+ * A big result lives in the scratch arena. */
+#ifndef DXI_INTEGER_H
+#define DXI_INTEGER_H
+
+#include "dimexpr/buffer.h"
+#include "dimexpr/context_internal.h"
+
+/* `big` is NULL exactly when the value fits in `small`, so a value has one form. Otherwise `small`
+ * is INT64_MIN or INT64_MAX, which keeps its sign. */
+typedef struct dxi_int {
+    int64_t small;
+    mpz_srcptr big;
+} dxi_int;
+
+static inline dxi_int dxi_small(int64_t value)
+{
+    return (dxi_int){value, NULL};
+}
+
+static inline bool dxi_int_is(dxi_int a, int64_t value)
+{
+    return !a.big && a.small == value;
+}
+
+static inline int dxi_int_sign(dxi_int a)
+{
+    return (a.small > 0) - (a.small < 0);
+}
+
+dxi_int dxi_int_add(dx_ctx *ctx, dxi_int a, dxi_int b);
+dxi_int dxi_int_sub(dx_ctx *ctx, dxi_int a, dxi_int b);
+dxi_int dxi_int_mul(dx_ctx *ctx, dxi_int a, dxi_int b);
+dxi_int dxi_int_neg(dx_ctx *ctx, dxi_int a);
+dxi_int dxi_int_abs(dx_ctx *ctx, dxi_int a);
+/* The divisor of these three must not be 0. */
+dxi_int dxi_int_floordiv(dx_ctx *ctx, dxi_int a, dxi_int b);
+dxi_int dxi_int_truncdiv(dx_ctx *ctx, dxi_int a, dxi_int b);
+dxi_int dxi_int_mod(dx_ctx *ctx, dxi_int a, dxi_int b);
+/* Never negative. */
+dxi_int dxi_int_gcd(dx_ctx *ctx, dxi_int a, dxi_int b);
+dxi_int dxi_int_pow(dx_ctx *ctx, dxi_int base, uint64_t exponent);
+int dxi_int_compare(dxi_int a, dxi_int b);
+uint64_t dxi_int_hash(dxi_int a);
+
+dxi_int dxi_int_copy(dxi_arena *arena, dxi_int a);
+dxi_int dxi_int_parse(dx_ctx *ctx, const char *digits, size_t length);
+void dxi_append_int(dxi_buffer *buffer, dxi_int a);
+
+#endif

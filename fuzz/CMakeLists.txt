@@ -1,0 +1,11 @@
+# Each NAME.c here is a libFuzzer target, with its seeds in corpus/NAME and perhaps a NAME.dict.
+file(GLOB targets CONFIGURE_DEPENDS *.c)
+foreach(source IN LISTS targets)
+  cmake_path(GET source STEM name)
+  add_executable(fuzz_${name} ${source})
+  target_link_libraries(fuzz_${name} PRIVATE test_support)
+  target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  if(DIMEXPR_KERNELS)
+    target_link_libraries(fuzz_${name} PRIVATE dimexpr::dimexpr_kernels_static)
+  endif()
+endforeach()

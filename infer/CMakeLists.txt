@@ -1,0 +1,4 @@
+file(GLOB sources CONFIGURE_DEPENDS *.c rules/*.c)
+dimexpr_add_layer(dimexpr_infer SOURCES ${sources} registry.h USES dimexpr_simplify LINKS m)
+
+add_subdirectory(onnx)

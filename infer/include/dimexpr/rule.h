@@ -1,0 +1,107 @@
+/* Writing a shape rule. Built-in and custom rules use the same helpers.
+ *
+ * A rule reads its inputs, states what it requires of them and sets its outputs. It *stops* when it
+ * finds an error, needs something that is unknown, or the context fails. Helpers then do nothing and
+ * return harmless values (NULL, 0, an empty shape), so a rule needs a check only before it indexes
+ * a list. Outputs that were not set keep their dtype and have an unknown rank. What helpers return
+ * is valid until the rule returns; formulas and types last as long as the context. */
+#ifndef DIMEXPR_RULE_H
+#define DIMEXPR_RULE_H
+
+#include <dimexpr/graph.h>
+
+DX_BEGIN_DECLS
+
+/** One node while its rule runs. */
+typedef struct dx_site dx_site;
+
+typedef void dx_rule(dx_ctx *ctx, dx_site *site);
+
+/** Registers a rule in this context, in place of any other of that name.
+ *
+ *  `signature` gives the operands, which are checked before the rule runs, and the results' dtypes:
+ *
+ *      "bool, T, T -> T"        "T:float, T, T? -> T"        "T... -> T"        "any, index -> any"
+ *
+ *  An operand is a dtype's name, a class of dtypes, or several joined by `|`. A capital letter binds
+ *  operands to one dtype, and `:` gives its class. `?` marks an optional operand, `...` one or more,
+ *  and `?...` any number. The classes are `float` (16 bits or more), `float8` (8 bits or fewer),
+ *  `int` (8 to 64 bits), `signed` and `unsigned` (of those), `packed` (narrower integers), `index`
+ *  (int32 or int64), `number` (float or int), `complex`, `any` (any tensor) and `value` (any kind of
+ *  value). A result that is neither one dtype nor a bound letter gets its dtype from the rule.
+ *  DX_ERR_SYNTAX if the signature is malformed. */
+DX_API dx_status dx_register_rule(dx_ctx *ctx, const char *op, const char *signature, dx_rule *rule,
+                                  void *payload);
+
+/** Describes the built-in operators, one for each `index`, in the order of their names. Returns the
+ *  static name, or NULL past the end. `since` and `signature`, unless NULL, get the first version
+ *  that has a rule and the static signature of the newest. */
+DX_API const char *dx_builtin_operator(size_t index, int64_t *since, const char **signature);
+
+/* The site. */
+
+DX_API void *dx_site_payload(const dx_site *site);
+DX_API const dx_node *dx_site_node(const dx_site *site);
+/** Returns false once the rule has stopped. */
+DX_API bool dx_site_ok(const dx_site *site);
+
+/* Inputs. Their formulas are simplified under the facts so far. */
+
+DX_API size_t dx_input_count(const dx_site *site);
+DX_API bool dx_has_input(const dx_site *site, size_t input);
+/** Returns NULL for an omitted input. */
+DX_API const dx_type *dx_input_type(dx_site *site, size_t input);
+/** Returns the shape. An unknown rank stops the rule, with no diagnostic. */
+DX_API dx_shape dx_input_shape(dx_site *site, size_t input);
+/** Returns the shape, whose rank must be `rank`. If that was unknown, its sizes are fresh symbols. */
+DX_API dx_shape dx_input_of_rank(dx_site *site, size_t input, size_t rank);
+/** Returns the elements of a small tensor of constant shape. Untracked integers and booleans become
+ *  fresh symbols, the same for every reader. Otherwise returns no list, and the rule goes on. */
+DX_API dx_exprs dx_input_contents(dx_site *site, size_t input);
+/** Returns the elements if all are constant integers. Otherwise returns no list, and the rule goes on. */
+DX_API dx_ints dx_input_ints(dx_site *site, size_t input);
+
+/* Attributes. One of the wrong kind is an error. */
+
+DX_API bool dx_has_attr(const dx_site *site, const char *name);
+/** Makes a missing attribute an error, and returns `name`, to be passed to a getter. */
+DX_API const char *dx_required(dx_site *site, const char *name);
+DX_API int64_t dx_attr_int(dx_site *site, const char *name, int64_t fallback);
+DX_API double dx_attr_float(dx_site *site, const char *name, double fallback);
+DX_API const char *dx_attr_string(dx_site *site, const char *name, const char *fallback);
+/** These return no list, or NULL, if the attribute is absent. dx_attr_exprs() takes integers too. */
+DX_API dx_ints dx_attr_ints(dx_site *site, const char *name);
+DX_API dx_exprs dx_attr_exprs(dx_site *site, const char *name);
+DX_API const dx_type *dx_attr_type(dx_site *site, const char *name);
+
+/** Returns `axis` counted from the front. Outside [-rank, rank) it is an error, and gives 0. */
+DX_API size_t dx_axis(dx_site *site, int64_t axis, size_t rank);
+
+/* Requirements. A message is a headline for when the node cannot run: it says what is broken, as in
+ * "cannot concatenate along axis 1: axis 2 differs". It is formatted only if it is needed. */
+
+/** Proved: dropped. Never true: an error. Otherwise kept, and a fact from here on. */
+DX_API void dx_require(dx_site *site, const dx_expr *condition, const char *format, ...) DX_PRINTF(3, 4);
+/** Reports that the node can never run. */
+DX_API void dx_reject(dx_site *site, const char *format, ...) DX_PRINTF(2, 3);
+/** Says whether a condition always or never holds under the facts so far. */
+DX_API dx_answer dx_decide(dx_site *site, const dx_expr *condition);
+/** Requires that two shapes broadcast together, and returns the result. */
+DX_API dx_shape dx_require_broadcast(dx_site *site, const dx_shape *a, const dx_shape *b);
+/** Returns a fresh symbol for a size that depends on contents. A NULL bound is no bound. */
+DX_API const dx_expr *dx_fresh_size(dx_site *site, const dx_expr *min, const dx_expr *max);
+
+/* Outputs. Setting one that the node lacks does nothing. */
+
+DX_API size_t dx_output_count(const dx_site *site);
+/** Sets the shape, with sizes simplified under the facts. It does not require them to be >= 0. */
+DX_API void dx_set_output(dx_site *site, size_t output, const dx_shape *shape);
+DX_API void dx_set_output_dtype(dx_site *site, size_t output, dx_dtype dtype);
+/** Sets the elements, after the shape, as dx_type_with_contents() does. */
+DX_API void dx_set_output_contents(dx_site *site, size_t output, const dx_expr *const *elements,
+                                   size_t count);
+/** Sets all of the above at once, or a value that is not a tensor. */
+DX_API void dx_set_output_type(dx_site *site, size_t output, const dx_type *type);
+
+DX_END_DECLS
+#endif

@@ -1,0 +1,32 @@
+/* Division and factoring of polynomials in normal form. Only under a guard. */
+#ifndef DXI_FACTOR_H
+#define DXI_FACTOR_H
+
+#include "simplify/polynomial.h"
+
+/* Returns a / b if that is a polynomial with whole coefficients, else NULL. `b` is not 0. */
+const dx_expr *dxi_divide_exactly(dx_ctx *ctx, const dx_expr *a, const dx_expr *b);
+
+/* whole = quotient*part + rest. */
+typedef struct dxi_split {
+    const dx_expr *quotient, *rest;
+} dxi_split;
+
+/* Takes out the multiples of `part` that stand in `whole`, term for term, so that the rest gains no
+ * term. `part` is not constant. Its constant term need not be there: the rest makes up for it. */
+dxi_split dxi_take_multiples(dx_ctx *ctx, const dx_expr *whole, const dx_expr *part);
+
+/* coefficient * factors[0] * ...; each factor is an atom, or a sum with no common divisor and a
+ * positive leading coefficient. */
+typedef struct dxi_factors {
+    dxi_int coefficient;
+    dxi_expr_list factors;
+} dxi_factors;
+
+/* Finds the factors that products of sizes have. It can miss others, such as those of a*a - b*b. */
+dxi_factors dxi_factor(dx_ctx *ctx, const dx_expr *whole);
+
+/* Divides both by the factors that they are found to share, and returns the product of those. */
+const dx_expr *dxi_cancel(dx_ctx *ctx, const dx_expr **a, const dx_expr **b);
+
+#endif

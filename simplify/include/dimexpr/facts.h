@@ -1,0 +1,72 @@
+/* What is known of the symbols, and what follows: simpler formulas, bounds and proofs.
+ * Points at which a fact or a claim is undefined lie outside the domain. */
+#ifndef DIMEXPR_FACTS_H
+#define DIMEXPR_FACTS_H
+
+#include <dimexpr/simplify.h>
+
+DX_BEGIN_DECLS
+
+/** A stack of assumed conditions. Failures are recorded in its context. */
+typedef struct dx_facts dx_facts;
+
+/** DX_UNKNOWN is also the answer after a failure and past DX_LIMIT_PROOF_STEPS. */
+typedef enum dx_verdict { DX_UNKNOWN, DX_PROVED, DX_REFUTED } dx_verdict;
+
+/** DX_YES holds at every point that the facts allow, DX_NO at none. DX_MAYBE claims nothing. */
+typedef enum dx_answer { DX_MAYBE, DX_YES, DX_NO } dx_answer;
+
+/** How two formulas compare at every point that the facts allow. */
+typedef enum dx_order { DX_UNORDERED, DX_LESS, DX_EQUAL, DX_GREATER, DX_AT_MOST, DX_AT_LEAST } dx_order;
+
+/** Inclusive. INT64_MIN and INT64_MAX mean that no bound is known on that side. */
+typedef struct dx_range {
+    int64_t min, max;
+} dx_range;
+
+/** Symbols and their integer values, in step, as dx_evaluate() takes them. */
+typedef struct dx_point {
+    dx_exprs symbols, values;
+} dx_point;
+
+/** Returns an empty set of facts, or NULL on failure. It goes with the context, unless freed. */
+DX_API dx_facts *dx_facts_new(dx_ctx *ctx);
+
+/** Frees the facts early. Accepts NULL. */
+DX_API void dx_facts_free(dx_facts *facts);
+
+/** Opens a scope. */
+DX_API dx_status dx_facts_push(dx_facts *facts);
+
+/** Forgets all that was assumed since the matching push. It works in a failed context too, and
+ *  does nothing if no scope is open. */
+DX_API void dx_facts_pop(dx_facts *facts);
+
+/** Assumes a condition. If it is shown never to hold beside the others, it is left out and the call
+ *  returns DX_ERR_CONTRADICTION. That is an answer, so the context does not fail. */
+DX_API dx_status dx_facts_assume(dx_facts *facts, const dx_expr *condition);
+
+/** After DX_ERR_CONTRADICTION, returns the conditions that cause it, as they were given, the
+ *  refused one last. The list is valid until the facts change. */
+DX_API dx_exprs dx_facts_conflict(const dx_facts *facts);
+
+/** Returns a canonical formula that equals `expr` wherever the facts hold, or NULL on failure. It
+ *  fails as dx_simplify() does. */
+DX_API const dx_expr *dx_facts_simplify(dx_facts *facts, const dx_expr *expr);
+
+/** Returns bounds that hold wherever the facts do. They need not be the tightest. */
+DX_API dx_range dx_facts_bounds(dx_facts *facts, const dx_expr *expr);
+
+/** Returns the strongest order of `a` to `b` that can be proved. */
+DX_API dx_order dx_facts_compare(dx_facts *facts, const dx_expr *a, const dx_expr *b);
+
+/** Says whether a condition holds always or never. */
+DX_API dx_answer dx_facts_decide(dx_facts *facts, const dx_expr *condition);
+
+/** Proves a claim or refutes it. On DX_REFUTED, `counterexample`, unless NULL, gets a value for every
+ *  symbol of the claim and the facts, at which exact evaluation found the facts true and the claim
+ *  false. It is valid until the next call on these facts. */
+DX_API dx_verdict dx_facts_prove(dx_facts *facts, const dx_expr *claim, dx_point *counterexample);
+
+DX_END_DECLS
+#endif

@@ -1,0 +1,62 @@
+/* The normal form: how simplify/ holds a formula. Only under a guard.
+ *
+ *   number     = whole | Mul(whole, Reciprocal(whole))       the second has the flag DXI_RATIONAL
+ *   whole      = term | Add(term, term, ...)                 distinct monomials, highest first
+ *   term       = integer | atom | Mul([integer,] atom, ...)  atoms sorted, a power as repeats
+ *   atom       = symbol | FloorDiv(whole, whole) | Max, Min or Broadcast(whole, whole, ...)
+ *              | Select(condition, whole, whole)
+ *              | Add(...)                                    only in a product too large to expand
+ *   condition  = True | False | Eq, Ne or Ge(whole, 0) | And or Or(condition, condition, ...)
+ *
+ * a % b is a - b*(a // b). Users see dxi_spell() of it, which is one to one and reads better.
+ * The functions here take and give normal forms, and assume only that sizes are >= 0. One that
+ * finds its result defined nowhere raises DX_ERR_DOMAIN. */
+#ifndef DXI_NORMAL_H
+#define DXI_NORMAL_H
+
+#include "dimexpr/node.h"
+
+/* Takes any expression. */
+const dx_expr *dxi_normal(dx_ctx *ctx, const dx_expr *expr);
+
+/* Returns the canonical form that users see. */
+const dx_expr *dxi_spell(dx_ctx *ctx, const dx_expr *normal);
+
+/* As dxi_spell(), with sums written as products where that is shorter: `batch*(past + seq)`. */
+const dx_expr *dxi_spell_short(dx_ctx *ctx, const dx_expr *normal);
+
+/* Returns the normal form of a node of any kind over normal operands, fractions included. */
+const dx_expr *dxi_apply(dx_ctx *ctx, dx_kind kind, const dx_expr *const *operands, size_t count);
+
+typedef const dx_expr *dxi_visitor(void *state, const dx_expr *expr);
+
+/* Applies the kind of `expr` to what `visit` makes of its operands. It visits only those that would
+ * be evaluated, and drops a branch that is defined nowhere. Memoising is the visitor's job. */
+const dx_expr *dxi_rebuild(dx_ctx *ctx, const dx_expr *expr, dxi_visitor *visit, void *state);
+
+/* As dx_substitute(). */
+const dx_expr *dxi_substitute(dx_ctx *ctx, const dx_expr *expr, const dx_expr *const *from,
+                              const dx_expr *const *to, size_t count);
+
+/* Arithmetic on whole numbers. */
+const dx_expr *dxi_sum(dx_ctx *ctx, const dx_expr *const *terms, size_t count);
+const dx_expr *dxi_product(dx_ctx *ctx, const dx_expr *const *factors, size_t count);
+const dx_expr *dxi_add(dx_ctx *ctx, const dx_expr *a, const dx_expr *b);
+const dx_expr *dxi_sub(dx_ctx *ctx, const dx_expr *a, const dx_expr *b);
+const dx_expr *dxi_mul(dx_ctx *ctx, const dx_expr *a, const dx_expr *b);
+const dx_expr *dxi_scale(dx_ctx *ctx, const dx_expr *a, dxi_int factor);
+const dx_expr *dxi_offset(dx_ctx *ctx, const dx_expr *a, dxi_int amount);
+const dx_expr *dxi_neg(dx_ctx *ctx, const dx_expr *a);
+const dx_expr *dxi_floordiv(dx_ctx *ctx, const dx_expr *a, const dx_expr *b);
+const dx_expr *dxi_mod(dx_ctx *ctx, const dx_expr *a, const dx_expr *b);
+/* `kind` is DX_MAX or DX_MIN. */
+const dx_expr *dxi_extremum(dx_ctx *ctx, dx_kind kind, const dx_expr *const *operands, size_t count);
+const dx_expr *dxi_broadcast(dx_ctx *ctx, const dx_expr *const *operands, size_t count);
+const dx_expr *dxi_select(dx_ctx *ctx, const dx_expr *condition, const dx_expr *a, const dx_expr *b);
+
+/* Conditions on whole numbers. `kind` is any comparison, or DX_AND or DX_OR. */
+const dx_expr *dxi_compare(dx_ctx *ctx, dx_kind kind, const dx_expr *a, const dx_expr *b);
+const dx_expr *dxi_junction(dx_ctx *ctx, dx_kind kind, const dx_expr *const *operands, size_t count);
+const dx_expr *dxi_not(dx_ctx *ctx, const dx_expr *condition);
+
+#endif

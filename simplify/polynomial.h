@@ -1,0 +1,55 @@
+/* A whole number in normal form, read as a polynomial over its atoms. Only under a guard. */
+#ifndef DXI_POLYNOMIAL_H
+#define DXI_POLYNOMIAL_H
+
+#include "simplify/normal.h"
+
+/* coefficient * atoms[0] * ... * atoms[degree - 1], with the atoms sorted. */
+typedef struct dxi_term {
+    dxi_int coefficient;
+    const dx_expr *const *atoms;
+    size_t degree;
+} dxi_term;
+
+/* Lives in the scratch arena, and may be changed in place. Starts as {0}. */
+typedef DXI_LIST(dxi_term) dxi_poly;
+
+/* Returns the terms, highest first and the constant last; none for 0. */
+dxi_poly dxi_poly_of(dx_ctx *ctx, const dx_expr *whole);
+
+/* Sorts the terms and collects like ones. */
+void dxi_poly_collect(dx_ctx *ctx, dxi_poly *poly);
+
+/* Returns the normal form of the sum of any terms. It collects them in place. */
+const dx_expr *dxi_poly_expr(dx_ctx *ctx, dxi_poly *poly);
+
+/* Appends `factor` times each term of `whole`. */
+void dxi_poly_add(dx_ctx *ctx, dxi_poly *poly, const dx_expr *whole, dxi_term factor);
+
+static inline dxi_term dxi_constant_term(dxi_int value)
+{
+    return (dxi_term){value, NULL, 0};
+}
+
+/* Returns whether the term is a multiple of one atom of that kind. */
+static inline bool dxi_term_is(dxi_term term, dx_kind kind)
+{
+    return term.degree == 1 && term.atoms[0]->kind == kind;
+}
+
+/* Orders monomials by degree, then by their atoms. Negative if `a` comes first. */
+int dxi_monomial_order(dxi_term a, dxi_term b);
+
+/* Returns the product of the term's atoms as one node, to be used as a key. */
+const dx_expr *dxi_monomial(dx_ctx *ctx, dxi_term term);
+
+dxi_term dxi_term_mul(dx_ctx *ctx, dxi_term a, dxi_term b);
+
+/* If the atoms of `b` are all in `a`, stores the rest of `a`, with its coefficient. */
+bool dxi_term_without(dx_ctx *ctx, dxi_term a, dxi_term b, dxi_term *rest);
+
+/* Of a collected polynomial: its constant term, and the gcd of its other coefficients (0 if none). */
+dxi_int dxi_poly_constant(dxi_poly poly);
+dxi_int dxi_poly_content(dx_ctx *ctx, dxi_poly poly);
+
+#endif

@@ -1,0 +1,22 @@
+dimexpr_find(CRITERION criterion/criterion.h criterion libcriterion-dev)
+
+# Generators and oracles that the fuzz targets share, so nothing in support/ uses Criterion.
+file(GLOB support CONFIGURE_DEPENDS support/*.c)
+add_library(test_support STATIC ${support})
+target_include_directories(test_support PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(test_support PUBLIC dimexpr::dimexpr_static m)
+
+# Makes the .c files of one folder a Criterion program. Further arguments are libraries.
+function(dimexpr_add_tests name folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.c)
+  add_executable(test_${name} ${sources} ${PROJECT_SOURCE_DIR}/tests/main.c)
+  target_link_libraries(test_${name} PRIVATE test_support ${CRITERION_LIBRARY} ${ARGN})
+  target_compile_options(test_${name} PRIVATE -Wno-missing-prototypes)
+  add_test(NAME ${name} COMMAND test_${name})
+endfunction()
+
+file(GLOB folders CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(list IN LISTS folders)
+  cmake_path(GET list PARENT_PATH folder)
+  add_subdirectory(${folder})
+endforeach()
