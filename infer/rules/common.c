@@ -1,0 +1,146 @@
+#include "infer/rules/common.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+void dxi_infer_same_shape(dx_ctx *ctx, dx_site *site)
+{
+    (void)ctx;
+    const dx_shape shape = dx_input_shape(site, 0);
+    dx_set_output(site, 0, &shape);
+}
+
+void dxi_infer_broadcast(dx_ctx *ctx, dx_site *site)
+{
+    (void)ctx;
+    dx_shape shape = dx_input_shape(site, 0);
+    for (size_t i = 1; i < dx_input_count(site); i++) {
+        const dx_shape next = dx_input_shape(site, i);
+        shape = dx_require_broadcast(site, &shape, &next);
+    }
+    dx_set_output(site, 0, &shape);
+}
+
+bool dxi_is_constant(const dx_expr *expr, int64_t value)
+{
+    int64_t actual = 0;
+    return dx_expr_int64(expr, &actual) && actual == value;
+}
+
+bool dxi_holds(dx_site *site, const dx_expr *condition)
+{
+    return dx_decide(site, condition) == DX_YES;
+}
+
+const dx_expr *dxi_choose(dx_ctx *ctx, dx_site *site, const dx_expr *condition, const dx_expr *a,
+                          const dx_expr *b)
+{
+    if (a == b)
+        return a;
+    const dx_answer answer = dx_decide(site, condition);
+    if (answer == DX_MAYBE)
+        return dx_select(ctx, condition, a, b);
+    return answer == DX_YES ? a : b;
+}
+
+const dx_expr *dxi_volume(dx_ctx *ctx, const dx_shape *shape, size_t from, size_t to)
+{
+    if (to > shape->rank)
+        to = shape->rank;
+    return from < to ? dx_product(ctx, shape->dims + from, to - from) : DXI_INT(1);
+}
+
+void dxi_append_axes(dx_ctx *ctx, dx_shape *shape, const dx_shape *source, size_t from, size_t to)
+{
+    for (size_t axis = from; axis < to && axis < source->rank; axis++)
+        dx_shape_append(ctx, shape, source->dims[axis]);
+}
+
+bool dxi_has_rank(dx_site *site, size_t input)
+{
+    return dx_has_input(site, input) && dx_type_dims(dx_input_type(site, input)).items;
+}
+
+dx_shape dxi_input_of_min_rank(dx_site *site, size_t input, size_t rank)
+{
+    const dx_shape shape = dx_input_shape(site, input);
+    if (shape.rank < rank)
+        dx_reject(site, "input %zu must have rank %zu or more, not %zu", input, rank, shape.rank);
+    return shape;
+}
+
+void dxi_require_shape(dx_ctx *ctx, dx_site *site, size_t input, const char *name, const dx_shape *shape)
+{
+    if (!dxi_has_rank(site, input))
+        return;
+    const dx_shape actual = dx_input_shape(site, input);
+    if (actual.rank != shape->rank)
+        dx_reject(site, "`%s` must have rank %zu, not %zu", name, shape->rank, actual.rank);
+    for (size_t axis = 0; axis < actual.rank && dx_site_ok(site); axis++)
+        DXI_REQUIRE_EQUAL(ctx, site, actual.dims[axis], shape->dims[axis],
+                          "axis %zu of `%s` does not match the other inputs", axis, name);
+}
+
+void dxi_require_broadcast_to(dx_ctx *ctx, dx_site *site, size_t input, const char *name,
+                              const dx_shape *target)
+{
+    if (!dxi_has_rank(site, input))
+        return;
+    const dx_shape shape = dx_input_shape(site, input);
+    if (shape.rank > target->rank)
+        dx_reject(site, "cannot broadcast `%s` of rank %zu to rank %zu", name, shape.rank, target->rank);
+    for (size_t axis = 0; axis < shape.rank && dx_site_ok(site); axis++) {
+        const dx_expr *size = shape.dims[axis];
+        const dx_expr *wanted = target->dims[target->rank - shape.rank + axis];
+        dx_require(site, dx_or(ctx, dx_eq(ctx, size, wanted), dx_eq(ctx, size, DXI_INT(1))),
+                   "cannot broadcast `%s`: its axis %zu is neither 1 nor the size that it meets", name, axis);
+    }
+}
+
+void dxi_require_scalar(dx_ctx *ctx, dx_site *site, size_t input, const char *name)
+{
+    if (!dxi_has_rank(site, input))
+        return;
+    const dx_shape shape = dx_input_shape(site, input);
+    for (size_t axis = 0; axis < shape.rank; axis++)
+        DXI_REQUIRE_EQUAL(ctx, site, shape.dims[axis], DXI_INT(1), "`%s` must hold exactly one element",
+                          name);
+}
+
+const dx_expr *dxi_input_scalar(dx_ctx *ctx, dx_site *site, size_t input, const char *name)
+{
+    dxi_require_scalar(ctx, site, input, name);
+    const dx_exprs contents = dx_input_contents(site, input);
+    return contents.count == 1 ? contents.items[0] : NULL;
+}
+
+size_t dxi_attr_choice(dx_site *site, const char *name, const char *const *choices)
+{
+    const char *value = dx_attr_string(site, name, choices[0]);
+    for (size_t i = 0; value && choices[i]; i++)
+        if (strcmp(value, choices[i]) == 0)
+            return i;
+    if (value)
+        dx_reject(site, "attribute `%s` cannot be `%s`", name, value);
+    return 0;
+}
+
+int64_t dxi_attr_positive(dx_site *site, const char *name, int64_t fallback)
+{
+    const int64_t value = dx_attr_int(site, name, fallback);
+    if (value >= 1)
+        return value;
+    dx_reject(site, "attribute `%s` must be positive, not %" PRId64, name, value);
+    return 1;
+}
+
+dx_dtype dxi_attr_dtype(dx_site *site, const char *name, dx_dtype fallback)
+{
+    if (!dx_has_attr(site, name))
+        return fallback;
+    const int64_t number = dx_attr_int(site, name, 0);
+    if (number > 0 && number <= UINT8_MAX && dx_dtype_name((dx_dtype)number))
+        return (dx_dtype)number;
+    dx_reject(site, "attribute `%s` is %" PRId64 ", which is not a dtype", name, number);
+    return DX_DTYPE_UNKNOWN;
+}

@@ -1,0 +1,70 @@
+/* What the families of rules share. Like the helpers of <dimexpr/rule.h>, these do nothing once the
+ * rule has stopped. */
+#ifndef DXI_RULES_COMMON_H
+#define DXI_RULES_COMMON_H
+
+#include "infer/registry.h"
+
+/* Rules. Output 0 has the shape of input 0, or that of all inputs broadcast together. */
+void dxi_infer_same_shape(dx_ctx *ctx, dx_site *site);
+void dxi_infer_broadcast(dx_ctx *ctx, dx_site *site);
+
+/* Sets a shape from its sizes: DXI_SET_OUTPUT(site, 0, batch, DXI_INT(3)). */
+#define DXI_SHAPE(...) \
+    ((dx_shape){sizeof((const dx_expr *[]){__VA_ARGS__}) / sizeof(const dx_expr *), {__VA_ARGS__}})
+#define DXI_SET_OUTPUT(site, output, ...) dx_set_output(site, output, &DXI_SHAPE(__VA_ARGS__))
+
+/* A constant, where `ctx` is in scope. */
+#define DXI_INT(value) dx_integer(ctx, (int64_t)(value))
+
+/* Requires a == b. The rest is the message, as for dx_require(). */
+#define DXI_REQUIRE_EQUAL(ctx, site, a, b, ...) dx_require(site, dx_eq(ctx, a, b), __VA_ARGS__)
+
+/* Returns whether the formula is that constant. Accepts NULL. */
+bool dxi_is_constant(const dx_expr *expr, int64_t value);
+
+/* Returns whether the facts so far show that the condition holds. */
+bool dxi_holds(dx_site *site, const dx_expr *condition);
+
+/* Returns `a if condition else b`, decided by the facts where they can. */
+const dx_expr *dxi_choose(dx_ctx *ctx, dx_site *site, const dx_expr *condition, const dx_expr *a,
+                          const dx_expr *b);
+
+/* Returns the product of the sizes of axes `from` up to, but without, `to`. */
+const dx_expr *dxi_volume(dx_ctx *ctx, const dx_shape *shape, size_t from, size_t to);
+
+/* Appends those axes of `source` to `shape`. */
+void dxi_append_axes(dx_ctx *ctx, dx_shape *shape, const dx_shape *source, size_t from, size_t to);
+
+/* Returns whether the input is there and its rank is known. */
+bool dxi_has_rank(dx_site *site, size_t input);
+
+/* As dx_input_shape(), and a lower rank is an error. */
+dx_shape dxi_input_of_min_rank(dx_site *site, size_t input, size_t rank);
+
+/* The next three do nothing for an input that is omitted or of unknown rank. `name` is what messages
+ * call the input. */
+
+/* Requires that the input has this shape. */
+void dxi_require_shape(dx_ctx *ctx, dx_site *site, size_t input, const char *name, const dx_shape *shape);
+/* Requires that the input broadcasts to `target` and does not widen it. */
+void dxi_require_broadcast_to(dx_ctx *ctx, dx_site *site, size_t input, const char *name,
+                              const dx_shape *target);
+/* Requires that the input has one element, as runtimes do where a specification says "scalar". */
+void dxi_require_scalar(dx_ctx *ctx, dx_site *site, size_t input, const char *name);
+
+/* Requires one element and returns it, as dx_input_contents() would. NULL if that gives none. */
+const dx_expr *dxi_input_scalar(dx_ctx *ctx, dx_site *site, size_t input, const char *name);
+
+/* Returns the position of a string attribute in `choices`, which end in NULL. The first is the
+ * default, and any other string is an error. */
+size_t dxi_attr_choice(dx_site *site, const char *name, const char *const *choices);
+#define DXI_ATTR_CHOICE(site, name, ...) dxi_attr_choice(site, name, (const char *const[]){__VA_ARGS__, NULL})
+
+/* Returns an integer attribute; one below 1 is an error, and gives 1. */
+int64_t dxi_attr_positive(dx_site *site, const char *name, int64_t fallback);
+
+/* Returns an attribute that numbers a dtype; an unknown number is an error. */
+dx_dtype dxi_attr_dtype(dx_site *site, const char *name, dx_dtype fallback);
+
+#endif
