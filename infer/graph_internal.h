@@ -1,0 +1,110 @@
+/* The inside of a graph, for readers of file formats and for analyses of a finished graph. */
+#ifndef DXI_GRAPH_INTERNAL_H
+#define DXI_GRAPH_INTERNAL_H
+
+#include "dimexpr/context_internal.h"
+#include "infer/type_internal.h"
+
+#include <dimexpr/graph.h>
+
+struct dx_value {
+    const char *name;
+    const dx_type *type;
+    dx_node *producer;
+    uint32_t id;   /* Counts up from 0 over all values, listed or not, and is below `value_ids`. */
+    bool is_input; /* With no producer and not an input, it is a constant. */
+    bool failed;   /* It comes from a node that cannot run, so nothing more is said of it. */
+    bool opaque;   /* What is unknown of it comes from an operator with no rule. */
+    bool omitted;  /* An output with an empty name. It is not listed. */
+};
+
+typedef enum dxi_attr_kind {
+    DXI_ATTR_INT,
+    DXI_ATTR_INTS,
+    DXI_ATTR_FLOAT,
+    DXI_ATTR_FLOATS,
+    DXI_ATTR_STRING,
+    DXI_ATTR_STRINGS,
+    DXI_ATTR_EXPRS,
+    DXI_ATTR_TYPE,
+    DXI_ATTR_BODY
+} dxi_attr_kind;
+
+typedef struct dxi_body {
+    dx_body *call;
+    void *payload;
+    size_t argument_count, result_count;
+} dxi_body;
+
+typedef struct dxi_attr {
+    struct dxi_attr *next;
+    const char *name;
+    dxi_attr_kind kind;
+    uint32_t count;
+    union {
+        int64_t integer;
+        double real;
+        const void *data; /* The list, string, type or dxi_body. */
+    };
+} dxi_attr;
+
+struct dx_node {
+    dx_graph *graph;
+    const char *name, *op;
+    const dx_node *parent; /* The node in whose body or call it stands, or NULL. */
+    int64_t version;
+    const dx_value **inputs;
+    dx_value *outputs;
+    dxi_attr *attrs;
+    uint32_t input_count, output_count;
+    uint32_t index; /* Its place among the listed nodes, or its outermost parent's. */
+    bool inferred;
+};
+
+typedef DXI_LIST(dx_value *) dxi_value_list;
+
+struct dx_graph {
+    dxi_owned owned;
+    dx_ctx *ctx;
+    dxi_arena arena;   /* Nodes, values and messages. A rollback rewinds it. */
+    dxi_arena lists;   /* The lists and tables below. */
+    dxi_arena scratch; /* Lasts until the innermost rule returns. */
+
+    /* While this is set, names, operators and string attributes are not copied, so they must last
+     * as long as the graph. */
+    bool borrows_text;
+
+    dxi_value_list values, inputs, outputs;
+    DXI_LIST(dx_node *) nodes;
+    uint32_t value_ids;
+
+    dx_facts *facts;
+    DXI_LIST(dx_requirement) requirements;
+    DXI_LIST(const dx_expr *) assumptions;
+    DXI_LIST(dx_diagnostic) diagnostics;
+};
+
+/* Adds a diagnostic. Its code is static; its other texts are copied. */
+void dxi_graph_report(dx_graph *graph, dx_diagnostic diagnostic);
+/* As dxi_graph_report(), with only a message. `node` may be NULL. */
+void dxi_graph_reportf(dx_graph *graph, dx_severity severity, const char *code, const dx_node *node,
+                       const char *format, ...) DX_PRINTF(5, 6);
+
+/* Checks what a file declares of a node's output, right after dx_node_infer(). A contradiction is a
+ * warning. What is unknown because an operator has no rule is taken from the declaration. A NULL dim
+ * claims nothing, and neither does a symbol that no input of the graph has. */
+void dxi_graph_declare(dx_graph *graph, const dx_value *value, const dx_type *declared);
+
+/* In place of dx_node_infer(), inlines a function. Nodes and values that are added between the two
+ * calls are not listed and have `node` as their parent. Leaving adds `node`, with outputs that have
+ * the types of `results`, where NULL is unknown. Entering fails the context past
+ * DX_LIMIT_GRAPH_NESTING, and inner nodes count against DX_LIMIT_NODES. Leave only if it gave DX_OK. */
+dx_status dxi_node_enter_call(dx_node *node);
+dx_status dxi_node_leave_call(dx_node *node, const dx_value *const *results, const char *const *names,
+                              size_t count);
+
+/* In place of dx_node_infer(), adds a node whose fault the caller has reported. Its outputs are
+ * unknown and cause no further diagnostics. */
+void dxi_node_abandon(dx_node *node, const char *const *names, size_t count);
+
+#endif

@@ -1,0 +1,114 @@
+/* The inside of a type, the constructors that only rules and readers need, and what dtypes are. */
+#ifndef DXI_TYPE_INTERNAL_H
+#define DXI_TYPE_INTERNAL_H
+
+#include "dimexpr/buffer.h"
+
+#include <dimexpr/type.h>
+
+/* Dtypes. */
+
+enum { DXI_DTYPE_COUNT = DX_FLOAT6E3M2 + 1 };
+
+/* The classes of dx_register_rule(). A dtype is in exactly one, and an unknown one in none. */
+enum {
+    DXI_CLASS_BOOL = 1,
+    DXI_CLASS_SIGNED = 2, /* Of 8 to 64 bits, as for the next. */
+    DXI_CLASS_UNSIGNED = 4,
+    DXI_CLASS_PACKED = 8,
+    DXI_CLASS_FLOAT = 16,
+    DXI_CLASS_FLOAT8 = 32,
+    DXI_CLASS_COMPLEX = 64,
+    DXI_CLASS_STRING = 128,
+    DXI_CLASS_INT = DXI_CLASS_SIGNED | DXI_CLASS_UNSIGNED,
+    DXI_CLASS_ANY_INT = DXI_CLASS_INT | DXI_CLASS_PACKED,
+    DXI_CLASS_ANY_FLOAT = DXI_CLASS_FLOAT | DXI_CLASS_FLOAT8
+};
+
+/* Returns whether the dtype is in one of `classes`. */
+bool dxi_dtype_is(dx_dtype dtype, unsigned classes);
+/* Returns the bits of one element: 8 for bool, 0 for a string or an unknown dtype. */
+unsigned dxi_dtype_bits(dx_dtype dtype);
+/* Returns the bits of a float's significand, the hidden one included; 0 for other dtypes. */
+unsigned dxi_dtype_precision(dx_dtype dtype);
+/* Returns the values of an integer or boolean dtype, as far as int64 goes; else no bounds. */
+dx_range dxi_dtype_range(dx_dtype dtype);
+/* Returns the dtype with that number, or of that name; DX_DTYPE_UNKNOWN if there is none. */
+dx_dtype dxi_dtype_from_int(int64_t number);
+dx_dtype dxi_dtype_named(const char *name, size_t length);
+
+/* Types. */
+
+/* The least and the greatest element. Both are attained whenever the tensor is not empty, so a
+ * requirement on them excludes only sizes that cannot run. If they are one formula, every element
+ * equals it. Both are NULL if they are unknown. */
+typedef struct dxi_extremes {
+    const dx_expr *min, *max;
+} dxi_extremes;
+
+/* Fields that do not apply to the kind are zero. */
+struct dx_type {
+    dx_type_kind kind;
+    dx_dtype dtype;
+    dx_exprs dims;
+    dx_exprs contents;
+    bool rounded;          /* Each float is the one nearest to its rational in `contents`. */
+    dxi_extremes extremes; /* Only where contents are not tracked. */
+    const dx_expr *length;
+    const dx_type *element;
+    const dx_type *const *items; /* A list's, if they are known one by one. */
+    size_t item_count;
+
+    /* Set by dxi_intern_type(). */
+    uint64_t hash;
+    bool symbolic;    /* Holds a symbol. */
+    uint8_t depth;    /* Of nested kinds. */
+    const char *text; /* Remembered by dx_type_print(). */
+};
+
+/* Returns the type that equals `draft`, whose lists it copies, and checks nothing else. So a
+ * variant is `dx_type draft = *type; draft.dtype = DX_BOOL; dxi_intern_type(ctx, &draft)`.
+ * This and the next functions return NULL on failure. */
+const dx_type *dxi_intern_type(dx_ctx *ctx, const dx_type *draft);
+
+const dx_type *dxi_unknown_type(dx_ctx *ctx);
+/* Here a NULL `element` is unknown, and so is a NULL `filled` or `length`. `filled` is 0 or 1. */
+const dx_type *dxi_optional_type(dx_ctx *ctx, const dx_type *element, const dx_expr *filled);
+const dx_type *dxi_map_type(dx_ctx *ctx, dx_dtype key, const dx_type *element);
+/* A list whose items all have the type `element`. A NULL dim there may differ from item to item. */
+const dx_type *dxi_uniform_list_type(dx_ctx *ctx, const dx_type *element, const dx_expr *length);
+
+/* A tensor with constant dims and, unless `values` is NULL or they are too many, these contents. */
+const dx_type *dxi_constant_type(dx_ctx *ctx, dx_dtype dtype, const int64_t *dims, size_t rank,
+                                 const int64_t *values);
+
+/* Returns a finite double as an exact integer or fraction; NULL, with no failure, for any other. */
+const dx_expr *dxi_exact_float(dx_ctx *ctx, double value);
+
+/* Returns the tensor without its contents and extremes. Other kinds come back as they are. */
+const dx_type *dxi_type_without_values(dx_ctx *ctx, const dx_type *type);
+
+/* Returns the extremes of a tensor, from its contents if those are tracked. Accepts NULL. */
+dxi_extremes dxi_type_extremes(dx_ctx *ctx, const dx_type *type);
+
+/* Returns what both types have in common. A dim on which they differ is NULL. Only such a join, a
+ * list's element and a declared type have NULL dims; dx_set_output_type() makes them fresh sizes. */
+const dx_type *dxi_join_types(dx_ctx *ctx, const dx_type *a, const dx_type *b);
+
+/* Returns the type with `visit` applied to each of its formulas. */
+typedef const dx_expr *dxi_formula_visitor(void *state, const dx_expr *formula);
+const dx_type *dxi_map_type_formulas(dx_ctx *ctx, const dx_type *type, dxi_formula_visitor *visit,
+                                     void *state);
+
+/* Stores the number of elements and returns true if the dims are constant and it fits in int64. */
+bool dxi_constant_count(dx_exprs dims, int64_t *count);
+
+static inline dx_exprs dxi_dims_of(const dx_shape *shape)
+{
+    return (dx_exprs){shape->dims, shape->rank};
+}
+
+/* `dims` has at most DX_MAX_RANK items. */
+dx_shape dxi_shape_of(dx_exprs dims);
+
+#endif
