@@ -56,11 +56,6 @@ void dxi_append_axes(dx_ctx *ctx, dx_shape *shape, const dx_shape *source, size_
         dx_shape_append(ctx, shape, source->dims[axis]);
 }
 
-bool dxi_has_rank(dx_site *site, size_t input)
-{
-    return dx_has_input(site, input) && dx_type_dims(dx_input_type(site, input)).items;
-}
-
 dx_shape dxi_input_of_min_rank(dx_site *site, size_t input, size_t rank)
 {
     const dx_shape shape = dx_input_shape(site, input);
@@ -69,42 +64,33 @@ dx_shape dxi_input_of_min_rank(dx_site *site, size_t input, size_t rank)
     return shape;
 }
 
-void dxi_require_shape(dx_ctx *ctx, dx_site *site, size_t input, const char *name, const dx_shape *shape)
+void dxi_require_shape(dx_site *site, size_t input, const char *name, const dx_shape *shape)
 {
-    if (!dxi_has_rank(site, input))
+    if (!dxi_input_has_rank(site, input))
         return;
     const dx_shape actual = dx_input_shape(site, input);
     if (actual.rank != shape->rank)
         dx_reject(site, "`%s` must have rank %zu, not %zu", name, shape->rank, actual.rank);
     for (size_t axis = 0; axis < actual.rank && dx_site_ok(site); axis++)
-        DXI_REQUIRE_EQUAL(ctx, site, actual.dims[axis], shape->dims[axis],
+        dxi_require_equal(site, actual.dims[axis], shape->dims[axis],
                           "axis %zu of `%s` does not match the other inputs", axis, name);
 }
 
-void dxi_require_broadcast_to(dx_ctx *ctx, dx_site *site, size_t input, const char *name,
-                              const dx_shape *target)
+void dxi_require_input_broadcasts(dx_site *site, size_t input, const dx_shape *target)
 {
-    if (!dxi_has_rank(site, input))
+    if (!dxi_input_has_rank(site, input))
         return;
     const dx_shape shape = dx_input_shape(site, input);
-    if (shape.rank > target->rank)
-        dx_reject(site, "cannot broadcast `%s` of rank %zu to rank %zu", name, shape.rank, target->rank);
-    for (size_t axis = 0; axis < shape.rank && dx_site_ok(site); axis++) {
-        const dx_expr *size = shape.dims[axis];
-        const dx_expr *wanted = target->dims[target->rank - shape.rank + axis];
-        dx_require(site, dx_or(ctx, dx_eq(ctx, size, wanted), dx_eq(ctx, size, DXI_INT(1))),
-                   "cannot broadcast `%s`: its axis %zu is neither 1 nor the size that it meets", name, axis);
-    }
+    dxi_require_broadcast_to(site, &shape, target);
 }
 
 void dxi_require_scalar(dx_ctx *ctx, dx_site *site, size_t input, const char *name)
 {
-    if (!dxi_has_rank(site, input))
+    if (!dxi_input_has_rank(site, input))
         return;
     const dx_shape shape = dx_input_shape(site, input);
     for (size_t axis = 0; axis < shape.rank; axis++)
-        DXI_REQUIRE_EQUAL(ctx, site, shape.dims[axis], DXI_INT(1), "`%s` must hold exactly one element",
-                          name);
+        dxi_require_equal(site, shape.dims[axis], DXI_INT(1), "`%s` must hold exactly one element", name);
 }
 
 const dx_expr *dxi_input_scalar(dx_ctx *ctx, dx_site *site, size_t input, const char *name)
@@ -132,15 +118,4 @@ int64_t dxi_attr_positive(dx_site *site, const char *name, int64_t fallback)
         return value;
     dx_reject(site, "attribute `%s` must be positive, not %" PRId64, name, value);
     return 1;
-}
-
-dx_dtype dxi_attr_dtype(dx_site *site, const char *name, dx_dtype fallback)
-{
-    if (!dx_has_attr(site, name))
-        return fallback;
-    const int64_t number = dx_attr_int(site, name, 0);
-    if (number > 0 && number <= UINT8_MAX && dx_dtype_name((dx_dtype)number))
-        return (dx_dtype)number;
-    dx_reject(site, "attribute `%s` is %" PRId64 ", which is not a dtype", name, number);
-    return DX_DTYPE_UNKNOWN;
 }

@@ -4,6 +4,7 @@
 #define DXI_RULES_COMMON_H
 
 #include "infer/registry.h"
+#include "infer/site_internal.h"
 
 /* Rules. Output 0 has the shape of input 0, or that of all inputs broadcast together. */
 void dxi_infer_same_shape(dx_ctx *ctx, dx_site *site);
@@ -16,9 +17,6 @@ void dxi_infer_broadcast(dx_ctx *ctx, dx_site *site);
 
 /* A constant, where `ctx` is in scope. */
 #define DXI_INT(value) dx_integer(ctx, (int64_t)(value))
-
-/* Requires a == b. The rest is the message, as for dx_require(). */
-#define DXI_REQUIRE_EQUAL(ctx, site, a, b, ...) dx_require(site, dx_eq(ctx, a, b), __VA_ARGS__)
 
 /* Returns whether the formula is that constant. Accepts NULL. */
 bool dxi_is_constant(const dx_expr *expr, int64_t value);
@@ -36,9 +34,6 @@ const dx_expr *dxi_volume(dx_ctx *ctx, const dx_shape *shape, size_t from, size_
 /* Appends those axes of `source` to `shape`. */
 void dxi_append_axes(dx_ctx *ctx, dx_shape *shape, const dx_shape *source, size_t from, size_t to);
 
-/* Returns whether the input is there and its rank is known. */
-bool dxi_has_rank(dx_site *site, size_t input);
-
 /* As dx_input_shape(), and a lower rank is an error. */
 dx_shape dxi_input_of_min_rank(dx_site *site, size_t input, size_t rank);
 
@@ -46,10 +41,9 @@ dx_shape dxi_input_of_min_rank(dx_site *site, size_t input, size_t rank);
  * call the input. */
 
 /* Requires that the input has this shape. */
-void dxi_require_shape(dx_ctx *ctx, dx_site *site, size_t input, const char *name, const dx_shape *shape);
+void dxi_require_shape(dx_site *site, size_t input, const char *name, const dx_shape *shape);
 /* Requires that the input broadcasts to `target` and does not widen it. */
-void dxi_require_broadcast_to(dx_ctx *ctx, dx_site *site, size_t input, const char *name,
-                              const dx_shape *target);
+void dxi_require_input_broadcasts(dx_site *site, size_t input, const dx_shape *target);
 /* Requires that the input has one element, as runtimes do where a specification says "scalar". */
 void dxi_require_scalar(dx_ctx *ctx, dx_site *site, size_t input, const char *name);
 
@@ -63,8 +57,5 @@ size_t dxi_attr_choice(dx_site *site, const char *name, const char *const *choic
 
 /* Returns an integer attribute; one below 1 is an error, and gives 1. */
 int64_t dxi_attr_positive(dx_site *site, const char *name, int64_t fallback);
-
-/* Returns an attribute that numbers a dtype; an unknown number is an error. */
-dx_dtype dxi_attr_dtype(dx_site *site, const char *name, dx_dtype fallback);
 
 #endif
