@@ -20,7 +20,7 @@ typedef struct dxi_guard {
     jmp_buf jump;
     dx_ctx *ctx;
     struct dxi_guard *outer;
-    dxi_mark scratch;
+    dxi_mark scratch; /* Only the outermost guard rewinds, so a list may grow under an inner one. */
 } dxi_guard;
 
 /* Embedded in an object that holds memory outside the context's arena, so that the context can
@@ -39,13 +39,14 @@ struct dx_ctx {
     dx_allocator *allocator;
     void *payload;
     size_t bytes_held;
-    dxi_arena arena;   /* Lasts as long as the context. */
-    dxi_arena scratch; /* Lasts until the innermost guard ends. */
+    size_t largest_chunk; /* Tests set it to 0, so that every allocation reaches the allocator. */
+    dxi_arena arena;      /* Lasts as long as the context. */
+    dxi_arena scratch;    /* Lasts until the outermost guard ends. */
     dxi_owned *owned;
 
     dxi_set interned;
     const dx_expr *small_integers[DXI_SMALL_INTEGERS]; /* From -1 up, filled on demand. */
-    size_t fresh_symbols;
+    size_t symbol_count, fresh_symbols;
     mpz_t big_result; /* GMP's one working integer, kept here so that unwinding cannot leak it. */
 
     /* State that the layers above make on first use. */
@@ -70,6 +71,9 @@ dx_status dxi_fail_limit(dx_ctx *ctx, dx_limit limit, const char *what);
 
 /* As dxi_fail(), for code that always runs under a guard. */
 _Noreturn void dxi_raise(dx_ctx *ctx, dx_status status, const char *format, ...) DX_PRINTF(3, 4);
+
+/* As dxi_fail_limit(), for the same. */
+_Noreturn void dxi_raise_limit(dx_ctx *ctx, dx_limit limit, const char *what);
 
 /* Clears the failure and returns true if it is `status`. */
 bool dxi_forgive(dx_ctx *ctx, dx_status status);
@@ -103,7 +107,7 @@ static inline void dxi_step(dx_ctx *ctx, size_t steps)
 {
     ctx->steps += steps;
     if (ctx->steps > ctx->limits[DX_LIMIT_STEPS])
-        dxi_fail_limit(ctx, DX_LIMIT_STEPS, "the work on one formula");
+        dxi_raise_limit(ctx, DX_LIMIT_STEPS, "the work on one formula");
 }
 
 /* Heap blocks, counted against DX_LIMIT_MEMORY. A failed resize leaves the block as it was. */

@@ -28,6 +28,18 @@ static inline int dxi_int_sign(dxi_int a)
     return (a.small > 0) - (a.small < 0);
 }
 
+/* Python's // and %. `b` is not 0, nor -1 with `a` INT64_MIN. */
+static inline int64_t dxi_floordiv64(int64_t a, int64_t b)
+{
+    return a / b - (a % b != 0 && (a < 0) != (b < 0));
+}
+
+static inline int64_t dxi_mod64(int64_t a, int64_t b)
+{
+    int64_t rest = a % b;
+    return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
+}
+
 dxi_int dxi_int_add(dx_ctx *ctx, dxi_int a, dxi_int b);
 dxi_int dxi_int_sub(dx_ctx *ctx, dxi_int a, dxi_int b);
 dxi_int dxi_int_mul(dx_ctx *ctx, dxi_int a, dxi_int b);

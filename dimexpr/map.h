@@ -4,34 +4,32 @@
 
 #include "dimexpr/arena.h"
 
-/* From pointers to pointers, neither NULL. Starts as {.arena = arena}. */
-typedef struct dxi_map {
-    dxi_arena *arena;
-    struct dxi_map_slot *slots;
-    size_t capacity, count;
-} dxi_map;
-
-/* Returns NULL if the key is absent. */
-void *dxi_map_get(const dxi_map *map, const void *key);
-bool dxi_map_put(dxi_map *map, const void *key, const void *value);
-
 /* A set of objects found by a hash and a test, for interning. Starts as {.arena = arena}. */
 typedef struct dxi_set {
     dxi_arena *arena;
-    struct dxi_set_slot *slots;
+    struct dxi_slot *slots;
     size_t capacity, count;
 } dxi_set;
 
 typedef bool dxi_matches(const void *member, const void *wanted);
 
+/* Returns NULL if no member matches. */
 void *dxi_set_find(const dxi_set *set, uint64_t hash, dxi_matches *matches, const void *wanted);
 /* Adds a member that is not there yet. */
 bool dxi_set_add(dxi_set *set, uint64_t hash, const void *member);
 
+/* From pointers to pointers, neither NULL. Starts as {.arena = arena}. */
+typedef dxi_set dxi_map;
+
+/* Returns NULL if the key is absent. */
+void *dxi_map_get(const dxi_map *map, const void *key);
+bool dxi_map_put(dxi_map *map, const void *key, const void *value);
+
+/* One to one in `value`, which dxi_map relies on. */
 static inline uint64_t dxi_hash_mix(uint64_t hash, uint64_t value)
 {
     hash = (hash ^ value) * UINT64_C(0x9e3779b97f4a7c15);
-    return hash ^ (hash >> 29);
+    return hash ^ (hash >> 32);
 }
 
 uint64_t dxi_hash_bytes(const void *bytes, size_t length);

@@ -28,7 +28,7 @@ struct dx_expr {
     uint32_t id;   /* Counts up from 0 in the order of creation. */
     uint32_t size; /* Nodes when written out as a tree, saturating. */
     uint64_t hash;
-    uint64_t symbol_mask; /* A bit for each symbol's id modulo 64: disjoint masks share no symbol. */
+    uint64_t symbol_mask; /* Each symbol has one of the bits: disjoint masks share no symbol. */
     union {
         dxi_int integer;
         const char *name;
@@ -56,15 +56,27 @@ static inline bool dxi_is_comparison(dx_kind kind)
     return kind >= DX_EQ && kind <= DX_GE;
 }
 
+/* Add, Mul, Max, Min, Broadcast, And and Or. */
+bool dxi_is_list_kind(dx_kind kind);
+
+/* Returns where the context keeps a common integer at hand, or NULL for any other. */
+static inline const dx_expr **dxi_small_integer_slot(dx_ctx *ctx, int64_t value)
+{
+    return value >= -1 && value < DXI_SMALL_INTEGERS - 1 ? &ctx->small_integers[value + 1] : NULL;
+}
+
 const dx_expr *dxi_integer(dx_ctx *ctx, dxi_int value);
 const dx_expr *dxi_constant(dx_ctx *ctx, int64_t value);
 const dx_expr *dxi_boolean(dx_ctx *ctx, bool value);
 const dx_expr *dxi_symbol(dx_ctx *ctx, const char *name, size_t length);
+const dx_expr *dxi_fresh_symbol(dx_ctx *ctx, const char *prefix, bool may_be_negative);
 
 /* Interns a node as it is given, unchecked. A list kind over one operand is that operand. */
 const dx_expr *dxi_node(dx_ctx *ctx, dx_kind kind, const dx_expr *const *operands, size_t count);
 const dx_expr *dxi_node1(dx_ctx *ctx, dx_kind kind, const dx_expr *a);
 const dx_expr *dxi_node2(dx_ctx *ctx, dx_kind kind, const dx_expr *a, const dx_expr *b);
+/* Returns what `a/b` parses to: Mul(a, Reciprocal(b)), or Reciprocal(b) if `a` is 1. */
+const dx_expr *dxi_ratio(dx_ctx *ctx, const dx_expr *a, const dx_expr *b);
 
 /* Returns why these operands do not suit the kind, or NULL if they do. */
 const char *dxi_operand_fault(dx_kind kind, const dx_expr *const *operands, size_t count);
@@ -75,8 +87,16 @@ const dx_expr *dxi_opposite(dx_ctx *ctx, const dx_expr *condition);
 /* A total order that depends on structure alone. */
 int dxi_order(const dx_expr *a, const dx_expr *b);
 void dxi_sort(const dx_expr **items, size_t count);
+/* Sorts, drops repeats and returns the new count. */
+size_t dxi_sort_distinct(const dx_expr **items, size_t count);
+
+/* Returns whether no item is NULL, nor the array unless it is empty. */
+bool dxi_all_given(const dx_expr *const *items, size_t count);
 
 dx_exprs dxi_symbols(dx_ctx *ctx, const dx_expr *expr);
 bool dxi_mentions(dx_ctx *ctx, const dx_expr *expr, const dx_expr *symbol);
+
+/* As dx_print(). */
+const char *dxi_print(dx_ctx *ctx, const dx_expr *expr);
 
 #endif

@@ -1,0 +1,102 @@
+/* The public ways to build and inspect a formula as written. */
+#include "dimexpr/node.h"
+
+#include <string.h>
+
+bool dxi_all_given(const dx_expr *const *items, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (!items || !items[i])
+            return false;
+    return true;
+}
+
+static const dx_expr *guarded_integer(dx_ctx *ctx, int64_t value)
+{
+    const dx_expr *integer = NULL;
+    DXI_GUARDED(ctx, true, integer = dxi_constant(ctx, value));
+    return integer;
+}
+
+const dx_expr *dx_integer(dx_ctx *ctx, int64_t value)
+{
+    const dx_expr **slot = dxi_ok(ctx) ? dxi_small_integer_slot(ctx, value) : NULL;
+    return slot && *slot ? *slot : guarded_integer(ctx, value);
+}
+
+static const dx_expr *checked_symbol(dx_ctx *ctx, const char *name)
+{
+    if (!*name)
+        dxi_raise(ctx, DX_ERR_ARGUMENT, "a symbol's name cannot be empty");
+    return dxi_symbol(ctx, name, strlen(name));
+}
+
+const dx_expr *dx_symbol(dx_ctx *ctx, const char *name)
+{
+    const dx_expr *symbol = NULL;
+    DXI_GUARDED(ctx, name, symbol = checked_symbol(ctx, name));
+    return symbol;
+}
+
+const dx_expr *dx_fresh_symbol(dx_ctx *ctx, const char *prefix, bool may_be_negative)
+{
+    const dx_expr *symbol = NULL;
+    DXI_GUARDED(ctx, prefix, symbol = dxi_fresh_symbol(ctx, prefix, may_be_negative));
+    return symbol;
+}
+
+const dx_expr *dx_boolean(dx_ctx *ctx, bool value)
+{
+    const dx_expr *condition = NULL;
+    DXI_GUARDED(ctx, true, condition = dxi_boolean(ctx, value));
+    return condition;
+}
+
+static const dx_expr *checked_node(dx_ctx *ctx, dx_kind kind, const dx_expr *const *operands, size_t count)
+{
+    const char *fault = dxi_operand_fault(kind, operands, count);
+    if (fault)
+        dxi_raise(ctx, DX_ERR_ARGUMENT, "%s", fault);
+    return dxi_node(ctx, kind, operands, count);
+}
+
+const dx_expr *dx_make(dx_ctx *ctx, dx_kind kind, const dx_expr *const *operands, size_t count)
+{
+    const dx_expr *node = NULL;
+    DXI_GUARDED(ctx, dxi_all_given(operands, count), node = checked_node(ctx, kind, operands, count));
+    return node;
+}
+
+dx_kind dx_expr_kind(const dx_expr *expr)
+{
+    return expr ? expr->kind : DX_NO_KIND;
+}
+
+bool dx_expr_is_condition(const dx_expr *expr)
+{
+    return expr && expr->kind >= DX_FALSE;
+}
+
+dx_exprs dx_expr_operands(const dx_expr *expr)
+{
+    return expr ? (dx_exprs){expr->operands, expr->count} : (dx_exprs){0};
+}
+
+const char *dx_expr_name(const dx_expr *expr)
+{
+    return expr && expr->kind == DX_SYMBOL ? expr->name : NULL;
+}
+
+bool dx_expr_int64(const dx_expr *expr, int64_t *value)
+{
+    if (!expr || expr->kind != DX_INTEGER || expr->integer.big)
+        return false;
+    *value = expr->integer.small;
+    return true;
+}
+
+dx_exprs dx_expr_symbols(dx_ctx *ctx, const dx_expr *expr)
+{
+    DXI_GUARDED(ctx, expr, dxi_symbols(ctx, expr));
+    return expr && dxi_ok(ctx) ? *expr->memo.symbols : (dx_exprs){0};
+}

@@ -1,0 +1,186 @@
+#include "dimexpr/lexer.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Not <ctype.h>, whose answers depend on the locale. */
+#define DIGITS "0123456789"
+#define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"
+
+static bool is_digit(char c)
+{
+    return c >= '0' && c <= '9';
+}
+
+/* Any byte past ASCII counts, so that a name in any script can be typed without quotes. */
+static bool is_letter(char c)
+{
+    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || (c & 0x80);
+}
+
+bool dxi_token_is(dxi_token token, const char *spelling)
+{
+    return *token.start == *spelling && strncmp(token.start, spelling, token.length) == 0 &&
+           spelling[token.length] == '\0';
+}
+
+static bool is_any_of(dxi_token token, const char *const *spellings, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (dxi_token_is(token, spellings[i]))
+            return true;
+    return false;
+}
+
+static bool is_keyword(dxi_token token)
+{
+    static const char *const keywords[] = {"and", "or", "not", "if", "else", "True", "False"};
+    return is_any_of(token, keywords, DX_COUNT(keywords));
+}
+
+bool dxi_is_plain_name(const char *name)
+{
+    static const char *const reserved[] = {
+        "None", "as",       "assert",  "async",  "await", "break",  "class",  "continue", "def", "del",
+        "elif", "except",   "finally", "for",    "from",  "global", "import", "in",       "is",  "lambda",
+        "pass", "nonlocal", "raise",   "return", "try",   "while",  "with",   "yield",
+    };
+    dxi_token token = {DXI_TOKEN_NAME, name, strspn(name, LETTERS DIGITS)};
+    return name[token.length] == '\0' && !is_digit(*name) && !is_keyword(token) &&
+           !is_any_of(token, reserved, DX_COUNT(reserved));
+}
+
+void dxi_syntax_error(const dxi_lexer *lexer, const char *where, const char *format, ...)
+{
+    size_t column = 1;
+    for (const char *at = lexer->text; at < where; at++)
+        column += (*at & 0xc0) != 0x80;
+    dxi_buffer raw = {.arena = &lexer->ctx->scratch}, safe = raw;
+    va_list arguments;
+    va_start(arguments, format);
+    dxi_append_vformat(&raw, format, arguments);
+    va_end(arguments);
+    dxi_append_escaped(&safe, dxi_buffer_text(&raw), "");
+    dxi_raise(lexer->ctx, DX_ERR_SYNTAX, "column %zu: %s", column, dxi_buffer_text(&safe));
+}
+
+static size_t quoted_length(const dxi_lexer *lexer, const char *start)
+{
+    const char *at = start + 1;
+    for (; *at != *start; at++) {
+        at += *at == '\\';
+        if (!*at)
+            dxi_syntax_error(lexer, start, "this quote is never closed");
+    }
+    return (size_t)(at + 1 - start);
+}
+
+static size_t sign_length(const dxi_lexer *lexer, const char *start)
+{
+    if ((strchr("*/", *start) && start[1] == *start) || (strchr("<>=!", *start) && start[1] == '='))
+        return 2;
+    if (strchr("+-*/%(),<>", *start))
+        return 1;
+    if (*start == '=')
+        dxi_syntax_error(lexer, start, "unexpected '='; write '==' to compare");
+    if (*start == '^')
+        dxi_syntax_error(lexer, start, "unexpected '^'; write '**' for a power");
+    if (*start == '.')
+        dxi_syntax_error(lexer, start,
+                         "unexpected '.'; write a fraction as 1/2, and quote a name with a dot");
+    dxi_syntax_error(lexer, start, "unexpected '%c'", *start);
+}
+
+static dxi_token scan(const dxi_lexer *lexer, const char *start)
+{
+    while (*start == ' ' || (*start >= '\t' && *start <= '\r'))
+        start++;
+    if (!*start)
+        return (dxi_token){DXI_TOKEN_END, start, 0};
+    if (is_digit(*start))
+        return (dxi_token){DXI_TOKEN_INTEGER, start, strspn(start, DIGITS)};
+    if (*start == '\'' || *start == '"')
+        return (dxi_token){DXI_TOKEN_QUOTED, start, quoted_length(lexer, start)};
+    if (!is_letter(*start))
+        return (dxi_token){DXI_TOKEN_WORD_OR_SIGN, start, sign_length(lexer, start)};
+    dxi_token token = {DXI_TOKEN_NAME, start, 1};
+    while (is_letter(start[token.length]) || is_digit(start[token.length]))
+        token.length++;
+    if (is_keyword(token))
+        token.kind = DXI_TOKEN_WORD_OR_SIGN;
+    return token;
+}
+
+dxi_lexer dxi_lexer_new(dx_ctx *ctx, const char *text)
+{
+    size_t limit = ctx->limits[DX_LIMIT_TEXT_LENGTH];
+    if (strnlen(text, limit + 1) > limit)
+        dxi_raise_limit(ctx, DX_LIMIT_TEXT_LENGTH, "the length of a formula");
+    dxi_lexer lexer = {.ctx = ctx, .text = text};
+    lexer.token = scan(&lexer, text);
+    return lexer;
+}
+
+dxi_token dxi_advance(dxi_lexer *lexer)
+{
+    dxi_token used = lexer->token;
+    lexer->token = scan(lexer, used.start + used.length);
+    return used;
+}
+
+static void append_character(dxi_buffer *name, unsigned long character)
+{
+    if (character < 0x80 || (character >= DXI_STRAY_BYTE + 0x80 && character <= DXI_STRAY_BYTE + 0xff)) {
+        dxi_append_format(name, "%c", (int)(character & 0xff));
+        return;
+    }
+    if (character < 0x800)
+        dxi_append_format(name, "%c", (int)(0xc0 | character >> 6));
+    else
+        dxi_append_format(name, "%c%c", (int)(0xe0 | character >> 12), (int)(0x80 | (character >> 6 & 0x3f)));
+    dxi_append_format(name, "%c", (int)(0x80 | (character & 0x3f)));
+}
+
+/* Reads the escape at a backslash and returns its length. */
+static size_t read_escape(const dxi_lexer *lexer, const char *at, dxi_buffer *name)
+{
+    static const char letters[] = "\\'\"nrt", meanings[] = "\\'\"\n\r\t";
+    const char *letter = strchr(letters, at[1]);
+    if (letter) {
+        dxi_append_bytes(name, &meanings[letter - letters], 1);
+        return 2;
+    }
+    char digits[5] = {0};
+    size_t count = at[1] == 'u' ? 4 : 2;
+    if (!strchr("xu", at[1]) || strspn(strncpy(digits, at + 2, count), DIGITS "abcdefABCDEF") < count)
+        dxi_syntax_error(lexer, at, "unknown escape");
+    unsigned long character = strtoul(digits, NULL, 16);
+    if (character == 0)
+        dxi_syntax_error(lexer, at, "a name cannot hold the character 0");
+    append_character(name, character);
+    return 2 + count;
+}
+
+const dx_expr *dxi_quoted_symbol(const dxi_lexer *lexer, dxi_token token)
+{
+    dxi_buffer name = {.arena = &lexer->ctx->scratch};
+    const char *end = token.start + token.length - 1;
+    for (const char *at = token.start + 1; at < end;) {
+        if (*at == '\\')
+            at += read_escape(lexer, at, &name);
+        else
+            dxi_append_bytes(&name, at++, 1);
+    }
+    if (name.length == 0)
+        dxi_syntax_error(lexer, token.start, "a name cannot be empty");
+    return dxi_symbol(lexer->ctx, name.text, name.length);
+}
+
+const char *dxi_operator_sign(dx_kind kind)
+{
+    static const char *const signs[] = {
+        [DX_FLOORDIV] = "//", [DX_MOD] = "%", [DX_EQ] = "==", [DX_NE] = "!=",   [DX_LT] = "<",
+        [DX_LE] = "<=",       [DX_GT] = ">",  [DX_GE] = ">=", [DX_AND] = "and", [DX_OR] = "or",
+    };
+    return signs[kind];
+}

@@ -1,0 +1,318 @@
+/* Interning, and the structural order. */
+#include "dimexpr/node.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct node_key {
+    dx_kind kind;
+    dxi_int integer;
+    const char *name;
+    const dx_expr *const *operands;
+    size_t count; /* Of operands, or of the name's bytes. */
+} node_key;
+
+static bool node_matches(const void *member, const void *wanted)
+{
+    const dx_expr *node = member;
+    const node_key *key = wanted;
+    if (node->kind != key->kind)
+        return false;
+    if (node->kind == DX_INTEGER)
+        return dxi_int_compare(node->integer, key->integer) == 0;
+    if (node->kind == DX_SYMBOL)
+        return strncmp(node->name, key->name, key->count) == 0 && node->name[key->count] == '\0';
+    if (node->count != key->count)
+        return false;
+    for (size_t i = 0; i < key->count; i++)
+        if (node->operands[i] != key->operands[i])
+            return false;
+    return true;
+}
+
+static const dx_expr *find(dx_ctx *ctx, uint64_t hash, const node_key *key)
+{
+    return dxi_set_find(&ctx->interned, hash, node_matches, key);
+}
+
+static dx_expr *new_node(dx_ctx *ctx, dx_kind kind, uint64_t hash, size_t count)
+{
+    dx_expr *node = dxi_alloc(&ctx->arena, 1, sizeof *node + count * sizeof(const dx_expr *));
+    *node = (dx_expr){.kind = kind,
+                      .depth = 1,
+                      .id = (uint32_t)ctx->interned.count,
+                      .size = 1,
+                      .hash = hash,
+                      .count = count};
+    return node;
+}
+
+static const dx_expr *publish(dx_ctx *ctx, const dx_expr *node)
+{
+    dxi_set_add(&ctx->interned, node->hash, node);
+    return node;
+}
+
+static const dx_expr *intern_integer(dx_ctx *ctx, dxi_int value)
+{
+    uint64_t hash = dxi_int_hash(value);
+    const dx_expr *found = find(ctx, hash, &(node_key){.kind = DX_INTEGER, .integer = value});
+    if (found)
+        return found;
+    dx_expr *node = new_node(ctx, DX_INTEGER, hash, 0);
+    node->integer = dxi_int_copy(&ctx->arena, value);
+    return publish(ctx, node);
+}
+
+const dx_expr *dxi_integer(dx_ctx *ctx, dxi_int value)
+{
+    const dx_expr **slot = dxi_small_integer_slot(ctx, value.small);
+    if (!slot)
+        return intern_integer(ctx, value);
+    if (!*slot)
+        *slot = intern_integer(ctx, value);
+    return *slot;
+}
+
+const dx_expr *dxi_constant(dx_ctx *ctx, int64_t value)
+{
+    return dxi_integer(ctx, dxi_small(value));
+}
+
+const dx_expr *dxi_boolean(dx_ctx *ctx, bool value)
+{
+    return dxi_node(ctx, value ? DX_TRUE : DX_FALSE, NULL, 0);
+}
+
+static const dx_expr *find_symbol(dx_ctx *ctx, const char *name, size_t length)
+{
+    return find(ctx, dxi_hash_bytes(name, length),
+                &(node_key){.kind = DX_SYMBOL, .name = name, .count = length});
+}
+
+static const dx_expr *new_symbol(dx_ctx *ctx, const char *name, size_t length, unsigned flags)
+{
+    dx_expr *node = new_node(ctx, DX_SYMBOL, dxi_hash_bytes(name, length), 0);
+    node->name = dxi_copy_text(&ctx->arena, name, length);
+    node->flags = (uint16_t)(DXI_SYMBOLIC | flags);
+    node->symbol_mask = UINT64_C(1) << (ctx->symbol_count++ % 64);
+    return publish(ctx, node);
+}
+
+const dx_expr *dxi_symbol(dx_ctx *ctx, const char *name, size_t length)
+{
+    const dx_expr *found = find_symbol(ctx, name, length);
+    return found ? found : new_symbol(ctx, name, length, 0);
+}
+
+const dx_expr *dxi_fresh_symbol(dx_ctx *ctx, const char *prefix, bool may_be_negative)
+{
+    dxi_buffer name = {.arena = &ctx->scratch};
+    do {
+        name.length = 0;
+        dxi_append_format(&name, "%s%zu", prefix, ctx->fresh_symbols++);
+    } while (find_symbol(ctx, name.text, name.length));
+    return new_symbol(ctx, name.text, name.length, DXI_GENERATED | (may_be_negative ? DXI_ANY_SIGN : 0));
+}
+
+static bool may_be_zero(const dx_expr *divisor)
+{
+    return divisor->kind != DX_INTEGER || dxi_is_integer(divisor, 0);
+}
+
+/* Adjusts the flags that a node inherits from its operands. */
+static unsigned own_flags(const dx_expr *node, unsigned inherited)
+{
+    unsigned flags = inherited & ~(unsigned)DXI_ANY_SIGN;
+    if (node->kind == DX_FLOORDIV || node->kind >= DX_FALSE)
+        flags &= ~(unsigned)DXI_RATIONAL;
+    if (node->kind == DX_RECIPROCAL)
+        flags |= DXI_RATIONAL;
+    bool divides = node->kind == DX_RECIPROCAL || node->kind == DX_FLOORDIV || node->kind == DX_MOD;
+    if (node->kind == DX_BROADCAST || (divides && may_be_zero(node->operands[node->count - 1])))
+        flags |= DXI_PARTIAL;
+    return flags;
+}
+
+static void summarise_operands(dx_ctx *ctx, dx_expr *node)
+{
+    unsigned flags = 0;
+    uint64_t size = 1;
+    for (size_t i = 0; i < node->count; i++) {
+        const dx_expr *operand = node->operands[i];
+        flags |= operand->flags;
+        size += operand->size;
+        node->symbol_mask |= operand->symbol_mask;
+        if (operand->depth >= node->depth)
+            node->depth = (uint16_t)(operand->depth + 1);
+    }
+    if (node->depth > ctx->limits[DX_LIMIT_NESTING])
+        dxi_raise_limit(ctx, DX_LIMIT_NESTING, "the depth of a formula");
+    node->size = size > UINT32_MAX ? UINT32_MAX : (uint32_t)size;
+    node->flags = (uint16_t)own_flags(node, flags);
+}
+
+bool dxi_is_list_kind(dx_kind kind)
+{
+    return (kind >= DX_ADD && kind <= DX_BROADCAST) || kind == DX_AND || kind == DX_OR;
+}
+
+const dx_expr *dxi_node(dx_ctx *ctx, dx_kind kind, const dx_expr *const *operands, size_t count)
+{
+    if (count == 1 && dxi_is_list_kind(kind))
+        return operands[0];
+    dxi_step(ctx, 1 + count);
+    uint64_t hash = dxi_hash_mix(0, kind);
+    for (size_t i = 0; i < count; i++)
+        hash = dxi_hash_mix(hash, operands[i]->hash);
+    const dx_expr *found = find(ctx, hash, &(node_key){.kind = kind, .operands = operands, .count = count});
+    if (found)
+        return found;
+    dx_expr *node = new_node(ctx, kind, hash, count);
+    for (size_t i = 0; i < count; i++)
+        node->operands[i] = operands[i];
+    summarise_operands(ctx, node);
+    return publish(ctx, node);
+}
+
+const dx_expr *dxi_node1(dx_ctx *ctx, dx_kind kind, const dx_expr *a)
+{
+    return dxi_node(ctx, kind, &a, 1);
+}
+
+const dx_expr *dxi_node2(dx_ctx *ctx, dx_kind kind, const dx_expr *a, const dx_expr *b)
+{
+    return dxi_node(ctx, kind, (const dx_expr *[]){a, b}, 2);
+}
+
+const dx_expr *dxi_ratio(dx_ctx *ctx, const dx_expr *a, const dx_expr *b)
+{
+    const dx_expr *reciprocal = dxi_node1(ctx, DX_RECIPROCAL, b);
+    return dxi_is_integer(a, 1) ? reciprocal : dxi_node2(ctx, DX_MUL, a, reciprocal);
+}
+
+static const char *count_fault(dx_kind kind, size_t count)
+{
+    if (dxi_is_list_kind(kind))
+        return count >= 2 ? NULL : "expected at least two operands";
+    if (kind == DX_NEGATIVE || kind == DX_RECIPROCAL)
+        return count == 1 ? NULL : "expected one operand";
+    if (kind == DX_FLOORDIV || kind == DX_MOD || dxi_is_comparison(kind))
+        return count == 2 ? NULL : "expected two operands";
+    if (kind == DX_SELECT)
+        return count == 3 ? NULL : "expected three operands";
+    return "this kind takes no operands";
+}
+
+const char *dxi_operand_fault(dx_kind kind, const dx_expr *const *operands, size_t count)
+{
+    const char *fault = count_fault(kind, count);
+    for (size_t i = 0; !fault && i < count; i++) {
+        bool wants_condition = kind == DX_AND || kind == DX_OR || (kind == DX_SELECT && i == 0);
+        if (wants_condition != dx_expr_is_condition(operands[i]))
+            fault =
+                wants_condition ? "expected a condition, not a number" : "expected a number, not a condition";
+    }
+    return fault;
+}
+
+static const dx_expr *opposite(dx_ctx *ctx, const dx_expr *condition, dxi_map *done)
+{
+    static const dx_kind opposites[] = {
+        [DX_FALSE] = DX_TRUE, [DX_TRUE] = DX_FALSE, [DX_EQ] = DX_NE, [DX_NE] = DX_EQ,  [DX_LT] = DX_GE,
+        [DX_LE] = DX_GT,      [DX_GT] = DX_LE,      [DX_GE] = DX_LT, [DX_AND] = DX_OR, [DX_OR] = DX_AND,
+    };
+    if (condition->kind != DX_AND && condition->kind != DX_OR)
+        return dxi_node(ctx, opposites[condition->kind], condition->operands, condition->count);
+    const dx_expr *result = dxi_map_get(done, condition);
+    if (result)
+        return result;
+    const dx_expr **operands = DXI_SCRATCH(ctx, const dx_expr *, condition->count);
+    for (size_t i = 0; i < condition->count; i++)
+        operands[i] = opposite(ctx, condition->operands[i], done);
+    result = dxi_node(ctx, opposites[condition->kind], operands, condition->count);
+    dxi_map_put(done, condition, result);
+    return result;
+}
+
+const dx_expr *dxi_opposite(dx_ctx *ctx, const dx_expr *condition)
+{
+    return opposite(ctx, condition, &(dxi_map){.arena = &ctx->scratch});
+}
+
+/* Integers go last, as people write them. */
+static int rank_of(dx_kind kind)
+{
+    return kind == DX_INTEGER ? DX_OR + 1 : (int)kind;
+}
+
+int dxi_order(const dx_expr *a, const dx_expr *b)
+{
+    if (a == b)
+        return 0;
+    if (a->kind != b->kind)
+        return rank_of(a->kind) - rank_of(b->kind);
+    if (a->kind == DX_INTEGER)
+        return dxi_int_compare(a->integer, b->integer);
+    if (a->kind == DX_SYMBOL)
+        return strcmp(a->name, b->name);
+    /* Distinct nodes differ in structure, so only one pair of operands is ever descended. */
+    for (size_t i = 0; i < a->count && i < b->count; i++)
+        if (a->operands[i] != b->operands[i])
+            return dxi_order(a->operands[i], b->operands[i]);
+    return a->count < b->count ? -1 : 1;
+}
+
+static int order_items(const void *a, const void *b)
+{
+    return dxi_order(*(const dx_expr *const *)a, *(const dx_expr *const *)b);
+}
+
+void dxi_sort(const dx_expr **items, size_t count)
+{
+    if (count > 2 || (count == 2 && dxi_order(items[0], items[1]) > 0))
+        qsort(items, count, sizeof(const dx_expr *), order_items);
+}
+
+size_t dxi_sort_distinct(const dx_expr **items, size_t count)
+{
+    dxi_sort(items, count);
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++)
+        if (kept == 0 || items[kept - 1] != items[i])
+            items[kept++] = items[i];
+    return kept;
+}
+
+static void gather_symbols(dx_ctx *ctx, const dx_expr *expr, dxi_map *seen, dxi_expr_list *symbols)
+{
+    if (!(expr->flags & DXI_SYMBOLIC) || dxi_map_get(seen, expr))
+        return;
+    dxi_step(ctx, 1 + expr->count);
+    dxi_map_put(seen, expr, expr);
+    if (expr->kind == DX_SYMBOL)
+        DXI_PUSH(&ctx->scratch, *symbols, expr);
+    for (size_t i = 0; i < expr->count; i++)
+        gather_symbols(ctx, expr->operands[i], seen, symbols);
+}
+
+dx_exprs dxi_symbols(dx_ctx *ctx, const dx_expr *expr)
+{
+    if (!expr->memo.symbols) {
+        dxi_expr_list found = {0};
+        gather_symbols(ctx, expr, &(dxi_map){.arena = &ctx->scratch}, &found);
+        dxi_sort(found.items, found.count);
+        dx_exprs symbols = {dxi_copy(&ctx->arena, found.items, found.count, sizeof(const dx_expr *)),
+                            found.count};
+        dxi_memo_of(expr)->symbols = dxi_copy(&ctx->arena, &symbols, 1, sizeof symbols);
+    }
+    return *expr->memo.symbols;
+}
+
+bool dxi_mentions(dx_ctx *ctx, const dx_expr *expr, const dx_expr *symbol)
+{
+    if (!(expr->symbol_mask & symbol->symbol_mask))
+        return false;
+    dx_exprs symbols = dxi_symbols(ctx, expr);
+    return bsearch(&symbol, symbols.items, symbols.count, sizeof(const dx_expr *), order_items) != NULL;
+}

@@ -1,0 +1,377 @@
+/* Recursive descent with Python's precedence. A chain of one operator is one node, and brackets
+ * keep a node of their own, so print.c can write any structure in a way that reads back the same. */
+#include "dimexpr/evaluate.h"
+#include "dimexpr/lexer.h"
+
+enum { LONGEST_QUOTED_TOKEN = 40 };
+
+typedef struct parser {
+    dx_ctx *ctx;
+    dxi_lexer lexer;
+    size_t depth;
+} parser;
+
+typedef const dx_expr *production(parser *p);
+
+static const dx_expr *parse_formula(parser *p);
+static const dx_expr *parse_unary(parser *p);
+
+static const char *position(const parser *p)
+{
+    return p->lexer.token.start;
+}
+
+static bool sees(const parser *p, const char *spelling)
+{
+    return dxi_token_is(p->lexer.token, spelling);
+}
+
+static bool takes(parser *p, const char *spelling)
+{
+    if (!sees(p, spelling))
+        return false;
+    dxi_advance(&p->lexer);
+    return true;
+}
+
+static int shown_length(dxi_token token)
+{
+    return token.length < LONGEST_QUOTED_TOKEN ? (int)token.length : LONGEST_QUOTED_TOKEN;
+}
+
+_Noreturn static void expected(const parser *p, const char *what)
+{
+    dxi_token token = p->lexer.token;
+    if (token.kind == DXI_TOKEN_END)
+        dxi_syntax_error(&p->lexer, token.start, "expected %s, but the text ends", what);
+    dxi_syntax_error(&p->lexer, token.start, "expected %s, not '%.*s'", what, shown_length(token),
+                     token.start);
+}
+
+/* Every cycle in the grammar passes through here. A level of a formula prints as at most two. */
+static const dx_expr *descend(parser *p, production *inner)
+{
+    if (++p->depth > 2 * p->ctx->limits[DX_LIMIT_NESTING])
+        dxi_raise_limit(p->ctx, DX_LIMIT_NESTING, "the depth of a formula");
+    const dx_expr *result = inner(p);
+    p->depth--;
+    return result;
+}
+
+static const dx_expr *of_sort(const parser *p, const char *where, const dx_expr *expr, bool condition)
+{
+    if (dx_expr_is_condition(expr) != condition)
+        dxi_syntax_error(&p->lexer, where,
+                         condition ? "expected a condition, not a number"
+                                   : "expected a number, not a condition");
+    return expr;
+}
+
+static const dx_expr *parse_sorted(parser *p, production *inner, bool condition)
+{
+    const char *where = position(p);
+    return of_sort(p, where, inner(p), condition);
+}
+
+static void push(const parser *p, dxi_expr_list *list, const dx_expr *item)
+{
+    DXI_PUSH(&p->ctx->scratch, *list, item);
+}
+
+static const dx_expr *join(const parser *p, dx_kind kind, dxi_expr_list list)
+{
+    return dxi_node(p->ctx, kind, list.items, list.count);
+}
+
+typedef enum rounding { AS_IS, DOWN, UP } rounding;
+
+typedef struct function {
+    const char *name;
+    dx_kind kind;
+    rounding rounds; /* floor(x) is x // 1, and ceiling(x) is -(-x // 1). */
+} function;
+
+static const function *function_named(const parser *p, dxi_token name)
+{
+    static const function functions[] = {
+        {"max", DX_MAX},
+        {"min", DX_MIN},
+        {"broadcast", DX_BROADCAST},
+        {"Add", DX_ADD},
+        {"Mul", DX_MUL},
+        {"Max", DX_MAX},
+        {"Min", DX_MIN},
+        {"Broadcast", DX_BROADCAST},
+        {"Div", DX_FLOORDIV},
+        {"FloorDiv", DX_FLOORDIV},
+        {"Mod", DX_MOD},
+        {"PythonMod", DX_MOD},
+        {"Eq", DX_EQ},
+        {"Ne", DX_NE},
+        {"And", DX_AND},
+        {"Or", DX_OR},
+        {"floor", DX_FLOORDIV, DOWN},
+        {"ceiling", DX_FLOORDIV, UP},
+        {"ceil", DX_FLOORDIV, UP},
+    };
+    for (size_t i = 0; i < DX_COUNT(functions); i++)
+        if (dxi_token_is(name, functions[i].name))
+            return &functions[i];
+    dxi_syntax_error(&p->lexer, name.start, "unknown function '%.*s'", shown_length(name), name.start);
+}
+
+static const dx_expr *round_to_integer(dx_ctx *ctx, const dx_expr *x, rounding direction)
+{
+    if (direction == DOWN)
+        return dxi_node2(ctx, DX_FLOORDIV, x, dxi_constant(ctx, 1));
+    return dxi_node1(ctx, DX_NEGATIVE, round_to_integer(ctx, dxi_node1(ctx, DX_NEGATIVE, x), DOWN));
+}
+
+static const dx_expr *parse_call(parser *p, dxi_token name)
+{
+    const function *called = function_named(p, name);
+    dxi_expr_list arguments = {0};
+    do
+        push(p, &arguments, parse_sorted(p, parse_formula, called->kind == DX_AND || called->kind == DX_OR));
+    while (takes(p, ","));
+    if (!takes(p, ")"))
+        expected(p, "',' or ')'");
+    if (arguments.count == 1 && called->rounds)
+        return round_to_integer(p->ctx, arguments.items[0], called->rounds);
+    if (called->rounds || (arguments.count != 2 && !dxi_is_list_kind(called->kind)))
+        dxi_syntax_error(&p->lexer, name.start, "%s takes %s", called->name,
+                         called->rounds ? "one operand" : "two operands");
+    return join(p, called->kind, arguments);
+}
+
+static const dx_expr *parse_primary(parser *p)
+{
+    dxi_token token = p->lexer.token;
+    if (takes(p, "(")) {
+        const dx_expr *inner = parse_formula(p);
+        if (!takes(p, ")"))
+            expected(p, "')'");
+        return inner;
+    }
+    if (takes(p, "True") || takes(p, "False"))
+        return dxi_boolean(p->ctx, *token.start == 'T');
+    if (token.kind == DXI_TOKEN_WORD_OR_SIGN || token.kind == DXI_TOKEN_END)
+        expected(p, "a number, a name or '('");
+    dxi_advance(&p->lexer);
+    if (token.kind == DXI_TOKEN_INTEGER)
+        return dxi_integer(p->ctx, dxi_int_parse(p->ctx, token.start, token.length));
+    if (token.kind == DXI_TOKEN_QUOTED)
+        return dxi_quoted_symbol(&p->lexer, token);
+    return takes(p, "(") ? parse_call(p, token) : dxi_symbol(p->ctx, token.start, token.length);
+}
+
+static const dx_expr *parse_nested_unary(parser *p)
+{
+    return descend(p, parse_unary);
+}
+
+static dxi_int parse_exponent(parser *p)
+{
+    const char *where = position(p);
+    const dx_expr *exponent = parse_sorted(p, parse_nested_unary, false);
+    if (!(exponent->flags & DXI_SYMBOLIC)) {
+        dxi_evaluator evaluator = dxi_evaluator_new(p->ctx);
+        dxi_rational value = dxi_evaluate(&evaluator, exponent);
+        if (dxi_int_is(value.denominator, 1))
+            return value.numerator;
+    }
+    dxi_syntax_error(&p->lexer, where, "an exponent must be a constant integer");
+}
+
+/* Appends base**exponent as repeated factors, or as one if it is a number or a reciprocal. */
+static void push_power(parser *p, dxi_expr_list *factors, const dx_expr *base, dxi_int exponent)
+{
+    dx_ctx *ctx = p->ctx;
+    if (dxi_int_sign(exponent) < 0) {
+        dxi_expr_list inverse = {0};
+        push_power(p, &inverse, base, dxi_int_neg(ctx, exponent));
+        push(p, factors, dxi_node1(ctx, DX_RECIPROCAL, join(p, DX_MUL, inverse)));
+    } else if (exponent.big) {
+        dxi_raise_limit(ctx, DX_LIMIT_INTEGER_BITS, "the size of a power");
+    } else if (exponent.small == 0) {
+        push(p, factors, dxi_constant(ctx, 1));
+    } else if (base->kind == DX_INTEGER) {
+        push(p, factors, dxi_integer(ctx, dxi_int_pow(ctx, base->integer, (uint64_t)exponent.small)));
+    } else {
+        dxi_step(ctx, (size_t)exponent.small);
+        for (int64_t i = 0; i < exponent.small; i++)
+            push(p, factors, base);
+    }
+}
+
+/* A minus sign before bare digits is part of the integer. Before anything else it is a node. */
+static const dx_expr *parse_negated(parser *p, production *inner)
+{
+    dxi_token first = p->lexer.token;
+    const dx_expr *operand = parse_sorted(p, inner, false);
+    if (first.kind == DXI_TOKEN_INTEGER && operand->kind == DX_INTEGER)
+        return dxi_integer(p->ctx, dxi_int_neg(p->ctx, operand->integer));
+    return dxi_node1(p->ctx, DX_NEGATIVE, operand);
+}
+
+static void parse_factors(parser *p, dxi_expr_list *factors)
+{
+    const char *where = position(p);
+    if (takes(p, "-")) {
+        push(p, factors, parse_negated(p, parse_nested_unary));
+    } else if (takes(p, "+")) {
+        push(p, factors, parse_sorted(p, parse_nested_unary, false));
+    } else {
+        const dx_expr *base = parse_primary(p);
+        if (takes(p, "**"))
+            push_power(p, factors, of_sort(p, where, base, false), parse_exponent(p));
+        else
+            push(p, factors, base);
+    }
+}
+
+static const dx_expr *parse_unary(parser *p)
+{
+    dxi_expr_list factors = {0};
+    parse_factors(p, &factors);
+    return join(p, DX_MUL, factors);
+}
+
+static const dx_expr *parse_reciprocal(parser *p)
+{
+    return dxi_node1(p->ctx, DX_RECIPROCAL, parse_sorted(p, parse_unary, false));
+}
+
+static const dx_expr *parse_product(parser *p)
+{
+    dxi_token first = p->lexer.token;
+    dxi_expr_list factors = {0};
+    parse_factors(p, &factors);
+    if (dxi_token_is(first, "1") && takes(p, "/"))
+        factors.items[0] = parse_reciprocal(p);
+    while (sees(p, "*") || sees(p, "/") || sees(p, "//") || sees(p, "%")) {
+        of_sort(p, first.start, factors.items[0], false);
+        dxi_token sign = dxi_advance(&p->lexer);
+        if (dxi_token_is(sign, "*")) {
+            const char *where = position(p);
+            parse_factors(p, &factors);
+            of_sort(p, where, factors.items[factors.count - 1], false);
+        } else if (dxi_token_is(sign, "/")) {
+            push(p, &factors, parse_reciprocal(p));
+        } else {
+            const dx_expr *dividend = join(p, DX_MUL, factors),
+                          *divisor = parse_sorted(p, parse_unary, false);
+            factors.items[0] =
+                dxi_node2(p->ctx, *sign.start == '%' ? DX_MOD : DX_FLOORDIV, dividend, divisor);
+            factors.count = 1;
+        }
+    }
+    return join(p, DX_MUL, factors);
+}
+
+static const dx_expr *parse_sum(parser *p)
+{
+    const char *where = position(p);
+    const dx_expr *first = parse_product(p);
+    if (!sees(p, "+") && !sees(p, "-"))
+        return first;
+    dxi_expr_list terms = {0};
+    push(p, &terms, of_sort(p, where, first, false));
+    for (;;) {
+        if (takes(p, "+"))
+            push(p, &terms, parse_sorted(p, parse_product, false));
+        else if (takes(p, "-"))
+            push(p, &terms, parse_negated(p, parse_product));
+        else
+            return join(p, DX_ADD, terms);
+    }
+}
+
+static dx_kind take_comparison(parser *p)
+{
+    for (dx_kind kind = DX_EQ; kind <= DX_GE; kind++)
+        if (takes(p, dxi_operator_sign(kind)))
+            return kind;
+    return DX_NO_KIND;
+}
+
+/* As in Python, a < b < c means a < b and b < c. */
+static const dx_expr *parse_comparison(parser *p)
+{
+    const char *where = position(p);
+    const dx_expr *left = parse_sum(p);
+    dxi_expr_list links = {0};
+    for (dx_kind kind = take_comparison(p); kind; kind = take_comparison(p)) {
+        of_sort(p, where, left, false);
+        const dx_expr *right = parse_sorted(p, parse_sum, false);
+        push(p, &links, dxi_node2(p->ctx, kind, left, right));
+        left = right;
+    }
+    return links.count ? join(p, DX_AND, links) : left;
+}
+
+static const dx_expr *parse_negation(parser *p)
+{
+    if (!takes(p, "not"))
+        return parse_comparison(p);
+    const char *where = position(p);
+    return dxi_opposite(p->ctx, of_sort(p, where, descend(p, parse_negation), true));
+}
+
+static const dx_expr *parse_junction(parser *p, dx_kind kind, production *inner)
+{
+    const char *where = position(p);
+    const dx_expr *first = inner(p);
+    if (!sees(p, dxi_operator_sign(kind)))
+        return first;
+    dxi_expr_list operands = {0};
+    push(p, &operands, of_sort(p, where, first, true));
+    while (takes(p, dxi_operator_sign(kind)))
+        push(p, &operands, parse_sorted(p, inner, true));
+    return join(p, kind, operands);
+}
+
+static const dx_expr *parse_conjunction(parser *p)
+{
+    return parse_junction(p, DX_AND, parse_negation);
+}
+
+static const dx_expr *parse_disjunction(parser *p)
+{
+    return parse_junction(p, DX_OR, parse_conjunction);
+}
+
+static const dx_expr *parse_select(parser *p)
+{
+    const char *where = position(p);
+    const dx_expr *first = parse_disjunction(p);
+    if (!takes(p, "if"))
+        return first;
+    of_sort(p, where, first, false);
+    const dx_expr *condition = parse_sorted(p, parse_disjunction, true);
+    if (!takes(p, "else"))
+        expected(p, "'else'");
+    const dx_expr *operands[] = {condition, first, parse_sorted(p, parse_formula, false)};
+    return dxi_node(p->ctx, DX_SELECT, operands, DX_COUNT(operands));
+}
+
+static const dx_expr *parse_formula(parser *p)
+{
+    return descend(p, parse_select);
+}
+
+static const dx_expr *parse_text(dx_ctx *ctx, const char *text)
+{
+    parser p = {.ctx = ctx, .lexer = dxi_lexer_new(ctx, text)};
+    const dx_expr *formula = parse_formula(&p);
+    if (p.lexer.token.kind != DXI_TOKEN_END)
+        expected(&p, "an operator");
+    return formula;
+}
+
+const dx_expr *dx_parse(dx_ctx *ctx, const char *text)
+{
+    const dx_expr *formula = NULL;
+    DXI_GUARDED(ctx, text, formula = parse_text(ctx, text));
+    return formula;
+}
