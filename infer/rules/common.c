@@ -56,6 +56,11 @@ void dxi_append_axes(dx_ctx *ctx, dx_shape *shape, const dx_shape *source, size_
         dx_shape_append(ctx, shape, source->dims[axis]);
 }
 
+const dx_expr *dxi_last_size(const dx_shape *shape)
+{
+    return shape->rank > 0 ? shape->dims[shape->rank - 1] : NULL;
+}
+
 dx_shape dxi_input_of_min_rank(dx_site *site, size_t input, size_t rank)
 {
     const dx_shape shape = dx_input_shape(site, input);
@@ -91,6 +96,45 @@ void dxi_require_scalar(dx_ctx *ctx, dx_site *site, size_t input, const char *na
     const dx_shape shape = dx_input_shape(site, input);
     for (size_t axis = 0; axis < shape.rank; axis++)
         dxi_require_equal(site, shape.dims[axis], DXI_INT(1), "`%s` must hold exactly one element", name);
+}
+
+void dxi_require_per_channel(dx_ctx *ctx, dx_site *site, size_t input, const char *name,
+                             const dx_expr *channels)
+{
+    if (!dxi_input_has_rank(site, input))
+        return;
+    const dx_shape shape = dx_input_shape(site, input);
+    if (shape.rank > 1)
+        dx_reject(site, "`%s` must be a scalar or a vector, not of rank %zu", name, shape.rank);
+    else if (shape.rank == 1 && shape.dims[0] != channels)
+        dx_require(site,
+                   dx_or(ctx, dx_eq(ctx, shape.dims[0], DXI_INT(1)), dx_eq(ctx, shape.dims[0], channels)),
+                   "`%s` must hold one value, or one for each channel", name);
+}
+
+void dxi_require_positions(dx_ctx *ctx, dx_site *site, size_t input, const dx_expr *rows)
+{
+    const dx_expr *last = dxi_input_extremes(site, input).max;
+    if (!last || !dxi_input_has_rank(site, input))
+        return;
+    const dx_shape shape = dx_input_shape(site, input);
+    const dx_expr *empty = dx_eq(ctx, dxi_volume(ctx, &shape, 0, shape.rank), DXI_INT(0));
+    dx_require(site, dx_or(ctx, dx_lt(ctx, last, rows), empty), "a position is past the end of the table");
+}
+
+dx_shape dxi_input_sizes(dx_ctx *ctx, dx_site *site, size_t input, const char *name)
+{
+    if (dx_input_shape(site, input).rank != 1)
+        dx_reject(site, "`%s` must be a vector", name);
+    const dx_exprs sizes = dx_input_contents(site, input);
+    if (!sizes.items)
+        dxi_stop(site);
+    dx_shape shape = {0};
+    for (size_t i = 0; i < sizes.count && dx_site_ok(site); i++) {
+        dx_require(site, dx_ge(ctx, sizes.items[i], DXI_INT(0)), "item %zu of `%s` is negative", i, name);
+        dx_shape_append(ctx, &shape, sizes.items[i]);
+    }
+    return shape;
 }
 
 const dx_expr *dxi_input_scalar(dx_ctx *ctx, dx_site *site, size_t input, const char *name)

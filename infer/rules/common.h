@@ -34,10 +34,13 @@ const dx_expr *dxi_volume(dx_ctx *ctx, const dx_shape *shape, size_t from, size_
 /* Appends those axes of `source` to `shape`. */
 void dxi_append_axes(dx_ctx *ctx, dx_shape *shape, const dx_shape *source, size_t from, size_t to);
 
+/* Returns the size of the last axis, or NULL for a scalar. */
+const dx_expr *dxi_last_size(const dx_shape *shape);
+
 /* As dx_input_shape(), and a lower rank is an error. */
 dx_shape dxi_input_of_min_rank(dx_site *site, size_t input, size_t rank);
 
-/* The next three do nothing for an input that is omitted or of unknown rank. `name` is what messages
+/* The next four do nothing for an input that is omitted or of unknown rank. `name` is what messages
  * call the input. */
 
 /* Requires that the input has this shape. */
@@ -46,6 +49,15 @@ void dxi_require_shape(dx_site *site, size_t input, const char *name, const dx_s
 void dxi_require_input_broadcasts(dx_site *site, size_t input, const dx_shape *target);
 /* Requires that the input has one element, as runtimes do where a specification says "scalar". */
 void dxi_require_scalar(dx_ctx *ctx, dx_site *site, size_t input, const char *name);
+/* Requires one element, or a vector of `channels`, as of a quantisation's scale. */
+void dxi_require_per_channel(dx_ctx *ctx, dx_site *site, size_t input, const char *name,
+                             const dx_expr *channels);
+
+/* Requires that no element of the input, where they are known, is past a table of so many rows. */
+void dxi_require_positions(dx_ctx *ctx, dx_site *site, size_t input, const dx_expr *rows);
+
+/* Reads a vector of sizes, and requires each to be >= 0. An unknown length stops the rule. */
+dx_shape dxi_input_sizes(dx_ctx *ctx, dx_site *site, size_t input, const char *name);
 
 /* Requires one element and returns it, as dx_input_contents() would. NULL if that gives none. */
 const dx_expr *dxi_input_scalar(dx_ctx *ctx, dx_site *site, size_t input, const char *name);
