@@ -46,17 +46,19 @@ void dxi_arena_free(dxi_arena *arena);
     }
 
 /* Appends to a DXI_LIST, moving it within `arena` when it is full. Gives whether it worked. */
-#define DXI_PUSH(arena, list, ...)                                                \
-    (((list).count < (list).capacity ||                                           \
-      dxi_grow(arena, &(list).items, &(list).capacity, sizeof(*(list).items))) && \
-     ((list).items[(list).count] = (__VA_ARGS__), (list).count++, dxi_pushed()))
+#define DXI_PUSH(arena, list, ...)                                                        \
+    dxi_pushed(((list).count < (list).capacity ||                                         \
+                dxi_grow(arena, &(list).items, &(list).capacity, DXI_ITEM_SIZE(list))) && \
+               ((list).items[(list).count] = (__VA_ARGS__), (list).count++, true))
+
+#define DXI_ITEM_SIZE(list) sizeof(__typeof__(*(list).items))
 
 bool dxi_grow(dxi_arena *arena, void *items_field, size_t *capacity, size_t size);
 
 /* A call, so that compilers let guarded code ignore the result of DXI_PUSH. */
-static inline bool dxi_pushed(void)
+static inline bool dxi_pushed(bool pushed)
 {
-    return true;
+    return pushed;
 }
 
 #endif

@@ -75,7 +75,7 @@ static size_t read_character(const unsigned char *text, uint32_t *character)
         value = value << 6 | (text[read] & 0x3fU);
     bool valid = text[0] >= 0xc0 && read == length && value >= least[length] && value <= 0x10ffff &&
                  (value < 0xd800 || value > 0xdfff);
-    *character = valid ? value : DXI_STRAY_BYTE + text[0];
+    *character = valid ? value : (uint32_t)DXI_STRAY_BYTE + text[0];
     return valid ? length : 1;
 }
 
