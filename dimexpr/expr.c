@@ -52,18 +52,10 @@ const dx_expr *dx_boolean(dx_ctx *ctx, bool value)
     return condition;
 }
 
-static const dx_expr *checked_node(dx_ctx *ctx, dx_kind kind, const dx_expr *const *operands, size_t count)
-{
-    const char *fault = dxi_operand_fault(kind, operands, count);
-    if (fault)
-        dxi_raise(ctx, DX_ERR_ARGUMENT, "%s", fault);
-    return dxi_node(ctx, kind, operands, count);
-}
-
 const dx_expr *dx_make(dx_ctx *ctx, dx_kind kind, const dx_expr *const *operands, size_t count)
 {
     const dx_expr *node = NULL;
-    DXI_GUARDED(ctx, dxi_all_given(operands, count), node = checked_node(ctx, kind, operands, count));
+    DXI_GUARDED(ctx, dxi_all_given(operands, count), node = dxi_checked_node(ctx, kind, operands, count));
     return node;
 }
 

@@ -204,7 +204,7 @@ static const char *count_fault(dx_kind kind, size_t count)
     return "this kind takes no operands";
 }
 
-const char *dxi_operand_fault(dx_kind kind, const dx_expr *const *operands, size_t count)
+static const char *operand_fault(dx_kind kind, const dx_expr *const *operands, size_t count)
 {
     const char *fault = count_fault(kind, count);
     for (size_t i = 0; !fault && i < count; i++) {
@@ -214,6 +214,14 @@ const char *dxi_operand_fault(dx_kind kind, const dx_expr *const *operands, size
                 wants_condition ? "expected a condition, not a number" : "expected a number, not a condition";
     }
     return fault;
+}
+
+const dx_expr *dxi_checked_node(dx_ctx *ctx, dx_kind kind, const dx_expr *const *operands, size_t count)
+{
+    const char *fault = operand_fault(kind, operands, count);
+    if (fault)
+        dxi_raise(ctx, DX_ERR_ARGUMENT, "%s", fault);
+    return dxi_node(ctx, kind, operands, count);
 }
 
 static const dx_expr *opposite(dx_ctx *ctx, const dx_expr *condition, dxi_map *done)
@@ -315,4 +323,16 @@ bool dxi_mentions(dx_ctx *ctx, const dx_expr *expr, const dx_expr *symbol)
         return false;
     dx_exprs symbols = dxi_symbols(ctx, expr);
     return bsearch(&symbol, symbols.items, symbols.count, sizeof(const dx_expr *), order_items) != NULL;
+}
+
+bool dxi_share_a_symbol(dx_ctx *ctx, const dx_expr *a, const dx_expr *b)
+{
+    if (!(a->symbol_mask & b->symbol_mask))
+        return false;
+    dx_exprs symbols = dxi_symbols(ctx, a);
+    dxi_step(ctx, symbols.count);
+    for (size_t i = 0; i < symbols.count; i++)
+        if (dxi_mentions(ctx, b, symbols.items[i]))
+            return true;
+    return false;
 }

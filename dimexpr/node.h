@@ -56,6 +56,12 @@ static inline bool dxi_is_comparison(dx_kind kind)
     return kind >= DX_EQ && kind <= DX_GE;
 }
 
+/* Returns the operands if `*slot` is of that kind, else `*slot` alone. */
+static inline dx_exprs dxi_parts(const dx_expr *const *slot, dx_kind kind)
+{
+    return (*slot)->kind == kind ? (dx_exprs){(*slot)->operands, (*slot)->count} : (dx_exprs){slot, 1};
+}
+
 /* Add, Mul, Max, Min, Broadcast, And and Or. */
 bool dxi_is_list_kind(dx_kind kind);
 
@@ -78,8 +84,8 @@ const dx_expr *dxi_node2(dx_ctx *ctx, dx_kind kind, const dx_expr *a, const dx_e
 /* Returns what `a/b` parses to: Mul(a, Reciprocal(b)), or Reciprocal(b) if `a` is 1. */
 const dx_expr *dxi_ratio(dx_ctx *ctx, const dx_expr *a, const dx_expr *b);
 
-/* Returns why these operands do not suit the kind, or NULL if they do. */
-const char *dxi_operand_fault(dx_kind kind, const dx_expr *const *operands, size_t count);
+/* As dxi_node(), but raises DX_ERR_ARGUMENT if the operands do not suit the kind. */
+const dx_expr *dxi_checked_node(dx_ctx *ctx, dx_kind kind, const dx_expr *const *operands, size_t count);
 
 /* Returns the opposite condition, with comparisons flipped and nothing simplified. */
 const dx_expr *dxi_opposite(dx_ctx *ctx, const dx_expr *condition);
@@ -95,6 +101,7 @@ bool dxi_all_given(const dx_expr *const *items, size_t count);
 
 dx_exprs dxi_symbols(dx_ctx *ctx, const dx_expr *expr);
 bool dxi_mentions(dx_ctx *ctx, const dx_expr *expr, const dx_expr *symbol);
+bool dxi_share_a_symbol(dx_ctx *ctx, const dx_expr *a, const dx_expr *b);
 
 /* As dx_print(). */
 const char *dxi_print(dx_ctx *ctx, const dx_expr *expr);

@@ -13,7 +13,7 @@ typedef struct dxi_split {
 } dxi_split;
 
 /* Takes out the multiples of `part` that stand in `whole`, term for term, so that the rest gains no
- * term. `part` is not constant. Its constant term need not be there: the rest makes up for it. */
+ * term. `part` is not constant. */
 dxi_split dxi_take_multiples(dx_ctx *ctx, const dx_expr *whole, const dx_expr *part);
 
 /* coefficient * factors[0] * ...; each factor is an atom, or a sum with no common divisor and a

@@ -32,4 +32,7 @@ dx_range dxi_bound(dxi_bounder *bounder, const dx_expr *whole);
 /* Bounds a formula given only that sizes are >= 0. The node remembers the result. */
 dx_range dxi_range(dx_ctx *ctx, const dx_expr *whole);
 
+/* As dxi_range() of a - b, which it does not intern. */
+dx_range dxi_range_of_difference(dx_ctx *ctx, const dx_expr *a, const dx_expr *b);
+
 #endif

@@ -22,13 +22,19 @@ const dx_expr *dxi_normal(dx_ctx *ctx, const dx_expr *expr);
 /* Returns the canonical form that users see. */
 const dx_expr *dxi_spell(dx_ctx *ctx, const dx_expr *normal);
 
-/* As dxi_spell(), with sums written as products where that is shorter: `batch*(past + seq)`. */
+/* As dxi_spell(), in forms that are shorter but not canonical: `batch*(past + seq)`, `(n - 1) // 2`. */
 const dx_expr *dxi_spell_short(dx_ctx *ctx, const dx_expr *normal);
 
 /* Returns the normal form of a node of any kind over normal operands, fractions included. */
 const dx_expr *dxi_apply(dx_ctx *ctx, dx_kind kind, const dx_expr *const *operands, size_t count);
 
 typedef const dx_expr *dxi_visitor(void *state, const dx_expr *expr);
+
+/* dxi_normal() as a visitor, whose state is the context. */
+const dx_expr *dxi_visit_normal(void *ctx, const dx_expr *expr);
+
+/* Returns what `visit` does, or NULL if it finds that `expr` is defined nowhere. */
+const dx_expr *dxi_visit_if_defined(dx_ctx *ctx, const dx_expr *expr, dxi_visitor *visit, void *state);
 
 /* Applies the kind of `expr` to what `visit` makes of its operands. It visits only those that would
  * be evaluated, and drops a branch that is defined nowhere. Memoising is the visitor's job. */
@@ -37,6 +43,10 @@ const dx_expr *dxi_rebuild(dx_ctx *ctx, const dx_expr *expr, dxi_visitor *visit,
 /* As dx_substitute(). */
 const dx_expr *dxi_substitute(dx_ctx *ctx, const dx_expr *expr, const dx_expr *const *from,
                               const dx_expr *const *to, size_t count);
+
+/* As dxi_apply(), when an operand is a fraction or the kind is DX_RECIPROCAL. */
+const dx_expr *dxi_apply_to_fractions(dx_ctx *ctx, dx_kind kind, const dx_expr *const *operands,
+                                      size_t count);
 
 /* Arithmetic on whole numbers. */
 const dx_expr *dxi_sum(dx_ctx *ctx, const dx_expr *const *terms, size_t count);

@@ -1,0 +1,113 @@
+/* The normal form of a // b. Each step removes a floor, a term or a common factor, or turns a
+ * negative leading coefficient positive, so the recursion ends. */
+#include "simplify/factor.h"
+#include "simplify/interval.h"
+
+/* A defined quotient has no divisor of 0, so ">= 0" is enough. */
+static bool is_positive_divisor(dx_ctx *ctx, const dx_expr *divisor)
+{
+    return dxi_range(ctx, divisor).min >= 0;
+}
+
+/* For b > 0, -(a // b) is (b - 1 - a) // b. Returns that dividend. */
+static const dx_expr *mirrored(dx_ctx *ctx, const dx_expr *a, const dx_expr *b)
+{
+    return dxi_sub(ctx, dxi_offset(ctx, b, dxi_small(-1)), a);
+}
+
+/* For b > 0, (x // y + rest) // b is (x + y*rest) // (y*b). Returns NULL if no term is such a floor. */
+static const dx_expr *merge_nested(dx_ctx *ctx, const dx_expr *a, const dx_expr *b)
+{
+    dxi_poly poly = dxi_poly_of(ctx, a);
+    for (size_t i = 0; i < poly.count; i++) {
+        dxi_term term = poly.items[i];
+        if (!dxi_term_is(term, DX_FLOORDIV))
+            continue;
+        const dx_expr *x = term.atoms[0]->operands[0], *y = term.atoms[0]->operands[1];
+        if (dxi_int_is(term.coefficient, -1) && is_positive_divisor(ctx, y))
+            x = mirrored(ctx, x, y);
+        else if (!dxi_int_is(term.coefficient, 1))
+            continue;
+        dxi_poly rest = dxi_poly_without(ctx, poly, i);
+        const dx_expr *dividend = dxi_add(ctx, x, dxi_mul(ctx, y, dxi_poly_expr(ctx, &rest)));
+        return dxi_floordiv(ctx, dividend, dxi_mul(ctx, y, b));
+    }
+    return NULL;
+}
+
+/* Coefficients keep their sign, so that n - m stays as written; the constant ends in [0, divisor). */
+static dxi_split take_constant_multiples(dx_ctx *ctx, const dx_expr *a, dxi_int divisor)
+{
+    dxi_poly rest = dxi_poly_of(ctx, a), quotient = {0};
+    for (size_t i = 0; i < rest.count; i++) {
+        dxi_term *term = &rest.items[i];
+        dxi_int times = (term->degree ? dxi_int_truncdiv : dxi_int_floordiv)(ctx, term->coefficient, divisor);
+        if (dxi_int_sign(times) == 0)
+            continue;
+        dxi_poly_push(ctx, &quotient, (dxi_term){times, term->atoms, term->degree});
+        term->coefficient = dxi_int_sub(ctx, term->coefficient, dxi_int_mul(ctx, times, divisor));
+    }
+    return (dxi_split){dxi_poly_expr(ctx, &quotient), quotient.count ? dxi_poly_expr(ctx, &rest) : a};
+}
+
+/* (a + q*b) // b is q + a // b. */
+static const dx_expr *split_off_multiples(dx_ctx *ctx, const dx_expr *a, const dx_expr *b)
+{
+    dxi_split split =
+        b->kind == DX_INTEGER ? take_constant_multiples(ctx, a, b->integer) : dxi_take_multiples(ctx, a, b);
+    return split.rest == a ? NULL : dxi_add(ctx, split.quotient, dxi_floordiv(ctx, split.rest, b));
+}
+
+/* For g > 0, (g*x + c) // (g*y) is (x + c // g) // y. Common symbolic factors cancel as they are. */
+static const dx_expr *cancel_common_factors(dx_ctx *ctx, const dx_expr *a, const dx_expr *b)
+{
+    if (b->kind != DX_INTEGER)
+        return dxi_is_integer(dxi_cancel(ctx, &a, &b), 1) ? NULL : dxi_floordiv(ctx, a, b);
+    dxi_poly poly = dxi_poly_of(ctx, a);
+    dxi_int common = dxi_int_gcd(ctx, dxi_poly_content(ctx, poly), b->integer);
+    if (dxi_int_is(common, 1))
+        return NULL;
+    return dxi_floordiv(ctx, dxi_poly_divided(ctx, poly, common),
+                        dxi_integer(ctx, dxi_int_floordiv(ctx, b->integer, common)));
+}
+
+/* For b > 0, a // b is -((-a - 1) // b) - 1. */
+static const dx_expr *turn_positive(dx_ctx *ctx, const dx_expr *a, const dx_expr *b)
+{
+    const dx_expr *minus_one = dxi_constant(ctx, -1);
+    return dxi_sub(ctx, minus_one, dxi_floordiv(ctx, dxi_sub(ctx, minus_one, a), b));
+}
+
+static const dx_expr *reduce(dx_ctx *ctx, const dx_expr *a, const dx_expr *b)
+{
+    dx_range range = dxi_range_floordiv(dxi_range(ctx, a), dxi_range(ctx, b));
+    if (range.min == range.max)
+        return dxi_constant(ctx, range.min);
+    bool positive = is_positive_divisor(ctx, b);
+    const dx_expr *result = dxi_divide_exactly(ctx, a, b);
+    if (!result)
+        result = cancel_common_factors(ctx, a, b);
+    if (!result)
+        result = split_off_multiples(ctx, a, b);
+    if (!result && positive)
+        result = merge_nested(ctx, a, b);
+    if (!result && positive && dxi_leading_sign(a) < 0)
+        result = turn_positive(ctx, a, b);
+    return result ? result : dxi_node2(ctx, DX_FLOORDIV, a, b);
+}
+
+const dx_expr *dxi_floordiv(dx_ctx *ctx, const dx_expr *a, const dx_expr *b)
+{
+    if (dxi_is_integer(b, 0))
+        dxi_raise(ctx, DX_ERR_DOMAIN, "division by zero");
+    if (a->kind == DX_INTEGER && b->kind == DX_INTEGER)
+        return dxi_integer(ctx, dxi_int_floordiv(ctx, a->integer, b->integer));
+    if (dxi_leading_sign(b) < 0)
+        return reduce(ctx, dxi_neg(ctx, a), dxi_neg(ctx, b));
+    return reduce(ctx, a, b);
+}
+
+const dx_expr *dxi_mod(dx_ctx *ctx, const dx_expr *a, const dx_expr *b)
+{
+    return dxi_sub(ctx, a, dxi_mul(ctx, b, dxi_floordiv(ctx, a, b)));
+}

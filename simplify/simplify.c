@@ -1,0 +1,132 @@
+/* The public face of the normal form. An operation interns the node as written and simplifies that,
+ * so the node's memo answers when the same operation comes again. */
+#include "simplify/normal.h"
+
+#include <dimexpr/simplify.h>
+
+static const dx_expr *canonical(dx_ctx *ctx, const dx_expr *expr)
+{
+    return dxi_spell(ctx, dxi_normal(ctx, expr));
+}
+
+const dx_expr *dx_simplify(dx_ctx *ctx, const dx_expr *expr)
+{
+    const dx_expr *result = NULL;
+    DXI_GUARDED(ctx, expr, result = canonical(ctx, expr));
+    return result;
+}
+
+const dx_expr *dx_substitute(dx_ctx *ctx, const dx_expr *expr, const dx_expr *const *from,
+                             const dx_expr *const *to, size_t count)
+{
+    const dx_expr *result = NULL;
+    DXI_GUARDED(ctx, expr && dxi_all_given(from, count) && dxi_all_given(to, count),
+                result = dxi_spell(ctx, dxi_substitute(ctx, expr, from, to, count)));
+    return result;
+}
+
+static const dx_expr *apply(dx_ctx *ctx, dx_kind kind, const dx_expr *const *operands, size_t count)
+{
+    const dx_expr *result = NULL;
+    DXI_GUARDED(ctx, dxi_all_given(operands, count),
+                result = canonical(ctx, dxi_checked_node(ctx, kind, operands, count)));
+    return result;
+}
+
+static const dx_expr *apply2(dx_ctx *ctx, dx_kind kind, const dx_expr *a, const dx_expr *b)
+{
+    return apply(ctx, kind, (const dx_expr *[]){a, b}, 2);
+}
+
+static const dx_expr *apply_list(dx_ctx *ctx, dx_kind kind, const dx_expr *const *operands, size_t count,
+                                 int64_t neutral)
+{
+    if (count == 0)
+        return dx_integer(ctx, neutral);
+    if (count == 1 && operands)
+        return apply2(ctx, kind, operands[0], dx_integer(ctx, neutral));
+    return apply(ctx, kind, operands, count);
+}
+
+const dx_expr *dx_sum(dx_ctx *ctx, const dx_expr *const *terms, size_t count)
+{
+    return apply_list(ctx, DX_ADD, terms, count, 0);
+}
+
+const dx_expr *dx_product(dx_ctx *ctx, const dx_expr *const *factors, size_t count)
+{
+    return apply_list(ctx, DX_MUL, factors, count, 1);
+}
+
+const dx_expr *dx_neg(dx_ctx *ctx, const dx_expr *a)
+{
+    return apply(ctx, DX_NEGATIVE, &a, 1);
+}
+
+const dx_expr *dx_sub(dx_ctx *ctx, const dx_expr *a, const dx_expr *b)
+{
+    return dx_add(ctx, a, dx_make(ctx, DX_NEGATIVE, &b, 1));
+}
+
+const dx_expr *dx_div(dx_ctx *ctx, const dx_expr *a, const dx_expr *b)
+{
+    return dx_mul(ctx, a, dx_make(ctx, DX_RECIPROCAL, &b, 1));
+}
+
+const dx_expr *dx_ceildiv(dx_ctx *ctx, const dx_expr *a, const dx_expr *b)
+{
+    return dx_neg(ctx, dx_floordiv(ctx, dx_make(ctx, DX_NEGATIVE, &a, 1), b));
+}
+
+const dx_expr *dx_select(dx_ctx *ctx, const dx_expr *condition, const dx_expr *a, const dx_expr *b)
+{
+    return apply(ctx, DX_SELECT, (const dx_expr *[]){condition, a, b}, 3);
+}
+
+static const dx_expr *opposite(dx_ctx *ctx, const dx_expr *condition)
+{
+    if (!dx_expr_is_condition(condition))
+        dxi_raise(ctx, DX_ERR_ARGUMENT, "expected a condition, not a number");
+    return canonical(ctx, dxi_opposite(ctx, condition));
+}
+
+const dx_expr *dx_not(dx_ctx *ctx, const dx_expr *condition)
+{
+    const dx_expr *result = NULL;
+    DXI_GUARDED(ctx, condition, result = opposite(ctx, condition));
+    return result;
+}
+
+const dx_expr *dx_divides(dx_ctx *ctx, const dx_expr *divisor, const dx_expr *multiple)
+{
+    return dx_eq(ctx, dx_mod(ctx, multiple, divisor), dx_integer(ctx, 0));
+}
+
+const dx_expr *dx_broadcastable(dx_ctx *ctx, const dx_expr *a, const dx_expr *b)
+{
+    const dx_expr *one = dx_integer(ctx, 1);
+    return apply(ctx, DX_OR, (const dx_expr *[]){dx_eq(ctx, a, b), dx_eq(ctx, a, one), dx_eq(ctx, b, one)},
+                 3);
+}
+
+#define DEFINE_BINARY(name, kind)                                        \
+    const dx_expr *name(dx_ctx *ctx, const dx_expr *a, const dx_expr *b) \
+    {                                                                    \
+        return apply2(ctx, kind, a, b);                                  \
+    }
+
+DEFINE_BINARY(dx_add, DX_ADD)
+DEFINE_BINARY(dx_mul, DX_MUL)
+DEFINE_BINARY(dx_floordiv, DX_FLOORDIV)
+DEFINE_BINARY(dx_mod, DX_MOD)
+DEFINE_BINARY(dx_max, DX_MAX)
+DEFINE_BINARY(dx_min, DX_MIN)
+DEFINE_BINARY(dx_broadcast, DX_BROADCAST)
+DEFINE_BINARY(dx_eq, DX_EQ)
+DEFINE_BINARY(dx_ne, DX_NE)
+DEFINE_BINARY(dx_lt, DX_LT)
+DEFINE_BINARY(dx_le, DX_LE)
+DEFINE_BINARY(dx_gt, DX_GT)
+DEFINE_BINARY(dx_ge, DX_GE)
+DEFINE_BINARY(dx_and, DX_AND)
+DEFINE_BINARY(dx_or, DX_OR)
