@@ -144,6 +144,15 @@ const dx_expr *dxi_input_scalar(dx_ctx *ctx, dx_site *site, size_t input, const 
     return contents.count == 1 ? contents.items[0] : NULL;
 }
 
+const dx_expr *dxi_input_size(dx_ctx *ctx, dx_site *site, size_t input, const char *name)
+{
+    const dx_expr *size = dxi_input_scalar(ctx, site, input, name);
+    if (!size)
+        return dx_fresh_size(site, NULL, NULL);
+    dx_require(site, dx_ge(ctx, size, DXI_INT(0)), "`%s` is negative", name);
+    return size;
+}
+
 size_t dxi_attr_choice(dx_site *site, const char *name, const char *const *choices)
 {
     const char *value = dx_attr_string(site, name, choices[0]);
@@ -153,6 +162,18 @@ size_t dxi_attr_choice(dx_site *site, const char *name, const char *const *choic
     if (value)
         dx_reject(site, "attribute `%s` cannot be `%s`", name, value);
     return 0;
+}
+
+dx_ints dxi_attr_per_axis(dx_site *site, const char *name, size_t count, int64_t least)
+{
+    const dx_ints list = dx_attr_ints(site, name);
+    if (list.count != 0 && list.count != count)
+        dx_reject(site, "attribute `%s` must have %zu values, not %zu", name, count, list.count);
+    for (size_t i = 0; i < list.count; i++)
+        if (list.items[i] < least)
+            dx_reject(site, "attribute `%s` must be at least %" PRId64 ", not %" PRId64, name, least,
+                      list.items[i]);
+    return list.count != 0 && dx_site_ok(site) ? list : (dx_ints){0};
 }
 
 int64_t dxi_attr_positive(dx_site *site, const char *name, int64_t fallback)

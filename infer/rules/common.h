@@ -62,6 +62,9 @@ dx_shape dxi_input_sizes(dx_ctx *ctx, dx_site *site, size_t input, const char *n
 /* Requires one element and returns it, as dx_input_contents() would. NULL if that gives none. */
 const dx_expr *dxi_input_scalar(dx_ctx *ctx, dx_site *site, size_t input, const char *name);
 
+/* As dxi_input_scalar() for a size, which must be >= 0 and is a fresh symbol if it is unknown. */
+const dx_expr *dxi_input_size(dx_ctx *ctx, dx_site *site, size_t input, const char *name);
+
 /* Returns the position of a string attribute in `choices`, which end in NULL. The first is the
  * default, and any other string is an error. */
 size_t dxi_attr_choice(dx_site *site, const char *name, const char *const *choices);
@@ -69,5 +72,9 @@ size_t dxi_attr_choice(dx_site *site, const char *name, const char *const *choic
 
 /* Returns an integer attribute; one below 1 is an error, and gives 1. */
 int64_t dxi_attr_positive(dx_site *site, const char *name, int64_t fallback);
+
+/* Returns a list attribute, which must have `count` items of at least `least`. One that is absent or
+ * empty gives no list. */
+dx_ints dxi_attr_per_axis(dx_site *site, const char *name, size_t count, int64_t least);
 
 #endif

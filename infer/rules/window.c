@@ -1,19 +1,5 @@
 #include "infer/rules/window.h"
 
-#include <inttypes.h>
-
-dx_ints dxi_attr_per_axis(dx_site *site, const char *name, size_t count, int64_t least)
-{
-    const dx_ints list = dx_attr_ints(site, name);
-    if (list.count != 0 && list.count != count)
-        dx_reject(site, "attribute `%s` must have %zu values, not %zu", name, count, list.count);
-    for (size_t i = 0; i < list.count; i++)
-        if (list.items[i] < least)
-            dx_reject(site, "attribute `%s` must be at least %" PRId64 ", not %" PRId64, name, least,
-                      list.items[i]);
-    return list.count != 0 && dx_site_ok(site) ? list : (dx_ints){0};
-}
-
 static const dx_expr *item_or(dx_ctx *ctx, dx_ints list, size_t index, int64_t fallback)
 {
     return DXI_INT(index < list.count ? list.items[index] : fallback);

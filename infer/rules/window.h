@@ -22,10 +22,6 @@ typedef struct dxi_window {
 /* Reads `auto_pad`, `pads`, `strides` and `dilations` for a kernel of these spatial sizes. */
 dxi_window dxi_read_window(dx_ctx *ctx, dx_site *site, const dx_shape *kernel);
 
-/* Returns a list attribute, which must have `count` items of at least `least`. One that is absent or
- * empty gives no list. */
-dx_ints dxi_attr_per_axis(dx_site *site, const char *name, size_t count, int64_t least);
-
 /* Returns how far the padded input reaches past the first window. It is negative if none fits. */
 const dx_expr *dxi_window_slack(dx_ctx *ctx, const dxi_window_axis *axis, const dx_expr *size);
 

@@ -1,0 +1,70 @@
+/* RNN, GRU and LSTM. */
+#include "infer/rules/common.h"
+
+enum { X, W, R, B, SEQUENCE_LENGTHS, INITIAL_H, INITIAL_C, PEEPHOLES };
+
+typedef struct cell_kind {
+    int gates;
+    bool transposed_weights; /* The gates are on the last axis. */
+} cell_kind;
+
+static const cell_kind rnn = {1, false};
+static const cell_kind gru = {3, false};
+static const cell_kind lstm = {4, false};
+static const cell_kind quantized_lstm = {4, true};
+
+static void require_weights(dx_ctx *ctx, dx_site *site, const dx_expr *directions, const dx_expr *features,
+                            const dx_expr *hidden)
+{
+    const cell_kind *cell = dx_site_payload(site);
+    const dx_expr *gates = dx_mul(ctx, DXI_INT(cell->gates), hidden);
+    const dx_expr *taken = dx_input_of_rank(site, W, 3).dims[cell->transposed_weights ? 1 : 2];
+    dxi_require_equal(site, features, taken, "the input's features differ from those that `W` takes");
+    if (cell->transposed_weights) {
+        dxi_require_shape(site, W, "W", &DXI_SHAPE(directions, taken, gates));
+        dxi_require_shape(site, R, "R", &DXI_SHAPE(directions, hidden, gates));
+    } else {
+        dxi_require_shape(site, W, "W", &DXI_SHAPE(directions, gates, taken));
+        dxi_require_shape(site, R, "R", &DXI_SHAPE(directions, gates, hidden));
+    }
+    dxi_require_shape(site, B, "B", &DXI_SHAPE(directions, dx_mul(ctx, DXI_INT(2), gates)));
+    dxi_require_shape(site, PEEPHOLES, "P", &DXI_SHAPE(directions, dx_mul(ctx, DXI_INT(3), hidden)));
+}
+
+static void infer_recurrent(dx_ctx *ctx, dx_site *site)
+{
+    enum { BIDIRECTIONAL = 2 };
+    const cell_kind *cell = dx_site_payload(site);
+    const size_t direction = DXI_ATTR_CHOICE(site, "direction", "forward", "reverse", "bidirectional");
+    const dx_expr *directions = DXI_INT(direction == BIDIRECTIONAL ? 2 : 1);
+    const dx_expr *hidden = dx_has_attr(site, "hidden_size")
+                                ? DXI_INT(dxi_attr_positive(site, "hidden_size", 1))
+                                : dx_input_of_rank(site, R, 3).dims[cell->transposed_weights ? 1 : 2];
+    const bool batch_first = dx_attr_int(site, "layout", 0);
+    const dx_shape x = dx_input_of_rank(site, X, 3);
+    const dx_expr *batch = x.dims[batch_first ? 0 : 1];
+    const dx_expr *steps = x.dims[batch_first ? 1 : 0];
+    require_weights(ctx, site, directions, x.dims[2], hidden);
+
+    const dx_shape state =
+        batch_first ? DXI_SHAPE(batch, directions, hidden) : DXI_SHAPE(directions, batch, hidden);
+    dxi_require_shape(site, SEQUENCE_LENGTHS, "sequence_lens", &DXI_SHAPE(batch));
+    dxi_require_shape(site, INITIAL_H, "initial_h", &state);
+    dxi_require_shape(site, INITIAL_C, "initial_c", &state);
+    if (batch_first)
+        DXI_SET_OUTPUT(site, 0, batch, steps, directions, hidden);
+    else
+        DXI_SET_OUTPUT(site, 0, steps, directions, batch, hidden);
+    dx_set_output(site, 1, &state);
+    dx_set_output(site, 2, &state);
+}
+
+static const dxi_op_def rows[] = {
+    {"GRU", 1, "T:float, T, T, T?, int32?, T? -> T?, T?", infer_recurrent, &gru},
+    {"LSTM", 1, "T:float, T, T, T?, int32?, T?, T?, T? -> T?, T?, T?", infer_recurrent, &lstm},
+    {"RNN", 1, "T:float, T, T, T?, int32?, T? -> T?, T?", infer_recurrent, &rnn},
+    {"com.microsoft.DynamicQuantizeLSTM", 1,
+     "T:float, Q:int8|uint8, Q, T?, int32?, T?, T?, T?, T, Q, T, Q -> T?, T?, T?", infer_recurrent,
+     &quantized_lstm},
+};
+DXI_DEFINE_FAMILY(recurrent, rows);
