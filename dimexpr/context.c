@@ -102,6 +102,12 @@ const char *dx_ctx_message(const dx_ctx *ctx)
     return ctx ? ctx->message : dx_status_text(DX_ERR_NOMEM);
 }
 
+dx_allocator *dx_ctx_allocator(const dx_ctx *ctx, void **payload)
+{
+    *payload = ctx ? ctx->payload : NULL;
+    return ctx ? ctx->allocator : NULL;
+}
+
 void dx_ctx_clear(dx_ctx *ctx)
 {
     if (ctx) {
@@ -146,6 +152,16 @@ DX_PRINTF(3, 0) static void record(dx_ctx *ctx, dx_status status, const char *fo
     while (end > 0 && (ctx->message[end] & 0xc0) == 0x80)
         end--;
     snprintf(ctx->message + end, sizeof "...", "...");
+}
+
+dx_status dx_ctx_fail(dx_ctx *ctx, dx_status status, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    if (status != DX_OK)
+        record(ctx, status, format, arguments);
+    va_end(arguments);
+    return dx_ctx_status(ctx);
 }
 
 dx_status dxi_fail(dx_ctx *ctx, dx_status status, const char *format, ...)

@@ -82,6 +82,10 @@ DX_API dx_ctx *dx_ctx_new(void);
  *  working space, which DX_LIMIT_INTEGER_BITS bounds, comes from elsewhere. */
 DX_API dx_ctx *dx_ctx_new_with_allocator(dx_allocator *allocator, void *payload);
 
+/** Returns the context's allocator and stores its payload, for objects that outlive the context.
+ *  Returns NULL for a NULL context. */
+DX_API dx_allocator *dx_ctx_allocator(const dx_ctx *ctx, void **payload);
+
 /** Frees the context and all that it owns. Accepts NULL. */
 DX_API void dx_ctx_free(dx_ctx *ctx);
 
@@ -90,6 +94,10 @@ DX_API DX_NODISCARD dx_status dx_ctx_status(const dx_ctx *ctx);
 
 /** Returns that failure's message, or "". It is valid until the context is cleared or freed. */
 DX_API const char *dx_ctx_message(const dx_ctx *ctx);
+
+/** Records a failure, unless there is one already, and returns the context's status. It lets code that
+ *  builds on dimexpr, as the kernels do, fail in the same way. */
+DX_API dx_status dx_ctx_fail(dx_ctx *ctx, dx_status status, const char *format, ...) DX_PRINTF(3, 4);
 
 /** Forgets the failure. Expressions made before it stay valid. */
 DX_API void dx_ctx_clear(dx_ctx *ctx);
