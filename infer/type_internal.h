@@ -44,6 +44,7 @@ dx_dtype dxi_dtype_named(const char *name, size_t length);
  * equals it. Both are NULL if they are unknown. */
 typedef struct dxi_extremes {
     const dx_expr *min, *max;
+    int64_t step; /* Unless 0, each element in row-major order is this much more than the last. */
 } dxi_extremes;
 
 /* Fields that do not apply to the kind are zero. */

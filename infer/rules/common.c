@@ -10,14 +10,20 @@ void dxi_infer_same_shape(dx_ctx *ctx, dx_site *site)
     dx_set_output(site, 0, &shape);
 }
 
-void dxi_infer_broadcast(dx_ctx *ctx, dx_site *site)
+dx_shape dxi_broadcast_inputs(dx_site *site)
 {
-    (void)ctx;
     dx_shape shape = dx_input_shape(site, 0);
     for (size_t i = 1; i < dx_input_count(site); i++) {
         const dx_shape next = dx_input_shape(site, i);
         shape = dx_require_broadcast(site, &shape, &next);
     }
+    return shape;
+}
+
+void dxi_infer_broadcast(dx_ctx *ctx, dx_site *site)
+{
+    (void)ctx;
+    const dx_shape shape = dxi_broadcast_inputs(site);
     dx_set_output(site, 0, &shape);
 }
 
@@ -122,19 +128,31 @@ void dxi_require_positions(dx_ctx *ctx, dx_site *site, size_t input, const dx_ex
     dx_require(site, dx_or(ctx, dx_lt(ctx, last, rows), empty), "a position is past the end of the table");
 }
 
-dx_shape dxi_input_sizes(dx_ctx *ctx, dx_site *site, size_t input, const char *name)
+dx_exprs dxi_input_list(dx_site *site, size_t input, const char *name)
 {
-    if (dx_input_shape(site, input).rank != 1)
-        dx_reject(site, "`%s` must be a vector", name);
-    const dx_exprs sizes = dx_input_contents(site, input);
+    const dx_exprs dims = dx_type_dims(dx_input_type(site, input));
+    if (dims.items && dims.count != 1)
+        dx_reject(site, "`%s` must have rank 1, not %zu", name, dims.count);
+    return dx_input_contents(site, input);
+}
+
+dx_shape dxi_shape_from(dx_site *site, dx_exprs sizes, const char *name)
+{
+    dx_ctx *ctx = dxi_site_ctx(site);
+    dx_shape shape = {0};
     if (!sizes.items)
         dxi_stop(site);
-    dx_shape shape = {0};
     for (size_t i = 0; i < sizes.count && dx_site_ok(site); i++) {
-        dx_require(site, dx_ge(ctx, sizes.items[i], DXI_INT(0)), "item %zu of `%s` is negative", i, name);
+        dx_require(site, dx_ge(ctx, sizes.items[i], DXI_INT(0)), "element %zu of `%s` is negative", i, name);
         dx_shape_append(ctx, &shape, sizes.items[i]);
     }
     return shape;
+}
+
+dx_shape dxi_input_sizes(dx_ctx *ctx, dx_site *site, size_t input, const char *name)
+{
+    (void)ctx;
+    return dxi_shape_from(site, dxi_input_list(site, input, name), name);
 }
 
 const dx_expr *dxi_input_scalar(dx_ctx *ctx, dx_site *site, size_t input, const char *name)

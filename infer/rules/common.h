@@ -10,6 +10,9 @@
 void dxi_infer_same_shape(dx_ctx *ctx, dx_site *site);
 void dxi_infer_broadcast(dx_ctx *ctx, dx_site *site);
 
+/* Requires that all inputs broadcast together, and returns the result. */
+dx_shape dxi_broadcast_inputs(dx_site *site);
+
 /* Sets a shape from its sizes: DXI_SET_OUTPUT(site, 0, batch, DXI_INT(3)). */
 #define DXI_SHAPE(...) \
     ((dx_shape){sizeof((const dx_expr *[]){__VA_ARGS__}) / sizeof(const dx_expr *), {__VA_ARGS__}})
@@ -55,6 +58,12 @@ void dxi_require_per_channel(dx_ctx *ctx, dx_site *site, size_t input, const cha
 
 /* Requires that no element of the input, where they are known, is past a table of so many rows. */
 void dxi_require_positions(dx_ctx *ctx, dx_site *site, size_t input, const dx_expr *rows);
+
+/* Requires that an input has rank 1, and returns its elements as dx_input_contents() does. */
+dx_exprs dxi_input_list(dx_site *site, size_t input, const char *name);
+
+/* Returns the shape with these sizes, which must not be negative. No list stops the rule. */
+dx_shape dxi_shape_from(dx_site *site, dx_exprs sizes, const char *name);
 
 /* Reads a vector of sizes, and requires each to be >= 0. An unknown length stops the rule. */
 dx_shape dxi_input_sizes(dx_ctx *ctx, dx_site *site, size_t input, const char *name);

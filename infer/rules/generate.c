@@ -1,0 +1,189 @@
+/* Operators that make a tensor from attributes or a few numbers. */
+#include "infer/rules/numbers.h"
+#include "infer/rules/values.h"
+
+static void set_literal_shape(dx_ctx *ctx, dx_site *site, dx_dtype dtype, bool is_list, size_t count)
+{
+    dx_set_output_dtype(site, 0, dtype);
+    dx_set_output(site, 0, is_list ? &DXI_SHAPE(DXI_INT(count)) : &(dx_shape){0});
+}
+
+static void set_integers(dx_ctx *ctx, dx_site *site, dx_ints values, bool is_list)
+{
+    const int64_t count = (int64_t)values.count;
+    dx_set_output_type(site, 0, dxi_constant_type(ctx, DX_INT64, &count, is_list ? 1 : 0, values.items));
+}
+
+static void set_floats(dx_ctx *ctx, dx_site *site, dxi_floats values, bool is_list)
+{
+    set_literal_shape(ctx, site, DX_FLOAT32, is_list, values.count);
+    dxi_tensor y;
+    if (!dxi_new_tensor(site, &DXI_SHAPE(DXI_INT(values.count)), &y))
+        return;
+    for (size_t i = 0; i < y.count; i++)
+        y.elements[i] = dxi_exact_float(ctx, (float)values.items[i]);
+    dxi_write_tensor(site, 0, &y);
+}
+
+static void infer_constant(dx_ctx *ctx, dx_site *site)
+{
+    enum { DENSE, SPARSE, INT, INTS, FLOAT, FLOATS, STRING, STRINGS };
+    static const char *const names[] = {"value",       "sparse_value", "value_int",    "value_ints",
+                                        "value_float", "value_floats", "value_string", "value_strings"};
+    size_t form = 0, given = 0;
+    for (size_t i = 0; i < DX_COUNT(names); i++) {
+        if (dx_has_attr(site, names[i])) {
+            form = i;
+            given++;
+        }
+    }
+    const char *name = names[form];
+    if (given != 1)
+        dx_reject(site, "a constant needs exactly one value attribute, not %zu", given);
+    else if (form == DENSE || form == SPARSE)
+        dx_set_output_type(site, 0, dx_attr_type(site, name));
+    else if (form == INT)
+        set_integers(ctx, site, (dx_ints){&(int64_t){dx_attr_int(site, name, 0)}, 1}, false);
+    else if (form == INTS)
+        set_integers(ctx, site, dx_attr_ints(site, name), true);
+    else if (form == FLOAT)
+        set_floats(ctx, site, (dxi_floats){&(double){dx_attr_float(site, name, 0)}, 1}, false);
+    else if (form == FLOATS)
+        set_floats(ctx, site, dxi_attr_floats(site, name), true);
+    else
+        set_literal_shape(ctx, site, DX_STRING, form == STRINGS,
+                          form == STRINGS ? dxi_attr_strings(site, name).count : 1);
+}
+
+static void infer_constant_of_shape(dx_ctx *ctx, dx_site *site)
+{
+    const dx_type *fill = dx_attr_type(site, "value");
+    const dx_exprs dims = dx_type_dims(fill), contents = dx_type_contents(fill);
+    int64_t count = 1;
+    if (dims.items && (!dxi_constant_count(dims, &count) || count != 1))
+        dx_reject(site, "attribute `value` must hold exactly one element");
+    dx_set_output_dtype(site, 0, fill ? dx_type_dtype(fill) : DX_FLOAT32);
+    const dx_shape shape = dxi_input_sizes(ctx, site, 0, "shape");
+    dx_set_output(site, 0, &shape);
+    const dx_expr *value = !fill ? DXI_INT(0) : contents.count == 1 ? contents.items[0] : NULL;
+    dxi_set_output_extremes(site, 0, (dxi_extremes){value, value});
+}
+
+/* Returns ceil((limit - start)/delta) in floats, or NULL where rounding has a say in it. */
+static const dx_expr *count_float_steps(dxi_math math, const dx_expr *start, const dx_expr *limit,
+                                        const dx_expr *delta)
+{
+    dx_ctx *ctx = math.ctx;
+    const dx_expr *count = dxi_round_up(&math, dxi_quotient(&math, dxi_minus(&math, limit, start), delta));
+    if (!count)
+        return NULL;
+    return count == dxi_round_up(&math, dx_div(ctx, dx_sub(ctx, limit, start), delta)) ? count : NULL;
+}
+
+static void infer_range(dx_ctx *ctx, dx_site *site)
+{
+    const dx_expr *start = dxi_input_scalar(ctx, site, 0, "start");
+    const dx_expr *limit = dxi_input_scalar(ctx, site, 1, "limit");
+    const dx_expr *delta = dxi_input_scalar(ctx, site, 2, "delta");
+    if (delta)
+        dx_require(site, dx_ne(ctx, delta, DXI_INT(0)), "`delta` must not be 0");
+    const dx_dtype dtype = dxi_output_dtype(site, 0);
+    const bool is_float = !dxi_dtype_is(dtype, DXI_CLASS_INT);
+    const dx_expr *count = NULL;
+    if (start && limit && delta && dx_site_ok(site))
+        count = is_float ? count_float_steps(dxi_math_in(site, dtype == DX_FLOAT64 ? dtype : DX_FLOAT32),
+                                             start, limit, delta)
+                         : dx_ceildiv(ctx, dx_sub(ctx, limit, start), delta);
+    const dx_shape shape =
+        DXI_SHAPE(count ? dx_max(ctx, count, DXI_INT(0)) : dx_fresh_size(site, NULL, NULL));
+    dx_set_output(site, 0, &shape);
+    if (!count)
+        return;
+    if (is_float) {
+        /* Steps add up exactly while they are whole and the ends are short of the significand. */
+        dxi_math math = dxi_math_in(site, dtype);
+        math.exact = true;
+        const dx_expr *reach = dx_max(ctx, dx_max(ctx, start, limit), dx_neg(ctx, dx_min(ctx, start, limit)));
+        if (!dxi_is_whole(start) || !dxi_is_whole(delta) || !dxi_is_whole(limit) ||
+            !dxi_plus(&math, dx_mul(ctx, reach, DXI_INT(2)), DXI_INT(1)))
+            return;
+    }
+    dxi_set_progression(site, &shape, (dxi_progression){start, delta}, count);
+}
+
+/* Sets the output's dtype from the attribute `dtype`, which must be of one of the classes. */
+static void set_dtype(dx_site *site, dx_dtype fallback, unsigned classes)
+{
+    const dx_dtype dtype = dxi_attr_dtype(site, "dtype", fallback);
+    if (dtype != DX_DTYPE_UNKNOWN && !dxi_dtype_is(dtype, classes))
+        dx_reject(site, "cannot generate %s; attribute `dtype` must name another", dx_dtype_name(dtype));
+    dx_set_output_dtype(site, 0, dtype);
+}
+
+enum { NUMBER_OR_BOOL = DXI_CLASS_FLOAT | DXI_CLASS_INT | DXI_CLASS_BOOL };
+
+static void infer_eye_like(dx_ctx *ctx, dx_site *site)
+{
+    set_dtype(site, dxi_input_dtype(site, 0), NUMBER_OR_BOOL);
+    const int64_t diagonal = dx_attr_int(site, "k", 0);
+    const dx_shape shape = dx_input_of_rank(site, 0, 2);
+    dx_set_output(site, 0, &shape);
+    dxi_tensor y;
+    if (!dxi_new_tensor(site, &shape, &y))
+        return;
+    for (size_t i = 0; i < y.count; i++) {
+        int64_t at[2] = {0};
+        dxi_locate(&y, i, at);
+        y.elements[i] = DXI_INT(at[1] - at[0] == diagonal);
+    }
+    dxi_write_tensor(site, 0, &y);
+}
+
+static void infer_random(dx_ctx *ctx, dx_site *site)
+{
+    (void)ctx;
+    set_dtype(site, DX_FLOAT32, DXI_CLASS_FLOAT);
+    const dx_shape shape = dxi_shape_from(site, dx_attr_exprs(site, dx_required(site, "shape")), "shape");
+    dx_set_output(site, 0, &shape);
+}
+
+static void infer_random_like(dx_ctx *ctx, dx_site *site)
+{
+    set_dtype(site, dxi_input_dtype(site, 0), DXI_CLASS_FLOAT);
+    dxi_infer_same_shape(ctx, site);
+}
+
+static void infer_bernoulli(dx_ctx *ctx, dx_site *site)
+{
+    set_dtype(site, dxi_input_dtype(site, 0), NUMBER_OR_BOOL);
+    dxi_infer_same_shape(ctx, site);
+}
+
+static void infer_multinomial(dx_ctx *ctx, dx_site *site)
+{
+    const dx_dtype dtype = dxi_attr_dtype(site, "dtype", DX_INT32);
+    if (dtype != DX_INT32 && dtype != DX_INT64)
+        dx_reject(site, "attribute `dtype` must be int32 or int64");
+    dx_set_output_dtype(site, 0, dtype);
+    const int64_t samples = dxi_attr_positive(site, "sample_size", 1);
+    const dx_shape x = dx_input_of_rank(site, 0, 2);
+    dx_require(site, dx_ge(ctx, x.dims[0], DXI_INT(1)), "cannot sample from an empty batch");
+    dx_require(site, dx_ge(ctx, x.dims[1], DXI_INT(1)), "cannot sample from no classes");
+    DXI_SET_OUTPUT(site, 0, x.dims[0], DXI_INT(samples));
+}
+
+static const dxi_op_def rows[] = {
+    {"Bernoulli", 15, "float -> any", infer_bernoulli},
+    {"Constant", 1, "-> any", infer_constant},
+    {"ConstantOfShape", 9, "int64 -> any", infer_constant_of_shape},
+    {"EyeLike", 9, "number|bool -> any", infer_eye_like},
+    {"Multinomial", 7, "float -> index", infer_multinomial},
+    {"RandomNormal", 1, "-> float", infer_random},
+    {"RandomNormalLike", 1, "any -> float", infer_random_like},
+    {"RandomUniform", 1, "-> float", infer_random},
+    {"RandomUniformLike", 1, "any -> float", infer_random_like},
+    {"Range", 11, "T:float32|float64|int16|index, T, T -> T", infer_range},
+    {"Range", 27, "T:float|int16|index, T, T -> T", infer_range},
+};
+
+DXI_DEFINE_FAMILY(generate, rows);

@@ -1,0 +1,264 @@
+/* The Gather and Scatter families. In each, input 0 is the data and input 1 the indices. */
+#include "infer/rules/values.h"
+
+/* Requires that indices within these extremes fit an axis, unless `unused` holds. Of unknown indices it
+ * is still known that none fits an empty axis. */
+static void require_in_range(dx_ctx *ctx, dx_site *site, dxi_extremes indices, const dx_expr *unused,
+                             const dx_shape *data, size_t axis)
+{
+    const dx_expr *size = data->dims[axis];
+    if (indices.min) {
+        dx_require(site, dx_or(ctx, dx_lt(ctx, indices.max, size), unused),
+                   "an index is past the end of axis %zu", axis);
+        dx_require(site, dx_or(ctx, dx_ge(ctx, indices.min, dx_neg(ctx, size)), unused),
+                   "a negative index is before the start of axis %zu", axis);
+    } else if (!dxi_depends_on_contents(unused) && !dxi_depends_on_contents(size)) {
+        dx_require(site, dx_or(ctx, dx_ge(ctx, size, DXI_INT(1)), unused),
+                   "cannot index axis %zu: it is empty", axis);
+    }
+}
+
+static void require_indices(dx_ctx *ctx, dx_site *site, const dx_shape *data, const dx_shape *indices,
+                            size_t axis)
+{
+    if (dx_site_ok(site))
+        require_in_range(ctx, site, dxi_known_extremes(site, 1), dxi_is_empty(ctx, indices), data, axis);
+}
+
+/* The last axis of the indices holds tuples, which index the axes from `first` on. */
+static void require_tuples(dx_ctx *ctx, dx_site *site, const dx_shape *data, const dx_shape *indices,
+                           size_t first, size_t length)
+{
+    const dx_exprs contents = dx_type_contents(dx_input_type(site, 1));
+    const dx_expr *unused = dxi_is_empty(ctx, indices);
+    for (size_t part = 0; part < length && dx_site_ok(site); part++) {
+        dxi_extremes range = length == 1 ? dxi_known_extremes(site, 1) : (dxi_extremes){0};
+        for (size_t i = part; i < contents.count && length > 1; i += length) {
+            const dx_expr *index = contents.items[i];
+            if (!dxi_depends_on_contents(index))
+                range = (dxi_extremes){range.min ? dx_min(ctx, range.min, index) : index,
+                                       range.max ? dx_max(ctx, range.max, index) : index};
+        }
+        require_in_range(ctx, site, range, unused, data, first + part);
+    }
+}
+
+/* Returns the length of the index tuples. An unknown one stops the rule. */
+static size_t read_tuple_length(dx_site *site, const dx_shape *indices, size_t least, size_t most)
+{
+    int64_t length = 0;
+    if (!dx_site_ok(site) || !dx_expr_int64(indices->dims[indices->rank - 1], &length))
+        dxi_stop(site);
+    else if ((uint64_t)length < least || (uint64_t)length > most)
+        dx_reject(site, "the last axis of `indices` must have a size from %zu to %zu", least, most);
+    return dx_site_ok(site) ? (size_t)length : 0;
+}
+
+/* Says how a position in an operator's output, or in its updates, leads to one in the data:
+ * `index_axes` of its axes, from `index_start` on, pick a tuple of `length` indices, and those take the
+ * place of `replaced` axes, from `axis` on. */
+typedef struct lookup {
+    size_t index_start, index_axes;
+    size_t length;
+    size_t axis, replaced;
+} lookup;
+
+static const dx_expr **look_up(const lookup *how, const dxi_tensor *data, const dxi_tensor *indices,
+                               const int64_t *at)
+{
+    int64_t tuple[DX_MAX_RANK + 1], from[DX_MAX_RANK];
+    for (size_t i = 0; i < how->index_axes; i++)
+        tuple[i] = at[how->index_start + i];
+    for (size_t axis = 0; axis < data->rank; axis++) {
+        if (axis < how->axis) {
+            from[axis] = at[axis];
+        } else if (axis < how->axis + how->length) {
+            tuple[how->index_axes] = (int64_t)(axis - how->axis);
+            from[axis] = dxi_position(dxi_element(indices, tuple), data->dims[axis]);
+        } else {
+            from[axis] = at[axis - how->length + how->replaced];
+        }
+    }
+    return dxi_slot(data, from);
+}
+
+static void gather_elements(dx_site *site, const dx_shape *shape, lookup how)
+{
+    dxi_tensor data, indices, y;
+    dx_set_output(site, 0, shape);
+    if (!dxi_has_values(site, 0))
+        return;
+    if (dxi_read_tensor(site, 0, &data) && dxi_new_tensor(site, shape, &y) &&
+        dxi_read_tensor(site, 1, &indices)) {
+        for (size_t i = 0; i < y.count; i++) {
+            int64_t at[DX_MAX_RANK];
+            dxi_locate(&y, i, at);
+            const dx_expr **slot = look_up(&how, &data, &indices, at);
+            y.elements[i] = slot ? *slot : NULL;
+        }
+        y.rounded = data.rounded;
+        dxi_write_tensor(site, 0, &y);
+    }
+    dxi_pass_some(site, 0);
+}
+
+/* Reads a progression, such as a Range, at tracked indices. */
+static void gather_from_progression(dx_ctx *ctx, dx_site *site, const dx_expr *size, size_t axis)
+{
+    const dxi_progression data = dxi_input_progression(site, 0, axis);
+    dxi_tensor y;
+    if (!data.first || !dxi_read_tensor(site, 1, &y))
+        return;
+    for (size_t i = 0; i < y.count; i++) {
+        const dx_expr *index = y.elements[i];
+        index = dxi_choose(ctx, site, dx_lt(ctx, index, DXI_INT(0)), dx_add(ctx, index, size), index);
+        y.elements[i] = dx_add(ctx, data.first, dx_mul(ctx, index, data.step));
+    }
+    dxi_write_tensor(site, 0, &y);
+}
+
+static void infer_gather(dx_ctx *ctx, dx_site *site)
+{
+    const dx_shape data = dx_input_shape(site, 0);
+    const size_t axis = dx_axis(site, dx_attr_int(site, "axis", 0), data.rank);
+    const dx_shape indices = dx_input_shape(site, 1);
+    require_indices(ctx, site, &data, &indices, axis);
+    dx_shape y = {0};
+    dxi_append_axes(ctx, &y, &data, 0, axis);
+    dxi_append_axes(ctx, &y, &indices, 0, indices.rank);
+    dxi_append_axes(ctx, &y, &data, axis + 1, data.rank);
+    gather_elements(site, &y, (lookup){axis, indices.rank, 1, axis, indices.rank});
+    gather_from_progression(ctx, site, data.dims[axis], axis);
+}
+
+/* Checks the indices of GatherElements or ScatterElements, and returns their shape. */
+static dx_shape read_element_indices(dx_ctx *ctx, dx_site *site, lookup *how)
+{
+    const dx_shape data = dxi_input_has_rank(site, 0)
+                              ? dx_input_shape(site, 0)
+                              : dx_input_of_rank(site, 0, dx_input_shape(site, 1).rank);
+    const size_t axis = dx_axis(site, dx_attr_int(site, "axis", 0), data.rank);
+    const dx_shape indices = dx_input_of_rank(site, 1, data.rank);
+    for (size_t other = 0; other < data.rank && dx_site_ok(site); other++)
+        if (other != axis)
+            dx_require(site, dx_le(ctx, indices.dims[other], data.dims[other]),
+                       "axis %zu of `indices` is longer than that of `data`", other);
+    require_indices(ctx, site, &data, &indices, axis);
+    *how = (lookup){0, data.rank, 1, axis, 1};
+    return indices;
+}
+
+static void infer_gather_elements(dx_ctx *ctx, dx_site *site)
+{
+    lookup how;
+    const dx_shape indices = read_element_indices(ctx, site, &how);
+    gather_elements(site, &indices, how);
+}
+
+static void infer_gather_nd(dx_ctx *ctx, dx_site *site)
+{
+    const int64_t batch_dims = dx_attr_int(site, "batch_dims", 0);
+    const dx_shape data = dxi_input_of_min_rank(site, 0, 1), indices = dxi_input_of_min_rank(site, 1, 1);
+    if (batch_dims < 0 || (uint64_t)batch_dims >= data.rank || (uint64_t)batch_dims >= indices.rank) {
+        dx_reject(site, "`batch_dims` must be at least 0 and less than the ranks of `data` and `indices`");
+        return;
+    }
+    const size_t batch = (size_t)batch_dims, length = read_tuple_length(site, &indices, 1, data.rank - batch);
+    for (size_t axis = 0; axis < batch; axis++)
+        dxi_require_equal(site, data.dims[axis], indices.dims[axis],
+                          "batch axis %zu of `data` and `indices` differs", axis);
+    require_tuples(ctx, site, &data, &indices, batch, length);
+    dx_shape y = {0};
+    dxi_append_axes(ctx, &y, &indices, 0, indices.rank - 1);
+    dxi_append_axes(ctx, &y, &data, batch + length, data.rank);
+    gather_elements(site, &y, (lookup){0, indices.rank - 1, length, batch, indices.rank - 1 - batch});
+}
+
+static void scatter_elements(dx_site *site, lookup how, bool replaces)
+{
+    dxi_tensor data, indices, updates;
+    if (!replaces || !dxi_read_tensor(site, 0, &data) || !dxi_read_tensor(site, 1, &indices) ||
+        !dxi_read_tensor(site, 2, &updates))
+        return;
+    bool *written = DXI_SITE_NEW(site, bool, data.count);
+    for (size_t i = 0; i < updates.count && written; i++) {
+        int64_t at[DX_MAX_RANK];
+        dxi_locate(&updates, i, at);
+        const dx_expr **slot = look_up(&how, &data, &indices, at);
+        if (!slot || written[slot - data.elements]) /* Which of two updates wins is not specified. */
+            return;
+        *slot = updates.elements[i];
+        written[slot - data.elements] = true;
+    }
+    data.rounded = data.rounded || updates.rounded;
+    dxi_write_tensor(site, 0, &data);
+}
+
+/* Sets the output, which is known even if the rest is not. Returns whether updates replace elements. */
+static bool start_scatter(dx_ctx *ctx, dx_site *site)
+{
+    const size_t reduction = DXI_ATTR_CHOICE(site, "reduction", "none", "add", "mul", "max", "min", "mean");
+    dxi_infer_same_shape(ctx, site);
+    return reduction == 0;
+}
+
+static void infer_scatter_elements(dx_ctx *ctx, dx_site *site)
+{
+    const bool replaces = start_scatter(ctx, site);
+    lookup how;
+    const dx_shape indices = read_element_indices(ctx, site, &how);
+    dxi_require_shape(site, 2, "updates", &indices);
+    scatter_elements(site, how, replaces);
+}
+
+static void infer_scatter_nd(dx_ctx *ctx, dx_site *site)
+{
+    const bool replaces = start_scatter(ctx, site);
+    const dx_shape data = dxi_input_of_min_rank(site, 0, 1), indices = dxi_input_of_min_rank(site, 1, 1);
+    const size_t length = read_tuple_length(site, &indices, 0, data.rank);
+    if (!dx_site_ok(site))
+        return;
+    dx_shape updates = {0};
+    dxi_append_axes(ctx, &updates, &indices, 0, indices.rank - 1);
+    dxi_append_axes(ctx, &updates, &data, length, data.rank);
+    dxi_require_shape(site, 2, "updates", &updates);
+    require_tuples(ctx, site, &data, &indices, 0, length);
+    scatter_elements(site, (lookup){0, indices.rank - 1, length, 0, indices.rank - 1}, replaces);
+}
+
+static void infer_tensor_scatter(dx_ctx *ctx, dx_site *site)
+{
+    const bool is_linear = DXI_ATTR_CHOICE(site, "mode", "linear", "circular") == 0;
+    const dx_shape cache = dxi_input_of_min_rank(site, 0, 2), update = dx_input_of_rank(site, 1, cache.rank);
+    const size_t axis = dx_axis(site, dx_attr_int(site, "axis", -2), cache.rank);
+    if (axis == 0)
+        dx_reject(site, "`axis` cannot be the batch axis");
+    if (!dx_site_ok(site))
+        return;
+    dx_shape wanted = cache;
+    wanted.dims[axis] = update.dims[axis];
+    dxi_require_shape(site, 1, "update", &wanted);
+    dxi_require_shape(site, 2, "write_indices", &DXI_SHAPE(cache.dims[0]));
+    dx_require(site, dx_le(ctx, update.dims[axis], cache.dims[axis]), "the update is longer than the cache");
+    const dxi_extremes starts = dxi_known_extremes(site, 2);
+    if (is_linear && starts.max)
+        dx_require(site,
+                   dx_or(ctx, dx_le(ctx, dx_add(ctx, starts.max, update.dims[axis]), cache.dims[axis]),
+                         dxi_is_empty(ctx, &update)),
+                   "the update runs past the end of the cache");
+    dx_set_output(site, 0, &cache);
+}
+
+static const dxi_op_def rows[] = {
+    {"Gather", 1, "T, index -> T", infer_gather},
+    {"GatherElements", 11, "T, index -> T", infer_gather_elements},
+    {"GatherND", 11, "T, int64 -> T", infer_gather_nd},
+    {"GatherND", 29, "T, index -> T", infer_gather_nd},
+    {"Scatter", 9, "T, index, T -> T", infer_scatter_elements},
+    {"ScatterElements", 11, "T, index, T -> T", infer_scatter_elements},
+    {"ScatterND", 11, "T, int64, T -> T", infer_scatter_nd},
+    {"ScatterND", 29, "T, index, T -> T", infer_scatter_nd},
+    {"TensorScatter", 24, "T, T, int64? -> T", infer_tensor_scatter},
+};
+
+DXI_DEFINE_FAMILY(indexing, rows);
