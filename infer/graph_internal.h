@@ -13,7 +13,6 @@ struct dx_value {
     dx_node *producer;
     uint32_t id;   /* Counts up from 0 over all values, listed or not, and is below `value_ids`. */
     bool is_input; /* With no producer and not an input, it is a constant. */
-    bool failed;   /* It comes from a node that cannot run, so nothing more is said of it. */
     bool opaque;   /* What is unknown of it comes from an operator with no rule. */
     bool omitted;  /* An output with an empty name. It is not listed. */
 };
@@ -51,17 +50,52 @@ typedef struct dxi_attr {
 struct dx_node {
     dx_graph *graph;
     const char *name, *op;
+    struct dxi_operator *definition;
     const dx_node *parent; /* The node in whose body or call it stands, or NULL. */
     int64_t version;
     const dx_value **inputs;
     dx_value *outputs;
     dxi_attr *attrs;
     uint32_t input_count, output_count;
-    uint32_t index; /* Its place among the listed nodes, or its outermost parent's. */
+    uint32_t index;       /* Its place among the listed nodes, or its outermost parent's. */
+    uint32_t open_trials; /* When it was started. */
     bool inferred;
 };
 
 typedef DXI_LIST(dx_value *) dxi_value_list;
+
+typedef enum dxi_premise_kind {
+    DXI_ASSUMED,  /* By the user. */
+    DXI_REQUIRED, /* By a node. */
+    DXI_DEFINING  /* What always holds of fresh symbols. */
+} dxi_premise_kind;
+
+/* One of the graph's facts, as it was stated. */
+typedef struct dxi_premise {
+    dxi_premise_kind kind;
+    const dx_expr *condition;
+    const dx_node *node;
+    const char *reason;
+} dxi_premise;
+
+/* A value's type before a later node gave it fresh symbols. */
+typedef struct dxi_refinement {
+    dx_value *value;
+    const dx_type *before;
+} dxi_refinement;
+
+/* Something that has been warned of. It no longer stands once its warning is rolled back. */
+typedef struct dxi_cause {
+    struct dxi_cause *previous;
+    bool stands;
+} dxi_cause;
+
+/* A state of the graph to go back to. */
+typedef struct dxi_graph_scope {
+    dxi_mark arena;
+    dxi_cause *last_cause;
+    size_t values, inputs, outputs, nodes, premises, requirements, diagnostics, refinements, fact_scopes;
+} dxi_graph_scope;
 
 struct dx_graph {
     dxi_owned owned;
@@ -79,10 +113,26 @@ struct dx_graph {
     uint32_t value_ids;
 
     dx_facts *facts;
-    DXI_LIST(dx_requirement) requirements;
-    DXI_LIST(const dx_expr *) assumptions;
+    uint64_t epoch; /* Changes whenever the facts may have. */
+    size_t fact_scopes;
+    DXI_LIST(dxi_premise) premises;
+    DXI_LIST(dx_requirement) requirements; /* Those that users see. */
     DXI_LIST(dx_diagnostic) diagnostics;
+
+    DXI_LIST(dxi_graph_scope) trials;
+    size_t outer_trials; /* Those that were open when the innermost body began. */
+    DXI_LIST(dxi_refinement) refinements;
+    const dx_node *parent; /* The node whose body or call is being added. */
+    size_t nesting, inner_nodes;
+
+    dxi_map input_symbols; /* A set. */
+    dxi_map stand_ins;     /* From a formula that grew too large to its symbol. */
+    dxi_map causes;        /* From what a warning is about to its dxi_cause. */
+    dxi_cause *last_cause;
 };
+
+/* Returns whether each symbol of the formula is in the type of one of the graph's inputs. */
+bool dxi_over_inputs(dx_graph *graph, const dx_expr *formula);
 
 /* Adds a diagnostic. Its code is static; its other texts are copied. */
 void dxi_graph_report(dx_graph *graph, dx_diagnostic diagnostic);

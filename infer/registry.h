@@ -22,4 +22,24 @@ typedef struct dxi_op_family {
 /* Ends rules/NAME.c. rules/families.def lists every NAME. */
 #define DXI_DEFINE_FAMILY(name, rows) const dxi_op_family dxi_##name##_family = {rows, DX_COUNT(rows)}
 
+/* Returns the families, in the order of rules/families.def, one for each `index`; NULL past the end. */
+const dxi_op_family *dxi_family(size_t index);
+
+/* All that one context knows of a name. */
+typedef struct dxi_operator {
+    const char *name;
+    const dxi_op_def *rows; /* None if the operator has no rule. */
+    const struct dxi_signature **signatures;
+    size_t row_count;
+    bool is_custom;
+} dxi_operator;
+
+/* Returns the same object for the same name, or NULL on failure. The context owns it. */
+dxi_operator *dxi_find_operator(dx_ctx *ctx, const char *name);
+
+/* Returns the row that holds at that version, and stores its signature. Returns NULL if there is none,
+ * and on failure. */
+const dxi_op_def *dxi_find_row(dx_ctx *ctx, dxi_operator *op, int64_t version,
+                               const struct dxi_signature **signature);
+
 #endif

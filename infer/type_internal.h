@@ -62,10 +62,15 @@ struct dx_type {
 
     /* Set by dxi_intern_type(). */
     uint64_t hash;
-    bool symbolic;    /* Holds a symbol. */
-    uint8_t depth;    /* Of nested kinds. */
-    const char *text; /* Remembered by dx_type_print(). */
+    bool symbolic;          /* Holds a symbol. */
+    uint8_t depth;          /* Of nested kinds. */
+    const char *text;       /* Remembered by dx_type_print(). */
+    const dx_type *settled; /* What it simplifies to under the facts of `settled_epoch`. */
+    uint64_t settled_epoch;
 };
+
+/* Returns a number that the context has not given before, to name one state of a graph's facts. */
+uint64_t dxi_new_epoch(dx_ctx *ctx);
 
 /* Returns the type that equals `draft`, whose lists it copies, and checks nothing else. So a
  * variant is `dx_type draft = *type; draft.dtype = DX_BOOL; dxi_intern_type(ctx, &draft)`.
@@ -83,7 +88,8 @@ const dx_type *dxi_uniform_list_type(dx_ctx *ctx, const dx_type *element, const 
 const dx_type *dxi_constant_type(dx_ctx *ctx, dx_dtype dtype, const int64_t *dims, size_t rank,
                                  const int64_t *values);
 
-/* Returns a finite double as an exact integer or fraction; NULL, with no failure, for any other. */
+/* Returns a double as an exact integer or fraction; NULL, with no failure, if it is not finite or is
+ * past DX_LIMIT_INTEGER_BITS. */
 const dx_expr *dxi_exact_float(dx_ctx *ctx, double value);
 
 /* Returns the tensor without its contents and extremes. Other kinds come back as they are. */
@@ -96,13 +102,25 @@ dxi_extremes dxi_type_extremes(dx_ctx *ctx, const dx_type *type);
  * list's element and a declared type have NULL dims; dx_set_output_type() makes them fresh sizes. */
 const dx_type *dxi_join_types(dx_ctx *ctx, const dx_type *a, const dx_type *b);
 
-/* Returns the type with `visit` applied to each of its formulas. */
-typedef const dx_expr *dxi_formula_visitor(void *state, const dx_expr *formula);
+/* As dxi_join_types(), where `merge` says what becomes of each pair of formulas, equal ones too. It may
+ * give NULL. `is_size` is false for an element. */
+typedef const dx_expr *dxi_formula_merger(void *state, const dx_expr *a, const dx_expr *b, bool is_size);
+const dx_type *dxi_merge_types(dx_ctx *ctx, const dx_type *a, const dx_type *b, dxi_formula_merger *merge,
+                               void *state);
+
+/* Returns the type with `visit` applied to each of its formulas. It may give NULL, for unknown. */
+typedef const dx_expr *dxi_formula_visitor(void *state, const dx_expr *formula, bool is_size);
 const dx_type *dxi_map_type_formulas(dx_ctx *ctx, const dx_type *type, dxi_formula_visitor *visit,
                                      void *state);
 
 /* Stores the number of elements and returns true if the dims are constant and it fits in int64. */
 bool dxi_constant_count(dx_exprs dims, int64_t *count);
+
+/* Returns whether the kind is known and, for a tensor, the dtype and the rank. */
+static inline bool dxi_is_fully_typed(const dx_type *type)
+{
+    return type->element || (type->dtype && type->dims.items);
+}
 
 static inline dx_exprs dxi_dims_of(const dx_shape *shape)
 {

@@ -35,6 +35,9 @@ DX_API dx_facts *dx_facts_new(dx_ctx *ctx);
 /** Frees the facts early. Accepts NULL. */
 DX_API void dx_facts_free(dx_facts *facts);
 
+/** Returns the context of the facts, or NULL for NULL. */
+DX_API dx_ctx *dx_facts_ctx(const dx_facts *facts);
+
 /** Opens a scope. */
 DX_API dx_status dx_facts_push(dx_facts *facts);
 

@@ -1,0 +1,123 @@
+/* The operators that the kernels run: reductions and broadcast_to. */
+#include "infer/rules/common.h"
+#include "infer/shapes_internal.h"
+
+#include <math.h>
+
+typedef struct reduction {
+    bool gives_bool, counts_bools, needs_float, needs_elements, takes_correction;
+} reduction;
+
+static dx_dtype reduced_dtype(dx_site *site, const reduction *how)
+{
+    const dx_dtype input = dxi_input_dtype(site, 0);
+    const dx_dtype dtype =
+        dxi_attr_dtype(site, "out_dtype", how->counts_bools && input == DX_BOOL ? DX_INT64 : input);
+    if (how->gives_bool)
+        return DX_BOOL;
+    if (dtype && how->needs_float && !dxi_dtype_is(dtype, DXI_CLASS_FLOAT))
+        dxi_reject_as(site, "dtype-mismatch", "the result must be a float, not %s: set `out_dtype`",
+                      dx_dtype_name(dtype));
+    if (dtype && !dxi_dtype_is(dtype, DXI_CLASS_FLOAT | DXI_CLASS_INT | DXI_CLASS_BOOL))
+        dxi_reject_as(site, "dtype-mismatch", "the result cannot be %s", dx_dtype_name(dtype));
+    return dtype;
+}
+
+static void check_correction(dx_site *site, const reduction *how)
+{
+    if (!how->takes_correction) {
+        if (dx_has_attr(site, "correction") || dx_has_attr(site, "unbiased"))
+            dxi_reject_as(site, "invalid-attribute", "only var and std take `correction` or `unbiased`");
+        return;
+    }
+    const double unbiased = dx_attr_int(site, "unbiased", 0) != 0;
+    const double correction = dx_attr_float(site, "correction", unbiased);
+    if (isnan(correction))
+        dxi_reject_as(site, "invalid-attribute", "attribute `correction` cannot be NaN");
+    if (dx_has_attr(site, "unbiased") && correction != unbiased)
+        dxi_reject_as(site, "invalid-attribute", "attributes `unbiased` and `correction` disagree");
+}
+
+static void infer_reduction(dx_ctx *ctx, dx_site *site)
+{
+    const reduction *how = dx_site_payload(site);
+    dx_set_output_dtype(site, 0, reduced_dtype(site, how));
+    check_correction(site, how);
+    const dx_ints axes = dx_attr_ints(site, "axes");
+    const bool keepdim = dx_attr_int(site, "keepdim", 0);
+    if (!axes.count && !keepdim)
+        dx_set_output(site, 0, &(dx_shape){0});
+    const dx_shape input = dx_input_shape(site, 0);
+    const uint64_t mask = dxi_reduced_axes(site, axes, input.rank);
+    for (size_t axis = 0; axis < input.rank && how->needs_elements; axis++)
+        if (mask >> axis & 1)
+            dx_require(site, dx_ge(ctx, input.dims[axis], DXI_INT(1)),
+                       "there is nothing to reduce: axis %zu is empty", axis);
+    const dx_shape output = dxi_reduced_shape(ctx, dxi_dims_of(&input), mask, keepdim);
+    dx_set_output(site, 0, &output);
+}
+
+/* In a tensor, -1 keeps the input's size even if it is known only at run time. */
+static dx_shape target_from_input(dx_ctx *ctx, dx_site *site, const dx_shape *input)
+{
+    dx_input_of_rank(site, 1, 1);
+    const dx_exprs sizes = dx_input_contents(site, 1);
+    if (!sizes.items)
+        dxi_stop(site);
+    dx_shape target = {0};
+    for (size_t axis = 0; axis < sizes.count; axis++) {
+        const dx_expr *size = sizes.items[axis];
+        if (axis + input->rank >= sizes.count)
+            size = dxi_choose(ctx, site, dx_eq(ctx, size, DXI_INT(-1)),
+                              input->dims[axis + input->rank - sizes.count], size);
+        dx_shape_append(ctx, &target, size);
+    }
+    return target;
+}
+
+static dx_shape target_from_attr(dx_ctx *ctx, dx_site *site)
+{
+    const dx_exprs sizes = dx_attr_exprs(site, dx_required(site, "shape"));
+    dx_shape target = {0};
+    for (size_t axis = 0; axis < sizes.count; axis++)
+        dx_shape_append(ctx, &target, sizes.items[axis]);
+    return target;
+}
+
+static void infer_broadcast_to(dx_ctx *ctx, dx_site *site)
+{
+    if (dx_has_input(site, 1) && dx_has_attr(site, "shape"))
+        dx_reject(site, "the target shape is given both as an input and as an attribute");
+    const dx_shape input = dx_input_shape(site, 0);
+    const dx_shape target =
+        dx_has_input(site, 1) ? target_from_input(ctx, site, &input) : target_from_attr(ctx, site);
+    if (!dx_site_ok(site))
+        return;
+    dxi_aligned aligned = {0};
+    dxi_align_broadcast_to(ctx, dxi_dims_of(&input), dxi_dims_of(&target), &aligned);
+    for (size_t axis = 0; axis < aligned.shape.rank; axis++)
+        dx_require(site, dx_ge(ctx, aligned.shape.dims[axis], DXI_INT(0)),
+                   "axis %zu of the target shape is negative", axis);
+    dxi_require_broadcast_to(site, &input, &aligned.shape);
+    dx_set_output(site, 0, &aligned.shape);
+}
+
+static const reduction logical = {.gives_bool = true}, extremum = {.needs_elements = true},
+                       total = {.counts_bools = true}, moment = {.needs_float = true},
+                       corrected = {.needs_float = true, .takes_correction = true};
+
+static const dxi_op_def rows[] = {
+    {"all", 1, "any -> bool", infer_reduction, &logical},
+    {"any", 1, "any -> bool", infer_reduction, &logical},
+    {"broadcast_to", 1, "T, index? -> T", infer_broadcast_to},
+    {"max", 1, "number|bool -> any", infer_reduction, &extremum},
+    {"mean", 1, "number|bool -> any", infer_reduction, &moment},
+    {"min", 1, "number|bool -> any", infer_reduction, &extremum},
+    {"prod", 1, "number|bool -> any", infer_reduction, &total},
+    {"std", 1, "number|bool -> any", infer_reduction, &corrected},
+    {"sum", 1, "number|bool -> any", infer_reduction, &total},
+    {"var", 1, "number|bool -> any", infer_reduction, &corrected},
+    {"variance", 1, "number|bool -> any", infer_reduction, &moment},
+};
+
+DXI_DEFINE_FAMILY(native, rows);

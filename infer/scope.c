@@ -1,0 +1,168 @@
+/* A graph's facts, types under them, and the scopes and trials that take them back. */
+#include "infer/site.h"
+
+/* Facts. */
+
+dx_status dxi_add_premise(dx_graph *graph, dxi_premise premise)
+{
+    if (!dxi_ok(graph->ctx) || !DXI_PUSH(&graph->lists, graph->premises, premise))
+        return dx_ctx_status(graph->ctx);
+    const dx_status status = dx_facts_assume(graph->facts, premise.condition);
+    if (status == DX_OK)
+        graph->epoch = dxi_new_epoch(graph->ctx);
+    else
+        graph->premises.count--;
+    return status;
+}
+
+const dx_expr *dxi_fresh_within(dx_graph *graph, const dx_expr *min, const dx_expr *max, bool is_size)
+{
+    dx_ctx *ctx = graph->ctx;
+    if (min && min == max)
+        return min;
+    const bool is_natural = min && min->kind == DX_INTEGER && min->integer.small >= 0;
+    const dx_expr *symbol = dx_fresh_symbol(ctx, is_size ? "u" : "v", !is_size && !is_natural);
+    if (min && !dxi_is_integer(min, 0))
+        dxi_add_premise(graph, (dxi_premise){DXI_DEFINING, dx_ge(ctx, symbol, min)});
+    if (max)
+        dxi_add_premise(graph, (dxi_premise){DXI_DEFINING, dx_le(ctx, symbol, max)});
+    return dxi_ok(ctx) ? symbol : NULL;
+}
+
+/* Types. */
+
+static bool is_too_large(const dx_ctx *ctx, const dx_expr *formula)
+{
+    /* Half of the depth is left for what rules and the normal form build on top. */
+    return formula->size > ctx->limits[DX_LIMIT_FORMULA_SIZE] ||
+           formula->depth > ctx->limits[DX_LIMIT_NESTING] / 2;
+}
+
+static const dx_expr *stand_in(dx_graph *graph, const dx_expr *formula, bool is_size)
+{
+    const dx_expr *symbol = dxi_map_get(&graph->stand_ins, formula);
+    if (symbol || (formula->flags & DXI_RATIONAL && !is_size))
+        return symbol;
+    symbol = dxi_fresh_within(graph, NULL, NULL, is_size);
+    return symbol && dxi_map_put(&graph->stand_ins, formula, symbol) ? symbol : NULL;
+}
+
+static const dx_expr *settle_formula(void *state, const dx_expr *formula, bool is_size)
+{
+    dx_graph *graph = state;
+    if (!(formula->flags & DXI_SYMBOLIC))
+        return formula;
+    formula = dx_facts_simplify(graph->facts, formula);
+    return formula && formula->count && is_too_large(graph->ctx, formula) ? stand_in(graph, formula, is_size)
+                                                                          : formula;
+}
+
+const dx_type *dxi_settle(dx_graph *graph, const dx_type *type)
+{
+    if (!type || !type->symbolic)
+        return type;
+    if (type->settled_epoch == graph->epoch)
+        return type->settled;
+    dx_type *settled = (dx_type *)dxi_map_type_formulas(graph->ctx, type, settle_formula, graph);
+    if (settled) {
+        ((dx_type *)type)->settled = settled->settled = settled;
+        ((dx_type *)type)->settled_epoch = settled->settled_epoch = graph->epoch;
+    }
+    return settled;
+}
+
+const dx_type *dxi_fill_sizes(dx_graph *graph, const dx_type *type)
+{
+    if (!type || type->kind == DX_TYPE_UNKNOWN || type->kind == DX_TYPE_MAP)
+        return type;
+    dx_type draft = *type;
+    bool changed = type->kind == DX_TYPE_LIST && !type->length;
+    if (changed)
+        draft.length = dxi_fresh_within(graph, NULL, NULL, true);
+    const dx_expr *dims[DX_MAX_RANK];
+    for (size_t axis = 0; axis < type->dims.count; axis++) {
+        const dx_expr *dim = type->dims.items[axis];
+        dims[axis] = dim ? dim : dxi_fresh_within(graph, NULL, NULL, true);
+        draft.dims.items = dims;
+        changed |= !dim;
+    }
+    return changed ? dxi_intern_type(graph->ctx, &draft) : type;
+}
+
+void dxi_refine(dx_graph *graph, const dx_value *value, const dx_type *type)
+{
+    dx_value *refined = (dx_value *)value;
+    if (type && DXI_PUSH(&graph->lists, graph->refinements, (dxi_refinement){refined, value->type}))
+        refined->type = type;
+}
+
+/* Scopes. */
+
+dxi_graph_scope dxi_open_scope(dx_graph *graph)
+{
+    const dxi_graph_scope scope = {.arena = dxi_arena_mark(&graph->arena),
+                                   .last_cause = graph->last_cause,
+                                   .values = graph->values.count,
+                                   .inputs = graph->inputs.count,
+                                   .outputs = graph->outputs.count,
+                                   .nodes = graph->nodes.count,
+                                   .premises = graph->premises.count,
+                                   .requirements = graph->requirements.count,
+                                   .diagnostics = graph->diagnostics.count,
+                                   .refinements = graph->refinements.count,
+                                   .fact_scopes = graph->fact_scopes};
+    if (dx_facts_push(graph->facts) == DX_OK)
+        graph->fact_scopes++;
+    return scope;
+}
+
+void dxi_close_scope(dx_graph *graph, const dxi_graph_scope *scope)
+{
+    for (; graph->fact_scopes > scope->fact_scopes; graph->fact_scopes--)
+        dx_facts_pop(graph->facts);
+    graph->epoch = dxi_new_epoch(graph->ctx);
+    graph->premises.count = scope->premises;
+    graph->requirements.count = scope->requirements;
+    while (graph->refinements.count > scope->refinements) {
+        const dxi_refinement undone = graph->refinements.items[--graph->refinements.count];
+        undone.value->type = undone.before;
+    }
+}
+
+void dxi_drop_scope(dx_graph *graph, const dxi_graph_scope *scope)
+{
+    dxi_close_scope(graph, scope);
+    for (; graph->last_cause != scope->last_cause; graph->last_cause = graph->last_cause->previous)
+        graph->last_cause->stands = false;
+    graph->values.count = scope->values;
+    graph->inputs.count = scope->inputs;
+    graph->outputs.count = scope->outputs;
+    graph->nodes.count = scope->nodes;
+    graph->diagnostics.count = scope->diagnostics;
+    dxi_arena_rewind(&graph->arena, scope->arena);
+}
+
+/* Trials. */
+
+dx_status dx_graph_try(dx_graph *graph)
+{
+    if (!dxi_ok(dx_graph_ctx(graph)))
+        return dx_ctx_status(dx_graph_ctx(graph));
+    const dxi_graph_scope scope = dxi_open_scope(graph);
+    if (!dxi_ok(graph->ctx) || !DXI_PUSH(&graph->lists, graph->trials, scope))
+        dxi_drop_scope(graph, &scope);
+    return dx_ctx_status(graph->ctx);
+}
+
+void dx_graph_commit(dx_graph *graph)
+{
+    /* The scope of its facts stays open, and ends with that of an outer trial. */
+    if (graph && graph->trials.count > graph->outer_trials)
+        graph->trials.count--;
+}
+
+void dx_graph_rollback(dx_graph *graph)
+{
+    if (graph && graph->trials.count > graph->outer_trials)
+        dxi_drop_scope(graph, &graph->trials.items[--graph->trials.count]);
+}
