@@ -18,10 +18,10 @@ include(GNUInstallDirs)
 include(cmake/Compiler.cmake)
 include(cmake/Libraries.cmake)
 
-add_subdirectory(dimexpr)
+add_subdirectory(dimexpr core) # In the build folder, the command takes that name.
 add_subdirectory(simplify)
 add_subdirectory(infer)
-dimexpr_add_library(dimexpr LAYERS dimexpr_core dimexpr_simplify dimexpr_infer dimexpr_onnx)
+dimexpr_add_library(dimexpr LAYERS dimexpr_core dimexpr_simplify dimexpr_infer dimexpr_report dimexpr_onnx)
 
 if(DIMEXPR_KERNELS)
   add_subdirectory(kernels)

@@ -1,4 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c rules/*.c)
 dimexpr_add_layer(dimexpr_infer SOURCES ${sources} registry.h USES dimexpr_simplify LINKS m)
 
+add_subdirectory(report)
 add_subdirectory(onnx)

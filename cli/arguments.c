@@ -1,0 +1,220 @@
+/* The command line. getopt() would take a formula such as `-n + 1` for options. */
+#include "cli.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const struct {
+    const char *name, *short_name;
+    const char *example; /* Of its value. NULL for a flag. */
+} known[OPTION_COUNT] = {
+    [OPTION_ALL] = {"--all"},
+    [OPTION_JSON] = {"--json"},
+    [OPTION_BIND] = {"--bind", NULL, "batch=2,seq=7"},
+    [OPTION_ASSUME] = {"--assume", NULL, "'seq % 8 == 0'"},
+    [OPTION_INPUT] = {"--input", NULL, "'x=[batch,3,h,w]'"},
+    [OPTION_OUTPUT] = {"--output", "-o", "annotated.onnx"},
+    [OPTION_SUBST] = {"--subst", NULL, "'S0*S1=T'"},
+    [OPTION_BATCH] = {"--batch", NULL, "claims.jsonl"},
+    [OPTION_LIMIT] = {"--limit", NULL, "proof-steps=1000000"},
+    [OPTION_HELP] = {"--help", "-h"},
+};
+
+/* Returns OPTION_COUNT if the word is none of the command's options. */
+static option_id identify(const command *cmd, const char *word)
+{
+    unsigned taken = cmd->options | 1U << OPTION_LIMIT | 1U << OPTION_HELP;
+    size_t length = strcspn(word, "=");
+    for (option_id id = 0; id < OPTION_COUNT; id++) {
+        bool is_long = strlen(known[id].name) == length && strncmp(word, known[id].name, length) == 0;
+        if (taken >> id & 1 && (is_long || (known[id].short_name && strcmp(word, known[id].short_name) == 0)))
+            return id;
+    }
+    return OPTION_COUNT;
+}
+
+static bool add_option(arguments *args, option_id id, const char *value)
+{
+    if (!known[id].example && value) {
+        complain("%s takes no value", known[id].name);
+        return false;
+    }
+    if (known[id].example && !value) {
+        complain("%s needs a value, such as %s", known[id].name, known[id].example);
+        return false;
+    }
+    args->options[args->option_count++] = (option){id, value};
+    return true;
+}
+
+static bool add_operand(const command *cmd, arguments *args, const char *word)
+{
+    if (args->operand_count == MOST_OPERANDS || !cmd->operands[args->operand_count]) {
+        complain("'%s' is one argument too many; see `dimexpr %s --help`", word, cmd->name);
+        return false;
+    }
+    args->operands[args->operand_count++] = word;
+    return true;
+}
+
+static bool has_operands(const command *cmd, const arguments *args)
+{
+    const char *missing = args->operand_count < MOST_OPERANDS ? cmd->operands[args->operand_count] : NULL;
+    if (!missing || find_option(args, OPTION_HELP) || find_option(args, OPTION_BATCH))
+        return true;
+    complain("%s is missing; see `dimexpr %s --help`", missing, cmd->name);
+    return false;
+}
+
+bool parse_arguments(const command *cmd, int count, const char *const *words, arguments *args)
+{
+    args->options = calloc((size_t)count + 1, sizeof(option));
+    bool ok = args->options || out_of_memory(), options_ended = false;
+    for (int i = 0; i < count && ok; i++) {
+        const char *word = words[i], *equals = strchr(word, '=');
+        option_id id = options_ended ? OPTION_COUNT : identify(cmd, word);
+        if (id != OPTION_COUNT) {
+            bool takes_next = !equals && known[id].example && i + 1 < count;
+            ok = add_option(args, id, equals ? equals + 1 : takes_next ? words[++i] : NULL);
+        } else if (options_ended || strncmp(word, "--", 2) != 0) {
+            ok = add_operand(cmd, args, word);
+        } else if (word[2]) {
+            complain("%s has no option %s; see `dimexpr %s --help`", cmd->name, word, cmd->name);
+            ok = false;
+        } else {
+            options_ended = true;
+        }
+    }
+    return ok && has_operands(cmd, args);
+}
+
+void free_arguments(arguments *args)
+{
+    free(args->options);
+}
+
+const option *find_option(const arguments *args, option_id id)
+{
+    for (size_t i = args->option_count; i > 0; i--)
+        if (args->options[i - 1].id == id)
+            return &args->options[i - 1];
+    return NULL;
+}
+
+bool take_values(dx_ctx *ctx, const arguments *args, option_id id, value_taker *take, void *state)
+{
+    for (size_t i = 0; i < args->option_count; i++) {
+        const option *given = &args->options[i];
+        if (given->id != id)
+            continue;
+        char subject[128];
+        (void)snprintf(subject, sizeof subject, "%s '%.100s'", known[id].name, given->value);
+        if (!take(ctx, state, given->value) || !succeeded(ctx, subject))
+            return false;
+    }
+    return true;
+}
+
+/* Pairs. */
+
+typedef struct pair_reader {
+    option_id id;
+    pair_taker *take;
+    void *state;
+} pair_reader;
+
+static char *trim(char *text)
+{
+    text += strspn(text, " ");
+    size_t length = strlen(text);
+    while (length > 0 && text[length - 1] == ' ')
+        text[--length] = '\0';
+    return text;
+}
+
+/* A name may be copied from a formula, where it stands in quotes unless it is an identifier. */
+static const char *unquote(char *name)
+{
+    size_t length = strlen(name);
+    if (length < 2 || name[0] != '\'' || name[length - 1] != '\'')
+        return name;
+    name[length - 1] = '\0';
+    return name + 1;
+}
+
+static bool read_pairs(dx_ctx *ctx, const pair_reader *reader, char *text)
+{
+    bool is_list = reader->id == OPTION_BIND || reader->id == OPTION_LIMIT;
+    while (text) {
+        char *equals = is_list ? strchr(text, '=') : strrchr(text, '=');
+        if (!equals) {
+            complain("%s needs NAME=VALUE, as in %s, but got '%s'", known[reader->id].name,
+                     known[reader->id].example, text);
+            return false;
+        }
+        char *comma = is_list ? strchr(equals, ',') : NULL;
+        *equals = '\0';
+        if (comma)
+            *comma = '\0';
+        const char *name = reader->id == OPTION_SUBST ? text : unquote(trim(text));
+        if (!reader->take(ctx, reader->state, name, trim(equals + 1)))
+            return false;
+        text = comma ? comma + 1 : NULL;
+    }
+    return true;
+}
+
+static bool take_pairs_of_value(dx_ctx *ctx, void *reader, const char *value)
+{
+    char *copy = strdup(value);
+    bool ok = copy ? read_pairs(ctx, reader, copy) : out_of_memory();
+    free(copy);
+    return ok;
+}
+
+bool take_pairs(dx_ctx *ctx, const arguments *args, option_id id, pair_taker *take, void *state)
+{
+    return take_values(ctx, args, id, take_pairs_of_value, &(pair_reader){id, take, state});
+}
+
+bool parse_size(const char *name, const char *text, int64_t *size)
+{
+    char *end = NULL;
+    errno = 0;
+    *size = strtoll(text, &end, 10);
+    if (isdigit((unsigned char)text[0]) && !*end && errno == 0)
+        return true;
+    complain("%s must be a whole number from 0 to 2**63 - 1, not '%s'", name, text);
+    return false;
+}
+
+static bool set_limit(dx_ctx *ctx, void *state, const char *name, const char *value)
+{
+    (void)state;
+    char names[512] = "";
+    for (dx_limit limit = 0; dx_limit_name(limit); limit++) {
+        int64_t size = 0;
+        if (strcmp(dx_limit_name(limit), name) == 0) {
+            if (!parse_size(name, value, &size))
+                return false;
+            dx_ctx_set_limit(ctx, limit, (size_t)size);
+            return true;
+        }
+        size_t length = strlen(names);
+        (void)snprintf(names + length, sizeof names - length, "%s%s", length ? ", " : "",
+                       dx_limit_name(limit));
+    }
+    complain("there is no limit named '%s'; the limits are %s", name, names);
+    return false;
+}
+
+dx_ctx *new_context(const arguments *args)
+{
+    dx_ctx *ctx = dx_ctx_new();
+    if (succeeded(ctx, NULL) && take_pairs(ctx, args, OPTION_LIMIT, set_limit, NULL))
+        return ctx;
+    dx_ctx_free(ctx);
+    return NULL;
+}

@@ -1,0 +1,117 @@
+/* prove --batch: a claim on each line, and an answer on each line. */
+#include "cli.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+static json_t *error_json(const char *subject, const char *cause)
+{
+    char message[2048];
+    (void)snprintf(message, sizeof message, "%s: %s", subject, cause);
+    return json_pack("{ssso}", "verdict", "error", "error", json_text(message));
+}
+
+/* Returns the condition, or NULL with the answer to give in `*error`. */
+static const dx_expr *read_condition(dx_ctx *ctx, const char *key, const json_t *text, json_t **error)
+{
+    const dx_expr *condition = json_is_string(text) ? dx_parse(ctx, json_string_value(text)) : NULL;
+    if (dx_expr_is_condition(condition))
+        return condition;
+    *error =
+        error_json(key, dx_ctx_status(ctx) != DX_OK ? dx_ctx_message(ctx)
+                                                    : "needs a condition in a string, such as \"n >= 1\"");
+    return NULL;
+}
+
+static json_t *refutation_json(dx_ctx *ctx, dx_point point)
+{
+    json_t *values = json_object();
+    for (size_t i = 0; i < point.symbols.count && values; i++) {
+        json_t *name = json_text(dx_expr_name(point.symbols.items[i]));
+        if (json_object_set_new(values, json_string_value(name), formula_json(ctx, point.values.items[i])) !=
+            0) {
+            json_decref(values);
+            values = NULL;
+        }
+        json_decref(name);
+    }
+    return json_pack("{ssso}", "verdict", "refuted", "counterexample", values);
+}
+
+static json_t *answer_question(dx_ctx *ctx, const json_t *question)
+{
+    const json_t *assumptions = json_object_get(question, "assume");
+    if (assumptions && !json_is_array(assumptions) && !json_is_null(assumptions))
+        return error_json("assume", "needs a list of conditions, such as [\"n >= 1\"]");
+    json_t *error = NULL;
+    const dx_expr *claim = read_condition(ctx, "claim", json_object_get(question, "claim"), &error);
+    if (!claim)
+        return error;
+    dx_facts *facts = dx_facts_new(ctx);
+    bool contradictory = false;
+    for (size_t i = 0; i < json_array_size(assumptions); i++) {
+        const dx_expr *condition = read_condition(ctx, "assume", json_array_get(assumptions, i), &error);
+        if (!condition)
+            return error;
+        contradictory |= dx_facts_assume(facts, condition) == DX_ERR_CONTRADICTION;
+    }
+    dx_point point = {0};
+    dx_verdict verdict = contradictory ? DX_PROVED : dx_facts_prove(facts, claim, &point);
+    if (dx_ctx_status(ctx) != DX_OK)
+        return error_json("claim", dx_ctx_message(ctx));
+    if (contradictory)
+        return json_pack("{ssss}", "verdict", "proved", "note", "the assumptions cannot hold together");
+    if (verdict == DX_REFUTED)
+        return refutation_json(ctx, point);
+    return json_pack("{ss}", "verdict", verdict == DX_PROVED ? "proved" : "unknown");
+}
+
+/* Each line has a context of its own, so that no answer depends on the lines before it. */
+static bool answer_line(const arguments *args, const char *line, size_t length)
+{
+    dx_ctx *ctx = new_context(args);
+    if (!ctx)
+        return false;
+    json_error_t error;
+    json_t *question = json_loadb(line, length, JSON_DECODE_INT_AS_REAL, &error);
+    bool printed = print_json(question ? answer_question(ctx, question) : error_json("not JSON", error.text));
+    (void)putchar('\n');
+    json_decref(question);
+    dx_ctx_free(ctx);
+    return printed || out_of_memory();
+}
+
+static bool answer_lines(const arguments *args, FILE *input)
+{
+    static const char byte_order_mark[] = "\xef\xbb\xbf";
+    /* A program at the other end of a pipe may wait for each answer before it asks again. */
+    struct stat status;
+    bool conversing = fstat(fileno(input), &status) != 0 || !S_ISREG(status.st_mode);
+    char *line = NULL;
+    size_t capacity = 0;
+    bool ok = true;
+    for (ssize_t length = 0; ok && (length = getline(&line, &capacity, input)) >= 0;) {
+        size_t start =
+            strncmp(line, byte_order_mark, strlen(byte_order_mark)) == 0 ? strlen(byte_order_mark) : 0;
+        if (start + strspn(line + start, " \t\r\n") < (size_t)length)
+            ok = answer_line(args, line + start, (size_t)length - start) &&
+                 (!conversing || fflush(stdout) == 0);
+    }
+    free(line);
+    return ok;
+}
+
+int prove_batch(const arguments *args, const char *path)
+{
+    FILE *input = strcmp(path, "-") == 0 ? stdin : fopen(path, "re");
+    bool answered = input && answer_lines(args, input);
+    if (!input || (answered && !feof(input))) {
+        complain("%s: cannot read the file: %s", path, strerror(errno));
+        answered = false;
+    }
+    if (input && input != stdin)
+        (void)fclose(input);
+    return answered ? EXIT_FINE : EXIT_TROUBLE;
+}

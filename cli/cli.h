@@ -1,0 +1,100 @@
+/* What the parts of the command share. */
+#ifndef DIMEXPR_CLI_H
+#define DIMEXPR_CLI_H
+
+#include <dimexpr/onnx.h>
+
+#include <jansson.h>
+#include <stdio.h>
+
+enum { EXIT_FINE, EXIT_FAULT_FOUND, EXIT_TROUBLE };
+
+typedef enum option_id {
+    OPTION_ALL,
+    OPTION_JSON,
+    OPTION_BIND,
+    OPTION_ASSUME,
+    OPTION_INPUT,
+    OPTION_OUTPUT,
+    OPTION_SUBST,
+    OPTION_BATCH,
+    OPTION_LIMIT,
+    OPTION_HELP,
+    OPTION_COUNT
+} option_id;
+
+typedef struct option {
+    option_id id;
+    const char *value; /* NULL for a flag. */
+} option;
+
+enum { MOST_OPERANDS = 2 };
+
+typedef struct arguments {
+    const char *operands[MOST_OPERANDS];
+    size_t operand_count;
+    option *options;
+    size_t option_count;
+} arguments;
+
+typedef struct command {
+    const char *name;
+    const char *operands[MOST_OPERANDS]; /* Their names. */
+    unsigned options;                    /* A bit for each option_id that it takes. */
+    const char *help;
+    int (*run)(dx_ctx *ctx, const arguments *args);
+} command;
+
+/* arguments.c. A function that returns false has complained. */
+
+bool parse_arguments(const command *cmd, int count, const char *const *words, arguments *args);
+void free_arguments(arguments *args);
+/* Returns the last option of that kind, or NULL. */
+const option *find_option(const arguments *args, option_id id);
+
+/* Calls `take` on the value of each option of one kind. A failure of the context is blamed on it. */
+typedef bool value_taker(dx_ctx *ctx, void *state, const char *value);
+bool take_values(dx_ctx *ctx, const arguments *args, option_id id, value_taker *take, void *state);
+/* The same for values of the form NAME=VALUE, of which --bind and --limit take lists. */
+typedef bool pair_taker(dx_ctx *ctx, void *state, const char *name, const char *value);
+bool take_pairs(dx_ctx *ctx, const arguments *args, option_id id, pair_taker *take, void *state);
+
+bool parse_size(const char *name, const char *text, int64_t *size);
+/* Returns a context with the limits that the arguments set, or NULL. */
+dx_ctx *new_context(const arguments *args);
+
+/* terminal.c */
+
+/* Complains, and returns false. */
+bool out_of_memory(void);
+bool wants_color(FILE *stream);
+/* Each writes a line to standard error, with control characters escaped. */
+void complain(const char *format, ...) DX_PRINTF(1, 2);
+void caution(const char *text);
+/* Complains of the context's failure, if there is one, and returns whether there is none. `subject` may
+ * be NULL. */
+bool succeeded(const dx_ctx *ctx, const char *subject);
+
+/* json.c */
+
+/* Returns a JSON string, or NULL if memory ran out. Bytes that are not UTF-8 are written as \xNN. */
+json_t *json_text(const char *text);
+/* Returns a number for an integer that fits in int64, else the text; null for NULL. */
+json_t *formula_json(dx_ctx *ctx, const dx_expr *formula);
+/* Prints the value and frees it. Returns false if it is NULL or memory ran out. */
+bool print_json(json_t *value);
+bool print_report_as_json(dx_ctx *ctx, const dx_report *report);
+
+/* The commands. */
+
+#define COMMON_HELP                                    \
+    "  --limit NAME=N,...   change the limits below\n" \
+    "  -h, --help           show this help\n"
+
+extern const command check_command, explain_command, simplify_command, prove_command;
+
+/* batch.c */
+
+int prove_batch(const arguments *args, const char *path);
+
+#endif

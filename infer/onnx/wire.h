@@ -1,0 +1,53 @@
+/* Walking the fields of a protobuf message, without touching the bytes of those that are skipped. */
+#ifndef DXI_ONNX_WIRE_H
+#define DXI_ONNX_WIRE_H
+
+#include "dimexpr/context_internal.h"
+
+#include <pb_decode.h>
+
+/* Part of the file. `bytes` is NULL when there is no such part. */
+typedef struct dxi_span {
+    const uint8_t *bytes;
+    size_t size;
+} dxi_span;
+
+/* A message, and the field of it that was read last. */
+typedef struct dxi_fields {
+    dx_ctx *ctx;
+    pb_istream_t stream;
+    uint32_t number;
+    pb_wire_type_t wire_type;
+    uint64_t integer; /* Of a varint, or the bits of a fixed-width field; else 0. */
+    dxi_span payload; /* Of a length-delimited field; else none. */
+    dxi_span whole;   /* From its tag to its end. */
+} dxi_fields;
+
+typedef enum dxi_field_fault { DXI_FIELD_OK, DXI_FIELD_CUT_OFF, DXI_FIELD_MALFORMED } dxi_field_fault;
+
+dxi_fields dxi_fields_of(dx_ctx *ctx, dxi_span message);
+
+/* Reads the next field. `number` is set as soon as the tag is read. */
+dxi_field_fault dxi_decode_field(dxi_fields *fields);
+
+/* As dxi_decode_field(), but a fault fails the context. Returns false at the end or after a failure. */
+bool dxi_next_field(dxi_fields *fields);
+
+/* Returns the payload of the last field with that number, or none. */
+dxi_span dxi_find_field(dx_ctx *ctx, dxi_span message, uint32_t number);
+
+/* The numbers in one field of a repeated type, packed or not. Fixed-width ones come as their bits. */
+typedef struct dxi_numbers {
+    dx_ctx *ctx;
+    pb_istream_t stream;
+    pb_wire_type_t wire_type;
+    bool has_single;
+    uint64_t single;
+} dxi_numbers;
+
+dxi_numbers dxi_numbers_of(const dxi_fields *field, pb_wire_type_t wire_type);
+bool dxi_next_number(dxi_numbers *numbers, uint64_t *number);
+
+double dxi_float_from_bits(uint32_t bits);
+
+#endif

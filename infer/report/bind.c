@@ -1,0 +1,197 @@
+/* Bound sizes that break a requirement: where they fail, why, and the nearest ones that work. */
+#include "infer/report/report_internal.h"
+
+enum {
+    MOST_CANDIDATES = 4096, /* On each side of a bound value. */
+    PROOF_COST = 64,        /* A proof counts as so many candidates. */
+    MOST_SUGGESTIONS = 4
+};
+
+static const dx_expr *substitute(dx_ctx *ctx, const dx_expr *formula, const dx_expr *const *sizes,
+                                 const dx_expr *const *values, size_t count)
+{
+    if (!dxi_ok(ctx) || !formula)
+        return NULL;
+    const dx_expr *result = dx_substitute(ctx, formula, sizes, values, count);
+    return dxi_forgive(ctx, DX_ERR_DOMAIN) && dx_expr_is_condition(formula) ? dx_boolean(ctx, false) : result;
+}
+
+const dx_expr *dxi_at_bound_sizes(const dx_report *report, const dx_expr *formula)
+{
+    return substitute(report->ctx, formula, report->bound_sizes.items, report->bound_values.items,
+                      report->bound_sizes.count);
+}
+
+static bool mentions(dx_ctx *ctx, const dx_expr *formula, const dx_expr *symbol)
+{
+    bool found = false;
+    DXI_GUARDED(ctx, formula && symbol, found = dxi_mentions(ctx, formula, symbol));
+    return found;
+}
+
+/* The nearest sizes. */
+
+/* Returns all that is asked of one bound size, while the others keep their values. */
+static const dx_expr *demands_on(const dx_report *report, size_t index)
+{
+    dx_ctx *ctx = report->ctx;
+    const dx_expr *size = report->bound_sizes.items[index], *all = dx_boolean(ctx, true);
+    size_t count = report->bound_sizes.count, assumed = report->assumptions.count;
+    const dx_expr **values = dxi_copy(&ctx->arena, report->bound_values.items, count, sizeof(dx_expr *));
+    if (!values)
+        return NULL;
+    values[index] = size;
+    for (size_t i = 0; i < assumed + dx_graph_requirement_count(report->general); i++) {
+        const dx_expr *condition = i < assumed
+                                       ? report->assumptions.items[i]
+                                       : dx_graph_requirement(report->general, i - assumed)->condition;
+        bool relevant = mentions(ctx, condition, size);
+        condition = substitute(ctx, condition, report->bound_sizes.items, values, count);
+        /* What is false whatever this size is has an error of its own. */
+        if (relevant || dx_expr_kind(condition) != DX_FALSE)
+            all = dx_and(ctx, all, condition);
+    }
+    return all;
+}
+
+/* Returns the first value from `start` to `end` at which the demands are seen to be met, or -1. */
+static int64_t first_that_works(dx_facts *facts, dx_ctx *ctx, const dx_expr *demands, const dx_expr *size,
+                                int64_t start, int64_t end)
+{
+    int64_t step = start <= end ? 1 : -1;
+    for (int64_t value = start, tried = 0; tried < MOST_CANDIDATES && dxi_ok(ctx); value += step, tried++) {
+        const dx_expr *integer = dx_integer(ctx, value);
+        const dx_expr *left = substitute(ctx, demands, &size, &integer, 1);
+        if (dx_expr_kind(left) == DX_TRUE)
+            return value;
+        if (dx_expr_kind(left) != DX_FALSE) {
+            if (dx_facts_prove(facts, dx_not(ctx, left), NULL) == DX_REFUTED)
+                return value;
+            tried += PROOF_COST;
+        }
+        if (value == end)
+            break;
+    }
+    return -1;
+}
+
+/* Stores the nearest values below and above the bound one that work; -1 where none was found. */
+static void find_nearest(const dx_report *report, size_t index, int64_t nearest[2])
+{
+    dx_ctx *ctx = report->ctx;
+    const dx_expr *size = report->bound_sizes.items[index], *demands = demands_on(report, index);
+    int64_t given = 0;
+    dx_expr_int64(report->bound_values.items[index], &given);
+    dx_facts *facts = dx_facts_new(ctx);
+    dx_facts_push(facts);
+    bool possible = dx_facts_assume(facts, demands) == DX_OK;
+    dx_range range = dx_facts_bounds(facts, size);
+    dx_facts_pop(facts);
+    int64_t least = range.min > 0 ? range.min : 0, most = range.max;
+    nearest[0] = nearest[1] = -1;
+    if (possible && given > least)
+        nearest[0] = first_that_works(facts, ctx, demands, size, given > most ? most : given - 1, least);
+    if (possible && given < most)
+        nearest[1] = first_that_works(facts, ctx, demands, size, given < least ? least : given + 1, most);
+    dx_facts_free(facts);
+}
+
+static const char *suggest_sizes(const dx_report *report, const dx_expr *broken)
+{
+    dx_ctx *ctx = report->ctx;
+    dxi_buffer list = {.arena = &ctx->arena};
+    size_t count = 0;
+    for (size_t i = 0; i < report->bound_sizes.count && count < MOST_SUGGESTIONS; i++) {
+        int64_t nearest[2];
+        if (!mentions(ctx, broken, report->bound_sizes.items[i]))
+            continue;
+        find_nearest(report, i, nearest);
+        for (size_t side = 0; side < 2; side++) {
+            if (nearest[side] < 0)
+                continue;
+            dxi_append(&list, count++ == 0 ? "" : side == 1 && nearest[0] >= 0 ? " and " : ", or ");
+            dxi_append(&list, dx_print(ctx, report->bound_sizes.items[i]));
+            dxi_append_format(&list, "=%lld", (long long)nearest[side]);
+        }
+    }
+    dxi_buffer help = {.arena = &ctx->arena};
+    dxi_append(&help, count == 1 ? "the nearest size that works is " : "the nearest sizes that work are ");
+    dxi_append(&help, dxi_buffer_text(&list));
+    return count > 0 ? dxi_buffer_text(&help) : NULL;
+}
+
+/* Errors. */
+
+/* Returns the model's own requirement that a node's became part of: one that fails too, and is about
+ * the same bound sizes. */
+static const dx_expr *finished_form(const dx_report *report, const dxi_premise *stated)
+{
+    dx_ctx *ctx = report->ctx;
+    const dx_expr *best = stated->condition;
+    for (size_t i = 0; i < dx_graph_requirement_count(report->general); i++) {
+        const dx_requirement *finished = dx_graph_requirement(report->general, i);
+        bool same_sizes = dx_expr_kind(dxi_at_bound_sizes(report, finished->condition)) == DX_FALSE;
+        for (size_t k = 0; k < report->bound_sizes.count && same_sizes; k++) {
+            const dx_expr *size = report->bound_sizes.items[k];
+            same_sizes = mentions(ctx, finished->condition, size) == mentions(ctx, stated->condition, size);
+        }
+        if (same_sizes && finished->node == stated->node)
+            return finished->condition;
+        if (same_sizes && best == stated->condition)
+            best = finished->condition;
+    }
+    return best;
+}
+
+static const char *explain_failure(const dx_report *report, const dx_expr *broken)
+{
+    dx_ctx *ctx = report->ctx;
+    dxi_buffer note = {.arena = &ctx->arena};
+    dxi_append(&note, "requires ");
+    dxi_append(&note, dx_print(ctx, broken));
+    const char *separator = ", and ";
+    for (size_t i = 0; i < report->bound_sizes.count; i++) {
+        if (!mentions(ctx, broken, report->bound_sizes.items[i]))
+            continue;
+        dxi_append(&note, separator);
+        dxi_append(&note, dx_print(ctx, report->bound_sizes.items[i]));
+        dxi_append(&note, " is ");
+        dxi_append(&note, dx_print(ctx, report->bound_values.items[i]));
+        separator = " and ";
+    }
+    return dxi_buffer_text(&note);
+}
+
+/* Once a size has broken one requirement, later ones were derived from what does not hold. */
+static bool follows_from_earlier_error(const dx_report *report, const dx_expr *condition)
+{
+    for (size_t k = 0; k < report->bound_sizes.count; k++) {
+        const dx_expr *size = report->bound_sizes.items[k];
+        for (size_t i = report->first_broken_size; i < report->diagnostics.count; i++)
+            if (mentions(report->ctx, condition, size) &&
+                mentions(report->ctx, report->diagnostics.items[i].condition, size))
+                return true;
+    }
+    return false;
+}
+
+/* What fails only beside the other requirements is left for inference at the bound sizes to find. */
+void dxi_check_bound_sizes(dx_report *report)
+{
+    for (size_t i = 0; i < report->general->premises.count && dxi_ok(report->ctx); i++) {
+        const dxi_premise *requirement = &report->general->premises.items[i];
+        if (requirement->kind != DXI_REQUIRED ||
+            dx_expr_kind(dxi_at_bound_sizes(report, requirement->condition)) != DX_FALSE ||
+            follows_from_earlier_error(report, requirement->condition))
+            continue;
+        const dx_expr *broken = finished_form(report, requirement);
+        dx_diagnostic error = {.severity = DX_ERROR,
+                               .code = "bound-size",
+                               .message = requirement->reason,
+                               .node = requirement->node,
+                               .condition = broken,
+                               .note = explain_failure(report, broken)};
+        error.help = suggest_sizes(report, broken);
+        (void)DXI_PUSH(&report->ctx->arena, report->diagnostics, error);
+    }
+}

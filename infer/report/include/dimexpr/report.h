@@ -1,0 +1,62 @@
+/* What a check of a whole graph finds, as data and as the text that the dimexpr command prints.
+ * It knows no file format. */
+#ifndef DIMEXPR_REPORT_H
+#define DIMEXPR_REPORT_H
+
+#include <dimexpr/graph.h>
+
+DX_BEGIN_DECLS
+
+/** Make one, add any assumptions and sizes, run it once, then read it. The context owns it. */
+typedef struct dx_report dx_report;
+
+/** Adds inputs, nodes and outputs to a graph that has none, the same ones on every call. Any status
+ *  but DX_OK fails the context. */
+typedef dx_status dx_graph_builder(void *payload, dx_graph *graph);
+
+/** Returns a report on the graph that `build` makes, or NULL on failure. dx_report_run() calls
+ *  `build` once, and once more each if there are assumptions or bound sizes. */
+DX_API dx_report *dx_report_new(dx_ctx *ctx, dx_graph_builder *build, void *payload);
+
+/** Assumes a condition on the input sizes. DX_ERR_ARGUMENT if it is not a condition. */
+DX_API dx_status dx_report_assume(dx_report *report, const dx_expr *condition);
+
+/** Gives one input size a value. DX_ERR_ARGUMENT if that is negative, or the size has one already. */
+DX_API dx_status dx_report_bind(dx_report *report, const char *size, int64_t value);
+
+/** Infers and checks. DX_ERR_SHAPE says that there is an error among the diagnostics; that is an
+ *  answer, so the context does not fail. It does fail with DX_ERR_ARGUMENT for a size that no input
+ *  has, and the message lists the real ones; and with DX_ERR_CONTRADICTION if the assumptions and
+ *  bound sizes cannot hold together. */
+DX_API dx_status dx_report_run(dx_report *report);
+
+/* Reading. Before a run, or after one that failed the context, these return NULL or 0. */
+
+/** Returns the finished graph under the assumptions, and at the bound sizes unless they break a
+ *  requirement. The report owns it. */
+DX_API dx_graph *dx_report_graph(const dx_report *report);
+
+/** The graph's diagnostics, and an error for each requirement that the bound sizes break. */
+DX_API size_t dx_report_diagnostic_count(const dx_report *report);
+DX_API const dx_diagnostic *dx_report_diagnostic(const dx_report *report, size_t index);
+
+/** The requirements that the graph would have without the assumptions, and that they imply. */
+DX_API size_t dx_report_settled_count(const dx_report *report);
+DX_API const dx_requirement *dx_report_settled(const dx_report *report, size_t index);
+
+/** Flags for the text, to be joined by `|`. */
+enum {
+    DX_REPORT_ALL = 1,  /**< Lists every value, not only the inputs and outputs. */
+    DX_REPORT_COLOR = 2 /**< Uses ANSI colours. */
+};
+
+/** Returns the report as lines of UTF-8, with control characters in names escaped. The context owns
+ *  the text. Returns NULL on failure. */
+DX_API const char *dx_report_text(dx_report *report, unsigned flags);
+
+/** As dx_report_text(), but tells for each size of one value which nodes changed it on its way from
+ *  the inputs. DX_ERR_ARGUMENT if no value has that name; the message offers the nearest ones. */
+DX_API const char *dx_report_explain(dx_report *report, const char *name, unsigned flags);
+
+DX_END_DECLS
+#endif
