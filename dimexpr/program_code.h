@@ -1,0 +1,40 @@
+/* The code of a shape program: straight-line instructions over int64 slots. */
+#ifndef DXI_PROGRAM_CODE_H
+#define DXI_PROGRAM_CODE_H
+
+#include <dimexpr/program.h>
+
+/* The value of what is undefined or overflows. It spreads through every operation that uses it, so
+ * both branches of a select can be computed and only a check ever fails. */
+#define DXI_POISON INT64_MIN
+
+/* The codes below these are dx_kinds, over the slots `a`, `b` and, for DX_SELECT, `c`. */
+enum {
+    DXI_OP_CONSTANT = DX_OR + 1,
+    DXI_OP_LOAD,    /* Axis b of input a. */
+    DXI_OP_DIVIDE,  /* Poison unless b divides a. */
+    DXI_OP_SIGN,    /* Of a; poison at 0. */
+    DXI_OP_REQUIRE, /* Fails with message c unless a is 1. */
+    DXI_OP_RESULT   /* Copies a, or fails with message c if it is poison. */
+};
+
+typedef struct dxi_instruction {
+    uint32_t code, target;
+    union {
+        struct {
+            uint32_t a, b, c;
+        };
+        int64_t constant;
+    };
+} dxi_instruction;
+
+/* One block: this header, the instructions, then the messages, each ended by a NUL. */
+struct dx_program {
+    dx_allocator *allocator;
+    void *payload;
+    size_t slot_count, count;
+    const char *messages;
+    dxi_instruction code[];
+};
+
+#endif

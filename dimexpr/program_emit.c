@@ -1,0 +1,176 @@
+#include "dimexpr/program_emit.h"
+
+#include <string.h>
+
+#define WHOLE UINT32_MAX
+
+/* A fraction takes two slots. Its denominator is positive, and it is not kept in lowest terms. */
+typedef struct place {
+    dxi_slot_index numerator, denominator; /* The denominator is WHOLE for an integer. */
+} place;
+
+static place emit_value(dxi_emitter *emitter, const dx_expr *formula);
+
+dxi_emitter dxi_emitter_new(dx_ctx *ctx, size_t reserved)
+{
+    return (dxi_emitter){.ctx = ctx,
+                         .messages = {.arena = &ctx->scratch},
+                         .emitted = {.arena = &ctx->scratch},
+                         .slot_count = (dxi_slot_index)reserved};
+}
+
+static dxi_slot_index append(dxi_emitter *emitter, dxi_instruction instruction)
+{
+    dxi_step(emitter->ctx, 1);
+    instruction.target = emitter->slot_count++;
+    DXI_PUSH(&emitter->ctx->scratch, emitter->code, instruction);
+    return instruction.target;
+}
+
+dxi_slot_index dxi_emit(dxi_emitter *emitter, uint32_t code, dxi_slot_index a, dxi_slot_index b)
+{
+    return append(emitter, (dxi_instruction){.code = code, .a = a, .b = b});
+}
+
+void dxi_emit_check(dxi_emitter *emitter, uint32_t code, dxi_slot_index source, dxi_slot_index target,
+                    const char *format, ...)
+{
+    dxi_instruction check = {
+        .code = code, .target = target, .a = source, .c = (uint32_t)emitter->messages.length};
+    va_list arguments;
+    va_start(arguments, format);
+    dxi_append_vformat(&emitter->messages, format, arguments);
+    va_end(arguments);
+    dxi_append_bytes(&emitter->messages, "", 1);
+    DXI_PUSH(&emitter->ctx->scratch, emitter->code, check);
+}
+
+static void remember(dxi_emitter *emitter, const dx_expr *formula, place where)
+{
+    dxi_map_put(&emitter->emitted, formula, dxi_copy(&emitter->ctx->scratch, &where, 1, sizeof where));
+}
+
+void dxi_emitter_bind(dxi_emitter *emitter, const dx_expr *formula, dxi_slot_index slot)
+{
+    remember(emitter, formula, (place){slot, WHOLE});
+}
+
+bool dxi_emitter_knows(const dxi_emitter *emitter, const dx_expr *formula)
+{
+    return dxi_map_get(&emitter->emitted, formula) != NULL;
+}
+
+static dxi_slot_index times(dxi_emitter *emitter, dxi_slot_index a, dxi_slot_index b)
+{
+    return a == WHOLE ? b : b == WHOLE ? a : dxi_emit(emitter, DX_MUL, a, b);
+}
+
+static dxi_slot_index denominator_slot(dxi_emitter *emitter, place value)
+{
+    return value.denominator != WHOLE ? value.denominator
+                                      : dxi_emit_formula(emitter, dxi_constant(emitter->ctx, 1));
+}
+
+static dxi_slot_index emit_choice(dxi_emitter *emitter, dxi_slot_index condition, dxi_slot_index a,
+                                  dxi_slot_index b)
+{
+    return append(emitter, (dxi_instruction){.code = DX_SELECT, .a = condition, .b = a, .c = b});
+}
+
+static place emit_select(dxi_emitter *emitter, dxi_slot_index condition, place a, place b)
+{
+    place chosen = {emit_choice(emitter, condition, a.numerator, b.numerator), WHOLE};
+    if (a.denominator != WHOLE || b.denominator != WHOLE) {
+        dxi_slot_index if_so = denominator_slot(emitter, a), if_not = denominator_slot(emitter, b);
+        chosen.denominator = emit_choice(emitter, condition, if_so, if_not);
+    }
+    return chosen;
+}
+
+static place emit_reciprocal(dxi_emitter *emitter, place a)
+{
+    dxi_slot_index sign = dxi_emit(emitter, DXI_OP_SIGN, a.numerator, a.numerator);
+    dxi_slot_index numerator = times(emitter, a.denominator, sign);
+    return (place){numerator, times(emitter, a.numerator, sign)};
+}
+
+/* Over a common denominator, 1 is that denominator. */
+static dxi_slot_index emit_scaled_broadcast(dxi_emitter *emitter, dxi_slot_index a, dxi_slot_index b,
+                                            dxi_slot_index one)
+{
+    dxi_slot_index a_is_one = dxi_emit(emitter, DX_EQ, a, one), b_is_one = dxi_emit(emitter, DX_EQ, b, one);
+    dxi_slot_index a_stands = dxi_emit(emitter, DX_OR, b_is_one, dxi_emit(emitter, DX_EQ, a, b));
+    return emit_choice(emitter, a_is_one, b, dxi_emit(emitter, DXI_OP_DIVIDE, a, a_stands));
+}
+
+static place emit_binary(dxi_emitter *emitter, dx_kind kind, place a, place b)
+{
+    dxi_slot_index common = times(emitter, a.denominator, b.denominator);
+    if (kind == DX_MUL)
+        return (place){times(emitter, a.numerator, b.numerator), common};
+    dxi_slot_index left = times(emitter, a.numerator, b.denominator),
+                   right = times(emitter, b.numerator, a.denominator);
+    if (kind == DX_BROADCAST && common != WHOLE)
+        return (place){emit_scaled_broadcast(emitter, left, right, common), common};
+    return (place){dxi_emit(emitter, kind, left, right),
+                   kind == DX_FLOORDIV || kind >= DX_FALSE ? WHOLE : common};
+}
+
+static place emit_leaf(dxi_emitter *emitter, const dx_expr *leaf)
+{
+    if (leaf->kind == DX_SYMBOL)
+        dxi_raise(emitter->ctx, DX_ERR_ARGUMENT, "%s cannot be solved from the sizes of the inputs",
+                  dxi_print(emitter->ctx, leaf));
+    int64_t value = leaf->kind == DX_TRUE;
+    if (leaf->kind == DX_INTEGER)
+        value = leaf->integer.big ? DXI_POISON : leaf->integer.small;
+    return (place){append(emitter, (dxi_instruction){.code = DXI_OP_CONSTANT, .constant = value}), WHOLE};
+}
+
+static place emit_operator(dxi_emitter *emitter, const dx_expr *formula)
+{
+    place value = emit_value(emitter, formula->operands[0]);
+    if (formula->kind == DX_NEGATIVE)
+        return (place){dxi_emit(emitter, DX_NEGATIVE, value.numerator, value.numerator), value.denominator};
+    if (formula->kind == DX_RECIPROCAL)
+        return emit_reciprocal(emitter, value);
+    if (formula->kind == DX_SELECT) {
+        place a = emit_value(emitter, formula->operands[1]), b = emit_value(emitter, formula->operands[2]);
+        return emit_select(emitter, value.numerator, a, b);
+    }
+    for (size_t i = 1; i < formula->count; i++)
+        value = emit_binary(emitter, formula->kind, value, emit_value(emitter, formula->operands[i]));
+    return value;
+}
+
+static place emit_value(dxi_emitter *emitter, const dx_expr *formula)
+{
+    const place *known = dxi_map_get(&emitter->emitted, formula);
+    if (known)
+        return *known;
+    place where = formula->count ? emit_operator(emitter, formula) : emit_leaf(emitter, formula);
+    remember(emitter, formula, where);
+    return where;
+}
+
+dxi_slot_index dxi_emit_formula(dxi_emitter *emitter, const dx_expr *formula)
+{
+    place value = emit_value(emitter, formula);
+    return value.denominator == WHOLE ? value.numerator
+                                      : dxi_emit(emitter, DXI_OP_DIVIDE, value.numerator, value.denominator);
+}
+
+dx_program *dxi_emitter_finish(const dxi_emitter *emitter)
+{
+    dx_ctx *ctx = emitter->ctx;
+    size_t count = emitter->code.count, text_size = emitter->messages.length;
+    dx_program *program =
+        ctx->allocator(ctx->payload, NULL, sizeof *program + count * sizeof(dxi_instruction) + text_size);
+    if (!program)
+        dxi_raise(ctx, DX_ERR_NOMEM, "out of memory");
+    char *messages = memcpy(program->code + count, dxi_buffer_text(&emitter->messages), text_size);
+    *program = (dx_program){ctx->allocator, ctx->payload, emitter->slot_count, count, messages};
+    for (size_t i = 0; i < count; i++)
+        program->code[i] = emitter->code.items[i];
+    return program;
+}

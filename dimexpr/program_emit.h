@@ -1,0 +1,39 @@
+/* Turns formulas into a shape program's instructions. Only under a guard. */
+#ifndef DXI_PROGRAM_EMIT_H
+#define DXI_PROGRAM_EMIT_H
+
+#include "dimexpr/node.h"
+#include "dimexpr/program_code.h"
+
+typedef uint32_t dxi_slot_index;
+
+typedef struct dxi_emitter {
+    dx_ctx *ctx;
+    DXI_LIST(dxi_instruction) code;
+    dxi_buffer messages;
+    dxi_map emitted; /* Where each formula's value is, so that it is computed once. */
+    dxi_slot_index slot_count;
+} dxi_emitter;
+
+/* The first `reserved` slots are left for results. */
+dxi_emitter dxi_emitter_new(dx_ctx *ctx, size_t reserved);
+
+/* Appends an instruction and returns the slot that it fills. */
+dxi_slot_index dxi_emit(dxi_emitter *emitter, uint32_t code, dxi_slot_index a, dxi_slot_index b);
+
+/* Returns the slot with the formula's value, which is poison unless it is whole. Raises
+ * DX_ERR_ARGUMENT for a symbol that is not bound. */
+dxi_slot_index dxi_emit_formula(dxi_emitter *emitter, const dx_expr *formula);
+
+/* Appends DXI_OP_REQUIRE or DXI_OP_RESULT, which copies `source` to `target`. */
+void dxi_emit_check(dxi_emitter *emitter, uint32_t code, dxi_slot_index source, dxi_slot_index target,
+                    const char *format, ...) DX_PRINTF(5, 6);
+
+/* Says that a symbol, or any formula, has its value in that slot. */
+void dxi_emitter_bind(dxi_emitter *emitter, const dx_expr *formula, dxi_slot_index slot);
+bool dxi_emitter_knows(const dxi_emitter *emitter, const dx_expr *formula);
+
+/* Returns the program, for the caller to free. */
+dx_program *dxi_emitter_finish(const dxi_emitter *emitter);
+
+#endif
