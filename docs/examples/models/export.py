@@ -1,0 +1,93 @@
+"""Writes the example models beside this script. It needs the onnx package."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+from onnx import TensorProto, helper, numpy_helper
+
+Shape = Sequence[int | str | None]
+
+
+class Builder:
+    """Collects nodes and random weights. A node's output has its name and `_out`."""
+
+    def __init__(self) -> None:
+        self.nodes: list[onnx.NodeProto] = []
+        self.constants: list[TensorProto] = []
+        self.random = np.random.default_rng(0)
+
+    def constant(self, name: str, values: Any, dtype: type = np.int64) -> str:
+        self.constants.append(numpy_helper.from_array(np.array(values, dtype), name))
+        return name
+
+    def weight(self, name: str, *shape: int) -> str:
+        return self.constant(name, self.random.normal(0, 0.1, shape), np.float32)
+
+    def node(self, name: str, op: str, *inputs: str, output: str = "", **attributes: Any) -> str:
+        output = output or f"{name}_out"
+        self.nodes.append(helper.make_node(op, inputs, [output], name, **attributes))
+        return output
+
+    def conv(self, name: str, x: str, channels_in: int, channels_out: int) -> str:
+        weight = self.weight(f"{name}.weight", channels_out, channels_in, 3, 3)
+        return self.node(f"{name}/relu", "Relu", self.node(f"{name}/conv", "Conv", x, weight, pads=[1] * 4))
+
+    def save(self, name: str, input_shape: Shape, output_rank: int) -> None:
+        source = helper.make_tensor_value_info(self.nodes[0].input[0], TensorProto.FLOAT, input_shape)
+        result = helper.make_tensor_value_info(
+            self.nodes[-1].output[0], TensorProto.FLOAT, [None] * output_rank
+        )
+        graph = helper.make_graph(self.nodes, name, [source], [result], self.constants)
+        model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 18)], ir_version=8)
+        onnx.checker.check_model(model)
+        onnx.save(model, Path(__file__).with_name(f"{name}.onnx"))
+
+
+def unet() -> None:
+    """Three poolings, whose skip connections fit only some sizes."""
+    b = Builder()
+    width = 4
+    x = b.conv("stem", "image", 3, width)
+    skips = []
+    for level in (1, 2, 3):
+        skips.append(x)
+        x = b.node(f"down{level}/pool", "MaxPool", x, kernel_shape=[2, 2], strides=[2, 2])
+        x = b.conv(f"down{level}", x, width, width)
+    scales = b.constant("scales", [1, 1, 2, 2], np.float32)
+    for level in (3, 2, 1):
+        x = b.node(f"up{level}/resize", "Resize", x, "", scales)
+        x = b.node(f"up{level}/concat", "Concat", x, skips.pop(), axis=1)
+        x = b.conv(f"up{level}", x, 2 * width, width)
+    b.node("head", "Conv", x, b.weight("head.weight", 2, width, 1, 1), output="mask")
+    b.save("unet", ["batch", 3, "height", "width"], 4)
+
+
+def mistake() -> None:
+    """Attention whose values have start and end tokens that its keys lack, so it runs at no length."""
+    b = Builder()
+    embedded = b.node("embed", "MatMul", "tokens", b.weight("embed.weight", 8, 16))
+    pads = b.constant("pads", [0, 1, 0, 0, 1, 0])
+    padded = b.node("add_start_and_end", "Pad", embedded, pads)
+    keys = b.node("transpose", "Transpose", embedded, perm=[0, 2, 1])
+    scores = b.node("scores", "MatMul", padded, keys)
+    weights = b.node("softmax", "Softmax", scores)
+    b.node("attend", "MatMul", weights, padded, output="context")
+    b.save("mistake", ["batch", "seq", 8], 3)
+
+
+def fixed() -> None:
+    """A classifier exported at one size, with the batch size baked into a Reshape."""
+    b = Builder()
+    x = b.node("pool", "GlobalAveragePool", b.conv("stem", "image", 3, 8))
+    x = b.node("flatten", "Reshape", x, b.constant("flat_shape", [1, 8]))
+    b.node("classify", "Gemm", x, b.weight("classify.weight", 8, 10), output="logits")
+    b.save("fixed", [1, 3, 224, 224], 2)
+
+
+if __name__ == "__main__":
+    unet()
+    mistake()
+    fixed()
