@@ -7,7 +7,8 @@
 static const char *check_refusal(const dx_ctx *ctx)
 {
     dx_status status = dx_ctx_status(ctx);
-    bool clear = status == DX_ERR_LIMIT || (status == DX_ERR_SYNTAX && strstr(dx_ctx_message(ctx), "column "));
+    bool clear =
+        status == DX_ERR_LIMIT || (status == DX_ERR_SYNTAX && strstr(dx_ctx_message(ctx), "column "));
     return clear ? NULL : "the text was refused with no column and no limit";
 }
 

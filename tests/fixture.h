@@ -40,7 +40,8 @@ static inline const char *shown(const dx_expr *expr)
 static inline void expect_failure(dx_status status, const char *words)
 {
     cr_expect_eq(dx_ctx_status(ctx), status, "wanted '%s', got '%s'", words, dx_ctx_message(ctx));
-    cr_expect_not_null(strstr(dx_ctx_message(ctx), words), "wanted '%s', got '%s'", words, dx_ctx_message(ctx));
+    cr_expect_not_null(strstr(dx_ctx_message(ctx), words), "wanted '%s', got '%s'", words,
+                       dx_ctx_message(ctx));
     dx_ctx_clear(ctx);
 }
 

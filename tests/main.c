@@ -28,7 +28,8 @@ __attribute__((constructor)) static void watch_sanitizers(void)
         __sanitizer_set_death_callback(leave_mark);
 }
 
-int main(int argc, char **argv)
+/* Criterion starts a worker by patching main(), so it must be able to find this one. */
+__attribute__((visibility("default"))) int main(int argc, char **argv)
 {
     char path[] = "/tmp/dimexpr-test-XXXXXX";
     int marks = mkstemp(path);

@@ -9,7 +9,8 @@ TestSuite(program, .init = open_ctx, .fini = close_ctx);
 enum { MOST_SLOTS = 128, RANK = 3 };
 
 /* Compiles a program of one input, frees its context, and returns the result or why there is none. */
-static const char *run(const char *const dims[RANK], const char *requirement, const char *result, const int64_t *sizes)
+static const char *run(const char *const dims[RANK], const char *requirement, const char *result,
+                       const int64_t *sizes)
 {
     static char text[256];
     dx_ctx *own = dx_ctx_new();
@@ -53,11 +54,16 @@ Test(program, solves_checks_and_computes)
         {{"n", "m", "1"}, "m == 0 or n % m == 0", "n // m if m > 0 else -1", {6, 0, 1}, "-1"},
         {{"n", "m", "1"}, "True", "n/m*2", {7, 2, 1}, "7"},
         {{"n", "m", "1"}, "True", "n/m", {7, 2, 1}, "n/m is undefined, not whole or beyond int64"},
-        {{"n", "m", "1"}, "True", "n*m", {INT64_MAX / 2, 3, 1}, "n*m is undefined, not whole or beyond int64"},
+        {{"n", "m", "1"},
+         "True",
+         "n*m",
+         {INT64_MAX / 2, 3, 1},
+         "n*m is undefined, not whole or beyond int64"},
         {{"n", "m", "1"}, "True", "broadcast(n, m)", {0, 1, 1}, "0"},
     };
     for (size_t i = 0; i < DX_COUNT(cases); i++)
-        cr_expect_str_eq(run(cases[i].dims, cases[i].requirement, cases[i].result, cases[i].sizes), cases[i].want);
+        cr_expect_str_eq(run(cases[i].dims, cases[i].requirement, cases[i].result, cases[i].sizes),
+                         cases[i].want);
 }
 
 Test(program, equal_formulas_share_a_slot)

@@ -84,7 +84,8 @@ static const char *check_bounds(trial *t)
         return NULL;
     DXI_GUARDED(t->ctx, true, range = dxi_range(t->ctx, dxi_normal(t->ctx, t->formula)));
     for (size_t i = 0; i < POINTS; i++)
-        if (t->values[i] && (t->values[i]->integer.small < range.min || t->values[i]->integer.small > range.max))
+        if (t->values[i] &&
+            (t->values[i]->integer.small < range.min || t->values[i]->integer.small > range.max))
             return fault(t->ctx, "a value lies outside the bounds", t->formula, t->values[i]);
     return NULL;
 }
@@ -97,13 +98,15 @@ static const char *check_substitution(trial *t)
         keys[k] = random_number(&t->source, (int)choose(t->source.from, 2));
         symbols[MOST_FORMULA_SYMBOLS + k] = dx_fresh_symbol(t->ctx, "k", true);
     }
-    const dx_expr *result = dx_substitute(t->ctx, t->formula, keys, symbols + MOST_FORMULA_SYMBOLS, MOST_KEYS);
+    const dx_expr *result =
+        dx_substitute(t->ctx, t->formula, keys, symbols + MOST_FORMULA_SYMBOLS, MOST_KEYS);
     for (size_t i = 0; result && i < POINTS; i++) {
         bool whole = t->values[i] != NULL;
         for (size_t j = 0; j < DX_COUNT(symbols); j++) {
             bool is_key = j >= MOST_FORMULA_SYMBOLS;
             symbols[j] = is_key ? symbols[j] : t->source.symbols[j];
-            values[j] = is_key ? value_at(&t->source, keys[j - MOST_FORMULA_SYMBOLS], t->points[i]) : t->points[i][j];
+            values[j] =
+                is_key ? value_at(&t->source, keys[j - MOST_FORMULA_SYMBOLS], t->points[i]) : t->points[i][j];
             whole = whole && dx_expr_kind(values[j]) == DX_INTEGER;
         }
         if (whole && dx_evaluate(t->ctx, result, symbols, values, DX_COUNT(symbols)) != t->values[i])
@@ -132,7 +135,8 @@ static const char *check_program(trial *t)
         if (!fits || __builtin_add_overflow(sizes[3], 100, &sizes[3]) ||
             dx_program_run(program, (const int64_t *[]){sizes, sizes + 3}, slots, NULL) != DX_OK)
             continue;
-        const dx_expr *got = dx_expr_is_condition(t->formula) ? dx_boolean(t->ctx, slots[slot]) : dx_integer(t->ctx, slots[slot]);
+        const dx_expr *got = dx_expr_is_condition(t->formula) ? dx_boolean(t->ctx, slots[slot])
+                                                              : dx_integer(t->ctx, slots[slot]);
         if (got != t->values[i])
             wrong = fault(t->ctx, "the program gives another value", t->formula, got);
     }
