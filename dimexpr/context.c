@@ -204,6 +204,12 @@ bool dxi_forgive(dx_ctx *ctx, dx_status status)
     return true;
 }
 
+void dxi_forgive_or_raise(dx_ctx *ctx, dx_status status)
+{
+    if (!dxi_ok(ctx) && !dxi_forgive(ctx, status))
+        longjmp(ctx->guard->jump, 1);
+}
+
 bool dxi_accept(dx_ctx *ctx, bool given)
 {
     if (dxi_ok(ctx) && !given)

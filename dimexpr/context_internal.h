@@ -78,6 +78,9 @@ _Noreturn void dxi_raise_limit(dx_ctx *ctx, dx_limit limit, const char *what);
 /* Clears the failure and returns true if it is `status`. */
 bool dxi_forgive(dx_ctx *ctx, dx_status status);
 
+/* After an inner guard: clears the failure if it is `status`, and passes any other on. */
+void dxi_forgive_or_raise(dx_ctx *ctx, dx_status status);
+
 /* Returns whether the context is usable and `given`, which says that no argument is NULL. */
 bool dxi_accept(dx_ctx *ctx, bool given);
 

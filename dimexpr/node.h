@@ -71,6 +71,12 @@ static inline const dx_expr **dxi_small_integer_slot(dx_ctx *ctx, int64_t value)
     return value >= -1 && value < DXI_SMALL_INTEGERS - 1 ? &ctx->small_integers[value + 1] : NULL;
 }
 
+static inline void dxi_expect_condition(dx_ctx *ctx, const dx_expr *expr)
+{
+    if (!dx_expr_is_condition(expr))
+        dxi_raise(ctx, DX_ERR_ARGUMENT, "expected a condition, not a number");
+}
+
 const dx_expr *dxi_integer(dx_ctx *ctx, dxi_int value);
 const dx_expr *dxi_constant(dx_ctx *ctx, int64_t value);
 const dx_expr *dxi_boolean(dx_ctx *ctx, bool value);

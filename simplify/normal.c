@@ -45,8 +45,7 @@ const dx_expr *dxi_visit_if_defined(dx_ctx *ctx, const dx_expr *expr, dxi_visito
         return visit(state, expr);
     const dx_expr *result = NULL;
     DXI_GUARDED(ctx, true, result = visit(state, expr));
-    if (!dxi_ok(ctx) && !dxi_forgive(ctx, DX_ERR_DOMAIN))
-        dxi_raise(ctx, ctx->status, "%s", ctx->message);
+    dxi_forgive_or_raise(ctx, DX_ERR_DOMAIN);
     return result;
 }
 

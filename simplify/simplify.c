@@ -85,8 +85,7 @@ const dx_expr *dx_select(dx_ctx *ctx, const dx_expr *condition, const dx_expr *a
 
 static const dx_expr *opposite(dx_ctx *ctx, const dx_expr *condition)
 {
-    if (!dx_expr_is_condition(condition))
-        dxi_raise(ctx, DX_ERR_ARGUMENT, "expected a condition, not a number");
+    dxi_expect_condition(ctx, condition);
     return canonical(ctx, dxi_opposite(ctx, condition));
 }
 

@@ -185,7 +185,7 @@ void dxi_link_model(dx_onnx *model);
 
 /* tensor.c. Each returns NULL on failure, and stores the tensor's name. */
 
-const dx_type *dxi_read_tensor(dx_onnx *model, dxi_span message, dxi_span *name);
+const dx_type *dxi_decode_tensor(dx_onnx *model, dxi_span message, dxi_span *name);
 const dx_type *dxi_read_sparse_tensor(dx_onnx *model, dxi_span message, dxi_span *name);
 
 /* declared.c */

@@ -98,7 +98,7 @@ static void read_attribute_value(reader *r, dxi_span message, uint64_t integer, 
         attribute->count = payload.size;
         break;
     case DXI_ONNX_TENSOR:
-        attribute->data = dxi_read_tensor(r->model, payload, &name);
+        attribute->data = dxi_decode_tensor(r->model, payload, &name);
         break;
     case DXI_ONNX_SPARSE_TENSOR:
         attribute->data = dxi_read_sparse_tensor(r->model, payload, &name);
@@ -207,7 +207,7 @@ static void read_initializer(reader *r, const dxi_fields *field, dxi_scope *scop
 {
     dxi_span name = {0};
     const dx_type *type = field->number == GRAPH_INITIALIZER
-                              ? dxi_read_tensor(r->model, field->payload, &name)
+                              ? dxi_decode_tensor(r->model, field->payload, &name)
                               : dxi_read_sparse_tensor(r->model, field->payload, &name);
     (void)DXI_PUSH(r->arena, scope->constants,
                    (dxi_definition){.name = dxi_intern_name(r->model, name), .constant = type});

@@ -266,7 +266,7 @@ static const dx_type *with_integers(const tensor *t, const dx_type *bare)
     return type;
 }
 
-const dx_type *dxi_read_tensor(dx_onnx *model, dxi_span message, dxi_span *name)
+const dx_type *dxi_decode_tensor(dx_onnx *model, dxi_span message, dxi_span *name)
 {
     tensor t = {.model = model, .message = message};
     read_header(&t);
@@ -287,7 +287,7 @@ const dx_type *dxi_read_sparse_tensor(dx_onnx *model, dxi_span message, dxi_span
     tensor dense = {.model = model};
     for (dxi_fields field = dxi_fields_of(model->ctx, message); dxi_next_field(&field);) {
         if (field.number == SPARSE_VALUES)
-            dense.dtype = dx_type_dtype(dxi_read_tensor(model, field.payload, &dense.name));
+            dense.dtype = dx_type_dtype(dxi_decode_tensor(model, field.payload, &dense.name));
         else if (field.number == SPARSE_DIMS)
             read_dims(&dense, &field);
     }

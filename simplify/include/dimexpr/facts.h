@@ -51,7 +51,7 @@ DX_API dx_status dx_facts_assume(dx_facts *facts, const dx_expr *condition);
 
 /** After DX_ERR_CONTRADICTION, returns the conditions that cause it, as they were given, the
  *  refused one last. The list is valid until the facts change. */
-DX_API dx_exprs dx_facts_conflict(const dx_facts *facts);
+DX_API dx_exprs dx_facts_conflict(dx_facts *facts);
 
 /** Returns a canonical formula that equals `expr` wherever the facts hold, or NULL on failure. It
  *  fails as dx_simplify() does. */
@@ -68,7 +68,7 @@ DX_API dx_answer dx_facts_decide(dx_facts *facts, const dx_expr *condition);
 
 /** Proves a claim or refutes it. On DX_REFUTED, `counterexample`, unless NULL, gets a value for every
  *  symbol of the claim and the facts, at which exact evaluation found the facts true and the claim
- *  false. It is valid until the next call on these facts. */
+ *  false. It is valid until the next call on these facts. The call fails as dx_simplify() does. */
 DX_API dx_verdict dx_facts_prove(dx_facts *facts, const dx_expr *claim, dx_point *counterexample);
 
 DX_END_DECLS

@@ -1,0 +1,293 @@
+/* Files a new condition as a replacement, a range, a congruence or a listed fact. Facts that the
+ * news could simplify are withdrawn and filed again. */
+#include "simplify/facts/congruence.h"
+#include "simplify/facts/equations.h"
+#include "simplify/facts/reduce.h"
+#include "simplify/prover/samples.h"
+
+/* A narrower range reopens the disjunctions among this many of a symbol's newest facts. */
+enum { RECENT_FACTS = 8 };
+
+/* A bound beyond this stays a listed fact, so that arithmetic on ranges cannot overflow. */
+#define LARGEST_BOUND (INT64_C(1) << 60)
+
+typedef struct filer {
+    dx_facts *facts;
+    dx_ctx *ctx;
+    dxi_expr_list pending; /* Normal forms that hold. */
+} filer;
+
+static void enqueue(filer *work, const dx_expr *condition)
+{
+    if (condition->kind != DX_TRUE)
+        DXI_PUSH(&work->ctx->scratch, work->pending, condition);
+}
+
+/* A comparison of one atom with a constant: sign*(atom - value) against 0. */
+typedef struct bound {
+    const dx_expr *atom; /* NULL if the comparison is not one. */
+    int sign;
+    int64_t value;
+} bound;
+
+static bound bound_in(dx_ctx *ctx, const dx_expr *condition)
+{
+    if (!dxi_is_comparison(condition->kind))
+        return (bound){0};
+    dxi_poly poly = dxi_poly_of(ctx, condition->operands[0]);
+    int64_t constant = dxi_poly_constant(poly).small;
+    if (poly.count != 1 + (size_t)(constant != 0) || constant < -LARGEST_BOUND || constant > LARGEST_BOUND)
+        return (bound){0};
+    dxi_term term = poly.items[0];
+    int sign = dxi_int_sign(term.coefficient);
+    if (term.degree != 1 || !dxi_int_is(term.coefficient, sign))
+        return (bound){0};
+    return (bound){term.atoms[0], sign, -sign * constant};
+}
+
+static void withdraw(filer *work, dxi_entry *fact)
+{
+    if (!fact->known->holds)
+        return;
+    dxi_edit(work->facts, fact->expr)->holds = false;
+    /* Otherwise the fact would seem to follow from the range that it gave. */
+    const dx_expr *atom = bound_in(work->ctx, fact->expr).atom;
+    if (atom && atom->kind != DX_SYMBOL)
+        dxi_edit(work->facts, atom)->range = DXI_UNBOUNDED;
+    dxi_touch(work->facts, fact->expr);
+    enqueue(work, fact->expr);
+}
+
+static void withdraw_all(filer *work, const dx_expr *symbol)
+{
+    const dxi_known *known = dxi_known_of(work->facts, symbol);
+    for (const dxi_link *link = known->own; link; link = link->next)
+        withdraw(work, link->fact);
+    for (const dxi_link *link = known->mentions; link; link = link->next)
+        withdraw(work, link->fact);
+}
+
+static void link_fact(filer *work, dxi_entry *fact)
+{
+    dx_facts *facts = work->facts;
+    dx_exprs symbols = dxi_symbols(work->ctx, fact->expr);
+    const dx_expr *owner = NULL;
+    for (size_t i = 0; i < symbols.count; i++)
+        if (symbols.items[i]->flags & DXI_GENERATED && (!owner || symbols.items[i]->id > owner->id))
+            owner = symbols.items[i];
+    for (size_t i = 0; i < symbols.count; i++) {
+        dxi_link *link = DXI_NEW(&facts->links, dxi_link, 1);
+        dxi_known *known = dxi_edit(facts, symbols.items[i]);
+        bool is_own = !owner || owner == symbols.items[i];
+        const dxi_link **list = is_own ? &known->own : &known->mentions;
+        *link = (dxi_link){fact, *list};
+        *list = link;
+    }
+    DXI_PUSH(&facts->arena, facts->conditions, fact);
+}
+
+static void list_fact(filer *work, const dx_expr *condition)
+{
+    dx_facts *facts = work->facts;
+    if (dxi_known_of(facts, condition)->holds)
+        return;
+    dxi_known *known = dxi_edit(facts, condition);
+    if (!known->listed)
+        link_fact(work, dxi_entry_of(facts, condition));
+    known->listed = known->holds = true;
+    facts->now.has_equations |= condition->kind == DX_EQ;
+    dxi_touch(facts, condition);
+}
+
+/* What was known of the symbol must now hold of its value. */
+static void replace(filer *work, const dx_expr *symbol, const dx_expr *value)
+{
+    dx_ctx *ctx = work->ctx;
+    dxi_known old = *dxi_known_of(work->facts, symbol);
+    if (old.range.min != INT64_MIN)
+        enqueue(work, dxi_compare(ctx, DX_GE, value, dxi_constant(ctx, old.range.min)));
+    if (old.range.max != INT64_MAX)
+        enqueue(work, dxi_compare(ctx, DX_LE, value, dxi_constant(ctx, old.range.max)));
+    if (old.modulus > 1) {
+        const dx_expr *remainder = dxi_mod(ctx, value, dxi_constant(ctx, old.modulus));
+        enqueue(work, dxi_compare(ctx, DX_EQ, remainder, dxi_constant(ctx, old.residue)));
+    }
+    dx_exprs symbols = dxi_symbols(ctx, value);
+    for (size_t i = 0; i < symbols.count; i++)
+        if (dxi_known_of(work->facts, symbols.items[i])->height <= old.height)
+            dxi_edit(work->facts, symbols.items[i])->height = old.height + 1;
+    dxi_edit(work->facts, symbol)->replacement = value;
+    dxi_touch(work->facts, symbol);
+    withdraw_all(work, symbol);
+}
+
+/* Each of the next functions returns false on a contradiction. */
+
+static bool narrow_symbol(filer *work, const dx_expr *symbol, dx_range range)
+{
+    dxi_known *known = dxi_edit(work->facts, symbol);
+    range = dxi_range_meet(range, known->range);
+    if (range.min != INT64_MIN)
+        range.min += dxi_mod64(known->residue - range.min, known->modulus);
+    if (range.max != INT64_MAX)
+        range.max -= dxi_mod64(range.max - known->residue, known->modulus);
+    if (range.min > range.max)
+        return false;
+    known->range = range;
+    dxi_touch(work->facts, symbol);
+    if (range.min == range.max) {
+        replace(work, symbol, dxi_constant(work->ctx, range.min));
+        return true;
+    }
+    const dxi_link *link = known->own;
+    for (int seen = 0; link && seen < RECENT_FACTS; link = link->next, seen++)
+        if (link->fact->expr->kind == DX_OR || bound_in(work->ctx, link->fact->expr).atom == symbol)
+            withdraw(work, link->fact);
+    return true;
+}
+
+/* Returns the range that a comparison with a constant leaves to its atom. */
+static dx_range range_left_by(dx_facts *facts, dx_kind kind, bound limit)
+{
+    if (kind == DX_EQ)
+        return (dx_range){limit.value, limit.value};
+    if (kind == DX_GE)
+        return limit.sign > 0 ? (dx_range){limit.value, INT64_MAX} : (dx_range){INT64_MIN, limit.value};
+    dx_range now = dxi_interval(facts, limit.atom);
+    if (limit.value == now.min)
+        return (dx_range){limit.value + 1, INT64_MAX};
+    return limit.value == now.max ? (dx_range){INT64_MIN, limit.value - 1} : DXI_UNBOUNDED;
+}
+
+static bool file_bound(filer *work, const dx_expr *comparison, bound limit)
+{
+    dx_range range = range_left_by(work->facts, comparison->kind, limit);
+    bool narrows = range.min != INT64_MIN || range.max != INT64_MAX;
+    if (narrows && limit.atom->kind == DX_SYMBOL)
+        return narrow_symbol(work, limit.atom, range);
+    if (narrows) {
+        dxi_known *known = dxi_edit(work->facts, limit.atom);
+        known->range = dxi_range_meet(known->range, range);
+        dxi_touch(work->facts, limit.atom);
+        if (known->range.min > known->range.max)
+            return false;
+    }
+    list_fact(work, comparison);
+    return true;
+}
+
+static bool file_equation(filer *work, const dx_expr *equation)
+{
+    dx_facts *facts = work->facts;
+    dxi_solution solution = dxi_solve_equation(facts, equation->operands[0]);
+    if (solution.symbol) {
+        enqueue(work, solution.proviso);
+        replace(work, solution.symbol, solution.value);
+        return true;
+    }
+    dxi_congruence implied = dxi_implied_congruence(facts, equation->operands[0]);
+    if (!implied.symbol) {
+        list_fact(work, equation);
+        return true;
+    }
+    dxi_known *known = dxi_edit(facts, implied.symbol);
+    known->modulus = implied.modulus;
+    known->residue = implied.residue;
+    facts->now.has_congruences = true;
+    enqueue(work, equation);
+    withdraw_all(work, implied.symbol);
+    return narrow_symbol(work, implied.symbol, DXI_UNBOUNDED);
+}
+
+/* An inequality whose reverse is known is an equation. */
+static void file_inequality(filer *work, const dx_expr *inequality)
+{
+    const dx_expr *side = inequality->operands[0], *zero = inequality->operands[1];
+    if (dxi_known_of(work->facts, dxi_compare(work->ctx, DX_LE, side, zero))->holds)
+        enqueue(work, dxi_compare(work->ctx, DX_EQ, side, zero));
+    list_fact(work, inequality);
+}
+
+static bool file_comparison(filer *work, const dx_expr *comparison)
+{
+    bound limit = bound_in(work->ctx, comparison);
+    if (limit.atom)
+        return file_bound(work, comparison, limit);
+    if (comparison->kind == DX_EQ)
+        return file_equation(work, comparison);
+    if (comparison->kind == DX_GE)
+        file_inequality(work, comparison);
+    else
+        list_fact(work, comparison);
+    return true;
+}
+
+/* A condition on one symbol that no listed fact mentions is checked in full as it is filed. */
+static bool needs_check(const filer *work, const dx_expr *condition)
+{
+    const dx_expr *atom = bound_in(work->ctx, condition).atom;
+    const dxi_known *known = atom && atom->kind == DX_SYMBOL ? dxi_known_of(work->facts, atom) : NULL;
+    return !known || known->own || known->mentions;
+}
+
+static bool file(filer *work, const dx_expr *normal, bool is_new)
+{
+    dx_facts *facts = work->facts;
+    const dx_expr *condition = dxi_reduce(facts, normal);
+    if (condition->kind == DX_OR)
+        condition = dxi_shorten(facts, condition);
+    else if (dxi_is_comparison(condition->kind))
+        condition = dxi_restate(facts, condition);
+    if (condition->kind == DX_TRUE || condition->kind == DX_FALSE)
+        return condition->kind == DX_TRUE;
+    if (is_new && needs_check(work, condition) && dxi_impossible(facts, &condition, 1, DXI_WIDE))
+        return false;
+    if (dxi_is_comparison(condition->kind))
+        return file_comparison(work, condition);
+    if (condition->kind == DX_OR)
+        list_fact(work, condition);
+    else
+        for (size_t i = 0; i < condition->count; i++)
+            enqueue(work, condition->operands[i]);
+    return true;
+}
+
+static bool file_with_consequences(dx_facts *facts, const dx_expr *normal)
+{
+    filer work = {facts, facts->ctx};
+    bool is_consistent = file(&work, normal, true);
+    for (size_t i = 0; i < work.pending.count && is_consistent; i++)
+        is_consistent = file(&work, work.pending.items[i], false);
+    return is_consistent;
+}
+
+static bool assume(dx_facts *facts, const dx_expr *condition)
+{
+    dx_ctx *ctx = facts->ctx;
+    dxi_expect_condition(ctx, condition);
+    dxi_begin_call(facts);
+    DXI_PUSH(&facts->arena, facts->given, condition);
+    return file_with_consequences(facts, dxi_domain(ctx, condition)) &&
+           file_with_consequences(facts, dxi_normal(ctx, condition));
+}
+
+dx_status dx_facts_assume(dx_facts *facts, const dx_expr *condition)
+{
+    if (!facts)
+        return DX_ERR_ARGUMENT;
+    dx_ctx *ctx = facts->ctx;
+    if (!dxi_ok(ctx))
+        return ctx->status;
+    dxi_scope before = dxi_save(facts);
+    bool is_consistent = false;
+    DXI_GUARDED(ctx, condition, is_consistent = assume(facts, condition));
+    facts->refused = NULL;
+    if (is_consistent)
+        return DX_OK;
+    dxi_restore(facts, before);
+    dxi_forgive(ctx, DX_ERR_DOMAIN); /* What is defined nowhere never holds. */
+    if (!dxi_ok(ctx))
+        return ctx->status;
+    facts->refused = condition;
+    return DX_ERR_CONTRADICTION;
+}

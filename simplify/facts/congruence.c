@@ -1,0 +1,200 @@
+/* If x leaves the remainder r by m, then x is m*K + r for K = x // m, and so x // e is
+ * (m/e)*K + r // e for each divisor e of m. Formulas are "lifted" by reading that identity from left
+ * to right, where like terms collect and divisions come out exact, and "lowered" by reading it back. */
+#include "simplify/facts/congruence.h"
+
+/* Keeps the product of two moduli within int64. */
+#define LARGEST_MODULUS INT32_MAX
+
+enum { LARGEST_TRIAL_FACTOR = 31 };
+
+/* symbol // divisor, where the divisor divides the symbol's modulus. */
+typedef struct exact_part {
+    const dx_expr *symbol; /* NULL if the atom is not one. */
+    int64_t divisor, modulus, residue;
+} exact_part;
+
+static exact_part exact_part_of(const dx_facts *facts, const dx_expr *atom)
+{
+    int64_t divisor = 1;
+    if (atom->kind == DX_FLOORDIV && dx_expr_int64(atom->operands[1], &divisor))
+        atom = atom->operands[0];
+    if (atom->kind != DX_SYMBOL || divisor < 1)
+        return (exact_part){0};
+    const dxi_known *known = dxi_known_of(facts, atom);
+    if (known->modulus == 1 || known->modulus % divisor != 0)
+        return (exact_part){0};
+    return (exact_part){atom, divisor, known->modulus, known->residue};
+}
+
+static bool has_congruence(dx_facts *facts, const dx_expr *expr)
+{
+    if (!facts->now.has_congruences)
+        return false;
+    dx_exprs symbols = dxi_symbols(facts->ctx, expr);
+    for (size_t i = 0; i < symbols.count; i++)
+        if (dxi_known_of(facts, symbols.items[i])->modulus > 1)
+            return true;
+    return false;
+}
+
+static const dx_expr *part_atom(dx_ctx *ctx, const dx_expr *symbol, int64_t divisor)
+{
+    return divisor == 1 ? symbol : dxi_node2(ctx, DX_FLOORDIV, symbol, dxi_constant(ctx, divisor));
+}
+
+/* Returns the term with each exact part x // e put as a multiple of x // m, plus a constant. */
+static const dx_expr *lift_term(dx_facts *facts, dxi_term term)
+{
+    dx_ctx *ctx = facts->ctx;
+    const dx_expr **factors = DXI_SCRATCH(ctx, const dx_expr *, term.degree + 1);
+    for (size_t i = 0; i < term.degree; i++) {
+        exact_part part = exact_part_of(facts, term.atoms[i]);
+        factors[i] = term.atoms[i];
+        if (!part.symbol || part.divisor == part.modulus)
+            continue;
+        dxi_int step = dxi_small(part.modulus / part.divisor);
+        factors[i] = part_atom(ctx, part.symbol, part.modulus);
+        if (part.residue < part.divisor)
+            term.coefficient = dxi_int_mul(ctx, term.coefficient, step);
+        else
+            factors[i] =
+                dxi_offset(ctx, dxi_scale(ctx, factors[i], step), dxi_small(part.residue / part.divisor));
+    }
+    factors[term.degree] = dxi_integer(ctx, term.coefficient);
+    return dxi_product(ctx, factors, term.degree + 1);
+}
+
+static int64_t least_factor(int64_t value)
+{
+    for (int64_t factor = 2; factor <= LARGEST_TRIAL_FACTOR && factor < value; factor++)
+        if (value % factor == 0)
+            return factor;
+    return value;
+}
+
+/* Moves as much of the coefficient as it can into the exact parts. They take a prime each in turn,
+ * so that a height and a width that were divided alike stay alike. */
+static const dx_expr *lower_term(dx_facts *facts, dxi_term term)
+{
+    dx_ctx *ctx = facts->ctx;
+    exact_part *parts = DXI_SCRATCH(ctx, exact_part, term.degree);
+    const dx_expr **factors = DXI_SCRATCH(ctx, const dx_expr *, term.degree + 1);
+    for (size_t i = 0; i < term.degree; i++) {
+        parts[i] = exact_part_of(facts, term.atoms[i]);
+        if (parts[i].divisor != parts[i].modulus)
+            parts[i].symbol = NULL;
+    }
+    for (bool moved = true; moved;) {
+        moved = false;
+        for (size_t i = 0; i < term.degree; i++) {
+            if (!parts[i].symbol)
+                continue;
+            int64_t factor =
+                least_factor(dxi_int_gcd(ctx, term.coefficient, dxi_small(parts[i].divisor)).small);
+            term.coefficient = dxi_int_floordiv(ctx, term.coefficient, dxi_small(factor));
+            parts[i].divisor /= factor;
+            moved |= factor > 1;
+        }
+    }
+    for (size_t i = 0; i < term.degree; i++) {
+        exact_part part = parts[i];
+        factors[i] = part.symbol ? part_atom(ctx, part.symbol, part.divisor) : term.atoms[i];
+        if (part.symbol && part.residue >= part.divisor)
+            factors[i] = dxi_offset(ctx, factors[i], dxi_small(-(part.residue / part.divisor)));
+    }
+    factors[term.degree] = dxi_integer(ctx, term.coefficient);
+    return dxi_product(ctx, factors, term.degree + 1);
+}
+
+static const dx_expr *map_terms(dx_facts *facts, const dx_expr *whole,
+                                const dx_expr *(*map)(dx_facts *facts, dxi_term term))
+{
+    dx_ctx *ctx = facts->ctx;
+    dxi_poly poly = dxi_poly_of(ctx, whole);
+    const dx_expr **terms = DXI_SCRATCH(ctx, const dx_expr *, poly.count);
+    for (size_t i = 0; i < poly.count; i++)
+        terms[i] = map(facts, poly.items[i]);
+    return poly.count == 1 ? terms[0] : dxi_sum(ctx, terms, poly.count);
+}
+
+const dx_expr *dxi_apply_congruences(dx_facts *facts, const dx_expr *whole)
+{
+    if (!has_congruence(facts, whole))
+        return whole;
+    const dx_expr *lowered = map_terms(facts, map_terms(facts, whole, lift_term), lower_term);
+    return lowered->size <= whole->size ? lowered : whole;
+}
+
+static bool is_made_of_exact_parts(const dx_facts *facts, const dx_expr *whole)
+{
+    dxi_poly poly = dxi_poly_of(facts->ctx, whole);
+    for (size_t i = 0; i < poly.count; i++)
+        for (size_t j = 0; j < poly.items[i].degree; j++)
+            if (poly.items[i].atoms[j]->kind != DX_SYMBOL &&
+                !exact_part_of(facts, poly.items[i].atoms[j]).symbol)
+                return false;
+    return true;
+}
+
+const dx_expr *dxi_apply_congruences_to_quotient(dx_facts *facts, const dx_expr *quotient)
+{
+    if (!has_congruence(facts, quotient) || exact_part_of(facts, quotient).symbol)
+        return quotient;
+    const dx_expr *lifted = dxi_floordiv(facts->ctx, map_terms(facts, quotient->operands[0], lift_term),
+                                         map_terms(facts, quotient->operands[1], lift_term));
+    const dx_expr *lowered = map_terms(facts, lifted, lower_term);
+    return lowered->size <= quotient->size || is_made_of_exact_parts(facts, lowered) ? lowered : quotient;
+}
+
+/* The inverse of `value` modulo a number that it is prime to, by Euclid's algorithm. */
+static int64_t inverse(int64_t value, int64_t modulus)
+{
+    int64_t rest = modulus, next_rest = value, factor = 0, next_factor = 1;
+    while (next_rest != 0) {
+        int64_t times = rest / next_rest, later_rest = rest - times * next_rest;
+        int64_t later_factor = factor - times * next_factor;
+        rest = next_rest;
+        factor = next_factor;
+        next_rest = later_rest;
+        next_factor = later_factor;
+    }
+    return dxi_mod64(factor, modulus);
+}
+
+/* If the other terms are all multiples of m, then a*K + c is one too, which fixes K modulo m. */
+static dxi_congruence congruence_of_term(dx_facts *facts, dxi_poly poly, size_t index, dxi_int others)
+{
+    dx_ctx *ctx = facts->ctx;
+    dxi_term term = poly.items[index];
+    exact_part part = exact_part_of(facts, term.atoms[0]);
+    if (!part.symbol && term.atoms[0]->kind == DX_SYMBOL)
+        part = (exact_part){term.atoms[0], 1, 1, 0};
+    if (!part.symbol || part.divisor != part.modulus || others.small < 2 || others.small > LARGEST_MODULUS)
+        return (dxi_congruence){0};
+    int64_t a = dxi_int_mod(ctx, term.coefficient, others).small;
+    int64_t c = dxi_int_mod(ctx, dxi_poly_constant(poly), others).small;
+    int64_t shared = dxi_gcd64(a, others.small), modulus = others.small / shared;
+    if (modulus == 1 || c % shared != 0 || modulus * part.modulus > LARGEST_MODULUS)
+        return (dxi_congruence){0};
+    int64_t residue = dxi_mod64(-(c / shared) * inverse(a / shared, modulus), modulus);
+    return (dxi_congruence){part.symbol, modulus * part.modulus, residue * part.modulus + part.residue};
+}
+
+dxi_congruence dxi_implied_congruence(dx_facts *facts, const dx_expr *whole)
+{
+    dx_ctx *ctx = facts->ctx;
+    dxi_poly poly =
+        dxi_poly_of(ctx, has_congruence(facts, whole) ? map_terms(facts, whole, lift_term) : whole);
+    dxi_congruence found = {0};
+    for (size_t i = 0; i < poly.count && !found.symbol; i++) {
+        if (poly.items[i].degree != 1)
+            continue;
+        dxi_int others = dxi_small(0);
+        for (size_t j = 0; j < poly.count && !dxi_int_is(others, 1); j++)
+            if (j != i && poly.items[j].degree > 0)
+                others = dxi_int_gcd(ctx, others, poly.items[j].coefficient);
+        found = congruence_of_term(facts, poly, i, others);
+    }
+    return found;
+}

@@ -1,0 +1,137 @@
+/* An equation either replaces a symbol for good, or stays a condition and shortens what it can. */
+#include "simplify/facts/equations.h"
+
+#include "simplify/facts/reduce.h"
+
+#include <string.h>
+
+enum {
+    LONGEST_VALUE = 200, /* Nodes. */
+    MOST_HEIGHT = 24,
+    MOST_TERMS = 16, /* Of an equation that is used for rewriting. */
+    MOST_LINKS = 16  /* Facts of one symbol that are searched for equations. */
+};
+
+/* From worst to best. */
+typedef enum fitness {
+    UNFIT,
+    ALONE,
+    ALONE_WITH_CONSTANT,
+    MULTIPLE_OF_GENERATED,
+    GENERATED,
+    GENERATED_ALONE
+} fitness;
+
+static bool occurs_elsewhere(dx_ctx *ctx, dxi_poly poly, size_t index)
+{
+    dxi_step(ctx, poly.count);
+    for (size_t i = 0; i < poly.count; i++)
+        for (size_t j = 0; i != index && j < poly.items[i].degree; j++)
+            if (dxi_mentions(ctx, poly.items[i].atoms[j], poly.items[index].atoms[0]))
+                return true;
+    return false;
+}
+
+/* A name that the user gave is replaced only if it stands alone on its side, as in
+ * `total == past + seq`, since a difference in its place would read worse than the name. */
+static fitness fitness_of(dx_facts *facts, dxi_poly poly, size_t index)
+{
+    dxi_term term = poly.items[index];
+    if (!dxi_term_is(term, DX_SYMBOL) || dxi_known_of(facts, term.atoms[0])->height >= MOST_HEIGHT ||
+        occurs_elsewhere(facts->ctx, poly, index))
+        return UNFIT;
+    int sign = dxi_int_sign(term.coefficient);
+    bool is_unit = dxi_int_is(term.coefficient, sign), is_alone = true, others_are_plain = true;
+    for (size_t i = 0; i < poly.count; i++)
+        for (size_t j = 0; i != index && j < poly.items[i].degree; j++) {
+            is_alone &= dxi_int_sign(poly.items[i].coefficient) != sign;
+            others_are_plain &= !(poly.items[i].atoms[j]->flags & DXI_GENERATED);
+        }
+    if (term.atoms[0]->flags & DXI_GENERATED) {
+        if (is_unit)
+            return is_alone ? GENERATED_ALONE : GENERATED;
+        return others_are_plain ? MULTIPLE_OF_GENERATED : UNFIT;
+    }
+    if (!is_unit || !is_alone || !others_are_plain)
+        return UNFIT;
+    return dxi_int_sign(dxi_poly_constant(poly)) != sign ? ALONE_WITH_CONSTANT : ALONE;
+}
+
+/* The older of two generated symbols stays. Otherwise the shorter name does, then the earlier. */
+static bool yields_to(const dx_expr *a, const dx_expr *b)
+{
+    if (a->flags & DXI_GENERATED)
+        return a->id > b->id;
+    size_t a_length = strlen(a->name), b_length = strlen(b->name);
+    return a_length != b_length ? a_length > b_length : strcmp(a->name, b->name) > 0;
+}
+
+dxi_solution dxi_solve_equation(dx_facts *facts, const dx_expr *whole)
+{
+    dx_ctx *ctx = facts->ctx;
+    if (whole->size > LONGEST_VALUE)
+        return (dxi_solution){0};
+    dxi_poly poly = dxi_poly_of(ctx, whole);
+    fitness best = UNFIT;
+    dxi_term chosen = {0};
+    for (size_t i = 0; i < poly.count; i++) {
+        fitness fit = fitness_of(facts, poly, i);
+        if (fit > best ||
+            (fit == best && fit != UNFIT && yields_to(poly.items[i].atoms[0], chosen.atoms[0]))) {
+            best = fit;
+            chosen = poly.items[i];
+        }
+    }
+    if (best == UNFIT)
+        return (dxi_solution){0};
+    const dx_expr *symbol = chosen.atoms[0], *factor = dxi_integer(ctx, chosen.coefficient);
+    const dx_expr *other_side = dxi_sub(ctx, dxi_mul(ctx, factor, symbol), whole);
+    const dx_expr *value = dxi_floordiv(ctx, other_side, factor);
+    return (dxi_solution){symbol, value, dxi_compare(ctx, DX_EQ, dxi_mul(ctx, factor, value), other_side)};
+}
+
+/* A strict order, so that rewriting ends. */
+static bool reads_better(const dx_expr *a, const dx_expr *b)
+{
+    if ((a->flags & DXI_GENERATED) != (b->flags & DXI_GENERATED))
+        return b->flags & DXI_GENERATED;
+    return a->size != b->size ? a->size < b->size : dxi_order(a, b) < 0;
+}
+
+/* Subtracts a multiple of `zero` that cancels a term of `whole`, if some such result reads better. */
+static const dx_expr *cancel_a_term(dx_ctx *ctx, const dx_expr *whole, const dx_expr *zero)
+{
+    dxi_poly terms = dxi_poly_of(ctx, whole), keys = dxi_poly_of(ctx, zero);
+    for (size_t i = 0; i < terms.count && keys.count <= MOST_TERMS; i++)
+        for (size_t j = 0; j < keys.count; j++) {
+            dxi_term key = keys.items[j], factor;
+            if (key.degree == 0 || !dxi_term_without(ctx, terms.items[i], key, &factor) ||
+                !dxi_int_is(dxi_int_mod(ctx, factor.coefficient, key.coefficient), 0))
+                continue;
+            factor.coefficient = dxi_int_neg(ctx, dxi_int_floordiv(ctx, factor.coefficient, key.coefficient));
+            dxi_poly sum = dxi_poly_of(ctx, whole);
+            dxi_poly_add(ctx, &sum, zero, factor);
+            const dx_expr *result = dxi_poly_expr(ctx, &sum);
+            if (reads_better(result, whole))
+                return result;
+        }
+    return whole;
+}
+
+const dx_expr *dxi_apply_equation(dx_facts *facts, const dx_expr *whole)
+{
+    if (!facts->now.has_equations)
+        return whole;
+    dx_exprs symbols = dxi_symbols(facts->ctx, whole);
+    for (size_t i = 0; i < symbols.count; i++) {
+        const dxi_link *link = dxi_known_of(facts, symbols.items[i])->own;
+        for (int seen = 0; link && seen < MOST_LINKS; link = link->next, seen++) {
+            if (link->fact->expr->kind != DX_EQ || !link->fact->known->holds)
+                continue;
+            const dx_expr *result = cancel_a_term(facts->ctx, whole, link->fact->expr->operands[0]);
+            if (result != whole)
+                return result;
+        }
+    }
+    return whole;
+}

@@ -1,0 +1,221 @@
+/* The public questions. A cached answer is returned before any guard is set. */
+#include "simplify/facts/reduce.h"
+#include "simplify/prover/counterexample.h"
+#include "simplify/prover/samples.h"
+
+/* Shortening a condition can let it be reduced further, and the other way round. */
+enum { MOST_ROUNDS = 4 };
+
+/* A side with no interval bound is searched this far. */
+#define FURTHEST_BOUND (INT64_C(1) << 40)
+
+static const dxi_results *cached(const dx_facts *facts, const dx_expr *expr)
+{
+    return expr && dxi_ok(facts->ctx) ? dxi_cached(facts, expr) : NULL;
+}
+
+static const dx_expr *simplify(dx_facts *facts, const dx_expr *expr)
+{
+    dxi_begin_call(facts);
+    const dx_expr *result = dxi_normal(facts->ctx, expr), *before = NULL;
+    for (int round = 0; round < MOST_ROUNDS && result != before; round++) {
+        before = result;
+        result = dxi_reduce(facts, result);
+        if (dx_expr_is_condition(result))
+            result = dxi_shorten(facts, result);
+    }
+    result = dxi_spell(facts->ctx, result);
+    dxi_results_of(facts, expr)->simplified = result;
+    return result;
+}
+
+const dx_expr *dx_facts_simplify(dx_facts *facts, const dx_expr *expr)
+{
+    if (!facts)
+        return NULL;
+    const dxi_results *results = cached(facts, expr);
+    if (results && results->simplified)
+        return results->simplified;
+    const dx_expr *simplified = NULL;
+    DXI_GUARDED(facts->ctx, expr, simplified = simplify(facts, expr));
+    return simplified;
+}
+
+static bool stays_below(dx_facts *facts, const dx_expr *whole, int64_t value)
+{
+    return dxi_never(facts, dxi_compare(facts->ctx, DX_GE, whole, dxi_constant(facts->ctx, value)));
+}
+
+/* Bisects for the least upper bound that can be proved, which is no lower than `reached`. */
+static int64_t tighten_max(dx_facts *facts, const dx_expr *whole, int64_t reached, int64_t max)
+{
+    int64_t high = max < FURTHEST_BOUND ? max : FURTHEST_BOUND;
+    int64_t low = reached > -FURTHEST_BOUND ? reached : -FURTHEST_BOUND;
+    if (low >= high || !stays_below(facts, whole, high))
+        return max;
+    for (high--; low < high;) {
+        int64_t middle = low + (high - low + 1) / 2;
+        if (stays_below(facts, whole, middle))
+            high = middle - 1;
+        else
+            low = middle;
+    }
+    return high;
+}
+
+static dx_range negated(dx_range range)
+{
+    return dxi_range_mul(range, (dx_range){-1, -1});
+}
+
+static dx_range bound_whole(dx_facts *facts, const dx_expr *whole)
+{
+    dx_range range = dxi_interval(facts, whole);
+    bool is_finite = range.min != INT64_MIN && range.max != INT64_MAX;
+    if (!is_finite && dxi_slice(facts, &whole, 1, DXI_QUICK).conditions.count == 1)
+        return range;
+    dx_range seen = dxi_sampled_range(facts, whole);
+    if (seen.min > seen.max)
+        seen = (dx_range){range.max, range.min};
+    range.max = tighten_max(facts, whole, seen.max, range.max);
+    dx_range mirror = negated(range);
+    int64_t reached = seen.min == INT64_MIN ? INT64_MAX : -seen.min;
+    mirror.max = tighten_max(facts, dxi_neg(facts->ctx, whole), reached, mirror.max);
+    return dxi_range_meet(range, negated(mirror));
+}
+
+static dx_range bounds(dx_facts *facts, const dx_expr *expr)
+{
+    dx_ctx *ctx = facts->ctx;
+    if (dx_expr_is_condition(expr))
+        dxi_raise(ctx, DX_ERR_ARGUMENT, "a condition has no bounds");
+    dxi_begin_call(facts);
+    const dx_expr *number = dxi_reduce(facts, dxi_normal(ctx, expr));
+    dx_range range;
+    if (number->flags & DXI_RATIONAL) {
+        const dx_expr *down =
+            dxi_apply(ctx, DX_FLOORDIV, (const dx_expr *[]){number, dxi_constant(ctx, 1)}, 2);
+        range = dxi_range_add(bound_whole(facts, dxi_reduce(facts, down)), (dx_range){0, 1});
+    } else {
+        range = bound_whole(facts, number);
+    }
+    dxi_results *results = dxi_results_of(facts, expr);
+    results->bounds = range;
+    results->has_bounds = true;
+    return range;
+}
+
+dx_range dx_facts_bounds(dx_facts *facts, const dx_expr *expr)
+{
+    dx_range range = DXI_UNBOUNDED;
+    if (!facts)
+        return range;
+    const dxi_results *results = cached(facts, expr);
+    if (results && results->has_bounds)
+        return results->bounds;
+    DXI_GUARDED(facts->ctx, expr, range = bounds(facts, expr));
+    return range;
+}
+
+static dx_answer decide(dx_facts *facts, const dx_expr *condition)
+{
+    dx_ctx *ctx = facts->ctx;
+    dxi_expect_condition(ctx, condition);
+    dxi_begin_call(facts);
+    const dx_expr *reduced = dxi_reduce(facts, dxi_normal(ctx, condition));
+    if (reduced->kind == DX_TRUE || reduced->kind == DX_FALSE)
+        return reduced->kind == DX_TRUE ? DX_YES : DX_NO;
+    const dx_expr *domain = dxi_reduce(facts, dxi_domain(ctx, condition));
+    if (dxi_impossible(facts, (const dx_expr *[]){reduced, domain}, 2, DXI_THOROUGH))
+        return DX_NO;
+    const dx_expr *opposite = dxi_not(ctx, reduced);
+    return dxi_impossible(facts, (const dx_expr *[]){opposite, domain}, 2, DXI_THOROUGH) ? DX_YES : DX_MAYBE;
+}
+
+static dx_answer remember_answer(dx_facts *facts, const dx_expr *condition, dx_answer answer)
+{
+    dxi_results *results = dxi_results_of(facts, condition);
+    results->answer = answer;
+    results->has_answer = true;
+    return answer;
+}
+
+dx_answer dx_facts_decide(dx_facts *facts, const dx_expr *condition)
+{
+    if (!facts || !dxi_ok(facts->ctx))
+        return DX_MAYBE;
+    const dxi_results *results = cached(facts, condition);
+    if (results && results->has_answer)
+        return results->answer;
+    dx_answer answer = DX_MAYBE;
+    DXI_GUARDED(facts->ctx, condition, answer = remember_answer(facts, condition, decide(facts, condition)));
+    dxi_forgive(facts->ctx, DX_ERR_LIMIT);
+    /* What is defined nowhere never holds. */
+    return dxi_forgive(facts->ctx, DX_ERR_DOMAIN) ? DX_NO : answer;
+}
+
+static bool always(dx_facts *facts, const dx_expr *a, dx_kind comparison, const dx_expr *b)
+{
+    return dx_facts_decide(facts, dx_make(facts->ctx, comparison, (const dx_expr *[]){a, b}, 2)) == DX_YES;
+}
+
+dx_order dx_facts_compare(dx_facts *facts, const dx_expr *a, const dx_expr *b)
+{
+    if (!facts)
+        return DX_UNORDERED;
+    dx_order order = DX_UNORDERED;
+    if (always(facts, a, DX_EQ, b))
+        order = DX_EQUAL;
+    else if (always(facts, a, DX_LE, b))
+        order = always(facts, a, DX_LT, b) ? DX_LESS : DX_AT_MOST;
+    else if (always(facts, a, DX_GE, b))
+        order = always(facts, a, DX_GT, b) ? DX_GREATER : DX_AT_LEAST;
+    return dxi_ok(facts->ctx) ? order : DX_UNORDERED;
+}
+
+static dx_verdict settle(dx_facts *facts, const dx_expr *claim, const dx_expr *normal)
+{
+    dx_ctx *ctx = facts->ctx;
+    const dx_expr *goals[2] = {dxi_not(ctx, dxi_reduce(facts, normal))};
+    if (goals[0]->kind == DX_FALSE)
+        return DX_PROVED;
+    goals[1] = dxi_reduce(facts, dxi_domain(ctx, claim));
+    dxi_problem problem = dxi_slice(facts, goals, DX_COUNT(goals), DXI_WITNESS);
+    dxi_outcome outcome = dxi_solve(&problem, DXI_WITNESS);
+    if (outcome == DXI_NO_POINT)
+        return DX_PROVED;
+    bool is_refuted =
+        outcome == DXI_POINT ? dxi_refute_at_point(&problem, claim) : dxi_refute_far_out(&problem, claim);
+    return is_refuted ? DX_REFUTED : DX_UNKNOWN;
+}
+
+static dx_verdict prove(dx_facts *facts, const dx_expr *claim)
+{
+    dx_ctx *ctx = facts->ctx;
+    dxi_expect_condition(ctx, claim);
+    dxi_begin_call(facts);
+    const dx_expr *normal = dxi_normal(ctx, claim);
+    dx_verdict verdict = DX_UNKNOWN;
+    DXI_GUARDED(ctx, true, verdict = settle(facts, claim, normal));
+    /* The facts leave the claim defined nowhere, or a value could not be worked out. */
+    dxi_forgive_or_raise(ctx, DX_ERR_DOMAIN);
+    if (verdict == DX_PROVED)
+        dxi_results_of(facts, claim)->proved_at = facts->now.latest_version;
+    return verdict;
+}
+
+dx_verdict dx_facts_prove(dx_facts *facts, const dx_expr *claim, dx_point *counterexample)
+{
+    if (!facts || !dxi_ok(facts->ctx))
+        return DX_UNKNOWN;
+    const dxi_results *results = cached(facts, claim);
+    if (results && results->proved_at == facts->now.latest_version)
+        return DX_PROVED;
+    dx_verdict verdict = DX_UNKNOWN;
+    DXI_GUARDED(facts->ctx, claim, verdict = prove(facts, claim));
+    dxi_forgive(facts->ctx, DX_ERR_LIMIT);
+    if (verdict == DX_REFUTED && counterexample)
+        *counterexample = (dx_point){{facts->point_symbols.items, facts->point_symbols.count},
+                                     {facts->point_values.items, facts->point_values.count}};
+    return verdict;
+}

@@ -1,0 +1,102 @@
+#include "simplify/facts/reduce.h"
+
+#include "simplify/facts/congruence.h"
+
+/* Rewrites of one node, each of which may enable the next. */
+enum { MOST_ROUNDS = 8 };
+
+static const dx_expr *visit_operand(void *facts, const dx_expr *operand)
+{
+    return dxi_reduce(facts, operand);
+}
+
+static const dx_expr *visit_select_operand(void *facts, const dx_expr *operand)
+{
+    const dx_expr *reduced = dxi_reduce(facts, operand);
+    return dx_expr_is_condition(reduced) ? dxi_shorten(facts, reduced) : reduced;
+}
+
+static const dx_expr *reduce_operands(dx_facts *facts, const dx_expr *expr)
+{
+    bool is_lazy = expr->kind == DX_SELECT || expr->kind == DX_AND || expr->kind == DX_OR;
+    size_t unchanged = 0;
+    while (!is_lazy && unchanged < expr->count &&
+           dxi_reduce(facts, expr->operands[unchanged]) == expr->operands[unchanged])
+        unchanged++;
+    if (unchanged == expr->count)
+        return expr;
+    return dxi_rebuild(facts->ctx, expr, expr->kind == DX_SELECT ? visit_select_operand : visit_operand,
+                       facts);
+}
+
+static const dx_expr *decide_by_interval(dx_facts *facts, const dx_expr *comparison)
+{
+    dx_range range = dxi_interval(facts, comparison->operands[0]);
+    if (range.max < 0 || (range.min > 0 && comparison->kind != DX_GE))
+        return dxi_boolean(facts->ctx, comparison->kind == DX_NE);
+    if (range.min >= 0 && (comparison->kind == DX_GE || range.max == 0))
+        return dxi_boolean(facts->ctx, comparison->kind != DX_NE);
+    return comparison;
+}
+
+static const dx_expr *quotient_if_whole(dx_facts *facts, const dx_expr *fraction)
+{
+    dx_ctx *ctx = facts->ctx;
+    if (fraction->kind != DX_MUL)
+        return fraction;
+    const dx_expr *above = fraction->operands[0], *below = fraction->operands[1]->operands[0];
+    const dx_expr *inexact = dxi_compare(ctx, DX_NE, dxi_mod(ctx, above, below), dxi_constant(ctx, 0));
+    return dxi_never(facts, dxi_reduce(facts, inexact)) ? dxi_floordiv(ctx, above, below) : fraction;
+}
+
+/* Takes a node with reduced operands. */
+static const dx_expr *rewrite(dx_facts *facts, const dx_expr *expr)
+{
+    if (dx_expr_is_condition(expr))
+        return dxi_is_comparison(expr->kind) ? decide_by_interval(facts, expr) : expr;
+    if (expr->flags & DXI_RATIONAL)
+        return quotient_if_whole(facts, expr);
+    bool is_atom = expr->kind != DX_ADD && expr->kind != DX_MUL;
+    const dx_expr *better = is_atom ? dxi_resolve(facts, expr) : dxi_apply_congruences(facts, expr);
+    return better != expr ? better : dxi_apply_equation(facts, expr);
+}
+
+static const dx_expr *reduce_anew(dx_facts *facts, const dx_expr *expr)
+{
+    for (int round = 0; round < MOST_ROUNDS && expr->flags & DXI_SYMBOLIC; round++) {
+        if (expr->kind == DX_SYMBOL) {
+            const dx_expr *replacement = dxi_known_of(facts, expr)->replacement;
+            return replacement ? dxi_reduce(facts, replacement) : expr;
+        }
+        const dx_expr *next = reduce_operands(facts, expr);
+        if (next == expr)
+            next = rewrite(facts, expr);
+        if (next == expr) {
+            dxi_results_of(facts, expr)->reduced = expr;
+            break;
+        }
+        const dxi_results *earlier = dxi_cached(facts, next);
+        if (earlier && earlier->reduced)
+            return earlier->reduced;
+        expr = next;
+    }
+    return expr;
+}
+
+const dx_expr *dxi_reduce(dx_facts *facts, const dx_expr *normal)
+{
+    if (!(normal->flags & DXI_SYMBOLIC))
+        return normal;
+    dxi_results *results = dxi_results_of(facts, normal);
+    if (!results->reduced) {
+        dx_ctx *ctx = facts->ctx;
+        size_t depth = facts->depth++;
+        /* Replacements nest as formulas do. */
+        if (depth > 2 * ctx->limits[DX_LIMIT_NESTING])
+            dxi_raise_limit(ctx, DX_LIMIT_NESTING, "a formula with its solved symbols replaced");
+        dxi_step(ctx, 1);
+        results->reduced = reduce_anew(facts, normal);
+        facts->depth = depth;
+    }
+    return results->reduced;
+}

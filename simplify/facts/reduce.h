@@ -1,0 +1,37 @@
+/* Rewriting under the facts. Each function takes and gives normal forms, and its result has the
+ * input's value wherever that is defined and the facts hold. Only under a guard. */
+#ifndef DXI_REDUCE_H
+#define DXI_REDUCE_H
+
+#include "simplify/prover/prover.h"
+
+/* Replaces solved symbols and resolves atoms. Comparisons are decided by intervals alone. Raises
+ * DX_ERR_DOMAIN if the formula turns out to be defined nowhere. */
+const dx_expr *dxi_reduce(dx_facts *facts, const dx_expr *normal);
+
+/* Of a reduced condition: drops the parts that the facts or the other parts decide. */
+const dx_expr *dxi_shorten(dx_facts *facts, const dx_expr *condition);
+
+/* Of a reduced comparison: finds a shorter one that says the same, as `n <= 8` for `min(n, 8) == n`. */
+const dx_expr *dxi_restate(dx_facts *facts, const dx_expr *comparison);
+
+/* Of an atom with reduced operands: returns what the facts make of it, which may need reducing. */
+const dx_expr *dxi_resolve(dx_facts *facts, const dx_expr *atom);
+
+/* Of a whole number with reduced atoms: makes it shorter by one of the unsolved equations. */
+const dx_expr *dxi_apply_equation(dx_facts *facts, const dx_expr *whole);
+
+/* Returns the normal form of the condition under which any formula is defined, or a weaker one. */
+const dx_expr *dxi_domain(dx_ctx *ctx, const dx_expr *expr);
+
+static inline bool dxi_never(dx_facts *facts, const dx_expr *condition)
+{
+    return dxi_impossible(facts, &condition, 1, DXI_QUICK);
+}
+
+static inline bool dxi_never_both(dx_facts *facts, const dx_expr *a, const dx_expr *b)
+{
+    return dxi_impossible(facts, (const dx_expr *[]){a, b}, 2, DXI_QUICK);
+}
+
+#endif

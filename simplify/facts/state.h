@@ -1,0 +1,126 @@
+/* The inside of a set of facts. Only under a guard.
+ *
+ * What is assumed is kept reduced: a symbol is either replaced by a formula in the others, or has a
+ * range and a congruence. What does not fit there stays a condition, listed under its symbols. */
+#ifndef DXI_FACTS_STATE_H
+#define DXI_FACTS_STATE_H
+
+#include "simplify/interval.h"
+
+typedef struct dxi_entry dxi_entry;
+
+/* Newest first. A condition that no longer `holds` stays listed. */
+typedef struct dxi_link {
+    dxi_entry *fact;
+    const struct dxi_link *next;
+} dxi_link;
+
+/* What has been assumed of one node. A pop undoes it. */
+typedef struct dxi_known {
+    dx_range range; /* Of an atom. A symbol's bounds are values that its congruence allows. */
+
+    /* Of a symbol. */
+    const dx_expr *replacement;
+    int64_t modulus, residue;
+    unsigned height; /* The longest chain of replacements that leads here. */
+    /* A fact about generated symbols is the newest one's own, and only `mentions` the others. So
+     * questions on a model's inputs do not wade through the bounds of every data-dependent size. */
+    const dxi_link *own, *mentions;
+
+    /* Of a condition. */
+    bool listed, holds;
+} dxi_known;
+
+/* What has been worked out for one node since the facts last changed. */
+typedef struct dxi_results {
+    const dx_expr *simplified, *reduced, *shortened;
+    uint64_t proved_at; /* The latest version, since a proof may use any fact. */
+    dx_range bounds;
+    dx_answer answer;
+    bool has_bounds, has_answer;
+} dxi_results;
+
+struct dxi_entry {
+    const dx_expr *expr;
+    uint64_t version; /* Of the results. */
+    dxi_results results;
+    dxi_known *known;
+    struct dxi_samples *samples;
+    uint64_t visit; /* Marks the entry during one walk. */
+};
+
+typedef struct dxi_undo {
+    dxi_known *known;
+    dxi_known before;
+} dxi_undo;
+
+/* The part of the state that a pop copies back. */
+typedef struct dxi_summary {
+    uint64_t plain_version;  /* Changes with the facts that hold no generated symbol. */
+    uint64_t latest_version; /* Changes with any fact. */
+    bool has_congruences, has_equations;
+} dxi_summary;
+
+typedef struct dxi_scope {
+    dxi_summary summary;
+    size_t given, conditions, trail;
+    dxi_mark links;
+} dxi_scope;
+
+struct dx_facts {
+    dxi_owned owned;
+    dx_ctx *ctx;
+    dxi_arena arena;   /* Lasts as long as the facts. */
+    dxi_arena links;   /* Rewound by a pop. */
+    dxi_arena problem; /* Rewound by each run of the solver. */
+    dxi_arena ranges;  /* The bounder's memo. */
+    dxi_map entries;
+    uint64_t clock; /* The source of versions and marks, none of which repeats. */
+
+    dxi_summary now;
+    dxi_expr_list given;
+    DXI_LIST(dxi_entry *) conditions;
+    DXI_LIST(dxi_undo) trail;
+    DXI_LIST(dxi_scope) scopes;
+
+    dxi_bounder bounder;
+    uint64_t bounder_version;
+    size_t proof_steps; /* Left to the current public call. */
+    size_t depth;       /* Of dxi_reduce() within itself. */
+
+    const dx_expr *refused; /* By the last dx_facts_assume(). */
+    dxi_expr_list conflict, point_symbols, point_values;
+};
+
+dxi_entry *dxi_entry_of(dx_facts *facts, const dx_expr *expr);
+
+static inline uint64_t dxi_version(const dx_facts *facts, const dx_expr *expr)
+{
+    return expr->flags & DXI_GENERATED ? facts->now.latest_version : facts->now.plain_version;
+}
+
+/* Returns the node's results, emptied if the facts that bear on it have changed. */
+dxi_results *dxi_results_of(dx_facts *facts, const dx_expr *expr);
+
+/* As dxi_results_of(), but NULL where that would be empty. It needs no guard. */
+const dxi_results *dxi_cached(const dx_facts *facts, const dx_expr *expr);
+
+const dxi_known *dxi_known_of(const dx_facts *facts, const dx_expr *expr);
+
+/* Returns what is known of a node, to be changed at once. */
+dxi_known *dxi_edit(dx_facts *facts, const dx_expr *expr);
+
+/* Says that something was learnt of `expr`, so that results which it bears on are stale. */
+void dxi_touch(dx_facts *facts, const dx_expr *expr);
+
+/* Gives a public call its budget. */
+void dxi_begin_call(dx_facts *facts);
+
+/* Neither needs a guard. */
+dxi_scope dxi_save(const dx_facts *facts);
+void dxi_restore(dx_facts *facts, dxi_scope scope);
+
+/* Interval bounds of a reduced whole number. */
+dx_range dxi_interval(dx_facts *facts, const dx_expr *whole);
+
+#endif

@@ -1,0 +1,157 @@
+/* Sound whatever the search did, since the verdict rests on exact evaluation alone. */
+#include "simplify/prover/counterexample.h"
+
+#include "dimexpr/evaluate.h"
+#include "simplify/facts/reduce.h"
+#include "simplify/prover/samples.h"
+
+/* Values past int64 are tried for this many symbols. */
+enum { MOST_FAR_SYMBOLS = 4 };
+
+/* Values of the symbols that have no replacement. */
+typedef struct assignment {
+    dx_facts *facts;
+    dx_ctx *ctx;
+    dxi_map values;
+} assignment;
+
+static assignment new_assignment(dx_facts *facts)
+{
+    return (assignment){facts, facts->ctx, {.arena = &facts->ctx->scratch}};
+}
+
+static void take_point(assignment *chosen, dxi_problem *problem)
+{
+    dxi_shrink(problem);
+    for (size_t i = 0; i < problem->symbols.count; i++)
+        dxi_map_put(&chosen->values, problem->symbols.items[i], dxi_constant(chosen->ctx, problem->point[i]));
+}
+
+static const dx_expr *value_of(assignment *chosen, const dx_expr *symbol)
+{
+    const dx_expr *value = dxi_map_get(&chosen->values, symbol);
+    return value ? value
+                 : dxi_constant(chosen->ctx, dxi_allowed_value(dxi_known_of(chosen->facts, symbol), 0));
+}
+
+static bool is_assigned(const assignment *chosen, const dx_expr *condition)
+{
+    dx_exprs symbols = dxi_symbols(chosen->ctx, condition);
+    for (size_t i = 0; i < symbols.count; i++)
+        if (!dxi_map_get(&chosen->values, symbols.items[i]))
+            return false;
+    return true;
+}
+
+/* Gives values to the symbols of facts that lay outside the slice, keeping those already chosen. */
+static void satisfy_other_facts(assignment *chosen)
+{
+    dx_ctx *ctx = chosen->ctx;
+    dx_facts *facts = chosen->facts;
+    for (size_t i = 0; i < facts->conditions.count; i++) {
+        const dxi_entry *fact = facts->conditions.items[i];
+        if (!fact->known->holds || is_assigned(chosen, fact->expr))
+            continue;
+        dxi_problem rest = dxi_slice(facts, &fact->expr, 1, DXI_THOROUGH);
+        for (size_t j = 0; j < rest.symbols.count; j++) {
+            const dx_expr *value = dxi_map_get(&chosen->values, rest.symbols.items[j]);
+            if (value)
+                DXI_PUSH(&ctx->scratch, rest.conditions,
+                         dxi_compare(ctx, DX_EQ, rest.symbols.items[j], value));
+        }
+        dxi_begin_call(facts);
+        if (dxi_solve(&rest, DXI_WITNESS) != DXI_POINT)
+            return;
+        take_point(chosen, &rest);
+    }
+}
+
+static void list_symbols(dx_facts *facts, const dx_expr *claim)
+{
+    dxi_expr_list *all = &facts->point_symbols;
+    uint64_t visit = ++facts->clock;
+    all->count = 0;
+    for (size_t i = 0; i <= facts->given.count; i++) {
+        dx_exprs symbols = dxi_symbols(facts->ctx, i < facts->given.count ? facts->given.items[i] : claim);
+        for (size_t j = 0; j < symbols.count; j++) {
+            dxi_entry *entry = dxi_entry_of(facts, symbols.items[j]);
+            if (entry->visit != visit)
+                DXI_PUSH(&facts->arena, *all, entry->expr);
+            entry->visit = visit;
+        }
+    }
+    dxi_sort(all->items, all->count);
+}
+
+static bool evaluates_to(dxi_evaluator *evaluator, const dx_expr *condition, bool truth)
+{
+    dxi_rational value = dxi_evaluate(evaluator, condition);
+    return dxi_is_defined(value) && dxi_int_is(value.numerator, truth);
+}
+
+static bool is_counterexample(assignment *chosen, const dx_expr *claim)
+{
+    dx_ctx *ctx = chosen->ctx;
+    dx_facts *facts = chosen->facts;
+    list_symbols(facts, claim);
+    dxi_expr_list symbols = facts->point_symbols;
+    dxi_evaluator evaluator = dxi_evaluator_new(ctx);
+    for (size_t i = 0; i < symbols.count; i++)
+        if (!dxi_known_of(facts, symbols.items[i])->replacement)
+            dxi_evaluator_bind(&evaluator, symbols.items[i], value_of(chosen, symbols.items[i])->integer);
+    facts->point_values.count = 0;
+    for (size_t i = 0; i < symbols.count; i++) {
+        const dx_expr *symbol = symbols.items[i], *reduced = dxi_reduce(facts, symbol);
+        dxi_rational value = dxi_evaluate(&evaluator, reduced);
+        if (!dxi_is_defined(value) || (dxi_int_sign(value.numerator) < 0 && !(symbol->flags & DXI_ANY_SIGN)))
+            return false;
+        if (reduced != symbol)
+            dxi_evaluator_bind(&evaluator, symbol, value.numerator);
+        DXI_PUSH(&facts->arena, facts->point_values, dxi_integer(ctx, value.numerator));
+    }
+    for (size_t i = 0; i < facts->given.count; i++)
+        if (!evaluates_to(&evaluator, facts->given.items[i], true))
+            return false;
+    return evaluates_to(&evaluator, claim, false);
+}
+
+bool dxi_refute_at_point(dxi_problem *problem, const dx_expr *claim)
+{
+    assignment chosen = new_assignment(problem->facts);
+    take_point(&chosen, problem);
+    satisfy_other_facts(&chosen);
+    return is_counterexample(&chosen, claim);
+}
+
+/* Returns the size of the largest constant term among the problem's comparisons. */
+static dxi_int largest_constant(const dxi_problem *problem)
+{
+    dx_ctx *ctx = problem->facts->ctx;
+    dxi_int largest = dxi_small(0);
+    for (size_t i = 0; i < problem->conditions.count; i++) {
+        const dx_expr *condition = problem->conditions.items[i];
+        if (!dxi_is_comparison(condition->kind))
+            continue;
+        dxi_int constant = dxi_int_abs(ctx, dxi_poly_constant(dxi_poly_of(ctx, condition->operands[0])));
+        if (dxi_int_compare(constant, largest) > 0)
+            largest = constant;
+    }
+    return largest;
+}
+
+bool dxi_refute_far_out(dxi_problem *problem, const dx_expr *claim)
+{
+    dx_ctx *ctx = problem->facts->ctx;
+    dxi_int far = largest_constant(problem);
+    for (size_t i = 0; far.small > INT32_MAX && i < problem->symbols.count && i < MOST_FAR_SYMBOLS; i++) {
+        const dx_expr *symbol = problem->symbols.items[i];
+        const dxi_known *known = dxi_known_of(problem->facts, symbol);
+        dxi_int past =
+            dxi_int_mod(ctx, dxi_int_sub(ctx, dxi_small(known->residue), far), dxi_small(known->modulus));
+        assignment chosen = new_assignment(problem->facts);
+        dxi_map_put(&chosen.values, symbol, dxi_integer(ctx, dxi_int_add(ctx, far, past)));
+        if (is_counterexample(&chosen, claim))
+            return true;
+    }
+    return false;
+}

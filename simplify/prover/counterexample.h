@@ -1,0 +1,17 @@
+/* Turns a point of a reduced problem into a counterexample to the claim as it was written. Only
+ * under a guard. */
+#ifndef DXI_COUNTEREXAMPLE_H
+#define DXI_COUNTEREXAMPLE_H
+
+#include "simplify/prover/prover.h"
+
+/* Each returns whether exact evaluation found every given fact true and the claim false. The point
+ * is then in the facts' `point_symbols` and `point_values`. */
+
+/* Starts from the problem's point. */
+bool dxi_refute_at_point(dxi_problem *problem, const dx_expr *claim);
+
+/* Tries values past int64, which the other techniques cannot hold. */
+bool dxi_refute_far_out(dxi_problem *problem, const dx_expr *claim);
+
+#endif

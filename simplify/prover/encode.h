@@ -1,0 +1,32 @@
+/* Restates a problem as inequalities between polynomials, joined by "all" and "any". Only under a
+ * guard. */
+#ifndef DXI_ENCODE_H
+#define DXI_ENCODE_H
+
+#include "simplify/prover/form.h"
+#include "simplify/prover/prover.h"
+
+typedef enum dxi_clause_kind { DXI_AT_LEAST_ZERO, DXI_ALL, DXI_ANY } dxi_clause_kind;
+
+/* Clauses are shared: an atom has one definition, wherever it stands. */
+typedef struct dxi_clause {
+    dxi_clause_kind kind;
+    bool is_exclusive;  /* No two parts can hold together. */
+    bool is_sign_split; /* Made by the search. The parts say: zero, below zero, above zero. */
+    bool asserted;
+    dxi_form form;
+    struct dxi_clause **parts;
+    size_t count;
+} dxi_clause;
+
+/* Lives in the facts' problem arena. */
+typedef struct dxi_encoding {
+    dxi_clause *root;
+    dxi_form *symbols;           /* In step with the problem's. */
+    DXI_LIST(int64_t) variables; /* Their primes, in order. */
+    DXI_LIST(int64_t) monomials; /* All that the clauses hold, with repeats. */
+} dxi_encoding;
+
+dxi_encoding dxi_encode(const dxi_problem *problem);
+
+#endif

@@ -1,0 +1,42 @@
+/* Runs the techniques, cheapest first. */
+#include "simplify/prover/prover.h"
+
+#include "simplify/prover/samples.h"
+#include "simplify/prover/search.h"
+
+static dxi_outcome search_within_budget(dxi_problem *problem, dxi_effort effort)
+{
+    static const size_t share[] = {[DXI_QUICK] = 32, [DXI_THOROUGH] = 4, [DXI_WIDE] = 32, [DXI_WITNESS] = 1};
+    dx_facts *facts = problem->facts;
+    size_t budget = facts->ctx->limits[DX_LIMIT_PROOF_STEPS] / share[effort];
+    if (budget > facts->proof_steps)
+        budget = facts->proof_steps;
+    if (budget == 0)
+        return DXI_UNSURE;
+    size_t left = budget;
+    dxi_outcome outcome = dxi_search(problem, effort == DXI_WITNESS, &left);
+    facts->proof_steps -= budget - left;
+    return outcome;
+}
+
+dxi_outcome dxi_solve(dxi_problem *problem, dxi_effort effort)
+{
+    for (size_t i = 0; i < problem->conditions.count; i++)
+        if (problem->conditions.items[i]->kind == DX_FALSE)
+            return DXI_NO_POINT;
+    if (dxi_try_samples(problem))
+        return DXI_POINT;
+    dxi_outcome outcome = search_within_budget(problem, effort);
+    if (outcome == DXI_UNSURE && effort == DXI_WITNESS && dxi_try_scattered(problem))
+        return DXI_POINT;
+    return outcome;
+}
+
+bool dxi_impossible(dx_facts *facts, const dx_expr *const *goals, size_t count, dxi_effort effort)
+{
+    dxi_mark mark = dxi_arena_mark(&facts->ctx->scratch);
+    dxi_problem problem = dxi_slice(facts, goals, count, effort);
+    bool impossible = dxi_solve(&problem, effort) == DXI_NO_POINT;
+    dxi_arena_rewind(&facts->ctx->scratch, mark);
+    return impossible;
+}

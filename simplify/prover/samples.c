@@ -1,0 +1,300 @@
+#include "simplify/prover/samples.h"
+
+enum { LANES = 8 };
+
+typedef struct dxi_samples {
+    int64_t at[LANES];
+    unsigned valid; /* A bit for each lane at which the value is defined and fits. */
+    uint64_t version;
+} dxi_samples;
+
+enum { ALL_LANES = (1 << LANES) - 1, SCATTERED_ROUNDS = 48, SHRINK_PASSES = 3, SHRINK_ROUNDS = 32 };
+
+/* Stands for the usual points where the version of a chosen set of points could. */
+enum { USUAL = 0 };
+
+/* Beyond this, stepping to a value of the right residue could overflow. */
+#define FAR (INT64_C(1) << 61)
+
+static int64_t clamp(int64_t value, int64_t low, int64_t high)
+{
+    return value < low ? low : value > high ? high : value;
+}
+
+int64_t dxi_allowed_value(const dxi_known *known, int64_t wanted)
+{
+    int64_t value = wanted;
+    if (known->modulus > 1) {
+        value = clamp(value, -FAR, FAR);
+        value += dxi_mod64(known->residue - value, known->modulus);
+    }
+    return clamp(value, known->range.min, known->range.max);
+}
+
+/* Returns the value that many allowed steps from `start`. */
+static int64_t step_from(const dxi_known *known, int64_t start, int64_t steps)
+{
+    int64_t value;
+    if (__builtin_mul_overflow(steps, known->modulus, &value) || __builtin_add_overflow(value, start, &value))
+        value = start;
+    return dxi_allowed_value(known, value);
+}
+
+/* Several points give all symbols one value, since that satisfies most relations between sizes. */
+static dxi_samples usual_points(const dx_facts *facts, const dx_expr *symbol)
+{
+    const dxi_known *known = dxi_known_of(facts, symbol);
+    int64_t noise = (int64_t)(dxi_hash_mix(symbol->hash, 0) >> 1);
+    int64_t least = dxi_allowed_value(known, 0);
+    int64_t sign = known->range.min < 0 && (noise >> 40 & 1 || known->range.max <= 0) ? -1 : 1;
+    int64_t large = known->range.max < INT32_MAX ? known->range.max : 30000 + noise % 70001;
+    return (dxi_samples){.at = {least, dxi_allowed_value(known, 1),
+                                step_from(known, least, sign * (noise & 1)), step_from(known, least, 2),
+                                step_from(known, least, sign * (noise % 11)), dxi_allowed_value(known, 210),
+                                step_from(known, least, 20 + noise % 499), dxi_allowed_value(known, large)},
+                         .valid = ALL_LANES};
+}
+
+/* Returns false where the result is undefined or does not fit. */
+static inline bool apply(dx_kind kind, int64_t *a, int64_t b)
+{
+    switch (kind) {
+    case DX_ADD:
+        return !__builtin_add_overflow(*a, b, a);
+    case DX_MUL:
+        return !__builtin_mul_overflow(*a, b, a);
+    case DX_FLOORDIV:
+        if (b == 0 || *a == INT64_MIN)
+            return false;
+        *a = dxi_floordiv64(*a, b);
+        return true;
+    case DX_BROADCAST:
+        if (*a == 1)
+            *a = b;
+        return *a == b || b == 1;
+    case DX_MAX:
+        *a = *a > b ? *a : b;
+        return true;
+    case DX_MIN:
+        *a = *a < b ? *a : b;
+        return true;
+    case DX_EQ:
+    case DX_NE:
+        *a = (*a == b) == (kind == DX_EQ);
+        return true;
+    case DX_GE:
+        *a = *a >= b;
+        return true;
+    default:
+        return false;
+    }
+}
+
+static unsigned true_lanes(const dxi_samples *condition)
+{
+    unsigned lanes = 0;
+    for (unsigned i = 0; i < LANES; i++)
+        lanes |= (unsigned)(condition->at[i] != 0) << i;
+    return lanes & condition->valid;
+}
+
+static void overwrite(dxi_samples *into, const dxi_samples *from, unsigned lanes)
+{
+    for (unsigned i = 0; i < LANES; i++)
+        if (lanes >> i & 1)
+            into->at[i] = from->at[i];
+    into->valid = (into->valid & ~lanes) | (from->valid & lanes);
+}
+
+static void combine(dx_kind kind, dxi_samples *a, const dxi_samples *b)
+{
+    if (kind == DX_AND || kind == DX_OR) {
+        overwrite(a, b, kind == DX_AND ? true_lanes(a) : a->valid & ~true_lanes(a));
+        return;
+    }
+    a->valid &= b->valid;
+    for (unsigned i = 0; i < LANES; i++)
+        if (!apply(kind, &a->at[i], b->at[i]))
+            a->valid &= ~(1U << i);
+}
+
+static dxi_samples *slot_of(dx_facts *facts, const dx_expr *expr)
+{
+    dxi_entry *entry = dxi_entry_of(facts, expr);
+    if (!entry->samples)
+        entry->samples = DXI_NEW_ZEROED(&facts->arena, dxi_samples, 1);
+    return entry->samples;
+}
+
+static dxi_samples everywhere(int64_t value, bool fits)
+{
+    dxi_samples same = {.valid = fits ? ALL_LANES : 0};
+    for (size_t i = 0; i < LANES; i++)
+        same.at[i] = value;
+    return same;
+}
+
+static dxi_samples evaluate(dx_facts *facts, const dx_expr *expr, uint64_t points);
+
+static dxi_samples evaluate_operator(dx_facts *facts, const dx_expr *expr, uint64_t points)
+{
+    dxi_samples result = evaluate(facts, expr->operands[0], points);
+    if (expr->kind == DX_SELECT) {
+        unsigned taken = true_lanes(&result), not_taken = result.valid & ~taken;
+        dxi_samples a = evaluate(facts, expr->operands[1], points);
+        dxi_samples b = evaluate(facts, expr->operands[2], points);
+        overwrite(&result, &a, taken);
+        overwrite(&result, &b, not_taken);
+        return result;
+    }
+    for (size_t i = 1; i < expr->count; i++) {
+        dxi_samples next = evaluate(facts, expr->operands[i], points);
+        combine(expr->kind, &result, &next);
+    }
+    return result;
+}
+
+static dxi_samples evaluate(dx_facts *facts, const dx_expr *expr, uint64_t points)
+{
+    if (expr->kind == DX_INTEGER)
+        return everywhere(expr->integer.small, !expr->integer.big);
+    if (expr->kind == DX_TRUE || expr->kind == DX_FALSE)
+        return everywhere(expr->kind == DX_TRUE, true);
+    uint64_t version = points == USUAL ? dxi_version(facts, expr) : points;
+    dxi_samples *slot = slot_of(facts, expr);
+    if (slot->version != version) {
+        *slot = expr->kind == DX_SYMBOL ? usual_points(facts, expr) : evaluate_operator(facts, expr, points);
+        slot->version = version;
+    }
+    return *slot;
+}
+
+static unsigned satisfying(const dxi_problem *problem, uint64_t points)
+{
+    unsigned lanes = ALL_LANES;
+    for (size_t i = 0; i < problem->conditions.count && lanes; i++) {
+        dxi_samples truth = evaluate(problem->facts, problem->conditions.items[i], points);
+        lanes &= true_lanes(&truth);
+    }
+    return lanes;
+}
+
+dx_range dxi_sampled_range(dx_facts *facts, const dx_expr *whole)
+{
+    dxi_problem slice = dxi_slice(facts, &whole, 1, DXI_QUICK);
+    slice.conditions.items++;
+    slice.conditions.count--;
+    dxi_samples values = evaluate(facts, whole, USUAL);
+    unsigned lanes = values.valid & satisfying(&slice, USUAL);
+    dx_range seen = {INT64_MAX, INT64_MIN};
+    for (unsigned i = 0; i < LANES; i++)
+        if (lanes >> i & 1) {
+            seen.min = values.at[i] < seen.min ? values.at[i] : seen.min;
+            seen.max = values.at[i] > seen.max ? values.at[i] : seen.max;
+        }
+    return seen;
+}
+
+static bool take_first_satisfying(dxi_problem *problem, uint64_t points)
+{
+    unsigned lanes = satisfying(problem, points);
+    for (size_t i = 0; lanes && i < problem->symbols.count; i++)
+        problem->point[i] =
+            evaluate(problem->facts, problem->symbols.items[i], points).at[__builtin_ctz(lanes)];
+    return lanes != 0;
+}
+
+bool dxi_try_samples(dxi_problem *problem)
+{
+    return take_first_satisfying(problem, USUAL);
+}
+
+/* Starts a new set of points, all at the problem's point, and returns its version. */
+static uint64_t choose_points(const dxi_problem *problem)
+{
+    uint64_t points = ++problem->facts->clock;
+    for (size_t i = 0; i < problem->symbols.count; i++) {
+        dxi_samples *slot = slot_of(problem->facts, problem->symbols.items[i]);
+        *slot = everywhere(problem->point[i], true);
+        slot->version = points;
+    }
+    return points;
+}
+
+bool dxi_try_nearby(dxi_problem *problem)
+{
+    uint64_t points = choose_points(problem);
+    for (size_t i = 0; i < problem->symbols.count; i++) {
+        const dxi_known *known = dxi_known_of(problem->facts, problem->symbols.items[i]);
+        dxi_samples *slot = slot_of(problem->facts, problem->symbols.items[i]);
+        for (size_t lane = 0; lane < LANES; lane++)
+            slot->at[lane] = step_from(known, problem->point[i], (int64_t)(lane >> i % 3 & 1));
+    }
+    return take_first_satisfying(problem, points);
+}
+
+/* Each symbol has a scale of its own, which may grow with the round. */
+static int64_t scattered_value(const dxi_known *known, uint64_t noise, unsigned round)
+{
+    unsigned bits = 1 + (unsigned)(noise >> 48) % (2 + round * round / 64);
+    int64_t steps = (int64_t)(noise & ((UINT64_C(1) << bits) - 1));
+    if (known->range.max != INT64_MAX && (noise >> 44 & 3) == 0)
+        return step_from(known, known->range.max, -steps);
+    bool downwards = known->range.min < 0 && noise >> 46 & 1;
+    return step_from(known, dxi_allowed_value(known, 0), downwards ? -steps : steps);
+}
+
+bool dxi_try_scattered(dxi_problem *problem)
+{
+    uint64_t noise = 0;
+    for (unsigned round = 0; round < SCATTERED_ROUNDS; round++) {
+        uint64_t points = ++problem->facts->clock;
+        for (size_t i = 0; i < problem->symbols.count; i++) {
+            const dxi_known *known = dxi_known_of(problem->facts, problem->symbols.items[i]);
+            dxi_samples *slot = slot_of(problem->facts, problem->symbols.items[i]);
+            *slot = (dxi_samples){.valid = ALL_LANES, .version = points};
+            for (size_t lane = 0; lane < LANES; lane++) {
+                noise = dxi_hash_mix(noise, lane + 1);
+                slot->at[lane] = scattered_value(known, noise, round);
+            }
+        }
+        if (take_first_satisfying(problem, points))
+            return true;
+    }
+    return false;
+}
+
+/* Narrows in on the least value of one symbol, trying the three lowest and five spread above. */
+static bool shrink_symbol(dxi_problem *problem, size_t index)
+{
+    const dx_expr *symbol = problem->symbols.items[index];
+    const dxi_known *known = dxi_known_of(problem->facts, symbol);
+    int64_t *value = &problem->point[index], before = *value, low = dxi_allowed_value(known, 0);
+    for (int round = 0; round < SHRINK_ROUNDS && low >= 0 && low < *value; round++) {
+        uint64_t points = choose_points(problem);
+        int64_t *tried = slot_of(problem->facts, symbol)->at, gap = (*value - low) / 6;
+        for (int lane = 0; lane < LANES; lane++) {
+            int64_t spread = dxi_allowed_value(known, low + (lane < 3 ? 0 : lane - 2) * gap);
+            tried[lane] = clamp(spread, step_from(known, low, lane), INT64_MAX);
+            tried[lane] = clamp(tried[lane], low, *value);
+        }
+        unsigned lanes = satisfying(problem, points);
+        int first = lanes ? __builtin_ctz(lanes) : LANES;
+        if (first < LANES)
+            *value = tried[first];
+        if (first == 0 || (first == LANES && round == 0 && gap > LANES && *value == before))
+            break;
+        low = step_from(known, tried[first - 1], 1);
+    }
+    return *value != before;
+}
+
+void dxi_shrink(dxi_problem *problem)
+{
+    bool moved = true;
+    for (int pass = 0; pass < SHRINK_PASSES && moved; pass++) {
+        moved = false;
+        for (size_t i = 0; i < problem->symbols.count; i++)
+            moved |= shrink_symbol(problem, i);
+    }
+}

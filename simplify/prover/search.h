@@ -1,0 +1,11 @@
+/* Case splits over a relaxation. Only under a guard. */
+#ifndef DXI_SEARCH_H
+#define DXI_SEARCH_H
+
+#include "simplify/prover/prover.h"
+
+/* Takes what it spends from `*steps`. Unless it `persists`, it stops at the first case that it
+ * cannot settle. */
+dxi_outcome dxi_search(dxi_problem *problem, bool persists, size_t *steps);
+
+#endif

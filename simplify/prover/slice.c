@@ -1,0 +1,63 @@
+/* Picks the facts that share symbols with a question, directly or through other facts, nearest
+ * first. Sound because leaving a fact out can only add points. */
+#include "simplify/prover/prover.h"
+
+typedef struct slicer {
+    dxi_problem problem;
+    uint64_t visit;
+    size_t room; /* Links that may still be followed. */
+} slicer;
+
+static bool first_visit(const slicer *slice, dxi_entry *entry)
+{
+    bool first = entry->visit != slice->visit;
+    entry->visit = slice->visit;
+    return first;
+}
+
+static void take(slicer *slice, const dx_expr *condition)
+{
+    dxi_problem *problem = &slice->problem;
+    dx_ctx *ctx = problem->facts->ctx;
+    DXI_PUSH(&ctx->scratch, problem->conditions, condition);
+    dx_exprs symbols = dxi_symbols(ctx, condition);
+    for (size_t i = 0; i < symbols.count; i++)
+        if (first_visit(slice, dxi_entry_of(problem->facts, symbols.items[i])))
+            DXI_PUSH(&ctx->scratch, problem->symbols, symbols.items[i]);
+}
+
+static void follow(slicer *slice, const dxi_link *link)
+{
+    for (; link && slice->room > 0; link = link->next) {
+        if (!first_visit(slice, link->fact))
+            continue;
+        slice->room--;
+        if (link->fact->known->holds)
+            take(slice, link->fact->expr);
+    }
+}
+
+dxi_problem dxi_slice(dx_facts *facts, const dx_expr *const *goals, size_t count, dxi_effort effort)
+{
+    static const struct {
+        size_t own, mentions;
+    } room[] = {
+        [DXI_QUICK] = {48, 6}, [DXI_THOROUGH] = {64, 8}, [DXI_WIDE] = {48, 16}, [DXI_WITNESS] = {160, 64}};
+
+    slicer slice = {.problem = {.facts = facts}, .visit = ++facts->clock, .room = room[effort].own};
+    const dxi_expr_list *symbols = &slice.problem.symbols;
+    for (size_t i = 0; i < count; i++)
+        take(&slice, goals[i]);
+    for (size_t i = 0; i < symbols->count; i++)
+        follow(&slice, dxi_known_of(facts, symbols->items[i])->own);
+
+    slice.room = room[effort].mentions;
+    for (size_t i = 0; i < symbols->count; i++) {
+        const dxi_known *known = dxi_known_of(facts, symbols->items[i]);
+        follow(&slice, known->own);
+        if (effort >= DXI_WIDE || symbols->items[i]->flags & DXI_GENERATED)
+            follow(&slice, known->mentions);
+    }
+    slice.problem.point = DXI_SCRATCH(facts->ctx, int64_t, symbols->count);
+    return slice.problem;
+}

@@ -1,0 +1,19 @@
+/* Picks a polynomial whose sign is worth a case split. Any would be sound: an integer is 0, or at
+ * most -1, or at least 1. Each returns a lost form if it finds none. Only under a guard. */
+#ifndef DXI_SPLITS_H
+#define DXI_SPLITS_H
+
+#include "simplify/prover/relaxation.h"
+
+/* The L of a premise x*L + R >= 0, where the solution's x*L does not fit its x and the sign of L.
+ * This is how a symbolic divisor is divided out. */
+dxi_form dxi_split_on_cofactor(dxi_relaxation *relaxation);
+
+/* A factor less its present value, in a product that the solution has wrong. Once the factor is
+ * fixed, the product is linear. */
+dxi_form dxi_split_on_factor(dxi_relaxation *relaxation);
+
+/* A variable less a whole number next to its present value. */
+dxi_form dxi_split_on_value(dxi_relaxation *relaxation, size_t unknown);
+
+#endif
