@@ -60,8 +60,9 @@ static level level_of(const printer *p, const dx_expr *expr)
     case DX_NEGATIVE:
         return UNARY;
     case DX_RECIPROCAL:
-    case DX_MUL:
         return PRODUCT;
+    case DX_MUL:
+        return power_at(expr, 0) == expr->count ? POWER : PRODUCT;
     case DX_FLOORDIV:
     case DX_MOD:
         return QUOTIENT;
@@ -140,7 +141,7 @@ static void print_product(printer *p, const dx_expr *product)
             print_bracketed(p, factor); /* A bare 1/b is the reciprocal alone. */
         } else {
             emit(p, i > 0 ? "*" : "");
-            print_at(p, factor, power > 1 ? PRIMARY : UNARY);
+            print_at(p, factor, power > 1 || factor->kind == DX_MUL ? PRIMARY : UNARY);
         }
         if (power > 1)
             dxi_append_format(&p->out, "**%zu", power);
