@@ -25,47 +25,48 @@ static const dx_expr *read_condition(dx_ctx *ctx, const char *key, const json_t 
     return NULL;
 }
 
-static json_t *refutation_json(dx_ctx *ctx, dx_point point)
+/* Written piece by piece, since a value may be past the int64 that Jansson holds. */
+static bool print_refutation(dx_ctx *ctx, dx_point point)
 {
-    json_t *values = json_object();
-    for (size_t i = 0; i < point.symbols.count && values; i++) {
-        json_t *name = json_text(dx_expr_name(point.symbols.items[i]));
-        if (json_object_set_new(values, json_string_value(name), formula_json(ctx, point.values.items[i])) !=
-            0) {
-            json_decref(values);
-            values = NULL;
-        }
-        json_decref(name);
+    (void)fputs("{\"verdict\": \"refuted\", \"counterexample\": {", stdout);
+    for (size_t i = 0; i < point.symbols.count; i++) {
+        const char *value = dx_print(ctx, point.values.items[i]);
+        (void)fputs(i > 0 ? ", " : "", stdout);
+        if (!value || !print_json(json_text(dx_expr_name(point.symbols.items[i]))))
+            return false;
+        (void)printf(": %s", value);
     }
-    return json_pack("{ssso}", "verdict", "refuted", "counterexample", values);
+    (void)fputs("}}", stdout);
+    return true;
 }
 
-static json_t *answer_question(dx_ctx *ctx, const json_t *question)
+static bool answer_question(dx_ctx *ctx, const json_t *question)
 {
     const json_t *assumptions = json_object_get(question, "assume");
     if (assumptions && !json_is_array(assumptions) && !json_is_null(assumptions))
-        return error_json("assume", "needs a list of conditions, such as [\"n >= 1\"]");
+        return print_json(error_json("assume", "needs a list of conditions, such as [\"n >= 1\"]"));
     json_t *error = NULL;
     const dx_expr *claim = read_condition(ctx, "claim", json_object_get(question, "claim"), &error);
     if (!claim)
-        return error;
+        return print_json(error);
     dx_facts *facts = dx_facts_new(ctx);
     bool contradictory = false;
     for (size_t i = 0; i < json_array_size(assumptions); i++) {
         const dx_expr *condition = read_condition(ctx, "assume", json_array_get(assumptions, i), &error);
         if (!condition)
-            return error;
+            return print_json(error);
         contradictory |= dx_facts_assume(facts, condition) == DX_ERR_CONTRADICTION;
     }
     dx_point point = {0};
     dx_verdict verdict = contradictory ? DX_PROVED : dx_facts_prove(facts, claim, &point);
     if (dx_ctx_status(ctx) != DX_OK)
-        return error_json("claim", dx_ctx_message(ctx));
+        return print_json(error_json("claim", dx_ctx_message(ctx)));
     if (contradictory)
-        return json_pack("{ssss}", "verdict", "proved", "note", "the assumptions cannot hold together");
+        return print_json(
+            json_pack("{ssss}", "verdict", "proved", "note", "the assumptions cannot hold together"));
     if (verdict == DX_REFUTED)
-        return refutation_json(ctx, point);
-    return json_pack("{ss}", "verdict", verdict == DX_PROVED ? "proved" : "unknown");
+        return print_refutation(ctx, point);
+    return print_json(json_pack("{ss}", "verdict", verdict == DX_PROVED ? "proved" : "unknown"));
 }
 
 /* Each line has a context of its own, so that no answer depends on the lines before it. */
@@ -76,7 +77,7 @@ static bool answer_line(const arguments *args, const char *line, size_t length)
         return false;
     json_error_t error;
     json_t *question = json_loadb(line, length, JSON_DECODE_INT_AS_REAL, &error);
-    bool printed = print_json(question ? answer_question(ctx, question) : error_json("not JSON", error.text));
+    bool printed = question ? answer_question(ctx, question) : print_json(error_json("not JSON", error.text));
     (void)putchar('\n');
     json_decref(question);
     dx_ctx_free(ctx);
