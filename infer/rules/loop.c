@@ -1,0 +1,176 @@
+/* Loop and Scan. */
+#include "infer/rules/iteration.h"
+
+static const dx_type *scalar(dx_ctx *ctx, dx_dtype dtype, const dx_expr *value)
+{
+    return dx_type_with_contents(ctx, dx_tensor_type(ctx, dtype, &(dx_shape){0}), &value, 1);
+}
+
+/* Returns the tensor with a new axis of that size, and with nothing said of its elements. */
+static const dx_type *with_axis(dx_site *site, const dx_type *tensor, int64_t axis, const dx_expr *size)
+{
+    dx_ctx *ctx = site->ctx;
+    const dx_exprs dims = dx_type_dims(tensor);
+    if (dx_type_element(tensor))
+        dx_reject(site, "the body must give a tensor to be stacked, not %s", dx_type_print(ctx, tensor));
+    if (!dims.items)
+        return dx_tensor_type(ctx, dx_type_dtype(tensor), NULL);
+    const size_t at = dx_axis(site, axis, dims.count + 1);
+    dx_shape shape = {0};
+    for (size_t i = 0; i <= dims.count; i++)
+        dx_shape_append(ctx, &shape, i == at ? size : dims.items[i - (i > at)]);
+    return dxi_intern_type(ctx, &(dx_type){DX_TYPE_TENSOR, tensor->dtype, dxi_dims_of(&shape)});
+}
+
+/* Returns the tensor without one axis, whose size must equal `*size` unless that is still NULL. */
+static const dx_type *without_axis(dx_site *site, const dx_type *tensor, int64_t axis, const dx_expr **size)
+{
+    dx_ctx *ctx = site->ctx;
+    const dx_exprs dims = dx_type_dims(tensor);
+    const size_t at = dims.items ? dx_axis(site, axis, dims.count) : 0;
+    if (!dims.items || !dx_site_ok(site))
+        return dx_tensor_type(ctx, dx_type_dtype(tensor), NULL);
+    *size = dxi_require_equal(site, *size ? *size : dims.items[at], dims.items[at],
+                              "the scanned inputs differ in length");
+    const dx_shape shape = dxi_reduced_shape(ctx, dims, UINT64_C(1) << at, false);
+    return dx_tensor_type(ctx, tensor->dtype, &shape);
+}
+
+/* Loop. */
+
+/* Returns the number of iterations of a loop that goes on while a falling formula is not negative. */
+static const dx_expr *trips_until_false(dx_ctx *ctx, const dxi_loop *loop)
+{
+    const dx_kind kind = loop->goes_on->kind;
+    if (kind < DX_LT || kind > DX_GE || dxi_has_later_symbol(ctx, loop->goes_on, loop->iteration))
+        return NULL;
+    const dx_expr *const *sides = loop->goes_on->operands;
+    const bool less = kind == DX_LT || kind == DX_LE;
+    const dx_expr *slack =
+        dx_sub(ctx, dx_sub(ctx, sides[less], sides[!less]), DXI_INT(kind == DX_LT || kind == DX_GT));
+    const dx_expr *first = dxi_at_iteration(loop, slack, DXI_INT(0));
+    const dx_expr *next = dxi_at_iteration(loop, slack, dx_add(ctx, loop->iteration, DXI_INT(1)));
+    int64_t fall = 0;
+    if (!first || !next || first->flags & DXI_RATIONAL || !dx_expr_int64(dx_sub(ctx, slack, next), &fall) ||
+        fall <= 0)
+        return NULL;
+    return dx_max(ctx, dx_add(ctx, dx_floordiv(ctx, first, DXI_INT(fall)), DXI_INT(2)), DXI_INT(1));
+}
+
+/* Returns the number of iterations of a loop that starts, or NULL if contents decide it. */
+static const dx_expr *trips_once_started(dx_ctx *ctx, const dxi_loop *loop, bool is_limited)
+{
+    if (!loop->goes_on || (is_limited && !loop->limit))
+        return NULL;
+    if (loop->goes_on->kind == DX_TRUE)
+        return loop->limit;
+    /* With no condition given, the specification ignores the body's, but runtimes do not. */
+    if (!dx_has_input(loop->site, 1))
+        return NULL;
+    const dx_expr *trips = loop->goes_on->kind == DX_FALSE ? DXI_INT(1) : trips_until_false(ctx, loop);
+    return trips && loop->limit ? dx_min(ctx, trips, loop->limit) : trips;
+}
+
+static void infer_loop(dx_ctx *ctx, dx_site *site)
+{
+    const size_t carried = dx_input_count(site) > 2 ? dx_input_count(site) - 2 : 0;
+    const dx_expr *limit = dx_has_input(site, 0) ? dxi_input_scalar(ctx, site, 0, "M") : NULL;
+    /* Exporters write a `while` loop with the largest limit there is. */
+    const bool is_limited = dx_has_input(site, 0) && !dxi_is_constant(limit, INT64_MAX);
+    dxi_require_scalar(ctx, site, 1, "cond");
+    const dx_expr *allowed =
+        dx_has_input(site, 1) ? dxi_truth(ctx, dx_input_type(site, 1)) : dx_boolean(ctx, true);
+    dxi_loop loop = dxi_new_loop(site, dxi_body_of(site, "body", carried + 2, 1));
+    if (!loop.arguments)
+        return;
+    if (loop.body->result_count <= carried)
+        dx_reject(site, "`body` must give the condition and the %zu values that the loop carries", carried);
+    loop.limit = is_limited && limit ? dx_max(ctx, limit, DXI_INT(0)) : NULL;
+    loop.first_carried_argument = 2;
+    loop.first_carried_result = 1;
+    loop.carried_count = carried;
+    loop.arguments[0] = scalar(ctx, DX_INT64, loop.iteration);
+    loop.arguments[1] = scalar(ctx, DX_BOOL, DXI_INT(1));
+    for (size_t i = 2; i < carried + 2; i++)
+        loop.arguments[i] = dx_has_input(site, i) ? dx_input_type(site, i) : dxi_unknown_type(ctx);
+    if (!dxi_iterate(&loop))
+        return;
+
+    const dx_expr *starts = allowed;
+    if (starts && is_limited)
+        starts = loop.limit ? dx_and(ctx, starts, dx_ge(ctx, limit, DXI_INT(1))) : NULL;
+    const dx_expr *trips = starts ? trips_once_started(ctx, &loop, is_limited) : NULL;
+    dxi_require_of_iterations(&loop, starts, trips);
+    if (loop.run.fails || (starts && dx_decide(site, starts) == DX_NO))
+        trips = DXI_INT(0);
+    else if (trips)
+        trips = dxi_choose(ctx, site, allowed, trips, DXI_INT(0));
+    else
+        trips = dx_fresh_size(site, DXI_INT(starts && dxi_holds(site, starts)), loop.limit);
+    for (size_t i = 0; i < dx_output_count(site) && dx_site_ok(site); i++)
+        dx_set_output_type(site, i,
+                           i < carried ? dxi_carried_after(&loop, i, trips)
+                                       : with_axis(site, dxi_each_result(&loop, i + 1), 0, trips));
+}
+
+/* Scan. */
+
+static int64_t listed_axis(dx_ints axes, size_t index)
+{
+    return index < axes.count ? axes.items[index] : 0;
+}
+
+static dx_ints axes_for_each(dx_site *site, const char *name, size_t count)
+{
+    const dx_ints axes = dx_attr_ints(site, name);
+    if (axes.items && axes.count != count)
+        dxi_reject_as(site, "invalid-attribute", "attribute `%s` must have %zu items, not %zu", name, count,
+                      axes.count);
+    return axes;
+}
+
+/* Before version 9, a first input gives lengths, and every other has a batch axis in front. */
+static void infer_scan(dx_ctx *ctx, dx_site *site)
+{
+    const bool batched = dxi_site_version(site) < 9;
+    const size_t count = dx_input_count(site) - batched;
+    const size_t scanned = (size_t)dxi_attr_positive(site, dx_required(site, "num_scan_inputs"), 1);
+    dxi_loop loop = dxi_new_loop(site, dxi_body_of(site, "body", count, 0));
+    if (!loop.arguments)
+        return;
+    if (scanned > count || loop.body->result_count < count - scanned) {
+        dx_reject(site, "`num_scan_inputs` does not fit the inputs and the body's outputs");
+        return;
+    }
+    const size_t states = loop.carried_count = count - scanned;
+    const dx_ints input_axes = axes_for_each(site, "scan_input_axes", scanned);
+    const dx_ints output_axes = axes_for_each(site, "scan_output_axes", loop.body->result_count - states);
+    const dx_expr *batch = NULL;
+    for (size_t i = 0; i < count; i++) {
+        const dx_type *type = dx_input_type(site, i + batched);
+        type = batched ? without_axis(site, type, 0, &batch) : type;
+        loop.arguments[i] =
+            i < states ? type : without_axis(site, type, listed_axis(input_axes, i - states), &loop.limit);
+    }
+    if (!dxi_iterate(&loop))
+        return;
+
+    const dx_expr *length = loop.limit ? loop.limit : dx_fresh_size(site, NULL, NULL);
+    const dx_expr *trips = batched && dx_has_input(site, 0) ? dx_fresh_size(site, NULL, length) : length;
+    const dx_expr *starts = dx_ge(ctx, batch ? dx_mul(ctx, batch, trips) : trips, DXI_INT(1));
+    dxi_require_of_iterations(&loop, starts, trips);
+    for (size_t i = 0; i < dx_output_count(site) && dx_site_ok(site); i++) {
+        const dx_type *type = i < states ? dxi_carried_after(&loop, i, trips)
+                                         : with_axis(site, dxi_each_result(&loop, i),
+                                                     listed_axis(output_axes, i - states), length);
+        dx_set_output_type(site, i, batched ? with_axis(site, type, 0, batch) : type);
+    }
+}
+
+static const dxi_op_def rows[] = {
+    {"Loop", 1, "int64?, bool?, value?... -> value...", infer_loop},
+    {"Scan", 8, "int64?, any... -> any...", infer_scan},
+    {"Scan", 9, "any... -> any...", infer_scan},
+};
+
+DXI_DEFINE_FAMILY(loop, rows);
