@@ -1,0 +1,19 @@
+#include "infer/finish/finish.h"
+
+dx_status dx_graph_finish(dx_graph *graph)
+{
+    dx_ctx *ctx = dx_graph_ctx(graph);
+    if (dxi_ok(ctx) && (graph->trials.count || graph->parent))
+        dxi_fail(ctx, DX_ERR_ARGUMENT, "a graph cannot be finished in a trial or a body");
+    if (!dxi_ok(ctx))
+        return dx_ctx_status(ctx);
+    const dxi_mark mark = dxi_arena_mark(&graph->scratch);
+    dxi_domain domain = {graph, dx_facts_new(ctx), .is_listed = {.arena = &graph->scratch}};
+    if (domain.facts)
+        dxi_simplify_requirements(&domain);
+    if (dxi_ok(ctx))
+        dxi_respell_types(&domain);
+    dx_facts_free(domain.facts);
+    dxi_arena_rewind(&graph->scratch, mark);
+    return dx_ctx_status(ctx);
+}

@@ -1,0 +1,55 @@
+/* The steps of dx_graph_finish(). Each guesses by evaluation and keeps only what the prover confirms. */
+#ifndef DXI_FINISH_H
+#define DXI_FINISH_H
+
+#include "infer/site.h"
+
+/* The input sizes for which the graph runs. Its lists are in the graph's scratch arena. */
+typedef struct dxi_domain {
+    dx_graph *graph;
+    dx_facts *facts;       /* The assumptions and the requirements that users see, and nothing else. */
+    dxi_expr_list symbols; /* Those of the facts. */
+    dxi_map is_listed;
+} dxi_domain;
+
+/* Adds a condition to the facts, and its symbols to the list. */
+void dxi_narrow_domain(dxi_domain *domain, const dx_expr *condition);
+
+/* A point of the domain. A symbol that is not in `values` is free, and takes a value from `seed`. */
+typedef struct dxi_sample {
+    dxi_map values;
+    uint64_t seed;
+} dxi_sample;
+
+/* Looks for a point away from the domain's edges, another for each seed. */
+bool dxi_find_sample(dxi_domain *domain, uint64_t seed, dxi_sample *sample);
+dxi_sample dxi_sample_at(dxi_domain *domain, dx_point point, uint64_t seed);
+
+/* Returns the formula with the sample's values for all symbols but `except`, which may be NULL. Returns
+ * NULL, with no failure, if it is undefined there. */
+const dx_expr *dxi_at_sample(dxi_domain *domain, const dxi_sample *sample, const dx_expr *formula,
+                             const dx_expr *except);
+
+/* A condition on one symbol, and a value that it excludes. */
+typedef struct dxi_guess {
+    const dx_expr *condition;
+    int64_t excluded;
+} dxi_guess;
+
+enum { DXI_MOST_GUESSES = 3 };
+
+/* Describes the values from `from` on that meet all `conditions`, which hold no other symbol, by a least
+ * value, a greatest and the remainders. Returns the number of guesses. */
+size_t dxi_guess_solutions(dx_ctx *ctx, const dx_expr *symbol, dx_exprs conditions, int64_t from,
+                           dxi_guess guesses[DXI_MOST_GUESSES]);
+
+/* Replaces the graph's requirements by the simplest equivalent ones that it finds, and fills the domain. */
+void dxi_simplify_requirements(dxi_domain *domain);
+
+/* Gives the graph's values their final types. */
+void dxi_respell_types(dxi_domain *domain);
+
+/* Returns the formula with sums written as products where that is shorter. */
+const dx_expr *dxi_shortened(dx_ctx *ctx, const dx_expr *formula);
+
+#endif

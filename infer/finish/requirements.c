@@ -1,0 +1,245 @@
+/* The simplest form of a graph's requirements. The set stays equivalent at each step: a condition is
+ * added only if the others imply it, and dropped or rewritten only under the others. */
+#include "infer/finish/finish.h"
+
+#include <stdlib.h>
+
+/* Past it the requirements are listed as they were stated. */
+enum { MOST_REQUIREMENTS = 1024 };
+
+typedef struct entry {
+    dx_requirement requirement; /* Its condition is NULL once it is dropped. */
+    size_t order;
+    bool is_solved; /* It is written as it should be read. */
+} entry;
+
+typedef DXI_LIST(entry) entry_list;
+
+typedef struct simplifier {
+    dxi_domain *domain;
+    dx_ctx *ctx;
+    dxi_arena *arena;
+    entry_list entries;
+    dxi_sample sample;
+    enum { NOT_SOUGHT, FOUND, NOT_FOUND } sample_state;
+} simplifier;
+
+static void add_conjuncts(simplifier *s, entry_list *list, entry whole)
+{
+    const dx_expr *condition = whole.requirement.condition;
+    if (!condition || condition->kind == DX_TRUE)
+        return;
+    if (condition->kind != DX_AND) {
+        DXI_PUSH(s->arena, *list, whole);
+        return;
+    }
+    for (size_t i = 0; i < condition->count; i++) {
+        whole.requirement.condition = condition->operands[i];
+        add_conjuncts(s, list, whole);
+    }
+}
+
+/* Solving for one symbol. */
+
+static bool is_bound(const dx_expr *condition)
+{
+    return dxi_is_comparison(condition->kind) && condition->kind != DX_NE &&
+           condition->operands[0]->kind == DX_SYMBOL && condition->operands[1]->kind == DX_INTEGER;
+}
+
+static bool mentions(dx_ctx *ctx, const dx_expr *formula, const dx_expr *symbol)
+{
+    bool found = false;
+    DXI_GUARDED(ctx, true, found = dxi_mentions(ctx, formula, symbol));
+    return found;
+}
+
+/* Returns the condition with typical values for the other symbols, or NULL. */
+static const dx_expr *slice(simplifier *s, const dx_expr *condition, const dx_expr *symbol)
+{
+    if (dx_expr_symbols(s->ctx, condition).count == 1)
+        return condition;
+    if (s->sample_state == NOT_SOUGHT)
+        s->sample_state = dxi_find_sample(s->domain, 0, &s->sample) ? FOUND : NOT_FOUND;
+    return s->sample_state == FOUND ? dxi_at_sample(s->domain, &s->sample, condition, symbol) : NULL;
+}
+
+/* Returns the first of the slices that excludes the value, or their count. */
+static size_t first_to_exclude(dx_ctx *ctx, dxi_expr_list slices, const dx_expr *symbol, int64_t excluded)
+{
+    const dx_expr *value = dx_integer(ctx, excluded);
+    size_t i = 0;
+    while (i < slices.count && dx_expr_kind(dx_evaluate(ctx, slices.items[i], &symbol, &value, 1)) == DX_TRUE)
+        i++;
+    dxi_forgive(ctx, DX_ERR_DOMAIN);
+    return i;
+}
+
+/* Adds to `solved` what the entries imply of one symbol, each under the node to blame. */
+static void solve_for(simplifier *s, const dx_expr *symbol, entry_list *solved)
+{
+    dxi_expr_list slices = {0};
+    entry_list sources = {0};
+    bool is_plain = true;
+    for (size_t i = 0; i < s->entries.count; i++) {
+        const dx_expr *condition = s->entries.items[i].requirement.condition;
+        const dx_expr *sliced = mentions(s->ctx, condition, symbol) ? slice(s, condition, symbol) : NULL;
+        if (sliced && DXI_PUSH(s->arena, slices, sliced) && DXI_PUSH(s->arena, sources, s->entries.items[i]))
+            is_plain &= is_bound(condition);
+    }
+    if (is_plain || !dxi_ok(s->ctx))
+        return;
+    dxi_guess guesses[DXI_MOST_GUESSES];
+    const size_t count = dxi_guess_solutions(s->ctx, symbol, (dx_exprs){slices.items, slices.count},
+                                             dx_facts_bounds(s->domain->facts, symbol).min, guesses);
+    for (size_t i = 0; i < count; i++) {
+        const size_t source = first_to_exclude(s->ctx, slices, symbol, guesses[i].excluded);
+        if (source == slices.count ||
+            dx_facts_prove(s->domain->facts, guesses[i].condition, NULL) != DX_PROVED)
+            continue;
+        entry found = sources.items[source];
+        found.requirement.condition = guesses[i].condition;
+        found.is_solved = true;
+        DXI_PUSH(s->arena, *solved, found);
+    }
+}
+
+/* Dropping what is implied. */
+
+/* Returns a disjunction without the parts that add nothing under the facts. */
+static const dx_expr *without_idle_parts(simplifier *s, const dx_expr *condition)
+{
+    for (size_t idle = 0; condition && condition->kind == DX_OR && idle < condition->count;) {
+        const dx_expr *rest = dx_boolean(s->ctx, false);
+        for (size_t i = 0; i < condition->count; i++)
+            rest = i == idle ? rest : dx_or(s->ctx, rest, condition->operands[i]);
+        const dx_expr *implies_rest = dx_or(s->ctx, dx_not(s->ctx, condition->operands[idle]), rest);
+        if (dx_facts_prove(s->domain->facts, implies_rest, NULL) == DX_PROVED && rest->size < condition->size)
+            condition = rest;
+        else
+            idle++;
+    }
+    return condition;
+}
+
+static void reduce_entry(simplifier *s, entry *e)
+{
+    const dx_expr *condition = e->requirement.condition;
+    if (dx_facts_prove(s->domain->facts, condition, NULL) == DX_PROVED) {
+        e->requirement.condition = NULL;
+        return;
+    }
+    if (e->is_solved || is_bound(condition))
+        return;
+    const dx_expr *simpler = without_idle_parts(s, dx_facts_simplify(s->domain->facts, condition));
+    dxi_forgive(s->ctx, DX_ERR_DOMAIN);
+    if (simpler && simpler->size < condition->size && simpler->kind != DX_FALSE)
+        e->requirement.condition = simpler;
+}
+
+static void assume_all(simplifier *s, const entry *entries, size_t count)
+{
+    for (size_t i = count; i--;)
+        if (entries[i].requirement.condition)
+            dx_facts_assume(s->domain->facts, entries[i].requirement.condition);
+}
+
+/* Reduces each entry in turn under all the others. Halving makes that n log n assumptions, not n*n. */
+static void reduce_all(simplifier *s, entry *entries, size_t count)
+{
+    if (count == 1)
+        reduce_entry(s, entries);
+    entry *const halves[] = {entries, entries + count / 2};
+    const size_t counts[] = {count / 2, count - count / 2};
+    for (size_t half = 0; half < 2 && count > 1 && dx_facts_push(s->domain->facts) == DX_OK; half++) {
+        assume_all(s, halves[!half], counts[!half]);
+        reduce_all(s, halves[half], counts[half]);
+        dx_facts_pop(s->domain->facts);
+    }
+}
+
+static int compare_sizes(size_t a, size_t b)
+{
+    return (a > b) - (a < b);
+}
+
+static int by_order(const void *left, const void *right)
+{
+    const entry *a = left, *b = right;
+    return a->order != b->order ? compare_sizes(a->order, b->order)
+                                : dxi_order(a->requirement.condition, b->requirement.condition);
+}
+
+/* Of two that say the same, the one to drop comes first: unsolved, then longer, then later. */
+static int least_wanted_first(const void *left, const void *right)
+{
+    const entry *a = left, *b = right;
+    if (a->is_solved != b->is_solved)
+        return a->is_solved ? 1 : -1;
+    const int shorter = compare_sizes(b->requirement.condition->size, a->requirement.condition->size);
+    return shorter ? shorter : by_order(b, a);
+}
+
+static void sort(entry_list list, int (*compare)(const void *, const void *))
+{
+    if (list.count)
+        qsort(list.items, list.count, sizeof *list.items, compare);
+}
+
+static void narrow_by_entries(simplifier *s)
+{
+    for (size_t i = 0; i < s->entries.count; i++)
+        dxi_narrow_domain(s->domain, s->entries.items[i].requirement.condition);
+}
+
+static void simplify_entries(simplifier *s)
+{
+    dxi_domain *domain = s->domain;
+    entry_list all = {0};
+    if (dx_facts_push(domain->facts) != DX_OK)
+        return;
+    narrow_by_entries(s);
+    for (size_t i = 0; i < domain->symbols.count && i < MOST_REQUIREMENTS; i++)
+        if (!(domain->symbols.items[i]->flags & DXI_ANY_SIGN))
+            solve_for(s, domain->symbols.items[i], &all);
+    dx_facts_pop(domain->facts);
+    /* The graph's own facts can do more with the solved forms too. */
+    for (size_t i = 0; i < all.count; i++)
+        dxi_add_premise(domain->graph, (dxi_premise){DXI_DEFINING, all.items[i].requirement.condition});
+    for (size_t i = 0; i < s->entries.count; i++)
+        DXI_PUSH(s->arena, all, s->entries.items[i]);
+    if (!dxi_ok(s->ctx))
+        return;
+    sort(all, least_wanted_first);
+    reduce_all(s, all.items, all.count);
+    s->entries = (entry_list){0};
+    for (size_t i = 0; i < all.count; i++)
+        add_conjuncts(s, &s->entries, all.items[i]);
+    sort(s->entries, by_order);
+}
+
+void dxi_simplify_requirements(dxi_domain *domain)
+{
+    dx_graph *graph = domain->graph;
+    simplifier s = {domain, graph->ctx, &graph->scratch};
+    for (size_t i = 0; i < graph->premises.count; i++) {
+        const dxi_premise premise = graph->premises.items[i];
+        if (premise.kind == DXI_ASSUMED)
+            dxi_narrow_domain(domain, premise.condition);
+        else if (premise.kind == DXI_REQUIRED && dxi_concerns_users(graph, premise.condition))
+            add_conjuncts(&s, &s.entries, (entry){{premise.condition, premise.node, premise.reason}, i});
+    }
+    if (s.entries.count && s.entries.count <= MOST_REQUIREMENTS)
+        simplify_entries(&s);
+    narrow_by_entries(&s);
+    for (size_t i = 0; i < s.entries.count; i++) {
+        dx_requirement *requirement = &s.entries.items[i].requirement;
+        if (!s.entries.items[i].is_solved)
+            requirement->condition = dxi_shortened(graph->ctx, requirement->condition);
+    }
+    if (!dxi_ok(graph->ctx))
+        return;
+    graph->requirements.count = 0;
+    for (size_t i = 0; i < s.entries.count; i++)
+        DXI_PUSH(&graph->lists, graph->requirements, s.entries.items[i].requirement);
+}

@@ -1,0 +1,172 @@
+/* One short spelling for each size. Sizes that agree at a few points are proved equal, and a
+ * counterexample is kept to tell later ones apart without a proof. */
+#include "infer/finish/finish.h"
+#include "simplify/normal.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* These bound the work on a graph whose sizes are all different and huge. */
+enum { MOST_SIZES = 2048, LARGEST_SIZE = 200, FIRST_SAMPLES = 3, MOST_SAMPLES = 32, MOST_FAILED_PROOFS = 16 };
+
+typedef struct size {
+    const dx_expr *formula, *spelling;
+    size_t length, order;
+    uint64_t fingerprint;
+} size;
+
+typedef struct speller {
+    dxi_domain *domain;
+    dx_graph *graph;
+    DXI_LIST(size) sizes;
+    dxi_map spellings; /* Of each size that has been seen. */
+    dxi_sample samples[MOST_SAMPLES];
+    size_t sample_count, failed_proofs;
+} speller;
+
+const dx_expr *dxi_shortened(dx_ctx *ctx, const dx_expr *formula)
+{
+    const dx_expr *shorter = NULL;
+    if (formula && (!formula->count || formula->size > LARGEST_SIZE))
+        return formula;
+    DXI_GUARDED(ctx, formula, shorter = dxi_spell_short(ctx, dxi_normal(ctx, formula)));
+    return dxi_forgive(ctx, DX_ERR_DOMAIN) ? formula : shorter;
+}
+
+static const dx_expr *note_size(void *state, const dx_expr *formula, bool is_size)
+{
+    speller *s = state;
+    dx_ctx *ctx = s->graph->ctx;
+    if (!is_size || !(formula->flags & DXI_SYMBOLIC) || dxi_map_get(&s->spellings, formula))
+        return formula;
+    const dx_expr *spelling = dxi_shortened(ctx, formula);
+    if (!spelling || !dxi_map_put(&s->spellings, formula, spelling) || formula->size > LARGEST_SIZE ||
+        s->sizes.count == MOST_SIZES || !dxi_concerns_users(s->graph, formula))
+        return formula;
+    const char *text = dx_print(ctx, spelling);
+    if (text)
+        DXI_PUSH(&s->graph->scratch, s->sizes, (size){formula, spelling, strlen(text), s->sizes.count});
+    return formula;
+}
+
+static bool are_equal(speller *s, const dx_expr *a, const dx_expr *b)
+{
+    dx_ctx *ctx = s->graph->ctx;
+    if (s->failed_proofs == MOST_FAILED_PROOFS || s->sample_count == MOST_SAMPLES)
+        return false;
+    for (size_t i = FIRST_SAMPLES; i < s->sample_count; i++)
+        if (dxi_at_sample(s->domain, &s->samples[i], a, NULL) !=
+            dxi_at_sample(s->domain, &s->samples[i], b, NULL))
+            return false;
+    dx_point point = {0};
+    const dx_verdict verdict = dx_facts_prove(s->domain->facts, dx_eq(ctx, a, b), &point);
+    dxi_forgive(ctx, DX_ERR_DOMAIN);
+    if (verdict == DX_REFUTED) {
+        s->samples[s->sample_count] = dxi_sample_at(s->domain, point, s->sample_count);
+        s->sample_count++;
+    }
+    s->failed_proofs += verdict == DX_UNKNOWN;
+    return verdict == DX_PROVED;
+}
+
+/* Takes the size's fingerprint, and respells it if it is a constant in disguise. */
+static void take_fingerprint(speller *s, size *of)
+{
+    const dx_expr *constant = NULL;
+    for (size_t i = 0; i < FIRST_SAMPLES; i++) {
+        const dx_expr *value = dxi_at_sample(s->domain, &s->samples[i], of->formula, NULL);
+        of->fingerprint = dxi_hash_mix(of->fingerprint, value ? value->hash : 0);
+        constant = i == 0 || value == constant ? value : NULL;
+    }
+    if (constant && constant->kind == DX_INTEGER && constant->integer.small >= 0 &&
+        are_equal(s, of->formula, constant)) {
+        of->spelling = constant;
+        of->length = 0;
+    }
+}
+
+static int shortest_first_in_groups(const void *left, const void *right)
+{
+    const size *a = left, *b = right;
+    if (a->fingerprint != b->fingerprint)
+        return a->fingerprint < b->fingerprint ? -1 : 1;
+    if (a->length != b->length)
+        return a->length < b->length ? -1 : 1;
+    return (a->order > b->order) - (a->order < b->order);
+}
+
+static void merge_equal_sizes(speller *s)
+{
+    for (; s->sample_count < FIRST_SAMPLES; s->sample_count++)
+        if (!dxi_find_sample(s->domain, s->sample_count, &s->samples[s->sample_count]))
+            return;
+    size *sizes = s->sizes.items;
+    for (size_t i = 0; i < s->sizes.count; i++)
+        take_fingerprint(s, &sizes[i]);
+    qsort(sizes, s->sizes.count, sizeof *sizes, shortest_first_in_groups);
+    /* The spellings that a group keeps gather at its front. */
+    for (size_t i = 0, first = 0, end = 0; i < s->sizes.count; i++) {
+        const size next = sizes[i];
+        if (i && next.fingerprint != sizes[first].fingerprint)
+            first = end = i;
+        size_t kept = first;
+        while (kept < end && !are_equal(s, sizes[kept].formula, next.formula))
+            kept++;
+        if (kept == end)
+            sizes[end++] = next;
+        dxi_map_put(&s->spellings, next.formula, sizes[kept].spelling);
+    }
+}
+
+/* The facts have merged the bare symbols that are equal. */
+static bool may_hide_equal_sizes(const speller *s)
+{
+    for (size_t i = 0; i < s->sizes.count; i++)
+        if (s->sizes.items[i].formula->count)
+            return true;
+    return false;
+}
+
+static const dx_expr *respell(void *state, const dx_expr *formula, bool is_size)
+{
+    (void)is_size;
+    const speller *s = state;
+    const dx_expr *spelling = dxi_map_get(&s->spellings, formula);
+    return spelling ? spelling : formula;
+}
+
+/* Replaces the type of each value that is not an input, and visits each distinct type once. */
+static void map_types(speller *s, dxi_formula_visitor *visit)
+{
+    dx_graph *graph = s->graph;
+    dxi_map done = {.arena = &graph->scratch};
+    for (size_t i = 0; i < graph->values.count && dxi_ok(graph->ctx); i++) {
+        dx_value *value = graph->values.items[i];
+        if (!value->type->symbolic || value->is_input)
+            continue;
+        const dx_type *type = dxi_map_get(&done, value->type);
+        if (!type) {
+            type = visit == note_size ? dxi_settle(graph, value->type) : value->type;
+            type = dxi_forgive(graph->ctx, DX_ERR_DOMAIN) ? value->type
+                                                          : dxi_map_type_formulas(graph->ctx, type, visit, s);
+            if (!type || !dxi_map_put(&done, value->type, type))
+                return;
+        }
+        value->type = type;
+    }
+}
+
+void dxi_respell_types(dxi_domain *domain)
+{
+    dx_graph *graph = domain->graph;
+    speller s = {domain, graph, .spellings = {.arena = &graph->scratch}};
+    for (size_t i = 0; i < graph->inputs.count; i++) {
+        const dx_type *type = dxi_settle(graph, graph->inputs.items[i]->type);
+        if (!dxi_forgive(graph->ctx, DX_ERR_DOMAIN))
+            dxi_map_type_formulas(graph->ctx, type, note_size, &s);
+    }
+    map_types(&s, note_size);
+    if (may_hide_equal_sizes(&s))
+        merge_equal_sizes(&s);
+    map_types(&s, respell);
+}
