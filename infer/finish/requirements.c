@@ -3,6 +3,7 @@
 #include "infer/finish/finish.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* Past it the requirements are listed as they were stated. */
 enum { MOST_REQUIREMENTS = 1024 };
@@ -10,7 +11,8 @@ enum { MOST_REQUIREMENTS = 1024 };
 typedef struct entry {
     dx_requirement requirement; /* Its condition is NULL once it is dropped. */
     size_t order;
-    bool is_solved; /* It is written as it should be read. */
+    bool is_solved;        /* It is written as it should be read. */
+    const dx_expr *symbol; /* Its only one, if so; set for the final sort. */
 } entry;
 
 typedef DXI_LIST(entry) entry_list;
@@ -180,6 +182,25 @@ static int least_wanted_first(const void *left, const void *right)
     return shorter ? shorter : by_order(b, a);
 }
 
+/* Ranks what is said of one symbol: its least value, its greatest, the rest. */
+static size_t place_within_symbol(const dx_expr *condition)
+{
+    return is_bound(condition) ? condition->kind == DX_LE || condition->kind == DX_LT : 2;
+}
+
+/* Symbol by symbol, in the order of their names, and then the requirements that relate several. */
+static int for_reading(const void *left, const void *right)
+{
+    const entry *a = left, *b = right;
+    if (!a->symbol || !b->symbol)
+        return a->symbol == b->symbol ? by_order(a, b) : a->symbol ? -1 : 1;
+    if (a->symbol != b->symbol)
+        return strcmp(a->symbol->name, b->symbol->name);
+    const int place = compare_sizes(place_within_symbol(a->requirement.condition),
+                                    place_within_symbol(b->requirement.condition));
+    return place ? place : by_order(a, b);
+}
+
 static void sort(entry_list list, int (*compare)(const void *, const void *))
 {
     if (list.count)
@@ -215,7 +236,6 @@ static void simplify_entries(simplifier *s)
     s->entries = (entry_list){0};
     for (size_t i = 0; i < all.count; i++)
         add_conjuncts(s, &s->entries, all.items[i]);
-    sort(s->entries, by_order);
 }
 
 void dxi_simplify_requirements(dxi_domain *domain)
@@ -233,12 +253,15 @@ void dxi_simplify_requirements(dxi_domain *domain)
         simplify_entries(&s);
     narrow_by_entries(&s);
     for (size_t i = 0; i < s.entries.count; i++) {
-        dx_requirement *requirement = &s.entries.items[i].requirement;
-        if (!s.entries.items[i].is_solved)
-            requirement->condition = dxi_shortened(graph->ctx, requirement->condition);
+        entry *e = &s.entries.items[i];
+        if (!e->is_solved)
+            e->requirement.condition = dxi_shortened(graph->ctx, e->requirement.condition);
+        const dx_exprs symbols = dx_expr_symbols(graph->ctx, e->requirement.condition);
+        e->symbol = symbols.count == 1 ? symbols.items[0] : NULL;
     }
     if (!dxi_ok(graph->ctx))
         return;
+    sort(s.entries, for_reading);
     graph->requirements.count = 0;
     for (size_t i = 0; i < s.entries.count; i++)
         DXI_PUSH(&graph->lists, graph->requirements, s.entries.items[i].requirement);
