@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-enum { MOST_OPERANDS = 8 };
+enum { MOST_OPERANDS = 8, LARGEST_BOUNDS = 24 /* Nodes of a formula that fits on a line. */ };
 
 static const char *counted(dxi_page *page, size_t count, const char *noun)
 {
@@ -59,8 +59,7 @@ static void write_values(dxi_page *page, const dx_report *report, bool all)
 
 typedef struct made_up_sizes {
     dxi_page *page;
-    dx_facts *facts;
-    dxi_map shown, described;
+    dxi_map shown, described, bounds;
     const dx_value *value; /* The one that is being visited. */
 } made_up_sizes;
 
@@ -80,13 +79,28 @@ static const dx_expr *mark_shown(void *state, const dx_expr *formula, bool is_si
     return formula;
 }
 
-static const char *bounds_cell(dxi_page *page, dx_facts *facts, const dx_expr *symbol)
+/* Gathers what always holds of one made-up size in terms of the inputs. */
+static void gather_bounds(made_up_sizes *sizes, const dx_graph *graph)
 {
-    dx_range range = dx_facts_bounds(facts, symbol);
-    const char *name = dxi_formula_cell(page, symbol);
-    if (range.min > INT64_MIN && range.max < INT64_MAX)
-        return dxi_cell(page, "%lld <= %s <= %lld", (long long)range.min, name, (long long)range.max);
-    return name;
+    dxi_page *page = sizes->page;
+    for (size_t i = 0; i < graph->premises.count && sizes->shown.count > 0; i++) {
+        const dxi_premise *premise = &graph->premises.items[i];
+        dx_exprs symbols = made_up_symbols_of(page->ctx, premise->condition);
+        const dx_expr *subject = NULL;
+        size_t count = 0;
+        for (size_t k = 0; k < symbols.count; k++) {
+            if (symbols.items[k]->flags & DXI_GENERATED) {
+                subject = symbols.items[k];
+                count++;
+            }
+        }
+        if (premise->kind != DXI_DEFINING || count != 1 || !dxi_map_get(&sizes->shown, subject))
+            continue;
+        const dx_expr *earlier = dxi_map_get(&sizes->bounds, subject);
+        const dx_expr *all = earlier ? dx_and(page->ctx, earlier, premise->condition) : premise->condition;
+        if (all && all->size <= LARGEST_BOUNDS)
+            dxi_map_put(&sizes->bounds, subject, all);
+    }
 }
 
 static const dx_expr *describe_shown(void *state, const dx_expr *formula, bool is_size)
@@ -100,18 +114,20 @@ static const dx_expr *describe_shown(void *state, const dx_expr *formula, bool i
         if (!dxi_map_get(&sizes->shown, symbol) || dxi_map_get(&sizes->described, symbol))
             continue;
         const dx_value *value = sizes->value;
+        const dx_expr *bounds = dxi_map_get(&sizes->bounds, symbol);
         dxi_map_put(&sizes->described, symbol, symbol);
-        dxi_add_row(page, bounds_cell(page, sizes->facts, symbol),
+        dxi_add_row(page, dxi_formula_cell(page, symbol),
                     value->producer ? dxi_cell(page, "from %s", dxi_node_cell(page, value->producer))
                                     : dxi_cell(page, "from input %s", dxi_escaped_cell(page, value->name)),
-                    NULL);
+                    bounds ? dxi_formula_cell(page, bounds) : NULL);
     }
     return formula;
 }
 
 static void write_made_up_sizes(dxi_page *page, dx_graph *graph, bool all)
 {
-    made_up_sizes sizes = {page, dx_graph_facts(graph), {.arena = &page->scratch}, {.arena = &page->scratch}};
+    made_up_sizes sizes = {.page = page};
+    sizes.shown.arena = sizes.described.arena = sizes.bounds.arena = &page->scratch;
     const dxi_value_list *shown = all ? &graph->values : &graph->outputs;
     for (size_t i = 0; i < shown->count; i++)
         if (shown->items[i]->type->symbolic)
@@ -119,6 +135,7 @@ static void write_made_up_sizes(dxi_page *page, dx_graph *graph, bool all)
                                   mark_shown, &sizes);
     for (size_t i = 0; i < dx_graph_requirement_count(graph); i++)
         mark_shown(&sizes, dx_graph_requirement(graph, i)->condition, false);
+    gather_bounds(&sizes, graph);
     for (size_t i = 0; i < graph->values.count && sizes.described.count < sizes.shown.count; i++) {
         sizes.value = graph->values.items[i];
         dxi_map_type_formulas(page->ctx, sizes.value->type, describe_shown, &sizes);
@@ -197,6 +214,13 @@ static void write_remark(dxi_page *page, const char *label, const char *text)
     dxi_append_format(&page->text, " %s\n", dxi_escaped_cell(page, text));
 }
 
+static const char *note_of(dxi_page *page, const dx_diagnostic *diagnostic)
+{
+    if (diagnostic->note || dx_expr_kind(diagnostic->condition) <= DX_FALSE)
+        return diagnostic->note;
+    return dxi_cell(page, "requires %s, which cannot hold", dxi_formula_cell(page, diagnostic->condition));
+}
+
 static void write_diagnostic(dxi_page *page, const dx_report *report, size_t index)
 {
     const dx_diagnostic *diagnostic = &report->diagnostics.items[index];
@@ -209,7 +233,7 @@ static void write_diagnostic(dxi_page *page, const dx_report *report, size_t ind
         dxi_append_format(&page->text, "  at %s\n", dxi_node_cell(page, diagnostic->node));
     if (is_error)
         write_operands(page, report, diagnostic->node, index >= report->first_broken_size);
-    write_remark(page, "note:", diagnostic->note);
+    write_remark(page, "note:", note_of(page, diagnostic));
     if (diagnostic->other_node)
         write_remark(page,
                      "note:", dxi_cell(page, "that is %s", dxi_node_cell(page, diagnostic->other_node)));

@@ -1,0 +1,144 @@
+/* Runs the command from a shell, in a folder of its own that holds the example models. */
+#include <dimexpr/context.h>
+
+#include <criterion/criterion.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/wait.h>
+
+typedef struct session {
+    const char *script;
+    int status;
+    const char *part; /* Of what it prints. */
+} session;
+
+static void expect_session(const session *want)
+{
+    char script[4096], output[16384];
+    (void)snprintf(script, sizeof script,
+                   "PATH='%s':$PATH; folder=$(mktemp -d) && cd \"$folder\" && cp '%s'/*.onnx . && (%s) 2>&1; "
+                   "status=$?; rm -r \"$folder\"; exit $status",
+                   COMMAND_FOLDER, EXAMPLES, want->script);
+    FILE *shell = popen(script, "r");
+    cr_assert_not_null(shell);
+    output[fread(output, 1, sizeof output - 1, shell)] = '\0';
+    int status = pclose(shell);
+    cr_expect(WEXITSTATUS(status) == want->status && strstr(output, want->part),
+              "`%s` gave status %d and:\n%s\nwant status %d and: %s", want->script, WEXITSTATUS(status),
+              output, want->status, want->part);
+}
+
+static void expect_sessions(const session *sessions, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        expect_session(&sessions[i]);
+}
+
+Test(command, usage)
+{
+    static const session sessions[] = {
+        {"dimexpr --version", 0, "dimexpr 1."},
+        {"dimexpr --help 2>&-", 0, "explain MODEL.onnx TENSOR"},
+        {"dimexpr check --help 2>&-", 0, "--assume COND"},
+        {"dimexpr help prove", 0, "proof-steps"},
+        {"dimexpr >/dev/null", 2, "usage:"},
+        {"dimexpr chekc >/dev/null", 2, "there is no command 'chekc'"},
+        {"dimexpr explain unet.onnx", 2, "TENSOR is missing"},
+        {"dimexpr check unet.onnx fixed.onnx", 2, "'fixed.onnx' is one argument too many"},
+        {"dimexpr check unet.onnx --subst a=b", 2, "check has no option --subst"},
+        {"dimexpr check unet.onnx --bind", 2, "--bind needs a value"},
+        {"dimexpr check unet.onnx --all=yes", 2, "--all takes no value"},
+        {"dimexpr check unet.onnx --bind height", 2, "--bind needs NAME=VALUE"},
+        {"dimexpr check unet.onnx --bind height=-8", 2, "height must be a whole number"},
+        {"dimexpr check unet.onnx --bind height=8,height=16", 2, "height is given a value twice"},
+        {"dimexpr check unet.onnx --assume height", 2, "must be a condition"},
+        {"dimexpr check unet.onnx --input 'img=[1]'", 2, "the only one is 'image'"},
+        {"dimexpr check unet.onnx --limit ranks=3", 2, "the limits are memory, "},
+        {"dimexpr check unet.onnx --limit rank=3", 2, "rank limit of 3"},
+        {"dimexpr check unet.onnx >/dev/full", 2, "cannot write to standard output"},
+    };
+    expect_sessions(sessions, DX_COUNT(sessions));
+}
+
+Test(command, unreadable_files)
+{
+    static const session sessions[] = {
+        {"dimexpr check absent.onnx", 2, "absent.onnx: cannot open the file: No such file"},
+        {": >a; dimexpr check a", 2, "the file is empty"},
+        {"head -c 1000 unet.onnx >a; dimexpr check a", 2, "cut off: it ends after 1000 bytes"},
+        {"echo '<html>' >a; dimexpr check a", 2, "not an ONNX model"},
+        {"printf 'PK\\003\\004' >a; dimexpr check a", 2, "zip archive"},
+        {"dimexpr check .", 2, "it is a folder"},
+        {"mkfifo a; dimexpr check a", 2, "pipe or device"},
+    };
+    expect_sessions(sessions, DX_COUNT(sessions));
+}
+
+Test(command, check)
+{
+    static const session sessions[] = {
+        {"dimexpr check unet.onnx", 0, "\noutputs\n  mask  float32[batch, 2, height, width]\n"},
+        {"dimexpr check --all -- unet.onnx", 0, "down3/pool_out"},
+        {"dimexpr check mistake.onnx", 1, "\n  at node attend (MatMul)\n"},
+        {"dimexpr check mistake.onnx --json", 1, "\"context\": {\"dtype\": null, \"shape\": null}"},
+        {"dimexpr check unet.onnx --json --bind=\"batch=2, 'height' = 16\" --bind width=8", 0,
+         "\"image\": {\"dtype\": \"float32\", \"shape\": [2, 3, 16, 8]}"},
+        {"dimexpr check unet.onnx --bind height=101", 1, "height=96 and height=104"},
+        {"dimexpr check unet.onnx --assume 'height % 8 == 0'", 0, "requirements that the assumptions settle"},
+        {"dimexpr check unet.onnx --input 'image=[n,1,h,w]'", 1, "at node stem/conv (Conv)"},
+        {"dimexpr explain unet.onnx down1/pool_out", 0, "height // 2  at node down1/pool (MaxPool)"},
+    };
+    expect_sessions(sessions, DX_COUNT(sessions));
+}
+
+Test(command, saving)
+{
+    static const session sessions[] = {
+        {"chmod 640 unet.onnx; dimexpr check --all unet.onnx -o unet.onnx >a && dimexpr check --all "
+         "unet.onnx | "
+         "cmp - a && grep -q 'height // 8' unet.onnx && ls -l unet.onnx",
+         0, "-rw-r-----"},
+        {"dimexpr check mistake.onnx -o new; test ! -e new", 0, "nothing was written"},
+        {"dimexpr check unet.onnx -o absent/new", 2, "cannot create the file"},
+        {"mkfifo a; dimexpr check unet.onnx -o a", 2, "it is not a file"},
+        /* A limit on the size of files stands in for a full disk. */
+        {"cp unet.onnx old; (trap '' XFSZ; ulimit -f 4; dimexpr check unet.onnx -o unet.onnx); "
+         "test $? = 2 && cmp old unet.onnx && ! ls -A | grep tmp",
+         0, "cannot write the file"},
+    };
+    expect_sessions(sessions, DX_COUNT(sessions));
+}
+
+Test(command, formulas)
+{
+    static const session sessions[] = {
+        {"dimexpr simplify '-n + 3*n'", 0, "2*n\n"},
+        {"dimexpr simplify 'min(n, 512)' --assume 'n <= 512' | grep -x n", 0, "n\n"},
+        {"dimexpr simplify 'S0*S0*S1' --subst 'S0*S1=T' --bind S0=2", 0, "2*T\n"},
+        {"dimexpr simplify 'a - b' --subst a=b --subst b=a", 0, "b - a\n"},
+        {"dimexpr simplify 'n + 1' --bind 'n=2**64'", 0, "18446744073709551617\n"},
+        {"dimexpr simplify 'a +* b'", 2, "column 4"},
+        {"dimexpr simplify 'a // b' --bind b=0", 2, "division by zero"},
+        {"dimexpr simplify n --bind n=m", 2, "n must be a whole number"},
+        {"dimexpr prove 'n*n >= n'", 0, "proved\n"},
+        {"dimexpr prove 'n > 1' --assume 'n >= 1'", 1, "refuted: it fails at n=1\n"},
+        {"dimexpr prove 'n + 1'", 2, "a condition such as"},
+        {"dimexpr prove 'n > 1' --assume 'n < 3' --assume 'n > 5'", 2, "cannot hold together with `n < 3`"},
+    };
+    expect_sessions(sessions, DX_COUNT(sessions));
+}
+
+Test(command, batch)
+{
+#define BATCH(lines) "printf '" lines "' | tr @ '\"' | dimexpr prove --batch -"
+    static const session sessions[] = {
+        {BATCH("\\357\\273\\277{@claim@: @n >= 0@}\\r\\n\\r\\n{@assume@: [@n < 1@], @claim@: @n > 0@}"), 0,
+         "{\"verdict\": \"proved\"}\n{\"verdict\": \"refuted\", \"counterexample\": {\"n\": 0}}\n"},
+        {BATCH("oops\\n{@claim@: @1 < 2@}"), 0, "\"}\n{\"verdict\": \"proved\"}\n"},
+        {BATCH("{@claim@: @n +@}"), 0, "{\"verdict\": \"error\", \"error\": \"claim: column 4"},
+        {BATCH("{@claim@: @n > 0@, @assume@: @n > 1@}"), 0, "assume: needs a list"},
+        {BATCH("{@claim@: @n > 0@, @assume@: [@n < 0@]}"), 0, "the assumptions cannot hold together"},
+        {"dimexpr prove --batch .", 2, "cannot read the file"},
+    };
+    expect_sessions(sessions, DX_COUNT(sessions));
+}
