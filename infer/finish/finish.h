@@ -36,12 +36,19 @@ typedef struct dxi_guess {
     int64_t excluded;
 } dxi_guess;
 
-enum { DXI_MOST_GUESSES = 3 };
+enum { DXI_MOST_GUESSES = 4 };
 
 /* Describes the values from `from` on that meet all `conditions`, which hold no other symbol, by a least
  * value, a greatest and the remainders. Returns the number of guesses. */
 size_t dxi_guess_solutions(dx_ctx *ctx, const dx_expr *symbol, dx_exprs conditions, int64_t from,
                            dxi_guess guesses[DXI_MOST_GUESSES]);
+
+bool dxi_equates_products(const dx_expr *condition);
+
+/* If an equation of two products holds only where it holds symbol by symbol, appends those equations to
+ * `parts` and returns true. The domain implies them, and they imply the whole. */
+bool dxi_separate_symbols(dxi_domain *domain, const dxi_sample *sample, const dx_expr *equation,
+                          dxi_expr_list *parts);
 
 /* Replaces the graph's requirements by the simplest equivalent ones that it finds, and fills the domain. */
 void dxi_simplify_requirements(dxi_domain *domain);

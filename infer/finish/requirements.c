@@ -56,14 +56,40 @@ static bool mentions(dx_ctx *ctx, const dx_expr *formula, const dx_expr *symbol)
     return found;
 }
 
+static bool has_sample(simplifier *s)
+{
+    if (s->sample_state == NOT_SOUGHT)
+        s->sample_state = dxi_find_sample(s->domain, 0, &s->sample) ? FOUND : NOT_FOUND;
+    return s->sample_state == FOUND;
+}
+
+/* Turns an equation of areas or volumes into one for each side of the image. */
+static void separate_products(simplifier *s)
+{
+    const entry_list before = s->entries;
+    s->entries = (entry_list){0};
+    for (size_t i = 0; i < before.count; i++) {
+        entry e = before.items[i];
+        dxi_expr_list parts = {0};
+        if (!dxi_equates_products(e.requirement.condition) || !has_sample(s) ||
+            !dxi_separate_symbols(s->domain, &s->sample, e.requirement.condition, &parts)) {
+            DXI_PUSH(s->arena, s->entries, e);
+            continue;
+        }
+        for (size_t k = 0; k < parts.count; k++) {
+            e.requirement.condition = parts.items[k];
+            dxi_narrow_domain(s->domain, parts.items[k]);
+            add_conjuncts(s, &s->entries, e);
+        }
+    }
+}
+
 /* Returns the condition with typical values for the other symbols, or NULL. */
 static const dx_expr *slice(simplifier *s, const dx_expr *condition, const dx_expr *symbol)
 {
     if (dx_expr_symbols(s->ctx, condition).count == 1)
         return condition;
-    if (s->sample_state == NOT_SOUGHT)
-        s->sample_state = dxi_find_sample(s->domain, 0, &s->sample) ? FOUND : NOT_FOUND;
-    return s->sample_state == FOUND ? dxi_at_sample(s->domain, &s->sample, condition, symbol) : NULL;
+    return has_sample(s) ? dxi_at_sample(s->domain, &s->sample, condition, symbol) : NULL;
 }
 
 /* Returns the first of the slices that excludes the value, or their count. */
@@ -75,6 +101,26 @@ static size_t first_to_exclude(dx_ctx *ctx, dxi_expr_list slices, const dx_expr 
         i++;
     dxi_forgive(ctx, DX_ERR_DOMAIN);
     return i;
+}
+
+/* Returns the guess if it is implied. Many requirements hold only of tensors that are not empty, so
+ * failing that it tries the guess for where the other sizes of `source` are not 0. Else NULL. */
+static const dx_expr *confirmed(simplifier *s, const dx_expr *symbol, const dx_expr *guess,
+                                const dx_expr *source)
+{
+    dx_ctx *ctx = s->ctx;
+    dx_facts *facts = s->domain->facts;
+    if (dx_facts_prove(facts, guess, NULL) == DX_PROVED)
+        return guess;
+    const dx_exprs symbols = dx_expr_symbols(ctx, source);
+    dxi_expr_list parts = {0};
+    for (size_t i = 0; i < symbols.count; i++)
+        if (symbols.items[i] != symbol && dx_facts_bounds(facts, symbols.items[i]).min == 0)
+            DXI_PUSH(s->arena, parts, dx_eq(ctx, symbols.items[i], dx_integer(ctx, 0)));
+    if (!parts.count || !DXI_PUSH(s->arena, parts, guess))
+        return NULL;
+    const dx_expr *weaker = dx_make(ctx, DX_OR, parts.items, parts.count);
+    return dx_facts_prove(facts, weaker, NULL) == DX_PROVED ? weaker : NULL;
 }
 
 /* Adds to `solved` what the entries imply of one symbol, each under the node to blame. */
@@ -96,13 +142,13 @@ static void solve_for(simplifier *s, const dx_expr *symbol, entry_list *solved)
                                              dx_facts_bounds(s->domain->facts, symbol).min, guesses);
     for (size_t i = 0; i < count; i++) {
         const size_t source = first_to_exclude(s->ctx, slices, symbol, guesses[i].excluded);
-        if (source == slices.count ||
-            dx_facts_prove(s->domain->facts, guesses[i].condition, NULL) != DX_PROVED)
+        if (source == slices.count)
             continue;
         entry found = sources.items[source];
-        found.requirement.condition = guesses[i].condition;
+        found.requirement.condition = confirmed(s, symbol, guesses[i].condition, found.requirement.condition);
         found.is_solved = true;
-        DXI_PUSH(s->arena, *solved, found);
+        if (found.requirement.condition)
+            DXI_PUSH(s->arena, *solved, found);
     }
 }
 
@@ -220,6 +266,7 @@ static void simplify_entries(simplifier *s)
     if (dx_facts_push(domain->facts) != DX_OK)
         return;
     narrow_by_entries(s);
+    separate_products(s);
     for (size_t i = 0; i < domain->symbols.count && i < MOST_REQUIREMENTS; i++)
         if (!(domain->symbols.items[i]->flags & DXI_ANY_SIGN))
             solve_for(s, domain->symbols.items[i], &all);

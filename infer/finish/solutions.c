@@ -87,76 +87,120 @@ static void read_pattern(search *s, int64_t last)
     }
 }
 
-/* Returns that `formula` lies from `first` to `last`, when it is known to lie from `least` to `most`. */
-static const dx_expr *lies_within(dx_ctx *ctx, const dx_expr *formula, dx_range run, dx_range possible)
-{
-    const dx_expr *first = dx_integer(ctx, run.min), *last = dx_integer(ctx, run.max);
-    if (run.min == run.max)
-        return dx_make(ctx, DX_EQ, (const dx_expr *[]){formula, first}, 2);
-    const dx_expr *sides[] = {dx_make(ctx, DX_GE, (const dx_expr *[]){formula, first}, 2),
-                              dx_make(ctx, DX_LE, (const dx_expr *[]){formula, last}, 2)};
-    if (run.min <= possible.min || run.max >= possible.max)
-        return sides[run.min <= possible.min];
-    return dx_make(ctx, DX_AND, sides, 2);
-}
-
 typedef struct runs {
     dx_range items[MOST_PARTS];
-    size_t count; /* May be past MOST_PARTS. */
+    size_t count; /* Past MOST_PARTS there are too many, and the items are incomplete. */
 } runs;
 
-static void add_to_runs(runs *list, int64_t value)
+/* Adds a value to the last run if that reaches `from`, else starts a new one. */
+static void add_to_runs(runs *list, int64_t value, int64_t from)
 {
     if (list->count > MOST_PARTS)
         return;
-    if (list->count && list->items[list->count - 1].max == value - 1)
+    if (list->count && list->items[list->count - 1].max >= from)
         list->items[list->count - 1].max = value;
     else if (list->count++ < MOST_PARTS)
         list->items[list->count - 1] = (dx_range){value, value};
 }
 
-/* Returns the values where the pattern is wrong to exclude them, as few runs as can be. */
-static runs exceptions_to_pattern(const search *s, dx_range span)
+static bool runs_hold(const runs *list, int64_t value)
+{
+    for (size_t i = 0; i < list->count; i++)
+        if (value >= list->items[i].min && value <= list->items[i].max)
+            return true;
+    return false;
+}
+
+/* The conditions below are written as they are meant to be read, so not in canonical form. */
+static const dx_expr *against(dx_ctx *ctx, const dx_expr *formula, dx_kind kind, int64_t value)
+{
+    return dx_make(ctx, kind, (const dx_expr *[]){formula, dx_integer(ctx, value)}, 2);
+}
+
+/* Returns that the formula lies in `run`, when it is known to lie in `possible`. */
+static const dx_expr *lies_within(dx_ctx *ctx, const dx_expr *formula, dx_range run, dx_range possible)
+{
+    if (run.min == run.max)
+        return against(ctx, formula, DX_EQ, run.min);
+    const dx_expr *sides[] = {against(ctx, formula, DX_GE, run.min), against(ctx, formula, DX_LE, run.max)};
+    if (run.min <= possible.min || run.max >= possible.max)
+        return sides[run.min <= possible.min];
+    return dx_make(ctx, DX_AND, sides, 2);
+}
+
+/* Returns the solutions in `span` that have none of these remainders. */
+static runs exceptions_to(const search *s, const runs *remainders, int64_t modulus, dx_range span)
 {
     runs list = {0};
-    int64_t run_start = span.min;
-    for (int64_t value = span.min; value <= span.max && list.count <= MOST_PARTS; value++) {
+    for (int64_t value = span.min, unbroken_from = span.min; value <= span.max; value++) {
         if (!works(s, value)) {
-            run_start = value + 1;
-            continue;
+            unbroken_from = value + 1;
+        } else if (!runs_hold(remainders, value % modulus)) {
+            add_to_runs(&list, value, unbroken_from);
+            if (unbroken_from == span.min && value > span.min + 1)
+                list.items[0].min = span.min;
         }
-        if (s->pattern[value % s->period])
-            continue;
-        const bool extends = list.count && list.items[list.count - 1].min >= run_start;
-        if (extends)
-            list.items[list.count - 1].max = value - 1;
-        add_to_runs(&list, value);
-        if (run_start == span.min)
-            list.items[0].min = span.min;
     }
     return list;
 }
 
-/* Written as it is meant to be read, so not in canonical form. NULL if it would be too long. */
-static const dx_expr *remainder_condition(const search *s, dx_range span)
+/* Guesses that a solution has one of these remainders, all in `possible`, or is an exception. Returns
+ * whether that is short enough to read. */
+static bool guess_remainders(const search *s, const runs *remainders, int64_t modulus, dx_range possible,
+                             dx_range span, dxi_guess *guess)
 {
     dx_ctx *ctx = s->ctx;
-    runs remainders = {0};
-    for (int64_t remainder = 0; remainder < s->period; remainder++)
-        if (s->pattern[remainder])
-            add_to_runs(&remainders, remainder);
-    const runs exceptions = exceptions_to_pattern(s, span);
-    if (remainders.count > MOST_PARTS || exceptions.count > MOST_PARTS)
-        return NULL;
-    const dx_expr *remainder =
-        dx_make(ctx, DX_MOD, (const dx_expr *[]){s->symbol, dx_integer(ctx, s->period)}, 2);
-    const dx_expr *parts[2 * MOST_PARTS];
+    if (remainders->count > MOST_PARTS)
+        return false;
+    const runs exceptions = exceptions_to(s, remainders, modulus, span);
+    if (exceptions.count > MOST_PARTS)
+        return false;
+    const dx_expr *remainder = against(ctx, s->symbol, DX_MOD, modulus), *parts[2 * MOST_PARTS];
     size_t count = 0;
-    for (size_t i = 0; i < remainders.count; i++)
-        parts[count++] = lies_within(ctx, remainder, remainders.items[i], (dx_range){0, s->period - 1});
+    for (size_t i = 0; i < remainders->count; i++)
+        parts[count++] = lies_within(ctx, remainder, remainders->items[i], possible);
     for (size_t i = 0; i < exceptions.count; i++)
         parts[count++] = lies_within(ctx, s->symbol, exceptions.items[i], (dx_range){span.min, INT64_MAX});
-    return count > 1 ? dx_make(ctx, DX_OR, parts, count) : count ? parts[0] : NULL;
+    guess->condition = count == 1 ? parts[0] : dx_make(ctx, DX_OR, parts, count);
+    return true;
+}
+
+/* Returns the largest step that leads from one allowed remainder to all others. */
+static int64_t stride_of_pattern(const search *s, int64_t first)
+{
+    int64_t stride = s->period;
+    for (int64_t remainder = first + 1; remainder < s->period; remainder++)
+        while (s->pattern[remainder] && ((remainder - first) % stride || s->period % stride))
+            stride--;
+    return stride;
+}
+
+/* Describes the pattern by a congruence, and by runs among the remainders that meet it. */
+static size_t guess_pattern(const search *s, dx_range span, dxi_guess *guesses)
+{
+    int64_t first = 0;
+    while (first < s->period && !s->pattern[first])
+        first++;
+    if (first == s->period || s->period == 1)
+        return 0;
+    const int64_t stride = stride_of_pattern(s, first), offset = first % stride;
+    const int64_t last_period = span.max < s->period ? 0 : span.max - span.max % s->period - s->period;
+    size_t count = 0;
+    const runs congruent = {{{offset, offset}}, 1};
+    /* Halfway between two solutions lies what only the most demanding node refuses. */
+    guesses[count].excluded = last_period + first + stride / 2;
+    count += stride > 1 && guess_remainders(s, &congruent, stride, (dx_range){0, stride - 1}, span, guesses);
+    if (stride == s->period)
+        return count;
+    runs allowed = {0};
+    for (int64_t remainder = offset; remainder < s->period; remainder += stride) {
+        if (s->pattern[remainder])
+            add_to_runs(&allowed, remainder, remainder - stride);
+        else
+            guesses[count].excluded = last_period + remainder;
+    }
+    const dx_range possible = {offset, s->period - stride + offset};
+    return count + guess_remainders(s, &allowed, s->period, possible, span, &guesses[count]);
 }
 
 static size_t guess(search *s, int64_t from, dxi_guess *guesses)
@@ -182,13 +226,7 @@ static size_t guess(search *s, int64_t from, dxi_guess *guesses)
     if (last - least + 1 < s->period)
         return count;
     read_pattern(s, last);
-    int64_t excluded = last;
-    while (excluded > last - s->period && s->pattern[excluded % s->period])
-        excluded--;
-    const dx_expr *remainders = s->period > 1 ? remainder_condition(s, (dx_range){least, last}) : NULL;
-    if (remainders)
-        guesses[count++] = (dxi_guess){remainders, excluded};
-    return count;
+    return count + guess_pattern(s, (dx_range){least, last}, guesses + count);
 }
 
 size_t dxi_guess_solutions(dx_ctx *ctx, const dx_expr *symbol, dx_exprs conditions, int64_t from,

@@ -20,8 +20,10 @@ typedef struct speller {
     dx_graph *graph;
     DXI_LIST(size) sizes;
     dxi_map spellings; /* Of each size that has been seen. */
+    dxi_map quotients; /* To their plainest equals. */
     dxi_sample samples[MOST_SAMPLES];
     size_t sample_count, failed_proofs;
+    bool lacks_samples;
 } speller;
 
 const dx_expr *dxi_shortened(dx_ctx *ctx, const dx_expr *formula)
@@ -33,28 +35,23 @@ const dx_expr *dxi_shortened(dx_ctx *ctx, const dx_expr *formula)
     return dxi_forgive(ctx, DX_ERR_DOMAIN) ? formula : shorter;
 }
 
-static const dx_expr *note_size(void *state, const dx_expr *formula, bool is_size)
+static bool has_samples(speller *s)
 {
-    speller *s = state;
-    dx_ctx *ctx = s->graph->ctx;
-    if (!is_size || !(formula->flags & DXI_SYMBOLIC) || dxi_map_get(&s->spellings, formula))
-        return formula;
-    const dx_expr *spelling = dxi_shortened(ctx, formula);
-    if (!spelling || !dxi_map_put(&s->spellings, formula, spelling) || formula->size > LARGEST_SIZE ||
-        s->sizes.count == MOST_SIZES || !dxi_concerns_users(s->graph, formula))
-        return formula;
-    const char *text = dx_print(ctx, spelling);
-    if (text)
-        DXI_PUSH(&s->graph->scratch, s->sizes, (size){formula, spelling, strlen(text), s->sizes.count});
-    return formula;
+    while (!s->lacks_samples && s->sample_count < FIRST_SAMPLES) {
+        s->lacks_samples = !dxi_find_sample(s->domain, s->sample_count, &s->samples[s->sample_count]);
+        s->sample_count++;
+    }
+    return !s->lacks_samples;
 }
 
 static bool are_equal(speller *s, const dx_expr *a, const dx_expr *b)
 {
     dx_ctx *ctx = s->graph->ctx;
-    if (s->failed_proofs == MOST_FAILED_PROOFS || s->sample_count == MOST_SAMPLES)
+    if (a == b)
+        return true;
+    if (s->failed_proofs == MOST_FAILED_PROOFS || s->sample_count == MOST_SAMPLES || !has_samples(s))
         return false;
-    for (size_t i = FIRST_SAMPLES; i < s->sample_count; i++)
+    for (size_t i = 0; i < s->sample_count; i++)
         if (dxi_at_sample(s->domain, &s->samples[i], a, NULL) !=
             dxi_at_sample(s->domain, &s->samples[i], b, NULL))
             return false;
@@ -69,6 +66,53 @@ static bool are_equal(speller *s, const dx_expr *a, const dx_expr *b)
     return verdict == DX_PROVED;
 }
 
+/* Returns `n // d` or `(n + d - 1) // d` for `(n + c) // d`, if the remainders that n may have make them
+ * equal. Otherwise returns the quotient itself. */
+static const dx_expr *plainer_quotient(speller *s, const dx_expr *quotient)
+{
+    dx_ctx *ctx = s->graph->ctx;
+    const dx_expr *sum = quotient->operands[0], *divisor = quotient->operands[1];
+    int64_t offset = 0, constant = 0;
+    if (sum->kind != DX_ADD || sum->count != 2 || !dxi_map_get(&s->domain->is_listed, sum->operands[0]) ||
+        !dx_expr_int64(sum->operands[1], &offset) || !dx_expr_int64(divisor, &constant) || offset <= 0 ||
+        offset >= constant)
+        return quotient;
+    const dx_expr *plainer = dxi_map_get(&s->quotients, quotient);
+    if (plainer)
+        return plainer;
+    plainer = dx_floordiv(ctx, sum->operands[0], divisor);
+    if (!are_equal(s, quotient, plainer))
+        plainer = dx_ceildiv(ctx, sum->operands[0], divisor);
+    if (!are_equal(s, quotient, plainer))
+        plainer = quotient;
+    return plainer && dxi_map_put(&s->quotients, quotient, plainer) ? plainer : quotient;
+}
+
+/* Returns `whole` with plainer quotients for those in `part`. */
+static const dx_expr *with_plainer_quotients(speller *s, const dx_expr *whole, const dx_expr *part)
+{
+    const dx_expr *plainer = part->kind == DX_FLOORDIV ? plainer_quotient(s, part) : part;
+    if (plainer != part)
+        return dx_substitute(s->graph->ctx, whole, &part, &plainer, 1);
+    for (size_t i = 0; i < part->count; i++)
+        whole = with_plainer_quotients(s, whole, part->operands[i]);
+    return whole;
+}
+
+static const dx_expr *note_size(void *state, const dx_expr *formula, bool is_size)
+{
+    speller *s = state;
+    dx_ctx *ctx = s->graph->ctx;
+    if (!is_size || !(formula->flags & DXI_SYMBOLIC) || formula->size > LARGEST_SIZE ||
+        s->spellings.count == MOST_SIZES || dxi_map_get(&s->spellings, formula))
+        return formula;
+    const dx_expr *spelling = dxi_shortened(ctx, with_plainer_quotients(s, formula, formula));
+    const char *text = dx_print(ctx, spelling);
+    if (text && dxi_map_put(&s->spellings, formula, spelling) && dxi_concerns_users(s->graph, formula))
+        DXI_PUSH(&s->graph->scratch, s->sizes, (size){formula, spelling, strlen(text), s->sizes.count});
+    return formula;
+}
+
 /* Takes the size's fingerprint, and respells it if it is a constant in disguise. */
 static void take_fingerprint(speller *s, size *of)
 {
@@ -79,7 +123,7 @@ static void take_fingerprint(speller *s, size *of)
         constant = i == 0 || value == constant ? value : NULL;
     }
     if (constant && constant->kind == DX_INTEGER && constant->integer.small >= 0 &&
-        are_equal(s, of->formula, constant)) {
+        are_equal(s, of->spelling, constant)) {
         of->spelling = constant;
         of->length = 0;
     }
@@ -97,9 +141,6 @@ static int shortest_first_in_groups(const void *left, const void *right)
 
 static void merge_equal_sizes(speller *s)
 {
-    for (; s->sample_count < FIRST_SAMPLES; s->sample_count++)
-        if (!dxi_find_sample(s->domain, s->sample_count, &s->samples[s->sample_count]))
-            return;
     size *sizes = s->sizes.items;
     for (size_t i = 0; i < s->sizes.count; i++)
         take_fingerprint(s, &sizes[i]);
@@ -110,7 +151,7 @@ static void merge_equal_sizes(speller *s)
         if (i && next.fingerprint != sizes[first].fingerprint)
             first = end = i;
         size_t kept = first;
-        while (kept < end && !are_equal(s, sizes[kept].formula, next.formula))
+        while (kept < end && !are_equal(s, sizes[kept].spelling, next.spelling))
             kept++;
         if (kept == end)
             sizes[end++] = next;
@@ -159,14 +200,15 @@ static void map_types(speller *s, dxi_formula_visitor *visit)
 void dxi_respell_types(dxi_domain *domain)
 {
     dx_graph *graph = domain->graph;
-    speller s = {domain, graph, .spellings = {.arena = &graph->scratch}};
+    speller s = {domain, graph};
+    s.spellings = s.quotients = (dxi_map){.arena = &graph->scratch};
     for (size_t i = 0; i < graph->inputs.count; i++) {
         const dx_type *type = dxi_settle(graph, graph->inputs.items[i]->type);
         if (!dxi_forgive(graph->ctx, DX_ERR_DOMAIN))
             dxi_map_type_formulas(graph->ctx, type, note_size, &s);
     }
     map_types(&s, note_size);
-    if (may_hide_equal_sizes(&s))
+    if (may_hide_equal_sizes(&s) && has_samples(&s))
         merge_equal_sizes(&s);
     map_types(&s, respell);
 }
