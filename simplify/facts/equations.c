@@ -90,12 +90,29 @@ dxi_solution dxi_solve_equation(dx_facts *facts, const dx_expr *whole)
     return (dxi_solution){symbol, value, dxi_compare(ctx, DX_EQ, dxi_mul(ctx, factor, value), other_side)};
 }
 
-/* A strict order, so that rewriting ends. */
-static bool reads_better(const dx_expr *a, const dx_expr *b)
+static bool is_more_generated(const dx_expr *a, const dx_expr *b)
 {
-    if ((a->flags & DXI_GENERATED) != (b->flags & DXI_GENERATED))
-        return b->flags & DXI_GENERATED;
+    return a->flags & ~b->flags & DXI_GENERATED;
+}
+
+bool dxi_reads_better(const dx_expr *a, const dx_expr *b)
+{
+    if (is_more_generated(a, b) || is_more_generated(b, a))
+        return is_more_generated(b, a);
     return a->size != b->size ? a->size < b->size : dxi_order(a, b) < 0;
+}
+
+/* Appends the multiple of `zero` in which its term `key` is minus `term`, if there is one. */
+static bool add_cancelling_multiple(dx_ctx *ctx, dxi_poly *sum, dxi_term term, const dx_expr *zero,
+                                    dxi_term key)
+{
+    dxi_term factor;
+    if (key.degree == 0 || !dxi_term_without(ctx, term, key, &factor) ||
+        !dxi_int_is(dxi_int_mod(ctx, factor.coefficient, key.coefficient), 0))
+        return false;
+    factor.coefficient = dxi_int_neg(ctx, dxi_int_floordiv(ctx, factor.coefficient, key.coefficient));
+    dxi_poly_add(ctx, sum, zero, factor);
+    return true;
 }
 
 /* Subtracts a multiple of `zero` that cancels a term of `whole`, if some such result reads better. */
@@ -104,21 +121,21 @@ static const dx_expr *cancel_a_term(dx_ctx *ctx, const dx_expr *whole, const dx_
     dxi_poly terms = dxi_poly_of(ctx, whole), keys = dxi_poly_of(ctx, zero);
     for (size_t i = 0; i < terms.count && keys.count <= MOST_TERMS; i++)
         for (size_t j = 0; j < keys.count; j++) {
-            dxi_term key = keys.items[j], factor;
-            if (key.degree == 0 || !dxi_term_without(ctx, terms.items[i], key, &factor) ||
-                !dxi_int_is(dxi_int_mod(ctx, factor.coefficient, key.coefficient), 0))
+            dxi_poly sum = {0};
+            if (!add_cancelling_multiple(ctx, &sum, terms.items[i], zero, keys.items[j]))
                 continue;
-            factor.coefficient = dxi_int_neg(ctx, dxi_int_floordiv(ctx, factor.coefficient, key.coefficient));
-            dxi_poly sum = dxi_poly_of(ctx, whole);
-            dxi_poly_add(ctx, &sum, zero, factor);
+            dxi_poly_add(ctx, &sum, whole, DXI_ONE);
             const dx_expr *result = dxi_poly_expr(ctx, &sum);
-            if (reads_better(result, whole))
+            if (dxi_reads_better(result, whole))
                 return result;
         }
     return whole;
 }
 
-const dx_expr *dxi_apply_equation(dx_facts *facts, const dx_expr *whole)
+typedef const dx_expr *rewriter(dx_ctx *ctx, const dx_expr *whole, const dx_expr *zero);
+
+/* Returns the first change that an equation on one of the formula's symbols makes. */
+static const dx_expr *try_equations(dx_facts *facts, const dx_expr *whole, rewriter *rewrite)
 {
     if (!facts->now.has_equations)
         return whole;
@@ -128,10 +145,64 @@ const dx_expr *dxi_apply_equation(dx_facts *facts, const dx_expr *whole)
         for (int seen = 0; link && seen < MOST_LINKS; link = link->next, seen++) {
             if (link->fact->expr->kind != DX_EQ || !link->fact->known->holds)
                 continue;
-            const dx_expr *result = cancel_a_term(facts->ctx, whole, link->fact->expr->operands[0]);
+            const dx_expr *result = rewrite(facts->ctx, whole, link->fact->expr->operands[0]);
             if (result != whole)
                 return result;
         }
     }
     return whole;
+}
+
+const dx_expr *dxi_apply_equation(dx_facts *facts, const dx_expr *whole)
+{
+    return try_equations(facts, whole, cancel_a_term);
+}
+
+/* Returns `whole` with the key, a term of `zero`, cancelled from each term that it divides. */
+static const dx_expr *cancel_key(dx_ctx *ctx, const dx_expr *whole, const dx_expr *zero, dxi_term key)
+{
+    dxi_poly terms = dxi_poly_of(ctx, whole), sum = dxi_poly_of(ctx, whole);
+    for (size_t i = 0; i < terms.count; i++)
+        add_cancelling_multiple(ctx, &sum, terms.items[i], zero, key);
+    return sum.count == terms.count ? whole : dxi_poly_expr(ctx, &sum);
+}
+
+/* Says whether each atom is a factor of a term of one of the sums. */
+static bool has_only_atoms_of(dx_ctx *ctx, const dx_expr *whole, const dx_expr *const *sums, size_t count)
+{
+    dxi_map atoms = {.arena = &ctx->scratch};
+    for (size_t i = 0; i <= count; i++) {
+        dxi_poly poly = dxi_poly_of(ctx, i < count ? sums[i] : whole);
+        for (size_t j = 0; j < poly.count; j++)
+            for (size_t k = 0; k < poly.items[j].degree; k++) {
+                const dx_expr *atom = poly.items[j].atoms[k];
+                if (i == count && !dxi_map_get(&atoms, atom))
+                    return false;
+                dxi_map_put(&atoms, atom, atom);
+            }
+    }
+    return true;
+}
+
+/* With c == g*(c // g), the quotient (c*h) // g comes out as (c // g)*h, with no floor of its own. */
+static const dx_expr *divide_through(dx_ctx *ctx, const dx_expr *quotient, const dx_expr *zero)
+{
+    dxi_poly keys = dxi_poly_of(ctx, zero);
+    const dx_expr *sums[] = {quotient->operands[0], quotient->operands[1], zero};
+    if (keys.count > MOST_TERMS || has_only_atoms_of(ctx, quotient, &zero, 1))
+        return quotient;
+    for (size_t i = 0; i < keys.count; i++) {
+        const dx_expr *dividend = cancel_key(ctx, sums[0], zero, keys.items[i]);
+        if (dividend == sums[0])
+            continue;
+        const dx_expr *result = dxi_floordiv(ctx, dividend, sums[1]);
+        if (has_only_atoms_of(ctx, result, sums, DX_COUNT(sums)) && !is_more_generated(result, quotient))
+            return result;
+    }
+    return quotient;
+}
+
+const dx_expr *dxi_apply_equation_to_quotient(dx_facts *facts, const dx_expr *quotient)
+{
+    return try_equations(facts, quotient, divide_through);
 }

@@ -39,14 +39,15 @@ static const dx_expr *decide_by_interval(dx_facts *facts, const dx_expr *compari
     return comparison;
 }
 
-static const dx_expr *quotient_if_whole(dx_facts *facts, const dx_expr *fraction)
+static const dx_expr *reduce_fraction(dx_facts *facts, const dx_expr *fraction)
 {
     dx_ctx *ctx = facts->ctx;
-    if (fraction->kind != DX_MUL)
-        return fraction;
-    const dx_expr *above = fraction->operands[0], *below = fraction->operands[1]->operands[0];
+    const dx_expr *above = dxi_reduce(facts, fraction->operands[0]);
+    const dx_expr *below = dxi_reduce(facts, fraction->operands[1]->operands[0]);
     const dx_expr *inexact = dxi_compare(ctx, DX_NE, dxi_mod(ctx, above, below), dxi_constant(ctx, 0));
-    return dxi_never(facts, dxi_reduce(facts, inexact)) ? dxi_floordiv(ctx, above, below) : fraction;
+    if (dxi_never(facts, dxi_reduce(facts, inexact)))
+        return dxi_floordiv(ctx, above, below);
+    return dxi_apply(ctx, DX_MUL, (const dx_expr *[]){above, dxi_apply(ctx, DX_RECIPROCAL, &below, 1)}, 2);
 }
 
 /* Takes a node with reduced operands. */
@@ -54,8 +55,6 @@ static const dx_expr *rewrite(dx_facts *facts, const dx_expr *expr)
 {
     if (dx_expr_is_condition(expr))
         return dxi_is_comparison(expr->kind) ? decide_by_interval(facts, expr) : expr;
-    if (expr->flags & DXI_RATIONAL)
-        return quotient_if_whole(facts, expr);
     bool is_atom = expr->kind != DX_ADD && expr->kind != DX_MUL;
     const dx_expr *better = is_atom ? dxi_resolve(facts, expr) : dxi_apply_congruences(facts, expr);
     return better != expr ? better : dxi_apply_equation(facts, expr);
@@ -68,8 +67,9 @@ static const dx_expr *reduce_anew(dx_facts *facts, const dx_expr *expr)
             const dx_expr *replacement = dxi_known_of(facts, expr)->replacement;
             return replacement ? dxi_reduce(facts, replacement) : expr;
         }
-        const dx_expr *next = reduce_operands(facts, expr);
-        if (next == expr)
+        bool is_fraction = expr->flags & DXI_RATIONAL;
+        const dx_expr *next = is_fraction ? reduce_fraction(facts, expr) : reduce_operands(facts, expr);
+        if (next == expr && !is_fraction)
             next = rewrite(facts, expr);
         if (next == expr) {
             dxi_results_of(facts, expr)->reduced = expr;

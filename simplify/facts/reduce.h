@@ -21,6 +21,12 @@ const dx_expr *dxi_resolve(dx_facts *facts, const dx_expr *atom);
 /* Of a whole number with reduced atoms: makes it shorter by one of the unsolved equations. */
 const dx_expr *dxi_apply_equation(dx_facts *facts, const dx_expr *whole);
 
+/* Of a FloorDiv with reduced operands: divides out, where one of those equations allows it. */
+const dx_expr *dxi_apply_equation_to_quotient(dx_facts *facts, const dx_expr *quotient);
+
+/* A strict order, so that rewriting by it ends: the user's own symbols first, then the shorter. */
+bool dxi_reads_better(const dx_expr *a, const dx_expr *b);
+
 /* Returns the normal form of the condition under which any formula is defined, or a weaker one. */
 const dx_expr *dxi_domain(dx_ctx *ctx, const dx_expr *expr);
 

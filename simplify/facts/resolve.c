@@ -10,6 +10,8 @@ static const dx_expr *resolve_quotient(dx_facts *facts, const dx_expr *atom)
 {
     dx_ctx *ctx = facts->ctx;
     const dx_expr *better = dxi_apply_congruences_to_quotient(facts, atom);
+    if (better == atom)
+        better = dxi_apply_equation_to_quotient(facts, atom);
     if (better != atom)
         return better;
     dx_range seen = dxi_sampled_range(facts, atom);
@@ -38,23 +40,16 @@ static bool is_absorbed(dx_facts *facts, const dx_expr *operand, dx_exprs others
     return dxi_impossible(facts, matters, others.count + 1, DXI_QUICK);
 }
 
-/* Of two operands that could each go, the one that reads worse does. */
-static bool goes_before(const dx_expr *a, const dx_expr *b)
-{
-    if ((a->flags & DXI_GENERATED) != (b->flags & DXI_GENERATED))
-        return a->flags & DXI_GENERATED;
-    return a->size > b->size;
-}
-
 static const dx_expr *resolve_choice(dx_facts *facts, const dx_expr *atom)
 {
     if (atom->count > MOST_OPERANDS)
         return atom;
-    /* A queue: the head is tested against the rest, and goes to the back if it stays. */
+    /* A queue: the head is tested against the rest, and goes to the back if it stays. Of two operands
+     * that could each go, the one that reads worse comes first. */
     const dx_expr *queue[2 * MOST_OPERANDS];
     for (size_t i = 0; i < atom->count; i++) {
         size_t at = i;
-        for (; at > 0 && !goes_before(queue[at - 1], atom->operands[i]); at--)
+        for (; at > 0 && dxi_reads_better(queue[at - 1], atom->operands[i]); at--)
             queue[at] = queue[at - 1];
         queue[at] = atom->operands[i];
     }

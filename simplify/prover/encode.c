@@ -115,6 +115,8 @@ static dxi_clause *define_quotient(encoder *to, const dx_expr *atom, dxi_form qu
     dxi_form rest = minus(to, n.value, dxi_form_mul(to->arena, quotient, d.value));
     dxi_form slack = minus(to, d.value, rest);
     dx_range divisor = dxi_interval(to->facts, atom->operands[1]);
+    if (divisor.min == divisor.max && !rest.lost)
+        DXI_PUSH(to->arena, to->result.remainders, (dxi_remainder){rest, quotient, divisor.max});
     dxi_clause *cases[2];
     size_t count = 0;
     for (int sign = 1; sign >= -1; sign -= 2) {

@@ -11,13 +11,19 @@ typedef enum dxi_clause_kind { DXI_AT_LEAST_ZERO, DXI_ALL, DXI_ANY } dxi_clause_
 /* Clauses are shared: an atom has one definition, wherever it stands. */
 typedef struct dxi_clause {
     dxi_clause_kind kind;
-    bool is_exclusive;  /* No two parts can hold together. */
-    bool is_sign_split; /* Made by the search. The parts say: zero, below zero, above zero. */
+    bool is_exclusive; /* No two parts can hold together. */
+    bool is_open;      /* Made by the search. Parts after the first could be split for ever. */
     bool asserted;
     dxi_form form;
     struct dxi_clause **parts;
     size_t count;
 } dxi_clause;
+
+/* What a division by a constant leaves. */
+typedef struct dxi_remainder {
+    dxi_form form, quotient;
+    int64_t divisor;
+} dxi_remainder;
 
 /* Lives in the facts' problem arena. */
 typedef struct dxi_encoding {
@@ -25,6 +31,7 @@ typedef struct dxi_encoding {
     dxi_form *symbols;           /* In step with the problem's. */
     DXI_LIST(int64_t) variables; /* Their primes, in order. */
     DXI_LIST(int64_t) monomials; /* All that the clauses hold, with repeats. */
+    DXI_LIST(dxi_remainder) remainders;
 } dxi_encoding;
 
 dxi_encoding dxi_encode(const dxi_problem *problem);

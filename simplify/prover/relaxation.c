@@ -35,7 +35,9 @@ static const dxi_unknown *new_unknown(dxi_relaxation *relaxation, int64_t monomi
     if (relaxation->unknown_count == DXI_MOST_UNKNOWNS)
         return NULL;
     dxi_unknown *unknown = &relaxation->unknowns[relaxation->unknown_count++];
-    *unknown = (dxi_unknown){monomial, degree, 0};
+    *unknown = (dxi_unknown){monomial, degree};
+    for (size_t i = 0; degree > 1 && i < relaxation->variable_count; i++)
+        relaxation->unknowns[i].is_factor |= monomial % relaxation->unknowns[i].monomial == 0;
     relaxation->slots[slot_of(relaxation, monomial)] = (uint8_t)relaxation->unknown_count;
     dxi_tableau_add_unknown(&relaxation->tableau);
     return unknown;

@@ -14,6 +14,7 @@ enum { DXI_MOST_UNKNOWNS = 255, DXI_UNKNOWN_SLOTS = 512 };
 typedef struct dxi_unknown {
     int64_t monomial;
     int degree;
+    bool is_factor; /* Of some product. */
     double value;
 } dxi_unknown;
 

@@ -12,6 +12,9 @@ enum {
     MOST_LEVELS = 64, /* The bits of dxi_reasons. */
     MOST_CUTS = 24,   /* In one case, as for the next. */
     MOST_LEMMA_ROUNDS = 24,
+    FEW_CUTS = 4, /* After these, a remainder by a small divisor is split instead. */
+    SMALL_DIVISOR = 16,
+    MOST_NEW_MONOMIALS = 4,
     MOST_OPEN_SPLITS = 4 /* Nested cases that leave a polynomial unbounded, and so could go on for ever. */
 };
 
@@ -86,7 +89,7 @@ static result explore_case(search *state, const dxi_clause *cases, size_t index,
             dxi_relaxation_assume(
                 relaxation, dxi_form_affine(relaxation->tableau.arena, -1, cases->parts[i]->form, -1), own);
     state->level++;
-    state->open_splits += cases->is_sign_split && index > 0;
+    state->open_splits += cases->is_open && index > 0;
     result found = explore(state);
     state->level--;
     state->open_splits = open_splits;
@@ -115,9 +118,9 @@ static result explore_cases(search *state, assertion cases)
     return all;
 }
 
-static result explore_signs(search *state, dxi_form form)
+static result explore_signs(search *state, dxi_form form, bool is_open)
 {
-    if (form.lost || state->open_splits == MOST_OPEN_SPLITS)
+    if (form.lost || (is_open && state->open_splits == MOST_OPEN_SPLITS))
         return (result){DXI_UNSURE};
     dxi_arena *arena = state->relaxation->tableau.arena;
     dxi_clause at_least = {.form = form}, at_most = {.form = dxi_form_affine(arena, -1, form, 0)};
@@ -126,16 +129,16 @@ static result explore_signs(search *state, dxi_form form)
     dxi_clause above = {.form = dxi_form_affine(arena, 1, form, -1)};
     dxi_clause signs = {.kind = DXI_ANY,
                         .is_exclusive = true,
-                        .is_sign_split = true,
+                        .is_open = is_open,
                         .parts = (dxi_clause *[]){&zero, &below, &above},
                         .count = 3};
     return explore_cases(state, (assertion){&signs, 0});
 }
 
-/* Returns SIZE_MAX if the first `count` unknowns are whole. */
-static size_t first_fraction(const dxi_relaxation *relaxation, size_t count)
+/* Returns SIZE_MAX if the solution is whole. */
+static size_t first_fraction(const dxi_relaxation *relaxation)
 {
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < relaxation->unknown_count; i++)
         if (!dxi_tableau_is_whole(&relaxation->tableau, i))
             return i;
     return SIZE_MAX;
@@ -161,17 +164,33 @@ static bool leads_to_point(search *state)
     return dxi_try_nearby(state->problem);
 }
 
-static bool add_far_lemmas(dxi_relaxation *relaxation)
+/* How much has been tried in one case. */
+typedef struct attempts {
+    int cuts, lemma_rounds;
+} attempts;
+
+static bool add_near_lemmas(dxi_relaxation *relaxation, attempts *tried)
 {
-    return dxi_add_pair_products(relaxation) || dxi_add_multiples(relaxation, 1, relaxation->degree) ||
-           dxi_add_squares(relaxation);
+    bool added = relaxation->degree > 1 && tried->lemma_rounds < MOST_LEMMA_ROUNDS &&
+                 dxi_add_multiples(relaxation, 0, relaxation->degree);
+    tried->lemma_rounds += added;
+    return added;
+}
+
+static bool add_far_lemmas(dxi_relaxation *relaxation, attempts *tried)
+{
+    bool added = tried->lemma_rounds < MOST_LEMMA_ROUNDS &&
+                 (dxi_add_pair_products(relaxation) || dxi_add_multiples(relaxation, 1, relaxation->degree) ||
+                  dxi_add_squares(relaxation) ||
+                  dxi_add_multiples(relaxation, MOST_NEW_MONOMIALS, relaxation->degree));
+    tried->lemma_rounds += added;
+    return added;
 }
 
 static result explore(search *state)
 {
     dxi_relaxation *relaxation = state->relaxation;
-    bool has_products = relaxation->degree > 1;
-    for (int cuts = 0, rounds = 0;;) {
+    for (attempts tried = {0};;) {
         result refuted = {DXI_NO_POINT};
         dxi_feasibility feasibility = dxi_relaxation_solve(relaxation, &refuted.reasons);
         if (feasibility != DXI_FEASIBLE)
@@ -180,32 +199,34 @@ static result explore(search *state)
         const assertion *broken = broken_disjunction(state);
         if (broken)
             return explore_cases(state, *broken);
-        bool wants_lemmas = has_products && rounds < MOST_LEMMA_ROUNDS;
-        if (wants_lemmas && dxi_add_multiples(relaxation, 0, relaxation->degree)) {
-            rounds++;
+        if (add_near_lemmas(relaxation, &tried))
             continue;
+
+        size_t fraction = first_fraction(relaxation);
+        if (fraction != SIZE_MAX && (tried.cuts == FEW_CUTS || tried.cuts == MOST_CUTS)) {
+            int64_t largest = tried.cuts == FEW_CUTS ? SMALL_DIVISOR : INT64_MAX;
+            dxi_form remainder = dxi_split_on_remainder(relaxation, &state->encoding, largest);
+            if (!remainder.lost)
+                return leads_to_point(state) ? (result){DXI_POINT}
+                                             : explore_signs(state, remainder, largest > SMALL_DIVISOR);
         }
-        size_t fraction = first_fraction(relaxation, relaxation->unknown_count);
-        if (fraction != SIZE_MAX && cuts++ < MOST_CUTS) {
+        if (fraction != SIZE_MAX && tried.cuts++ < MOST_CUTS) {
             dxi_tableau_cut(&relaxation->tableau, fraction);
             continue;
         }
         if (leads_to_point(state))
             return (result){DXI_POINT};
         if (fraction < relaxation->variable_count)
-            return explore_signs(state, dxi_split_on_value(relaxation, fraction));
-        if (!has_products)
+            return explore_signs(state, dxi_split_on_value(relaxation, fraction), true);
+        if (relaxation->degree < 2)
             return (result){DXI_UNSURE};
 
-        dxi_form cofactor = dxi_split_on_cofactor(relaxation);
-        if (!cofactor.lost && state->open_splits < MOST_OPEN_SPLITS)
-            return explore_signs(state, cofactor);
-        if (wants_lemmas &&
-            (add_far_lemmas(relaxation) || dxi_add_multiples(relaxation, 4, relaxation->degree))) {
-            rounds++;
-            continue;
-        }
-        return explore_signs(state, dxi_split_on_factor(relaxation));
+        dxi_form cofactor =
+            state->open_splits < MOST_OPEN_SPLITS ? dxi_split_on_cofactor(relaxation) : DXI_LOST_FORM;
+        if (!cofactor.lost)
+            return explore_signs(state, cofactor, true);
+        if (!add_far_lemmas(relaxation, &tried))
+            return explore_signs(state, dxi_split_on_factor(relaxation), true);
     }
 }
 

@@ -1,9 +1,13 @@
 #include "simplify/prover/splits.h"
 
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
 static bool differ(double a, double b)
 {
-    double tolerance = (a + b) * 1e-14 - DXI_VIOLATED;
-    return a - b > tolerance || b - a > tolerance;
+    double tolerance = (fabs(a) + fabs(b)) * 1e-14 - DXI_VIOLATED;
+    return fabs(a - b) > tolerance;
 }
 
 static bool breaks_sign_rule(const dxi_relaxation *relaxation, const dxi_unknown *x, dxi_form cofactor)
@@ -33,24 +37,99 @@ static bool is_linear(const dxi_relaxation *relaxation, dxi_form form)
     return true;
 }
 
-dxi_form dxi_split_on_cofactor(dxi_relaxation *relaxation)
+static dxi_form misfit_cofactor(dxi_relaxation *relaxation, dxi_form form)
 {
-    for (size_t i = 0; i < relaxation->premises.count; i++) {
-        dxi_form form = relaxation->premises.items[i].form;
-        if (is_linear(relaxation, form))
+    dxi_spend(&relaxation->steps, 1 + form.count / 4);
+    for (size_t i = 0; i < relaxation->variable_count; i++) {
+        const dxi_unknown *x = &relaxation->unknowns[i];
+        if (!x->is_factor)
             continue;
-        dxi_spend(&relaxation->steps, relaxation->variable_count * (1 + form.count / 4));
-        for (size_t j = 0; j < relaxation->variable_count; j++) {
-            const dxi_unknown *x = &relaxation->unknowns[j];
-            dxi_form cofactor = dxi_form_cofactor(relaxation->tableau.arena, form, x->monomial);
-            if (!has_both_signs(cofactor))
-                continue;
-            cofactor = dxi_form_tighten(relaxation->tableau.arena, cofactor);
-            if (breaks_sign_rule(relaxation, x, cofactor))
-                return cofactor;
-        }
+        dxi_spend(&relaxation->steps, 1 + form.count / 4);
+        dxi_form cofactor = dxi_form_cofactor(relaxation->tableau.arena, form, x->monomial);
+        if (!has_both_signs(cofactor))
+            continue;
+        cofactor = dxi_form_tighten(relaxation->tableau.arena, cofactor);
+        if (breaks_sign_rule(relaxation, x, cofactor))
+            return cofactor;
     }
     return DXI_LOST_FORM;
+}
+
+/* Returns a sum of positive multiples of the two in which a variable cancels. */
+static dxi_form resolvent(dxi_arena *arena, dxi_form a, dxi_form b)
+{
+    for (uint32_t i = 0; i < a.count; i++)
+        for (uint32_t j = 0; j < b.count; j++) {
+            dxi_cell x = a.cells[i], y = b.cells[j];
+            if (x.monomial != y.monomial || x.monomial == DXI_CONSTANT_MONOMIAL ||
+                (x.coefficient > 0) == (y.coefficient > 0))
+                continue;
+            dxi_form scaled = dxi_form_affine(arena, llabs(y.coefficient), a, 0);
+            return dxi_form_add(arena, scaled, (dxi_cell){DXI_CONSTANT_MONOMIAL, llabs(x.coefficient)}, b);
+        }
+    return DXI_LOST_FORM;
+}
+
+dxi_form dxi_split_on_cofactor(dxi_relaxation *relaxation)
+{
+    dxi_arena *arena = relaxation->tableau.arena;
+    dxi_form *nonlinear = DXI_NEW(arena, dxi_form, relaxation->premises.count), found = DXI_LOST_FORM;
+    size_t count = 0;
+    for (size_t i = 0; i < relaxation->premises.count && found.lost; i++) {
+        nonlinear[count] = relaxation->premises.items[i].form;
+        if (!is_linear(relaxation, nonlinear[count]))
+            found = misfit_cofactor(relaxation, nonlinear[count++]);
+    }
+    for (size_t i = 0; i < count && found.lost && relaxation->steps > 0; i++)
+        for (size_t j = i + 1; j < count && found.lost; j++)
+            found = misfit_cofactor(relaxation, resolvent(arena, nonlinear[i], nonlinear[j]));
+    return found;
+}
+
+/* Returns the form less its present value, rounded down. */
+static dxi_form centred(const dxi_relaxation *relaxation, dxi_form form)
+{
+    double value = dxi_value_of(relaxation, form) - DXI_VIOLATED;
+    if (value < 0 || value > (double)(INT64_MAX / 2))
+        return DXI_LOST_FORM;
+    return dxi_form_affine(relaxation->tableau.arena, 1, form, -(int64_t)value);
+}
+
+static bool is_premise(const dxi_relaxation *relaxation, dxi_form form)
+{
+    for (size_t i = 0; i < relaxation->premises.count; i++) {
+        dxi_form premise = relaxation->premises.items[i].form;
+        if (premise.count == form.count &&
+            memcmp(premise.cells, form.cells, form.count * sizeof(dxi_cell)) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* Says whether a split has already pinned the form to 0, or it is of no use for a split. */
+static bool is_pinned(const dxi_relaxation *relaxation, dxi_form form)
+{
+    dxi_form mirror = dxi_form_affine(relaxation->tableau.arena, -1, form, 0);
+    return mirror.count == 0 || (is_premise(relaxation, mirror) && is_premise(relaxation, form));
+}
+
+dxi_form dxi_split_on_remainder(dxi_relaxation *relaxation, const dxi_encoding *encoding,
+                                int64_t largest_divisor)
+{
+    dxi_form best = DXI_LOST_FORM;
+    for (size_t i = 0; i < encoding->remainders.count; i++) {
+        dxi_remainder remainder = encoding->remainders.items[i];
+        dxi_form fraction = centred(relaxation, remainder.quotient);
+        if (remainder.divisor > largest_divisor ||
+            (!fraction.lost && !differ(dxi_value_of(relaxation, fraction), 0)))
+            continue;
+        dxi_form form = centred(relaxation, remainder.form);
+        if (!is_pinned(relaxation, form)) {
+            best = form;
+            largest_divisor = remainder.divisor - 1;
+        }
+    }
+    return best;
 }
 
 dxi_form dxi_split_on_value(dxi_relaxation *relaxation, size_t unknown)
@@ -58,21 +137,6 @@ dxi_form dxi_split_on_value(dxi_relaxation *relaxation, size_t unknown)
     dxi_arena *arena = relaxation->tableau.arena;
     dxi_form variable = dxi_form_term(arena, 1, relaxation->unknowns[unknown].monomial);
     return dxi_form_affine(arena, 1, variable, -dxi_tableau_floor(&relaxation->tableau, unknown));
-}
-
-static bool is_fixed(const dxi_relaxation *relaxation, const dxi_unknown *x)
-{
-    bool has_min = x->value == 0, has_max = false;
-    for (size_t i = 0; i < relaxation->premises.count; i++) {
-        dxi_form form = relaxation->premises.items[i].form;
-        if (form.count == 0 || form.cells[form.count - 1].monomial != x->monomial)
-            continue;
-        bool is_bound =
-            form.count == 1 || (form.count == 2 && form.cells[0].monomial == DXI_CONSTANT_MONOMIAL);
-        if (is_bound && dxi_value_of(relaxation, form) == 0)
-            *(form.cells[form.count - 1].coefficient > 0 ? &has_min : &has_max) = true;
-    }
-    return has_min && has_max;
 }
 
 static bool is_wrong(const dxi_relaxation *relaxation, const dxi_unknown *product)
@@ -96,7 +160,8 @@ dxi_form dxi_split_on_factor(dxi_relaxation *relaxation)
         for (size_t j = 0; j < relaxation->variable_count; j++) {
             const dxi_unknown *x = &relaxation->unknowns[j];
             bool is_smaller = best == SIZE_MAX || x->value < relaxation->unknowns[best].value;
-            if (product->monomial % x->monomial == 0 && is_smaller && !is_fixed(relaxation, x))
+            if (product->monomial % x->monomial == 0 && is_smaller &&
+                !is_pinned(relaxation, dxi_split_on_value(relaxation, j)))
                 best = j;
         }
     }

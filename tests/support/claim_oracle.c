@@ -1,0 +1,199 @@
+#include "tests/support/claim_oracle.h"
+
+#include "tests/support/enumeration.h"
+#include "tests/support/random_claim.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum { MOST_FACTS = 6 };
+
+typedef struct trial {
+    dx_ctx *ctx;
+    formula_source source;
+    dx_facts *facts;
+    claim_tally *tally;
+    const dx_expr *given[MOST_FACTS];
+    size_t given_count;
+    point_set allowed;
+    const char *wrong;
+} trial;
+
+static void report(trial *t, const char *what, const dx_expr *formula, const dx_expr *got)
+{
+    static char text[8192];
+    if (t->wrong || dx_ctx_status(t->ctx) == DX_ERR_LIMIT)
+        return;
+    FILE *out = fmemopen(text, sizeof text - 1, "w");
+    fprintf(out, "%s [%s]", what, dx_ctx_message(t->ctx));
+    dx_ctx_clear(t->ctx);
+    fprintf(out, "\n  of:    %s", dx_print(t->ctx, formula));
+    if (got)
+        fprintf(out, "\n  got:   %s", dx_print(t->ctx, got));
+    for (size_t i = 0; i < t->given_count; i++)
+        fprintf(out, "\n  given: %s", dx_print(t->ctx, t->given[i]));
+    fclose(out);
+    t->wrong = text;
+}
+
+/* Ends a call that may find its formula defined nowhere, and says whether the call worked. */
+static bool worked(trial *t, const dx_expr *formula)
+{
+    if (dx_ctx_status(t->ctx) != DX_ERR_DOMAIN)
+        return dx_ctx_status(t->ctx) == DX_OK;
+    dx_ctx_clear(t->ctx);
+    for (size_t i = 0; i < t->allowed.count; i++)
+        if (value_at_point(&t->source, formula, t->allowed.points[i]).defined)
+            report(t, "it is said to be defined nowhere", formula, NULL);
+    return false;
+}
+
+static void check_conflict(trial *t, const dx_expr *refused)
+{
+    dx_exprs conflict = dx_facts_conflict(t->facts);
+    point_set left;
+    enumerate_points(&t->source, &left);
+    for (size_t i = 0; i < conflict.count; i++)
+        keep_where(&t->source, &left, conflict.items[i]);
+    if (conflict.count == 0 || conflict.items[conflict.count - 1] != refused || left.count > 0)
+        report(t, "the conflict is not one", refused, NULL);
+}
+
+static void assume_one(trial *t)
+{
+    const dx_expr *fact = random_fact(&t->source);
+    if (dx_facts_assume(t->facts, fact) == DX_OK) {
+        t->given[t->given_count++] = fact;
+        keep_where(&t->source, &t->allowed, fact);
+        return;
+    }
+    t->tally->contradictions++;
+    for (size_t i = 0; i < t->allowed.count; i++)
+        if (value_at_point(&t->source, fact, t->allowed.points[i]).integer)
+            report(t, "it is refused, and can hold", fact, NULL);
+    check_conflict(t, fact);
+}
+
+static void check_simplified(trial *t, const dx_expr *formula, const point_value *values)
+{
+    const dx_expr *simple = dx_facts_simplify(t->facts, formula);
+    if (!worked(t, formula))
+        return;
+    for (size_t i = 0; i < t->allowed.count; i++) {
+        point_value got =
+            values[i].defined ? value_at_point(&t->source, simple, t->allowed.points[i]) : values[i];
+        if (got.defined != values[i].defined || got.integer != values[i].integer ||
+            got.exact != values[i].exact)
+            report(t, "simplifying changes the value", formula, simple);
+    }
+    const dx_expr *again = dx_facts_simplify(t->facts, simple);
+    if (worked(t, simple) && again != simple)
+        report(t, "simplifying twice changes it", simple, again);
+}
+
+static void check_counterexample(trial *t, const dx_expr *claim, dx_point at)
+{
+    for (size_t i = 0; i <= t->given_count; i++) {
+        const dx_expr *condition = i < t->given_count ? t->given[i] : claim;
+        const dx_expr *value =
+            dx_evaluate(t->ctx, condition, at.symbols.items, at.values.items, at.symbols.count);
+        if (dx_expr_kind(value) != (i < t->given_count ? DX_TRUE : DX_FALSE))
+            report(t, "the counterexample is not one", claim, condition);
+    }
+}
+
+static void check_claim(trial *t, const dx_expr *claim)
+{
+    point_value values[MOST_POINTS] = {0};
+    bool seen[2] = {false, false};
+    for (size_t i = 0; i < t->allowed.count; i++) {
+        values[i] = value_at_point(&t->source, claim, t->allowed.points[i]);
+        seen[values[i].integer] |= values[i].defined;
+    }
+    dx_point counterexample;
+    dx_verdict verdict = dx_facts_prove(t->facts, claim, &counterexample);
+    if (!worked(t, claim))
+        return;
+    t->tally->claims++;
+    t->tally->verdicts[verdict]++;
+    if (verdict == DX_PROVED && seen[false])
+        report(t, "it is proved, and false", claim, NULL);
+    if (verdict == DX_REFUTED)
+        check_counterexample(t, claim, counterexample);
+    dx_answer answer = dx_facts_decide(t->facts, claim);
+    if ((answer == DX_YES && (seen[false] || verdict == DX_REFUTED)) || (answer == DX_NO && seen[true]))
+        report(t, "it is decided wrongly", claim, dx_boolean(t->ctx, answer == DX_YES));
+    check_simplified(t, claim, values);
+}
+
+/* Returns the range of the whole values that the number takes. */
+static dx_range check_number(trial *t, const dx_expr *number)
+{
+    point_value values[MOST_POINTS] = {0};
+    dx_range seen = {INT64_MAX, INT64_MIN};
+    for (size_t i = 0; i < t->allowed.count; i++) {
+        values[i] = value_at_point(&t->source, number, t->allowed.points[i]);
+        if (values[i].defined && !values[i].exact) {
+            seen.min = values[i].integer < seen.min ? values[i].integer : seen.min;
+            seen.max = values[i].integer > seen.max ? values[i].integer : seen.max;
+        }
+    }
+    check_simplified(t, number, values);
+    dx_range bounds = dx_facts_bounds(t->facts, number);
+    if (worked(t, number) && (seen.min < bounds.min || seen.max > bounds.max))
+        report(t, "a value lies outside the bounds", number, NULL);
+    return seen;
+}
+
+/* Claims at the very edge of what enumeration saw are the ones that a slip of one gets wrong. */
+static void check_edges(trial *t, const dx_expr *number)
+{
+    static const dx_kind at_min[] = {DX_GE, DX_GT, DX_EQ, DX_NE}, at_max[] = {DX_LE, DX_LT, DX_LE, DX_NE};
+    dx_range seen = check_number(t, number);
+    if (seen.min > seen.max)
+        seen = (dx_range){0, 0};
+    check_claim(t,
+                make_pair(t->ctx, number, CHOOSE_FROM(t->source.from, at_min), dx_integer(t->ctx, seen.min)));
+    check_claim(t,
+                make_pair(t->ctx, number, CHOOSE_FROM(t->source.from, at_max), dx_integer(t->ctx, seen.max)));
+}
+
+/* Asks of the same formulas inside a scope and after it, so that a stale result would show. */
+static void check_in_scope(trial *t, const dx_expr *number, const dx_expr *claim)
+{
+    point_set outside = t->allowed;
+    size_t given_count = t->given_count;
+    dx_facts_push(t->facts);
+    assume_one(t);
+    check_edges(t, number);
+    check_claim(t, claim);
+    dx_facts_pop(t->facts);
+    t->allowed = outside;
+    t->given_count = given_count;
+}
+
+const char *check_random_claims(choices *from, claim_tally *tally)
+{
+    trial t = {.ctx = dx_ctx_new(), .tally = tally};
+    t.source = formula_source_new(t.ctx, from, (size_t)choose_between(from, 1, MOST_FORMULA_SYMBOLS));
+    t.source.fractions = one_in(from, 16);
+    t.source.huge_integers = one_in(from, 16);
+    if (one_in(from, 4))
+        t.source.symbols[1] = dx_fresh_symbol(t.ctx, "u", false);
+    if (one_in(from, 16)) /* Small enough to leave products unexpanded. */
+        dx_ctx_set_limit(t.ctx, DX_LIMIT_PRODUCT_TERMS, 6);
+    t.facts = dx_facts_new(t.ctx);
+    enumerate_points(&t.source, &t.allowed);
+
+    for (uint64_t count = choose(from, MOST_FACTS - 1); count > 0; count--)
+        assume_one(&t);
+    const dx_expr *number = random_subject(&t.source), *claim = random_fact(&t.source);
+    if (one_in(from, 3))
+        check_in_scope(&t, number, claim);
+    check_edges(&t, number);
+    check_claim(&t, claim);
+    if (dx_ctx_status(t.ctx) != DX_OK)
+        report(&t, "a call failed", claim, number);
+    dx_ctx_free(t.ctx);
+    return t.wrong;
+}
