@@ -1,0 +1,4 @@
+if(DIMEXPR_KERNELS)
+  add_executable(example_variance variance.c)
+  target_link_libraries(example_variance PRIVATE dimexpr::dimexpr_kernels)
+endif()

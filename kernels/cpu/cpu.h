@@ -1,0 +1,90 @@
+/* The CPU back end: drivers that split the work, over loops that are built once per instruction set. */
+#ifndef DXI_CPU_H
+#define DXI_CPU_H
+
+#include "kernels/job.h"
+
+enum {
+    DXI_TILE_LANES = 1024,
+    DXI_TILE_ROOM = DXI_TILE_LANES + 24, /* Keeps the arrays below out of each other's cache sets. */
+    DXI_ROWS_AT_ONCE = 4
+};
+
+/* The states of neighbouring outputs, field by field so that vectors can run across them. */
+typedef struct dxi_tile {
+    _Alignas(64) dxi_word value[DXI_TILE_ROOM];
+    double residual[DXI_TILE_ROOM], shift[DXI_TILE_ROOM], settled[DXI_TILE_ROOM], error[DXI_TILE_ROOM];
+    int64_t lanes;
+} dxi_tile;
+
+/* Rows of neighbouring elements that loops read as they are: float32 if `single`, or else words. */
+typedef struct dxi_rows {
+    const char *data;
+    int64_t count, length, stride;
+    bool single;
+} dxi_rows;
+
+/* Part of a broadcast's two innermost loops. */
+typedef struct dxi_patch {
+    const char *input;
+    char *output;
+    int64_t rows, row_stride, length;
+    bool streams; /* The output is too large to be worth caching. */
+} dxi_patch;
+
+/* These neither allocate nor fail. */
+typedef struct dxi_loops {
+    /* Loads and prepares elements. */
+    void (*stage)(const dxi_recipe *recipe, const char *data, int64_t stride, int64_t count, dxi_word *words);
+    /* Empties the tile. */
+    void (*start)(dxi_fold fold, dxi_tile *tile);
+    /* Adds all of row i to lane `first + i`. */
+    void (*along)(dxi_fold fold, const dxi_rows *rows, dxi_tile *tile, int64_t first);
+    /* Adds element i of every row to lane i. */
+    void (*across)(dxi_fold fold, const dxi_rows *rows, dxi_tile *tile);
+    void (*settle)(dxi_fold fold, dxi_tile *tile, double count);
+    /* Stores the results, and spoils the tile. */
+    void (*deliver)(const dxi_recipe *recipe, dxi_tile *tile, char *output, int64_t stride);
+    void (*broadcast)(const dxi_broadcast_job *job, const dxi_patch *patch);
+} dxi_loops;
+
+extern const dxi_loops dxi_portable_loops, dxi_avx2_loops, dxi_avx512_loops;
+
+DXI_INLINE dxi_state dxi_lane_state(const dxi_tile *tile, int64_t lane)
+{
+    return (dxi_state){tile->value[lane], tile->residual[lane], tile->shift[lane], tile->settled[lane],
+                       tile->error[lane]};
+}
+
+/* Where an item of a nest lies, and how many items are left in its innermost loop, itself included. */
+typedef struct dxi_place {
+    int64_t input, output, left;
+} dxi_place;
+
+DXI_INLINE dxi_place dxi_locate(const dxi_nest *nest, int64_t index)
+{
+    dxi_place place = {0};
+    for (int i = 0; i < nest->depth; i++) {
+        const dxi_loop *loop = &nest->loops[i];
+        int64_t position = index;
+        if (i + 1 < nest->depth) {
+            position = index % loop->size;
+            index /= loop->size;
+        }
+        if (i == 0)
+            place.left = loop->size - position;
+        place.input += position * loop->input_stride;
+        place.output += position * loop->output_stride;
+    }
+    return place;
+}
+
+/* Calls `task` once for each index below `count`, on several threads if `bytes` of work pay for them. */
+typedef void dxi_task(const void *work, int64_t index);
+void dxi_run_tasks(dxi_task *task, const void *work, int64_t count, double bytes, int threads);
+
+int64_t dxi_cpu_max_parts(int64_t outputs, int64_t count);
+void dxi_cpu_reduce(const dxi_reduce_job *job, const dxi_loops *loops, int threads);
+void dxi_cpu_broadcast(const dxi_broadcast_job *job, const dxi_loops *loops, int threads);
+
+#endif

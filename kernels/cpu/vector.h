@@ -1,0 +1,75 @@
+/* Vectors of DXI_VECTOR_BYTES, in the compiler's own types. */
+#ifndef DXI_VECTOR_H
+#define DXI_VECTOR_H
+
+#include "kernels/cpu/cpu.h"
+
+#include <string.h>
+
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
+enum { WIDTH = DXI_VECTOR_BYTES / sizeof(double), CACHE_LINE = 64 };
+
+typedef double reals __attribute__((vector_size(DXI_VECTOR_BYTES)));
+typedef uint64_t naturals __attribute__((vector_size(DXI_VECTOR_BYTES)));
+typedef int64_t integers __attribute__((vector_size(DXI_VECTOR_BYTES)));
+typedef uint64_t pack __attribute__((vector_size(DXI_PACK_BYTES)));
+
+DXI_INLINE reals load_words(const void *at)
+{
+    reals vector;
+    memcpy(&vector, at, sizeof vector);
+    return vector;
+}
+
+DXI_INLINE void store_words(void *at, reals vector)
+{
+    memcpy(at, &vector, sizeof vector);
+}
+
+/* Lane by lane, which compilers turn into one conversion. */
+DXI_INLINE reals load_singles(const void *at)
+{
+    reals vector;
+    for (int i = 0; i < WIDTH; i++)
+        vector[i] = ((const float *)at)[i];
+    return vector;
+}
+
+DXI_INLINE reals splat(dxi_word word)
+{
+    return (reals)((naturals){0} + word.bits);
+}
+
+DXI_INLINE reals choose(integers mask, reals yes, reals no)
+{
+    return (reals)((mask & (integers)yes) | (~mask & (integers)no));
+}
+
+/* The address may lie outside the tensor, so it is not formed as a pointer. */
+DXI_INLINE void prefetch(const void *base, int64_t offset)
+{
+    __builtin_prefetch(
+        (const void *)((uintptr_t)base + (uintptr_t)offset)); // NOLINT(performance-no-int-to-ptr)
+}
+
+/* Stores around the cache where the CPU can. End a series with finish_streaming(). */
+DXI_INLINE void stream_pack(void *at, pack value)
+{
+#ifdef __SSE2__
+    _mm_stream_si128(at, (__m128i)value);
+#else
+    *(pack *)at = value;
+#endif
+}
+
+DXI_INLINE void finish_streaming(void)
+{
+#ifdef __SSE2__
+    _mm_sfence();
+#endif
+}
+
+#endif

@@ -1,0 +1,104 @@
+/* What the CUDA kernels share: finding an item's address without dividing, and launching. */
+#ifndef DXI_LAUNCH_CUH
+#define DXI_LAUNCH_CUH
+
+#include "kernels/job.h"
+
+#include <cuda_runtime.h>
+
+namespace
+{
+
+constexpr int block_threads = 256;
+constexpr int warp_threads = 32;
+
+/* Within every device's limit. Kernels loop over the blocks that do not fit. */
+#ifndef DXI_MAX_GRID
+#define DXI_MAX_GRID (1 << 20)
+#endif
+
+template <typename Bits, int Count> struct alignas(sizeof(Bits) * Count) Pack {
+    Bits bits[Count];
+};
+
+int ceil_log2(int64_t value)
+{
+    return value <= 1 ? 0 : 64 - __builtin_clzll(value - 1);
+}
+
+/* A loop whose size divides by a multiplication and a shift, exactly for any index below 2^63. */
+struct Loop {
+    int64_t size, input_stride, output_stride;
+    uint64_t multiplier;
+    int shift;
+};
+
+Loop device_loop(const dxi_loop &loop)
+{
+    const int shift = ceil_log2(loop.size);
+    const uint64_t size = loop.size ? loop.size : 1;
+    const __uint128_t excess = (uint64_t{1} << shift) - size;
+    return {loop.size, loop.input_stride, loop.output_stride, uint64_t((excess << 64) / size) + 1, shift};
+}
+
+struct Offsets {
+    int64_t input, output;
+};
+
+__device__ __forceinline__ Offsets locate(const Loop *loops, int depth, int64_t index)
+{
+    Offsets offsets = {0, 0};
+#pragma unroll 1
+    for (; depth > 1; depth--, loops++) {
+        const int64_t outer = int64_t((__umul64hi(index, loops->multiplier) + index) >> loops->shift);
+        const int64_t position = index - outer * loops->size;
+        offsets.input += position * loops->input_stride;
+        offsets.output += position * loops->output_stride;
+        index = outer;
+    }
+    return {offsets.input + index * loops->input_stride, offsets.output + index * loops->output_stride};
+}
+
+/* Queues kernels on the target's device and stream, and keeps the first error. */
+class Queue
+{
+  public:
+    explicit Queue(const dxi_target *where) : target(where)
+    {
+        error = cudaGetDevice(&previous);
+        if (error == cudaSuccess && previous != target->device_id) {
+            error = cudaSetDevice(target->device_id);
+            switched = error == cudaSuccess;
+        }
+    }
+
+    template <typename Arguments>
+    void launch(void (*kernel)(Arguments), int64_t blocks, int64_t parts, const Arguments &arguments)
+    {
+        cudaLaunchConfig_t config = {};
+        config.gridDim = dim3(unsigned(dxi_least(blocks, DXI_MAX_GRID)), unsigned(parts));
+        config.blockDim = dim3(block_threads);
+        config.stream = static_cast<cudaStream_t>(target->options.stream);
+        if (error == cudaSuccess)
+            error = cudaLaunchKernelEx(&config, kernel, arguments);
+    }
+
+    /* Gives the thread its device back. */
+    dx_status finish()
+    {
+        const cudaError_t restored = switched ? cudaSetDevice(previous) : cudaSuccess;
+        if (error == cudaSuccess && restored == cudaSuccess)
+            return DX_OK;
+        *target->why = cudaGetErrorString(error != cudaSuccess ? error : restored);
+        return DX_ERR_DEVICE;
+    }
+
+  private:
+    const dxi_target *target;
+    cudaError_t error;
+    int previous = 0;
+    bool switched = false;
+};
+
+} // namespace
+#endif

@@ -1,0 +1,267 @@
+/* The one skeleton of every CUDA reduction.
+ *
+ * A block is cut into teams of 1 to 256 threads, and a team takes one part of one slot: an output, or a
+ * pack of neighbouring outputs. Along rows, a team's members are neighbouring threads; across columns,
+ * neighbouring threads take neighbouring slots. Either way a warp's loads coalesce. Members merge in a
+ * fixed tree, and a second kernel merges the parts, so results never vary from run to run. */
+#ifndef DXI_REDUCE_KERNELS_CUH
+#define DXI_REDUCE_KERNELS_CUH
+
+#include "kernels/cuda/launch.cuh"
+
+namespace
+{
+
+/* As a template argument: the fold is known only at run time. DX_DTYPE_UNKNOWN says so of a dtype. */
+constexpr int any_fold = -1;
+
+/* Loads that a thread has in flight. */
+constexpr int batch = 4;
+
+struct Teams {
+    int size_bits; /* A team has 2^size_bits members. */
+    bool across;
+    int64_t slots;
+};
+
+struct Reduce {
+    dxi_recipe recipe;
+    const char *input;
+    char *output;
+    dxi_partial *partials; /* For each part, those of every output; NULL with a single part. */
+    Teams teams;
+    int64_t outputs, count;
+    int64_t parts, part_length; /* The length counts loads. */
+    int kept_depth, reduced_depth;
+    Loop loops[DX_MAX_RANK + 2]; /* The kept ones, then the reduced ones, which count loads. */
+};
+
+/* A thread's place in its block. */
+struct Member {
+    int rank, team_size;
+    int spacing; /* From one member of the team to the next, in threads. */
+    int team, teams;
+
+    __device__ __forceinline__ explicit Member(const Teams &layout)
+        : team_size(1 << layout.size_bits), teams(block_threads >> layout.size_bits)
+    {
+        const int thread = int(threadIdx.x);
+        spacing = layout.across ? teams : 1;
+        rank = layout.across ? (thread << layout.size_bits) / block_threads : thread & (team_size - 1);
+        team = layout.across ? thread & (teams - 1) : thread >> layout.size_bits;
+    }
+};
+
+/* Returns the partial result of the thread `distance` further on. The whole block calls this together. */
+__device__ __forceinline__ dxi_partial exchange(dxi_fold fold, dxi_partial mine, int distance,
+                                                bool within_warp)
+{
+    if (within_warp) {
+        mine.value.bits = __shfl_down_sync(~0U, mine.value.bits, distance);
+        mine.count = __shfl_down_sync(~0U, mine.count, distance);
+        if (fold == DXI_MOMENTS) {
+            mine.residual = __shfl_down_sync(~0U, mine.residual, distance);
+            mine.shift = __shfl_down_sync(~0U, mine.shift, distance);
+        }
+        return mine;
+    }
+    __shared__ dxi_partial posted[block_threads];
+    __syncthreads();
+    posted[threadIdx.x] = mine;
+    __syncthreads();
+    return posted[(threadIdx.x + distance) % block_threads];
+}
+
+/* Leaves each team's results with its first member. Earlier members hold no fewer elements. */
+template <int Lanes>
+__device__ __forceinline__ void merge_team(dxi_fold fold, const Member &me, dxi_partial (&partials)[Lanes])
+{
+#pragma unroll 1
+    for (int half = me.team_size / 2; half > 0; half /= 2) {
+        const int distance = half * me.spacing;
+#pragma unroll
+        for (int lane = 0; lane < Lanes; lane++) {
+            const dxi_partial other = exchange(fold, partials[lane], distance, distance < warp_threads);
+            if (me.rank < half)
+                partials[lane] = dxi_merge(fold, partials[lane], other);
+        }
+    }
+}
+
+__device__ __forceinline__ void deliver(dxi_fold fold, const Reduce &job, int64_t output, dxi_partial partial)
+{
+    dxi_deliver(fold, &job.recipe, partial, job.output + locate(job.loops, job.kept_depth, output).output);
+}
+
+/* Reads `Along` elements of one output at a time, or one element of each of `Across` outputs. */
+template <dx_dtype Dtype, typename Storage, int Along, int Across> struct Reader {
+    static constexpr int along = Along;
+    static constexpr int across = Across;
+    using Bits = Storage;
+    using Load = Pack<Bits, Along * Across>;
+
+    static __device__ __forceinline__ Load load(const dxi_recipe &recipe, const char *at)
+    {
+        if constexpr (Dtype == DX_DTYPE_UNKNOWN)
+            return {{dxi_load_bits(at, dxi_bytes_of(recipe.from))}};
+        else
+            return *reinterpret_cast<const Load *>(at);
+    }
+
+    static __device__ __forceinline__ dxi_word decode(const dxi_recipe &recipe, Bits bits)
+    {
+        if constexpr (Dtype == DX_DTYPE_UNKNOWN)
+            return dxi_prepare(&recipe, dxi_decode(recipe.from, bits));
+        else
+            return dxi_decode(Dtype, bits);
+    }
+};
+
+/* What one thread has gathered for its slot. */
+template <typename Read> struct Gatherer {
+    using Bits = typename Read::Bits;
+    using Load = typename Read::Load;
+    const dxi_fold fold;
+    const Reduce &job;
+    dxi_state states[Read::across];
+    int64_t count = 0;
+
+    __device__ __forceinline__ Gatherer(dxi_fold what, const Reduce &arguments) : fold(what), job(arguments)
+    {
+#pragma unroll
+        for (int lane = 0; lane < Read::across; lane++)
+            states[lane] = dxi_empty_state(fold);
+    }
+
+    __device__ __forceinline__ void add_loads(dxi_fold constant, const Load (&loads)[batch], int filled)
+    {
+#pragma unroll
+        for (int i = 0; i < batch; i++) {
+#pragma unroll
+            for (int j = 0; j < Read::along * Read::across; j++) {
+                if (i < filled)
+                    dxi_add(constant, &states[j % Read::across], Read::decode(job.recipe, loads[i].bits[j]));
+            }
+        }
+    }
+
+    /* Branches on the fold once for a batch of packs, which hold floats. */
+    __device__ __forceinline__ void add_batch(const Load (&loads)[batch], int filled)
+    {
+        if constexpr (Read::along * Read::across == 1) {
+            add_loads(fold, loads, filled);
+        } else {
+#define ADD_IF(name)    \
+    if (fold == (name)) \
+        add_loads(name, loads, filled);
+            DXI_REAL_FOLDS(ADD_IF)
+#undef ADD_IF
+        }
+    }
+
+    /* Takes every `step`th load from `index` up to `end`. */
+    __device__ __forceinline__ void gather(const char *data, int64_t index, int64_t end, int64_t step)
+    {
+#pragma unroll 1
+        for (; index < end; index += batch * step) {
+            Load loads[batch] = {};
+            int filled = 0;
+#pragma unroll
+            for (int i = 0; i < batch; i++) {
+                if (index + i * step < end) {
+                    const Offsets at =
+                        locate(job.loops + job.kept_depth, job.reduced_depth, index + i * step);
+                    loads[i] = Read::load(job.recipe, data + at.input);
+                    filled++;
+                }
+            }
+#pragma unroll
+            for (int lane = 0; lane < Read::across; lane++) {
+                if (fold == DXI_MOMENTS && count == 0)
+                    states[lane].shift = Read::decode(job.recipe, loads[0].bits[lane]).real;
+            }
+            add_batch(loads, filled);
+            count += filled * Read::along;
+#pragma unroll
+            for (int lane = 0; lane < Read::across; lane++)
+                dxi_settle(fold, &states[lane], double(count));
+        }
+    }
+
+    /* Takes the few elements of a row that lie outside its aligned packs. */
+    __device__ __forceinline__ void gather_edges(const Bits *row, int head, int edges)
+    {
+#pragma unroll 1
+        for (int i = 0; i < edges; i++, count++) {
+            const dxi_word element = Read::decode(job.recipe, row[i < head ? i : job.count - edges + i]);
+            if (fold == DXI_MOMENTS && count == 0)
+                states[0].shift = element.real;
+            dxi_add(fold, &states[0], element);
+        }
+    }
+
+    __device__ __forceinline__ void gather_slot(const Member &me, int64_t slot)
+    {
+        const char *data = job.input + locate(job.loops, job.kept_depth, slot * Read::across).input;
+        const int64_t begin = blockIdx.y * job.part_length;
+        if constexpr (Read::along == 1) {
+            gather(data, begin + me.rank, dxi_least(begin + job.part_length, job.count), me.team_size);
+        } else {
+            const int head = int((0 - uintptr_t(data)) % sizeof(Load) / sizeof(Bits));
+            const int64_t packs = int64_t(uint64_t(job.count - head) / Read::along);
+            gather(data + head * sizeof(Bits), begin + me.rank, dxi_least(begin + job.part_length, packs),
+                   me.team_size);
+            if (begin + me.rank == 0)
+                gather_edges(reinterpret_cast<const Bits *>(data), head,
+                             int(job.count - packs * Read::along));
+        }
+    }
+};
+
+template <int Fold, typename Read>
+__global__ void __launch_bounds__(block_threads) reduce_kernel(const __grid_constant__ Reduce job)
+{
+    const dxi_fold fold = Fold == any_fold ? job.recipe.fold : dxi_fold(Fold);
+    const Member me(job.teams);
+    for (int64_t first = int64_t{blockIdx.x} * me.teams; first < job.teams.slots;
+         first += int64_t{gridDim.x} * me.teams) {
+        const int64_t slot = first + me.team;
+        Gatherer<Read> gatherer(fold, job);
+        if (slot < job.teams.slots && job.count > 0)
+            gatherer.gather_slot(me, slot);
+        dxi_partial partials[Read::across];
+#pragma unroll
+        for (int lane = 0; lane < Read::across; lane++)
+            partials[lane] = dxi_summarise(fold, gatherer.states[lane], double(gatherer.count));
+        merge_team(fold, me, partials);
+        if (me.rank > 0 || slot >= job.teams.slots)
+            continue;
+#pragma unroll
+        for (int lane = 0; lane < Read::across; lane++) {
+            const int64_t output = slot * Read::across + lane;
+            if (job.partials)
+                job.partials[blockIdx.y * job.outputs + output] = partials[lane];
+            else
+                deliver(fold, job, output, partials[lane]);
+        }
+    }
+}
+
+__global__ void __launch_bounds__(block_threads) merge_kernel(const __grid_constant__ Reduce job)
+{
+    const dxi_fold fold = job.recipe.fold;
+    const Member me(job.teams);
+    for (int64_t first = int64_t{blockIdx.x} * me.teams; first < job.outputs;
+         first += int64_t{gridDim.x} * me.teams) {
+        const int64_t output = first + me.team;
+        dxi_partial partials[1] = {};
+        for (int64_t part = me.rank; part < job.parts && output < job.outputs; part += me.team_size)
+            partials[0] = dxi_merge(fold, partials[0], job.partials[part * job.outputs + output]);
+        merge_team(fold, me, partials);
+        if (me.rank == 0 && output < job.outputs)
+            deliver(fold, job, output, partials[0]);
+    }
+}
+
+} // namespace
+#endif

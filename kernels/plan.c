@@ -1,0 +1,149 @@
+/* Turns an inferred graph into a plan. */
+#include "kernels/plan.h"
+
+#include "kernels/dtype.h"
+
+#include <stdio.h>
+#include <string.h>
+
+typedef struct planner {
+    dx_ctx *ctx;
+    dx_program_builder *builder;
+    dx_plan *plan;
+    const dx_value *values[DXI_MAX_TENSORS]; /* Of each tensor. */
+} planner;
+
+static bool going_well(const planner *p)
+{
+    return dx_ctx_status(p->ctx) == DX_OK;
+}
+
+/* Appends an input, or a tensor that is the broadcast of `source`. Returns its index. */
+static int add_tensor(planner *p, const dx_value *value, int source)
+{
+    const dx_type *type = dx_value_type(value);
+    const dx_exprs dims = dx_type_dims(type);
+    const dx_dtype dtype = dx_type_dtype(type);
+    const int index = p->plan->tensor_count++;
+    dxi_tensor *tensor = &p->plan->tensors[index];
+    p->values[index] = value;
+    *tensor = (dxi_tensor){.dtype = dxi_to_dlpack(dtype),
+                           .origin = source == DXI_NO_INDEX ? index : p->plan->tensors[source].origin,
+                           .output = DXI_NO_INDEX,
+                           .rank = (int)dims.count,
+                           .source = source};
+    if (!dims.items)
+        dx_ctx_fail(p->ctx, DX_ERR_ARGUMENT, "'%s' is not a tensor of known rank", dx_value_name(value));
+    if (dtype != DX_DTYPE_UNKNOWN && !tensor->dtype.bits)
+        dx_ctx_fail(p->ctx, DX_ERR_ARGUMENT, "there is no kernel for %s", dx_dtype_name(dtype));
+    for (size_t i = 0; dims.items && i < dims.count; i++)
+        tensor->slots[i] = (uint16_t)dx_program_add_result(p->builder, dims.items[i]);
+    return index;
+}
+
+/* Returns the tensor that holds `value`, after planning the nodes that lead to it. The recursion is no
+ * deeper than DXI_MAX_TENSORS. */
+static int tensor_for(planner *p, const dx_value *value)
+{
+    for (int i = 0; i < p->plan->tensor_count; i++) {
+        if (p->values[i] == value)
+            return i;
+    }
+    const dx_node *node = dx_value_producer(value);
+    if (!node) {
+        dx_ctx_fail(p->ctx, DX_ERR_ARGUMENT, "a plan cannot hold the constant '%s'; make it an input",
+                    dx_value_name(value));
+        return DXI_NO_INDEX;
+    }
+    const bool broadcasts = strcmp(dx_node_op(node), "broadcast_to") == 0;
+    const dxi_reduction reduction = broadcasts ? (dxi_reduction){0} : dxi_read_reduction(p->ctx, node);
+    const int source = going_well(p) ? tensor_for(p, dx_node_input(node, 0)) : DXI_NO_INDEX;
+    if (!going_well(p))
+        return DXI_NO_INDEX;
+    const int index = add_tensor(p, value, source);
+    p->plan->tensors[index].reduction = reduction;
+    p->plan->tensors[index].needs_alignment = !broadcasts;
+    p->plan->tensors[source].needs_alignment |= !broadcasts;
+    return index;
+}
+
+static void describe_mismatch(planner *p, int index, const char *role, int position)
+{
+    dxi_tensor *tensor = &p->plan->tensors[index];
+    const char *type = dx_type_print(p->ctx, dx_value_type(p->values[index]));
+    const size_t room = sizeof tensor->mismatch;
+    if (type && (size_t)snprintf(tensor->mismatch, room, "%s %d must be %s", role, position, type) >= room)
+        snprintf(tensor->mismatch, room, "%s %d has the wrong dtype or shape", role, position);
+}
+
+static void add_output(planner *p, const dx_value *value, int position)
+{
+    int index = tensor_for(p, value);
+    if (!going_well(p))
+        return;
+    /* An input, or a value that is listed twice, is copied. */
+    if (index < p->plan->input_count || p->plan->tensors[index].output != DXI_NO_INDEX)
+        index = add_tensor(p, value, index);
+    p->plan->tensors[index].output = position;
+    describe_mismatch(p, index, "output", position);
+}
+
+static void fill_plan(planner *p, dx_graph *graph)
+{
+    dx_plan *plan = p->plan;
+    for (int i = 0; i < plan->input_count && going_well(p); i++)
+        describe_mismatch(p, add_tensor(p, dx_graph_input(graph, (size_t)i), DXI_NO_INDEX), "input", i);
+    for (int i = 0; i < plan->output_count && going_well(p); i++)
+        add_output(p, dx_graph_output(graph, (size_t)i), i);
+    plan->program = dx_program_compile(p->builder);
+    if (plan->program && dx_program_slot_count(plan->program) > DXI_MAX_SLOTS)
+        dx_ctx_fail(p->ctx, DX_ERR_LIMIT, "a plan's formulas may take at most %d steps", DXI_MAX_SLOTS);
+}
+
+static void refuse_errors(dx_graph *graph)
+{
+    for (size_t i = 0; i < dx_graph_diagnostic_count(graph); i++) {
+        const dx_diagnostic *diagnostic = dx_graph_diagnostic(graph, i);
+        if (diagnostic->severity == DX_ERROR)
+            dx_ctx_fail(dx_graph_ctx(graph), DX_ERR_SHAPE, "%s", diagnostic->message);
+    }
+}
+
+dx_plan *dx_plan_new(dx_graph *graph)
+{
+    if (!graph)
+        return NULL;
+    planner p = {.ctx = dx_graph_ctx(graph)};
+    refuse_errors(graph);
+    const size_t inputs = dx_graph_input_count(graph);
+    const size_t outputs = dx_graph_output_count(graph);
+    const size_t most = inputs + dx_graph_node_count(graph) + outputs;
+    if (most > DXI_MAX_TENSORS)
+        dx_ctx_fail(p.ctx, DX_ERR_LIMIT, "a plan takes at most %d inputs, nodes and outputs in all",
+                    DXI_MAX_TENSORS);
+    p.builder = dx_graph_program(graph);
+    if (!going_well(&p))
+        return NULL;
+
+    void *payload;
+    dx_allocator *allocator = dx_ctx_allocator(p.ctx, &payload);
+    p.plan = allocator(payload, NULL, sizeof(dx_plan) + most * sizeof(dxi_tensor));
+    if (!p.plan) {
+        dx_ctx_fail(p.ctx, DX_ERR_NOMEM, "out of memory for a plan");
+        return NULL;
+    }
+    *p.plan = (dx_plan){allocator, payload, .input_count = (int)inputs, .output_count = (int)outputs};
+    fill_plan(&p, graph);
+    if (going_well(&p))
+        return p.plan;
+    dx_plan_free(p.plan);
+    return NULL;
+}
+
+void dx_plan_free(dx_plan *plan)
+{
+    if (plan) {
+        dx_program_free(plan->program);
+        plan->allocator(plan->payload, plan, 0);
+    }
+}

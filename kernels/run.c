@@ -1,0 +1,349 @@
+/* Runs a plan: computes its sizes, lays out the workspace, checks every tensor, and only then hands
+ * jobs to a back end. */
+#include "kernels/dtype.h"
+#include "kernels/plan.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { WORKSPACE_GRAIN = 256 };
+
+/* Addresses from `begin` up to `end`. */
+typedef struct span {
+    uintptr_t begin, end;
+} span;
+
+typedef struct run {
+    const dx_plan *plan;
+    const DLTensor *inputs, *outputs;
+    const char *why;
+    const dxi_backend *backend;
+    DLDevice device;
+    int64_t partials_offset, workspace_size;
+    int64_t counts[DXI_MAX_TENSORS];  /* Elements of each tensor. */
+    int64_t offsets[DXI_MAX_TENSORS]; /* In the workspace, of each tensor that lives there. */
+    int64_t slots[DXI_MAX_SLOTS];
+} run;
+
+static dx_status refuse(run *r, dx_status status, const char *why)
+{
+    r->why = why;
+    return status;
+}
+
+static dx_status refuse_size(run *r)
+{
+    return refuse(r, DX_ERR_DOMAIN, "a tensor's size in bytes is beyond int64");
+}
+
+static DLDataType dtype_of(const run *r, const dxi_tensor *tensor)
+{
+    return tensor->dtype.bits ? tensor->dtype : r->inputs[tensor->origin].dtype;
+}
+
+static int64_t element_bytes(const run *r, const dxi_tensor *tensor)
+{
+    const DLDataType dtype = dtype_of(r, tensor);
+    return (int64_t)dtype.bits * dtype.lanes / 8;
+}
+
+/* Returns the caller's tensor, or NULL for one in the workspace. */
+static const DLTensor *given_for(const run *r, int index)
+{
+    const int output = r->plan->tensors[index].output;
+    if (output != DXI_NO_INDEX)
+        return &r->outputs[output];
+    return index < r->plan->input_count ? &r->inputs[index] : NULL;
+}
+
+static dx_status check_device(run *r, DLDevice device)
+{
+    if (!dxi_on_host(device) && device.device_type != kDLCUDA && device.device_type != kDLCUDAManaged)
+        return refuse(r, DX_ERR_DEVICE, "a tensor is on neither the CPU nor a CUDA device");
+    if (dxi_on_host(device) != dxi_on_host(r->device) ||
+        (!dxi_on_host(device) && device.device_id != r->device.device_id))
+        return refuse(r, DX_ERR_DEVICE, "the tensors are not all on one device");
+    return DX_OK;
+}
+
+/* Checks all but the sizes and the data. */
+static dx_status check_kind(run *r, const dxi_tensor *tensor, const DLTensor *given)
+{
+    if (given->ndim != tensor->rank || !dxi_same_dlpack(given->dtype, dtype_of(r, tensor)))
+        return refuse(r, DX_ERR_SHAPE, tensor->mismatch);
+    if (given->ndim > 0 && !given->shape)
+        return refuse(r, DX_ERR_ARGUMENT, "a tensor's shape is NULL");
+    if (given->dtype.bits * given->dtype.lanes % 8 != 0 || element_bytes(r, tensor) == 0)
+        return refuse(r, DX_ERR_SHAPE, "an element must be a whole number of bytes");
+    return check_device(r, given->device);
+}
+
+static dx_status compute_sizes(run *r)
+{
+    const dx_plan *plan = r->plan;
+    const int64_t *shapes[DXI_MAX_TENSORS];
+    r->device = plan->input_count ? r->inputs[0].device : (DLDevice){kDLCPU, 0};
+    for (int i = 0; i < plan->input_count; i++) {
+        const dx_status status = check_kind(r, &plan->tensors[i], &r->inputs[i]);
+        if (status != DX_OK)
+            return status;
+        shapes[i] = r->inputs[i].shape;
+    }
+    r->backend = dxi_on_host(r->device) ? dxi_cpu_backend() : dxi_cuda_backend();
+    if (!r->backend)
+        return refuse(r, DX_ERR_DEVICE, "this build of dimexpr has no CUDA kernels");
+    return dx_program_run(plan->program, shapes, r->slots, &r->why);
+}
+
+/* Returns false if the tensor's bytes are beyond int64. */
+static bool count_elements(const run *r, const dxi_tensor *tensor, int64_t *count)
+{
+    bool overflows = false;
+    *count = 1;
+    for (int axis = 0; axis < tensor->rank; axis++) {
+        const int64_t size = r->slots[tensor->slots[axis]];
+        overflows |= __builtin_mul_overflow(*count, size, count);
+        if (size == 0)
+            return true;
+    }
+    int64_t bytes;
+    return !overflows && !__builtin_mul_overflow(*count, element_bytes(r, tensor), &bytes);
+}
+
+static int64_t max_parts(const run *r, int index)
+{
+    const dxi_tensor *tensor = &r->plan->tensors[index];
+    if (!tensor->reduction.axes || r->counts[tensor->source] == 0)
+        return 1;
+    return r->backend->max_parts(r->counts[index], r->counts[tensor->source] / r->counts[index]);
+}
+
+/* The workspace holds the tensors between operators, then one operator's partial results. */
+static dx_status lay_out_workspace(run *r)
+{
+    int64_t used = 0;
+    int64_t partials = 0;
+    for (int i = 0; i < r->plan->tensor_count; i++) {
+        const dxi_tensor *tensor = &r->plan->tensors[i];
+        if (!count_elements(r, tensor, &r->counts[i]))
+            return refuse_size(r);
+        if (tensor->source != DXI_NO_INDEX && tensor->output == DXI_NO_INDEX) {
+            const int64_t bytes = r->counts[i] * element_bytes(r, tensor);
+            r->offsets[i] = used;
+            if (__builtin_add_overflow(used, bytes, &used) ||
+                __builtin_add_overflow(used, -bytes & (WORKSPACE_GRAIN - 1), &used))
+                return refuse_size(r);
+        }
+        const int64_t parts = max_parts(r, i);
+        if (parts > 1 && parts * r->counts[i] > partials)
+            partials = parts * r->counts[i];
+    }
+    r->partials_offset = used;
+    return __builtin_add_overflow(used, partials * (int64_t)sizeof(dxi_partial), &r->workspace_size)
+               ? refuse_size(r)
+               : DX_OK;
+}
+
+/* Does all that needs only the inputs' shapes. */
+static dx_status begin_run(run *r, const dx_plan *plan, const DLTensor *inputs, size_t input_count,
+                           const DLTensor *outputs, size_t output_count)
+{
+    r->plan = plan;
+    r->inputs = inputs;
+    r->outputs = outputs;
+    if (!plan || (input_count && !inputs) || (output_count && !outputs))
+        return refuse(r, DX_ERR_ARGUMENT, "an argument is NULL");
+    if (input_count != (size_t)plan->input_count || output_count != (size_t)plan->output_count)
+        return refuse(r, DX_ERR_ARGUMENT, "the plan has a different number of inputs or outputs");
+    const dx_status status = compute_sizes(r);
+    return status == DX_OK ? lay_out_workspace(r) : status;
+}
+
+static dx_status describe_outputs(run *r, DLTensor *outputs)
+{
+    for (int i = 0; i < r->plan->tensor_count; i++) {
+        const dxi_tensor *tensor = &r->plan->tensors[i];
+        if (tensor->output == DXI_NO_INDEX)
+            continue;
+        DLTensor *output = &outputs[tensor->output];
+        if (tensor->rank > 0 && (!output->shape || output->ndim < tensor->rank))
+            return refuse(r, DX_ERR_ARGUMENT, "an output's shape has no room for its sizes");
+        output->device = r->device;
+        output->dtype = dtype_of(r, tensor);
+        output->ndim = tensor->rank;
+        for (int axis = 0; axis < tensor->rank; axis++)
+            output->shape[axis] = r->slots[tensor->slots[axis]];
+    }
+    return DX_OK;
+}
+
+static dx_status end_run(const run *r, dx_status status, const char **why)
+{
+    if (status != DX_OK && why)
+        *why = r->why;
+    return status;
+}
+
+dx_status dx_plan_measure(const dx_plan *plan, const DLTensor *inputs, size_t input_count, DLTensor *outputs,
+                          size_t output_count, size_t *workspace_size, const char **why)
+{
+    run r;
+    dx_status status = begin_run(&r, plan, inputs, input_count, outputs, output_count);
+    if (status == DX_OK)
+        status = workspace_size ? describe_outputs(&r, outputs)
+                                : refuse(&r, DX_ERR_ARGUMENT, "an argument is NULL");
+    if (status == DX_OK)
+        *workspace_size = (size_t)r.workspace_size;
+    return end_run(&r, status, why);
+}
+
+/* Checks the outputs' sizes or the inputs' strides, and finds the addresses that the tensor covers. */
+static dx_status check_layout(run *r, int index, const DLTensor *given, span *covered)
+{
+    const dxi_tensor *tensor = &r->plan->tensors[index];
+    const int64_t bytes = element_bytes(r, tensor);
+    int64_t compact = 1;
+    int64_t reach = bytes;
+    uintptr_t begin = (uintptr_t)given->data + given->byte_offset;
+    for (int axis = tensor->rank - 1; axis >= 0; axis--) {
+        const int64_t size = given->shape[axis];
+        if (size != r->slots[tensor->slots[axis]])
+            return refuse(r, DX_ERR_SHAPE, tensor->mismatch);
+        if (size == 1 || r->counts[index] == 0)
+            continue;
+        const int64_t stride = given->strides ? given->strides[axis] : compact;
+        if (stride != compact && tensor->output != DXI_NO_INDEX)
+            return refuse(r, DX_ERR_ARGUMENT, "an output must be compact and row-major");
+        int64_t extent;
+        if (__builtin_mul_overflow(stride, (size - 1) * bytes, &extent) || extent == INT64_MIN ||
+            __builtin_add_overflow(reach, llabs(extent), &reach))
+            return refuse_size(r);
+        begin += extent < 0 ? (uintptr_t)extent : 0;
+        compact *= size;
+    }
+    *covered = r->counts[index] ? (span){begin, begin + (uintptr_t)reach} : (span){0, 0};
+    if (r->counts[index] && !given->data)
+        return refuse(r, DX_ERR_ARGUMENT, "a tensor's data is NULL");
+    if (tensor->needs_alignment && (covered->begin & (uintptr_t)(bytes - 1)))
+        return refuse(r, DX_ERR_ARGUMENT, "a reduction's tensors must be aligned to their element size");
+    return DX_OK;
+}
+
+static bool overlap(span a, span b)
+{
+    return a.begin < b.end && b.begin < a.end;
+}
+
+static dx_status check_memory(run *r, const dx_run_options *options)
+{
+    const dx_plan *plan = r->plan;
+    const uintptr_t start = r->workspace_size ? (uintptr_t)options->workspace : 0;
+    const span workspace = {start, start + (uintptr_t)r->workspace_size};
+    span spans[DXI_MAX_TENSORS];
+    for (int i = 0; i < plan->tensor_count; i++) {
+        const DLTensor *given = given_for(r, i);
+        spans[i] = (span){0, 0};
+        if (!given)
+            continue;
+        dx_status status = i < plan->input_count ? DX_OK : check_kind(r, &plan->tensors[i], given);
+        if (status == DX_OK)
+            status = check_layout(r, i, given, &spans[i]);
+        if (status != DX_OK)
+            return status;
+        if (overlap(spans[i], workspace))
+            return refuse(r, DX_ERR_ARGUMENT, "the workspace overlaps a tensor");
+        for (int other = 0; i >= plan->input_count && other < i; other++) {
+            if (overlap(spans[i], spans[other]))
+                return refuse(r, DX_ERR_ARGUMENT, "an output overlaps an input or another output");
+        }
+    }
+    if (r->workspace_size && (!start || options->workspace_size < (size_t)r->workspace_size))
+        return refuse(r, DX_ERR_ARGUMENT, "the workspace is smaller than dx_plan_measure() asks for");
+    if (start % DXI_PACK_BYTES != 0)
+        return refuse(r, DX_ERR_ARGUMENT, "the workspace must be aligned to 16 bytes");
+    return DX_OK;
+}
+
+static void make_view(const run *r, int index, char *workspace, dxi_view *view)
+{
+    const dxi_tensor *tensor = &r->plan->tensors[index];
+    const DLTensor *given = given_for(r, index);
+    view->rank = tensor->rank;
+    view->element_bytes = element_bytes(r, tensor);
+    view->count = r->counts[index];
+    view->data = NULL;
+    if (view->count)
+        view->data = given ? (char *)given->data + given->byte_offset : workspace + r->offsets[index];
+    int64_t compact = 1;
+    for (int axis = tensor->rank - 1; axis >= 0; axis--) {
+        const int64_t size = r->slots[tensor->slots[axis]];
+        view->sizes[axis] = size;
+        view->strides[axis] = 0;
+        if (view->count && size > 1) {
+            view->strides[axis] =
+                (given && given->strides ? given->strides[axis] : compact) * view->element_bytes;
+            compact *= size;
+        }
+    }
+}
+
+static dx_status compute_tensor(const run *r, int index, const dxi_target *target)
+{
+    const dxi_tensor *tensor = &r->plan->tensors[index];
+    char *workspace = target->options.workspace;
+    dxi_view input;
+    dxi_view output;
+    make_view(r, tensor->source, workspace, &input);
+    make_view(r, index, workspace, &output);
+    if (!tensor->reduction.axes) {
+        dxi_broadcast_job job;
+        dxi_arrange_broadcast(&input, &output, &job);
+        return r->backend->broadcast(&job, target);
+    }
+    dxi_reduce_job job;
+    dxi_arrange_reduce(&input, tensor->reduction.axes, &output, &job);
+    job.recipe = dxi_recipe_for(&tensor->reduction, job.reduced.count);
+    job.max_parts = max_parts(r, index);
+    job.partials = job.max_parts > 1 ? (dxi_partial *)(workspace + r->partials_offset) : NULL;
+    return r->backend->reduce(&job, target);
+}
+
+bool dxi_read_sized(const void *given, void *known, size_t known_size)
+{
+    const size_t size = *(const size_t *)given;
+    for (size_t i = known_size; i < size; i++) {
+        if (((const char *)given)[i])
+            return false;
+    }
+    memset(known, 0, known_size);
+    memcpy(known, given, size < known_size ? size : known_size);
+    return size >= sizeof size;
+}
+
+static dx_status read_options(run *r, const dx_run_options *given, dx_run_options *options)
+{
+    if (given && !dxi_read_sized(given, options, sizeof *options))
+        return refuse(r, DX_ERR_ARGUMENT, "set the options' size to sizeof(dx_run_options)");
+    if (options->threads < 0)
+        return refuse(r, DX_ERR_ARGUMENT, "the number of threads is negative");
+    return DX_OK;
+}
+
+dx_status dx_plan_run(const dx_plan *plan, const DLTensor *inputs, size_t input_count,
+                      const DLTensor *outputs, size_t output_count, const dx_run_options *options,
+                      const char **why)
+{
+    run r;
+    dxi_target target = {.why = &r.why};
+    dx_status status = read_options(&r, options, &target.options);
+    if (status == DX_OK)
+        status = begin_run(&r, plan, inputs, input_count, outputs, output_count);
+    if (status == DX_OK)
+        status = check_memory(&r, &target.options);
+    for (int i = (int)input_count; status == DX_OK && i < plan->tensor_count; i++) {
+        target.device_id = r.device.device_id;
+        if (r.counts[i] > 0)
+            status = compute_tensor(&r, i, &target);
+    }
+    return end_run(&r, status, why);
+}
