@@ -6,6 +6,20 @@ add_library(test_support STATIC ${support})
 target_include_directories(test_support PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(test_support PUBLIC dimexpr::dimexpr_static m)
 
+if(DIMEXPR_KERNELS)
+  # Objects, so that a program can choose which kernels they call.
+  file(GLOB support CONFIGURE_DEPENDS support/kernels/*.c)
+  add_library(kernel_support OBJECT ${support})
+  target_link_libraries(kernel_support PUBLIC test_support dimexpr_plan)
+endif()
+
+# Links the kernels piece by piece, with `portable` as their portable loops and no CUDA back end.
+function(dimexpr_link_own_kernels target portable)
+  get_target_property(loops dimexpr_plan DIMEXPR_OPTIONAL_LOOPS)
+  target_sources(${target} PRIVATE ${loops})
+  target_link_libraries(${target} PRIVATE kernel_support dimexpr_plan ${portable})
+endfunction()
+
 # Makes the .c files of one folder a Criterion program. Further arguments are libraries.
 function(dimexpr_add_tests name folder)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.c)

@@ -1,0 +1,89 @@
+/* Runs the CUDA kernels on device 0, or exits with 77 if there is none. `--small` leaves out what would
+ * take a sanitizer too long. */
+#include "tests/cuda/cases.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum { SKIPPED = 77 };
+
+/* Capture fails if the run allocates, waits or uses another stream. */
+static dx_status run_through_graph(const dx_plan *plan, const DLTensor *input, const DLTensor *output,
+                                   const dx_run_options *options, const char **why)
+{
+    cudaStream_t stream;
+    cudaGraph_t graph;
+    cudaGraphExec_t executable;
+    check_cuda(cudaStreamCreate(&stream));
+    dx_run_options captured = *options;
+    captured.stream = stream;
+    check_cuda(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+    const dx_status status = run_directly(plan, input, output, &captured, why);
+    check_cuda(cudaStreamEndCapture(stream, &graph));
+    check_cuda(cudaGraphInstantiateWithFlags(&executable, graph, 0));
+    check_cuda(cudaGraphLaunch(executable, stream));
+    check_cuda(cudaStreamSynchronize(stream));
+    check_cuda(cudaGraphExecDestroy(executable));
+    check_cuda(cudaGraphDestroy(graph));
+    check_cuda(cudaStreamDestroy(stream));
+    return status;
+}
+
+/* Broadcasts 251 bytes to more than 2^32, and sums those. */
+static bool passes_beyond_32_bits(void)
+{
+    enum { ROW = 251, ROWS = 17200000 };
+    uint8_t row[ROW];
+    for (int i = 0; i < ROW; i++)
+        row[i] = (uint8_t)i;
+    DLTensor small = {NULL, {kDLCUDA}, 1, {kDLUInt, 8, 1}, (int64_t[]){ROW}};
+    DLTensor large = {NULL, {kDLCUDA}, 2, {kDLUInt, 8, 1}, (int64_t[]){ROWS, ROW}};
+    DLTensor total = {NULL, {kDLCUDA}, 0, {kDLInt, 64, 1}};
+    dx_run_options options = {.size = sizeof options, .workspace_size = 1 << 20};
+    int64_t sum = 0;
+    void **const blocks[] = {&small.data, &large.data, &total.data, &options.workspace};
+    const size_t sizes[] = {ROW, (size_t)ROWS * ROW, sizeof sum, options.workspace_size};
+    for (size_t i = 0; i < DX_COUNT(blocks); i++)
+        check_cuda(cudaMalloc(blocks[i], sizes[i]));
+    check_cuda(cudaMemcpy(small.data, row, ROW, cudaMemcpyHostToDevice));
+
+    dx_ctx *ctx = dx_ctx_new();
+    const dx_reduction reduction = {sizeof reduction, "sum", .out_dtype = DX_INT64};
+    dx_broadcast_to(ctx, &small, &large, &options);
+    if (dx_reduce(ctx, &large, &reduction, &total, &options) != DX_OK)
+        fprintf(stderr, "%s\n", dx_ctx_message(ctx));
+    dx_ctx_free(ctx);
+    check_cuda(cudaMemcpy(&sum, total.data, sizeof sum, cudaMemcpyDeviceToHost));
+    for (size_t i = 0; i < DX_COUNT(blocks); i++)
+        check_cuda(cudaFree(*blocks[i]));
+    return sum == (int64_t)ROWS * (ROW * (ROW - 1) / 2);
+}
+
+static const kernel_case large_cases[] = {
+    {"var", DX_FLOAT32, 2, {16384, 1024}, 1, {0}, .style = FAR_FROM_ZERO},
+    {"var", DX_FLOAT32, 2, {16384, 1024}, 1, {1}},
+    {"var", DX_FLOAT64, 1, {20000003}, .style = OUTLIER_FIRST},
+    {"broadcast_to", DX_FLOAT32, 2, {4000000, 1}, 2, {4000000, 4}, .style = ANY_BITS},
+};
+
+int main(int argc, char **argv)
+{
+    struct cudaDeviceProp device;
+    const cudaError_t error = cudaGetDeviceProperties(&device, 0);
+    if (error != cudaSuccess) {
+        printf("skipped: no CUDA device (%s)\n", cudaGetErrorString(error));
+        return SKIPPED;
+    }
+    printf("on %s\n", device.name);
+    const bool small = argc > 1 && strcmp(argv[1], "--small") == 0;
+    tally checks = {0};
+    check_shared_cases(&checks, small ? 200 : 3000);
+    const kernel_case two_stages = {"var", DX_FLOAT32, 1, {100000}};
+    count_check(&checks, case_passes_on_device(&two_stages, run_through_graph), "capture in a graph");
+    if (!small) {
+        for (size_t i = 0; i < DX_COUNT(large_cases); i++)
+            count_check(&checks, case_passes_on_device(&large_cases[i], run_directly), "a large case");
+        count_check(&checks, passes_beyond_32_bits(), "more than 2^32 elements");
+    }
+    return finish_checks(&checks);
+}

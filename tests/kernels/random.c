@@ -1,0 +1,71 @@
+/* Random and large cases against the reference, on each instruction set. */
+#include "tests/support/kernels/cases.h"
+
+#include <criterion/criterion.h>
+
+#include <string.h>
+
+/* Large enough to be split into parts, run on threads, or written around the cache. */
+static const kernel_case large_cases[] = {
+    {"var", DX_FLOAT32, 1, {300001}, .input_skew = 4, .style = OUTLIER_FIRST},
+    {"var", DX_FLOAT64, 2, {600, 1030}, 1, {0}, .style = FAR_FROM_ZERO},
+    {"std", DX_FLOAT32, 3, {9, 5, 7001}, 2, {0, 2}},
+    {"var", DX_FLOAT32, 2, {5000, 60}, 1, {0}},
+    {"mean", DX_FLOAT64, 2, {100003, 3}, 1, {0}},
+    {"min", DX_UINT64, 2, {3, 100003}, 1, {1}, .style = ANY_BITS},
+    {"sum", DX_INT16, 2, {1100, 300}, 1, {0}, .out_dtype = DX_INT64, .style = ANY_BITS},
+    {"broadcast_to", DX_FLOAT64, 2, {1, 1026}, 2, {2050, 1026}, .style = ANY_BITS},
+    {"broadcast_to", DX_FLOAT64, 2, {2050, 1}, 2, {2050, 1026}, .style = ANY_BITS},
+    {"broadcast_to", DX_INT16, 3, {70, 1, 1001}, 3, {70, 9, 1001}, .output_skew = 2, .style = ANY_BITS},
+};
+
+static void check_cases(dx_isa isa)
+{
+    choices random = choices_from_seed(isa);
+    for (int i = 0; i < 1500; i++) {
+        const kernel_case c = draw_kernel_case(&random, i % 16 ? 1500 : 40000);
+        cr_assert(case_passes_on_cpu(&c, isa, 1), "case %d", i);
+    }
+    for (size_t i = 0; i < DX_COUNT(large_cases); i++)
+        cr_assert(case_passes_on_cpu(&large_cases[i], isa, 2), "large case %zu", i);
+}
+
+Test(random, portable)
+{
+    check_cases(DX_ISA_PORTABLE);
+}
+
+Test(random, avx2)
+{
+    if (!dx_isa_available(DX_ISA_AVX2))
+        cr_skip_test("this CPU has no AVX2");
+    check_cases(DX_ISA_AVX2);
+}
+
+Test(random, avx512)
+{
+    if (!dx_isa_available(DX_ISA_AVX512))
+        cr_skip_test("this CPU has no AVX-512");
+    check_cases(DX_ISA_AVX512);
+}
+
+Test(random, threads_do_not_change_a_bit)
+{
+    for (size_t i = 0; i < DX_COUNT(large_cases); i++) {
+        const kernel_case *c = &large_cases[i];
+        held_tensor input = make_case_input(c);
+        held_tensor alone = make_case_output(c);
+        dx_plan *plan = plan_case(c, &input.tensor);
+        cr_assert(run_on_cpu(plan, &input.tensor, &alone.tensor, DX_ISA_BEST, 1));
+        for (int threads = 2; threads <= 5; threads += 3) {
+            held_tensor shared = make_case_output(c);
+            cr_assert(run_on_cpu(plan, &input.tensor, &shared.tensor, DX_ISA_BEST, threads));
+            cr_expect(memcmp(alone.tensor.data, shared.tensor.data, alone.bytes) == 0,
+                      "case %zu on %d threads", i, threads);
+            free_held_tensor(&shared);
+        }
+        dx_plan_free(plan);
+        free_held_tensor(&input);
+        free_held_tensor(&alone);
+    }
+}
