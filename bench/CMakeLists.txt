@@ -1,2 +1,13 @@
 add_executable(bench_claims claims.c)
 target_link_libraries(bench_claims PRIVATE dimexpr::dimexpr_static)
+
+if(DIMEXPR_KERNELS)
+  add_library(kernels_driver MODULE kernels_driver.c)
+  set_target_properties(kernels_driver PROPERTIES PREFIX "")
+  target_link_libraries(kernels_driver PRIVATE dimexpr::dimexpr_kernels_static)
+  if(DIMEXPR_CUDA)
+    find_package(CUDAToolkit REQUIRED)
+    target_compile_definitions(kernels_driver PRIVATE BENCH_CUDA)
+    target_link_libraries(kernels_driver PRIVATE CUDA::cudart_static)
+  endif()
+endif()
