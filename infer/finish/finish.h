@@ -46,9 +46,8 @@ size_t dxi_guess_solutions(dx_ctx *ctx, const dx_expr *symbol, dx_exprs conditio
 bool dxi_equates_products(const dx_expr *condition);
 
 /* If an equation of two products holds only where it holds symbol by symbol, appends those equations to
- * `parts` and returns true. The domain implies them, and they imply the whole. */
-bool dxi_separate_symbols(dxi_domain *domain, const dxi_sample *sample, const dx_expr *equation,
-                          dxi_expr_list *parts);
+ * `parts` and returns true. Within the domain they say the same as the whole. */
+bool dxi_separate_symbols(dxi_domain *domain, const dx_expr *equation, dxi_expr_list *parts);
 
 /* Replaces the graph's requirements by the simplest equivalent ones that it finds, and fills the domain. */
 void dxi_simplify_requirements(dxi_domain *domain);

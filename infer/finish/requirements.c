@@ -41,13 +41,62 @@ static void add_conjuncts(simplifier *s, entry_list *list, entry whole)
     }
 }
 
-/* Solving for one symbol. */
-
 static bool is_bound(const dx_expr *condition)
 {
     return dxi_is_comparison(condition->kind) && condition->kind != DX_NE &&
            condition->operands[0]->kind == DX_SYMBOL && condition->operands[1]->kind == DX_INTEGER;
 }
+
+/* Orders. */
+
+static int compare_sizes(size_t a, size_t b)
+{
+    return (a > b) - (a < b);
+}
+
+static int by_order(const void *left, const void *right)
+{
+    const entry *a = left, *b = right;
+    return a->order != b->order ? compare_sizes(a->order, b->order)
+                                : dxi_order(a->requirement.condition, b->requirement.condition);
+}
+
+/* Of two that say the same, the one to drop comes first: unsolved, then longer, then later. */
+static int least_wanted_first(const void *left, const void *right)
+{
+    const entry *a = left, *b = right;
+    if (a->is_solved != b->is_solved)
+        return a->is_solved ? 1 : -1;
+    const int shorter = compare_sizes(b->requirement.condition->size, a->requirement.condition->size);
+    return shorter ? shorter : by_order(b, a);
+}
+
+/* Ranks what is said of one symbol: its least value, its greatest, the rest. */
+static size_t place_within_symbol(const dx_expr *condition)
+{
+    return is_bound(condition) ? condition->kind == DX_LE || condition->kind == DX_LT : 2;
+}
+
+/* Symbol by symbol, in the order of their names, and then the requirements that relate several. */
+static int for_reading(const void *left, const void *right)
+{
+    const entry *a = left, *b = right;
+    if (!a->symbol || !b->symbol)
+        return a->symbol == b->symbol ? by_order(a, b) : a->symbol ? -1 : 1;
+    if (a->symbol != b->symbol)
+        return strcmp(a->symbol->name, b->symbol->name);
+    const int place = compare_sizes(place_within_symbol(a->requirement.condition),
+                                    place_within_symbol(b->requirement.condition));
+    return place ? place : by_order(a, b);
+}
+
+static void sort(entry_list list, int (*compare)(const void *, const void *))
+{
+    if (list.count)
+        qsort(list.items, list.count, sizeof *list.items, compare);
+}
+
+/* Solving for one symbol. */
 
 static bool mentions(dx_ctx *ctx, const dx_expr *formula, const dx_expr *symbol)
 {
@@ -56,32 +105,28 @@ static bool mentions(dx_ctx *ctx, const dx_expr *formula, const dx_expr *symbol)
     return found;
 }
 
-static bool has_sample(simplifier *s)
+/* Adds the entries to the domain. An equation of areas, which is hard for the prover, comes last and
+ * becomes one for each side of the image if it can. */
+static void narrow_and_separate(simplifier *s)
 {
-    if (s->sample_state == NOT_SOUGHT)
-        s->sample_state = dxi_find_sample(s->domain, 0, &s->sample) ? FOUND : NOT_FOUND;
-    return s->sample_state == FOUND;
-}
-
-/* Turns an equation of areas or volumes into one for each side of the image. */
-static void separate_products(simplifier *s)
-{
-    const entry_list before = s->entries;
+    const entry_list stated = s->entries;
     s->entries = (entry_list){0};
-    for (size_t i = 0; i < before.count; i++) {
-        entry e = before.items[i];
-        dxi_expr_list parts = {0};
-        if (!dxi_equates_products(e.requirement.condition) || !has_sample(s) ||
-            !dxi_separate_symbols(s->domain, &s->sample, e.requirement.condition, &parts)) {
-            DXI_PUSH(s->arena, s->entries, e);
-            continue;
-        }
-        for (size_t k = 0; k < parts.count; k++) {
-            e.requirement.condition = parts.items[k];
-            dxi_narrow_domain(s->domain, parts.items[k]);
-            add_conjuncts(s, &s->entries, e);
+    for (int products = 0; products < 2; products++) {
+        for (size_t i = 0; i < stated.count; i++) {
+            entry e = stated.items[i];
+            if (dxi_equates_products(e.requirement.condition) != products)
+                continue;
+            dxi_expr_list parts = {0};
+            if (!products || !dxi_separate_symbols(s->domain, e.requirement.condition, &parts))
+                parts = (dxi_expr_list){&stated.items[i].requirement.condition, 1};
+            for (size_t k = 0; k < parts.count; k++) {
+                e.requirement.condition = parts.items[k];
+                dxi_narrow_domain(s->domain, parts.items[k]);
+                add_conjuncts(s, &s->entries, e);
+            }
         }
     }
+    sort(s->entries, by_order);
 }
 
 /* Returns the condition with typical values for the other symbols, or NULL. */
@@ -89,7 +134,9 @@ static const dx_expr *slice(simplifier *s, const dx_expr *condition, const dx_ex
 {
     if (dx_expr_symbols(s->ctx, condition).count == 1)
         return condition;
-    return has_sample(s) ? dxi_at_sample(s->domain, &s->sample, condition, symbol) : NULL;
+    if (s->sample_state == NOT_SOUGHT)
+        s->sample_state = dxi_find_sample(s->domain, 0, &s->sample) ? FOUND : NOT_FOUND;
+    return s->sample_state == FOUND ? dxi_at_sample(s->domain, &s->sample, condition, symbol) : NULL;
 }
 
 /* Returns the first of the slices that excludes the value, or their count. */
@@ -206,74 +253,17 @@ static void reduce_all(simplifier *s, entry *entries, size_t count)
     }
 }
 
-static int compare_sizes(size_t a, size_t b)
-{
-    return (a > b) - (a < b);
-}
-
-static int by_order(const void *left, const void *right)
-{
-    const entry *a = left, *b = right;
-    return a->order != b->order ? compare_sizes(a->order, b->order)
-                                : dxi_order(a->requirement.condition, b->requirement.condition);
-}
-
-/* Of two that say the same, the one to drop comes first: unsolved, then longer, then later. */
-static int least_wanted_first(const void *left, const void *right)
-{
-    const entry *a = left, *b = right;
-    if (a->is_solved != b->is_solved)
-        return a->is_solved ? 1 : -1;
-    const int shorter = compare_sizes(b->requirement.condition->size, a->requirement.condition->size);
-    return shorter ? shorter : by_order(b, a);
-}
-
-/* Ranks what is said of one symbol: its least value, its greatest, the rest. */
-static size_t place_within_symbol(const dx_expr *condition)
-{
-    return is_bound(condition) ? condition->kind == DX_LE || condition->kind == DX_LT : 2;
-}
-
-/* Symbol by symbol, in the order of their names, and then the requirements that relate several. */
-static int for_reading(const void *left, const void *right)
-{
-    const entry *a = left, *b = right;
-    if (!a->symbol || !b->symbol)
-        return a->symbol == b->symbol ? by_order(a, b) : a->symbol ? -1 : 1;
-    if (a->symbol != b->symbol)
-        return strcmp(a->symbol->name, b->symbol->name);
-    const int place = compare_sizes(place_within_symbol(a->requirement.condition),
-                                    place_within_symbol(b->requirement.condition));
-    return place ? place : by_order(a, b);
-}
-
-static void sort(entry_list list, int (*compare)(const void *, const void *))
-{
-    if (list.count)
-        qsort(list.items, list.count, sizeof *list.items, compare);
-}
-
-static void narrow_by_entries(simplifier *s)
-{
-    for (size_t i = 0; i < s->entries.count; i++)
-        dxi_narrow_domain(s->domain, s->entries.items[i].requirement.condition);
-}
-
 static void simplify_entries(simplifier *s)
 {
     dxi_domain *domain = s->domain;
     entry_list all = {0};
     if (dx_facts_push(domain->facts) != DX_OK)
         return;
-    narrow_by_entries(s);
-    separate_products(s);
+    narrow_and_separate(s);
     for (size_t i = 0; i < domain->symbols.count && i < MOST_REQUIREMENTS; i++)
         if (!(domain->symbols.items[i]->flags & DXI_ANY_SIGN))
             solve_for(s, domain->symbols.items[i], &all);
     dx_facts_pop(domain->facts);
-    /* The graph's own facts can do more with the solved forms too. */
-    for (size_t i = 0; i < all.count; i++)
-        dxi_add_premise(domain->graph, (dxi_premise){DXI_DEFINING, all.items[i].requirement.condition});
     for (size_t i = 0; i < s->entries.count; i++)
         DXI_PUSH(s->arena, all, s->entries.items[i]);
     if (!dxi_ok(s->ctx))
@@ -298,9 +288,9 @@ void dxi_simplify_requirements(dxi_domain *domain)
     }
     if (s.entries.count && s.entries.count <= MOST_REQUIREMENTS)
         simplify_entries(&s);
-    narrow_by_entries(&s);
     for (size_t i = 0; i < s.entries.count; i++) {
         entry *e = &s.entries.items[i];
+        dxi_narrow_domain(domain, e->requirement.condition);
         if (!e->is_solved)
             e->requirement.condition = dxi_shortened(graph->ctx, e->requirement.condition);
         const dx_exprs symbols = dx_expr_symbols(graph->ctx, e->requirement.condition);

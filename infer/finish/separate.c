@@ -1,5 +1,6 @@
-/* Splitting f(h)*g(w) == F(h)*G(w). Scale each factor to be 1 at a point where the equation holds. If
- * then 0 < f <= F and 0 < g <= G everywhere, the products are equal only where the factors are. */
+/* Splitting f(h)*g(w) == F(h)*G(w). Scale each factor by how fast it grows. If that uses up the
+ * coefficients, and 0 < f <= F and 0 < g <= G everywhere, the products are equal only where the factors are.
+ */
 #include "infer/finish/finish.h"
 
 enum { MOST_FACTORS = 8 };
@@ -33,35 +34,60 @@ static bool is_positive(dxi_domain *domain, const dx_expr *formula)
            dx_facts_prove(domain->facts, dx_ge(ctx, formula, dx_integer(ctx, 1)), NULL) == DX_PROVED;
 }
 
-bool dxi_separate_symbols(dxi_domain *domain, const dxi_sample *sample, const dx_expr *equation,
-                          dxi_expr_list *parts)
+/* Returns what the formula gains over a stretch of the symbol that common strides divide. */
+static const dx_expr *growth_of(dx_ctx *ctx, const dx_expr *formula, const dx_expr *symbol)
+{
+    const int64_t stretch = INT64_C(4096) * 81 * 25 * 7;
+    const dx_expr *near = dx_integer(ctx, stretch), *far = dx_integer(ctx, 2 * stretch);
+    return dx_sub(ctx, dx_evaluate(ctx, formula, &symbol, &far, 1),
+                  dx_evaluate(ctx, formula, &symbol, &near, 1));
+}
+
+static const dx_expr *coefficient_of(dx_ctx *ctx, const dx_expr *product)
+{
+    const dx_expr *result = dx_integer(ctx, 1);
+    for (size_t i = 0; i < product->count; i++)
+        if (!(product->operands[i]->flags & DXI_SYMBOLIC))
+            result = dx_mul(ctx, result, product->operands[i]);
+    return result;
+}
+
+static bool separate(dxi_domain *domain, const dx_expr *equation, dxi_expr_list *parts)
 {
     dx_ctx *ctx = domain->graph->ctx;
-    const dx_exprs symbols = dx_expr_symbols(ctx, equation);
+    const dx_expr *const *sides = equation->operands;
+    const dx_expr *weights[] = {coefficient_of(ctx, sides[0]), coefficient_of(ctx, sides[1])};
     const dx_expr *vanishes = dx_boolean(ctx, false); /* A factor that both sides share is 0. */
     bool at_most = true, at_least = true;
-    for (size_t side = 0; side < 2; side++)
-        if (!is_positive(domain, dxi_at_sample(domain, sample, equation->operands[side], NULL)))
-            return false;
+    const dx_exprs symbols = dx_expr_symbols(ctx, equation);
     for (size_t i = 0; i < symbols.count && (at_most || at_least); i++) {
-        const dx_expr *left = factors_in(ctx, equation->operands[0], symbols.items[i]);
-        const dx_expr *right = factors_in(ctx, equation->operands[1], symbols.items[i]);
-        if (left && left == right) {
-            if (!is_positive(domain, left))
-                vanishes = dx_or(ctx, vanishes, dx_eq(ctx, left, dx_integer(ctx, 0)));
+        const dx_expr *symbol = symbols.items[i];
+        const dx_expr *factors[] = {factors_in(ctx, sides[0], symbol), factors_in(ctx, sides[1], symbol)};
+        if (factors[0] && factors[0] == factors[1]) {
+            if (!is_positive(domain, factors[0]))
+                vanishes = dx_or(ctx, vanishes, dx_eq(ctx, factors[0], dx_integer(ctx, 0)));
             continue;
         }
-        if (!is_positive(domain, left) || !is_positive(domain, right))
-            return false;
-        const dx_expr *scaled_left = dx_mul(ctx, left, dxi_at_sample(domain, sample, right, NULL));
-        const dx_expr *scaled_right = dx_mul(ctx, right, dxi_at_sample(domain, sample, left, NULL));
-        at_most = at_most &&
-                  dx_facts_prove(domain->facts, dx_le(ctx, scaled_left, scaled_right), NULL) == DX_PROVED;
-        at_least = at_least &&
-                   dx_facts_prove(domain->facts, dx_ge(ctx, scaled_left, scaled_right), NULL) == DX_PROVED;
-        DXI_PUSH(&domain->graph->scratch, *parts, dx_eq(ctx, scaled_left, scaled_right));
+        const dx_expr *growths[2];
+        for (size_t side = 0; side < 2; side++) {
+            growths[side] = is_positive(domain, factors[side]) ? growth_of(ctx, factors[side], symbol) : NULL;
+            if (!is_positive(domain, growths[side]))
+                return false;
+            weights[side] = dx_mul(ctx, weights[side], growths[side]);
+        }
+        const dx_expr *left = dx_mul(ctx, factors[0], growths[1]),
+                      *right = dx_mul(ctx, factors[1], growths[0]);
+        at_most = at_most && dx_facts_prove(domain->facts, dx_le(ctx, left, right), NULL) == DX_PROVED;
+        at_least = at_least && dx_facts_prove(domain->facts, dx_ge(ctx, left, right), NULL) == DX_PROVED;
+        DXI_PUSH(&domain->graph->scratch, *parts, dx_eq(ctx, left, right));
     }
     for (size_t i = 0; i < parts->count; i++)
         parts->items[i] = dx_or(ctx, vanishes, parts->items[i]);
-    return (at_most || at_least) && dxi_ok(ctx);
+    return (at_most || at_least) && weights[0] == weights[1];
+}
+
+bool dxi_separate_symbols(dxi_domain *domain, const dx_expr *equation, dxi_expr_list *parts)
+{
+    const bool separated = separate(domain, equation, parts);
+    return !dxi_forgive(domain->graph->ctx, DX_ERR_DOMAIN) && separated && dxi_ok(domain->graph->ctx);
 }
