@@ -232,10 +232,12 @@ static void reduce_entry(simplifier *s, entry *e)
         e->requirement.condition = simpler;
 }
 
+/* A condition that may be undefined is left out. It would imply the requirement that makes it defined,
+ * and may itself be rewritten later to one that does not. */
 static void assume_all(simplifier *s, const entry *entries, size_t count)
 {
     for (size_t i = count; i--;)
-        if (entries[i].requirement.condition)
+        if (entries[i].requirement.condition && !(entries[i].requirement.condition->flags & DXI_PARTIAL))
             dx_facts_assume(s->domain->facts, entries[i].requirement.condition);
 }
 

@@ -62,7 +62,7 @@ static int64_t greatest_solution(const search *s, int64_t least)
     if (last_in_period(s, FAR_AWAY) >= 0)
         return FAR_AWAY;
     int64_t good = least, bad = FAR_AWAY;
-    for (int64_t stride = 1; bad - good > 1; stride *= 2) {
+    for (int64_t stride = 1; bad - good > 1; stride += stride < bad - good ? stride : 0) {
         const int64_t middle = good + (stride < (bad - good) / 2 ? stride : (bad - good) / 2);
         const int64_t found = last_in_period(s, middle);
         if (found < 0)
