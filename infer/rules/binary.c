@@ -192,7 +192,7 @@ static void infer_where(dx_ctx *ctx, dx_site *site)
     int64_t chosen = 0;
     if (choose_elements(ctx, site, &shape) || !dx_expr_int64(dxi_uniform_value(site, 0), &chosen))
         return;
-    const dxi_extremes extremes = dxi_exact_extremes(site, chosen ? 1 : 2);
+    const dxi_extremes extremes = dxi_input_extremes(site, chosen ? 1 : 2);
     dxi_set_output_extremes(site, 0, (dxi_extremes){extremes.min, extremes.max});
 }
 

@@ -33,7 +33,7 @@ static void join_extremes(dx_ctx *ctx, dx_site *site, size_t axis)
         value = dxi_uniform_value(site, input) == value ? value : NULL;
     dxi_extremes all = {value, value};
     for (size_t input = 0; input < dx_input_count(site) && !value; input++) {
-        const dxi_extremes part = dxi_exact_extremes(site, input);
+        const dxi_extremes part = dxi_input_extremes(site, input);
         if (!part.min || !dxi_holds(site, dx_ge(ctx, dx_input_shape(site, input).dims[axis], DXI_INT(1))))
             return;
         all.min = all.min ? dx_min(ctx, all.min, part.min) : part.min;

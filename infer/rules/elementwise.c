@@ -93,7 +93,7 @@ static void apply_to_extremes(dxi_math *math, const dx_shape *shape, const dxi_o
     if (count != (operation->unary ? 1 : 2))
         return;
     for (size_t input = 0; input < count; input++) {
-        x[input] = dxi_exact_extremes(site, input);
+        x[input] = dxi_input_extremes(site, input);
         if (!x[input].min)
             return;
     }

@@ -51,7 +51,7 @@ static const dx_expr *fold_extremes(dx_ctx *ctx, dx_site *site, uint64_t mask, c
     const dx_shape reduced = dxi_reduced_shape(ctx, dxi_dims_of(&x), ~mask, false);
     const dx_shape others = dxi_reduced_shape(ctx, dxi_dims_of(&x), mask, false);
     const dx_expr *count = dxi_volume(ctx, &reduced, 0, reduced.rank);
-    const dxi_extremes range = dxi_exact_extremes(site, 0);
+    const dxi_extremes range = dxi_input_extremes(site, 0);
     dxi_math math = exact_math(site);
     if (!range.min ||
         (range.min != range.max && !dxi_is_constant(dxi_volume(ctx, &others, 0, others.rank), 1)))

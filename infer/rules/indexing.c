@@ -44,14 +44,16 @@ static void require_tuples(dx_ctx *ctx, dx_site *site, const dx_shape *data, con
 }
 
 /* Returns the length of the index tuples. An unknown one stops the rule. */
-static size_t read_tuple_length(dx_site *site, const dx_shape *indices, size_t least, size_t most)
+static size_t read_tuple_length(dx_ctx *ctx, dx_site *site, const dx_shape *indices, size_t least,
+                                size_t most)
 {
+    const dx_expr *size = dxi_last_size(indices);
+    dx_require(site, dx_and(ctx, dx_ge(ctx, size, DXI_INT(least)), dx_le(ctx, size, DXI_INT(most))),
+               "the last axis of `indices` must have a size from %zu to %zu", least, most);
     int64_t length = 0;
-    if (!dx_site_ok(site) || !dx_expr_int64(indices->dims[indices->rank - 1], &length))
+    if (!dx_expr_int64(dxi_simplified(site, size), &length))
         dxi_stop(site);
-    else if ((uint64_t)length < least || (uint64_t)length > most)
-        dx_reject(site, "the last axis of `indices` must have a size from %zu to %zu", least, most);
-    return dx_site_ok(site) ? (size_t)length : 0;
+    return (size_t)length;
 }
 
 /* Says how a position in an operator's output, or in its updates, leads to one in the data:
@@ -163,7 +165,8 @@ static void infer_gather_nd(dx_ctx *ctx, dx_site *site)
         dx_reject(site, "`batch_dims` must be at least 0 and less than the ranks of `data` and `indices`");
         return;
     }
-    const size_t batch = (size_t)batch_dims, length = read_tuple_length(site, &indices, 1, data.rank - batch);
+    const size_t batch = (size_t)batch_dims,
+                 length = read_tuple_length(ctx, site, &indices, 1, data.rank - batch);
     for (size_t axis = 0; axis < batch; axis++)
         dxi_require_equal(site, data.dims[axis], indices.dims[axis],
                           "batch axis %zu of `data` and `indices` differs", axis);
@@ -215,7 +218,7 @@ static void infer_scatter_nd(dx_ctx *ctx, dx_site *site)
 {
     const bool replaces = start_scatter(ctx, site);
     const dx_shape data = dxi_input_of_min_rank(site, 0, 1), indices = dxi_input_of_min_rank(site, 1, 1);
-    const size_t length = read_tuple_length(site, &indices, 0, data.rank);
+    const size_t length = read_tuple_length(ctx, site, &indices, 0, data.rank);
     if (!dx_site_ok(site))
         return;
     dx_shape updates = {0};

@@ -64,17 +64,20 @@ bool dxi_constant_value(dx_ctx *ctx, const dx_expr *number, double *value)
 }
 
 /* Bounds the magnitude of a whole number in normal form where no size is more than `size`. */
-static double magnitude(const dx_expr *whole, double size)
+static double magnitude(const dxi_math *math, const dx_expr *whole, double size)
 {
     if (whole->kind == DX_INTEGER)
         return whole->integer.big ? HUGE_VAL : fabs((double)whole->integer.small);
-    if (whole->kind == DX_SYMBOL) /* Contents are not sizes, and may well use all of an int32. */
-        return whole->flags & DXI_ANY_SIGN ? ldexp(1, 32) : size;
+    /* Contents that have not served as a size may well use all of an int32. */
+    if (whole->kind == DX_SYMBOL)
+        return whole->flags & DXI_ANY_SIGN && dx_facts_bounds(dxi_site_facts(math->site), whole).min < 0
+                   ? ldexp(1, 32)
+                   : size;
     if (whole->kind == DX_FLOORDIV)
-        return magnitude(whole->operands[0], size);
+        return magnitude(math, whole->operands[0], size);
     double total = whole->kind == DX_MUL ? 1 : 0;
     for (size_t i = whole->kind == DX_SELECT ? 1 : 0; i < whole->count; i++) {
-        const double part = magnitude(whole->operands[i], size);
+        const double part = magnitude(math, whole->operands[i], size);
         total = whole->kind == DX_MUL   ? total * part
                 : whole->kind == DX_ADD ? total + part
                                         : fmax(total, part);
@@ -98,7 +101,7 @@ static const dx_expr *stored_integer(dxi_math *math, const dx_expr *exact)
         return dx_expr_int64(exact, &value) && value >= range.min && value <= range.max ? exact : NULL;
     const dx_expr *whole = fraction_of(ctx, exact).numerator;
     const int bits = (int)dxi_dtype_bits(math->dtype);
-    if (whole && bits >= 32 && magnitude(whole, 1) < ldexp(1, bits - 16) &&
+    if (whole && bits >= 32 && magnitude(math, whole, 1) < ldexp(1, bits - 16) &&
         (range.min < 0 || dxi_holds(math->site, dx_ge(ctx, exact, DXI_INT(0)))))
         return exact;
     return is_within(math, exact, range) ? exact : NULL;
@@ -125,7 +128,7 @@ static bool fits_significand(dxi_math *math, const dx_expr *whole)
 {
     const int precision = (int)dxi_dtype_precision(math->dtype);
     const int spare = precision - TRUSTED_BITS;
-    const double term = magnitude(whole, 0), factor = magnitude(whole, 1) - term;
+    const double term = magnitude(math, whole, 0), factor = magnitude(math, whole, 1) - term;
     if (spare >= 0 && factor <= ldexp(1, MODEST_FACTOR_BITS + spare) &&
         term <= ldexp(1, MODEST_TERM_BITS + spare))
         return true;
@@ -146,7 +149,7 @@ static const dx_expr *stored_float(dxi_math *math, const dx_expr *exact)
     const bool constant = !parts.denominator || dx_expr_int64(parts.denominator, &denominator);
     if (constant && is_power_of_two(denominator))
         return math->dtype != DX_FLOAT16 || denominator <= 1 << 14 ? exact : NULL;
-    if (math->exact || !(magnitude(parts.denominator, 1) < ldexp(1, 64)))
+    if (math->exact || !(magnitude(math, parts.denominator, 1) < ldexp(1, 64)))
         return NULL;
     math->rounded = true;
     return exact;

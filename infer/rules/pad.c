@@ -52,9 +52,13 @@ static void require_source(dx_ctx *ctx, dx_site *site, pad_mode mode, const dx_s
             dx_add(ctx, x->dims[axis], dx_add(ctx, dx_min(ctx, before, zero), dx_min(ctx, after, zero)));
         dx_require(site, dx_or(ctx, dx_ge(ctx, kept, one), is_empty),
                    "cannot pad axis %zu with its own elements: all are cropped", axis);
+        /* As in NumPy, a reflection longer than the axis goes back and forth. */
         if (mode == PAD_REFLECT)
-            dx_require(site, dx_or(ctx, dx_gt(ctx, kept, dx_max(ctx, before, after)), is_empty),
-                       "cannot pad axis %zu by reflection: it must be longer than the padding", axis);
+            dx_require(site,
+                       dx_or(ctx,
+                             dx_or(ctx, dx_gt(ctx, kept, one), dx_le(ctx, dx_max(ctx, before, after), zero)),
+                             is_empty),
+                       "cannot pad axis %zu by reflection: it has only one element", axis);
     }
 }
 

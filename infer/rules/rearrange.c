@@ -104,7 +104,7 @@ static void infer_reverse_sequence(dx_ctx *ctx, dx_site *site)
     if (lengths.min)
         dx_require(
             site,
-            dx_or(ctx, dxi_is_empty(ctx, &x),
+            dx_or(ctx, dx_eq(ctx, x.dims[batch], DXI_INT(0)),
                   dx_and(ctx, dx_ge(ctx, lengths.min, DXI_INT(0)), dx_le(ctx, lengths.max, x.dims[time]))),
             "`sequence_lens` must lie between 0 and the size of the time axis");
     dx_set_output(site, 0, &x);

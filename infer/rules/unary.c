@@ -153,7 +153,7 @@ static void infer_clip(dx_ctx *ctx, dx_site *site)
         dxi_write_tensor(site, 0, &x);
         return;
     }
-    const dxi_extremes range = dxi_exact_extremes(site, 0);
+    const dxi_extremes range = dxi_input_extremes(site, 0);
     dxi_set_output_extremes(site, 0,
                             (dxi_extremes){clip(&math, bounds, range.min), clip(&math, bounds, range.max)});
 }

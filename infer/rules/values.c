@@ -140,17 +140,9 @@ bool dxi_move_elements(dx_site *site, size_t output, const dx_shape *shape, cons
     return true;
 }
 
-dxi_extremes dxi_exact_extremes(dx_site *site, size_t input)
-{
-    const dx_type *type = dx_input_type(site, input);
-    if (!type || type->rounded || (!type->contents.items && !type->extremes.min))
-        return (dxi_extremes){0};
-    return dxi_input_extremes(site, input);
-}
-
 dxi_extremes dxi_known_extremes(dx_site *site, size_t input)
 {
-    const dxi_extremes extremes = dxi_exact_extremes(site, input);
+    const dxi_extremes extremes = dxi_input_extremes(site, input);
     const bool is_known = !dxi_depends_on_contents(extremes.min) && !dxi_depends_on_contents(extremes.max);
     return is_known ? extremes : (dxi_extremes){0};
 }
@@ -176,12 +168,12 @@ void dxi_pass_in_order(dx_site *site, const dx_shape *shape)
     if (dxi_read_tensor(site, 0, &x) && dxi_new_tensor(site, shape, &y) && x.count == y.count)
         dxi_write_tensor(site, 0, &x);
     else
-        dxi_set_output_extremes(site, 0, dxi_exact_extremes(site, 0));
+        dxi_set_output_extremes(site, 0, dxi_input_extremes(site, 0));
 }
 
 void dxi_pass_all(dx_site *site)
 {
-    const dxi_extremes extremes = dxi_exact_extremes(site, 0);
+    const dxi_extremes extremes = dxi_input_extremes(site, 0);
     dxi_set_output_extremes(site, 0, (dxi_extremes){extremes.min, extremes.max});
 }
 

@@ -57,9 +57,6 @@ void dxi_pass_in_order(dx_site *site, const dx_shape *shape);
 void dxi_pass_all(dx_site *site);
 void dxi_pass_some(dx_site *site, size_t output);
 
-/* Returns the extremes of an input; none if its floats are rounded. */
-dxi_extremes dxi_exact_extremes(dx_site *site, size_t input);
-
 /* Returns the extremes of an input, if they follow from the input sizes alone. */
 dxi_extremes dxi_known_extremes(dx_site *site, size_t input);
 
