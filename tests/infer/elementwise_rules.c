@@ -1,0 +1,135 @@
+#include "tests/support/graph_text.h"
+
+#include <criterion/criterion.h>
+
+#define MAX "9223372036854775807"
+
+Test(elementwise_rules, shapes_and_dtypes)
+{
+    static const operator_case cases[] = {
+        {"Sigmoid", "float16[n, 3]", NULL, "float16[n, 3]"},
+        {"Sigmoid", "int64[n]", NULL, "error:"},
+        {"Relu@13", "int32[n]", NULL, "error:"},
+        {"Relu@14", "int32[n]", NULL, "int32[n]"},
+        {"Add", "float32[n, 1]; float32[3]", NULL, "float32[n, 3]"},
+        {"Add", "float32[2]; float32[3]", NULL, "error:"},
+        {"Mul", "float32[n]; int64[n]", NULL, "error:"},
+        {"Sum", "float32[n, 1, 1]; float32[m, 1]; float32[2]", NULL, "float32[n, m, 2]"},
+        {"Sum@6", "float32[1]; float32[3]", NULL, "error:"},
+        {"Less", "float32[n]; float32[]", NULL, "bool[n]"},
+        {"Pow", "float32[n]; int64[]", NULL, "float32[n]"},
+        {"Where", "bool[n, 1]; float32[m]; float32[]", NULL, "float32[n, m]"},
+        {"PRelu", "float32[n, 3]; float32[3]", NULL, "float32[n, 3]"},
+        {"PRelu", "float32[1]; float32[3]", NULL, "error:"},
+        {"Clip", "float32[n]; float32[2]", NULL, "error: `min` must hold exactly one element"},
+        {"Dropout*2", "float32[n]", NULL, "float32[n]; bool[n]"},
+        {"Dropout@7*2", "float32[n]", NULL, "float32[n]; float32[n]"},
+        {"Gelu", "float32[n]", "approximate='fast'", "error: attribute `approximate`"},
+        {"Mod@13", "float32[n]; float32[n]", NULL, "error: attribute `fmod` must be 1"},
+        {"BitShift", "uint8[n]; uint8[n]", NULL, "error:"},
+        {"Cast", "float32[n]", "to=9", "bool[n]"},
+        {"Cast", "float32[n]", "to=99", "error:"},
+        {"CastLike", "float32[n]; int8[3]", NULL, "int8[n]"},
+        {"BitCast", "float32[n]", "to=6", "int32[n]"},
+        {"BitCast", "float32[n]", "to=7", "error: cannot read the 32 bits"},
+    };
+    cr_expect_eq(count_wrong_cases(cases, DX_COUNT(cases)), 0);
+}
+
+Test(elementwise_rules, integer_contents)
+{
+    static const operator_case cases[] = {
+        {"Add", "int64[2,1]=n,1; int64[2]=0,m", NULL, "int64[2, 2]=n,m + n,1,m + 1"},
+        {"Add", "int64[]=" MAX "; int64[]=1", NULL, "int64[]"},
+        {"Sub", "uint8[]=1; uint8[]=2", NULL, "uint8[]"},
+        {"Div", "int64[4]=7,-7,7,-7; int64[4]=2,2,-2,-2", NULL, "int64[4]=3,-3,-3,3"},
+        {"Div", "int64[2]=n,-n; int64[]=2", NULL, "int64[2]=n // 2,-(n // 2)"},
+        {"Div", "int64[]=n; int64[]=m", NULL, "int64[]=n // m if m >= 1"},
+        {"Div", "int64[]=n; int64[]=0", NULL, "error: cannot divide integers by 0"},
+        {"Mod", "int64[2]=-7,7; int64[2]=3,-3", NULL, "int64[2]=2,-2"},
+        {"Mod", "int64[2]=-7,7; int64[2]=3,-3", "fmod=1", "int64[2]=-1,1"},
+        {"Pow", "int64[2]=n,3; int64[]=2", NULL, "int64[2]=n**2,9"},
+        {"Pow", "int64[]=3; int64[]=39", NULL, "int64[]"},
+        {"Min", "int64[]=n; int64[]=" MAX, NULL, "int64[]=n"},
+        {"Clip", "int64[2]=n,-1; int64[]=0; int64[]=8", NULL, "int64[2]=min(n, 8),0"},
+        {"Abs", "int64[2]=-n,-3", NULL, "int64[2]=n,3"},
+        {"BitShift", "uint64[]=n; uint64[]=2", "direction='RIGHT'", "uint64[]=n // 4"},
+        {"BitwiseXor", "int32[]=12; int32[]=10", NULL, "int32[]=6"},
+        {"Equal", "int64[3]=n,-1,m; int64[]=-1", NULL, "bool[3]=0,1,0"},
+        {"Greater", "int64[]=n; int64[]=3", NULL, "bool[]=1 if n >= 4 else 0"},
+        {"Xor", "bool[3]=0,1,1; bool[3]=1,1,0", NULL, "bool[3]=1,0,1"},
+        {"Where", "bool[2]=1,0; int64[]=1; int64[2]=-1,n", NULL, "int64[2]=1,n"},
+        {"Cast", "int64[2]=n,-1", "to=6", "int32[2]=n,-1"},
+        {"Cast", "int64[]=200", "to=3", "int8[]"},
+        {"Cast", "int64[]=n", "to=2", "uint8[]"},
+        {"Cast", "int64[]=n", "to=2; assume=n <= 255", "uint8[]=n"},
+        {"Cast", "int64[]=n - 1", "to=13", "uint64[]"},
+    };
+    cr_expect_eq(count_wrong_cases(cases, DX_COUNT(cases)), 0);
+}
+
+/* 11744051/16777216 is 0.7 as a float32. */
+Test(elementwise_rules, float_contents)
+{
+    static const operator_case cases[] = {
+        {"Cast", "int64[]=n", "to=1", "float32[]=n"},
+        {"Cast", "int64[]=n", "to=10", "float16[]"},
+        {"Cast", "int64[]=16777217", "to=1", "float32[]=16777216"},
+        {"Cast", "float32[2]=n/2,-7/2", "to=7", "int64[2]=n // 2,-3"},
+        {"Mul", "float32[]=n; float32[]=1/2", NULL, "float32[]=n/2"},
+        {"Mul", "float32[]=n; float32[]=11744051/16777216", NULL, "float32[]"},
+        {"Mul", "float32[]=10; float32[]=11744051/16777216", NULL, "float32[]=7"},
+        {"Div", "float32[]=1; float32[]=3", NULL, "float32[]=11184811/33554432"},
+        {"Div", "float32[]=n; float32[]=0", NULL, "float32[]"},
+        {"Ceil", "float32[]=n/4", NULL, "float32[]=(n + 3) // 4"},
+        {"Round", "float32[3]=1/2,3/2,5/2", NULL, "float32[3]=0,2,2"},
+        {"Sqrt", "float32[]=196", NULL, "float32[]=14"},
+        {"Sqrt", "float32[]=2", NULL, "float32[]"},
+    };
+    cr_expect_eq(count_wrong_cases(cases, DX_COUNT(cases)), 0);
+}
+
+Test(elementwise_rules, rounded_quotient_feeds_only_rounding)
+{
+    dx_ctx *ctx = dx_ctx_new();
+    dx_graph *graph = dx_graph_new(ctx);
+    const dx_value *seven = add_input(graph, "seven", "float32[]=7");
+    const dx_value *quotient = ADD_NODE(graph, "q", "Div", NULL, add_input(graph, "n", "float32[]=n"), seven);
+    const dx_value *listed = ADD_NODE(graph, "listed", "Unsqueeze@11", "axes=[0]", quotient);
+    cr_expect_str_eq(type_text(ctx, dx_value_type(ADD_NODE(graph, "up", "Ceil", NULL, listed))),
+                     "float32[1]=(n + 6) // 7");
+    cr_expect_str_eq(type_text(ctx, dx_value_type(ADD_NODE(graph, "int", "Cast", "to=7", quotient))),
+                     "int64[]=n // 7");
+    cr_expect_str_eq(type_text(ctx, dx_value_type(ADD_NODE(graph, "back", "Mul", NULL, quotient, seven))),
+                     "float32[]");
+    dx_ctx_free(ctx);
+}
+
+Test(elementwise_rules, generators)
+{
+    static const operator_case cases[] = {
+        {"Constant", "", "value=int64[2]=1,2", "int64[2]=1,2"},
+        {"Constant", "", "value_int=3", "int64[]=3"},
+        {"Constant", "", "value_floats=[0.5, 2.0]", "float32[2]=1/2,2"},
+        {"Constant", "", "value_strings=['a', 'b']", "string[2]"},
+        {"Constant", "", "value_int=3; value_float=0.5", "error: a constant needs exactly one"},
+        {"ConstantOfShape", "int64[2]=n,3", NULL, "float32[n, 3]"},
+        {"ConstantOfShape", "int64[1]=2", "value=int32[1]=7", "int32[2]=7,7"},
+        {"ConstantOfShape", "int64[1]=n - 2", NULL, "float32[n - 2] if n >= 2"},
+        {"ConstantOfShape", "int64[2]=2**60,2**60", NULL,
+         "float32[1152921504606846976, 1152921504606846976]"},
+        {"Range", "int64[]=p; int64[]=p + n; int64[]=1", NULL, "int64[n]"},
+        {"Range", "int64[]=n; int64[]=0; int64[]=-2", NULL, "int64[(n + 1) // 2]"},
+        {"Range", "int64[]=n; int64[]=n + 2; int64[]=1", NULL, "int64[2]=n,n + 1"},
+        {"Range", "int64[]=0; int64[]=2**60; int64[]=1", NULL, "int64[1152921504606846976]"},
+        {"Range", "int64[]=0; int64[]=n; int64[]=0", NULL, "error: `delta` must not be 0"},
+        {"Range", "float32[]=0; float32[]=n; float32[]=3", NULL, "float32[(n + 2) // 3]"},
+        {"Range", "float32[]=0; float32[]=7; float32[]=11744051/16777216", NULL, "float32[u0]"},
+        {"EyeLike", "float32[2, 2]", "dtype=7; k=1", "int64[2, 2]=0,1,0,0"},
+        {"RandomNormal", "", "shape=[2, 3]; dtype=11", "float64[2, 3]"},
+        {"RandomUniformLike", "int64[n]", NULL, "error: cannot generate int64"},
+        {"Bernoulli", "float32[n]", "dtype=9", "bool[n]"},
+        {"Multinomial", "float32[2, 5]", "sample_size=3", "int32[2, 3]"},
+    };
+    cr_expect_eq(count_wrong_cases(cases, DX_COUNT(cases)), 0);
+}
