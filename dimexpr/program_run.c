@@ -46,7 +46,7 @@ static int64_t execute(const dxi_instruction *step, const int64_t *const *shapes
     case DXI_OP_CONSTANT:
         return step->constant;
     case DXI_OP_LOAD:
-        return shapes[step->a][step->b] < 0 ? DXI_POISON : shapes[step->a][step->b];
+        return shapes[step->a][step->b];
     case DXI_OP_REQUIRE:
     case DXI_OP_RESULT:
         return slots[step->a];

@@ -134,6 +134,15 @@ struct dx_graph {
 /* Returns whether each symbol of the formula is in the type of one of the graph's inputs. */
 bool dxi_over_inputs(dx_graph *graph, const dx_expr *formula);
 
+/* Returns the node's name, or its operator if it has none. */
+static inline const char *dxi_node_label(const dx_node *node)
+{
+    return *node->name ? node->name : node->op;
+}
+
+/* Makes a program check the assumptions and requirements whose symbols are all in `readable`. */
+void dxi_add_program_checks(const dx_graph *graph, dx_program_builder *builder, const dxi_map *readable);
+
 /* Adds a diagnostic. Its code is static; its other texts are copied. */
 void dxi_graph_report(dx_graph *graph, dx_diagnostic diagnostic);
 /* As dxi_graph_report(), with only a message. `node` may be NULL. */

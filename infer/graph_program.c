@@ -1,9 +1,18 @@
 /* The shape program of a graph. */
 #include "infer/site.h"
 
-static const char *origin_of(const dx_node *node)
+void dxi_add_program_checks(const dx_graph *graph, dx_program_builder *builder, const dxi_map *readable)
 {
-    return *node->name ? node->name : node->op;
+    for (size_t i = 0; i < graph->premises.count; i++) {
+        const dxi_premise *premise = &graph->premises.items[i];
+        if (premise->kind == DXI_ASSUMED && dxi_symbols_are_in(graph->ctx, premise->condition, readable))
+            dx_program_add_requirement(builder, premise->condition, NULL);
+    }
+    for (size_t i = 0; i < graph->requirements.count; i++) {
+        const dx_requirement *requirement = &graph->requirements.items[i];
+        if (dxi_symbols_are_in(graph->ctx, requirement->condition, readable))
+            dx_program_add_requirement(builder, requirement->condition, dxi_node_label(requirement->node));
+    }
 }
 
 dx_program_builder *dx_graph_program(dx_graph *graph)
@@ -21,16 +30,7 @@ dx_program_builder *dx_graph_program(dx_graph *graph)
             dxi_add_symbols(ctx, input->type->dims.items[axis], &readable);
     }
     /* A run sees only shapes, so it cannot check a condition on contents. */
-    for (size_t i = 0; i < graph->premises.count; i++) {
-        const dxi_premise *premise = &graph->premises.items[i];
-        if (premise->kind == DXI_ASSUMED && dxi_symbols_are_in(ctx, premise->condition, &readable))
-            dx_program_add_requirement(builder, premise->condition, NULL);
-    }
-    for (size_t i = 0; i < graph->requirements.count; i++) {
-        const dx_requirement *requirement = &graph->requirements.items[i];
-        if (dxi_symbols_are_in(ctx, requirement->condition, &readable))
-            dx_program_add_requirement(builder, requirement->condition, origin_of(requirement->node));
-    }
+    dxi_add_program_checks(graph, builder, &readable);
     dxi_arena_rewind(&graph->scratch, mark);
     return dxi_ok(ctx) ? builder : NULL;
 }

@@ -11,7 +11,8 @@ static const dx_expr *replace(dx_ctx *ctx, const dx_expr *formula, const dxi_rep
     return dx_substitute(ctx, formula, table->from.items, table->to.items, table->to.count);
 }
 
-static void add_replacement(dxi_bindings *bindings, dxi_replacements *table, const dx_expr *from, const dx_expr *to)
+static void add_replacement(dxi_bindings *bindings, dxi_replacements *table, const dx_expr *from,
+                            const dx_expr *to)
 {
     if (to && DXI_PUSH(bindings->arena, table->from, from))
         DXI_PUSH(bindings->arena, table->to, to);
@@ -60,7 +61,8 @@ static void offer(dxi_bindings *bindings, dxi_binding_list *offers, dx_binding p
 }
 
 /* A float may have been rounded, so it cannot stand for a size. */
-static void offer_tensor(dxi_bindings *bindings, dxi_binding_list *offers, dx_binding place, const dx_type *type)
+static void offer_tensor(dxi_bindings *bindings, dxi_binding_list *offers, dx_binding place,
+                         const dx_type *type)
 {
     offer(bindings, offers, place, dx_type_dims(type));
     place.source = DX_FROM_ELEMENT;
@@ -99,7 +101,8 @@ static void take_offer(dxi_bindings *bindings, dx_binding binding)
         return;
     binding.symbol = binding.original;
     if (binding.original->kind != DX_SYMBOL) {
-        bool may_be_negative = binding.source == DX_FROM_ELEMENT && dx_facts_bounds(bindings->outer->facts, binding.original).min < 0;
+        bool may_be_negative = binding.source == DX_FROM_ELEMENT &&
+                               dx_facts_bounds(bindings->outer->facts, binding.original).min < 0;
         binding.symbol = dx_fresh_symbol(ctx, "g", may_be_negative);
         add_replacement(bindings, &bindings->renamed, binding.original, binding.symbol);
     }
@@ -132,7 +135,8 @@ static void solve_for_outer_symbol(dxi_bindings *bindings, const dx_binding *bin
     const dx_expr *rest = dx_substitute(ctx, formula, &x, &zero, 1);
     const dx_expr *slope = dx_div(ctx, dx_sub(ctx, formula, rest), x);
     if (!dxi_forgive(ctx, DX_ERR_DOMAIN) && dx_expr_kind(slope) == DX_INTEGER && slope != zero)
-        add_replacement(bindings, &bindings->solved, x, dx_floordiv(ctx, dx_sub(ctx, binding->symbol, rest), slope));
+        add_replacement(bindings, &bindings->solved, x,
+                        dx_floordiv(ctx, dx_sub(ctx, binding->symbol, rest), slope));
 }
 
 dxi_bindings dxi_bind_inputs(dx_graph *outer, dxi_arena *arena, const dx_value *const *inputs, size_t count)
@@ -168,8 +172,11 @@ static void carry_bounds(dxi_bindings *bindings, dx_graph *local, const dx_bindi
 
 static void carry_order(dxi_bindings *bindings, dx_graph *local, const dx_binding *a, const dx_binding *b)
 {
-    static const dx_kind comparisons[] = {
-        [DX_LESS] = DX_LT, [DX_EQUAL] = DX_EQ, [DX_GREATER] = DX_GT, [DX_AT_MOST] = DX_LE, [DX_AT_LEAST] = DX_GE};
+    static const dx_kind comparisons[] = {[DX_LESS] = DX_LT,
+                                          [DX_EQUAL] = DX_EQ,
+                                          [DX_GREATER] = DX_GT,
+                                          [DX_AT_MOST] = DX_LE,
+                                          [DX_AT_LEAST] = DX_GE};
     dx_order order = dx_facts_compare(bindings->outer->facts, a->original, b->original);
     if (order != DX_UNORDERED)
         carry(local, dx_make(local->ctx, comparisons[order], (const dx_expr *[]){a->symbol, b->symbol}, 2));

@@ -46,7 +46,8 @@ static size_t collect_formulas(dx_cases *result, const dx_graph *graph, bool siz
 {
     for (size_t i = 0; i < graph->values.count; i++)
         if (graph->values.items[i]->type->symbolic)
-            dxi_map_type_formulas(graph->ctx, graph->values.items[i]->type, collect, &(collector){result, sizes});
+            dxi_map_type_formulas(graph->ctx, graph->values.items[i]->type, collect,
+                                  &(collector){result, sizes});
     return result->formulas.count;
 }
 
@@ -86,7 +87,8 @@ static const dx_expr *split_assuming(splitter *s, one_case so_far, branch taken)
     dx_ctx *ctx = s->result->ctx;
     const dx_expr **formulas = DXI_NEW(&ctx->arena, const dx_expr *, s->result->formulas.count);
     for (size_t i = 0; formulas && i < s->result->formulas.count; i++)
-        formulas[i] = dx_facts_simplify(s->facts, dx_substitute(ctx, so_far.formulas[i], &taken.pair, &taken.value, 1));
+        formulas[i] =
+            dx_facts_simplify(s->facts, dx_substitute(ctx, so_far.formulas[i], &taken.pair, &taken.value, 1));
     if (!formulas || dxi_forgive(ctx, DX_ERR_DOMAIN) || !dxi_ok(ctx))
         return NULL; /* A size that is defined nowhere rules the case out. */
     return split(s, (one_case){dx_and(ctx, so_far.condition, taken.condition), formulas});
@@ -124,7 +126,8 @@ static const dx_expr *split_pair(splitter *s, one_case so_far, const dx_expr *le
         selectors[i] = follow(s, so_far, branches[i]);
     for (size_t i = DX_COUNT(branches); i-- > 0;)
         if (selectors[i])
-            selector = selector ? dx_select(ctx, branches[i].condition, selectors[i], selector) : selectors[i];
+            selector =
+                selector ? dx_select(ctx, branches[i].condition, selectors[i], selector) : selectors[i];
     return selector;
 }
 
@@ -145,7 +148,8 @@ dx_cases *dx_split_broadcasts(dx_graph *graph, size_t most)
     if (!result)
         return NULL;
     *result = (dx_cases){.ctx = ctx, .places = {.arena = &ctx->arena}};
-    splitter s = {result, graph->facts, collect_formulas(result, graph, true), most, 0, {.arena = &ctx->arena}};
+    splitter s = {result, graph->facts,          collect_formulas(result, graph, true), most,
+                  0,      {.arena = &ctx->arena}};
     collect_formulas(result, graph, false);
     one_case whole = {dx_boolean(ctx, true), result->formulas.items};
     if (dxi_ok(ctx))
@@ -181,7 +185,8 @@ static const dx_expr *in_case(void *state, const dx_expr *formula, bool is_size)
     const case_view *view = state;
     const size_t *place = dxi_map_get(&view->cases->places, formula);
     if (!place && (formula->flags & DXI_SYMBOLIC))
-        dxi_fail(view->cases->ctx, DX_ERR_ARGUMENT, "the value's type was not in the graph when it was split");
+        dxi_fail(view->cases->ctx, DX_ERR_ARGUMENT,
+                 "the value's type was not in the graph when it was split");
     return place ? view->formulas[*place] : formula;
 }
 
@@ -189,6 +194,7 @@ const dx_type *dx_case_type(const dx_cases *cases, size_t index, const dx_value 
 {
     if (index >= dx_case_count(cases) || !value)
         return NULL;
-    const dx_type *type = dxi_map_type_formulas(cases->ctx, value->type, in_case, &(case_view){cases, cases->cases.items[index].formulas});
+    const dx_type *type = dxi_map_type_formulas(cases->ctx, value->type, in_case,
+                                                &(case_view){cases, cases->cases.items[index].formulas});
     return dxi_ok(cases->ctx) ? type : NULL;
 }

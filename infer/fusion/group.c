@@ -40,7 +40,8 @@ static bool can_fuse(dx_graph *graph, const dx_node *node)
         dxi_fail(graph->ctx, DX_ERR_ARGUMENT, "node %s is not one of the graph's", dxi_node_label(node));
     for (const dxi_attr *attr = node->attrs; attr; attr = attr->next)
         if (attr->kind == DXI_ATTR_BODY)
-            dxi_fail(graph->ctx, DX_ERR_ARGUMENT, "node %s has a body, so it cannot be fused", dxi_node_label(node));
+            dxi_fail(graph->ctx, DX_ERR_ARGUMENT, "node %s has a body, so it cannot be fused",
+                     dxi_node_label(node));
     return dxi_ok(graph->ctx);
 }
 
@@ -68,7 +69,8 @@ static void add_inputs(dx_group *group)
 {
     for (size_t i = 0; i < group->outer_inputs.count; i++) {
         const dx_value *outer = group->outer_inputs.items[i];
-        const dx_value *local = dx_graph_add_input(group->local, outer->name, dxi_localise_type(&group->bindings, outer->type));
+        const dx_value *local =
+            dx_graph_add_input(group->local, outer->name, dxi_localise_type(&group->bindings, outer->type));
         if (local)
             dxi_map_put(&group->values, outer, local);
     }
@@ -195,7 +197,8 @@ static void build(dx_group *group, dx_graph *graph, const dx_node *const *given,
         return;
     qsort(nodes, count, sizeof(const dx_node *), order_nodes);
     find_inputs(group, nodes, count);
-    group->bindings = dxi_bind_inputs(graph, &group->arena, group->outer_inputs.items, group->outer_inputs.count);
+    group->bindings =
+        dxi_bind_inputs(graph, &group->arena, group->outer_inputs.items, group->outer_inputs.count);
     add_inputs(group);
     dxi_carry_facts(&group->bindings, group->local);
     for (size_t i = 0; i < count && dxi_ok(graph->ctx); i++)
@@ -215,7 +218,8 @@ dx_group *dx_group_new(dx_graph *graph, const dx_node *const *nodes, size_t coun
     dx_group *group = dxi_resize(ctx, NULL, 0, sizeof *group);
     if (!group)
         return NULL;
-    *group = (dx_group){.arena = {.ctx = ctx}, .local = dx_graph_new(ctx), .values = {.arena = &group->arena}};
+    *group =
+        (dx_group){.arena = {.ctx = ctx}, .local = dx_graph_new(ctx), .values = {.arena = &group->arena}};
     dxi_adopt(ctx, &group->owned, release);
     build(group, graph, nodes, count);
     if (dxi_ok(ctx))

@@ -1,0 +1,274 @@
+#include "tests/fixture.h"
+#include "tests/support/choices.h"
+#include "tests/support/graph_text.h"
+
+#include <dimexpr/fusion.h>
+
+#include <stdio.h>
+
+static dx_graph *graph;
+
+static void open_graph(void)
+{
+    open_ctx();
+    graph = dx_graph_new(ctx);
+}
+
+TestSuite(fusion, .init = open_graph, .fini = close_ctx);
+
+static dx_group *group_of(const dx_value *value)
+{
+    const dx_node *node = dx_value_producer(value);
+    return dx_group_new(graph, &node, 1);
+}
+
+static const char *local_text(const dx_group *group, const dx_value *outer)
+{
+    cr_assert_not_null(group, "%s", dx_ctx_message(ctx));
+    return type_text(ctx, dx_value_type(dx_group_value(group, outer)));
+}
+
+static bool holds(const dx_group *group, const char *claim)
+{
+    return dx_facts_decide(dx_graph_facts(dx_group_graph(group)), parsed(claim)) == DX_YES;
+}
+
+Test(fusion, a_compound_size_gets_a_symbol_inside_other_formulas_too)
+{
+    const dx_value *x = add_input(graph, "x", "float32[4, S0 + S1]");
+    const dx_value *y = ADD_NODE(graph, "y", "Concat", "axis=1", x, x);
+    dx_group *group = group_of(y);
+    cr_expect_str_eq(local_text(group, y), "float32[4, 2*g0]");
+    cr_assert_eq(dx_group_binding_count(group), 1);
+    const dx_binding *binding = dx_group_binding(group, 0);
+    cr_expect_str_eq(shown(binding->original), "S0 + S1");
+    cr_expect(binding->input == 0 && binding->source == DX_FROM_AXIS && binding->index == 1);
+    cr_expect_eq(dx_group_outer_input(group, 0), x);
+    cr_expect_str_eq(type_text(ctx, dx_value_type(y)), "float32[4, 2*S0 + 2*S1]");
+    dx_group_free(group);
+}
+
+Test(fusion, a_formula_in_symbols_that_the_inputs_carry_is_kept)
+{
+    const dx_value *x = add_input(graph, "x", "float32[a, b, broadcast(a, b), c*d, a*c*d]");
+    const dx_value *y = ADD_NODE(graph, "y", "Relu", NULL, x);
+    cr_expect_str_eq(local_text(group_of(y), y), "float32[a, b, broadcast(a, b), g0, a*g0]");
+}
+
+Test(fusion, a_floor_that_merged_is_still_bound)
+{
+    const dx_value *x = add_input(graph, "x", "float32[1, 3, h // 2]");
+    const dx_value *y = ADD_NODE(graph, "y", "MaxPool", "kernel_shape=[2]; strides=[2]", x);
+    cr_expect_str_eq(local_text(group_of(y), y), "float32[1, 3, g0 // 2]");
+}
+
+Test(fusion, facts_relate_the_new_symbols)
+{
+    const dx_value *x = add_input(graph, "x", "float32[seq, past + seq, 2*n + 1]");
+    dx_graph_assume(graph, parsed("past + seq <= 1024 and past % 16 == 0"));
+    dx_group *group = group_of(ADD_NODE(graph, "y", "Relu", NULL, x));
+    cr_expect(holds(group, "seq <= g0 <= 1024 and (g0 - seq) % 16 == 0 and g1 % 2 == 1"));
+    cr_expect_not(holds(group, "seq < g0"));
+}
+
+Test(fusion, symbols_are_read_from_elements_and_lists)
+{
+    const dx_value *x = add_input(graph, "x", "float32[1]"),
+                   *target = add_input(graph, "t", "int64[2]=3,a*b");
+    const dx_value *y = ADD_NODE(graph, "y", "Expand", NULL, x, target);
+    dx_group *group = group_of(y);
+    cr_expect_str_eq(local_text(group, y), "float32[3, g0]");
+    const dx_binding *binding = dx_group_binding(group, 0);
+    cr_expect(binding->input == 1 && binding->source == DX_FROM_ELEMENT && binding->index == 1);
+
+    const dx_value *list = add_input(graph, "l", "{float32[2] | float32[c + d]}");
+    const dx_value *same = ADD_NODE(graph, "same", "Identity", NULL, list);
+    binding = dx_group_binding(group_of(same), 0);
+    cr_assert_not_null(binding, "%s", dx_ctx_message(ctx));
+    cr_expect(binding->item == 1 && binding->source == DX_FROM_AXIS && binding->index == 0);
+}
+
+Test(fusion, a_size_that_nothing_binds_is_refused)
+{
+    const dx_value *x = add_input(graph, "x", "float32[n]");
+    cr_expect_null(group_of(ADD_NODE(graph, "found", "NonZero", NULL, x)));
+    expect_failure(DX_ERR_SHAPE, "node found needs u0");
+    cr_expect_null(group_of(ADD_NODE(graph, "wide", "broadcast_to", "shape=[m, n]", x)));
+    expect_failure(DX_ERR_SHAPE, "node wide needs m");
+    dx_graph *other = dx_graph_new(ctx);
+    cr_expect_null(group_of(ADD_NODE(other, "stranger", "Relu", NULL, add_input(other, "x", "float32[1]"))));
+    expect_failure(DX_ERR_ARGUMENT, "not one of the graph's");
+}
+
+static const char *case_text(const dx_cases *cases, size_t index, const dx_value *value)
+{
+    static char text[256];
+    snprintf(text, sizeof text, "%s if %s", type_text(ctx, dx_case_type(cases, index, value)),
+             shown(dx_case_condition(cases, index)));
+    return text;
+}
+
+Test(fusion, a_broadcast_splits_three_ways_unless_facts_prune)
+{
+    const dx_value *y = ADD_NODE(graph, "y", "Add", NULL, add_input(graph, "p", "float32[a]"),
+                                 add_input(graph, "q", "float32[b]"));
+    dx_cases *cases = dx_split_broadcasts(graph, 3);
+    cr_assert_eq(dx_case_count(cases), 3);
+    cr_expect_str_eq(case_text(cases, 1, y), "float32[b] if a == 1 and b != 1");
+    cr_expect_str_eq(case_text(cases, 2, y), "float32[a] if b == 1 and a != 1");
+    cr_expect_null(dx_split_broadcasts(graph, 2));
+    expect_failure(DX_ERR_LIMIT, "more than 2 cases");
+    dx_graph_assume(graph, parsed("a >= 2"));
+    cr_expect_eq(dx_case_count(dx_split_broadcasts(graph, 3)), 2);
+}
+
+/* The property test: random graphs, random groups of their nodes, and random sizes. */
+
+enum { NODES = 6, SYMBOLS = 3, MOST_BINDINGS = 16, MOST_SLOTS = 2048 };
+
+typedef struct point {
+    const dx_expr *symbols[MOST_BINDINGS], *values[MOST_BINDINGS];
+    size_t count;
+} point;
+
+static const dx_expr *at(const point *p, const dx_expr *formula)
+{
+    return dx_evaluate(ctx, formula, p->symbols, p->values, p->count);
+}
+
+static const dx_value *random_input(choices *from)
+{
+    static const char *const sizes[] = {"a",   "b",      "c", "a + b",     "2*a + 1",
+                                        "a*b", "c // 2", "1", "max(a, c)", "b + 2"};
+    const char *first = CHOOSE_FROM(from, sizes), *second = CHOOSE_FROM(from, sizes);
+    char text[64];
+    snprintf(text, sizeof text, "float32[%s, 1, %s]", first, second);
+    return add_input(graph, "x", text);
+}
+
+static const dx_value *random_node(choices *from, const dx_value *a, const dx_value *b)
+{
+    switch (choose(from, 6)) {
+    case 0:
+        return ADD_NODE(graph, "y", "Concat", "axis=2", a, a);
+    case 1:
+        return ADD_NODE(graph, "y", "MaxPool", "kernel_shape=[1]; strides=[2]", a);
+    case 2:
+        return ADD_NODE(graph, "y", "variance", "axes=[0]; keepdim=1", a);
+    case 3:
+        return ADD_NODE(graph, "y", "Expand", NULL, a, ADD_NODE(graph, "shape", "Shape", NULL, b));
+    default:
+        return ADD_NODE(graph, "y", "Add", NULL, a, b);
+    }
+}
+
+static void build_random_graph(choices *from)
+{
+    const dx_value *values[3 + NODES];
+    size_t count = 0;
+    while (count < 3)
+        values[count++] = random_input(from);
+    for (size_t i = 0; i < NODES; i++) {
+        const dx_value *a = values[choose(from, count)], *b = values[choose(from, count)];
+        dx_graph_try(graph);
+        const dx_value *made = random_node(from, a, b);
+        if (dx_graph_diagnostic_count(graph) > 0) {
+            dx_graph_rollback(graph);
+        } else {
+            dx_graph_commit(graph);
+            values[count++] = made;
+        }
+    }
+}
+
+static bool runs_at(const point *p)
+{
+    for (size_t i = 0; i < dx_graph_requirement_count(graph); i++)
+        if (at(p, dx_graph_requirement(graph, i)->condition) != dx_boolean(ctx, true))
+            return false;
+    return true;
+}
+
+/* Reads each symbol where its binding says, as a kernel would. */
+static point read_bindings(const dx_group *group, const point *outer)
+{
+    point local = {.count = dx_group_binding_count(group)};
+    for (size_t i = 0; i < local.count; i++) {
+        const dx_binding *binding = dx_group_binding(group, i);
+        const dx_type *type = dx_value_type(dx_group_outer_input(group, binding->input));
+        dx_exprs source = binding->source == DX_FROM_AXIS ? dx_type_dims(type) : dx_type_contents(type);
+        local.symbols[i] = binding->symbol;
+        local.values[i] = at(outer, source.items[binding->index]);
+        cr_assert_eq(local.values[i], at(outer, binding->original));
+    }
+    return local;
+}
+
+static size_t case_at_run_time(dx_group *group, const dx_cases *cases, const point *local)
+{
+    int64_t sizes[MOST_BINDINGS], slots[MOST_SLOTS];
+    for (size_t i = 0; i < local->count; i++)
+        cr_assert(dx_expr_int64(local->values[i], &sizes[i]));
+    dx_program_builder *builder = dx_group_program(group);
+    size_t slot = dx_program_add_result(builder, dx_case_selector(cases));
+    dx_program *program = dx_program_compile(builder);
+    const char *why = dx_ctx_message(ctx);
+    cr_assert(program && dx_program_slot_count(program) <= MOST_SLOTS, "%s", why);
+    cr_assert_eq(dx_program_run(program, (const int64_t *[]){sizes}, slots, &why), DX_OK, "%s", why);
+    dx_program_free(program);
+    return (size_t)slots[slot];
+}
+
+static void expect_agreement(dx_group *group, const dx_cases *cases, const point *outer)
+{
+    point local = read_bindings(group, outer);
+    size_t chosen = case_at_run_time(group, cases, &local);
+    for (size_t i = 0; i < dx_case_count(cases); i++)
+        cr_assert_eq(at(&local, dx_case_condition(cases, i)), dx_boolean(ctx, i == chosen));
+    for (size_t i = 0; i < dx_graph_value_count(graph); i++) {
+        const dx_value *value = dx_graph_value(graph, i), *inner = dx_group_value(group, value);
+        dx_exprs want = dx_type_dims(dx_value_type(value)), got = dx_type_dims(dx_value_type(inner));
+        dx_exprs in_case = dx_type_dims(dx_case_type(cases, chosen, inner));
+        for (size_t axis = 0; inner && axis < want.count; axis++) {
+            const dx_expr *size = at(outer, want.items[axis]);
+            cr_assert(size && at(&local, got.items[axis]) == size && at(&local, in_case.items[axis]) == size);
+            cr_assert_null(strstr(shown(in_case.items[axis]), "broadcast"));
+        }
+    }
+}
+
+static size_t check_random_group(choices *from)
+{
+    build_random_graph(from);
+    const dx_node *nodes[2 * NODES];
+    size_t count = 0, checked = 0;
+    for (size_t i = dx_graph_node_count(graph); i-- > 0;)
+        if (one_in(from, 2))
+            nodes[count++] = dx_graph_node(graph, i);
+    dx_group *group = dx_group_new(graph, nodes, count);
+    const dx_cases *cases = dx_split_broadcasts(dx_group_graph(group), 1000);
+    cr_assert_not_null(cases, "%s", dx_ctx_message(ctx));
+    for (int i = 0; i < 12; i++) {
+        point outer = {{parsed("a"), parsed("b"), parsed("c")}, .count = SYMBOLS};
+        for (size_t k = 0; k < SYMBOLS; k++)
+            outer.values[k] = dx_integer(ctx, choose_between(from, 0, one_in(from, 2) ? 2 : 6));
+        if (runs_at(&outer)) {
+            expect_agreement(group, cases, &outer);
+            checked++;
+        }
+        dx_ctx_clear(ctx); /* One requirement may be undefined where another fails. */
+    }
+    return checked;
+}
+
+Test(fusion, groups_and_cases_agree_with_the_graph_at_random_sizes)
+{
+    size_t checked = 0;
+    for (uint64_t seed = 0; seed < 200; seed++) {
+        choices from = choices_from_seed(seed);
+        checked += check_random_group(&from);
+        close_ctx();
+        open_graph();
+    }
+    cr_expect_geq(checked, 300);
+}
