@@ -102,7 +102,7 @@ Test(fusion, a_size_that_nothing_binds_is_refused)
 
 static const char *case_text(const dx_cases *cases, size_t index, const dx_value *value)
 {
-    static char text[256];
+    static char text[2048];
     snprintf(text, sizeof text, "%s if %s", type_text(ctx, dx_case_type(cases, index, value)),
              shown(dx_case_condition(cases, index)));
     return text;
