@@ -16,19 +16,8 @@ static const dx_expr *visit_select_operand(void *facts, const dx_expr *operand)
     return dx_expr_is_condition(reduced) ? dxi_shorten(facts, reduced) : reduced;
 }
 
-/* The Reciprocal in a fraction is no normal form by itself, so it cannot be visited as an operand. */
-static const dx_expr *reduce_fraction(dx_facts *facts, const dx_expr *fraction)
-{
-    const dx_expr *above = dxi_reduce(facts, fraction->operands[0]);
-    const dx_expr *below = dxi_reduce(facts, fraction->operands[1]->operands[0]);
-    const dx_expr *factors[] = {above, dxi_apply(facts->ctx, DX_RECIPROCAL, &below, 1)};
-    return dxi_apply(facts->ctx, DX_MUL, factors, 2);
-}
-
 static const dx_expr *reduce_operands(dx_facts *facts, const dx_expr *expr)
 {
-    if (expr->flags & DXI_RATIONAL)
-        return reduce_fraction(facts, expr);
     bool is_lazy = expr->kind == DX_SELECT || expr->kind == DX_AND || expr->kind == DX_OR;
     size_t unchanged = 0;
     while (!is_lazy && unchanged < expr->count &&
