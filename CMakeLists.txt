@@ -26,6 +26,8 @@ dimexpr_add_library(dimexpr LAYERS dimexpr_core dimexpr_simplify dimexpr_infer d
 if(DIMEXPR_KERNELS)
   add_subdirectory(kernels)
 endif()
+include(cmake/Package.cmake)
+
 if(DIMEXPR_CLI)
   add_subdirectory(cli)
 endif()
