@@ -57,13 +57,23 @@ static const dx_expr *settle_formula(void *state, const dx_expr *formula, bool i
                                                                           : formula;
 }
 
+/* Few extremes are ever asked about, so they are not worth simplifying in advance. */
+static const dx_expr *settle_size(void *state, const dx_expr *formula, bool is_size)
+{
+    const dx_graph *graph = state;
+    if (is_size)
+        return settle_formula(state, formula, true);
+    return is_too_large(graph->ctx, formula) ? NULL : formula;
+}
+
 const dx_type *dxi_settle(dx_graph *graph, const dx_type *type)
 {
     if (!type || !type->symbolic)
         return type;
     if (type->settled_epoch == graph->epoch)
         return type->settled;
-    dx_type *settled = (dx_type *)dxi_map_type_formulas(graph->ctx, type, settle_formula, graph);
+    dxi_formula_visitor *visit = type->extremes.min == type->extremes.max ? settle_formula : settle_size;
+    dx_type *settled = (dx_type *)dxi_map_type_formulas(graph->ctx, type, visit, graph);
     if (settled) {
         ((dx_type *)type)->settled = settled->settled = settled;
         ((dx_type *)type)->settled_epoch = settled->settled_epoch = graph->epoch;

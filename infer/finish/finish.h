@@ -30,6 +30,9 @@ dxi_sample dxi_sample_at(dxi_domain *domain, dx_point point, uint64_t seed);
 const dx_expr *dxi_at_sample(dxi_domain *domain, const dxi_sample *sample, const dx_expr *formula,
                              const dx_expr *except);
 
+/* Returns whether the condition compares a symbol with an integer, by anything but `!=`. */
+bool dxi_is_bound(const dx_expr *condition);
+
 /* A condition on one symbol, and a value that it excludes. */
 typedef struct dxi_guess {
     const dx_expr *condition;
@@ -38,9 +41,9 @@ typedef struct dxi_guess {
 
 enum { DXI_MOST_GUESSES = 4 };
 
-/* Describes the values from `from` on that meet all `conditions`, which hold no other symbol, by a least
+/* Describes the values that meet all `conditions`, which hold no other symbol, by a least
  * value, a greatest and the remainders. Returns the number of guesses. */
-size_t dxi_guess_solutions(dx_ctx *ctx, const dx_expr *symbol, dx_exprs conditions, int64_t from,
+size_t dxi_guess_solutions(dx_ctx *ctx, const dx_expr *symbol, dx_exprs conditions,
                            dxi_guess guesses[DXI_MOST_GUESSES]);
 
 bool dxi_equates_products(const dx_expr *condition);

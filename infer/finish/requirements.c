@@ -41,12 +41,6 @@ static void add_conjuncts(simplifier *s, entry_list *list, entry whole)
     }
 }
 
-static bool is_bound(const dx_expr *condition)
-{
-    return dxi_is_comparison(condition->kind) && condition->kind != DX_NE &&
-           condition->operands[0]->kind == DX_SYMBOL && condition->operands[1]->kind == DX_INTEGER;
-}
-
 /* Orders. */
 
 static int compare_sizes(size_t a, size_t b)
@@ -74,7 +68,7 @@ static int least_wanted_first(const void *left, const void *right)
 /* Ranks what is said of one symbol: its least value, its greatest, the rest. */
 static size_t place_within_symbol(const dx_expr *condition)
 {
-    return is_bound(condition) ? condition->kind == DX_LE || condition->kind == DX_LT : 2;
+    return dxi_is_bound(condition) ? condition->kind == DX_LE || condition->kind == DX_LT : 2;
 }
 
 /* Symbol by symbol, in the order of their names, and then the requirements that relate several. */
@@ -161,9 +155,11 @@ static const dx_expr *confirmed(simplifier *s, const dx_expr *symbol, const dx_e
         return guess;
     const dx_exprs symbols = dx_expr_symbols(ctx, source);
     dxi_expr_list parts = {0};
-    for (size_t i = 0; i < symbols.count; i++)
-        if (symbols.items[i] != symbol && dx_facts_bounds(facts, symbols.items[i]).min == 0)
-            DXI_PUSH(s->arena, parts, dx_eq(ctx, symbols.items[i], dx_integer(ctx, 0)));
+    for (size_t i = 0; i < symbols.count; i++) {
+        const dx_expr *is_empty = dx_eq(ctx, symbols.items[i], dx_integer(ctx, 0));
+        if (symbols.items[i] != symbol && dx_facts_decide(facts, is_empty) != DX_NO)
+            DXI_PUSH(s->arena, parts, is_empty);
+    }
     if (!parts.count || !DXI_PUSH(s->arena, parts, guess))
         return NULL;
     const dx_expr *weaker = dx_make(ctx, DX_OR, parts.items, parts.count);
@@ -180,13 +176,12 @@ static void solve_for(simplifier *s, const dx_expr *symbol, entry_list *solved)
         const dx_expr *condition = s->entries.items[i].requirement.condition;
         const dx_expr *sliced = mentions(s->ctx, condition, symbol) ? slice(s, condition, symbol) : NULL;
         if (sliced && DXI_PUSH(s->arena, slices, sliced) && DXI_PUSH(s->arena, sources, s->entries.items[i]))
-            is_plain &= is_bound(condition);
+            is_plain &= dxi_is_bound(condition);
     }
     if (is_plain || !dxi_ok(s->ctx))
         return;
     dxi_guess guesses[DXI_MOST_GUESSES];
-    const size_t count = dxi_guess_solutions(s->ctx, symbol, (dx_exprs){slices.items, slices.count},
-                                             dx_facts_bounds(s->domain->facts, symbol).min, guesses);
+    const size_t count = dxi_guess_solutions(s->ctx, symbol, (dx_exprs){slices.items, slices.count}, guesses);
     for (size_t i = 0; i < count; i++) {
         const size_t source = first_to_exclude(s->ctx, slices, symbol, guesses[i].excluded);
         if (source == slices.count)
@@ -224,7 +219,7 @@ static void reduce_entry(simplifier *s, entry *e)
         e->requirement.condition = NULL;
         return;
     }
-    if (e->is_solved || is_bound(condition))
+    if (e->is_solved || dxi_is_bound(condition))
         return;
     const dx_expr *simpler = without_idle_parts(s, dx_facts_simplify(s->domain->facts, condition));
     dxi_forgive(s->ctx, DX_ERR_DOMAIN);

@@ -20,6 +20,25 @@ typedef struct search {
     bool pattern[LONGEST_PERIOD]; /* Whether each remainder is allowed. */
 } search;
 
+bool dxi_is_bound(const dx_expr *condition)
+{
+    return dxi_is_comparison(condition->kind) && condition->kind != DX_NE &&
+           condition->operands[0]->kind == DX_SYMBOL && condition->operands[1]->kind == DX_INTEGER;
+}
+
+/* Returns the greatest of the lower bounds that are stated outright, or 0. */
+static int64_t stated_minimum(dx_exprs conditions)
+{
+    int64_t minimum = 0;
+    for (size_t i = 0; i < conditions.count; i++) {
+        const dx_expr *condition = conditions.items[i];
+        if (dxi_is_bound(condition) && condition->kind != DX_LE && condition->kind != DX_LT &&
+            condition->operands[1]->integer.small > minimum)
+            minimum = condition->operands[1]->integer.small;
+    }
+    return minimum;
+}
+
 static int64_t common_multiple(int64_t a, int64_t b)
 {
     int64_t multiple = a;
@@ -229,7 +248,7 @@ static size_t guess(search *s, int64_t from, dxi_guess *guesses)
     return count + guess_pattern(s, (dx_range){least, last}, guesses + count);
 }
 
-size_t dxi_guess_solutions(dx_ctx *ctx, const dx_expr *symbol, dx_exprs conditions, int64_t from,
+size_t dxi_guess_solutions(dx_ctx *ctx, const dx_expr *symbol, dx_exprs conditions,
                            dxi_guess guesses[DXI_MOST_GUESSES])
 {
     search s = {ctx, symbol, .period = 1};
@@ -237,7 +256,8 @@ size_t dxi_guess_solutions(dx_ctx *ctx, const dx_expr *symbol, dx_exprs conditio
         s.period = conditions.items[i]->size > LONGEST_WALK
                        ? LONGEST_PERIOD + 1
                        : common_multiple(s.period, period_of(conditions.items[i]));
-    if (s.period > LONGEST_PERIOD || from < 0 || from > INT32_MAX)
+    const int64_t from = stated_minimum(conditions);
+    if (s.period > LONGEST_PERIOD || from > INT32_MAX)
         return 0;
     dx_program_builder *builder = dx_program_builder_new(ctx);
     dx_program_add_input(builder, "", &symbol, 1);
