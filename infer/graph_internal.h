@@ -125,6 +125,9 @@ struct dx_graph {
     const dx_node *parent; /* The node whose body or call is being added. */
     size_t nesting, inner_nodes;
 
+    bool is_replay; /* It exists to explain another graph's error. Its requirements are not facts. */
+    size_t replays;
+
     dxi_map input_symbols; /* A set. */
     dxi_map stand_ins;     /* From a formula that grew too large to its symbol. */
     dxi_map causes;        /* From what a warning is about to its dxi_cause. */

@@ -22,6 +22,9 @@ const dx_expr *dxi_simplified(dx_site *site, const dx_expr *formula)
 static bool keep(dx_site *site, dx_requirement requirement)
 {
     dx_graph *graph = site->graph;
+    /* The facts may have shown a fresh symbol in it to be a size of the inputs. */
+    if (requirement.condition->flags & DXI_GENERATED && !dxi_concerns_users(graph, requirement.condition))
+        requirement.condition = dxi_simplified(site, requirement.condition);
     const dx_expr *condition = requirement.condition;
     const dx_status status =
         dxi_add_premise(graph, (dxi_premise){DXI_REQUIRED, condition, requirement.node, requirement.reason});

@@ -7,6 +7,8 @@ dx_status dxi_add_premise(dx_graph *graph, dxi_premise premise)
 {
     if (!dxi_ok(graph->ctx) || !DXI_PUSH(&graph->lists, graph->premises, premise))
         return dx_ctx_status(graph->ctx);
+    if (graph->is_replay && premise.kind == DXI_REQUIRED)
+        return DX_OK;
     const dx_status status = dx_facts_assume(graph->facts, premise.condition);
     if (status == DX_OK)
         graph->epoch = dxi_new_epoch(graph->ctx);
