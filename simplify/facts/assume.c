@@ -15,6 +15,7 @@ typedef struct filer {
     dx_facts *facts;
     dx_ctx *ctx;
     dxi_expr_list pending; /* Normal forms that hold. */
+    bool is_new;           /* Whether the condition at hand is the one that was assumed. */
 } filer;
 
 static void enqueue(filer *work, const dx_expr *condition)
@@ -199,13 +200,34 @@ static bool file_equation(filer *work, const dx_expr *equation)
     return narrow_symbol(work, implied.symbol, DXI_UNBOUNDED);
 }
 
-/* An inequality whose reverse is known is an equation. */
+/* If x*L is at least some positive constant, then x is not 0. Returns whether that is news. */
+static bool enqueue_positive_factors(filer *work, const dx_expr *side)
+{
+    dxi_poly poly = dxi_poly_of(work->ctx, side);
+    if (dxi_int_sign(dxi_poly_constant(poly)) >= 0 || poly.items[0].degree < 2)
+        return false;
+    size_t before = work->pending.count;
+    for (size_t i = 0; i < poly.items[0].degree; i++) {
+        dxi_term atom = {dxi_small(1), &poly.items[0].atoms[i], 1}, rest;
+        size_t terms = 1;
+        while (dxi_term_without(work->ctx, poly.items[terms], atom, &rest))
+            terms++;
+        if (terms == poly.count - 1 && dxi_interval(work->facts, *atom.atoms).min == 0)
+            enqueue(work, dxi_compare(work->ctx, DX_GT, *atom.atoms, dxi_constant(work->ctx, 0)));
+    }
+    return work->pending.count > before;
+}
+
 static void file_inequality(filer *work, const dx_expr *inequality)
 {
     const dx_expr *side = inequality->operands[0], *zero = inequality->operands[1];
     if (dxi_known_of(work->facts, dxi_compare(work->ctx, DX_LE, side, zero))->holds)
         enqueue(work, dxi_compare(work->ctx, DX_EQ, side, zero));
-    list_fact(work, inequality);
+    /* The factors' own bounds may well say it all, and that is seen if it is filed after them. */
+    if (work->is_new && enqueue_positive_factors(work, side))
+        enqueue(work, inequality);
+    else
+        list_fact(work, inequality);
 }
 
 static bool file_comparison(filer *work, const dx_expr *comparison)
@@ -230,7 +252,7 @@ static bool needs_check(const filer *work, const dx_expr *condition)
     return !known || known->own || known->mentions;
 }
 
-static bool file(filer *work, const dx_expr *normal, bool is_new)
+static bool file(filer *work, const dx_expr *normal)
 {
     dx_facts *facts = work->facts;
     const dx_expr *condition = dxi_reduce(facts, normal);
@@ -240,7 +262,7 @@ static bool file(filer *work, const dx_expr *normal, bool is_new)
         condition = dxi_restate(facts, condition);
     if (condition->kind == DX_TRUE || condition->kind == DX_FALSE)
         return condition->kind == DX_TRUE;
-    if (is_new && needs_check(work, condition) && dxi_impossible(facts, &condition, 1, DXI_WIDE))
+    if (work->is_new && needs_check(work, condition) && dxi_impossible(facts, &condition, 1, DXI_WIDE))
         return false;
     if (dxi_is_comparison(condition->kind))
         return file_comparison(work, condition);
@@ -254,10 +276,11 @@ static bool file(filer *work, const dx_expr *normal, bool is_new)
 
 static bool file_with_consequences(dx_facts *facts, const dx_expr *normal)
 {
-    filer work = {facts, facts->ctx};
-    bool is_consistent = file(&work, normal, true);
+    filer work = {facts, facts->ctx, .is_new = true};
+    bool is_consistent = file(&work, normal);
+    work.is_new = false;
     for (size_t i = 0; i < work.pending.count && is_consistent; i++)
-        is_consistent = file(&work, work.pending.items[i], false);
+        is_consistent = file(&work, work.pending.items[i]);
     return is_consistent;
 }
 

@@ -8,8 +8,7 @@
 enum {
     LONGEST_VALUE = 200, /* Nodes. */
     MOST_HEIGHT = 24,
-    MOST_TERMS = 16, /* Of an equation that is used for rewriting. */
-    MOST_LINKS = 16  /* Facts of one symbol that are searched for equations. */
+    MOST_LINKS = 16 /* Facts of one symbol that are searched for equations. */
 };
 
 /* From worst to best. */
@@ -119,7 +118,7 @@ static bool add_cancelling_multiple(dx_ctx *ctx, dxi_poly *sum, dxi_term term, c
 static const dx_expr *cancel_a_term(dx_ctx *ctx, const dx_expr *whole, const dx_expr *zero)
 {
     dxi_poly terms = dxi_poly_of(ctx, whole), keys = dxi_poly_of(ctx, zero);
-    for (size_t i = 0; i < terms.count && keys.count <= MOST_TERMS; i++)
+    for (size_t i = 0; i < terms.count; i++)
         for (size_t j = 0; j < keys.count; j++) {
             dxi_poly sum = {0};
             if (!add_cancelling_multiple(ctx, &sum, terms.items[i], zero, keys.items[j]))
@@ -132,77 +131,79 @@ static const dx_expr *cancel_a_term(dx_ctx *ctx, const dx_expr *whole, const dx_
     return whole;
 }
 
-typedef const dx_expr *rewriter(dx_ctx *ctx, const dx_expr *whole, const dx_expr *zero);
-
-/* Returns the first change that an equation on one of the formula's symbols makes. */
-static const dx_expr *try_equations(dx_facts *facts, const dx_expr *whole, rewriter *rewrite)
+/* Returns the sums that the listed equations on a formula's symbols say are 0. */
+static dxi_expr_list equations_on(dx_facts *facts, const dx_expr *expr)
 {
-    if (!facts->now.has_equations)
-        return whole;
-    dx_exprs symbols = dxi_symbols(facts->ctx, whole);
+    dxi_expr_list zeros = {0};
+    dx_exprs symbols = facts->now.has_equations ? dxi_symbols(facts->ctx, expr) : (dx_exprs){0};
+    uint64_t visit = ++facts->clock;
     for (size_t i = 0; i < symbols.count; i++) {
         const dxi_link *link = dxi_known_of(facts, symbols.items[i])->own;
         for (int seen = 0; link && seen < MOST_LINKS; link = link->next, seen++) {
-            if (link->fact->expr->kind != DX_EQ || !link->fact->known->holds)
-                continue;
-            const dx_expr *result = rewrite(facts->ctx, whole, link->fact->expr->operands[0]);
-            if (result != whole)
-                return result;
+            dxi_entry *fact = link->fact;
+            if (fact->expr->kind == DX_EQ && fact->known->holds && dxi_first_visit(fact, visit) &&
+                fact->expr->size <= LONGEST_VALUE)
+                DXI_PUSH(&facts->ctx->scratch, zeros, fact->expr->operands[0]);
         }
     }
-    return whole;
+    return zeros;
 }
 
 const dx_expr *dxi_apply_equation(dx_facts *facts, const dx_expr *whole)
 {
-    return try_equations(facts, whole, cancel_a_term);
+    dxi_expr_list zeros = equations_on(facts, whole);
+    const dx_expr *result = whole;
+    for (size_t i = 0; i < zeros.count && result == whole; i++)
+        result = cancel_a_term(facts->ctx, whole, zeros.items[i]);
+    return result;
 }
 
-/* Returns `whole` with the key, a term of `zero`, cancelled from each term that it divides. */
-static const dx_expr *cancel_key(dx_ctx *ctx, const dx_expr *whole, const dx_expr *zero, dxi_term key)
+/* Reads `zero` as saying that its simplest term is made of the others, as c is g*(c // g), and writes
+ * that term out wherever it stands in `whole`. */
+static const dx_expr *write_out(dx_ctx *ctx, const dx_expr *whole, const dx_expr *zero)
 {
+    dxi_poly keys = dxi_poly_of(ctx, zero);
+    dxi_term key = {0};
+    for (size_t i = 0; i < keys.count; i++)
+        if (keys.items[i].degree > 0 && dxi_int_is(dxi_int_abs(ctx, keys.items[i].coefficient), 1))
+            key = keys.items[i];
     dxi_poly terms = dxi_poly_of(ctx, whole), sum = dxi_poly_of(ctx, whole);
     for (size_t i = 0; i < terms.count; i++)
         add_cancelling_multiple(ctx, &sum, terms.items[i], zero, key);
     return sum.count == terms.count ? whole : dxi_poly_expr(ctx, &sum);
 }
 
-/* Says whether each atom is a factor of a term of one of the sums. */
-static bool has_only_atoms_of(dx_ctx *ctx, const dx_expr *whole, const dx_expr *const *sums, size_t count)
+/* Says whether each atom of `whole` is a factor of a term of one of the sums. */
+static bool has_only_atoms_of(dx_facts *facts, const dx_expr *whole, dx_exprs sums)
 {
-    dxi_map atoms = {.arena = &ctx->scratch};
-    for (size_t i = 0; i <= count; i++) {
-        dxi_poly poly = dxi_poly_of(ctx, i < count ? sums[i] : whole);
+    uint64_t visit = ++facts->clock;
+    for (size_t i = 0; i <= sums.count; i++) {
+        dxi_poly poly = dxi_poly_of(facts->ctx, i < sums.count ? sums.items[i] : whole);
         for (size_t j = 0; j < poly.count; j++)
-            for (size_t k = 0; k < poly.items[j].degree; k++) {
-                const dx_expr *atom = poly.items[j].atoms[k];
-                if (i == count && !dxi_map_get(&atoms, atom))
+            for (size_t k = 0; k < poly.items[j].degree; k++)
+                if (dxi_first_visit(dxi_entry_of(facts, poly.items[j].atoms[k]), visit) && i == sums.count)
                     return false;
-                dxi_map_put(&atoms, atom, atom);
-            }
     }
     return true;
 }
 
-/* With c == g*(c // g), the quotient (c*h) // g comes out as (c // g)*h, with no floor of its own. */
-static const dx_expr *divide_through(dx_ctx *ctx, const dx_expr *quotient, const dx_expr *zero)
+/* With c % g == 0, the quotient (c*h) // g comes out as (c // g)*h, with no floor of its own. */
+const dx_expr *dxi_apply_equations_to_quotient(dx_facts *facts, const dx_expr *quotient)
 {
-    dxi_poly keys = dxi_poly_of(ctx, zero);
-    const dx_expr *sums[] = {quotient->operands[0], quotient->operands[1], zero};
-    if (keys.count > MOST_TERMS || has_only_atoms_of(ctx, quotient, &zero, 1))
+    dx_ctx *ctx = facts->ctx;
+    dxi_expr_list zeros = equations_on(facts, quotient);
+    if (zeros.count == 0 || has_only_atoms_of(facts, quotient, (dx_exprs){zeros.items, zeros.count}))
         return quotient;
-    for (size_t i = 0; i < keys.count; i++) {
-        const dx_expr *dividend = cancel_key(ctx, sums[0], zero, keys.items[i]);
-        if (dividend == sums[0])
+    const dx_expr *dividend = quotient->operands[0], *divisor = quotient->operands[1];
+    for (size_t i = 0; i < 2 * zeros.count && dividend->size <= LONGEST_VALUE; i++) {
+        const dx_expr *before = dividend;
+        dividend = write_out(ctx, dividend, zeros.items[i % zeros.count]);
+        if (dividend == before)
             continue;
-        const dx_expr *result = dxi_floordiv(ctx, dividend, sums[1]);
-        if (has_only_atoms_of(ctx, result, sums, DX_COUNT(sums)) && !is_more_generated(result, quotient))
+        const dx_expr *result = dxi_floordiv(ctx, dividend, divisor), *sums[] = {dividend, divisor};
+        if (has_only_atoms_of(facts, result, (dx_exprs){sums, DX_COUNT(sums)}) &&
+            !is_more_generated(result, quotient))
             return result;
     }
     return quotient;
-}
-
-const dx_expr *dxi_apply_equation_to_quotient(dx_facts *facts, const dx_expr *quotient)
-{
-    return try_equations(facts, quotient, divide_through);
 }

@@ -21,8 +21,8 @@ const dx_expr *dxi_resolve(dx_facts *facts, const dx_expr *atom);
 /* Of a whole number with reduced atoms: makes it shorter by one of the unsolved equations. */
 const dx_expr *dxi_apply_equation(dx_facts *facts, const dx_expr *whole);
 
-/* Of a FloorDiv with reduced operands: divides out, where one of those equations allows it. */
-const dx_expr *dxi_apply_equation_to_quotient(dx_facts *facts, const dx_expr *quotient);
+/* Of a FloorDiv with reduced operands: divides out, where those equations allow it. */
+const dx_expr *dxi_apply_equations_to_quotient(dx_facts *facts, const dx_expr *quotient);
 
 /* A strict order, so that rewriting by it ends: the user's own symbols first, then the shorter. */
 bool dxi_reads_better(const dx_expr *a, const dx_expr *b);

@@ -11,7 +11,7 @@ static const dx_expr *resolve_quotient(dx_facts *facts, const dx_expr *atom)
     dx_ctx *ctx = facts->ctx;
     const dx_expr *better = dxi_apply_congruences_to_quotient(facts, atom);
     if (better == atom)
-        better = dxi_apply_equation_to_quotient(facts, atom);
+        better = dxi_apply_equations_to_quotient(facts, atom);
     if (better != atom)
         return better;
     dx_range seen = dxi_sampled_range(facts, atom);

@@ -94,6 +94,14 @@ struct dx_facts {
 
 dxi_entry *dxi_entry_of(dx_facts *facts, const dx_expr *expr);
 
+/* Marks the entry. A walk takes its `visit` from the clock. */
+static inline bool dxi_first_visit(dxi_entry *entry, uint64_t visit)
+{
+    bool is_first = entry->visit != visit;
+    entry->visit = visit;
+    return is_first;
+}
+
 static inline uint64_t dxi_version(const dx_facts *facts, const dx_expr *expr)
 {
     return expr->flags & DXI_GENERATED ? facts->now.latest_version : facts->now.plain_version;

@@ -73,12 +73,9 @@ static void list_symbols(dx_facts *facts, const dx_expr *claim)
     all->count = 0;
     for (size_t i = 0; i <= facts->given.count; i++) {
         dx_exprs symbols = dxi_symbols(facts->ctx, i < facts->given.count ? facts->given.items[i] : claim);
-        for (size_t j = 0; j < symbols.count; j++) {
-            dxi_entry *entry = dxi_entry_of(facts, symbols.items[j]);
-            if (entry->visit != visit)
-                DXI_PUSH(&facts->arena, *all, entry->expr);
-            entry->visit = visit;
-        }
+        for (size_t j = 0; j < symbols.count; j++)
+            if (dxi_first_visit(dxi_entry_of(facts, symbols.items[j]), visit))
+                DXI_PUSH(&facts->arena, *all, symbols.items[j]);
     }
     dxi_sort(all->items, all->count);
 }

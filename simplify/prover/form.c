@@ -1,5 +1,7 @@
 #include "simplify/prover/form.h"
 
+#include <stdlib.h>
+
 enum { MOST_CELLS = 160 };
 
 dxi_form dxi_form_term(dxi_arena *arena, int64_t coefficient, int64_t monomial)
@@ -85,4 +87,18 @@ dxi_form dxi_form_cofactor(dxi_arena *arena, dxi_form a, int64_t variable)
         if (a.cells[i].monomial % variable == 0)
             cells[count++] = (dxi_cell){a.cells[i].monomial / variable, a.cells[i].coefficient};
     return (dxi_form){cells, count, a.lost};
+}
+
+dxi_form dxi_form_resolvent(dxi_arena *arena, dxi_form a, dxi_form b)
+{
+    for (uint32_t i = 0; i < a.count; i++)
+        for (uint32_t j = 0; j < b.count; j++) {
+            dxi_cell x = a.cells[i], y = b.cells[j];
+            if (x.monomial != y.monomial || x.monomial == DXI_CONSTANT_MONOMIAL ||
+                (x.coefficient > 0) == (y.coefficient > 0))
+                continue;
+            dxi_form scaled = dxi_form_affine(arena, llabs(y.coefficient), a, 0);
+            return dxi_form_add(arena, scaled, (dxi_cell){DXI_CONSTANT_MONOMIAL, llabs(x.coefficient)}, b);
+        }
+    return DXI_LOST_FORM;
 }

@@ -41,4 +41,8 @@ dxi_form dxi_form_tighten(dxi_arena *arena, dxi_form a);
 /* Returns the L of a = variable*L + R, where no monomial of R holds the variable. */
 dxi_form dxi_form_cofactor(dxi_arena *arena, dxi_form a, int64_t variable);
 
+/* Returns a sum of positive multiples of the two in which their first monomial with opposite signs
+ * cancels; lost if there is none. */
+dxi_form dxi_form_resolvent(dxi_arena *arena, dxi_form a, dxi_form b);
+
 #endif

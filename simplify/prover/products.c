@@ -2,7 +2,7 @@
  * product with the problem, and that rule out the present solution, are added. */
 #include "simplify/prover/products.h"
 
-enum { MOST_MULTIPLIERS = 32, MOST_AT_ONCE = 8, SQUARE_REACH = 3 };
+enum { MOST_MULTIPLIERS = 32, MOST_AT_ONCE = 8, SQUARE_REACH = 4 };
 
 typedef struct multipliers {
     int64_t items[MOST_MULTIPLIERS];
@@ -21,12 +21,7 @@ static void add_multiplier(multipliers *found, int64_t monomial)
 /* Finds the monomials that turn some term of the form into an unknown, within a degree. */
 static void find_multipliers(dxi_relaxation *relaxation, dxi_form form, int degree, multipliers *found)
 {
-    int own_degree = 0;
-    for (uint32_t i = 0; i < form.count; i++) {
-        const dxi_unknown *term = dxi_unknown_of(relaxation, form.cells[i].monomial);
-        if (term && term->degree > own_degree)
-            own_degree = term->degree;
-    }
+    int own_degree = dxi_degree_of_form(relaxation, form);
     found->count = 0;
     for (uint32_t i = 0; i < form.count && own_degree < degree; i++) {
         const dxi_unknown *term = dxi_unknown_of(relaxation, form.cells[i].monomial);
@@ -128,4 +123,33 @@ bool dxi_add_squares(dxi_relaxation *relaxation)
             return true;
     }
     return false;
+}
+
+static bool relates_factors(const dxi_relaxation *relaxation, dxi_form form)
+{
+    size_t factors = 0;
+    for (uint32_t i = 0; i < form.count; i++) {
+        const dxi_unknown *unknown = dxi_unknown_of(relaxation, form.cells[i].monomial);
+        if (unknown && !unknown->is_factor)
+            return false;
+        factors += unknown != NULL;
+    }
+    return factors > 0;
+}
+
+bool dxi_add_rounded_sums(dxi_relaxation *relaxation)
+{
+    dxi_arena *arena = relaxation->tableau.arena;
+    size_t count = relaxation->premises.count, added = 0;
+    for (size_t i = 0; i < count && added < MOST_AT_ONCE && relaxation->steps > 0; i++) {
+        dxi_spend(&relaxation->steps, i);
+        for (size_t j = 0; j < i; j++) {
+            dxi_inequality a = relaxation->premises.items[i], b = relaxation->premises.items[j];
+            dxi_form sum = dxi_form_resolvent(arena, a.form, b.form), rounded = dxi_form_tighten(arena, sum);
+            if (rounded.cells != sum.cells && relates_factors(relaxation, rounded) &&
+                !dxi_is_premise(relaxation, rounded))
+                added += dxi_relaxation_assume(relaxation, rounded, a.reasons | b.reasons);
+        }
+    }
+    return added > 0;
 }

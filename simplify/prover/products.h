@@ -15,4 +15,8 @@ bool dxi_add_pair_products(dxi_relaxation *relaxation);
 /* The square of a difference. */
 bool dxi_add_squares(dxi_relaxation *relaxation);
 
+/* Adds premises between factors that follow from two others only by rounding, as q <= c does from
+ * 4*q <= a and a <= 4*c + 3. Their products say more. Returns whether there was one. */
+bool dxi_add_rounded_sums(dxi_relaxation *relaxation);
+
 #endif

@@ -26,10 +26,10 @@ dxi_outcome dxi_solve(dxi_problem *problem, dxi_effort effort)
             return DXI_NO_POINT;
     if (dxi_try_samples(problem))
         return DXI_POINT;
-    dxi_outcome outcome = search_within_budget(problem, effort);
-    if (outcome == DXI_UNSURE && effort == DXI_WITNESS && dxi_try_scattered(problem))
-        return DXI_POINT;
-    return outcome;
+    dxi_outcome outcome = search_within_budget(problem, effort == DXI_WITNESS ? DXI_QUICK : effort);
+    if (outcome != DXI_UNSURE || effort != DXI_WITNESS)
+        return outcome;
+    return dxi_try_scattered(problem) ? DXI_POINT : search_within_budget(problem, effort);
 }
 
 bool dxi_impossible(dx_facts *facts, const dx_expr *const *goals, size_t count, dxi_effort effort)

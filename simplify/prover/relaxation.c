@@ -17,7 +17,7 @@ const dxi_unknown *dxi_unknown_of(const dxi_relaxation *relaxation, int64_t mono
     return found ? &relaxation->unknowns[found - 1] : NULL;
 }
 
-int dxi_degree_of(const dxi_relaxation *relaxation, int64_t monomial)
+static int degree_of(const dxi_relaxation *relaxation, int64_t monomial)
 {
     int degree = 0;
     for (size_t i = 0; monomial != DXI_CONSTANT_MONOMIAL; i++) {
@@ -28,6 +28,27 @@ int dxi_degree_of(const dxi_relaxation *relaxation, int64_t monomial)
             monomial /= relaxation->unknowns[i].monomial;
     }
     return degree;
+}
+
+int dxi_degree_of_form(const dxi_relaxation *relaxation, dxi_form form)
+{
+    int highest = 0;
+    for (uint32_t i = 0; i < form.count; i++) {
+        int degree = degree_of(relaxation, form.cells[i].monomial);
+        highest = degree > highest ? degree : highest;
+    }
+    return highest;
+}
+
+bool dxi_is_premise(const dxi_relaxation *relaxation, dxi_form form)
+{
+    for (size_t i = 0; i < relaxation->premises.count; i++) {
+        dxi_form premise = relaxation->premises.items[i].form;
+        if (premise.count == form.count &&
+            memcmp(premise.cells, form.cells, form.count * sizeof(dxi_cell)) == 0)
+            return true;
+    }
+    return false;
 }
 
 static const dxi_unknown *new_unknown(dxi_relaxation *relaxation, int64_t monomial, int degree)
@@ -46,7 +67,7 @@ static const dxi_unknown *new_unknown(dxi_relaxation *relaxation, int64_t monomi
 static const dxi_unknown *ensure_unknown(dxi_relaxation *relaxation, int64_t monomial)
 {
     const dxi_unknown *found = dxi_unknown_of(relaxation, monomial);
-    return found ? found : new_unknown(relaxation, monomial, dxi_degree_of(relaxation, monomial));
+    return found ? found : new_unknown(relaxation, monomial, degree_of(relaxation, monomial));
 }
 
 dxi_relaxation *dxi_relax(dx_facts *facts, const dxi_encoding *encoding, size_t steps)

@@ -57,7 +57,8 @@ dxi_feasibility dxi_relaxation_solve(dxi_relaxation *relaxation, dxi_reasons *re
 /* Returns NULL if the monomial is constant or not yet an unknown. */
 const dxi_unknown *dxi_unknown_of(const dxi_relaxation *relaxation, int64_t monomial);
 
-int dxi_degree_of(const dxi_relaxation *relaxation, int64_t monomial);
+int dxi_degree_of_form(const dxi_relaxation *relaxation, dxi_form form);
+bool dxi_is_premise(const dxi_relaxation *relaxation, dxi_form form);
 
 /* The value of a form times a monomial. Monomials that are not yet unknowns count as 0. */
 typedef struct dxi_estimate {

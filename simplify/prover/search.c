@@ -76,6 +76,33 @@ static const assertion *broken_disjunction(const search *state)
     return NULL;
 }
 
+static bool holds_a_factor(const dxi_relaxation *relaxation, dxi_form form)
+{
+    for (uint32_t i = 0; i < form.count; i++) {
+        const dxi_unknown *unknown = dxi_unknown_of(relaxation, form.cells[i].monomial);
+        if (unknown && (unknown->is_factor || unknown->degree > 1))
+            return true;
+    }
+    return false;
+}
+
+/* Finds a max or min in a product that no case has settled. The solution satisfies it, but only
+ * premises are multiplied. */
+static const assertion *unsettled_choice(const search *state)
+{
+    for (size_t i = 0; i < state->asserted.count; i++) {
+        const dxi_clause *clause = state->asserted.items[i].clause;
+        bool is_settled = clause->kind != DXI_ANY || clause->is_exclusive, matters = false;
+        for (size_t j = 0; j < clause->count && !is_settled; j++) {
+            is_settled = clause->parts[j]->asserted;
+            matters |= holds_a_factor(state->relaxation, clause->parts[j]->form);
+        }
+        if (!is_settled && matters)
+            return &state->asserted.items[i];
+    }
+    return NULL;
+}
+
 /* Explores one part of a disjunction. Inequalities among the earlier parts are taken to be false. */
 static result explore_case(search *state, const dxi_clause *cases, size_t index, dxi_reasons own)
 {
@@ -179,10 +206,11 @@ static bool add_near_lemmas(dxi_relaxation *relaxation, attempts *tried)
 
 static bool add_far_lemmas(dxi_relaxation *relaxation, attempts *tried)
 {
+    int degree = relaxation->degree;
     bool added = tried->lemma_rounds < MOST_LEMMA_ROUNDS &&
-                 (dxi_add_pair_products(relaxation) || dxi_add_multiples(relaxation, 1, relaxation->degree) ||
-                  dxi_add_squares(relaxation) ||
-                  dxi_add_multiples(relaxation, MOST_NEW_MONOMIALS, relaxation->degree));
+                 (dxi_add_pair_products(relaxation) || dxi_add_multiples(relaxation, 1, degree) ||
+                  dxi_add_squares(relaxation) || dxi_add_multiples(relaxation, MOST_NEW_MONOMIALS, degree) ||
+                  dxi_add_rounded_sums(relaxation) || dxi_add_multiples(relaxation, 1, degree + 1));
     tried->lemma_rounds += added;
     return added;
 }
@@ -207,8 +235,7 @@ static result explore(search *state)
             int64_t largest = tried.cuts == FEW_CUTS ? SMALL_DIVISOR : INT64_MAX;
             dxi_form remainder = dxi_split_on_remainder(relaxation, &state->encoding, largest);
             if (!remainder.lost)
-                return leads_to_point(state) ? (result){DXI_POINT}
-                                             : explore_signs(state, remainder, largest > SMALL_DIVISOR);
+                return leads_to_point(state) ? (result){DXI_POINT} : explore_signs(state, remainder, false);
         }
         if (fraction != SIZE_MAX && tried.cuts++ < MOST_CUTS) {
             dxi_tableau_cut(&relaxation->tableau, fraction);
@@ -221,6 +248,9 @@ static result explore(search *state)
         if (relaxation->degree < 2)
             return (result){DXI_UNSURE};
 
+        const assertion *choice = unsettled_choice(state);
+        if (choice)
+            return explore_cases(state, *choice);
         dxi_form cofactor =
             state->open_splits < MOST_OPEN_SPLITS ? dxi_split_on_cofactor(relaxation) : DXI_LOST_FORM;
         if (!cofactor.lost)

@@ -8,13 +8,6 @@ typedef struct slicer {
     size_t room; /* Links that may still be followed. */
 } slicer;
 
-static bool first_visit(const slicer *slice, dxi_entry *entry)
-{
-    bool first = entry->visit != slice->visit;
-    entry->visit = slice->visit;
-    return first;
-}
-
 static void take(slicer *slice, const dx_expr *condition)
 {
     dxi_problem *problem = &slice->problem;
@@ -22,14 +15,14 @@ static void take(slicer *slice, const dx_expr *condition)
     DXI_PUSH(&ctx->scratch, problem->conditions, condition);
     dx_exprs symbols = dxi_symbols(ctx, condition);
     for (size_t i = 0; i < symbols.count; i++)
-        if (first_visit(slice, dxi_entry_of(problem->facts, symbols.items[i])))
+        if (dxi_first_visit(dxi_entry_of(problem->facts, symbols.items[i]), slice->visit))
             DXI_PUSH(&ctx->scratch, problem->symbols, symbols.items[i]);
 }
 
 static void follow(slicer *slice, const dxi_link *link)
 {
     for (; link && slice->room > 0; link = link->next) {
-        if (!first_visit(slice, link->fact))
+        if (!dxi_first_visit(link->fact, slice->visit))
             continue;
         slice->room--;
         if (link->fact->known->holds)

@@ -1,8 +1,6 @@
 #include "simplify/prover/splits.h"
 
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
 static bool differ(double a, double b)
 {
@@ -29,14 +27,6 @@ static bool has_both_signs(dxi_form form)
     return false;
 }
 
-static bool is_linear(const dxi_relaxation *relaxation, dxi_form form)
-{
-    for (uint32_t i = 0; i < form.count; i++)
-        if (dxi_degree_of(relaxation, form.cells[i].monomial) > 1)
-            return false;
-    return true;
-}
-
 static dxi_form misfit_cofactor(dxi_relaxation *relaxation, dxi_form form)
 {
     dxi_spend(&relaxation->steps, 1 + form.count / 4);
@@ -55,21 +45,6 @@ static dxi_form misfit_cofactor(dxi_relaxation *relaxation, dxi_form form)
     return DXI_LOST_FORM;
 }
 
-/* Returns a sum of positive multiples of the two in which a variable cancels. */
-static dxi_form resolvent(dxi_arena *arena, dxi_form a, dxi_form b)
-{
-    for (uint32_t i = 0; i < a.count; i++)
-        for (uint32_t j = 0; j < b.count; j++) {
-            dxi_cell x = a.cells[i], y = b.cells[j];
-            if (x.monomial != y.monomial || x.monomial == DXI_CONSTANT_MONOMIAL ||
-                (x.coefficient > 0) == (y.coefficient > 0))
-                continue;
-            dxi_form scaled = dxi_form_affine(arena, llabs(y.coefficient), a, 0);
-            return dxi_form_add(arena, scaled, (dxi_cell){DXI_CONSTANT_MONOMIAL, llabs(x.coefficient)}, b);
-        }
-    return DXI_LOST_FORM;
-}
-
 dxi_form dxi_split_on_cofactor(dxi_relaxation *relaxation)
 {
     dxi_arena *arena = relaxation->tableau.arena;
@@ -77,12 +52,12 @@ dxi_form dxi_split_on_cofactor(dxi_relaxation *relaxation)
     size_t count = 0;
     for (size_t i = 0; i < relaxation->premises.count && found.lost; i++) {
         nonlinear[count] = relaxation->premises.items[i].form;
-        if (!is_linear(relaxation, nonlinear[count]))
+        if (dxi_degree_of_form(relaxation, nonlinear[count]) > 1)
             found = misfit_cofactor(relaxation, nonlinear[count++]);
     }
     for (size_t i = 0; i < count && found.lost && relaxation->steps > 0; i++)
         for (size_t j = i + 1; j < count && found.lost; j++)
-            found = misfit_cofactor(relaxation, resolvent(arena, nonlinear[i], nonlinear[j]));
+            found = misfit_cofactor(relaxation, dxi_form_resolvent(arena, nonlinear[i], nonlinear[j]));
     return found;
 }
 
@@ -95,22 +70,11 @@ static dxi_form centred(const dxi_relaxation *relaxation, dxi_form form)
     return dxi_form_affine(relaxation->tableau.arena, 1, form, -(int64_t)value);
 }
 
-static bool is_premise(const dxi_relaxation *relaxation, dxi_form form)
-{
-    for (size_t i = 0; i < relaxation->premises.count; i++) {
-        dxi_form premise = relaxation->premises.items[i].form;
-        if (premise.count == form.count &&
-            memcmp(premise.cells, form.cells, form.count * sizeof(dxi_cell)) == 0)
-            return true;
-    }
-    return false;
-}
-
 /* Says whether a split has already pinned the form to 0, or it is of no use for a split. */
 static bool is_pinned(const dxi_relaxation *relaxation, dxi_form form)
 {
     dxi_form mirror = dxi_form_affine(relaxation->tableau.arena, -1, form, 0);
-    return mirror.count == 0 || (is_premise(relaxation, mirror) && is_premise(relaxation, form));
+    return mirror.count == 0 || (dxi_is_premise(relaxation, mirror) && dxi_is_premise(relaxation, form));
 }
 
 dxi_form dxi_split_on_remainder(dxi_relaxation *relaxation, const dxi_encoding *encoding,
