@@ -186,6 +186,18 @@ static void keep_or_rewrite(annotator *a, const dxi_fields *field)
         add_piece(a, field->whole);
 }
 
+/* A rank that inference found for an input, with sizes made up for it, is not a change. */
+static bool is_changed_input(dx_onnx *model, const dxi_definition *input, const dx_type *type)
+{
+    if (dxi_map_get(&model->replaced_inputs, input))
+        return true;
+    dx_exprs declared = dx_type_dims(dxi_input_as_declared(model, input));
+    for (size_t axis = 0; axis < declared.count && axis < type->dims.count; axis++)
+        if (declared.items[axis] != type->dims.items[axis])
+            return true;
+    return false;
+}
+
 static void collect_types(annotator *a, const dx_graph *graph)
 {
     for (size_t i = 0; i < graph->values.count && dxi_ok(a->ctx); i++) {
@@ -194,8 +206,7 @@ static void collect_types(annotator *a, const dx_graph *graph)
         const dxi_definition *definition = name ? name->definition : NULL;
         if (!definition || definition->constant || !can_encode(value->type))
             continue;
-        if (definition->producer || (value->type->kind == DX_TYPE_TENSOR &&
-                                     value->type != dxi_input_as_declared(a->model, definition)))
+        if (definition->producer || is_changed_input(a->model, definition, value->type))
             dxi_map_put(&a->types, definition, value->type);
     }
 }

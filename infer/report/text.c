@@ -41,7 +41,7 @@ static void write_values(dxi_page *page, const dx_report *report, bool all)
 {
     const dx_graph *graph = report->general;
     for (size_t i = 0; i < dx_graph_input_count(graph); i++) {
-        const dx_type *type = dx_graph_input(graph, i)->type;
+        const dx_type *type = dxi_type_without_values(page->ctx, dx_graph_input(graph, i)->type);
         dxi_add_row(page, dxi_escaped_cell(page, dx_graph_input(graph, i)->name), dxi_type_cell(page, type),
                     substituted_cell(page, report, type));
     }
@@ -77,6 +77,14 @@ static const dx_expr *mark_shown(void *state, const dx_expr *formula, bool is_si
         if (symbols.items[i]->flags & DXI_GENERATED)
             dxi_map_put(&sizes->shown, symbols.items[i], symbols.items[i]);
     return formula;
+}
+
+static void mark_shown_in(made_up_sizes *sizes, const dxi_value_list *values)
+{
+    dx_ctx *ctx = sizes->page->ctx;
+    for (size_t i = 0; i < values->count; i++)
+        if (values->items[i]->type->symbolic)
+            dxi_map_type_formulas(ctx, dxi_type_without_values(ctx, values->items[i]->type), mark_shown, sizes);
 }
 
 /* Gathers what always holds of one made-up size in terms of the inputs. */
@@ -128,11 +136,8 @@ static void write_made_up_sizes(dxi_page *page, dx_graph *graph, bool all)
 {
     made_up_sizes sizes = {.page = page};
     sizes.shown.arena = sizes.described.arena = sizes.bounds.arena = &page->scratch;
-    const dxi_value_list *shown = all ? &graph->values : &graph->outputs;
-    for (size_t i = 0; i < shown->count; i++)
-        if (shown->items[i]->type->symbolic)
-            dxi_map_type_formulas(page->ctx, dxi_type_without_values(page->ctx, shown->items[i]->type),
-                                  mark_shown, &sizes);
+    mark_shown_in(&sizes, &graph->inputs);
+    mark_shown_in(&sizes, all ? &graph->values : &graph->outputs);
     for (size_t i = 0; i < dx_graph_requirement_count(graph); i++)
         mark_shown(&sizes, dx_graph_requirement(graph, i)->condition, false);
     gather_bounds(&sizes, graph);
