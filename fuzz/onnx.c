@@ -1,12 +1,18 @@
 /* Reads the bytes as a model, reports on it and annotates it. The annotated model must read back with
  * the same answers, and annotating that one must change nothing. */
+#include "infer/onnx/fields.h"
+#include "infer/onnx/wire.h"
 #include "tests/support/onnx_text.h"
+
+#include <dimexpr/rule.h>
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t capacity, unsigned seed);
+size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t capacity);
 
 typedef struct checked {
     dx_ctx *ctx;
@@ -87,4 +93,110 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     }
     dx_ctx_free(first.ctx);
     return 0;
+}
+
+/* Mutation. Changing bytes blindly mostly breaks the lengths of the messages around them, so most
+ * mutations pick one field, change it, and write those lengths again. */
+
+enum { LONGEST_PAYLOAD = 256, LONGEST_OPERATOR = 32 };
+
+/* Returns the number of fields, or 0 if the bytes are not a message. */
+static size_t count_fields(dxi_span message)
+{
+    size_t count = 0;
+    for (dxi_fields field = dxi_fields_of(NULL, message); field.stream.bytes_left > 0; count++)
+        if (dxi_decode_field(&field) != DXI_FIELD_OK)
+            return 0;
+    return count;
+}
+
+static size_t pick(unsigned *seed, size_t count)
+{
+    return (size_t)rand_r(seed) % count;
+}
+
+static dxi_fields field_at(dxi_span message, size_t index)
+{
+    dxi_fields field = dxi_fields_of(NULL, message);
+    for (size_t i = 0; i <= index; i++)
+        dxi_decode_field(&field);
+    return field;
+}
+
+static void append_span(dxi_buffer *out, dxi_span span)
+{
+    dxi_append_bytes(out, (const char *)span.bytes, span.size);
+}
+
+static void mutate_text(dxi_buffer *out, const dxi_fields *field, dxi_span sibling, unsigned *seed)
+{
+    static const char *const words[] = {"", "n", "x", "y", "axis", "axes", "n + 1", "2*n", "n // 2", "u0"};
+    uint8_t bytes[LONGEST_PAYLOAD];
+    size_t operators = 0;
+    while (dx_builtin_operator(operators, NULL, NULL))
+        operators++;
+    if (field->number == NODE_OP && field->payload.size < LONGEST_OPERATOR && pick(seed, 4) > 0) {
+        dxi_append(out, dx_builtin_operator(pick(seed, operators), NULL, NULL));
+    } else if (field->payload.size > sizeof bytes || pick(seed, 3) == 0) {
+        dxi_append(out, words[pick(seed, DX_COUNT(words))]);
+    } else if (pick(seed, 3) == 0) {
+        append_span(out, sibling);
+    } else {
+        memcpy(bytes, field->payload.bytes, field->payload.size);
+        append_span(out, (dxi_span){bytes, LLVMFuzzerMutate(bytes, field->payload.size, sizeof bytes)});
+    }
+}
+
+static void mutate_message(dxi_buffer *out, dxi_span message, unsigned *seed);
+
+static void mutate_field(dxi_buffer *out, const dxi_fields *field, const dxi_fields *sibling, unsigned *seed)
+{
+    static const int64_t extremes[] = {INT64_MIN,        INT64_MAX,        INT32_MAX,
+                                       INT64_C(1) << 31, INT64_C(1) << 62, 64};
+    size_t action = pick(seed, 16);
+    if (action <= 1) { /* Dropped, or joined by a copy of a sibling. */
+        append_span(out, action == 0 ? (dxi_span){0} : sibling->whole);
+        append_span(out, action == 0 ? (dxi_span){0} : field->whole);
+    } else if (field->wire_type != PB_WT_STRING) {
+        append_varint(out, (uint64_t)field->number << 3 | PB_WT_VARINT);
+        append_varint(out, (uint64_t)(action < 5   ? extremes[pick(seed, DX_COUNT(extremes))]
+                                      : action < 8 ? (int64_t)pick(seed, 30)
+                                                   : (int64_t)pick(seed, 9) - 3));
+    } else {
+        dxi_buffer payload = {.arena = out->arena};
+        if (action > 2 && count_fields(field->payload) > 0)
+            mutate_message(&payload, field->payload, seed);
+        else
+            mutate_text(&payload, field, sibling->payload, seed);
+        append_varint(out, (uint64_t)field->number << 3 | PB_WT_STRING);
+        append_varint(out, payload.length);
+        dxi_append_bytes(out, payload.text, payload.length);
+    }
+}
+
+static void mutate_message(dxi_buffer *out, dxi_span message, unsigned *seed)
+{
+    size_t count = count_fields(message);
+    dxi_fields field = field_at(message, pick(seed, count)), sibling = field_at(message, pick(seed, count));
+    if (sibling.whole.size > field.whole.size && pick(seed, 2)) /* The graph is one field of many. */
+        field = sibling;
+    const uint8_t *end = field.whole.bytes + field.whole.size;
+    append_span(out, (dxi_span){message.bytes, (size_t)(field.whole.bytes - message.bytes)});
+    mutate_field(out, &field, &sibling, seed);
+    append_span(out, (dxi_span){end, (size_t)(message.bytes + message.size - end)});
+}
+
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t capacity, unsigned seed)
+{
+    if (pick(&seed, 4) == 0 || count_fields((dxi_span){data, size}) == 0)
+        return LLVMFuzzerMutate(data, size, capacity);
+    dx_ctx *ctx = dx_ctx_new();
+    dxi_buffer out = {.arena = &ctx->arena};
+    mutate_message(&out, (dxi_span){data, size}, &seed);
+    if (out.length <= capacity) {
+        size = out.length;
+        memcpy(data, dxi_buffer_text(&out), size);
+    }
+    dx_ctx_free(ctx);
+    return size;
 }

@@ -117,7 +117,8 @@ static const dx_expr *collect_sizes(void *state, const dx_expr *formula, bool is
     dx_exprs symbols = dx_expr_symbols(sizes->ctx, formula);
     for (size_t i = 0; i < symbols.count; i++) {
         const dx_expr *symbol = symbols.items[i];
-        if (!(symbol->flags & DXI_GENERATED) && !dxi_map_get(&sizes->seen, symbol) && dxi_map_put(&sizes->seen, symbol, symbol))
+        if (!(symbol->flags & DXI_GENERATED) && !dxi_map_get(&sizes->seen, symbol) &&
+            dxi_map_put(&sizes->seen, symbol, symbol))
             (void)DXI_PUSH(sizes->seen.arena, sizes->names, dx_expr_name(symbol));
     }
     return formula;

@@ -84,7 +84,8 @@ static void mark_shown_in(made_up_sizes *sizes, const dxi_value_list *values)
     dx_ctx *ctx = sizes->page->ctx;
     for (size_t i = 0; i < values->count; i++)
         if (values->items[i]->type->symbolic)
-            dxi_map_type_formulas(ctx, dxi_type_without_values(ctx, values->items[i]->type), mark_shown, sizes);
+            dxi_map_type_formulas(ctx, dxi_type_without_values(ctx, values->items[i]->type), mark_shown,
+                                  sizes);
 }
 
 /* Gathers what always holds of one made-up size in terms of the inputs. */

@@ -1,6 +1,5 @@
 #include "tests/support/onnx_text.h"
 
-#include "dimexpr/buffer.h"
 #include "dimexpr/context_internal.h"
 
 #include <stdlib.h>
@@ -8,7 +7,7 @@
 
 enum { VARINT = 0, LENGTH_DELIMITED = 2, FIXED32 = 5 };
 
-static void put_varint(dxi_buffer *out, uint64_t value)
+void append_varint(dxi_buffer *out, uint64_t value)
 {
     do {
         char byte = (char)((value & 0x7f) | (value > 0x7f ? 0x80 : 0));
@@ -36,16 +35,16 @@ static char *put_payload(dxi_buffer *payload, char mark, char *text)
 
 static char *put_field(dxi_buffer *out, uint64_t number, char mark, char *text)
 {
-    put_varint(out, number << 3 | (mark == ':' ? VARINT : mark == '~' ? FIXED32 : LENGTH_DELIMITED));
+    append_varint(out, number << 3 | (mark == ':' ? VARINT : mark == '~' ? FIXED32 : LENGTH_DELIMITED));
     if (mark == ':') {
-        put_varint(out, (uint64_t)strtoll(text, &text, 10));
+        append_varint(out, (uint64_t)strtoll(text, &text, 10));
     } else if (mark == '~') {
         float value = strtof(text, &text);
         dxi_append_bytes(out, (const char *)&value, sizeof value);
     } else {
         dxi_buffer payload = {.arena = out->arena};
         text = put_payload(&payload, mark, text);
-        put_varint(out, payload.length);
+        append_varint(out, payload.length);
         dxi_append_bytes(out, payload.text, payload.length);
     }
     return text;

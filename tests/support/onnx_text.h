@@ -5,12 +5,16 @@
 #ifndef TESTS_ONNX_TEXT_H
 #define TESTS_ONNX_TEXT_H
 
+#include "dimexpr/buffer.h"
+
 #include <dimexpr/onnx.h>
 
 typedef struct encoded {
     const char *bytes;
     size_t size;
 } encoded;
+
+void append_varint(dxi_buffer *out, uint64_t value);
 
 /* The context owns the bytes. */
 encoded encode_protobuf(dx_ctx *ctx, const char *text);
