@@ -177,13 +177,18 @@ static void infer_microsoft_rotary_embedding(dx_ctx *ctx, dx_site *site)
     const dx_shape x = dx_input_of_rank(site, 0, dx_input_shape(site, 0).rank == 3 ? 3 : 4);
     const dx_shape cache = dx_input_of_rank(site, COS, 2);
     dxi_require_shape(site, SIN, "sin_cache", &cache);
-    /* A single position is that of the first token. */
-    if (dxi_input_has_rank(site, POSITIONS) && dx_input_shape(site, POSITIONS).rank == 2)
-        dxi_require_shape(site, POSITIONS, "position_ids",
-                          &DXI_SHAPE(x.dims[0], x.dims[x.rank == 3 ? 1 : 2]));
-    else
+    const dx_expr *length = x.dims[x.rank == 3 ? 1 : 2];
+    if (!dx_attr_int(site, "is_packed_batching", 0))
+        dx_require(site, dx_le(ctx, length, cache.dims[0]), "the sequence is longer than `cos_cache`");
+    if (dxi_input_has_rank(site, POSITIONS) && dx_input_shape(site, POSITIONS).rank == 2) {
+        dxi_require_shape(site, POSITIONS, "position_ids", &DXI_SHAPE(x.dims[0], length));
+        dxi_require_positions(ctx, site, POSITIONS, cache.dims[0]);
+    } else {
+        /* A single position is that of the first token. */
         dxi_require_scalar(ctx, site, POSITIONS, "position_ids");
-    dxi_require_positions(ctx, site, POSITIONS, cache.dims[0]);
+        dxi_require_positions(ctx, site, POSITIONS,
+                              dx_sub(ctx, cache.dims[0], dx_sub(ctx, length, DXI_INT(1))));
+    }
     dx_set_output(site, 0, &x);
 }
 

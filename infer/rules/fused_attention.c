@@ -194,6 +194,18 @@ static attention_operands read_grouped_operands(dx_ctx *ctx, dx_site *site)
     return read;
 }
 
+/* The cache either grows by the new keys, or is a buffer that is long enough and is filled in place. */
+static const dx_expr *present_length(dx_ctx *ctx, dx_site *site, const dx_expr *past, const dx_expr *added,
+                                     const dx_expr *total)
+{
+    if (dx_attr_int(site, "sliding_window_cache", 0))
+        return past;
+    dx_require(site, dx_ge(ctx, total, added), "`total_sequence_length` is less than the number of new keys");
+    dx_require(site, dx_or(ctx, dx_eq(ctx, total, dx_add(ctx, past, added)), dx_le(ctx, total, past)),
+               "`total_sequence_length` neither fits in the cache nor counts it and the new keys");
+    return dx_max(ctx, past, total);
+}
+
 static void infer_group_query_attention(dx_ctx *ctx, dx_site *site)
 {
     enum { PAST_KEY = 3, TOTAL_LENGTH = 6, COS, SIN };
@@ -211,8 +223,7 @@ static void infer_group_query_attention(dx_ctx *ctx, dx_site *site)
     if (dx_has_input(site, COS))
         dx_require(site, dx_le(ctx, total, dx_input_of_rank(site, COS, 2).dims[0]),
                    "the sequence is longer than `cos_cache`");
-    /* A cache that is long enough is a buffer, which is filled in place. */
-    x.k.length = x.v.length = dx_attr_int(site, "sliding_window_cache", 0) ? past : dx_max(ctx, past, total);
+    x.k.length = x.v.length = present_length(ctx, site, past, x.k.length, total);
     dxi_set_packed_heads(ctx, site, 0, &y);
     dxi_set_split_heads(site, 1, &x.k);
     dxi_set_split_heads(site, 2, &x.v);

@@ -24,6 +24,7 @@ from typing import Any
 import numpy as np
 import onnx
 import onnxruntime
+from onnxruntime.capi.onnxruntime_pybind11_state import Fail, InvalidArgument, RuntimeException
 
 Sizes = dict[str, int]
 Ranges = Mapping[str, tuple[int, int]]
@@ -138,7 +139,7 @@ class Comparison:
         feeds = self.feeds(sizes)
         try:
             results = self.session.run(None, feeds)
-        except Exception as error:  # onnxruntime's errors share no base class.
+        except (Fail, InvalidArgument, RuntimeException) as error:
             self.tally.refused += 1
             if objection is None:
                 self.tally.not_excluded.append(f"{sizes} is not excluded, but fails: {error}")
@@ -169,7 +170,9 @@ class Comparison:
                     self.tally.unknown.add(name)
                     agrees = agrees and fresh.setdefault(formula, size) == size
         if not agrees:
-            self.tally.wrong.setdefault(name, f"{name} is {dtype}{list(result.shape)} at {sizes}, not {inferred}")
+            self.tally.wrong.setdefault(
+                name, f"{name} is {dtype}{list(result.shape)} at {sizes}, not {inferred}"
+            )
 
     def sweep(self, points: Iterable[Sizes]) -> Tally:
         for sizes in points:
@@ -217,7 +220,9 @@ def main() -> int:
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
 
-    print("| Model | Tensors | Unknown | Wrong | Sizes that ran | Of those, excluded | Sizes that failed | Of those, not excluded |")
+    print(
+        "| Model | Tensors | Unknown | Wrong | Sizes that ran | Of those, excluded | Sizes that failed | Of those, not excluded |"
+    )
     print("|---" * 8 + "|")
     faults: list[str] = []
     for path in arguments.models:

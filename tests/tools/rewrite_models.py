@@ -52,8 +52,9 @@ class OneBatch:
 
 
 def quantise_statically(source: Path, target: Path) -> None:
+    quantization.quant_pre_process(source, target, skip_symbolic_shape=True)
     quantization.quantize_static(
-        source,
+        target,
         target,
         OneBatch(source),
         quant_format=quantization.QuantFormat.QOperator,

@@ -1,0 +1,15 @@
+# Checks that PAGE ends in what LISTER prints, or with UPDATE makes it so.
+set(marker "<!-- The rest is generated: build the target update_operator_page. -->\n")
+file(READ ${PAGE} page)
+string(FIND "${page}" "${marker}" end)
+if(end EQUAL -1)
+  message(FATAL_ERROR "${PAGE} lacks the line ${marker}")
+endif()
+string(SUBSTRING "${page}" 0 ${end} prose)
+execute_process(COMMAND ${LISTER} OUTPUT_VARIABLE tables COMMAND_ERROR_IS_FATAL ANY)
+
+if(UPDATE)
+  file(WRITE ${PAGE} "${prose}${marker}${tables}")
+elseif(NOT page STREQUAL "${prose}${marker}${tables}")
+  message(FATAL_ERROR "${PAGE} differs from the registry. Build the target update_operator_page.")
+endif()
