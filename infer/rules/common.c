@@ -118,16 +118,6 @@ void dxi_require_per_channel(dx_ctx *ctx, dx_site *site, size_t input, const cha
                    "`%s` must hold one value, or one for each channel", name);
 }
 
-void dxi_require_positions(dx_ctx *ctx, dx_site *site, size_t input, const dx_expr *rows)
-{
-    const dx_expr *last = dxi_input_extremes(site, input).max;
-    if (!last || !dxi_input_has_rank(site, input))
-        return;
-    const dx_shape shape = dx_input_shape(site, input);
-    const dx_expr *empty = dx_eq(ctx, dxi_volume(ctx, &shape, 0, shape.rank), DXI_INT(0));
-    dx_require(site, dx_or(ctx, dx_lt(ctx, last, rows), empty), "a position is past the end of the table");
-}
-
 dx_exprs dxi_input_list(dx_site *site, size_t input, const char *name)
 {
     const dx_exprs dims = dx_type_dims(dx_input_type(site, input));

@@ -56,9 +56,6 @@ void dxi_require_scalar(dx_ctx *ctx, dx_site *site, size_t input, const char *na
 void dxi_require_per_channel(dx_ctx *ctx, dx_site *site, size_t input, const char *name,
                              const dx_expr *channels);
 
-/* Requires that no element of the input, where they are known, is past a table of so many rows. */
-void dxi_require_positions(dx_ctx *ctx, dx_site *site, size_t input, const dx_expr *rows);
-
 /* Requires that an input has rank 1, and returns its elements as dx_input_contents() does. */
 dx_exprs dxi_input_list(dx_site *site, size_t input, const char *name);
 

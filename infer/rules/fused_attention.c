@@ -101,6 +101,21 @@ static void infer_self_attention(dx_ctx *ctx, dx_site *site)
     dx_set_output(site, 1, &cache);
 }
 
+static void infer_ordered_attention(dx_ctx *ctx, dx_site *site)
+{
+    enum { Q_WEIGHT = 5, K_WEIGHT, V_WEIGHT };
+    const dx_shape x = dx_input_of_rank(site, 0, 3);
+    const dx_expr *width = NULL;
+    for (size_t input = Q_WEIGHT; input <= V_WEIGHT; input++) {
+        const dx_shape weight = dx_input_of_rank(site, input, 2);
+        dxi_require_equal(site, x.dims[2], weight.dims[0],
+                          "the input's width differs from the rows of a weight");
+        width = weight.dims[1];
+        dxi_head_size(ctx, site, width, dxi_attr_heads(ctx, site, "num_heads"));
+    }
+    DXI_SET_OUTPUT(site, 0, x.dims[0], x.dims[1], width);
+}
+
 static void infer_longformer_attention(dx_ctx *ctx, dx_site *site)
 {
     enum { MASK = 3, GLOBAL = 6 };
@@ -126,6 +141,13 @@ static dxi_heads stacked_heads(dx_ctx *ctx, dx_site *site, size_t input, const d
 typedef struct attention_operands {
     dxi_heads q, k, v;
 } attention_operands;
+
+static void set_result_and_caches(dx_ctx *ctx, dx_site *site, const dxi_heads *y, const attention_operands *x)
+{
+    dxi_set_packed_heads(ctx, site, 0, y);
+    dxi_set_split_heads(site, 1, &x->k);
+    dxi_set_split_heads(site, 2, &x->v);
+}
 
 static attention_operands read_multi_head_operands(dx_ctx *ctx, dx_site *site)
 {
@@ -171,9 +193,7 @@ static void infer_multi_head_attention(dx_ctx *ctx, dx_site *site)
         require_attention_bias(site, variant->bias, &scores);
     }
     x.k.length = x.v.length = shares_buffer ? past : total;
-    dxi_set_packed_heads(ctx, site, 0, &y);
-    dxi_set_split_heads(site, 1, &x.k);
-    dxi_set_split_heads(site, 2, &x.v);
+    set_result_and_caches(ctx, site, &y, &x);
     dx_set_output(site, 3, &scores);
 }
 
@@ -224,10 +244,18 @@ static void infer_group_query_attention(dx_ctx *ctx, dx_site *site)
         dx_require(site, dx_le(ctx, total, dx_input_of_rank(site, COS, 2).dims[0]),
                    "the sequence is longer than `cos_cache`");
     x.k.length = x.v.length = present_length(ctx, site, past, x.k.length, total);
-    dxi_set_packed_heads(ctx, site, 0, &y);
-    dxi_set_split_heads(site, 1, &x.k);
-    dxi_set_split_heads(site, 2, &x.v);
+    set_result_and_caches(ctx, site, &y, &x);
     DXI_SET_OUTPUT(site, 3, y.batch, y.count, y.length, total);
+}
+
+/* Its caches are always buffers. */
+static void infer_sparse_attention(dx_ctx *ctx, dx_site *site)
+{
+    enum { PAST_KEY = 3 };
+    attention_operands x = read_grouped_operands(ctx, site);
+    const dxi_heads y = dxi_attend(ctx, site, &x.q, &x.k, &x.v);
+    x.k.length = x.v.length = dxi_past_length(ctx, site, PAST_KEY, &x.k, &x.v);
+    set_result_and_caches(ctx, site, &y, &x);
 }
 
 /* The next rules are for packed batches, whose tokens stand in one list with no padding. */
@@ -311,6 +339,8 @@ static const dxi_op_def rows[] = {
     {"com.microsoft.DecoderMaskedMultiHeadAttention", 1,
      "T:float, T?, T?, int32?, T?, T?, T?, int32?, int32?, int32?, T? -> T, T?, T?, any?",
      infer_multi_head_attention, &decoder_masked},
+    {"com.microsoft.DecoderMaskedSelfAttention", 1,
+     "T:float, T, T, int32?, T, T?, int32, int32?, int32? -> T, T", infer_self_attention, &plain},
     {"com.microsoft.GatedRelativePositionBias", 1, "T:float, T, T, T, T, T, int32? -> T",
      infer_gated_relative_position_bias},
     {"com.microsoft.GroupQueryAttention", 1,
@@ -329,8 +359,12 @@ static const dxi_op_def rows[] = {
      infer_paged_attention},
     {"com.microsoft.QAttention", 1, "A:int8|uint8, W:int8|uint8, T:float, T, T, int32?, A?, W?, T? -> T, T?",
      infer_self_attention, &quantized},
+    {"com.microsoft.QOrderedAttention", 1,
+     "int8, float32, float32, float32, float32, int8, int8, int8, any?... -> int8", infer_ordered_attention},
     {"com.microsoft.RelativePositionBias", 1, "T:float, int64, int64 -> T", infer_relative_position_bias},
     {"com.microsoft.RemovePadding", 1, "T:float, int32 -> T, int32, int32, int32", infer_remove_padding},
     {"com.microsoft.RestorePadding", 1, "T:float, int32 -> T", infer_restore_padding},
+    {"com.microsoft.SparseAttention", 1,
+     "T:float, T?, T?, T, T, int32, int32, int32, int32, T?, T? -> T, T, T", infer_sparse_attention},
 };
 DXI_DEFINE_FAMILY(fused_attention, rows);

@@ -9,6 +9,7 @@ typedef struct product_variant {
 static const product_variant unbiased = {.b = 1};
 static const product_variant biased = {.b = 1, .bias = 2};
 static const product_variant linear_quantized = {.b = 3};
+static const product_variant ordered = {.b = 2, .bias = 5};
 static const product_variant quantized_gemm = {.b = 3, .bias = 6};
 static const product_variant dynamic_quantized = {.b = 1, .bias = 4};
 static const product_variant integer_to_float = {.b = 1, .bias = 6};
@@ -90,6 +91,12 @@ static void infer_quantized_gemm(dx_ctx *ctx, dx_site *site)
     enum { Y_ZERO_POINT = 8 };
     dx_set_output_dtype(site, 0,
                         dx_has_input(site, Y_ZERO_POINT) ? dxi_input_dtype(site, Y_ZERO_POINT) : DX_FLOAT32);
+    infer_gemm(ctx, site);
+}
+
+static void infer_float8_gemm(dx_ctx *ctx, dx_site *site)
+{
+    dx_set_output_dtype(site, 0, dxi_attr_dtype(site, "dtype", DX_FLOAT32));
     infer_gemm(ctx, site);
 }
 
@@ -205,6 +212,8 @@ static const dxi_op_def rows[] = {
     {"com.microsoft.FusedMatMul", 1, "T:float, T -> T", infer_fused_matmul, &unbiased},
     {"com.microsoft.FusedMatMulActivation", 1, "T:float, T -> T", infer_fused_matmul, &unbiased},
     {"com.microsoft.GemmFastGelu", 1, "T:float, T, T? -> T", infer_matmul, &biased},
+    {"com.microsoft.GemmFloat8", 1, "float|float8, float|float8, float?, float32?, float32?, float32? -> any",
+     infer_float8_gemm, &biased},
     {"com.microsoft.Inverse", 1, "T:float -> T", infer_inverse},
     {"com.microsoft.MatMulBnb4", 1, "T:float, uint8, T -> T", infer_matmul_bnb4, &unbiased},
     {"com.microsoft.MatMulIntegerToFloat", 1, "A:int8|uint8, B:int8|uint8, T:float, T, A?, B?, T? -> T",
@@ -214,6 +223,8 @@ static const dxi_op_def rows[] = {
     {"com.microsoft.QGemm", 1,
      "A:int8|uint8, float32, A, B:int8|uint8, float32, B, int32?, float32?, int8|uint8? -> any",
      infer_quantized_gemm, &quantized_gemm},
+    {"com.microsoft.QOrderedMatMul", 1,
+     "int8, float32, int8, float32, float32, float32?, int8?, float32? -> int8", infer_matmul, &ordered},
     {"com.microsoft.TransposeMatMul", 1, "T:float, T -> T", infer_fused_matmul, &unbiased},
 };
 DXI_DEFINE_FAMILY(matmul, rows);

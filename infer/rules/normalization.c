@@ -1,4 +1,5 @@
 /* Softmax and the normalisations, with those that onnxruntime fuses with a sum or an embedding. */
+#include "infer/rules/values.h"
 #include "infer/rules/window.h"
 
 static const int64_t second_axis = 1;
@@ -28,8 +29,7 @@ static void infer_mean_variance_norm(dx_ctx *ctx, dx_site *site)
     const dx_ints axes = dx_attr_ints(site, "axes");
     /* The default axes are 0, 2 and 3. */
     const dx_shape x = dxi_input_of_min_rank(site, 0, axes.items ? 0 : 4);
-    for (size_t i = 0; i < axes.count; i++)
-        dx_axis(site, axes.items[i], x.rank);
+    dxi_axis_mask(site, axes, x.rank);
     dx_set_output(site, 0, &x);
 }
 
@@ -220,6 +220,8 @@ static const dxi_op_def rows[] = {
      infer_quantized_embed_layer_norm},
     {"com.microsoft.QLinearSoftmax", 1, "T:int8|uint8, float32, T?, float32, T -> T", infer_along_axis,
      &last_axis},
+    {"com.microsoft.QOrderedLayerNormalization", 1, "int8, float32, S:float, S?, float32 -> int8",
+     infer_along_axis, &last_axis},
     {"com.microsoft.SkipGroupNorm", 1, "T:float, S:float, S, T, T? -> T, T?", infer_microsoft_group_norm},
     {"com.microsoft.SkipLayerNormalization", 1, "T:float, T, T, T?, T? -> T, float32?, float32?, T?",
      infer_skip_layer_norm},

@@ -152,7 +152,7 @@ static void infer_dequantize_packed(dx_ctx *ctx, dx_site *site)
     const dx_ints sizes = dxi_attr_per_axis(site, "shape", dx_attr_ints(site, "shape").count, 0);
     if (!sizes.items)
         dx_reject(site, "attribute `shape` must have at least one size");
-    if (!format)
+    if (!format || !sizes.items)
         return;
     dx_shape y = {0};
     for (size_t i = 0; i < sizes.count; i++)
@@ -248,6 +248,7 @@ static const dxi_op_def rows[] = {
     {"com.microsoft.QLinearSigmoid", 1, QLINEAR_UNARY, dxi_infer_same_shape},
     {"com.microsoft.QLinearWhere", 1, "bool, T:int8|uint8, float32, T, T, float32, T, float32, T -> T",
      infer_quantized_broadcast, where_operands},
+    {"com.microsoft.QOrderedGelu", 1, "int8, float32, float32 -> int8", dxi_infer_same_shape},
     {"com.microsoft.QuantizeLinear", 1, QUANTIZE, infer_quantize},
 };
 DXI_DEFINE_FAMILY(quantization, rows);

@@ -1,13 +1,12 @@
 /* Resize and Upsample. Runtimes work out these sizes in float32, so a formula is given only where that
  * arithmetic is exact. */
-#include "infer/rules/common.h"
+#include "infer/rules/numbers.h"
+#include "infer/rules/values.h"
 
 #include <math.h>
 
 /* A scale with this many significant bits multiplies any size up to 65536 without rounding. */
 enum { EXACT_SCALE_BITS = 8 };
-/* Scales are read in fixed point, which holds every float32 from 2^-20 to 2^19. */
-enum { SCALE_FRACTION_BITS = 44 };
 
 /* The axes that the node resizes, in the order of its scales or sizes. */
 typedef struct axis_list {
@@ -18,13 +17,17 @@ typedef struct axis_list {
 static axis_list resized_axes(dx_site *site, size_t rank)
 {
     const dx_ints given = dx_attr_ints(site, "axes");
-    dxi_reduced_axes(site, given, rank); /* Checks the range and that none repeats. */
     axis_list axes = {.count = given.count ? given.count : rank};
-    if (!dx_site_ok(site))
-        return (axis_list){0};
-    for (size_t i = 0; i < axes.count; i++)
-        axes.items[i] = given.count ? dx_axis(site, given.items[i], rank) : i;
-    return axes;
+    const bool valid =
+        dxi_distinct_axes(site, given.count ? given : (dx_ints){0}, axes.count, rank, axes.items);
+    return valid ? axes : (axis_list){0};
+}
+
+static bool has_few_bits(double scale)
+{
+    int exponent = 0;
+    const double significand = ldexp(frexp(scale, &exponent), EXACT_SCALE_BITS);
+    return significand == floor(significand);
 }
 
 static const dx_expr *scaled_size(dx_ctx *ctx, dx_site *site, const dx_expr *size, const dx_expr *scale)
@@ -33,16 +36,29 @@ static const dx_expr *scaled_size(dx_ctx *ctx, dx_site *site, const dx_expr *siz
         return size;
     dx_require(site, dx_gt(ctx, scale, DXI_INT(0)), "a scale must be positive");
     const dx_expr *exact = dx_mul(ctx, size, scale);
-    int64_t units = 0;
+    double value = 0;
     int64_t constant = 0;
-    if (dx_expr_int64(dx_mul(ctx, scale, DXI_INT(INT64_C(1) << SCALE_FRACTION_BITS)), &units) && units > 0) {
-        if (units >> __builtin_ctzll((uint64_t)units) < 1 << EXACT_SCALE_BITS)
+    if (dxi_constant_value(ctx, scale, &value)) {
+        if (has_few_bits(value))
             return dx_floordiv(ctx, exact, DXI_INT(1));
         if (dx_expr_int64(size, &constant))
-            return dxi_exact_float(ctx, floorf((float)constant * ldexpf((float)units, -SCALE_FRACTION_BITS)));
+            return dxi_exact_float(ctx, floorf((float)constant * (float)value));
     }
     /* The product may be rounded up to the next whole number, but never past it. */
     return dx_fresh_size(site, dx_floordiv(ctx, exact, DXI_INT(1)), dx_ceildiv(ctx, exact, DXI_INT(1)));
+}
+
+/* Of scales that were computed with rounding, only those of 1 are known. The rest are NULL. */
+static dx_exprs read_scales(dx_site *site, size_t input)
+{
+    const dx_type *type = dx_input_type(site, input);
+    if (!type || !type->rounded)
+        return dx_input_contents(site, input);
+    const dx_expr **scales = DXI_SITE_NEW(site, const dx_expr *, type->contents.count);
+    for (size_t i = 0; scales && i < type->contents.count; i++)
+        if (dxi_is_constant(type->contents.items[i], 1))
+            scales[i] = type->contents.items[i];
+    return (dx_exprs){scales, type->contents.count};
 }
 
 /* `scales` is no list if they are unknown. */
@@ -52,8 +68,8 @@ static void scale_axes(dx_ctx *ctx, dx_site *site, dx_shape *shape, const axis_l
         dx_reject(site, "`scales` must have %zu values, not %zu", axes->count, scales.count);
     for (size_t i = 0; i < axes->count && dx_site_ok(site); i++) {
         const dx_expr **size = &shape->dims[axes->items[i]];
-        *size =
-            scales.items ? scaled_size(ctx, site, *size, scales.items[i]) : dx_fresh_size(site, NULL, NULL);
+        *size = scales.items && scales.items[i] ? scaled_size(ctx, site, *size, scales.items[i])
+                                                : dx_fresh_size(site, NULL, NULL);
     }
 }
 
@@ -153,7 +169,7 @@ static void infer_resize(dx_ctx *ctx, dx_site *site)
     } else {
         if (sizes == DX_NO)
             dxi_require_shape(site, SCALES, "scales", &DXI_SHAPE(DXI_INT(axes.count)));
-        scale_axes(ctx, site, &shape, &axes, crops(site) ? (dx_exprs){0} : dx_input_contents(site, SCALES));
+        scale_axes(ctx, site, &shape, &axes, crops(site) ? (dx_exprs){0} : read_scales(site, SCALES));
     }
     dx_set_output(site, 0, &shape);
 }
@@ -169,7 +185,7 @@ static void scale_every_axis(dx_ctx *ctx, dx_site *site, dx_exprs scales)
 
 static void infer_scales_input(dx_ctx *ctx, dx_site *site)
 {
-    scale_every_axis(ctx, site, dx_input_contents(site, 1));
+    scale_every_axis(ctx, site, read_scales(site, 1));
 }
 
 static void infer_whole_scales_attr(dx_ctx *ctx, dx_site *site)

@@ -1,4 +1,4 @@
-/* Fourier transforms and their windows. A signal's last axis is 1 if it is real and 2 if it is complex. */
+/* Fourier transforms, windows and frames. A signal's last axis is 1 if it is real and 2 if it is complex. */
 #include "infer/rules/common.h"
 
 static void require_real_or_complex(dx_ctx *ctx, dx_site *site, const dx_expr *parts)
@@ -55,6 +55,13 @@ static void infer_dft(dx_ctx *ctx, dx_site *site)
     dx_set_output(site, 0, &shape);
 }
 
+static const dx_expr *count_frames(dx_ctx *ctx, dx_site *site, const dx_expr *length, const dx_expr *frame,
+                                   const dx_expr *step)
+{
+    dx_require(site, dx_ge(ctx, length, frame), "the signal is shorter than one frame");
+    return dx_add(ctx, dx_floordiv(ctx, dx_sub(ctx, length, frame), step), DXI_INT(1));
+}
+
 static void infer_stft(dx_ctx *ctx, dx_site *site)
 {
     enum { STEP = 1, WINDOW, FRAME_LENGTH };
@@ -74,11 +81,33 @@ static void infer_stft(dx_ctx *ctx, dx_site *site)
                     ? dxi_require_equal(site, frame, given, "`frame_length` differs from the window's length")
                     : given;
     }
-    dx_require(site, dx_ge(ctx, signal.dims[1], frame), "the signal is shorter than one frame");
-    const dx_expr *frames =
-        dx_add(ctx, dx_floordiv(ctx, dx_sub(ctx, signal.dims[1], frame), step), DXI_INT(1));
+    const dx_expr *frames = count_frames(ctx, site, signal.dims[1], frame, step);
     const dx_expr *bins = dx_attr_int(site, "onesided", 1) ? unique_bins(ctx, frame) : frame;
     DXI_SET_OUTPUT(site, 0, signal.dims[0], frames, bins, DXI_INT(2));
+}
+
+static void infer_unfold(dx_ctx *ctx, dx_site *site)
+{
+    dx_shape shape = dx_input_shape(site, 0);
+    const size_t axis = dx_axis(site, dx_attr_int(site, "dim", -1), shape.rank);
+    const dx_expr *frame = DXI_INT(dxi_attr_positive(site, dx_required(site, "size"), 1));
+    shape.dims[axis] =
+        count_frames(ctx, site, shape.dims[axis], frame, DXI_INT(dxi_attr_positive(site, "step", 1)));
+    dx_shape_append(ctx, &shape, frame);
+    dx_set_output(site, 0, &shape);
+}
+
+/* The result is a path from one corner of the matrix of costs to the other. */
+static void infer_time_warping(dx_ctx *ctx, dx_site *site)
+{
+    const dx_shape costs = dxi_input_of_min_rank(site, 0, 2);
+    if (!dx_site_ok(site))
+        return;
+    dxi_require_equal(site, dxi_volume(ctx, &costs, 0, costs.rank - 2), DXI_INT(1),
+                      "there must be one matrix of costs");
+    const dx_expr *rows = costs.dims[costs.rank - 2];
+    const dx_expr *columns = dxi_last_size(&costs);
+    DXI_SET_OUTPUT(site, 0, DXI_INT(2), dx_fresh_size(site, NULL, dx_add(ctx, rows, columns)));
 }
 
 static void infer_window(dx_ctx *ctx, dx_site *site)
@@ -106,5 +135,7 @@ static const dxi_op_def rows[] = {
     {"HannWindow", 17, "index -> any", infer_window},
     {"MelWeightMatrix", 17, "I:index, I, I, F:float, F -> any", infer_mel_weight_matrix},
     {"STFT", 17, "T:float, I:index, T?, I? -> T", infer_stft},
+    {"com.microsoft.DynamicTimeWarping", 1, "float32 -> int32", infer_time_warping},
+    {"com.microsoft.UnfoldTensor", 1, "T -> T", infer_unfold},
 };
 DXI_DEFINE_FAMILY(signal, rows);

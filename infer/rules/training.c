@@ -33,7 +33,7 @@ static void infer_optimizer(dx_ctx *ctx, dx_site *site)
         dx_reject(site, "each parameter must have %zu inputs and %zu outputs", 2 + states, 1 + states);
     dxi_require_scalar(ctx, site, 0, "R");
     dxi_require_scalar(ctx, site, 1, "T");
-    for (size_t output = 0; output < dx_output_count(site) && dx_site_ok(site); output++) {
+    for (size_t output = 0; parameters > 0 && output < dx_output_count(site); output++) {
         const size_t input = FIRST + (output < parameters ? output : output + parameters);
         dx_set_output_dtype(site, output, dxi_input_dtype(site, input));
         const dx_shape old = dx_input_shape(site, input);

@@ -230,6 +230,16 @@ const dx_expr *dxi_is_empty(dx_ctx *ctx, const dx_shape *shape)
     return empty;
 }
 
+void dxi_require_positions(dx_ctx *ctx, dx_site *site, size_t input, const dx_expr *rows)
+{
+    const dx_expr *last = dxi_known_extremes(site, input).max;
+    if (!last || !dxi_input_has_rank(site, input))
+        return;
+    const dx_shape shape = dx_input_shape(site, input);
+    const dx_expr *empty = dxi_is_empty(ctx, &shape);
+    dx_require(site, dx_or(ctx, dx_lt(ctx, last, rows), empty), "a position is past the end of the table");
+}
+
 dxi_axes dxi_read_axes(dx_site *site, size_t input)
 {
     if (!dx_has_input(site, input)) {

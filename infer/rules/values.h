@@ -81,6 +81,9 @@ bool dxi_depends_on_contents(const dx_expr *formula);
 /* Returns the condition that a tensor of this shape has no elements. */
 const dx_expr *dxi_is_empty(dx_ctx *ctx, const dx_shape *shape);
 
+/* Requires that no element of the input, where they are known, is past a table of so many rows. */
+void dxi_require_positions(dx_ctx *ctx, dx_site *site, size_t input, const dx_expr *rows);
+
 /* Axes that come as the attribute `axes`, or as an input in later versions of an operator. */
 typedef struct dxi_axes {
     bool given;

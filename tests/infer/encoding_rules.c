@@ -14,6 +14,8 @@ Test(encodings, signal)
         {"STFT", "float32[n, s, 1]; int64[]=160; float32[320]", NULL,
          "float32[n, s // 160 - 1, 161, 2] if s >= 320"},
         {"STFT", "float32[n, s, 1]; int64[]=0; float32[400]", NULL, "error: `frame_step` must be positive"},
+        {"com.microsoft.UnfoldTensor", "float32[n, s]", "size=7", "float32[n, s - 6, 7] if s >= 7"},
+        {"com.microsoft.DynamicTimeWarping", "float32[1, n, m]", NULL, "int32[2, u0]"},
         {"HannWindow", "int64[]=n", "output_datatype=11", "float64[n]"},
         {"MelWeightMatrix", "int64[]=80; int64[]=400; int64[]; float32[]; float32[]", NULL,
          "float32[201, 80]"},

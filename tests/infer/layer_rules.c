@@ -23,6 +23,8 @@ Test(layers, matmul)
          "float32[n, s, 3] if k == 16"},
         {"com.microsoft.QGemm", "uint8[m, 3]; float32[]; uint8[]; int8[3, 4]; float32[]; int8[]", NULL,
          "float32[m, 4]"},
+        {"com.microsoft.GemmFloat8", "float8e4m3fn[m, 3]; float8e4m3fn[4, 3]", "transB=1; dtype=10",
+         "float16[m, 4]"},
         {"com.microsoft.CDist", "float32[n, 3]; float32[m, 3]", NULL, "float32[n, m]"},
     };
     cr_expect_eq(count_wrong_cases(cases, DX_COUNT(cases)), 0);

@@ -108,3 +108,17 @@ Test(windows, image)
     };
     cr_expect_eq(count_wrong_cases(cases, DX_COUNT(cases)), 0);
 }
+
+Test(windows, resize_keeps_the_axes_beside_a_rounded_scale)
+{
+    dx_ctx *ctx = dx_ctx_new();
+    dx_graph *graph = dx_graph_new(ctx);
+    dx_graph_assume(graph, dx_parse(ctx, "w >= 1"));
+    const dx_value *wanted = add_input(graph, "wanted", "float32[2]=1,64");
+    const dx_value *present = add_input(graph, "present", "float32[2]=1,w");
+    const dx_value *scales = ADD_NODE(graph, "scales", "Div", NULL, wanted, present);
+    const dx_value *y =
+        ADD_NODE(graph, "y", "Resize@10", NULL, add_input(graph, "x", "float32[n, w]"), scales);
+    cr_expect_str_eq(type_text(ctx, dx_value_type(y)), "float32[n, u0]");
+    dx_ctx_free(ctx);
+}
