@@ -121,6 +121,18 @@ static const recipe all[] = {
     {"RotaryEmbedding", "float32[$, 2, $, 4]; float32[8, 2]; float32[8, 2]; {@int64/2|int64[$0, $2]}"},
     {"STFT", "float32[$, $, 1]; int64[]={1..3}; _; int64[]={2|4|$}", "onesided={0..1}"},
     {"DFT", "float32[$, $, 1]; {_|int64[]=#}", "onesided={0..1}"},
+    {"Pack", "uint8[$, $]", "axis={-1..1}; {bits={1..8}|radix={2..5}; group_size={1..5}}"},
+    {"Unpack", "uint8[$]; int64[]=#", "bits={1..8}"},
+    {"CausalConvWithState*2", "@float32/3; float32[$1, 1, {1|3|$}]", "dilation={1..2}"},
+    {"MaxUnpool", "@float32/3; int64[$0, $1, $2]",
+     "kernel_shape=[{1..3}]; strides=[{1..3}]; pads=[{0..1}, 0]"},
+    {"com.microsoft.Attention*2", "@float32/3; float32[$2, 12]; _; {_|int32[$]|int32[$0, $]}",
+     "num_heads={1..3}"},
+    {"com.microsoft.GroupQueryAttention*3",
+     "float32[$, $, 8]; _; _; float32[$0, 1, a, 2]; float32[$0, 1, a, 2]; int32[$0]; int32[]={$|$1+a}",
+     "num_heads=2; kv_num_heads=1"},
+    {"com.microsoft.SkipLayerNormalization*2", "@float32/3; @float32; float32[$2]"},
+    {"com.microsoft.FusedMatMul", "@float32; @float32", "transA={0..1}; transBatchB={0..1}"},
     {"QuantizeLinear", "@float32/2; float32[" MOSTLY("$1") "]"},
 };
 
