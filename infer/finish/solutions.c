@@ -235,17 +235,21 @@ static size_t guess(search *s, int64_t from, dxi_guess *guesses)
         guesses[0] = (dxi_guess){dx_eq(ctx, s->symbol, dx_integer(ctx, least)), least + 1};
         return 1;
     }
+    const int64_t regular = least + 2 * s->period + IRREGULAR_SPAN;
+    const int64_t last = regular + s->period < greatest ? regular + s->period : greatest;
+    const bool has_pattern = last - least + 1 >= s->period;
+    if (has_pattern)
+        read_pattern(s, last);
+    /* To find the node behind a bound, go past it to a value whose remainder is no fault. */
+    int64_t below = least - 1;
+    while (has_pattern && below > 0 && !s->pattern[below % s->period])
+        below--;
     if (least > 0)
-        guesses[count++] = (dxi_guess){dx_ge(ctx, s->symbol, dx_integer(ctx, least)), least - 1};
+        guesses[count++] = (dxi_guess){dx_ge(ctx, s->symbol, dx_integer(ctx, least)), below};
     if (greatest < FAR_AWAY)
         guesses[count++] =
             (dxi_guess){dx_le(ctx, s->symbol, dx_integer(ctx, greatest)), greatest + s->period};
-    const int64_t regular = least + 2 * s->period + IRREGULAR_SPAN;
-    const int64_t last = regular + s->period < greatest ? regular + s->period : greatest;
-    if (last - least + 1 < s->period)
-        return count;
-    read_pattern(s, last);
-    return count + guess_pattern(s, (dx_range){least, last}, guesses + count);
+    return has_pattern ? count + guess_pattern(s, (dx_range){least, last}, guesses + count) : count;
 }
 
 size_t dxi_guess_solutions(dx_ctx *ctx, const dx_expr *symbol, dx_exprs conditions,

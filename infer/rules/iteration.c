@@ -6,11 +6,13 @@ enum { MOST_GUESSES = 8 };
 dxi_loop dxi_new_loop(dx_site *site, const dxi_body *body)
 {
     dxi_loop loop = {site, body};
-    if (body && dx_site_ok(site)) {
-        loop.iteration = dx_fresh_symbol(site->ctx, "i", false);
-        loop.arguments =
-            loop.iteration ? DXI_SITE_NEW(site, const dx_type *, body->argument_count + 1) : NULL;
-    }
+    dx_expr *iteration = body && dx_site_ok(site) ? (dx_expr *)dx_fresh_symbol(site->ctx, "i", false) : NULL;
+    if (!iteration)
+        return loop;
+    /* Rules are to treat it as they do an input's size, since it does not depend on contents. */
+    iteration->flags &= ~DXI_GENERATED;
+    loop.iteration = iteration;
+    loop.arguments = DXI_SITE_NEW(site, const dx_type *, body->argument_count + 1);
     return loop;
 }
 

@@ -38,8 +38,9 @@ static const dx_type *without_axis(dx_site *site, const dx_type *tensor, int64_t
 
 /* Loop. */
 
-/* Returns the number of iterations of a loop that goes on while a falling formula is not negative. */
-static const dx_expr *trips_until_false(dx_ctx *ctx, const dxi_loop *loop)
+/* Returns the number of iterations of a loop that goes on while a falling formula is not negative, and
+ * runs at least `least` times. */
+static const dx_expr *trips_until_false(dx_ctx *ctx, const dxi_loop *loop, int least)
 {
     const dx_kind kind = loop->goes_on->kind;
     if (kind < DX_LT || kind > DX_GE || dxi_has_later_symbol(ctx, loop->goes_on, loop->iteration))
@@ -54,21 +55,31 @@ static const dx_expr *trips_until_false(dx_ctx *ctx, const dxi_loop *loop)
     if (!first || !next || first->flags & DXI_RATIONAL || !dx_expr_int64(dx_sub(ctx, slack, next), &fall) ||
         fall <= 0)
         return NULL;
-    return dx_max(ctx, dx_add(ctx, dx_floordiv(ctx, first, DXI_INT(fall)), DXI_INT(2)), DXI_INT(1));
+    return dx_max(ctx, dx_add(ctx, dx_floordiv(ctx, first, DXI_INT(fall)), DXI_INT(2)), DXI_INT(least));
 }
 
-/* Returns the number of iterations of a loop that starts, or NULL if contents decide it. */
-static const dx_expr *trips_once_started(dx_ctx *ctx, const dxi_loop *loop, bool is_limited)
+static const dx_expr *within_limit(dx_ctx *ctx, const dxi_loop *loop, const dx_expr *trips)
 {
-    if (!loop->goes_on || (is_limited && !loop->limit))
-        return NULL;
-    if (loop->goes_on->kind == DX_TRUE)
-        return loop->limit;
-    /* With no condition given, the specification ignores the body's, but runtimes do not. */
-    if (!dx_has_input(loop->site, 1))
-        return NULL;
-    const dx_expr *trips = loop->goes_on->kind == DX_FALSE ? DXI_INT(1) : trips_until_false(ctx, loop);
     return trips && loop->limit ? dx_min(ctx, trips, loop->limit) : trips;
+}
+
+/* Returns the number of iterations, or NULL if contents decide it. `allowed` is the first condition. */
+static const dx_expr *count_trips(dx_ctx *ctx, const dxi_loop *loop, const dx_expr *allowed)
+{
+    dx_site *site = loop->site;
+    const dx_kind goes_on = dx_expr_kind(loop->goes_on);
+    if (goes_on == DX_TRUE)
+        return loop->limit ? dxi_choose(ctx, site, allowed, loop->limit, DXI_INT(0)) : NULL;
+    /* With no condition given, the specification ignores the body's, but runtimes do not. */
+    if (!goes_on || !dx_has_input(site, 1))
+        return NULL;
+    const dx_expr *started = goes_on == DX_FALSE ? DXI_INT(1) : trips_until_false(ctx, loop, 1);
+    if (!started)
+        return NULL;
+    const dx_expr *trips = dxi_choose(ctx, site, allowed, started, DXI_INT(0));
+    /* In a `while` loop, the first condition is the body's one step earlier. */
+    const dx_expr *plain = trips_until_false(ctx, loop, 0);
+    return within_limit(ctx, loop, plain && dxi_holds(site, dx_eq(ctx, trips, plain)) ? plain : trips);
 }
 
 static void infer_loop(dx_ctx *ctx, dx_site *site)
@@ -99,13 +110,11 @@ static void infer_loop(dx_ctx *ctx, dx_site *site)
     const dx_expr *starts = allowed;
     if (starts && is_limited)
         starts = loop.limit ? dx_and(ctx, starts, dx_ge(ctx, limit, DXI_INT(1))) : NULL;
-    const dx_expr *trips = starts ? trips_once_started(ctx, &loop, is_limited) : NULL;
+    const dx_expr *trips = starts ? count_trips(ctx, &loop, allowed) : NULL;
     dxi_require_of_iterations(&loop, starts, trips);
     if (loop.run.fails || (starts && dx_decide(site, starts) == DX_NO))
         trips = DXI_INT(0);
-    else if (trips)
-        trips = dxi_choose(ctx, site, allowed, trips, DXI_INT(0));
-    else
+    else if (!trips)
         trips = dx_fresh_size(site, DXI_INT(starts && dxi_holds(site, starts)), loop.limit);
     for (size_t i = 0; i < dx_output_count(site) && dx_site_ok(site); i++)
         dx_set_output_type(site, i,

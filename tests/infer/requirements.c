@@ -1,0 +1,198 @@
+#include "tests/infer/script.h"
+#include "tests/support/choices.h"
+
+#include <dimexpr/rule.h>
+
+#include <stdio.h>
+
+static void require_condition(dx_ctx *context, dx_site *site)
+{
+    dx_require(site, dx_simplify(context, dx_parse(context, dx_attr_string(site, "that", ""))), "it must");
+}
+
+static void make_shape(dx_ctx *context, dx_site *site)
+{
+    dx_set_output_type(site, 0, dx_type_parse(context, dx_attr_string(site, "that", "")));
+}
+
+static void open_rules(void)
+{
+    open_ctx();
+    dx_register_rule(ctx, "Require", "-> any", require_condition, NULL);
+    dx_register_rule(ctx, "Make", "-> any", make_shape, NULL);
+}
+
+TestSuite(requirements, .init = open_rules, .fini = close_ctx);
+
+enum { MOST_CONDITIONS = 4 };
+
+static const dx_node *add_stating(dx_graph *graph, const char *op, const char *text)
+{
+    dx_node *node = dx_node_new(graph, op, NULL, 0);
+    dx_node_set_name(node, text);
+    dx_node_set_string(node, "that", text);
+    dx_node_infer(node, NULL, 1);
+    return node;
+}
+
+static dx_graph *graph_requiring(const char *const *conditions)
+{
+    dx_graph *graph = dx_graph_new(ctx);
+    add_input(graph, "x", "float32[b, h, w]");
+    for (size_t i = 0; i < MOST_CONDITIONS && conditions[i]; i++)
+        add_stating(graph, "Require", conditions[i]);
+    return graph;
+}
+
+Test(requirements, come_in_their_simplest_form)
+{
+    static const struct {
+        const char *stated[MOST_CONDITIONS], *want;
+    } cases[] = {
+        {{"2*(h // 2) == h", "2*(h // 4) == h // 2", "2*(h // 8) == h // 4"}, "h % 8 == 0"},
+        {{"h % 2 == 0", "h % 3 == 0", "h >= 1"}, "h >= 6; h % 6 == 0"},
+        {{"h >= 10", "(h - 10) // 5 + 1 >= 3", "((h - 10) // 5 - 2) // 2 + 1 >= 3"}, "h >= 40"},
+        {{"h == min(h, 512) or h == 1 or min(h, 512) == 1"}, "h <= 512"},
+        {{"h == min(h, 100000) or h == 1"}, "h <= 100000"},
+        {{"b == 0 or h + w <= 1024", "b*h >= 1"}, "b >= 1; h >= 1; h + w <= 1024"},
+        {{"w <= 7 and b >= 2", "w <= 5"}, "b >= 2; w <= 5"},
+        {{"h // 2 == (h + 1) // 2", "((h + 6) // 8) % 2 == 0"}, "h % 2 == 0; h % 16 == 0 or h % 16 >= 10"},
+        {{"h >= 4", "w >= 4", "(h // 4)*(w // 4) == 4*((h + 4) // 8)*((w + 4) // 8)"},
+         "h >= 8; h % 8 <= 3; w >= 8; w % 8 <= 3"},
+        {{"h >= 1", "w >= 1", "b*h*w == 16*b*((h + 3) // 4)*((w + 3) // 4)"},
+         "h >= 1; w >= 1; b == 0 or h % 4 == 0; b == 0 or w % 4 == 0"},
+        {{"h >= 1", "w >= 1", "h*(w + 1) == (h + 1)*w"}, "h >= 1; h == w"},
+        {{"4*(h // 4) == h or h == 1"}, "h % 4 == 0 or h == 1"},
+        {{"h + w == 0 or w >= 1"}, "h == 0 or w >= 1"},
+        {{"h == w", "w >= 3"}, "w >= 3; h == w"},
+    };
+    for (size_t i = 0; i < DX_COUNT(cases); i++) {
+        dx_graph *graph = graph_requiring(cases[i].stated);
+        for (int round = 0; round < 2; round++) {
+            cr_assert_eq(dx_graph_finish(graph), DX_OK);
+            EXPECT_TEXT(requirements_text(graph), cases[i].want);
+        }
+    }
+}
+
+Test(requirements, name_the_node_that_asks_most)
+{
+    dx_graph *graph =
+        graph_requiring((const char *[]){"h % 2 == 0", "h // 16 >= 1", "(h // 2) % 4 == 0", "w <= 3"});
+    dx_graph_finish(graph);
+    EXPECT_TEXT(requirements_text(graph), "h >= 16; h % 8 == 0; w <= 3");
+    EXPECT_TEXT(dx_node_name(dx_graph_requirement(graph, 0)->node), "h // 16 >= 1");
+    EXPECT_TEXT(dx_node_name(dx_graph_requirement(graph, 1)->node), "(h // 2) % 4 == 0");
+    EXPECT_TEXT(dx_graph_requirement(graph, 1)->reason, "it must");
+}
+
+Test(requirements, an_assumption_settles_some)
+{
+    dx_graph *graph = graph_requiring((const char *[]){"h % 4 == 0", "w % 4 == 0", NULL});
+    dx_graph_assume(graph, parsed("h % 8 == 0"));
+    dx_graph_finish(graph);
+    EXPECT_TEXT(requirements_text(graph), "w % 4 == 0");
+}
+
+Test(requirements, those_on_contents_are_facts_but_are_not_listed)
+{
+    EXPECT_SCRIPT("int64[1, 500]", "x: float32[n]", "w: int64[500]", "found = NonZero(x)",
+                  "y = MatMul(found w)", "z = Identity(found)");
+}
+
+Test(requirements, give_each_size_one_spelling)
+{
+    static const struct {
+        const char *stated, *shape, *want;
+    } cases[] = {
+        {"h % 32 <= 3", "[(h + 12) // 16, h // 16, (h + 30) // 32]", "[h // 16, h // 16, (h + 30) // 32]"},
+        {"h <= 512", "[broadcast(h, min(h, 512))]", "[h]"},
+        {"h >= 0", "[b*h + b*w, h // 2 + (h + 1) // 2, h]", "[b*(h + w), h, h]"},
+        {"h <= 1000", "[h, min(h, 999), max(h - 999, 0)]", "[h, min(h, 999), max(h - 999, 0)]"},
+    };
+    for (size_t i = 0; i < DX_COUNT(cases); i++) {
+        dx_graph *graph = graph_requiring((const char *[]){NULL});
+        const dx_node *node = add_stating(graph, "Make", cases[i].shape);
+        add_stating(graph, "Require", cases[i].stated);
+        dx_graph_finish(graph);
+        EXPECT_TEXT(dx_type_print(ctx, dx_value_type(dx_node_output(node, 0))), cases[i].want);
+    }
+}
+
+/* Against enumeration. */
+
+enum { TEXT_SIZE = 256, SIDE = 36 };
+
+static void random_size(choices *from, const char *symbol, char *text)
+{
+    const int stride = 1 << choose(from, 4), offset = (int)choose(from, (uint64_t)stride + 1);
+    if (one_in(from, 6))
+        snprintf(text, TEXT_SIZE / 8, "min(%s, %d)", symbol, (int)choose(from, SIDE));
+    else
+        snprintf(text, TEXT_SIZE / 8, "((%s + %d) // %d)", symbol, offset, stride);
+}
+
+static void random_requirement(choices *from, char *text)
+{
+    const bool swap = choose(from, 2);
+    char a[2][TEXT_SIZE / 8], b[2][TEXT_SIZE / 8];
+    for (size_t i = 0; i < 2; i++) {
+        random_size(from, swap ? "w" : "h", a[i]);
+        random_size(from, swap ? "h" : "w", b[i]);
+    }
+    const int factor = 1 << choose(from, 3);
+    switch (choose(from, 6)) {
+    case 0:
+        snprintf(text, TEXT_SIZE, "%s == %d*%s", a[0], factor, a[1]);
+        break;
+    case 1:
+        snprintf(text, TEXT_SIZE, "%s == %d*%s or %s == 1", a[0], factor, a[1], a[0]);
+        break;
+    case 2:
+        snprintf(text, TEXT_SIZE, "%s*%s == %d*%s*%s", a[0], b[0], factor, a[1], b[1]);
+        break;
+    case 3:
+        snprintf(text, TEXT_SIZE, "%s == 0 or %s %% %d == 0", b[0], a[0], factor + 1);
+        break;
+    case 4:
+        snprintf(text, TEXT_SIZE, "%s + %s <= %d", a[0], b[0], 8 * factor);
+        break;
+    default:
+        snprintf(text, TEXT_SIZE, "%s*%s >= %d", a[0], b[0], factor);
+    }
+}
+
+static const dx_expr *conjoined(const dx_expr *all, const dx_expr *more)
+{
+    return dx_make(ctx, DX_AND, (const dx_expr *[]){all, more}, 2);
+}
+
+Test(requirements, stay_equivalent_to_those_that_were_stated)
+{
+    choices from = choices_from_seed(5);
+    const dx_expr *symbols[] = {parsed("h"), parsed("w")};
+    size_t rewritten = 0;
+    for (int round = 0; round < 150; round++) {
+        char texts[MOST_CONDITIONS][TEXT_SIZE];
+        const char *conditions[MOST_CONDITIONS] = {0};
+        const dx_expr *stated = dx_boolean(ctx, true);
+        for (size_t i = choose(&from, MOST_CONDITIONS) + 1; i--;) {
+            random_requirement(&from, texts[i]);
+            stated = conjoined(stated, parsed(conditions[i] = texts[i]));
+        }
+        dx_graph *graph = graph_requiring(conditions);
+        const char *before = requirements_text(graph);
+        cr_assert_eq(dx_graph_finish(graph), DX_OK, "%s: %s", shown(stated), dx_ctx_message(ctx));
+        rewritten += strcmp(before, requirements_text(graph)) != 0;
+        const dx_expr *listed = dx_boolean(ctx, !dx_graph_diagnostic_count(graph));
+        for (size_t i = 0; i < dx_graph_requirement_count(graph); i++)
+            listed = conjoined(listed, dx_graph_requirement(graph, i)->condition);
+        for (int point = 0; point < SIDE * SIDE; point++) {
+            const dx_expr *values[] = {dx_integer(ctx, point / SIDE), dx_integer(ctx, point % SIDE)};
+            if (dx_evaluate(ctx, stated, symbols, values, 2) != dx_evaluate(ctx, listed, symbols, values, 2))
+                cr_assert_fail("%s became %s", shown(stated), requirements_text(graph));
+        }
+        dx_graph_free(graph);
+    }
+    cr_expect_gt(rewritten, 30);
+}
