@@ -1,0 +1,1 @@
+dimexpr_add_tests(limits .)

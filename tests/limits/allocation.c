@@ -1,0 +1,34 @@
+#include "tests/support/scenarios.h"
+
+#include <criterion/criterion.h>
+
+static void expect_clean_failures(scenario *run)
+{
+    const char *wrong = check_allocation_failures(run);
+    cr_expect_null(wrong, "%s", wrong);
+}
+
+Test(allocation, formulas)
+{
+    expect_clean_failures(formula_scenario);
+}
+
+Test(allocation, prover)
+{
+    expect_clean_failures(prover_scenario);
+}
+
+Test(allocation, compiler)
+{
+    expect_clean_failures(compiler_scenario);
+}
+
+Test(allocation, onnx)
+{
+    expect_clean_failures(onnx_scenario);
+}
+
+Test(allocation, control_flow)
+{
+    expect_clean_failures(control_flow_scenario);
+}

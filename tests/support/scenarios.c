@@ -1,0 +1,187 @@
+#include "tests/support/scenarios.h"
+
+#include "dimexpr/context_internal.h"
+#include "tests/support/onnx_text.h"
+
+#include <dimexpr/fusion.h>
+#include <dimexpr/rule.h>
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+void add_to_answer(answer *out, const char *line)
+{
+    size_t used = strlen(out->text);
+    snprintf(out->text + used, sizeof out->text - used, "%s\n", line ? line : "");
+}
+
+void formula_scenario(dx_ctx *ctx, answer *out)
+{
+    const dx_expr *formula =
+        dx_parse(ctx, "(a + 2**70)*(b + 1) // (b + 1) + max(a, 'n 1' % 4)/2 if a > b else 1 // (a - a)");
+    const dx_expr *from[] = {dx_parse(ctx, "a + b"), dx_parse(ctx, "'n 1'")},
+                  *to[] = {dx_symbol(ctx, "T"), dx_integer(ctx, 7)};
+    const dx_expr *result = dx_substitute(ctx, dx_simplify(ctx, formula), from, to, DX_COUNT(from));
+    dx_exprs symbols = dx_expr_symbols(ctx, result);
+    add_to_answer(out, dx_print_paddle(ctx, result));
+    add_to_answer(out, dx_print(ctx, dx_evaluate(ctx, result, symbols.items, to + 1, symbols.count)));
+}
+
+void prover_scenario(dx_ctx *ctx, answer *out)
+{
+    static const char *const verdicts[] = {"unknown", "proved", "refuted"};
+    dx_facts *facts = dx_facts_new(ctx);
+    dx_facts_assume(facts, dx_parse(ctx, "h % 32 == 0 and i < h"));
+    dx_facts_push(facts);
+    dx_facts_assume(facts, dx_parse(ctx, "j < w"));
+    add_to_answer(out, verdicts[dx_facts_prove(facts, dx_parse(ctx, "i*w + j < h*w"), NULL)]);
+    add_to_answer(out, dx_status_text(dx_facts_assume(facts, dx_parse(ctx, "h == 5"))));
+    dx_facts_pop(facts);
+    add_to_answer(out, verdicts[dx_facts_prove(facts, dx_parse(ctx, "i < 31"), NULL)]);
+    add_to_answer(out, dx_print(ctx, dx_facts_simplify(facts, dx_parse(ctx, "min(32*(h // 32), i)"))));
+}
+
+static void infer_twice_as_long(dx_ctx *ctx, dx_site *site)
+{
+    dx_shape shape = dx_input_of_rank(site, 0, 1);
+    dx_require(site, dx_ge(ctx, shape.dims[0], dx_integer(ctx, 1)), "the input is empty");
+    shape.dims[0] = dx_add(ctx, shape.dims[0], shape.dims[0]);
+    dx_set_output(site, 0, &shape);
+}
+
+void compiler_scenario(dx_ctx *ctx, answer *out)
+{
+    dx_register_rule(ctx, "twice", "T -> T", infer_twice_as_long, NULL);
+    dx_graph *graph = dx_graph_new(ctx);
+    const dx_value *inputs[2];
+    inputs[0] = dx_graph_add_input(graph, "x", dx_type_parse(ctx, "float32[2*a + 1]"));
+    inputs[1] = dx_graph_add_input(graph, "y", dx_type_parse(ctx, "float32[b]"));
+    dx_graph_try(graph);
+    dx_node_infer(dx_node_new(graph, "MatMul", inputs, 2), NULL, 1);
+    dx_graph_rollback(graph);
+    dx_node *sum = dx_node_new(graph, "Add", inputs, 2);
+    dx_node_infer(sum, NULL, 1);
+    dx_node *twice = dx_node_new(graph, "twice", (const dx_value *[]){dx_node_output(sum, 0)}, 1);
+    dx_node_infer(twice, NULL, 1);
+    dx_group *group = dx_group_new(graph, (const dx_node *[]){sum, twice}, 2);
+    dx_cases *cases = dx_split_broadcasts(dx_group_graph(group), 3);
+    add_to_answer(
+        out, dx_type_print(ctx, dx_case_type(cases, 0, dx_group_value(group, dx_node_output(twice, 0)))));
+    dx_program_builder *builder = dx_group_program(group);
+    dx_program_add_result(builder, dx_case_selector(cases));
+    dx_program *program = dx_program_compile(builder);
+    add_to_answer(out, program ? "compiled" : NULL);
+    dx_program_free(program);
+}
+
+static dx_onnx *read_model(dx_ctx *ctx, const char *text)
+{
+    encoded model = encode_protobuf(ctx, text);
+    return dx_onnx_read(ctx, model.bytes, model.size);
+}
+
+static bool discard(void *payload, const void *bytes, size_t size)
+{
+    (void)payload;
+    return bytes || size == 0;
+}
+
+void onnx_scenario(dx_ctx *ctx, answer *out)
+{
+    /* clang-format off */
+    dx_onnx *model = read_model(ctx, MODEL(
+        INPUT("x", FLOATS(NAMED("n") UNNAMED)) INITIALIZER("pairs", "1:2 2:7 7:-1 7:2")
+        NODE("Relu", IN("x") OUT("r")) NODE("Reshape", IN("r") IN("pairs") OUT("y"))
+        NODE("Mystery", IN("y") OUT("z")) OUTPUT("y")));
+    /* clang-format on */
+    dx_report *report = dx_onnx_report(model);
+    dx_report_assume(report, dx_parse(ctx, "n == 3"));
+    dx_report_run(report);
+    add_to_answer(out, dx_report_text(report, DX_REPORT_ALL));
+    add_to_answer(out, dx_report_explain(report, "y", 0));
+    add_to_answer(out, dx_status_text(dx_onnx_annotate(model, dx_report_graph(report), discard, NULL)));
+}
+
+void control_flow_scenario(dx_ctx *ctx, answer *out)
+{
+    /* clang-format off */
+    dx_report *report = dx_onnx_report(read_model(ctx, MODEL(
+        INPUT("x", FLOATS(NAMED("n"))) INPUT("c", BOOLEAN)
+        NODE("Size", IN("x") OUT("trips"))
+        NODE("Loop", IN("trips") IN("") IN("x") OUT("grown") GRAPH_ATTRIBUTE("body",
+            "11{1'i'} 11{1'go'} 11{1'so_far'}" OUTPUT("go") OUTPUT("longer")
+            NODE("Concat", IN("so_far") IN("x") OUT("longer") INT_ATTRIBUTE("axis", 0))))
+        NODE("If", IN("c") OUT("y")
+            GRAPH_ATTRIBUTE("then_branch", NODE("Twice", LOCAL IN("x") OUT("a")) OUTPUT("a"))
+            GRAPH_ATTRIBUTE("else_branch", NODE("Relu", IN("grown") OUT("b")) OUTPUT("b")))
+        OUTPUT("grown") OUTPUT("y"))
+        OPSET("local", 1)
+        FUNCTION("Twice", PARAMETER("p") RESULT("q") "9{1'' 2:18}"
+            STATEMENT("Concat", IN("p") IN("p") OUT("q") INT_ATTRIBUTE("axis", 0)))));
+    /* clang-format on */
+    dx_report_run(report);
+    add_to_answer(out, dx_report_text(report, 0));
+}
+
+typedef struct faulty_heap {
+    size_t allocations, first_refused, last_refused, live;
+} faulty_heap;
+
+static void *allocate(void *payload, void *block, size_t size)
+{
+    faulty_heap *heap = payload;
+    if (size == 0) {
+        heap->live -= block != NULL;
+        free(block);
+        return NULL;
+    }
+    size_t number = heap->allocations++;
+    if (number >= heap->first_refused && number <= heap->last_refused)
+        return NULL;
+    heap->live += block == NULL;
+    return realloc(block, size);
+}
+
+static const char *run_on(faulty_heap *heap, scenario *run, const answer *right)
+{
+    dx_ctx *ctx = dx_ctx_new_with_allocator(allocate, heap);
+    if (ctx)
+        ctx->largest_chunk = 0;
+    answer got = {""};
+    run(ctx, &got);
+    const char *wrong = NULL;
+    if (dx_ctx_status(ctx) != DX_OK && dx_ctx_status(ctx) != DX_ERR_NOMEM)
+        wrong = "the status hides the cause";
+    if (dx_ctx_status(ctx) == DX_OK && strcmp(got.text, right->text) != 0)
+        wrong = "the answer is wrong, and the status does not say so";
+    heap->first_refused = SIZE_MAX;
+    dx_ctx_clear(ctx);
+    if (ctx && dx_expr_kind(dx_simplify(ctx, dx_parse(ctx, "a + a"))) != DX_MUL)
+        wrong = "the context is unusable once cleared";
+    dx_ctx_free(ctx);
+    return heap->live ? "memory leaked" : wrong;
+}
+
+const char *check_allocation_failures(scenario *run)
+{
+    static char text[256];
+    answer right = {""};
+    dx_ctx *ctx = dx_ctx_new();
+    run(ctx, &right);
+    snprintf(text, sizeof text, "with no fault: %.200s", dx_ctx_message(ctx));
+    bool passed = dx_ctx_status(ctx) == DX_OK;
+    dx_ctx_free(ctx);
+    faulty_heap sound = {.first_refused = SIZE_MAX};
+    if (!passed || run_on(&sound, run, &right))
+        return text;
+    for (size_t turn = 0; turn < 2 * sound.allocations; turn++) {
+        faulty_heap heap = {.first_refused = turn / 2, .last_refused = turn % 2 ? SIZE_MAX : turn / 2};
+        const char *wrong = run_on(&heap, run, &right);
+        if (wrong) {
+            snprintf(text, sizeof text, "refusing allocation %zu: %s", turn / 2, wrong);
+            return text;
+        }
+    }
+    return NULL;
+}
