@@ -1,5 +1,9 @@
 dimexpr_find(CRITERION criterion/criterion.h criterion libcriterion-dev)
 
+if(DIMEXPR_SANITIZE)
+  add_compile_definitions(SANITIZED) # Tests shrink their longest cases.
+endif()
+
 # Generators and oracles that the fuzz targets share, so nothing in support/ uses Criterion.
 file(GLOB support CONFIGURE_DEPENDS support/*.c)
 add_library(test_support STATIC ${support})

@@ -3,9 +3,6 @@ if(NOT DIMEXPR_KERNELS)
 endif()
 find_package(Threads REQUIRED)
 dimexpr_add_tests(kernels . kernel_support dimexpr::dimexpr_kernels_static ${GMP_LIBRARY} Threads::Threads)
-if(DIMEXPR_SANITIZE)
-  target_compile_definitions(test_kernels PRIVATE SANITIZED)
-endif()
 
 # The AVX-512 build's 64-byte vectors, lowered to instructions that every CPU has, in the place of the
 # portable loops.

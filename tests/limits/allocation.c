@@ -2,9 +2,16 @@
 
 #include <criterion/criterion.h>
 
+/* Every arena allocation counts here, so a whole sweep is too slow under a sanitizer. */
+#ifdef SANITIZED
+#define MOST_TURNS 200
+#else
+#define MOST_TURNS SIZE_MAX
+#endif
+
 static void expect_clean_failures(scenario *run)
 {
-    const char *wrong = check_allocation_failures(run);
+    const char *wrong = check_allocation_failures(run, MOST_TURNS);
     cr_expect_null(wrong, "%s", wrong);
 }
 

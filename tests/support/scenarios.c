@@ -75,10 +75,14 @@ void compiler_scenario(dx_ctx *ctx, answer *out)
     dx_program_free(program);
 }
 
+/* Encoding is not under test, so it has a context of its own. */
 static dx_onnx *read_model(dx_ctx *ctx, const char *text)
 {
-    encoded model = encode_protobuf(ctx, text);
-    return dx_onnx_read(ctx, model.bytes, model.size);
+    dx_ctx *writer = dx_ctx_new();
+    encoded model = encode_protobuf(writer, text);
+    const void *bytes = dxi_ok(ctx) ? dxi_copy(&ctx->arena, model.bytes, model.size, 1) : NULL;
+    dx_ctx_free(writer);
+    return dx_onnx_read(ctx, bytes, model.size);
 }
 
 static bool discard(void *payload, const void *bytes, size_t size)
@@ -163,7 +167,7 @@ static const char *run_on(faulty_heap *heap, scenario *run, const answer *right)
     return heap->live ? "memory leaked" : wrong;
 }
 
-const char *check_allocation_failures(scenario *run)
+const char *check_allocation_failures(scenario *run, size_t most_turns)
 {
     static char text[256];
     answer right = {""};
@@ -175,7 +179,8 @@ const char *check_allocation_failures(scenario *run)
     faulty_heap sound = {.first_refused = SIZE_MAX};
     if (!passed || run_on(&sound, run, &right))
         return text;
-    for (size_t turn = 0; turn < 2 * sound.allocations; turn++) {
+    size_t stride = (2 * sound.allocations / most_turns) | 1;
+    for (size_t turn = 0; turn < 2 * sound.allocations; turn += stride) {
         faulty_heap heap = {.first_refused = turn / 2, .last_refused = turn % 2 ? SIZE_MAX : turn / 2};
         const char *wrong = run_on(&heap, run, &right);
         if (wrong) {

@@ -19,7 +19,8 @@ void add_to_answer(answer *out, const char *line);
 scenario formula_scenario, prover_scenario, compiler_scenario, onnx_scenario, control_flow_scenario;
 
 /* Fails each allocation of the scenario in turn, once and then for good. Returns what is wrong, or NULL
- * if each run gave the right answer or DX_ERR_NOMEM, left a usable context, and leaked nothing. */
-const char *check_allocation_failures(scenario *run);
+ * if each run gave the right answer or DX_ERR_NOMEM, left a usable context, and leaked nothing. Past
+ * about `most_turns` runs it takes evenly spaced ones. */
+const char *check_allocation_failures(scenario *run, size_t most_turns);
 
 #endif
