@@ -18,7 +18,7 @@ static const struct {
     [DX_LIMIT_NESTING] = {"nesting", 256, 2048},
     [DX_LIMIT_INTEGER_BITS] = {"integer-bits", (size_t)16 * KIB, (size_t)16 * MIB},
     [DX_LIMIT_PRODUCT_TERMS] = {"product-terms", 256, MIB},
-    [DX_LIMIT_FORMULA_SIZE] = {"formula-size", 1000, INT32_MAX},
+    [DX_LIMIT_FORMULA_SIZE] = {"formula-size", 200, INT32_MAX},
     [DX_LIMIT_RANK] = {"rank", 64, 64},
     [DX_LIMIT_CONTENTS] = {"contents", 128, MIB},
     [DX_LIMIT_GRAPH_NESTING] = {"graph-nesting", 64, 256},

@@ -128,10 +128,15 @@ static line as_line(dx_ctx *ctx, const dx_expr *formula, const dx_expr *symbol)
                   dxi_node(ctx, formula->kind, offsets.items, offsets.count)};
 }
 
-static void require_fit(dxi_emitter *emitter, const input_size *size, dxi_slot_index fits)
+static dxi_instruction requiring(dxi_slot_index holds)
 {
-    dxi_emit_check(emitter, DXI_OP_REQUIRE, fits, fits, "axis %u of input %s does not fit %s", size->axis,
-                   size->input_name, dxi_print(emitter->ctx, size->formula));
+    return (dxi_instruction){.code = DXI_OP_REQUIRE, .target = holds, .a = holds};
+}
+
+static void require_fit(dxi_emitter *emitter, const input_size *size, dxi_instruction check)
+{
+    dxi_emit_check(emitter, check, "axis %u of input %s does not fit %s", size->axis, size->input_name,
+                   dxi_print(emitter->ctx, size->formula));
 }
 
 static dxi_slot_index emit_load(dxi_emitter *emitter, const input_size *size)
@@ -145,7 +150,7 @@ static void bind_checked(dxi_emitter *emitter, const input_size *size, const dx_
 {
     dxi_slot_index least =
         formula->flags & DXI_ANY_SIGN ? value : dxi_emit_formula(emitter, dxi_constant(emitter->ctx, 0));
-    require_fit(emitter, size, dxi_emit(emitter, DX_GE, value, least));
+    require_fit(emitter, size, requiring(dxi_emit(emitter, DX_GE, value, least)));
     dxi_emitter_bind(emitter, formula, value);
 }
 
@@ -178,12 +183,13 @@ static void check_size(dxi_emitter *emitter, const input_size *size)
 {
     size_t unbound;
     only_unbound(emitter, size->formula, &unbound);
-    dxi_slot_index actual = emit_load(emitter, size);
-    if (unbound > 0 && !dxi_emitter_knows(emitter, size->formula))
-        bind_checked(emitter, size, size->formula, actual);
-    else
-        require_fit(emitter, size,
-                    dxi_emit(emitter, DX_EQ, actual, dxi_emit_formula(emitter, size->formula)));
+    if (unbound > 0 && !dxi_emitter_knows(emitter, size->formula)) {
+        bind_checked(emitter, size, size->formula, emit_load(emitter, size));
+        return;
+    }
+    dxi_slot_index expected = dxi_emit_formula(emitter, size->formula);
+    require_fit(emitter, size,
+                (dxi_instruction){.code = DXI_OP_FIT, .target = expected, .a = size->input, .b = size->axis});
 }
 
 static void emit_inputs(dxi_emitter *emitter, const dx_program_builder *builder)
@@ -209,13 +215,14 @@ static dx_program *compile(const dx_program_builder *builder)
     for (size_t i = 0; i < builder->requirements.count; i++) {
         requirement needed = builder->requirements.items[i];
         dxi_slot_index holds = dxi_emit_formula(&emitter, needed.condition);
-        dxi_emit_check(&emitter, DXI_OP_REQUIRE, holds, holds, "%s requires %s",
+        dxi_emit_check(&emitter, requiring(holds), "%s requires %s",
                        *needed.origin ? needed.origin : "the program", dxi_print(ctx, needed.condition));
     }
     for (size_t i = 0; i < builder->results.count; i++) {
         const dx_expr *result = builder->results.items[i];
-        dxi_emit_check(&emitter, DXI_OP_RESULT, dxi_emit_formula(&emitter, result), (dxi_slot_index)i,
-                       "%s is undefined, not whole or beyond int64", dxi_print(ctx, result));
+        dxi_instruction copy = {
+            .code = DXI_OP_RESULT, .target = (dxi_slot_index)i, .a = dxi_emit_formula(&emitter, result)};
+        dxi_emit_check(&emitter, copy, "%s is undefined, not whole or beyond int64", dxi_print(ctx, result));
     }
     return dxi_emitter_finish(&emitter);
 }

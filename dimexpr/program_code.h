@@ -15,7 +15,8 @@ enum {
     DXI_OP_DIVIDE,  /* Poison unless b divides a. */
     DXI_OP_SIGN,    /* Of a; poison at 0. */
     DXI_OP_REQUIRE, /* Fails with message c unless a is 1. */
-    DXI_OP_RESULT   /* Copies a, or fails with message c if it is poison. */
+    DXI_OP_FIT,   /* Fails with message c unless axis b of input a equals the target, which it only reads. */
+    DXI_OP_RESULT /* Copies a, or fails with message c if it is poison. */
 };
 
 typedef struct dxi_instruction {

@@ -32,11 +32,9 @@ dxi_slot_index dxi_emit(dxi_emitter *emitter, uint32_t code, dxi_slot_index a, d
     return append(emitter, (dxi_instruction){.code = code, .a = a, .b = b});
 }
 
-void dxi_emit_check(dxi_emitter *emitter, uint32_t code, dxi_slot_index source, dxi_slot_index target,
-                    const char *format, ...)
+void dxi_emit_check(dxi_emitter *emitter, dxi_instruction check, const char *format, ...)
 {
-    dxi_instruction check = {
-        .code = code, .target = target, .a = source, .c = (uint32_t)emitter->messages.length};
+    check.c = (uint32_t)emitter->messages.length;
     va_list arguments;
     va_start(arguments, format);
     dxi_append_vformat(&emitter->messages, format, arguments);

@@ -25,9 +25,8 @@ dxi_slot_index dxi_emit(dxi_emitter *emitter, uint32_t code, dxi_slot_index a, d
  * DX_ERR_ARGUMENT for a symbol that is not bound. */
 dxi_slot_index dxi_emit_formula(dxi_emitter *emitter, const dx_expr *formula);
 
-/* Appends DXI_OP_REQUIRE or DXI_OP_RESULT, which copies `source` to `target`. */
-void dxi_emit_check(dxi_emitter *emitter, uint32_t code, dxi_slot_index source, dxi_slot_index target,
-                    const char *format, ...) DX_PRINTF(5, 6);
+/* Appends an instruction that can fail, with its message. */
+void dxi_emit_check(dxi_emitter *emitter, dxi_instruction check, const char *format, ...) DX_PRINTF(3, 4);
 
 /* Says that a symbol, or any formula, has its value in that slot. */
 void dxi_emitter_bind(dxi_emitter *emitter, const dx_expr *formula, dxi_slot_index slot);

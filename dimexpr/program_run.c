@@ -74,8 +74,13 @@ dx_status dx_program_run(const dx_program *program, const int64_t *const *shapes
     if (!program || (!slots && program->slot_count > 0))
         return fail(DX_ERR_ARGUMENT, "an argument is NULL", why);
     for (const dxi_instruction *step = program->code; step < program->code + program->count; step++) {
-        if (step->code == DXI_OP_LOAD && (!shapes || !shapes[step->a]))
+        if ((step->code == DXI_OP_LOAD || step->code == DXI_OP_FIT) && (!shapes || !shapes[step->a]))
             return fail(DX_ERR_ARGUMENT, "an input's shape is NULL", why);
+        if (step->code == DXI_OP_FIT) {
+            if (shapes[step->a][step->b] != slots[step->target] || slots[step->target] == DXI_POISON)
+                return fail(DX_ERR_SHAPE, program->messages + step->c, why);
+            continue;
+        }
         int64_t value = slots[step->target] = execute(step, shapes, slots);
         if (step->code == DXI_OP_REQUIRE && value != 1)
             return fail(DX_ERR_SHAPE, program->messages + step->c, why);

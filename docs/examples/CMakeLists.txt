@@ -1,3 +1,6 @@
+add_executable(example_compiler compiler.c)
+target_link_libraries(example_compiler PRIVATE dimexpr::dimexpr)
+
 if(DIMEXPR_KERNELS)
   add_executable(example_variance variance.c)
   target_link_libraries(example_variance PRIVATE dimexpr::dimexpr_kernels)
