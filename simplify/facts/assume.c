@@ -160,16 +160,29 @@ static dx_range range_left_by(dx_facts *facts, dx_kind kind, bound limit)
     return limit.value == now.max ? (dx_range){INT64_MIN, limit.value - 1} : DXI_UNBOUNDED;
 }
 
+static bool is_symbol_over_constant(const dx_expr *atom)
+{
+    return atom->kind == DX_FLOORDIV && atom->operands[0]->kind == DX_SYMBOL &&
+           atom->operands[1]->kind == DX_INTEGER;
+}
+
 static bool file_bound(filer *work, const dx_expr *comparison, bound limit)
 {
+    const dx_expr *atom = limit.atom;
+    if (comparison->kind == DX_EQ && is_symbol_over_constant(atom)) {
+        /* The normal form turns each of these into a bound on the symbol. */
+        enqueue(work, dxi_compare(work->ctx, DX_GE, atom, dxi_constant(work->ctx, limit.value)));
+        enqueue(work, dxi_compare(work->ctx, DX_LE, atom, dxi_constant(work->ctx, limit.value)));
+        return true;
+    }
     dx_range range = range_left_by(work->facts, comparison->kind, limit);
     bool narrows = range.min != INT64_MIN || range.max != INT64_MAX;
-    if (narrows && limit.atom->kind == DX_SYMBOL)
-        return narrow_symbol(work, limit.atom, range);
+    if (narrows && atom->kind == DX_SYMBOL)
+        return narrow_symbol(work, atom, range);
     if (narrows) {
-        dxi_known *known = dxi_edit(work->facts, limit.atom);
+        dxi_known *known = dxi_edit(work->facts, atom);
         known->range = dxi_range_meet(known->range, range);
-        dxi_touch(work->facts, limit.atom);
+        dxi_touch(work->facts, atom);
         if (known->range.min > known->range.max)
             return false;
     }

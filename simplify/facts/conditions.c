@@ -1,6 +1,7 @@
 /* Shorter conditions that say the same. */
 #include "simplify/facts/congruence.h"
 #include "simplify/facts/reduce.h"
+#include "simplify/prover/samples.h"
 
 /* The parts of a longer `and` or `or` are not compared with each other. */
 enum { MOST_PARTS = 16, MOST_CANDIDATES = 6 };
@@ -9,9 +10,14 @@ enum { MOST_PARTS = 16, MOST_CANDIDATES = 6 };
 static bool is_shorter_equivalent(dx_facts *facts, const dx_expr *candidate, const dx_expr *condition)
 {
     dx_ctx *ctx = facts->ctx;
-    return candidate->size < condition->size && candidate->flags & DXI_SYMBOLIC &&
-           dxi_never_both(facts, condition, dxi_not(ctx, candidate)) &&
-           dxi_never_both(facts, dxi_not(ctx, condition), candidate);
+    if (candidate->size >= condition->size || !(candidate->flags & DXI_SYMBOLIC))
+        return false;
+    const dx_expr *too_strong[] = {condition, dxi_not(ctx, candidate)};
+    const dx_expr *too_weak[] = {dxi_not(ctx, condition), candidate};
+    /* A sample against the second spares the proof of the first. */
+    dxi_problem second = dxi_slice(facts, too_weak, DX_COUNT(too_weak), DXI_QUICK);
+    return !dxi_try_samples(&second) && dxi_impossible(facts, too_strong, DX_COUNT(too_strong), DXI_QUICK) &&
+           dxi_solve(&second, DXI_QUICK) == DXI_NO_POINT;
 }
 
 /* Returns the comparison as it reads when the atom of its term at `index` is `value`. */

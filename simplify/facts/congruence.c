@@ -147,6 +147,21 @@ const dx_expr *dxi_apply_congruences_to_quotient(dx_facts *facts, const dx_expr 
     return lowered->size <= quotient->size || is_made_of_exact_parts(facts, lowered) ? lowered : quotient;
 }
 
+const dx_expr *dxi_apply_congruences_to_comparison(dx_facts *facts, const dx_expr *comparison)
+{
+    dx_ctx *ctx = facts->ctx;
+    if (!has_congruence(facts, comparison))
+        return comparison;
+    dxi_term first = dxi_poly_of(ctx, comparison->operands[0]).items[0];
+    exact_part part = exact_part_of(facts, first.atoms[0]);
+    if (part.divisor < 2)
+        return comparison;
+    const dx_expr *scaled =
+        dxi_apply_congruences(facts, dxi_scale(ctx, comparison->operands[0], dxi_small(part.divisor)));
+    const dx_expr *result = dxi_compare(ctx, comparison->kind, scaled, comparison->operands[1]);
+    return result->size < comparison->size ? result : comparison;
+}
+
 /* The inverse of `value` modulo a number that it is prime to, by Euclid's algorithm. */
 static int64_t inverse(int64_t value, int64_t modulus)
 {

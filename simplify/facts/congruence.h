@@ -10,6 +10,9 @@ const dx_expr *dxi_apply_congruences(dx_facts *facts, const dx_expr *whole);
 /* With h % 32 == 0, (h + 31) // 32 is h // 32. Takes a FloorDiv with reduced operands. */
 const dx_expr *dxi_apply_congruences_to_quotient(dx_facts *facts, const dx_expr *quotient);
 
+/* With h % 8 == 0, h // 8 == 4 is h == 32. Takes a comparison. */
+const dx_expr *dxi_apply_congruences_to_comparison(dx_facts *facts, const dx_expr *comparison);
+
 typedef struct dxi_congruence {
     const dx_expr *symbol; /* NULL if there is none. */
     int64_t modulus, residue;

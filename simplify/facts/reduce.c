@@ -1,5 +1,6 @@
 #include "simplify/facts/reduce.h"
 
+#include "simplify/factor.h"
 #include "simplify/facts/congruence.h"
 
 /* Rewrites of one node, each of which may enable the next. */
@@ -29,14 +30,42 @@ static const dx_expr *reduce_operands(dx_facts *facts, const dx_expr *expr)
                        facts);
 }
 
-static const dx_expr *decide_by_interval(dx_facts *facts, const dx_expr *comparison)
+/* Returns the whole without the factors that are known to be positive, so with the same sign. */
+static const dx_expr *without_positive_factors(dx_facts *facts, const dx_expr *whole)
+{
+    dx_ctx *ctx = facts->ctx;
+    dxi_factors all = dxi_factor(ctx, whole);
+    size_t kept = 0;
+    for (size_t i = 0; i < all.factors.count; i++)
+        if (dxi_interval(facts, all.factors.items[i]).min < 1)
+            all.factors.items[kept++] = all.factors.items[i];
+    if (kept == all.factors.count)
+        return whole;
+    return dxi_scale(ctx, dxi_product(ctx, all.factors.items, kept), all.coefficient);
+}
+
+static const dx_expr *cancel_positive_factors(dx_facts *facts, const dx_expr *comparison)
+{
+    dx_ctx *ctx = facts->ctx;
+    const dx_expr *side = comparison->operands[0], *zero = comparison->operands[1];
+    dxi_poly poly = dxi_poly_of(ctx, side);
+    bool is_strict = comparison->kind == DX_GE && dxi_int_is(dxi_poly_constant(poly), -1);
+    if (poly.items[0].degree < 2 || (!is_strict && dxi_int_sign(dxi_poly_constant(poly)) != 0))
+        return comparison;
+    side = is_strict ? dxi_offset(ctx, side, dxi_small(1)) : side;
+    const dx_expr *rest = without_positive_factors(facts, side);
+    return rest == side ? comparison : dxi_compare(ctx, is_strict ? DX_GT : comparison->kind, rest, zero);
+}
+
+static const dx_expr *rewrite_comparison(dx_facts *facts, const dx_expr *comparison)
 {
     dx_range range = dxi_interval(facts, comparison->operands[0]);
     if (range.max < 0 || (range.min > 0 && comparison->kind != DX_GE))
         return dxi_boolean(facts->ctx, comparison->kind == DX_NE);
     if (range.min >= 0 && (comparison->kind == DX_GE || range.max == 0))
         return dxi_boolean(facts->ctx, comparison->kind != DX_NE);
-    return comparison;
+    const dx_expr *better = cancel_positive_factors(facts, comparison);
+    return better == comparison ? dxi_apply_congruences_to_comparison(facts, comparison) : better;
 }
 
 static const dx_expr *reduce_fraction(dx_facts *facts, const dx_expr *fraction)
@@ -54,10 +83,12 @@ static const dx_expr *reduce_fraction(dx_facts *facts, const dx_expr *fraction)
 static const dx_expr *rewrite(dx_facts *facts, const dx_expr *expr)
 {
     if (dx_expr_is_condition(expr))
-        return dxi_is_comparison(expr->kind) ? decide_by_interval(facts, expr) : expr;
+        return dxi_is_comparison(expr->kind) ? rewrite_comparison(facts, expr) : expr;
     bool is_atom = expr->kind != DX_ADD && expr->kind != DX_MUL;
     const dx_expr *better = is_atom ? dxi_resolve(facts, expr) : dxi_apply_congruences(facts, expr);
-    return better != expr ? better : dxi_apply_equation(facts, expr);
+    if (better == expr)
+        better = dxi_apply_equation(facts, expr);
+    return better == expr ? dxi_join_pieces(facts, expr) : better;
 }
 
 static const dx_expr *reduce_anew(dx_facts *facts, const dx_expr *expr)

@@ -18,6 +18,9 @@ const dx_expr *dxi_restate(dx_facts *facts, const dx_expr *comparison);
 /* Of an atom with reduced operands: returns what the facts make of it, which may need reducing. */
 const dx_expr *dxi_resolve(dx_facts *facts, const dx_expr *atom);
 
+/* Of a whole number with reduced atoms: joins pieces of a size, as n // 2 + (n + 1) // 2 is n. */
+const dx_expr *dxi_join_pieces(dx_facts *facts, const dx_expr *whole);
+
 /* Of a whole number with reduced atoms: makes it shorter by one of the unsolved equations. */
 const dx_expr *dxi_apply_equation(dx_facts *facts, const dx_expr *whole);
 

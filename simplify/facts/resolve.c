@@ -1,4 +1,5 @@
-/* Atoms that the facts decide. Samples suggest each rewrite, and the prover confirms it. */
+/* Atoms, and sums of them, that the facts decide. Samples suggest each rewrite, and the prover confirms it.
+ */
 #include "simplify/facts/congruence.h"
 #include "simplify/facts/reduce.h"
 #include "simplify/prover/samples.h"
@@ -6,19 +7,44 @@
 /* A longer max, min or broadcast is left as it is, since the work grows with the square. */
 enum { MOST_OPERANDS = 12 };
 
-static const dx_expr *resolve_quotient(dx_facts *facts, const dx_expr *atom)
+/* Returns the constant that a reduced whole number is proved to be, else NULL. */
+static const dx_expr *constant_value(dx_facts *facts, const dx_expr *whole, dx_range likely)
+{
+    dx_range seen = dxi_sampled_range(facts, whole);
+    int64_t value = seen.min == seen.max ? seen.min : 0;
+    if (seen.min < seen.max || value < likely.min || value > likely.max)
+        return NULL;
+    const dx_expr *guess = dxi_constant(facts->ctx, value);
+    return dxi_never(facts, dxi_compare(facts->ctx, DX_NE, whole, guess)) ? guess : NULL;
+}
+
+/* The last term of a dividend may be too small to matter: (32*x + y) // 64 is x // 2 if y < 32. */
+static const dx_expr *without_last_term(dx_facts *facts, const dx_expr *atom)
 {
     dx_ctx *ctx = facts->ctx;
+    const dx_expr *dividend = atom->operands[0], *divisor = atom->operands[1];
+    if (dividend->kind != DX_ADD || divisor->kind != DX_INTEGER)
+        return atom;
+    const dx_expr *last = dividend->operands[dividend->count - 1];
+    if (last->kind == DX_INTEGER ? facts->conditions.count == 0 : dxi_interval(facts, last).max == INT64_MAX)
+        return atom;
+    const dx_expr *rest = dxi_floordiv(ctx, dxi_sub(ctx, dividend, last), divisor);
+    const dx_expr *gap = constant_value(facts, dxi_sub(ctx, atom, rest), (dx_range){-1, 1});
+    const dx_expr *result = gap ? dxi_add(ctx, rest, gap) : atom;
+    return result->size <= atom->size ? result : atom;
+}
+
+static const dx_expr *resolve_quotient(dx_facts *facts, const dx_expr *atom, int64_t least)
+{
     const dx_expr *better = dxi_apply_congruences_to_quotient(facts, atom);
     if (better == atom)
         better = dxi_apply_equations_to_quotient(facts, atom);
     if (better != atom)
         return better;
-    dx_range seen = dxi_sampled_range(facts, atom);
-    if (seen.min < seen.max)
-        return atom;
-    const dx_expr *guess = dxi_constant(ctx, seen.min == seen.max ? seen.min : 0);
-    return dxi_never(facts, dxi_compare(ctx, DX_NE, atom, guess)) ? guess : atom;
+    /* A quotient by a constant is seldom fixed at any value but its least, whatever a few points say. */
+    bool may_be_any = atom->operands[1]->kind != DX_INTEGER || least == INT64_MIN;
+    const dx_expr *constant = constant_value(facts, atom, (dx_range){least, may_be_any ? INT64_MAX : least});
+    return constant ? constant : without_last_term(facts, atom);
 }
 
 static bool is_dominated(dx_facts *facts, dx_kind kind, const dx_expr *operand, dx_exprs others)
@@ -84,6 +110,43 @@ const dx_expr *dxi_resolve(dx_facts *facts, const dx_expr *atom)
     if (range.min == range.max && range.min != INT64_MIN && range.max != INT64_MAX)
         return dxi_constant(facts->ctx, range.min);
     if (atom->kind == DX_FLOORDIV)
-        return resolve_quotient(facts, atom);
+        return resolve_quotient(facts, atom, range.min);
     return atom->kind == DX_SELECT ? resolve_select(facts, atom) : resolve_choice(facts, atom);
+}
+
+static bool is_compound_term(dxi_term term)
+{
+    return term.degree == 1 && term.atoms[0]->kind != DX_SYMBOL;
+}
+
+/* Returns the compound terms that share a symbol with the one at `first`, unless one comes before it. */
+static dxi_poly terms_akin_to(dx_ctx *ctx, dxi_poly poly, size_t first)
+{
+    dxi_poly akin = {0};
+    for (size_t i = 0; i < poly.count; i++) {
+        if (!is_compound_term(poly.items[i]) ||
+            !dxi_share_a_symbol(ctx, poly.items[i].atoms[0], poly.items[first].atoms[0]))
+            continue;
+        if (i < first)
+            break;
+        dxi_poly_push(ctx, &akin, poly.items[i]);
+    }
+    return akin;
+}
+
+const dx_expr *dxi_join_pieces(dx_facts *facts, const dx_expr *whole)
+{
+    dx_ctx *ctx = facts->ctx;
+    if (whole->kind != DX_ADD || whole->count > MOST_OPERANDS)
+        return whole;
+    dxi_poly poly = dxi_poly_of(ctx, whole);
+    for (size_t i = 0; i < poly.count; i++) {
+        dxi_poly akin = is_compound_term(poly.items[i]) ? terms_akin_to(ctx, poly, i) : (dxi_poly){0};
+        if (akin.count < 2)
+            continue;
+        const dx_expr *pieces = dxi_poly_expr(ctx, &akin), *fit = dxi_linear_fit(facts, pieces);
+        if (fit && dxi_never(facts, dxi_compare(ctx, DX_NE, pieces, fit)))
+            return dxi_add(ctx, dxi_sub(ctx, whole, pieces), fit);
+    }
+    return whole;
 }

@@ -43,22 +43,32 @@ static bool is_assigned(const assignment *chosen, const dx_expr *condition)
     return true;
 }
 
-/* Gives values to the symbols of facts that lay outside the slice, keeping those already chosen. */
-static void satisfy_other_facts(assignment *chosen)
+/* Poses the facts near this one that are still open, with the values already chosen held fixed. */
+static dxi_problem open_facts_near(const assignment *chosen, const dx_expr *fact)
 {
     dx_ctx *ctx = chosen->ctx;
+    dxi_expr_list near = dxi_slice(chosen->facts, &fact, 1, DXI_WIDE).conditions, open = {0};
+    for (size_t i = 0; i < near.count; i++)
+        if (!is_assigned(chosen, near.items[i]))
+            DXI_PUSH(&ctx->scratch, open, near.items[i]);
+    dxi_problem problem = dxi_pose(chosen->facts, open.items, open.count);
+    for (size_t i = 0; i < problem.symbols.count; i++) {
+        const dx_expr *symbol = problem.symbols.items[i], *value = dxi_map_get(&chosen->values, symbol);
+        if (value)
+            DXI_PUSH(&ctx->scratch, problem.conditions, dxi_compare(ctx, DX_EQ, symbol, value));
+    }
+    return problem;
+}
+
+/* Gives values to the symbols of facts that lay outside the slice. Each group has its own budget. */
+static void satisfy_other_facts(assignment *chosen)
+{
     dx_facts *facts = chosen->facts;
     for (size_t i = 0; i < facts->conditions.count; i++) {
         const dxi_entry *fact = facts->conditions.items[i];
         if (!fact->known->holds || is_assigned(chosen, fact->expr))
             continue;
-        dxi_problem rest = dxi_slice(facts, &fact->expr, 1, DXI_THOROUGH);
-        for (size_t j = 0; j < rest.symbols.count; j++) {
-            const dx_expr *value = dxi_map_get(&chosen->values, rest.symbols.items[j]);
-            if (value)
-                DXI_PUSH(&ctx->scratch, rest.conditions,
-                         dxi_compare(ctx, DX_EQ, rest.symbols.items[j], value));
-        }
+        dxi_problem rest = open_facts_near(chosen, fact->expr);
         dxi_begin_call(facts);
         if (dxi_solve(&rest, DXI_WITNESS) != DXI_POINT)
             return;

@@ -6,7 +6,7 @@
 
 static dxi_outcome search_within_budget(dxi_problem *problem, dxi_effort effort)
 {
-    static const size_t share[] = {[DXI_QUICK] = 32, [DXI_THOROUGH] = 4, [DXI_WIDE] = 32, [DXI_WITNESS] = 1};
+    static const size_t share[] = {[DXI_QUICK] = 50, [DXI_THOROUGH] = 16, [DXI_WIDE] = 50, [DXI_WITNESS] = 1};
     dx_facts *facts = problem->facts;
     size_t budget = facts->ctx->limits[DX_LIMIT_PROOF_STEPS] / share[effort];
     if (budget > facts->proof_steps)

@@ -25,7 +25,10 @@ typedef struct dxi_problem {
     int64_t *point; /* In step with the symbols. */
 } dxi_problem;
 
-/* Gathers the facts that bear on the goals. */
+/* Takes from the facts only the range and congruence of each symbol. */
+dxi_problem dxi_pose(dx_facts *facts, const dx_expr *const *goals, size_t count);
+
+/* Also gathers the listed facts that bear on the goals. */
 dxi_problem dxi_slice(dx_facts *facts, const dx_expr *const *goals, size_t count, dxi_effort effort);
 
 dxi_outcome dxi_solve(dxi_problem *problem, dxi_effort effort);

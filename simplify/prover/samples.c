@@ -10,6 +10,8 @@ typedef struct dxi_samples {
 
 enum { ALL_LANES = (1 << LANES) - 1, SCATTERED_ROUNDS = 48, SHRINK_PASSES = 3, SHRINK_ROUNDS = 32 };
 
+enum { ROUND_NUMBER = 64 * 3 * 5 * 7 };
+
 /* Stands for the usual points where the version of a chosen set of points could. */
 enum { USUAL = 0 };
 
@@ -40,18 +42,22 @@ static int64_t step_from(const dxi_known *known, int64_t start, int64_t steps)
     return dxi_allowed_value(known, value);
 }
 
-/* Several points give all symbols one value, since that satisfies most relations between sizes. */
+/* Several points give all symbols one value, which satisfies most relations between sizes, and two
+ * are multiples of much, which satisfies most divisibility. A generated symbol with facts of its own
+ * is likely bounded by older ones, so it stays small while they grow. */
 static dxi_samples usual_points(const dx_facts *facts, const dx_expr *symbol)
 {
     const dxi_known *known = dxi_known_of(facts, symbol);
     int64_t noise = (int64_t)(dxi_hash_mix(symbol->hash, 0) >> 1);
-    int64_t least = dxi_allowed_value(known, 0);
+    int64_t least = dxi_allowed_value(known, 0), one = dxi_allowed_value(known, 1);
     int64_t sign = known->range.min < 0 && (noise >> 40 & 1 || known->range.max <= 0) ? -1 : 1;
-    int64_t large = known->range.max < INT32_MAX ? known->range.max : 30000 + noise % 70001;
-    return (dxi_samples){.at = {least, dxi_allowed_value(known, 1),
-                                step_from(known, least, sign * (noise & 1)), step_from(known, least, 2),
-                                step_from(known, least, sign * (noise % 11)), dxi_allowed_value(known, 210),
-                                step_from(known, least, 20 + noise % 499), dxi_allowed_value(known, large)},
+    int64_t large = known->range.max < INT32_MAX ? known->range.max : ROUND_NUMBER * (2 + noise % 13);
+    bool stays_small = symbol->flags & DXI_GENERATED && known->own && known->own->fact->known->holds;
+    return (dxi_samples){.at = {least, one, step_from(known, least, sign * (noise & 1)),
+                                step_from(known, least, 2), step_from(known, least, sign * (noise % 11)),
+                                stays_small ? least : step_from(known, least, 20 + noise % 499),
+                                dxi_allowed_value(known, ROUND_NUMBER),
+                                stays_small ? one : dxi_allowed_value(known, large)},
                          .valid = ALL_LANES};
 }
 
@@ -231,6 +237,32 @@ bool dxi_try_nearby(dxi_problem *problem)
             slot->at[lane] = step_from(known, problem->point[i], (int64_t)(lane >> i % 3 & 1));
     }
     return take_first_satisfying(problem, points);
+}
+
+const dx_expr *dxi_linear_fit(dx_facts *facts, const dx_expr *whole)
+{
+    dx_ctx *ctx = facts->ctx;
+    dxi_problem problem = dxi_pose(facts, &whole, 1);
+    const dx_expr *const *symbols = problem.symbols.items;
+    size_t count = problem.symbols.count;
+    if (count >= LANES)
+        return NULL;
+    for (size_t i = 0; i < count; i++)
+        problem.point[i] = dxi_allowed_value(dxi_known_of(facts, symbols[i]), 0);
+    uint64_t points = choose_points(&problem);
+    for (size_t i = 0; i < count; i++)
+        slot_of(facts, symbols[i])->at[i] = step_from(dxi_known_of(facts, symbols[i]), problem.point[i], 1);
+    dxi_samples values = evaluate(facts, whole, points);
+    dxi_int at_least_point = dxi_small(values.at[count]), constant = at_least_point;
+    dxi_poly fit = {0};
+    for (size_t i = 0; i < count; i++) {
+        dxi_int rise = dxi_int_sub(ctx, dxi_small(values.at[i]), at_least_point);
+        dxi_int slope = dxi_int_floordiv(ctx, rise, dxi_small(dxi_known_of(facts, symbols[i])->modulus));
+        dxi_poly_push(ctx, &fit, (dxi_term){slope, &symbols[i], 1});
+        constant = dxi_int_sub(ctx, constant, dxi_int_mul(ctx, slope, dxi_small(problem.point[i])));
+    }
+    dxi_poly_push(ctx, &fit, dxi_constant_term(constant));
+    return values.valid == ALL_LANES ? dxi_poly_expr(ctx, &fit) : NULL;
 }
 
 /* Each symbol has a scale of its own, which may grow with the round. */

@@ -9,6 +9,10 @@
  * allow. The range is empty if there is none. */
 dx_range dxi_sampled_range(dx_facts *facts, const dx_expr *whole);
 
+/* Returns the sum of multiples of symbols, plus a constant, that agrees with a reduced whole number at
+ * the least point and one step along each symbol from there. NULL if there is none. */
+const dx_expr *dxi_linear_fit(dx_facts *facts, const dx_expr *whole);
+
 /* Each returns whether it found a point, which it leaves in the problem. */
 bool dxi_try_samples(dxi_problem *problem);
 bool dxi_try_nearby(dxi_problem *problem); /* Starts from the problem's point. */

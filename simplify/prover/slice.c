@@ -30,17 +30,35 @@ static void follow(slicer *slice, const dxi_link *link)
     }
 }
 
+static slicer start(dx_facts *facts, const dx_expr *const *goals, size_t count)
+{
+    slicer slice = {.problem = {.facts = facts}, .visit = ++facts->clock};
+    for (size_t i = 0; i < count; i++)
+        take(&slice, goals[i]);
+    return slice;
+}
+
+static dxi_problem finish(dxi_problem problem)
+{
+    problem.point = DXI_SCRATCH(problem.facts->ctx, int64_t, problem.symbols.count);
+    return problem;
+}
+
+dxi_problem dxi_pose(dx_facts *facts, const dx_expr *const *goals, size_t count)
+{
+    return finish(start(facts, goals, count).problem);
+}
+
 dxi_problem dxi_slice(dx_facts *facts, const dx_expr *const *goals, size_t count, dxi_effort effort)
 {
     static const struct {
         size_t own, mentions;
     } room[] = {
-        [DXI_QUICK] = {48, 6}, [DXI_THOROUGH] = {64, 8}, [DXI_WIDE] = {48, 16}, [DXI_WITNESS] = {160, 64}};
+        [DXI_QUICK] = {16, 4}, [DXI_THOROUGH] = {32, 6}, [DXI_WIDE] = {24, 8}, [DXI_WITNESS] = {160, 64}};
 
-    slicer slice = {.problem = {.facts = facts}, .visit = ++facts->clock, .room = room[effort].own};
+    slicer slice = start(facts, goals, count);
     const dxi_expr_list *symbols = &slice.problem.symbols;
-    for (size_t i = 0; i < count; i++)
-        take(&slice, goals[i]);
+    slice.room = room[effort].own;
     for (size_t i = 0; i < symbols->count; i++)
         follow(&slice, dxi_known_of(facts, symbols->items[i])->own);
 
@@ -51,6 +69,5 @@ dxi_problem dxi_slice(dx_facts *facts, const dx_expr *const *goals, size_t count
         if (effort >= DXI_WIDE || symbols->items[i]->flags & DXI_GENERATED)
             follow(&slice, known->mentions);
     }
-    slice.problem.point = DXI_SCRATCH(facts->ctx, int64_t, symbols->count);
-    return slice.problem;
+    return finish(slice.problem);
 }
