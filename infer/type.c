@@ -364,13 +364,14 @@ dxi_extremes dxi_type_extremes(dx_ctx *ctx, const dx_type *type)
     if (extremes.min)
         return extremes;
     extremes.min = extremes.max = contents.items[0];
-    for (size_t i = 1, formulas = 1; i < contents.count; i++) {
+    for (size_t i = 1; i < contents.count; i++) {
         if (contents.items[i] == contents.items[i - 1])
             continue;
-        if (contents.items[i]->kind != DX_INTEGER && ++formulas > MOST_FORMULAS)
-            return (dxi_extremes){0};
         extremes.min = dx_min(ctx, extremes.min, contents.items[i]);
         extremes.max = dx_max(ctx, extremes.max, contents.items[i]);
+        if (dx_expr_operands(extremes.min).count > MOST_FORMULAS ||
+            dx_expr_operands(extremes.max).count > MOST_FORMULAS)
+            return (dxi_extremes){0};
     }
     return extremes;
 }

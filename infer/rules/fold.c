@@ -152,14 +152,14 @@ static void infer_cumulative(dx_ctx *ctx, dx_site *site)
     if (given.count != 1 || !dx_site_ok(site) || accumulate_elements(ctx, site, axis, exclusive, reverse))
         return;
     /* Positions are often made as the running sum of ones. */
-    const dx_expr *step = dxi_uniform_value(site, 0), *count = x.dims[axis];
-    if (dx_site_payload(site) != &sum || !dxi_is_constant(step, 1) || reverse ||
-        !dxi_dtype_is(dxi_input_dtype(site, 0), DXI_CLASS_INT))
+    const dx_expr *count = x.dims[axis];
+    dxi_math math = exact_math(site);
+    if (dx_site_payload(site) != &sum || reverse || !dxi_is_constant(dxi_uniform_value(site, 0), 1) ||
+        !dxi_stored(&math, count))
         return;
-    const dx_expr *first = DXI_INT(!exclusive);
-    dxi_set_output_extremes(site, 0,
-                            (dxi_extremes){first, dx_sub(ctx, count, DXI_INT(exclusive)),
-                                           dxi_volume(ctx, &x, 0, x.rank) == count});
+    const bool is_one_line = dxi_volume(ctx, &x, 0, x.rank) == count;
+    dxi_set_output_extremes(
+        site, 0, (dxi_extremes){DXI_INT(!exclusive), dx_sub(ctx, count, DXI_INT(exclusive)), is_one_line});
 }
 
 static void infer_log_cum_sum_exp(dx_ctx *ctx, dx_site *site)

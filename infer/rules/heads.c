@@ -43,11 +43,10 @@ dxi_heads dxi_attend(dx_ctx *ctx, dx_site *site, const dxi_heads *q, const dxi_h
     dxi_require_equal(site, k->length, v->length, "keys and values differ in length");
     const dx_expr *shared =
         dxi_require_equal(site, k->count, v->count, "keys and values differ in their heads");
-    if (shared != q->count) {
-        dx_require(site, dx_ge(ctx, shared, DXI_INT(1)), "the keys have no heads");
+    dx_require(site, dx_ge(ctx, shared, DXI_INT(1)), "the keys have no heads");
+    if (shared != q->count)
         dx_require(site, dx_divides(ctx, shared, q->count),
                    "the queries' heads must be a multiple of the keys' heads");
-    }
     return (dxi_heads){batch, q->count, q->length, v->size};
 }
 

@@ -38,6 +38,8 @@ static void infer_size(dx_ctx *ctx, dx_site *site)
     dx_set_output_contents(site, 0, &count, 1);
 }
 
+#define VOLUME_DIFFERS "cannot reshape: the number of elements differs"
+
 /* A Reshape while its target is worked into the output's shape. */
 typedef struct reshape {
     dx_ctx *ctx;
@@ -90,16 +92,6 @@ static const dx_expr *read_target(reshape *r, size_t axis, const dx_expr *target
     return target;
 }
 
-/* Requires what a -1 at `axis` needs of the other sizes, unless `waived` holds. */
-static void require_others_positive(reshape *r, size_t axis, const dx_expr *waived)
-{
-    dx_ctx *ctx = r->ctx;
-    for (size_t other = 0; other < r->y.rank; other++)
-        if (other != axis)
-            dx_require(r->site, dx_or(ctx, waived, dx_ge(ctx, r->y.dims[other], DXI_INT(1))),
-                       "cannot work out the -1 of a reshape: axis %zu is not positive", other);
-}
-
 /* The numbers of elements before and after, less the sizes that both sides have. */
 typedef struct volumes {
     const dx_expr *before, *after;
@@ -122,51 +114,55 @@ static volumes uncommon_volumes(const reshape *r, size_t skipped)
     return (volumes){dxi_volume(r->ctx, &x, 0, x.rank), dxi_volume(r->ctx, &y, 0, y.rank)};
 }
 
-static void infer_missing_size(reshape *r)
+/* Returns the size that a -1 at `axis` stands for. Its requirements are waived where `is_size` holds. */
+static const dx_expr *missing_size(reshape *r, size_t axis, const dx_expr *is_size)
 {
     dx_ctx *ctx = r->ctx;
-    require_others_positive(r, r->inferred, dx_boolean(ctx, false));
-    if (!dx_site_ok(r->site))
-        return;
-    if (!r->has_rank) {
-        r->y.dims[r->inferred] = dx_fresh_size(r->site, NULL, NULL);
-        return;
-    }
-    const volumes left = uncommon_volumes(r, r->inferred);
-    dx_require(r->site, dx_divides(ctx, left.after, left.before),
-               "cannot reshape: the number of elements is not a multiple of the sizes beside the -1");
-    r->y.dims[r->inferred] = dx_floordiv(ctx, left.before, left.after);
-}
-
-/* Returns the size of an axis whose target is -1 at some sizes only. */
-static const dx_expr *settle_doubtful_size(reshape *r, size_t axis)
-{
-    dx_ctx *ctx = r->ctx;
-    const dx_expr *target = r->y.dims[axis], *is_size = dx_ge(ctx, target, DXI_INT(0));
-    dx_require(r->site, dx_ge(ctx, target, DXI_INT(-1)), "cannot reshape axis %zu to a negative size", axis);
-    require_others_positive(r, axis, is_size);
-    if (!r->has_rank)
+    for (size_t other = 0; other < r->y.rank; other++)
+        if (other != axis)
+            dx_require(r->site, dx_or(ctx, is_size, dx_ge(ctx, r->y.dims[other], DXI_INT(1))),
+                       "cannot work out the -1 of a reshape: axis %zu is not positive", other);
+    if (!r->has_rank || !dx_site_ok(r->site))
         return dx_fresh_size(r->site, NULL, NULL);
     const volumes left = uncommon_volumes(r, axis);
-    if (dxi_holds(r->site, dx_or(ctx, is_size, dx_le(ctx, left.after, DXI_INT(0)))))
-        return target;
-    return dxi_choose(ctx, r->site, is_size, target, dx_floordiv(ctx, left.before, left.after));
+    if (r->doubtful && dxi_holds(r->site, dx_or(ctx, is_size, dx_le(ctx, left.after, DXI_INT(0)))))
+        return r->y.dims[axis];
+    dx_require(r->site, dx_or(ctx, is_size, dx_divides(ctx, left.after, left.before)),
+               "cannot reshape: the number of elements is not a multiple of the sizes beside the -1");
+    return dxi_choose(ctx, r->site, is_size, r->y.dims[axis], dx_floordiv(ctx, left.before, left.after));
 }
 
-static void require_same_volume(reshape *r)
+static void require_same_volume(reshape *r, const dx_expr *waived)
+{
+    dx_ctx *ctx = r->ctx;
+    const volumes left = uncommon_volumes(r, r->y.rank);
+    if (!r->has_rank || left.before == left.after)
+        return;
+    const dx_expr *before = dxi_volume(ctx, &r->x, 0, r->x.rank),
+                  *after = dxi_volume(ctx, &r->y, 0, r->y.rank);
+    if (waived)
+        dx_require(r->site, dx_or(ctx, waived, dx_eq(ctx, before, after)), VOLUME_DIFFERS);
+    else
+        dxi_require_equal(r->site, before, after, VOLUME_DIFFERS);
+}
+
+/* Settles the targets that are -1 at some sizes only. */
+static void settle_doubtful_sizes(reshape *r)
 {
     dx_ctx *ctx = r->ctx;
     dx_shape sizes = r->y;
-    for (size_t axis = 0; axis < sizes.rank; axis++)
-        if (r->doubtful >> axis & 1)
-            sizes.dims[axis] = settle_doubtful_size(r, axis);
+    const dx_expr *has_missing = dx_boolean(ctx, false);
+    for (size_t axis = 0; axis < sizes.rank; axis++) {
+        const dx_expr *target = r->y.dims[axis];
+        if (!(r->doubtful >> axis & 1))
+            continue;
+        dx_require(r->site, dx_ge(ctx, target, DXI_INT(-1)), "cannot reshape axis %zu to a negative size",
+                   axis);
+        sizes.dims[axis] = missing_size(r, axis, dx_ge(ctx, target, DXI_INT(0)));
+        has_missing = dx_or(ctx, has_missing, dx_lt(ctx, target, DXI_INT(0)));
+    }
+    require_same_volume(r, has_missing);
     r->y = sizes;
-    if (!r->has_rank)
-        return;
-    const volumes left = uncommon_volumes(r, r->y.rank);
-    if (left.before != left.after)
-        dxi_require_equal(r->site, dxi_volume(ctx, &r->x, 0, r->x.rank), dxi_volume(ctx, &r->y, 0, r->y.rank),
-                          "cannot reshape: the number of elements differs");
 }
 
 static void infer_reshape(dx_ctx *ctx, dx_site *site)
@@ -191,9 +187,11 @@ static void infer_reshape(dx_ctx *ctx, dx_site *site)
     if (!dx_site_ok(site))
         return;
     if (r.inferred < r.y.rank)
-        infer_missing_size(&r);
+        r.y.dims[r.inferred] = missing_size(&r, r.inferred, dx_boolean(ctx, false));
+    else if (r.doubtful)
+        settle_doubtful_sizes(&r);
     else
-        require_same_volume(&r);
+        require_same_volume(&r, NULL);
     set_reshaped(site, &r.y);
 }
 
@@ -230,7 +228,9 @@ static void infer_squeeze(dx_ctx *ctx, dx_site *site)
     if (!axes.counted || (!axes.values.items && axes.values.count > 1))
         return; /* Unknown axes may repeat, so even the rank is unknown. */
     if (!axes.values.items && axes.values.count == 1) {
-        const dx_shape y = dxi_fresh_shape(site, x.rank ? x.rank - 1 : 0);
+        if (x.rank == 0)
+            dx_reject(site, "cannot squeeze an axis of a scalar");
+        const dx_shape y = dxi_fresh_shape(site, x.rank - 1);
         set_reshaped(site, &y);
         return;
     }

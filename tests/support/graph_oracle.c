@@ -26,6 +26,14 @@ static bool is_fresh(const dx_expr *formula)
     return formula->flags & DXI_GENERATED;
 }
 
+static bool has_fresh_formula(dx_exprs formulas)
+{
+    for (size_t i = 0; i < formulas.count; i++)
+        if (is_fresh(formulas.items[i]))
+            return true;
+    return false;
+}
+
 /* Returns NULL where the formula is undefined. */
 static const dx_expr *value_of(check *c, const dx_expr *formula)
 {
@@ -62,10 +70,11 @@ static bool copy_input(check *c, const dx_value *input)
 {
     dx_type draft = *c->unfinished[input->id];
     const bool has_contents = draft.contents.count && !is_fresh(draft.contents.items[0]);
-    draft.dims.items = values_of(c, draft.dims);
+    const bool has_rank = draft.dims.items && !has_fresh_formula(draft.dims);
+    draft.dims = has_rank ? (dx_exprs){values_of(c, draft.dims), draft.dims.count} : (dx_exprs){0};
     draft.contents =
         has_contents ? (dx_exprs){values_of(c, draft.contents), draft.contents.count} : (dx_exprs){0};
-    if (!draft.dims.items || (has_contents && !draft.contents.items))
+    if ((has_rank && !draft.dims.items) || (has_contents && !draft.contents.items))
         return false;
     for (size_t axis = 0; axis < draft.dims.count; axis++)
         if (draft.dims.items[axis]->integer.small < 0)
@@ -104,14 +113,6 @@ static const dx_value *copy_graph(check *c)
 
 /* Where the two inferences may differ. */
 
-static bool has_fresh_formula(dx_exprs formulas)
-{
-    for (size_t i = 0; i < formulas.count; i++)
-        if (is_fresh(formulas.items[i]))
-            return true;
-    return false;
-}
-
 static bool is_vague(const dx_type *type)
 {
     return !type->dims.items || has_fresh_formula(type->dims) || has_fresh_formula(type->contents) ||
@@ -126,10 +127,23 @@ static bool requires_of_contents(const dx_graph *graph, const dx_node *node)
     return false;
 }
 
+/* Axes, and the length of index tuples, are checked only where they are constant. */
+static bool lacks_constant(const check *c, const dx_node *node)
+{
+    const dx_type *second =
+        node->input_count > 1 && node->inputs[1] ? c->unfinished[node->inputs[1]->id] : NULL;
+    if (!second || !second->symbolic)
+        return false;
+    if (strcmp(node->op, "ScatterND") == 0)
+        return second->dims.count && second->dims.items[second->dims.count - 1]->kind != DX_INTEGER;
+    return strncmp(node->op, "Reduce", 6) == 0 || strncmp(node->op, "Cum", 3) == 0 ||
+           strcmp(node->op, "Squeeze") == 0;
+}
+
 /* Returns whether sizes alone let the rule know more of the node's operands than formulas did. */
 static bool knows_more(const check *c, const dx_node *node)
 {
-    if (requires_of_contents(c->symbolic, node))
+    if (requires_of_contents(c->symbolic, node) || lacks_constant(c, node))
         return true;
     const bool needs_only_extremes = strcmp(node->op, "Gather") == 0 || strstr(node->op, "Elements");
     for (size_t i = 0; i < node->input_count; i++) {

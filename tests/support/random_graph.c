@@ -4,6 +4,8 @@
 #include "infer/type_internal.h"
 #include "tests/support/graph_text.h"
 
+#include <dimexpr/rule.h>
+
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -162,6 +164,8 @@ static const dx_value *make_operand(maker *m, const char *text)
     text += strspn(text, " ");
     if (*text == '_')
         return NULL;
+    if (one_in(m->source, 100))
+        return new_input(m, type_from_text(m->ctx, below(m, 2) ? "float32" : "int64"));
     return *text == '@' ? existing_value(m, text + 1) : new_input(m, type_from_text(m->ctx, text));
 }
 
@@ -185,14 +189,25 @@ static dx_status add_recipe(maker *m, const recipe *how)
     return dx_node_infer(node, NULL, star ? strtoul(star + 1, NULL, 10) : 1);
 }
 
+/* Now and then an operator gets another's operands and attributes, which it must refuse or take. */
+static recipe some_recipe(maker *m, recipes custom)
+{
+    const recipes table = custom.count && below(m, 2) ? custom : builtin_recipes;
+    recipe how = table.items[below(m, table.count)];
+    const char *stranger = one_in(m->source, 6) ? dx_builtin_operator(below(m, 400), NULL, NULL) : NULL;
+    if (stranger)
+        how.op = stranger;
+    return how;
+}
+
 dx_graph *random_graph(dx_ctx *ctx, choices *source, recipes custom)
 {
     maker m = {ctx, source, dx_graph_new(ctx)};
     add_input(m.graph, "sizes", "float32[a, b, c]");
     for (size_t left = 1 + below(&m, MOST_NODES); left > 0 && dxi_ok(ctx); left--) {
-        const recipes table = custom.count && below(&m, 2) ? custom : builtin_recipes;
+        const recipe how = some_recipe(&m, custom);
         dx_graph_try(m.graph);
-        const bool is_sound = add_recipe(&m, &table.items[below(&m, table.count)]) == DX_OK;
+        const bool is_sound = add_recipe(&m, &how) == DX_OK;
         if (is_sound || (left == 1 && one_in(source, 3)) || !dxi_ok(ctx))
             dx_graph_commit(m.graph);
         else
