@@ -61,6 +61,8 @@ static const dx_expr *intern_integer(dx_ctx *ctx, dxi_int value)
         return found;
     dx_expr *node = new_node(ctx, DX_INTEGER, hash, 0);
     node->integer = dxi_int_copy(&ctx->arena, value);
+    if (value.big)
+        node->size = (uint32_t)mpz_sizeinbase(value.big, 16);
     return publish(ctx, node);
 }
 

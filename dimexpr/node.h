@@ -26,7 +26,7 @@ struct dx_expr {
     uint16_t flags;
     uint16_t depth;
     uint32_t id;   /* Counts up from 0 in the order of creation. */
-    uint32_t size; /* Nodes when written out as a tree, saturating. */
+    uint32_t size; /* Nodes when written out as a tree, saturating. A big integer counts its digits. */
     uint64_t hash;
     uint64_t symbol_mask; /* Each symbol has one of the bits: disjoint masks share no symbol. */
     union {

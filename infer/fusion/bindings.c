@@ -182,11 +182,12 @@ static void carry_order(dxi_bindings *bindings, dx_graph *local, const dx_bindin
         carry(local, dx_make(local->ctx, comparisons[order], (const dx_expr *[]){a->symbol, b->symbol}, 2));
 }
 
-void dxi_carry_facts(dxi_bindings *bindings, dx_graph *local)
+void dxi_carry_facts(dxi_bindings *bindings, const dxi_map *members, dx_graph *local)
 {
     dx_ctx *ctx = local->ctx;
     for (size_t i = 0; i < bindings->outer->premises.count; i++)
-        carry(local, restate(bindings, bindings->outer->premises.items[i].condition));
+        if (!dxi_map_get(members, bindings->outer->premises.items[i].node))
+            carry(local, restate(bindings, bindings->outer->premises.items[i].condition));
     for (size_t i = 0; i < bindings->solved.to.count; i++)
         if (!(bindings->solved.from.items[i]->flags & DXI_ANY_SIGN))
             carry(local, dx_ge(ctx, bindings->solved.to.items[i], dx_integer(ctx, 0)));

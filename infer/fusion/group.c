@@ -51,9 +51,10 @@ static int order_nodes(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-static void find_inputs(dx_group *group, const dx_node *const *nodes, size_t count)
+/* Returns the group's nodes and inputs as a set. */
+static dxi_map find_inputs(dx_group *group, const dx_node *const *nodes, size_t count)
 {
-    dxi_map seen = {.arena = &group->arena}; /* Nodes of the group so far, and its inputs. */
+    dxi_map seen = {.arena = &group->arena};
     for (size_t i = 0; i < count; i++) {
         for (size_t k = 0; k < nodes[i]->input_count; k++) {
             const dx_value *value = nodes[i]->inputs[k];
@@ -63,6 +64,7 @@ static void find_inputs(dx_group *group, const dx_node *const *nodes, size_t cou
         }
         dxi_map_put(&seen, nodes[i], nodes[i]);
     }
+    return seen;
 }
 
 static void add_inputs(dx_group *group)
@@ -196,14 +198,15 @@ static void build(dx_group *group, dx_graph *graph, const dx_node *const *given,
     if (!nodes || !group->local)
         return;
     qsort(nodes, count, sizeof(const dx_node *), order_nodes);
-    find_inputs(group, nodes, count);
+    dxi_map members = find_inputs(group, nodes, count);
     group->bindings =
         dxi_bind_inputs(graph, &group->arena, group->outer_inputs.items, group->outer_inputs.count);
     add_inputs(group);
-    dxi_carry_facts(&group->bindings, group->local);
+    dxi_carry_facts(&group->bindings, &members, group->local);
     for (size_t i = 0; i < count && dxi_ok(graph->ctx); i++)
         if (i == 0 || nodes[i] != nodes[i - 1])
             infer_again(group, nodes[i]);
+    dx_graph_finish(group->local);
     forget_unbound_contents(group);
 }
 

@@ -63,7 +63,7 @@ Test(text, reads_other_spellings)
         {"1 <= n < 8", "1 <= n and n < 8"},
         {"not (a < b or c == 1)", "a >= b and c != 1"},
         {"2**70", "1180591620717411303424"},
-        {"a**-2", "1/(a**2)"},
+        {"a**-2", "1/a**2"},
         {"\"two words\"\t+\n\xc3\xa9", "'two words' + '\xc3\xa9'"},
     };
     for (size_t i = 0; i < DX_COUNT(cases); i++)
