@@ -207,7 +207,9 @@ static const dx_expr *without_idle_parts(simplifier *s, const dx_expr *condition
         for (size_t i = 0; i < condition->count; i++)
             rest = i == idle ? rest : dx_or(s->ctx, rest, condition->operands[i]);
         const dx_expr *implies_rest = dx_or(s->ctx, dx_not(s->ctx, condition->operands[idle]), rest);
-        if (dx_facts_prove(s->domain->facts, implies_rest, NULL) == DX_PROVED && rest->size < condition->size)
+        /* A proof says nothing of where `rest` is undefined, and the part may be there to guard it. */
+        if (implies_rest && !(rest->flags & DXI_PARTIAL) && rest->size < condition->size &&
+            dx_facts_prove(s->domain->facts, implies_rest, NULL) == DX_PROVED)
             condition = rest;
         else
             idle++;

@@ -84,33 +84,3 @@ void dxi_avoid_body(dx_site *site, const dx_expr *taken, const dxi_run *run)
     error.note = "the node stands in a branch or a loop body, and fails on any data that reaches it";
     dxi_graph_report(graph, error);
 }
-
-bool dxi_has_later_symbol(dx_ctx *ctx, const dx_expr *formula, const dx_expr *landmark)
-{
-    const dx_exprs symbols = dx_expr_symbols(ctx, formula);
-    for (size_t i = 0; i < symbols.count; i++)
-        if (symbols.items[i]->id > landmark->id && symbols.items[i]->flags & DXI_GENERATED)
-            return true;
-    return false;
-}
-
-typedef struct invariance {
-    dx_ctx *ctx;
-    const dx_expr *landmark;
-} invariance;
-
-static const dx_expr *keep_if_invariant(void *state, const dx_expr *formula, bool is_size)
-{
-    (void)is_size;
-    const invariance *since = state;
-    const dx_exprs symbols = dx_expr_symbols(since->ctx, formula);
-    for (size_t i = 0; i < symbols.count; i++)
-        if (symbols.items[i] == since->landmark)
-            return NULL;
-    return dxi_has_later_symbol(since->ctx, formula, since->landmark) ? NULL : formula;
-}
-
-const dx_type *dxi_invariant_part(dx_ctx *ctx, const dx_type *type, const dx_expr *landmark)
-{
-    return dxi_map_type_formulas(ctx, type, keep_if_invariant, &(invariance){ctx, landmark});
-}

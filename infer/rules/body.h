@@ -36,10 +36,4 @@ void dxi_require_where(dx_site *site, const dx_expr *taken, dx_requirement requi
  * sizes decide, it is required not to run. Otherwise its errors become warnings. */
 void dxi_avoid_body(dx_site *site, const dx_expr *taken, const dxi_run *run);
 
-/* Returns whether the formula holds a symbol that was made after `landmark`. */
-bool dxi_has_later_symbol(dx_ctx *ctx, const dx_expr *formula, const dx_expr *landmark);
-
-/* Returns the type without the formulas that hold `landmark` or a later symbol. */
-const dx_type *dxi_invariant_part(dx_ctx *ctx, const dx_type *type, const dx_expr *landmark);
-
 #endif

@@ -16,6 +16,15 @@ dxi_loop dxi_new_loop(dx_site *site, const dxi_body *body)
     return loop;
 }
 
+bool dxi_varies_freely(const dxi_loop *loop, const dx_expr *formula)
+{
+    const dx_exprs symbols = dx_expr_symbols(loop->site->ctx, formula);
+    for (size_t i = 0; i < symbols.count; i++)
+        if (symbols.items[i]->id > loop->iteration->id && symbols.items[i]->flags & DXI_GENERATED)
+            return true;
+    return false;
+}
+
 const dx_expr *dxi_at_iteration(const dxi_loop *loop, const dx_expr *formula, const dx_expr *iteration)
 {
     dx_ctx *ctx = loop->site->ctx;
@@ -34,7 +43,7 @@ static const dx_expr *next_guess(void *state, const dx_expr *guess, const dx_exp
     const dxi_loop *loop = state;
     dx_ctx *ctx = loop->site->ctx;
     const dx_expr *i = loop->iteration;
-    if (dxi_has_later_symbol(ctx, guess, i))
+    if (dxi_varies_freely(loop, guess))
         return NULL;
     const dx_expr *expected = dxi_at_iteration(loop, guess, dx_add(ctx, i, DXI_INT(1)));
     if (!expected)
@@ -44,7 +53,7 @@ static const dx_expr *next_guess(void *state, const dx_expr *guess, const dx_exp
     const dx_expr *first = dxi_at_iteration(loop, guess, DXI_INT(0));
     const dx_expr *second = first == guess ? dxi_at_iteration(loop, result, DXI_INT(0))
                                            : dxi_at_iteration(loop, guess, DXI_INT(1));
-    if (!first || !second || dxi_has_later_symbol(ctx, second, i))
+    if (!first || !second || dxi_varies_freely(loop, second))
         return NULL;
     const dx_expr *next = first == guess ? dx_add(ctx, first, dx_mul(ctx, i, dx_sub(ctx, second, first)))
                                          : dx_select(ctx, dx_eq(ctx, i, DXI_INT(0)), first, second);
@@ -99,7 +108,7 @@ void dxi_require_of_iterations(const dxi_loop *loop, const dx_expr *starts, cons
     for (size_t i = 0; i < loop->run.requirements.count; i++) {
         dx_requirement requirement = loop->run.requirements.items[i];
         const dx_expr *condition = requirement.condition;
-        if (dxi_has_later_symbol(ctx, condition, loop->iteration))
+        if (dxi_varies_freely(loop, condition))
             continue;
         for (size_t end = 0; end < DX_COUNT(ends) && ends[end]; end++) {
             requirement.condition = dxi_at_iteration(loop, condition, ends[end]);
@@ -114,11 +123,18 @@ typedef struct moment {
     const dx_expr *iteration;
 } moment;
 
+/* What the body works out may be undefined at sizes for which it does not run. */
+
 static const dx_expr *formula_at(void *state, const dx_expr *formula, bool is_size)
 {
     (void)is_size;
     const moment *at = state;
-    return dxi_at_iteration(at->loop, formula, at->iteration);
+    dx_ctx *ctx = at->loop->site->ctx;
+    const dx_expr *last = dxi_at_iteration(at->loop, formula, at->iteration);
+    if (!last || !(last->flags & DXI_PARTIAL))
+        return last;
+    const dx_expr *first = dxi_at_iteration(at->loop, formula, DXI_INT(0));
+    return first ? dxi_choose(ctx, at->loop->site, dx_eq(ctx, at->iteration, DXI_INT(0)), first, last) : NULL;
 }
 
 const dx_type *dxi_carried_after(const dxi_loop *loop, size_t carried, const dx_expr *trips)
@@ -127,7 +143,22 @@ const dx_type *dxi_carried_after(const dxi_loop *loop, size_t carried, const dx_
                                  formula_at, &(moment){loop, trips});
 }
 
-const dx_type *dxi_each_result(const dxi_loop *loop, size_t result)
+static const dx_expr *keep_if_invariant(void *state, const dx_expr *formula, bool is_size)
 {
-    return dxi_invariant_part(loop->site->ctx, loop->run.results[result], loop->iteration);
+    (void)is_size;
+    const moment *after = state;
+    dx_site *site = after->loop->site;
+    dx_ctx *ctx = site->ctx;
+    if (dxi_varies_freely(after->loop, formula) ||
+        dxi_at_iteration(after->loop, formula, DXI_INT(0)) != formula)
+        return NULL;
+    return formula->flags & DXI_PARTIAL && !dxi_holds(site, dx_ge(ctx, after->iteration, DXI_INT(1)))
+               ? NULL
+               : formula;
+}
+
+const dx_type *dxi_each_result(const dxi_loop *loop, size_t result, const dx_expr *trips)
+{
+    return dxi_map_type_formulas(loop->site->ctx, loop->run.results[result], keep_if_invariant,
+                                 &(moment){loop, trips});
 }

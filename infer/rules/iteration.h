@@ -8,7 +8,7 @@
 typedef struct dxi_loop {
     dx_site *site;
     const dxi_body *body;
-    const dx_expr *iteration;  /* A fresh size. Later symbols may differ from one iteration to the next. */
+    const dx_expr *iteration;  /* A symbol that counts from 0. */
     const dx_expr *limit;      /* The iteration stays below it. NULL if there is none. */
     const dx_type **arguments; /* The carried ones start as the initial types. */
     size_t first_carried_argument, first_carried_result, carried_count;
@@ -28,6 +28,9 @@ bool dxi_iterate(dxi_loop *loop);
  * dxi_require_where(). `trips` is their number, or NULL if that is unknown. */
 void dxi_require_of_iterations(const dxi_loop *loop, const dx_expr *starts, const dx_expr *trips);
 
+/* Returns whether the formula holds a fresh symbol of the body, which may differ in each iteration. */
+bool dxi_varies_freely(const dxi_loop *loop, const dx_expr *formula);
+
 /* Returns the formula at one iteration, or NULL if it is undefined there. */
 const dx_expr *dxi_at_iteration(const dxi_loop *loop, const dx_expr *formula, const dx_expr *iteration);
 
@@ -35,6 +38,6 @@ const dx_expr *dxi_at_iteration(const dxi_loop *loop, const dx_expr *formula, co
 const dx_type *dxi_carried_after(const dxi_loop *loop, size_t carried, const dx_expr *trips);
 
 /* Returns what is true of a result in all iterations. */
-const dx_type *dxi_each_result(const dxi_loop *loop, size_t result);
+const dx_type *dxi_each_result(const dxi_loop *loop, size_t result, const dx_expr *trips);
 
 #endif

@@ -43,7 +43,7 @@ static const dx_type *without_axis(dx_site *site, const dx_type *tensor, int64_t
 static const dx_expr *trips_until_false(dx_ctx *ctx, const dxi_loop *loop, int least)
 {
     const dx_kind kind = loop->goes_on->kind;
-    if (kind < DX_LT || kind > DX_GE || dxi_has_later_symbol(ctx, loop->goes_on, loop->iteration))
+    if (kind < DX_LT || kind > DX_GE || dxi_varies_freely(loop, loop->goes_on))
         return NULL;
     const dx_expr *const *sides = loop->goes_on->operands;
     const bool less = kind == DX_LT || kind == DX_LE;
@@ -119,7 +119,7 @@ static void infer_loop(dx_ctx *ctx, dx_site *site)
     for (size_t i = 0; i < dx_output_count(site) && dx_site_ok(site); i++)
         dx_set_output_type(site, i,
                            i < carried ? dxi_carried_after(&loop, i, trips)
-                                       : with_axis(site, dxi_each_result(&loop, i + 1), 0, trips));
+                                       : with_axis(site, dxi_each_result(&loop, i + 1, trips), 0, trips));
 }
 
 /* Scan. */
@@ -170,7 +170,7 @@ static void infer_scan(dx_ctx *ctx, dx_site *site)
     dxi_require_of_iterations(&loop, starts, trips);
     for (size_t i = 0; i < dx_output_count(site) && dx_site_ok(site); i++) {
         const dx_type *type = i < states ? dxi_carried_after(&loop, i, trips)
-                                         : with_axis(site, dxi_each_result(&loop, i),
+                                         : with_axis(site, dxi_each_result(&loop, i, trips),
                                                      listed_axis(output_axes, i - states), length);
         dx_set_output_type(site, i, batched ? with_axis(site, type, 0, batch) : type);
     }

@@ -306,7 +306,7 @@ static void infer_sequence_map(dx_ctx *ctx, dx_site *site)
         return;
     dxi_require_of_iterations(&loop, dx_ge(ctx, length, DXI_INT(1)), NULL);
     for (size_t i = 0; i < dx_output_count(site); i++)
-        dx_set_output_type(site, i, dxi_uniform_list_type(ctx, dxi_each_result(&loop, i), length));
+        dx_set_output_type(site, i, dxi_uniform_list_type(ctx, dxi_each_result(&loop, i, length), length));
 }
 
 /* Optionals. */

@@ -113,6 +113,17 @@ Test(control_flow, a_body_requires_things_of_the_iterations_that_run)
                   "y = Loop(trips yes steps)", "{ body i go -> go steps", "}");
 }
 
+Test(control_flow, a_size_is_defined_where_the_loop_does_not_run)
+{
+    dx_graph *graph = dx_graph_new(ctx);
+    const dx_node *node = ADD_SCRIPT(graph, FOR_T, "x: float32[n]", "z: float32[m]", "y = Loop(trips yes x)",
+                                     "{ body i go a -> go b", "w = Add(x z)", "b = Concat(a w) axis=0", "}");
+    dx_graph_finish(graph);
+    const dx_expr *symbols[] = {parsed("t"), parsed("n"), parsed("m")}, *values[] = {parsed("0"), parsed("2"), parsed("3")};
+    const dx_expr *size = dx_type_dims(dx_value_type(dx_node_output(node, 0))).items[0];
+    EXPECT_TEXT(shown(dx_evaluate(ctx, size, symbols, values, 3)), "2");
+}
+
 Test(control_flow, loops_nest_and_fill_sequences)
 {
     EXPECT_SCRIPT("float32[n*t + n]", FOR_T, "x: float32[n]", "size := int64[]=n", "one: float32[1]",
