@@ -132,7 +132,7 @@ dx_shape dxi_shape_from(dx_site *site, dx_exprs sizes, const char *name)
     dx_shape shape = {0};
     if (!sizes.items)
         dxi_stop(site);
-    for (size_t i = 0; i < sizes.count && dx_site_ok(site); i++) {
+    for (size_t i = 0; sizes.items && i < sizes.count && dx_site_ok(site); i++) {
         dx_require(site, dx_ge(ctx, sizes.items[i], DXI_INT(0)), "element %zu of `%s` is negative", i, name);
         dx_shape_append(ctx, &shape, sizes.items[i]);
     }

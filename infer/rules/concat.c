@@ -1,4 +1,5 @@
 /* Joining tensors along an axis, and cutting one apart. */
+#include "infer/rules/numbers.h"
 #include "infer/rules/values.h"
 
 static bool join_elements(dx_site *site, const dx_shape *shape, size_t axis)
@@ -25,21 +26,20 @@ static bool join_elements(dx_site *site, const dx_shape *shape, size_t axis)
     return true;
 }
 
-/* A part that may be empty may not attain its extremes, so it counts only if they add nothing. */
-static void join_extremes(dx_ctx *ctx, dx_site *site, size_t axis)
+/* A part that may be empty may not attain its extremes, so it counts only if all parts are alike. */
+static dxi_extremes joined_extremes(dx_ctx *ctx, dx_site *site, size_t axis)
 {
-    const dx_expr *value = dxi_uniform_value(site, 0);
-    for (size_t input = 1; input < dx_input_count(site) && value; input++)
-        value = dxi_uniform_value(site, input) == value ? value : NULL;
-    dxi_extremes all = {value, value};
-    for (size_t input = 0; input < dx_input_count(site) && !value; input++) {
+    dxi_math math = dxi_math_in(site, dxi_input_dtype(site, 0));
+    dxi_extremes all = dxi_input_extremes(site, 0);
+    bool are_alike = true, are_filled = true;
+    for (size_t input = 0; input < dx_input_count(site) && all.min && all.max; input++) {
         const dxi_extremes part = dxi_input_extremes(site, input);
-        if (!part.min || !dxi_holds(site, dx_ge(ctx, dx_input_shape(site, input).dims[axis], DXI_INT(1))))
-            return;
-        all.min = all.min ? dx_min(ctx, all.min, part.min) : part.min;
-        all.max = all.max ? dx_max(ctx, all.max, part.max) : part.max;
+        are_alike = are_alike && part.min == all.min && part.max == all.max;
+        are_filled =
+            are_filled && dxi_holds(site, dx_ge(ctx, dx_input_shape(site, input).dims[axis], DXI_INT(1)));
+        all = (dxi_extremes){dxi_least(&math, all.min, part.min), dxi_greatest(&math, all.max, part.max)};
     }
-    dxi_set_output_extremes(site, 0, all);
+    return are_alike || are_filled ? all : (dxi_extremes){0};
 }
 
 static void infer_concat(dx_ctx *ctx, dx_site *site)
@@ -75,7 +75,7 @@ static void infer_concat(dx_ctx *ctx, dx_site *site)
     y.dims[axis] = dx_sum(ctx, lengths, count);
     dx_set_output(site, 0, &y);
     if (has_values && !join_elements(site, &y, axis))
-        join_extremes(ctx, site, axis);
+        dxi_set_output_extremes(site, 0, joined_extremes(ctx, site, axis));
 }
 
 static void read_lengths(dx_ctx *ctx, dx_site *site, dx_exprs given, const dx_expr *size,
@@ -88,7 +88,7 @@ static void read_lengths(dx_ctx *ctx, dx_site *site, dx_exprs given, const dx_ex
         lengths[i] = given.items ? given.items[i] : dx_fresh_size(site, NULL, size);
         dx_require(site, dx_ge(ctx, lengths[i], DXI_INT(0)), "length %zu of `split` is negative", i);
     }
-    if (dx_site_ok(site))
+    if (given.items && dx_site_ok(site))
         dxi_require_equal(site, dx_sum(ctx, lengths, count), size,
                           "cannot split: the lengths do not add up to the size of the axis");
 }
@@ -130,16 +130,15 @@ static void infer_split(dx_ctx *ctx, dx_site *site)
         divide_evenly(ctx, site, y.dims[axis], lengths);
     dxi_walk walks[DX_MAX_RANK];
     dxi_straight_walks(walks, y.rank);
-    const dx_expr *start = DXI_INT(0);
-    const bool has_values = dxi_has_values(site, 0);
+    bool is_tracked = dxi_has_values(site, 0);
     for (size_t i = 0; i < count && dx_site_ok(site); i++) {
         y.dims[axis] = lengths[i];
         dx_set_output(site, i, &y);
-        if (!has_values)
-            continue;
-        if (!dx_expr_int64(start, &walks[axis].start) || !dxi_move_elements(site, i, &y, walks))
-            dxi_pass_some(site, i);
-        start = dx_add(ctx, start, lengths[i]);
+        int64_t length = 0;
+        is_tracked = is_tracked && dxi_move_elements(site, i, &y, walks) &&
+                     dx_expr_int64(lengths[i], &length) &&
+                     !__builtin_add_overflow(walks[axis].start, length, &walks[axis].start);
+        dxi_pass_some(site, i);
     }
 }
 

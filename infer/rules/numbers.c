@@ -155,9 +155,14 @@ static const dx_expr *stored_float(dxi_math *math, const dx_expr *exact)
     return exact;
 }
 
+static const dx_expr *if_short(const dx_expr *formula)
+{
+    return formula && formula->size <= LARGEST_FORMULA ? formula : NULL;
+}
+
 const dx_expr *dxi_stored(dxi_math *math, const dx_expr *exact)
 {
-    if (!exact || !dx_site_ok(math->site) || exact->size > LARGEST_FORMULA)
+    if (!if_short(exact) || !dx_site_ok(math->site))
         return NULL;
     if (dxi_dtype_is(math->dtype, DXI_CLASS_ANY_INT | DXI_CLASS_BOOL))
         return stored_integer(math, exact);
@@ -275,7 +280,7 @@ const dx_expr *dxi_greatest(dxi_math *math, const dx_expr *a, const dx_expr *b)
         return NULL;
     if (is_end_of_range(math, a, false) || is_end_of_range(math, b, false))
         return is_end_of_range(math, a, false) ? b : a;
-    return dx_max(math->ctx, a, b);
+    return if_short(dx_max(math->ctx, a, b));
 }
 
 const dx_expr *dxi_least(dxi_math *math, const dx_expr *a, const dx_expr *b)
@@ -284,5 +289,5 @@ const dx_expr *dxi_least(dxi_math *math, const dx_expr *a, const dx_expr *b)
         return NULL;
     if (is_end_of_range(math, a, true) || is_end_of_range(math, b, true))
         return is_end_of_range(math, a, true) ? b : a;
-    return dx_min(math->ctx, a, b);
+    return if_short(dx_min(math->ctx, a, b));
 }

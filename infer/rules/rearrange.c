@@ -18,7 +18,7 @@ static void infer_transpose(dx_ctx *ctx, dx_site *site)
                                                                    : dx_input_shape(site, 0);
     if (order.items && order.count != x.rank)
         dx_reject(site, "`perm` has %zu axes, and the input has rank %zu", order.count, x.rank);
-    for (size_t i = 0; i < order.count; i++)
+    for (size_t i = 0; order.items && i < order.count; i++)
         if (order.items[i] < 0)
             dx_reject(site, "`perm` cannot hold the negative axis %" PRId64, order.items[i]);
     size_t sources[DX_MAX_RANK];

@@ -172,7 +172,7 @@ static void infer_reshape(dx_ctx *ctx, dx_site *site)
         r.x = dx_input_shape(site, 0);
     const dx_exprs target = dxi_input_list(site, 1, "shape");
     if (!target.items)
-        dxi_stop(site);
+        return;
     for (size_t axis = 0; axis < target.count && dx_site_ok(site); axis++)
         dx_shape_append(ctx, &r.y, target.items[axis]);
     r.inferred = r.y.rank;
