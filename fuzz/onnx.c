@@ -1,16 +1,14 @@
 /* Reads the bytes as a model, reports on it and annotates it. The annotated model must read back with
  * the same answers, and annotating that one must change nothing. */
+#include "fuzz/verdict.h"
 #include "infer/onnx/fields.h"
 #include "infer/onnx/wire.h"
 #include "tests/support/onnx_text.h"
 
 #include <dimexpr/rule.h>
 
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t capacity, unsigned seed);
 size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t capacity);
 
@@ -38,10 +36,10 @@ static void require(bool holds, const char *what, const checked *first, const ch
 {
     if (holds)
         return;
-    (void)fprintf(stderr, "%s\n%s\n", what, first->text ? first->text : dx_ctx_message(first->ctx));
+    (void)fprintf(stderr, "%s\n", first->text ? first->text : dx_ctx_message(first->ctx));
     if (second)
         (void)fprintf(stderr, "%s\n", second->text ? second->text : dx_ctx_message(second->ctx));
-    abort();
+    abort_if_wrong(what);
 }
 
 /* A model may be refused, but never for a broken contract inside the library. */
@@ -128,15 +126,23 @@ static void append_span(dxi_buffer *out, dxi_span span)
     dxi_append_bytes(out, (const char *)span.bytes, span.size);
 }
 
+static const char *any_operator(unsigned *seed)
+{
+    static const char *names[1024];
+    static size_t count;
+    if (count == 0)
+        while (count < DX_COUNT(names) && (names[count] = dx_builtin_operator(count, NULL, NULL)))
+            count++;
+    return names[pick(seed, count)];
+}
+
 static void mutate_text(dxi_buffer *out, const dxi_fields *field, dxi_span sibling, unsigned *seed)
 {
     static const char *const words[] = {"", "n", "x", "y", "axis", "axes", "n + 1", "2*n", "n // 2", "u0"};
     uint8_t bytes[LONGEST_PAYLOAD];
-    size_t operators = 0;
-    while (dx_builtin_operator(operators, NULL, NULL))
-        operators++;
+
     if (field->number == NODE_OP && field->payload.size < LONGEST_OPERATOR && pick(seed, 4) > 0) {
-        dxi_append(out, dx_builtin_operator(pick(seed, operators), NULL, NULL));
+        dxi_append(out, any_operator(seed));
     } else if (field->payload.size > sizeof bytes || pick(seed, 3) == 0) {
         dxi_append(out, words[pick(seed, DX_COUNT(words))]);
     } else if (pick(seed, 3) == 0) {

@@ -1,22 +1,8 @@
+#include "tests/fixture.h"
 #include "tests/support/graph_text.h"
 #include "tests/support/onnx_text.h"
 
-#include <criterion/criterion.h>
-#include <string.h>
-
-static dx_ctx *ctx;
-
-static void open_context(void)
-{
-    ctx = dx_ctx_new();
-}
-
-static void close_context(void)
-{
-    dx_ctx_free(ctx);
-}
-
-TestSuite(report, .init = open_context, .fini = close_context);
+TestSuite(report, .init = open_ctx, .fini = close_ctx);
 
 static dx_report *example(const char *path)
 {
