@@ -1,12 +1,14 @@
 """Times the whole `dimexpr check` process against two other tools' shape inference.
 
-The peers are timed on a model that is already in memory, with no start-up and no reading.
+The peers are timed on a model that is already in memory, with no start-up and no reading. A model
+that onnx-shape-inference refuses, or does not finish in a few seconds, is left out of the total.
 """
 
 import argparse
 import functools
 import logging
 import math
+import signal
 import subprocess
 import time
 from collections.abc import Callable
@@ -15,6 +17,16 @@ from pathlib import Path
 import onnx
 import onnx_ir
 import onnx_shape_inference
+
+PATIENCE_SECONDS = 8
+
+
+class GaveUp(BaseException):
+    """Not an Exception, which the peer would catch."""
+
+
+def give_up(*_: object) -> None:
+    raise GaveUp
 
 
 def best_seconds(run: Callable[[], object], repeats: int) -> float:
@@ -28,7 +40,7 @@ def best_seconds(run: Callable[[], object], repeats: int) -> float:
 
 def time_dimexpr(binary: Path, path: Path) -> float:
     check = functools.partial(subprocess.run, [binary, "check", path], stdout=subprocess.DEVNULL, check=True)
-    return best_seconds(check, 15)
+    return best_seconds(check, 7)
 
 
 def time_onnx(model: onnx.ModelProto) -> float:
@@ -36,12 +48,16 @@ def time_onnx(model: onnx.ModelProto) -> float:
 
 
 def time_symbolic_peer(model: onnx.ModelProto) -> float | None:
-    """Returns None if onnx-shape-inference refuses the model."""
+    """Returns None if onnx-shape-inference refuses the model, or takes too long."""
     converted = onnx_ir.from_proto(model)
+    signal.signal(signal.SIGALRM, give_up)
+    signal.alarm(PATIENCE_SECONDS)
     try:
         return best_seconds(lambda: onnx_shape_inference.infer_symbolic_shapes(converted), 1)
-    except (onnx_shape_inference.ShapeInferenceError, onnx_shape_inference.OpUsageError):
+    except (GaveUp, onnx_shape_inference.ShapeInferenceError, onnx_shape_inference.OpUsageError):
         return None
+    finally:
+        signal.alarm(0)
 
 
 def row(name: str, nodes: int, ours: float, *peers: float | None) -> str:
@@ -60,7 +76,7 @@ def main() -> None:
     logging.disable(logging.WARNING)
 
     print("| Model | Nodes | dimexpr, ms | onnx, ms | onnx-shape-inference, ms |\n|---|--:|--:|--:|--:|")
-    results = []
+    results, left_out = [], []
     for path in paths:
         model = onnx.load(path, load_external_data=False)
         nodes = len(model.graph.node)
@@ -69,8 +85,11 @@ def main() -> None:
             print(row(path.stem, nodes, ours, plain, symbolic), flush=True)
         if symbolic is not None:
             results.append((nodes, ours, plain, symbolic))
+        else:
+            left_out.append(path.stem)
     name = f"the {len(results)} of {len(paths)} models that all three finish"
     print(row(name, *(sum(column) for column in zip(*results, strict=True))))
+    print(f"\nLeft out: {', '.join(left_out) or 'none'}.")
 
 
 if __name__ == "__main__":
