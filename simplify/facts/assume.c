@@ -190,9 +190,22 @@ static bool file_bound(filer *work, const dx_expr *comparison, bound limit)
     return true;
 }
 
+/* A sum of terms that cannot be negative is 0 only if each is. Returns whether this is such a sum. */
+static bool enqueue_zero_terms(filer *work, const dx_expr *side)
+{
+    for (size_t i = 0; i < side->count; i++)
+        if (side->kind != DX_ADD || dxi_interval(work->facts, side->operands[i]).min < 0)
+            return false;
+    for (size_t i = 0; i < side->count; i++)
+        enqueue(work, dxi_compare(work->ctx, DX_EQ, side->operands[i], dxi_constant(work->ctx, 0)));
+    return side->count > 0;
+}
+
 static bool file_equation(filer *work, const dx_expr *equation)
 {
     dx_facts *facts = work->facts;
+    if (enqueue_zero_terms(work, equation->operands[0]))
+        return true;
     dxi_solution solution = dxi_solve_equation(facts, equation->operands[0]);
     if (solution.symbol) {
         enqueue(work, solution.proviso);

@@ -144,7 +144,10 @@ const dx_expr *dxi_apply_congruences_to_quotient(dx_facts *facts, const dx_expr 
     const dx_expr *lifted = dxi_floordiv(facts->ctx, map_terms(facts, quotient->operands[0], lift_term),
                                          map_terms(facts, quotient->operands[1], lift_term));
     const dx_expr *lowered = map_terms(facts, lifted, lower_term);
-    return lowered->size <= quotient->size || is_made_of_exact_parts(facts, lowered) ? lowered : quotient;
+    bool is_tie_wanted = quotient->operands[1]->kind == DX_INTEGER;
+    return lowered->size < quotient->size + is_tie_wanted || is_made_of_exact_parts(facts, lowered)
+               ? lowered
+               : quotient;
 }
 
 const dx_expr *dxi_apply_congruences_to_comparison(dx_facts *facts, const dx_expr *comparison)

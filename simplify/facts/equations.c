@@ -187,13 +187,17 @@ static bool has_only_atoms_of(dx_facts *facts, const dx_expr *whole, dx_exprs su
     return true;
 }
 
+bool dxi_stands_in_equation(dx_facts *facts, const dx_expr *atom)
+{
+    dxi_expr_list zeros = equations_on(facts, atom);
+    return zeros.count > 0 && has_only_atoms_of(facts, atom, (dx_exprs){zeros.items, zeros.count});
+}
+
 /* With c % g == 0, the quotient (c*h) // g comes out as (c // g)*h, with no floor of its own. */
 const dx_expr *dxi_apply_equations_to_quotient(dx_facts *facts, const dx_expr *quotient)
 {
     dx_ctx *ctx = facts->ctx;
     dxi_expr_list zeros = equations_on(facts, quotient);
-    if (zeros.count == 0 || has_only_atoms_of(facts, quotient, (dx_exprs){zeros.items, zeros.count}))
-        return quotient;
     const dx_expr *dividend = quotient->operands[0], *divisor = quotient->operands[1];
     for (size_t i = 0; i < 2 * zeros.count && dividend->size <= LONGEST_VALUE; i++) {
         const dx_expr *before = dividend;

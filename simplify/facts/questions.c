@@ -176,9 +176,10 @@ dx_order dx_facts_compare(dx_facts *facts, const dx_expr *a, const dx_expr *b)
 static dx_verdict settle(dx_facts *facts, const dx_expr *claim, const dx_expr *normal)
 {
     dx_ctx *ctx = facts->ctx;
-    const dx_expr *goals[2] = {dxi_not(ctx, dxi_reduce(facts, normal))};
-    if (goals[0]->kind == DX_FALSE)
+    const dx_expr *reduced = dxi_visit_if_defined(ctx, normal, dxi_visit_reduced, facts);
+    if (!reduced || reduced->kind == DX_TRUE)
         return DX_PROVED;
+    const dx_expr *goals[2] = {dxi_not(ctx, reduced)};
     goals[1] = dxi_reduce(facts, dxi_domain(ctx, claim));
     dxi_problem problem = dxi_slice(facts, goals, DX_COUNT(goals), DXI_WITNESS);
     dxi_outcome outcome = dxi_solve(&problem, DXI_WITNESS);
@@ -197,7 +198,7 @@ static dx_verdict prove(dx_facts *facts, const dx_expr *claim)
     const dx_expr *normal = dxi_normal(ctx, claim);
     dx_verdict verdict = DX_UNKNOWN;
     DXI_GUARDED(ctx, true, verdict = settle(facts, claim, normal));
-    /* The facts leave the claim defined nowhere, or a value could not be worked out. */
+    /* The claim is sound as written, so a part that turns out to have no value is not the caller's fault. */
     dxi_forgive_or_raise(ctx, DX_ERR_DOMAIN);
     if (verdict == DX_PROVED)
         dxi_results_of(facts, claim)->proved_at = facts->now.latest_version;

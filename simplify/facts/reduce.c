@@ -6,9 +6,9 @@
 /* Rewrites of one node, each of which may enable the next. */
 enum { MOST_ROUNDS = 8 };
 
-static const dx_expr *visit_operand(void *facts, const dx_expr *operand)
+const dx_expr *dxi_visit_reduced(void *facts, const dx_expr *normal)
 {
-    return dxi_reduce(facts, operand);
+    return dxi_reduce(facts, normal);
 }
 
 static const dx_expr *visit_select_operand(void *facts, const dx_expr *operand)
@@ -26,7 +26,7 @@ static const dx_expr *reduce_operands(dx_facts *facts, const dx_expr *expr)
         unchanged++;
     if (unchanged == expr->count)
         return expr;
-    return dxi_rebuild(facts->ctx, expr, expr->kind == DX_SELECT ? visit_select_operand : visit_operand,
+    return dxi_rebuild(facts->ctx, expr, expr->kind == DX_SELECT ? visit_select_operand : dxi_visit_reduced,
                        facts);
 }
 
@@ -119,15 +119,16 @@ const dx_expr *dxi_reduce(dx_facts *facts, const dx_expr *normal)
     if (!(normal->flags & DXI_SYMBOLIC))
         return normal;
     dxi_results *results = dxi_results_of(facts, normal);
-    if (!results->reduced) {
-        dx_ctx *ctx = facts->ctx;
-        size_t depth = facts->depth++;
-        /* Replacements nest as formulas do. */
-        if (depth > 2 * ctx->limits[DX_LIMIT_NESTING])
-            dxi_raise_limit(ctx, DX_LIMIT_NESTING, "a formula with its solved symbols replaced");
-        dxi_step(ctx, 1);
-        results->reduced = reduce_anew(facts, normal);
-        facts->depth = depth;
-    }
+    /* Rewrites can lead back to a formula that is still being reduced. It then stands for itself. */
+    if (results->reduced || results->opened_in == facts->call)
+        return results->reduced ? results->reduced : normal;
+    /* Replacements nest as formulas do. Past that depth the rest is left as it is. */
+    if (facts->depth > 2 * facts->ctx->limits[DX_LIMIT_NESTING])
+        return normal;
+    size_t depth = facts->depth++;
+    dxi_step(facts->ctx, 1);
+    results->opened_in = facts->call;
+    results->reduced = reduce_anew(facts, normal);
+    facts->depth = depth;
     return results->reduced;
 }

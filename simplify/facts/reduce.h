@@ -9,6 +9,9 @@
  * DX_ERR_DOMAIN if the formula turns out to be defined nowhere. */
 const dx_expr *dxi_reduce(dx_facts *facts, const dx_expr *normal);
 
+/* dxi_reduce() as a visitor, whose state is the facts. */
+const dx_expr *dxi_visit_reduced(void *facts, const dx_expr *normal);
+
 /* Of a reduced condition: drops the parts that the facts or the other parts decide. */
 const dx_expr *dxi_shorten(dx_facts *facts, const dx_expr *condition);
 
@@ -23,6 +26,9 @@ const dx_expr *dxi_join_pieces(dx_facts *facts, const dx_expr *whole);
 
 /* Of a whole number with reduced atoms: makes it shorter by one of the unsolved equations. */
 const dx_expr *dxi_apply_equation(dx_facts *facts, const dx_expr *whole);
+
+/* Says whether the atom is a factor of a term of one of those equations. */
+bool dxi_stands_in_equation(dx_facts *facts, const dx_expr *atom);
 
 /* Of a FloorDiv with reduced operands: divides out, where those equations allow it. */
 const dx_expr *dxi_apply_equations_to_quotient(dx_facts *facts, const dx_expr *quotient);

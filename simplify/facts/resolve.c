@@ -36,15 +36,19 @@ static const dx_expr *without_last_term(dx_facts *facts, const dx_expr *atom)
 
 static const dx_expr *resolve_quotient(dx_facts *facts, const dx_expr *atom, int64_t least)
 {
-    const dx_expr *better = dxi_apply_congruences_to_quotient(facts, atom);
-    if (better == atom)
+    /* Other quotients are rewritten into those of the equations, so these keep their form. */
+    bool may_change_form = !dxi_stands_in_equation(facts, atom);
+    const dx_expr *better = may_change_form ? dxi_apply_congruences_to_quotient(facts, atom) : atom;
+    if (better == atom && may_change_form)
         better = dxi_apply_equations_to_quotient(facts, atom);
     if (better != atom)
         return better;
     /* A quotient by a constant is seldom fixed at any value but its least, whatever a few points say. */
     bool may_be_any = atom->operands[1]->kind != DX_INTEGER || least == INT64_MIN;
     const dx_expr *constant = constant_value(facts, atom, (dx_range){least, may_be_any ? INT64_MAX : least});
-    return constant ? constant : without_last_term(facts, atom);
+    if (constant)
+        return constant;
+    return may_change_form ? without_last_term(facts, atom) : atom;
 }
 
 static bool is_dominated(dx_facts *facts, dx_kind kind, const dx_expr *operand, dx_exprs others)

@@ -98,6 +98,7 @@ void dxi_begin_call(dx_facts *facts)
 {
     facts->proof_steps = facts->ctx->limits[DX_LIMIT_PROOF_STEPS];
     facts->depth = 0;
+    facts->call = ++facts->clock;
 }
 
 dxi_scope dxi_save(const dx_facts *facts)

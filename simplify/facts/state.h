@@ -34,6 +34,7 @@ typedef struct dxi_known {
 /* What has been worked out for one node since the facts last changed. */
 typedef struct dxi_results {
     const dx_expr *simplified, *reduced, *shortened;
+    uint64_t opened_in; /* The call in which dxi_reduce() last began on it. */
     uint64_t proved_at; /* The latest version, since a proof may use any fact. */
     dx_range bounds;
     dx_answer answer;
@@ -85,6 +86,7 @@ struct dx_facts {
 
     dxi_bounder bounder;
     uint64_t bounder_version;
+    uint64_t call;      /* Tells one public call from another. */
     size_t proof_steps; /* Left to the current public call. */
     size_t depth;       /* Of dxi_reduce() within itself. */
 

@@ -150,7 +150,12 @@ bool dxi_refute_far_out(dxi_problem *problem, const dx_expr *claim)
 {
     dx_ctx *ctx = problem->facts->ctx;
     dxi_int far = largest_constant(problem);
-    for (size_t i = 0; far.small > INT32_MAX && i < problem->symbols.count && i < MOST_FAR_SYMBOLS; i++) {
+    if (far.small <= INT32_MAX)
+        return false;
+    assignment least = new_assignment(problem->facts);
+    if (is_counterexample(&least, claim))
+        return true;
+    for (size_t i = 0; i < problem->symbols.count && i < MOST_FAR_SYMBOLS; i++) {
         const dx_expr *symbol = problem->symbols.items[i];
         const dxi_known *known = dxi_known_of(problem->facts, symbol);
         dxi_int past =

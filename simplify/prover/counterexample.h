@@ -11,7 +11,7 @@
 /* Starts from the problem's point. */
 bool dxi_refute_at_point(dxi_problem *problem, const dx_expr *claim);
 
-/* Tries values past int64, which the other techniques cannot hold. */
+/* Tries a problem whose numbers are past int64, which the other techniques cannot hold. */
 bool dxi_refute_far_out(dxi_problem *problem, const dx_expr *claim);
 
 #endif

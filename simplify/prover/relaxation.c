@@ -42,6 +42,7 @@ int dxi_degree_of_form(const dxi_relaxation *relaxation, dxi_form form)
 
 bool dxi_is_premise(const dxi_relaxation *relaxation, dxi_form form)
 {
+    dxi_spend(relaxation->tableau.steps, relaxation->premises.count / 16);
     for (size_t i = 0; i < relaxation->premises.count; i++) {
         dxi_form premise = relaxation->premises.items[i].form;
         if (premise.count == form.count &&
@@ -113,7 +114,7 @@ void dxi_relaxation_roll_back(dxi_relaxation *relaxation, const dxi_checkpoint *
 
 bool dxi_add_lemma(dxi_relaxation *relaxation, dxi_form form, dxi_reasons reasons)
 {
-    if (form.lost)
+    if (form.lost || relaxation->steps == 0)
         return false;
     dxi_coefficient *terms = DXI_NEW(relaxation->tableau.arena, dxi_coefficient, form.count);
     size_t count = 0;

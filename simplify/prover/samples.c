@@ -144,6 +144,7 @@ static dxi_samples evaluate(dx_facts *facts, const dx_expr *expr, uint64_t point
 
 static dxi_samples evaluate_operator(dx_facts *facts, const dx_expr *expr, uint64_t points)
 {
+    dxi_step(facts->ctx, expr->count / 2);
     dxi_samples result = evaluate(facts, expr->operands[0], points);
     if (expr->kind == DX_SELECT) {
         unsigned taken = true_lanes(&result), not_taken = result.valid & ~taken;

@@ -15,7 +15,7 @@ enum {
     FEW_CUTS = 4, /* After these, a remainder by a small divisor is split instead. */
     SMALL_DIVISOR = 16,
     MOST_NEW_MONOMIALS = 4,
-    MOST_OPEN_SPLITS = 4 /* Nested cases that leave a polynomial unbounded, and so could go on for ever. */
+    MOST_OPEN_SPLITS = 6 /* Nested cases that leave a polynomial unbounded, and so could go on for ever. */
 };
 
 typedef struct assertion {

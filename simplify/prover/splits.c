@@ -45,6 +45,28 @@ static dxi_form misfit_cofactor(dxi_relaxation *relaxation, dxi_form form)
     return DXI_LOST_FORM;
 }
 
+/* Returns a - b, for products x*a and x*b that the solution has in another order than a and b. */
+static dxi_form misfit_difference(dxi_relaxation *relaxation)
+{
+    dxi_arena *arena = relaxation->tableau.arena;
+    const dxi_unknown *first = relaxation->unknowns + relaxation->variable_count;
+    const dxi_unknown *end = relaxation->unknowns + relaxation->unknown_count;
+    for (const dxi_unknown *one = first; one < end && relaxation->steps > 0; one++) {
+        dxi_spend(&relaxation->steps, (size_t)(one - first));
+        for (const dxi_unknown *other = first; other < one && one->degree == 2; other++) {
+            const dxi_unknown *x = dxi_unknown_of(relaxation, dxi_gcd64(one->monomial, other->monomial));
+            if (other->degree != 2 || !x)
+                continue;
+            dxi_form a = dxi_form_term(arena, 1, one->monomial / x->monomial);
+            dxi_form b = dxi_form_term(arena, 1, other->monomial / x->monomial);
+            dxi_form difference = dxi_form_add(arena, a, (dxi_cell){DXI_CONSTANT_MONOMIAL, -1}, b);
+            if (breaks_sign_rule(relaxation, x, difference))
+                return difference;
+        }
+    }
+    return DXI_LOST_FORM;
+}
+
 dxi_form dxi_split_on_cofactor(dxi_relaxation *relaxation)
 {
     dxi_arena *arena = relaxation->tableau.arena;
@@ -58,7 +80,7 @@ dxi_form dxi_split_on_cofactor(dxi_relaxation *relaxation)
     for (size_t i = 0; i < count && found.lost && relaxation->steps > 0; i++)
         for (size_t j = i + 1; j < count && found.lost; j++)
             found = misfit_cofactor(relaxation, dxi_form_resolvent(arena, nonlinear[i], nonlinear[j]));
-    return found;
+    return found.lost ? misfit_difference(relaxation) : found;
 }
 
 /* Returns the form less its present value, rounded down. */
@@ -123,7 +145,7 @@ dxi_form dxi_split_on_factor(dxi_relaxation *relaxation)
             continue;
         for (size_t j = 0; j < relaxation->variable_count; j++) {
             const dxi_unknown *x = &relaxation->unknowns[j];
-            bool is_smaller = best == SIZE_MAX || x->value < relaxation->unknowns[best].value;
+            bool is_smaller = best == SIZE_MAX || x->value <= relaxation->unknowns[best].value;
             if (product->monomial % x->monomial == 0 && is_smaller &&
                 !is_pinned(relaxation, dxi_split_on_value(relaxation, j)))
                 best = j;

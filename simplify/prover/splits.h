@@ -5,8 +5,8 @@
 
 #include "simplify/prover/relaxation.h"
 
-/* The L of x*L + R >= 0, a premise or the sum of two, where the solution's x*L does not fit its x and the
- * sign of L. This is how a symbolic divisor is divided out. */
+/* The L of x*L + R >= 0, a premise or the sum of two, or of x*a - x*b, where the solution's x*L does not fit
+ * its x and the sign of L. This is how a symbolic divisor is divided out. */
 dxi_form dxi_split_on_cofactor(dxi_relaxation *relaxation);
 
 /* A factor less its present value, in a product that the solution has wrong. Once the factor is

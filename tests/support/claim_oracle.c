@@ -22,7 +22,7 @@ typedef struct trial {
 static void report(trial *t, const char *what, const dx_expr *formula, const dx_expr *got)
 {
     static char text[8192];
-    if (t->wrong || dx_ctx_status(t->ctx) == DX_ERR_LIMIT)
+    if (t->wrong || (t->source.huge_integers && dx_ctx_status(t->ctx) == DX_ERR_LIMIT))
         return;
     FILE *out = fmemopen(text, sizeof text - 1, "w");
     fprintf(out, "%s [%s]", what, dx_ctx_message(t->ctx));

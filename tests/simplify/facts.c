@@ -1,0 +1,258 @@
+#include "tests/simplify/facts_fixture.h"
+
+TestSuite(facts, .init = open_ctx, .fini = close_ctx);
+
+typedef struct rewrite {
+    const char *given, *input, *want;
+} rewrite;
+
+static const char *simplified(dx_facts *facts, const char *text)
+{
+    return shown(dx_facts_simplify(facts, parsed(text)));
+}
+
+static void expect_rewrites(const rewrite *cases, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        dx_facts *facts = given(cases[i].given);
+        const char *got = simplified(facts, cases[i].input);
+        cr_expect_str_eq(got, cases[i].want, "%s given %s: got %s", cases[i].input, cases[i].given, got);
+        cr_expect_str_eq(simplified(facts, cases[i].want), cases[i].want);
+    }
+}
+
+Test(facts, remainders_make_divisions_exact)
+{
+    static const rewrite cases[] = {
+        {"h % 32 == 0", "32*(h // 32)", "h"},
+        {"h % 32 == 0", "(h + 31) // 32", "h // 32"},
+        {"h % 32 == 0", "2*(h // 32)", "h // 16"},
+        {"h % 32 == 0", "64*(h // 64)", "64*(h // 64)"},
+        {"h % 32 == 0", "h // 7 + (h + 1) // 2", "h // 2 + h // 7"},
+        {"h % 32 == 0; w % 32 == 0", "16*(h // 4)*(w // 4)", "h*w"},
+        {"h % 32 == 0; w % 32 == 0", "4*(h // 32)*(w // 32)", "(h // 16)*(w // 16)"},
+        {"h % 32 == 0; w % 32 == 0", "(b*h*w*c) // (b*(h // 4)*(w // 4))", "16*c"},
+        {"h % 2 == 1", "2*(h // 2) + 1", "h"},
+        {"h % 2 == 0", "h / 2", "h // 2"},
+        {"n % 2 == 0; n % 3 == 0", "n % 6", "0"},
+        {"n % 2 == 1; n % 3 == 2", "n % 6", "5"},
+        {"(3*n + 1) % 4 == 0", "n % 4", "1"},
+        {"2*(h // 4) == h // 2; 2*(h // 2) == h", "4*(h // 4)", "h"},
+        {"h // 4 % 7 == 0", "7*((h // 4 + 6) // 7)", "h // 4"},
+        {"b*s % 32 == 0", "32*((b*s + 31) // 32)", "b*s"},
+        {"c % g == 0", "b*g*(c // g)", "b*c"},
+        {"c % g == 0", "(b*c + g - 1) // g", "b*(c // g)"},
+        {"b >= 2; c % (2*b - 2) == 0", "(2*b - 2)*(c // (2*b - 2))", "c"},
+        {"(min(b, 4) + 1) % 2 == 0", "(min(b, 4) + 1) // 2", "b // 2 + 1"},
+        {"h % m == 0; w % m == 0", "h*w % (m*m)", "0"},
+    };
+    expect_rewrites(cases, DX_COUNT(cases));
+}
+
+Test(facts, ranges_and_relations_resolve_atoms)
+{
+    static const rewrite cases[] = {
+        {"seq <= 512", "min(seq, 512)", "seq"},
+        {"seq <= 513", "min(seq, 512)", "min(seq, 512)"},
+        {"past + seq <= 512", "min(seq, 512)", "seq"},
+        {"b*n != 0", "max(1, n)", "n"},
+        {"a >= 2", "broadcast(a, b)", "a"},
+        {"a >= 1", "broadcast(a, b)", "broadcast(a, b)"},
+        {"seq == min(seq, 512) or seq == 1 or min(seq, 512) == 1", "broadcast(seq, min(seq, 512))", "seq"},
+        {"n < 8", "n // 8", "0"},
+        {"i < m", "i % m", "i"},
+        {"j < m", "(m*i + j) // m", "i"},
+        {"y < 32", "(32*x + y) // 64", "x // 2"},
+        {"y <= 32", "(32*x + y) // 64", "(32*x + y) // 64"},
+        {"n >= 1", "m if n == 0 else n", "n"},
+        {"", "n if n >= 1 else 0", "n"},
+        {"", "n // 2 + (n + 1) // 2", "n"},
+        {"", "min(n, 5) + max(5 - n, 0) + m // 3", "m // 3 + 5"},
+    };
+    expect_rewrites(cases, DX_COUNT(cases));
+}
+
+Test(facts, equations_replace_symbols)
+{
+    static const rewrite cases[] = {
+        {"batch == b", "batch", "b"},
+        {"S10 == S2", "S10", "S2"},
+        {"total == past + seq", "max(total - past, 0)", "seq"},
+        {"a + b == 10", "2*a + 2*b + c", "c + 20"},
+        {"a + 2*b == 0", "a + 3*b", "0"},
+        {"a + b == c + d", "d", "d"},
+        {"a <= b; b <= a", "b", "a"},
+        {"n >= 3; n <= 4; n != 3", "n", "4"},
+        {"n // 8 == 2; n % 8 == 0", "n", "16"},
+        {"a == b or a == 1 or b == 1; a >= 2; b >= 2", "b", "a"},
+        {"a*b == a*c", "c", "c"}, /* a may be 0. */
+        {"a >= 1; a*b == a*c", "c", "b"},
+    };
+    expect_rewrites(cases, DX_COUNT(cases));
+}
+
+Test(facts, conditions_lose_what_is_decided)
+{
+    static const rewrite cases[] = {
+        {"", "seq == min(seq, 512) or seq == 1 or min(seq, 512) == 1", "seq <= 512"},
+        {"", "max(n - 3, 0) >= 1", "n >= 4"},
+        {"m <= 1", "n >= 1 and n >= 4 and m < 3", "n >= 4"},
+        {"a >= 2", "a == b or a == 1 or b == 1", "a == b or b == 1"},
+        {"b >= 1", "b*n >= 1", "n >= 1"},
+        {"h % 8 == 0", "2*(h // 16) == h // 8", "h % 16 == 0"},
+        {"h % 8 == 0; w % 8 == 0", "h // 8 == w // 8", "h == w"},
+        {"", "m == 0 or n % m == 0", "m == 0 or n % m == 0"},
+        {"a < b", "a < b + 1", "True"},
+    };
+    expect_rewrites(cases, DX_COUNT(cases));
+}
+
+Test(facts, generated_symbols_give_way_to_named_ones)
+{
+    const dx_expr *older = dx_fresh_symbol(ctx, "u", false), *newer = dx_fresh_symbol(ctx, "u", false);
+    dx_facts *facts = given("u1 == u0");
+    cr_expect_eq(dx_facts_simplify(facts, newer), older);
+    assume_all(facts, "a_long_name == 2*u1");
+    cr_expect_str_eq(simplified(facts, "u1"), "a_long_name // 2");
+    cr_expect_str_eq(simplified(facts, "2*u0"), "a_long_name");
+}
+
+Test(facts, merged_symbols_share_their_ranges_and_others_keep_theirs)
+{
+    dx_facts *facts = given("S0 >= 1; S0 <= 8; S1 >= 4; S2 <= 6; S2 == S1");
+    dx_range kept = dx_facts_bounds(facts, parsed("S0")), merged = dx_facts_bounds(facts, parsed("S2"));
+    cr_expect(kept.min == 1 && kept.max == 8);
+    cr_expect(merged.min == 4 && merged.max == 6);
+    cr_expect_eq(dx_facts_decide(facts, parsed("S1 == S2")), DX_YES);
+}
+
+Test(facts, bounds)
+{
+    static const struct {
+        const char *given, *input;
+        dx_range want;
+    } cases[] = {
+        {"", "n", {0, INT64_MAX}},
+        {"", "a - b", {INT64_MIN, INT64_MAX}},
+        {"n <= 100", "(n + 7) // 8", {0, 13}},
+        {"n % 8 == 0; n >= 1; n <= 100", "n", {8, 96}},
+        {"past + seq <= 512; seq >= 1", "past", {0, 511}},
+        {"a < b", "b - a", {1, INT64_MAX}},
+        {"n % 4 == 1", "n % 8", {1, 5}},
+        {"n <= 7", "n / 2", {0, 4}},
+    };
+    for (size_t i = 0; i < DX_COUNT(cases); i++) {
+        dx_range got = dx_facts_bounds(given(cases[i].given), parsed(cases[i].input));
+        cr_expect(got.min == cases[i].want.min && got.max == cases[i].want.max,
+                  "%s given %s: got %lld to %lld", cases[i].input, cases[i].given, (long long)got.min,
+                  (long long)got.max);
+    }
+}
+
+Test(facts, compare)
+{
+    static const struct {
+        const char *given, *a, *b;
+        dx_order want;
+    } cases[] = {
+        {"", "2", "3", DX_LESS},
+        {"", "n + 1", "n", DX_GREATER},
+        {"", "n // 2", "n", DX_AT_MOST},
+        {"", "n*n", "n", DX_AT_LEAST},
+        {"", "a", "b", DX_UNORDERED},
+        {"n % 2 == 0", "2*(n // 2)", "n", DX_EQUAL},
+        {"a <= 4; b >= 5", "a", "b", DX_LESS},
+    };
+    for (size_t i = 0; i < DX_COUNT(cases); i++)
+        cr_expect_eq(dx_facts_compare(given(cases[i].given), parsed(cases[i].a), parsed(cases[i].b)),
+                     cases[i].want, "%s against %s", cases[i].a, cases[i].b);
+}
+
+Test(facts, a_contradiction_names_its_causes_and_is_left_out)
+{
+    static const struct {
+        const char *given, *refused, *want;
+    } cases[] = {
+        {"a >= 1", "2 == 3", "2 == 3;"},
+        {"a >= 1", "a // 0 == 1", "a // 0 == 1;"},
+        {"a <= 4; c >= 1; a == b; d % 2 == 0", "b == 7", "a <= 4;a == b;b == 7;"},
+        {"h % 4 == 0; w >= 2", "h % 2 == 1", "h % 4 == 0;h % 2 == 1;"},
+        {"a < b; x < y; b < c", "c < a", "a < b;b < c;c < a;"},
+        {"a >= 2; b >= 2; c >= 2", "a*b == 3", "a >= 2;b >= 2;a*b == 3;"},
+        {"n % m == 0", "m == 0", "n % m == 0;m == 0;"},
+    };
+    for (size_t i = 0; i < DX_COUNT(cases); i++) {
+        dx_facts *facts = given(cases[i].given);
+        cr_expect_eq(dx_facts_assume(facts, parsed(cases[i].refused)), DX_ERR_CONTRADICTION);
+        cr_expect_eq(dx_ctx_status(ctx), DX_OK);
+        char got[256] = "";
+        dx_exprs conflict = dx_facts_conflict(facts);
+        for (size_t j = 0; j < conflict.count; j++)
+            snprintf(got + strlen(got), sizeof got - strlen(got), "%s;", dx_print(ctx, conflict.items[j]));
+        cr_expect_str_eq(got, cases[i].want);
+        cr_expect_eq(dx_facts_prove(facts, parsed("z > 0"), NULL), DX_REFUTED);
+    }
+}
+
+Test(facts, a_pop_forgets_its_scope)
+{
+    dx_facts *facts = given("n >= 1");
+    cr_expect_str_eq(simplified(facts, "min(n, 8) + m"), "m + min(n, 8)");
+    dx_facts_push(facts);
+    assume_all(facts, "n <= 8; m == n");
+    cr_expect_str_eq(simplified(facts, "min(n, 8) + m"), "2*m");
+    cr_expect_eq(dx_facts_prove(facts, parsed("m <= 8"), NULL), DX_PROVED);
+    dx_facts_pop(facts);
+    cr_expect_str_eq(simplified(facts, "min(n, 8) + m"), "m + min(n, 8)");
+    cr_expect_eq(dx_facts_prove(facts, parsed("m <= 8"), NULL), DX_REFUTED);
+    dx_facts_pop(facts);
+    cr_expect_eq(dx_facts_decide(facts, parsed("n >= 1")), DX_YES);
+}
+
+Test(facts, thousands_of_bounds_on_generated_symbols)
+{
+    dx_facts *facts = given("n <= 64");
+    const dx_expr *last = NULL;
+    for (int i = 0; i < 3000; i++) {
+        last = dx_fresh_symbol(ctx, "u", false);
+        cr_assert_eq(dx_facts_assume(facts, dx_lt(ctx, last, parsed("n"))), DX_OK);
+    }
+    cr_expect_eq(dx_facts_simplify(facts, dx_min(ctx, last, parsed("100"))), last);
+    cr_expect_eq(dx_facts_prove(facts, parsed("n >= 1"), NULL), DX_PROVED);
+    dx_point point;
+    cr_assert_eq(dx_facts_prove(facts, parsed("n <= 5"), &point), DX_REFUTED);
+    cr_expect_eq(point.symbols.count, 3001);
+}
+
+Test(facts, a_long_chain_of_equations_stays_within_the_limits)
+{
+    enum { LENGTH = 1000 };
+    const dx_expr *symbols[LENGTH];
+    for (size_t i = 0; i < LENGTH; i++)
+        symbols[i] = dx_fresh_symbol(ctx, "u", false);
+    dx_facts *facts = given("");
+    for (size_t i = LENGTH - 1; i > 0; i--)
+        cr_assert_eq(dx_facts_assume(facts, dx_eq(ctx, symbols[i], symbols[i - 1])), DX_OK);
+    cr_expect_eq(dx_facts_compare(facts, symbols[0], symbols[LENGTH - 1]), DX_EQUAL);
+}
+
+Test(facts, misuse_fails_cleanly)
+{
+    dx_facts *facts = given("m == 0");
+    cr_expect_eq(dx_facts_assume(facts, parsed("n + 1")), DX_ERR_ARGUMENT);
+    expect_failure(DX_ERR_ARGUMENT, "expected a condition");
+    cr_expect_eq(dx_facts_decide(facts, parsed("n")), DX_MAYBE);
+    expect_failure(DX_ERR_ARGUMENT, "expected a condition");
+    cr_expect_eq(dx_facts_prove(facts, NULL, NULL), DX_UNKNOWN);
+    expect_failure(DX_ERR_ARGUMENT, "NULL");
+    cr_expect_eq(dx_facts_bounds(facts, parsed("n > 1")).max, INT64_MAX);
+    expect_failure(DX_ERR_ARGUMENT, "no bounds");
+    cr_expect_null(dx_facts_simplify(facts, parsed("n // m")));
+    expect_failure(DX_ERR_DOMAIN, "division by zero");
+    cr_expect_null(dx_facts_conflict(facts).items);
+
+    cr_expect_null(dx_facts_simplify(NULL, parsed("n")));
+    cr_expect_eq(dx_facts_assume(NULL, parsed("n > 1")), DX_ERR_ARGUMENT);
+    dx_facts_pop(NULL);
+    dx_facts_free(NULL);
+}
