@@ -32,15 +32,16 @@ static bool mentions(dx_ctx *ctx, const dx_expr *formula, const dx_expr *symbol)
 /* The nearest sizes. */
 
 /* Returns all that is asked of one bound size, while the others keep their values. */
-static const dx_expr *demands_on(const dx_report *report, size_t index)
+static const dx_expr *demands_on(const dx_report *report, size_t index, const dx_expr *broken)
 {
     dx_ctx *ctx = report->ctx;
-    const dx_expr *size = report->bound_sizes.items[index], *all = dx_boolean(ctx, true);
+    const dx_expr *size = report->bound_sizes.items[index];
     size_t count = report->bound_sizes.count, assumed = report->assumptions.count;
     const dx_expr **values = dxi_copy(&ctx->arena, report->bound_values.items, count, sizeof(dx_expr *));
     if (!values)
         return NULL;
     values[index] = size;
+    const dx_expr *all = substitute(ctx, broken, report->bound_sizes.items, values, count);
     for (size_t i = 0; i < assumed + dx_graph_requirement_count(report->general); i++) {
         const dx_expr *condition = i < assumed
                                        ? report->assumptions.items[i]
@@ -75,11 +76,12 @@ static int64_t first_that_works(dx_facts *facts, dx_ctx *ctx, const dx_expr *dem
     return -1;
 }
 
-/* Stores the nearest values below and above the bound one that work; -1 where none was found. */
-static void find_nearest(const dx_report *report, size_t index, int64_t nearest[2])
+/* Stores the nearest values below and above the bound one that work; -1 where none was found. Nobody
+ * wants to hear that an empty tensor would do, so 0 is not offered. */
+static void find_nearest(const dx_report *report, size_t index, const dx_expr *broken, int64_t nearest[2])
 {
     dx_ctx *ctx = report->ctx;
-    const dx_expr *size = report->bound_sizes.items[index], *demands = demands_on(report, index);
+    const dx_expr *size = report->bound_sizes.items[index], *demands = demands_on(report, index, broken);
     int64_t given = 0;
     dx_expr_int64(report->bound_values.items[index], &given);
     dx_facts *facts = dx_facts_new(ctx);
@@ -87,8 +89,9 @@ static void find_nearest(const dx_report *report, size_t index, int64_t nearest[
     bool possible = dx_facts_assume(facts, demands) == DX_OK;
     dx_range range = dx_facts_bounds(facts, size);
     dx_facts_pop(facts);
-    int64_t least = range.min > 0 ? range.min : 0, most = range.max;
+    int64_t least = range.min > 1 ? range.min : 1, most = range.max;
     nearest[0] = nearest[1] = -1;
+    possible &= least <= most;
     if (possible && given > least)
         nearest[0] = first_that_works(facts, ctx, demands, size, given > most ? most : given - 1, least);
     if (possible && given < most)
@@ -105,7 +108,7 @@ static const char *suggest_sizes(const dx_report *report, const dx_expr *broken)
         int64_t nearest[2];
         if (!mentions(ctx, broken, report->bound_sizes.items[i]))
             continue;
-        find_nearest(report, i, nearest);
+        find_nearest(report, i, broken, nearest);
         for (size_t side = 0; side < 2; side++) {
             if (nearest[side] < 0)
                 continue;
@@ -122,25 +125,41 @@ static const char *suggest_sizes(const dx_report *report, const dx_expr *broken)
 
 /* Errors. */
 
-/* Returns the model's own requirement that a node's became part of: one that fails too, and is about
- * the same bound sizes. */
+static bool is_broken(const dx_report *report, const dx_expr *condition)
+{
+    return dx_expr_kind(dxi_at_bound_sizes(report, condition)) == DX_FALSE;
+}
+
+static bool share_a_bound_size(const dx_report *report, const dx_expr *a, const dx_expr *b)
+{
+    for (size_t i = 0; i < report->bound_sizes.count; i++)
+        if (mentions(report->ctx, a, report->bound_sizes.items[i]) &&
+            mentions(report->ctx, b, report->bound_sizes.items[i]))
+            return true;
+    return false;
+}
+
+/* Once a size has broken one requirement, later ones were derived from what does not hold. */
+static bool is_new_cause(const dx_report *report, const dx_expr *condition)
+{
+    for (size_t i = report->first_broken_size; i < report->diagnostics.count; i++)
+        if (share_a_bound_size(report, condition, report->diagnostics.items[i].condition))
+            return false;
+    return is_broken(report, condition);
+}
+
+/* Returns the model's requirement that a node's became part of, which reads better. */
 static const dx_expr *finished_form(const dx_report *report, const dxi_premise *stated)
 {
-    dx_ctx *ctx = report->ctx;
-    const dx_expr *best = stated->condition;
+    const dx_expr *best = NULL;
     for (size_t i = 0; i < dx_graph_requirement_count(report->general); i++) {
         const dx_requirement *finished = dx_graph_requirement(report->general, i);
-        bool same_sizes = dx_expr_kind(dxi_at_bound_sizes(report, finished->condition)) == DX_FALSE;
-        for (size_t k = 0; k < report->bound_sizes.count && same_sizes; k++) {
-            const dx_expr *size = report->bound_sizes.items[k];
-            same_sizes = mentions(ctx, finished->condition, size) == mentions(ctx, stated->condition, size);
-        }
-        if (same_sizes && finished->node == stated->node)
-            return finished->condition;
-        if (same_sizes && best == stated->condition)
+        if ((!best || finished->node == stated->node) &&
+            share_a_bound_size(report, finished->condition, stated->condition) &&
+            is_new_cause(report, finished->condition))
             best = finished->condition;
     }
-    return best;
+    return best ? best : stated->condition;
 }
 
 static const char *explain_failure(const dx_report *report, const dx_expr *broken)
@@ -149,49 +168,44 @@ static const char *explain_failure(const dx_report *report, const dx_expr *broke
     dxi_buffer note = {.arena = &ctx->arena};
     dxi_append(&note, "requires ");
     dxi_append(&note, dx_print(ctx, broken));
-    const char *separator = ", and ";
+    size_t count = 0, written = 0;
+    for (size_t i = 0; i < report->bound_sizes.count; i++)
+        count += mentions(ctx, broken, report->bound_sizes.items[i]);
     for (size_t i = 0; i < report->bound_sizes.count; i++) {
         if (!mentions(ctx, broken, report->bound_sizes.items[i]))
             continue;
-        dxi_append(&note, separator);
+        written++;
+        dxi_append(&note, written == 1 ? ", and " : written < count ? ", " : " and ");
         dxi_append(&note, dx_print(ctx, report->bound_sizes.items[i]));
         dxi_append(&note, " is ");
         dxi_append(&note, dx_print(ctx, report->bound_values.items[i]));
-        separator = " and ";
     }
     return dxi_buffer_text(&note);
 }
 
-/* Once a size has broken one requirement, later ones were derived from what does not hold. */
-static bool follows_from_earlier_error(const dx_report *report, const dx_expr *condition)
+static void add_error(dx_report *report, dx_requirement broken)
 {
-    for (size_t k = 0; k < report->bound_sizes.count; k++) {
-        const dx_expr *size = report->bound_sizes.items[k];
-        for (size_t i = report->first_broken_size; i < report->diagnostics.count; i++)
-            if (mentions(report->ctx, condition, size) &&
-                mentions(report->ctx, report->diagnostics.items[i].condition, size))
-                return true;
-    }
-    return false;
+    dx_diagnostic error = {.severity = DX_ERROR,
+                           .code = "bound-size",
+                           .message = broken.reason,
+                           .node = broken.node,
+                           .condition = broken.condition,
+                           .note = explain_failure(report, broken.condition)};
+    error.help = suggest_sizes(report, broken.condition);
+    (void)DXI_PUSH(&report->ctx->arena, report->diagnostics, error);
 }
 
-/* What fails only beside the other requirements is left for inference at the bound sizes to find. */
+/* A merged requirement names one of its nodes, and these sizes may fail at another, so the nodes' own
+ * go first. What fails only beside other requirements is left for inference at the bound sizes to find. */
 void dxi_check_bound_sizes(dx_report *report)
 {
-    for (size_t i = 0; i < report->general->premises.count && dxi_ok(report->ctx); i++) {
-        const dxi_premise *requirement = &report->general->premises.items[i];
-        if (requirement->kind != DXI_REQUIRED ||
-            dx_expr_kind(dxi_at_bound_sizes(report, requirement->condition)) != DX_FALSE ||
-            follows_from_earlier_error(report, requirement->condition))
-            continue;
-        const dx_expr *broken = finished_form(report, requirement);
-        dx_diagnostic error = {.severity = DX_ERROR,
-                               .code = "bound-size",
-                               .message = requirement->reason,
-                               .node = requirement->node,
-                               .condition = broken,
-                               .note = explain_failure(report, broken)};
-        error.help = suggest_sizes(report, broken);
-        (void)DXI_PUSH(&report->ctx->arena, report->diagnostics, error);
+    const dx_graph *graph = report->general;
+    for (size_t i = 0; i < graph->premises.count && dxi_ok(report->ctx); i++) {
+        const dxi_premise *stated = &graph->premises.items[i];
+        if (stated->kind == DXI_REQUIRED && is_new_cause(report, stated->condition))
+            add_error(report, (dx_requirement){finished_form(report, stated), stated->node, stated->reason});
     }
+    for (size_t i = 0; i < dx_graph_requirement_count(graph) && dxi_ok(report->ctx); i++)
+        if (is_new_cause(report, dx_graph_requirement(graph, i)->condition))
+            add_error(report, *dx_graph_requirement(graph, i));
 }
