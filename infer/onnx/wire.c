@@ -19,6 +19,24 @@ static bool decode_number(pb_istream_t *stream, pb_wire_type_t wire_type, uint64
     return decoded;
 }
 
+/* Most fields are names: a tag and a length of one byte each. nanopb makes four calls for those bytes. */
+static inline bool decode_short_string(dxi_fields *fields)
+{
+    pb_istream_t *stream = &fields->stream;
+    uint8_t *start = stream->state;
+    if (stream->bytes_left < 2 || (start[0] | start[1]) > 0x7f || (start[0] & 7) != PB_WT_STRING ||
+        start[0] >> 3 == 0 || start[1] > stream->bytes_left - 2)
+        return false;
+    fields->number = start[0] >> 3;
+    fields->wire_type = PB_WT_STRING;
+    fields->integer = 0;
+    fields->payload = (dxi_span){start + 2, start[1]};
+    fields->whole = (dxi_span){start, (size_t)start[1] + 2};
+    stream->state = start + fields->whole.size;
+    stream->bytes_left -= fields->whole.size;
+    return true;
+}
+
 dxi_field_fault dxi_decode_field(dxi_fields *fields)
 {
     pb_istream_t *stream = &fields->stream;
@@ -52,7 +70,8 @@ bool dxi_next_field(dxi_fields *fields)
 {
     if (fields->stream.bytes_left == 0 || !dxi_ok(fields->ctx))
         return false;
-    return dxi_decode_field(fields) == DXI_FIELD_OK || fail_damaged(fields->ctx);
+    return decode_short_string(fields) || dxi_decode_field(fields) == DXI_FIELD_OK ||
+           fail_damaged(fields->ctx);
 }
 
 dxi_span dxi_find_field(dx_ctx *ctx, dxi_span message, uint32_t number)
