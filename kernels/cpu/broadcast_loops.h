@@ -4,6 +4,8 @@
 
 #include "kernels/cpu/vector.h"
 
+enum { SHORT_ROWS_AT_ONCE = 64 };
+
 /* Fills a pack with copies of the bytes at `at`. */
 DXI_INLINE pack read_pack(const char *at, int bytes)
 {
@@ -44,6 +46,14 @@ DXI_INLINE void copy_bytes(const char *input, char *output, int64_t bytes)
     store_words(output + bytes - DXI_VECTOR_BYTES, load_words(input + bytes - DXI_VECTOR_BYTES));
 }
 
+DXI_INLINE void write_unit(int read_bytes, int unit_bytes, const char *input, char *output)
+{
+    if (unit_bytes == DXI_PACK_BYTES)
+        *(pack *)output = read_pack(input, read_bytes);
+    else
+        dxi_store_bits(output, unit_bytes, dxi_load_bits(input, unit_bytes));
+}
+
 DXI_INLINE void write_run(int read_bytes, int unit_bytes, const char *input, int64_t stride, char *output,
                           int64_t length)
 {
@@ -53,18 +63,32 @@ DXI_INLINE void write_run(int read_bytes, int unit_bytes, const char *input, int
     } else if (bytes >= DXI_VECTOR_BYTES && stride == unit_bytes && read_bytes == unit_bytes) {
         copy_bytes(input, output, bytes);
     } else {
-        for (int64_t i = 0; i < length; i++) {
-            if (unit_bytes == DXI_PACK_BYTES)
-                *(pack *)(output + i * unit_bytes) = read_pack(input + i * stride, read_bytes);
-            else
-                dxi_store_bits(output + i * unit_bytes, unit_bytes,
-                               dxi_load_bits(input + i * stride, unit_bytes));
+        for (int64_t i = 0; i < length; i++)
+            write_unit(read_bytes, unit_bytes, input + i * stride, output + i * unit_bytes);
+    }
+}
+
+/* Goes down a few cached rows at a time, since a loop along such short ones would be all overhead. */
+DXI_INLINE void write_short_rows(int bytes, dxi_patch patch, int64_t stride)
+{
+    for (int64_t first = 0; first < patch.rows; first += SHORT_ROWS_AT_ONCE) {
+        const int64_t end = dxi_least(first + SHORT_ROWS_AT_ONCE, patch.rows);
+        prefetch_lines(patch.output, end * patch.length * bytes, SHORT_ROWS_AT_ONCE * patch.length * bytes);
+        for (int64_t i = 0; i < patch.length; i++) {
+#pragma GCC unroll 4
+            for (int64_t row = first; row < end; row++)
+                write_unit(bytes, bytes, patch.input + row * patch.row_stride + i * stride,
+                           patch.output + (row * patch.length + i) * bytes);
         }
     }
 }
 
 DXI_INLINE void write_patch(int read_bytes, int unit_bytes, dxi_patch patch, int64_t stride)
 {
+    if (unit_bytes < DXI_PACK_BYTES && patch.length * unit_bytes < DXI_VECTOR_BYTES) {
+        write_short_rows(unit_bytes, patch, stride);
+        return;
+    }
     for (int64_t row = 0; row < patch.rows; row++) {
         const char *input = patch.input + row * patch.row_stride;
         char *output = patch.output + row * patch.length * unit_bytes;

@@ -12,7 +12,7 @@ enum {
 
 /* The states of neighbouring outputs, field by field so that vectors can run across them. */
 typedef struct dxi_tile {
-    _Alignas(64) dxi_word value[DXI_TILE_ROOM];
+    _Alignas(64) double value[DXI_TILE_ROOM]; /* Words; GCC will not vectorise over an array of unions. */
     double residual[DXI_TILE_ROOM], shift[DXI_TILE_ROOM], settled[DXI_TILE_ROOM], error[DXI_TILE_ROOM];
     int64_t lanes;
 } dxi_tile;
@@ -22,6 +22,7 @@ typedef struct dxi_rows {
     const char *data;
     int64_t count, length, stride;
     bool single;
+    int64_t done; /* Elements that each lane has taken before these. */
 } dxi_rows;
 
 /* Part of a broadcast's two innermost loops. */
@@ -35,14 +36,13 @@ typedef struct dxi_patch {
 /* These neither allocate nor fail. */
 typedef struct dxi_loops {
     /* Loads and prepares elements. */
-    void (*stage)(const dxi_recipe *recipe, const char *data, int64_t stride, int64_t count, dxi_word *words);
+    void (*stage)(const dxi_recipe *recipe, const char *data, int64_t stride, int64_t count, uint64_t *words);
     /* Empties the tile. */
     void (*start)(dxi_fold fold, dxi_tile *tile);
     /* Adds all of row i to lane `first + i`. */
-    void (*along)(dxi_fold fold, const dxi_rows *rows, dxi_tile *tile, int64_t first);
+    void (*along)(const dxi_recipe *recipe, const dxi_rows *rows, dxi_tile *tile, int64_t first);
     /* Adds element i of every row to lane i. */
-    void (*across)(dxi_fold fold, const dxi_rows *rows, dxi_tile *tile);
-    void (*settle)(dxi_fold fold, dxi_tile *tile, double count);
+    void (*across)(const dxi_recipe *recipe, const dxi_rows *rows, dxi_tile *tile);
     /* Stores the results, and spoils the tile. */
     void (*deliver)(const dxi_recipe *recipe, dxi_tile *tile, char *output, int64_t stride);
     void (*broadcast)(const dxi_broadcast_job *job, const dxi_patch *patch);
@@ -52,8 +52,17 @@ extern const dxi_loops dxi_portable_loops, dxi_avx2_loops, dxi_avx512_loops;
 
 DXI_INLINE dxi_state dxi_lane_state(const dxi_tile *tile, int64_t lane)
 {
-    return (dxi_state){tile->value[lane], tile->residual[lane], tile->shift[lane], tile->settled[lane],
-                       tile->error[lane]};
+    return (dxi_state){dxi_real_word(tile->value[lane]), tile->residual[lane], tile->shift[lane],
+                       tile->settled[lane], tile->error[lane]};
+}
+
+DXI_INLINE void dxi_set_lane_state(dxi_tile *tile, int64_t lane, dxi_state state)
+{
+    tile->value[lane] = state.value.real;
+    tile->residual[lane] = state.residual;
+    tile->shift[lane] = state.shift;
+    tile->settled[lane] = state.settled;
+    tile->error[lane] = state.error;
 }
 
 /* Where an item of a nest lies, and how many items are left in its innermost loop, itself included. */

@@ -4,4 +4,4 @@
 #include "kernels/cpu/reduce_loops.h"
 #include "kernels/cpu/tile_loops.h"
 
-const dxi_loops DXI_LOOPS = {stage, start, along, across, settle, deliver, broadcast};
+const dxi_loops DXI_LOOPS = {stage, start, along, across, deliver, broadcast};

@@ -1,5 +1,5 @@
 /* The one skeleton of every CPU reduction. A task takes a tile of neighbouring outputs through one part
- * of their elements, block by block. Tiles, parts and blocks follow from sizes and strides alone, so
+ * of their elements. Tiles and parts follow from sizes and strides alone, so
  * the number of threads cannot change a result. */
 #include "kernels/cpu/cpu.h"
 
@@ -9,7 +9,7 @@ enum {
     ENOUGH_TASKS = 64,
     STAGED_LANES = 256,
     STAGED_WORDS = STAGED_LANES * DXI_ROWS_AT_ONCE,
-    ROW_TILE_BYTES = 16 << 10
+    ROW_TILE_BYTES = 128 << 10
 };
 
 typedef struct reduction {
@@ -18,8 +18,6 @@ typedef struct reduction {
     bool in_place; /* The loops can read the input without staging it. */
     int64_t tile_lanes, tiles_per_loop, tiles;
     int64_t parts, part_length;
-    int64_t block_length; /* The most elements between two settlings. */
-    bool blocks_grow;
 } reduction;
 
 int64_t dxi_cpu_max_parts(int64_t outputs, int64_t count)
@@ -29,78 +27,71 @@ int64_t dxi_cpu_max_parts(int64_t outputs, int64_t count)
     return dxi_clamp(dxi_least(worthwhile, ENOUGH_TASKS * DXI_TILE_LANES / outputs), 1, ENOUGH_TASKS);
 }
 
-static void add_in_place(const reduction *work, const char *data, int64_t length, dxi_tile *tile)
+/* The next elements of each lane of a tile, which lie in one run of the innermost reduced loop. */
+typedef struct stretch {
+    const char *data;
+    int64_t length, done;
+} stretch;
+
+static void add_in_place(const reduction *work, stretch next, dxi_tile *tile)
 {
     const dxi_reduce_job *job = work->job;
     const bool single = job->recipe.from == DX_FLOAT32;
     if (job->across) {
-        const dxi_rows rows = {data, length, tile->lanes, job->reduced.loops[0].input_stride, single};
-        work->loops->across(job->recipe.fold, &rows, tile);
+        const dxi_rows rows = {next.data, next.length, tile->lanes, job->reduced.loops[0].input_stride,
+                               single,    next.done};
+        work->loops->across(&job->recipe, &rows, tile);
     } else {
-        const dxi_rows rows = {data, tile->lanes, length, job->kept.loops[0].input_stride, single};
-        work->loops->along(job->recipe.fold, &rows, tile, 0);
+        const dxi_rows rows = {next.data, tile->lanes, next.length, job->kept.loops[0].input_stride,
+                               single,    next.done};
+        work->loops->along(&job->recipe, &rows, tile, 0);
     }
 }
 
-static void add_staged_across(const reduction *work, const char *data, int64_t length, dxi_tile *tile)
+static void add_staged_across(const reduction *work, stretch next, dxi_tile *tile)
 {
     const dxi_reduce_job *job = work->job;
-    _Alignas(64) dxi_word words[STAGED_WORDS];
-    for (int64_t done = 0; done < length; done += DXI_ROWS_AT_ONCE) {
-        const dxi_rows rows = {(const char *)words, dxi_least(DXI_ROWS_AT_ONCE, length - done), tile->lanes,
-                               STAGED_LANES * sizeof(dxi_word), false};
+    _Alignas(64) uint64_t words[STAGED_WORDS];
+    dxi_rows rows = {(const char *)words, .length = tile->lanes, .stride = STAGED_LANES * sizeof(dxi_word),
+                     .done = next.done};
+    for (int64_t at = 0; at < next.length; at += rows.count, rows.done += rows.count) {
+        rows.count = dxi_least(DXI_ROWS_AT_ONCE, next.length - at);
         for (int64_t i = 0; i < rows.count; i++)
-            work->loops->stage(&job->recipe, data + (done + i) * job->reduced.loops[0].input_stride,
+            work->loops->stage(&job->recipe, next.data + (at + i) * job->reduced.loops[0].input_stride,
                                job->kept.loops[0].input_stride, tile->lanes, words + i * STAGED_LANES);
-        work->loops->across(job->recipe.fold, &rows, tile);
+        work->loops->across(&job->recipe, &rows, tile);
     }
 }
 
 /* Lanes take turns, so that interleaved ones fetch their shared cache lines once. */
-static void add_staged_along(const reduction *work, const char *data, int64_t length, dxi_tile *tile)
+static void add_staged_along(const reduction *work, stretch next, dxi_tile *tile)
 {
     const dxi_reduce_job *job = work->job;
     const int64_t stride = job->reduced.loops[0].input_stride;
-    _Alignas(64) dxi_word words[STAGED_WORDS];
-    for (int64_t done = 0; done < length; done += STAGED_WORDS) {
-        const dxi_rows row = {(const char *)words, 1, dxi_least(STAGED_WORDS, length - done), 0, false};
+    _Alignas(64) uint64_t words[STAGED_WORDS];
+    dxi_rows row = {(const char *)words, .count = 1, .done = next.done};
+    for (int64_t at = 0; at < next.length; at += row.length, row.done += row.length) {
+        row.length = dxi_least(STAGED_WORDS, next.length - at);
         for (int64_t lane = 0; lane < tile->lanes; lane++) {
-            work->loops->stage(&job->recipe, data + lane * job->kept.loops[0].input_stride + done * stride,
+            work->loops->stage(&job->recipe, next.data + lane * job->kept.loops[0].input_stride + at * stride,
                                stride, row.length, words);
-            work->loops->along(job->recipe.fold, &row, tile, lane);
+            work->loops->along(&job->recipe, &row, tile, lane);
         }
-    }
-}
-
-static void add_block(const reduction *work, const char *data, int64_t begin, int64_t end, dxi_tile *tile)
-{
-    while (begin < end) {
-        const dxi_place place = dxi_locate(&work->job->reduced, begin);
-        const int64_t length = dxi_least(end - begin, place.left);
-        if (work->in_place)
-            add_in_place(work, data + place.input, length, tile);
-        else if (work->job->across)
-            add_staged_across(work, data + place.input, length, tile);
-        else
-            add_staged_along(work, data + place.input, length, tile);
-        begin += length;
     }
 }
 
 static void add_part(const reduction *work, const char *data, int64_t begin, int64_t count, dxi_tile *tile)
 {
-    const dxi_reduce_job *job = work->job;
-    if (job->recipe.fold == DXI_MOMENTS)
-        work->loops->stage(&job->recipe, data + dxi_locate(&job->reduced, begin).input,
-                           job->kept.loops[0].input_stride, tile->lanes, (dxi_word *)tile->shift);
     for (int64_t done = 0; done < count;) {
-        int64_t length = dxi_least(count - done, work->block_length);
-        if (work->blocks_grow && done < work->block_length)
-            length = dxi_least(length, done ? 7 * done : 8);
-        if (done)
-            work->loops->settle(job->recipe.fold, tile, (double)done);
-        add_block(work, data, begin + done, begin + done + length, tile);
-        done += length;
+        const dxi_place place = dxi_locate(&work->job->reduced, begin + done);
+        const stretch next = {data + place.input, dxi_least(count - done, place.left), done};
+        if (work->in_place)
+            add_in_place(work, next, tile);
+        else if (work->job->across)
+            add_staged_across(work, next, tile);
+        else
+            add_staged_along(work, next, tile);
+        done += next.length;
     }
 }
 
@@ -175,11 +166,6 @@ void dxi_cpu_reduce(const dxi_reduce_job *job, const dxi_loops *loops, int threa
         work.part_length = dxi_divide_up(job->reduced.count, parts);
         work.parts = dxi_divide_up(job->reduced.count, work.part_length);
     }
-
-    /* Sums in double have 29 bits to spare for a narrower result, and none for float64. */
-    const bool precise = recipe->to == DX_FLOAT64 && dxi_settles(recipe->fold);
-    work.blocks_grow = precise && recipe->fold == DXI_MOMENTS;
-    work.block_length = job->across ? (precise ? 64 : 4096) : (precise ? 1024 : 16384);
 
     const double total_bytes = (double)job->kept.count * (double)job->reduced.count * bytes;
     dxi_run_tasks(reduce_tile, &work, work.tiles * work.parts, total_bytes, threads);

@@ -6,8 +6,8 @@
 
 enum {
     UNROLL = 4, /* Independent vectors, to hide the latency of an addition. */
-    ALONG_PREFETCH = 2048,
-    ACROSS_PREFETCH = 512
+    ALONG_PREFETCH = 1536,
+    ACROSS_PREFETCH = 768
 };
 
 /* The fields of a state that change with each element. */
@@ -47,32 +47,28 @@ DXI_INLINE sums add_vector(dxi_fold fold, bool single, sums sum, reals shift, co
     return (sums){sum.value + deviations * deviations, sum.residual + deviations};
 }
 
-DXI_INLINE void add_element(dxi_fold fold, bool single, dxi_state *state, const char *row, int64_t index)
+DXI_INLINE dxi_word element_at(bool single, const char *row, int64_t index)
 {
-    dxi_add(fold, state,
-            single ? dxi_real_word(((const float *)row)[index]) : ((const dxi_word *)row)[index]);
+    return dxi_real_word(single ? ((const float *)row)[index] : ((const double *)row)[index]);
 }
 
-DXI_INLINE dxi_state running_state(dxi_fold fold, const dxi_tile *tile, int64_t lane)
+/* Returns how many more elements a lane that has taken `done` may take before it settles. `chains` sums
+ * share them. Double has 29 bits to spare for a narrower result, and none if the result is `precise`. */
+DXI_INLINE int64_t until_settling(dxi_fold fold, bool precise, int64_t done, int64_t chains)
 {
-    return (dxi_state){tile->value[lane], tile->residual[lane], fold == DXI_MOMENTS ? tile->shift[lane] : 0};
-}
-
-DXI_INLINE void keep_running_state(dxi_tile *tile, int64_t lane, dxi_state state)
-{
-    tile->value[lane] = state.value;
-    tile->residual[lane] = state.residual;
-}
-
-DXI_INLINE void prefetch_lines(const char *row, int64_t offset, int bytes)
-{
-    for (int line = 0; line < bytes; line += CACHE_LINE)
-        prefetch(row, offset + line);
+    if (!dxi_settles(fold))
+        return INT64_MAX;
+    const int64_t block = chains * (precise ? 64 : 2048);
+    for (int64_t early = 8; fold == DXI_MOMENTS && precise && early < block; early *= 8) {
+        if (done < early)
+            return early - done;
+    }
+    return block - (done & (block - 1));
 }
 
 DXI_INLINE void add_row(dxi_fold fold, bool single, const char *row, int64_t length, dxi_state *state)
 {
-    const int bytes = single ? sizeof(float) : sizeof(dxi_word);
+    const int64_t bytes = single ? sizeof(float) : sizeof(dxi_word);
     const reals shift = splat(dxi_real_word(state->shift));
     sums sum[UNROLL];
     for (int u = 0; u < UNROLL; u++)
@@ -95,15 +91,27 @@ DXI_INLINE void add_row(dxi_fold fold, bool single, const char *row, int64_t len
             state->residual += all.residual[lane];
     }
     for (; i < length; i++)
-        add_element(fold, single, state, row, i);
+        dxi_add(fold, state, element_at(single, row, i));
 }
 
-DXI_INLINE void add_along(dxi_fold fold, bool single, dxi_rows rows, dxi_tile *tile, int64_t first)
+DXI_INLINE void add_along(dxi_fold fold, bool single, bool precise, dxi_rows rows, dxi_tile *tile,
+                          int64_t first)
 {
+    const int64_t bytes = single ? sizeof(float) : sizeof(dxi_word);
     for (int64_t i = 0; i < rows.count; i++) {
-        dxi_state state = running_state(fold, tile, first + i);
-        add_row(fold, single, rows.data + i * rows.stride, rows.length, &state);
-        keep_running_state(tile, first + i, state);
+        const char *row = rows.data + i * rows.stride;
+        dxi_state state = dxi_lane_state(tile, first + i);
+        if (fold == DXI_MOMENTS && rows.done == 0)
+            state.shift = element_at(single, row, 0).real;
+        for (int64_t at = 0; at < rows.length;) {
+            const int64_t room = until_settling(fold, precise, rows.done + at, (int64_t)UNROLL * WIDTH);
+            const int64_t length = dxi_least(room, rows.length - at);
+            add_row(fold, single, row + at * bytes, length, &state);
+            at += length;
+            if (length == room)
+                dxi_settle(fold, &state, (double)(rows.done + at));
+        }
+        dxi_set_lane_state(tile, first + i, state);
     }
 }
 
@@ -111,7 +119,7 @@ DXI_INLINE void add_along(dxi_fold fold, bool single, dxi_rows rows, dxi_tile *t
 DXI_INLINE void add_columns(dxi_fold fold, bool single, dxi_rows rows, dxi_tile *tile, int64_t lane,
                             int vectors)
 {
-    const int bytes = single ? sizeof(float) : sizeof(dxi_word);
+    const int64_t bytes = single ? sizeof(float) : sizeof(dxi_word);
     /* Near the end of these rows, fetch the start of the next ones. */
     int64_t ahead = lane * bytes + ACROSS_PREFETCH;
     if (ahead >= rows.length * bytes)
@@ -139,22 +147,38 @@ DXI_INLINE void add_columns(dxi_fold fold, bool single, dxi_rows rows, dxi_tile 
     }
 }
 
-DXI_INLINE void add_across(dxi_fold fold, bool single, dxi_rows rows, dxi_tile *tile)
+DXI_INLINE void add_few_rows(dxi_fold fold, bool single, dxi_rows rows, dxi_tile *tile)
 {
-    for (int64_t done = 0; done < rows.count; done += DXI_ROWS_AT_ONCE) {
+    int64_t lane = 0;
+    for (; lane + (int64_t)UNROLL * WIDTH <= rows.length; lane += (int64_t)UNROLL * WIDTH)
+        add_columns(fold, single, rows, tile, lane, UNROLL);
+    for (; lane + WIDTH <= rows.length; lane += WIDTH)
+        add_columns(fold, single, rows, tile, lane, 1);
+    for (; lane < rows.length; lane++) {
+        dxi_state state = dxi_lane_state(tile, lane);
+        for (int64_t i = 0; i < rows.count; i++)
+            dxi_add(fold, &state, element_at(single, rows.data + i * rows.stride, lane));
+        dxi_set_lane_state(tile, lane, state);
+    }
+}
+
+DXI_INLINE void add_across(dxi_fold fold, bool single, bool precise, dxi_rows rows, dxi_tile *tile)
+{
+    if (fold == DXI_MOMENTS && rows.done == 0) {
+        for (int64_t lane = 0; lane < rows.length; lane++)
+            tile->shift[lane] = element_at(single, rows.data, lane).real;
+    }
+    for (int64_t at = 0; at < rows.count;) {
+        const int64_t room = until_settling(fold, precise, rows.done + at, 1);
         dxi_rows few = rows;
-        few.data += done * rows.stride;
-        few.count = dxi_least(DXI_ROWS_AT_ONCE, rows.count - done);
-        int64_t lane = 0;
-        for (; lane + (int64_t)UNROLL * WIDTH <= rows.length; lane += (int64_t)UNROLL * WIDTH)
-            add_columns(fold, single, few, tile, lane, UNROLL);
-        for (; lane + WIDTH <= rows.length; lane += WIDTH)
-            add_columns(fold, single, few, tile, lane, 1);
-        for (; lane < rows.length; lane++) {
-            dxi_state state = running_state(fold, tile, lane);
-            for (int64_t i = 0; i < few.count; i++)
-                add_element(fold, single, &state, few.data + i * few.stride, lane);
-            keep_running_state(tile, lane, state);
+        few.data += at * rows.stride;
+        few.count = dxi_least(dxi_least(DXI_ROWS_AT_ONCE, room), rows.count - at);
+        add_few_rows(fold, single, few, tile);
+        at += few.count;
+        for (int64_t lane = 0; few.count == room && lane < rows.length; lane++) {
+            dxi_state state = dxi_lane_state(tile, lane);
+            dxi_settle(fold, &state, (double)(rows.done + at));
+            dxi_set_lane_state(tile, lane, state);
         }
     }
 }
@@ -172,20 +196,20 @@ DXI_INLINE void add_across(dxi_fold fold, bool single, dxi_rows rows, dxi_tile *
         BODY(name, false); \
         break;
 
-static void along(dxi_fold fold, const dxi_rows *rows, dxi_tile *tile, int64_t first)
+static void along(const dxi_recipe *recipe, const dxi_rows *rows, dxi_tile *tile, int64_t first)
 {
-#define BODY(name, single) add_along(name, single, *rows, tile, first)
-    switch (fold) {
+#define BODY(name, single) add_along(name, single, recipe->to == DX_FLOAT64, *rows, tile, first)
+    switch (recipe->fold) {
         DXI_REAL_FOLDS(REAL_CASE)
         DXI_INTEGER_FOLDS(INTEGER_CASE)
     }
 #undef BODY
 }
 
-static void across(dxi_fold fold, const dxi_rows *rows, dxi_tile *tile)
+static void across(const dxi_recipe *recipe, const dxi_rows *rows, dxi_tile *tile)
 {
-#define BODY(name, single) add_across(name, single, *rows, tile)
-    switch (fold) {
+#define BODY(name, single) add_across(name, single, recipe->to == DX_FLOAT64, *rows, tile)
+    switch (recipe->fold) {
         DXI_REAL_FOLDS(REAL_CASE)
         DXI_INTEGER_FOLDS(INTEGER_CASE)
     }

@@ -1,25 +1,28 @@
-/* The loops around the additions: staging elements, and starting, settling and delivering a tile. The
+/* The loops around the additions: staging elements, and starting and delivering a tile. The
  * compiler vectorises them from the scalar arithmetic that the CUDA kernels share. */
 #ifndef DXI_TILE_LOOPS_H
 #define DXI_TILE_LOOPS_H
 
 #include "kernels/cpu/vector.h"
 
+enum { STAGE_PREFETCH = 2048 };
+
 DXI_INLINE void load_all(dx_dtype dtype, const char *restrict data, int64_t stride, int64_t count,
-                         dxi_word *restrict words)
+                         uint64_t *restrict words)
 {
     const int bytes = dxi_bytes_of(dtype);
     if (stride == bytes) {
+        prefetch_lines(data, STAGE_PREFETCH, count * bytes);
         for (int64_t i = 0; i < count; i++)
-            words[i].bits = dxi_load(dtype, data + i * bytes).bits;
+            words[i] = dxi_load(dtype, data + i * bytes).bits;
     } else {
 #pragma GCC unroll 4
         for (int64_t i = 0; i < count; i++)
-            words[i].bits = dxi_load(dtype, data + i * stride).bits;
+            words[i] = dxi_load(dtype, data + i * stride).bits;
     }
 }
 
-static void stage(const dxi_recipe *recipe, const char *data, int64_t stride, int64_t count, dxi_word *words)
+static void stage(const dxi_recipe *recipe, const char *data, int64_t stride, int64_t count, uint64_t *words)
 {
     const dxi_recipe local = *recipe;
     switch (local.from) {
@@ -33,16 +36,16 @@ static void stage(const dxi_recipe *recipe, const char *data, int64_t stride, in
         break;
     }
     if (local.to == DX_BOOL) {
-        /* Shifting out a float's sign makes -0.0 false. */
-        const int ignored = dxi_is_real(local.from);
+        /* Without its sign, -0.0 is false. */
+        const uint64_t significant = dxi_is_real(local.from) ? INT64_MAX : UINT64_MAX;
         for (int64_t i = 0; i < count; i++)
-            words[i].bits = (words[i].bits << ignored != 0) ^ local.flip;
+            words[i] = ((words[i] & significant) != 0) ^ local.flip;
     } else if (local.casts) {
         for (int64_t i = 0; i < count; i++)
-            words[i] = dxi_prepare(&local, words[i]);
+            words[i] = dxi_prepare(&local, dxi_bits_word(words[i])).bits;
     } else if (local.flip) {
         for (int64_t i = 0; i < count; i++)
-            words[i].bits ^= local.flip;
+            words[i] ^= local.flip;
     }
 }
 
@@ -59,41 +62,19 @@ static void start(dxi_fold fold, dxi_tile *tile)
     }
 }
 
-DXI_INLINE void settle_lanes(dxi_fold fold, dxi_tile *tile, double count)
-{
-    const int64_t lanes = tile->lanes;
-    for (int64_t lane = 0; lane < lanes; lane++) {
-        dxi_state state = dxi_lane_state(tile, lane);
-        dxi_settle(fold, &state, count);
-        tile->value[lane].real = state.value.real;
-        tile->residual[lane] = state.residual;
-        tile->shift[lane] = state.shift;
-        tile->settled[lane] = state.settled;
-        tile->error[lane] = state.error;
-    }
-}
-
-static void settle(dxi_fold fold, dxi_tile *tile, double count)
-{
-    if (fold == DXI_MOMENTS)
-        settle_lanes(DXI_MOMENTS, tile, count);
-    else if (fold == DXI_SUM)
-        settle_lanes(DXI_SUM, tile, count);
-}
-
 DXI_INLINE void finish_lanes(dxi_fold fold, dxi_recipe recipe, dxi_tile *tile)
 {
     const int64_t lanes = tile->lanes;
     for (int64_t lane = 0; lane < lanes; lane++)
-        tile->value[lane].bits =
-            dxi_finish(fold, &recipe, dxi_summarise(fold, dxi_lane_state(tile, lane), 0)).bits;
+        tile->value[lane] =
+            dxi_finish(fold, &recipe, dxi_summarise(fold, dxi_lane_state(tile, lane), 0)).real;
 }
 
-DXI_INLINE void store_all(dx_dtype dtype, const dxi_word *restrict words, int64_t count,
-                          char *restrict output, int64_t stride)
+DXI_INLINE void store_all(dx_dtype dtype, const double *restrict words, int64_t count, char *restrict output,
+                          int64_t stride)
 {
     for (int64_t i = 0; i < count; i++)
-        dxi_store(dtype, output + i * stride, words[i]);
+        dxi_store(dtype, output + i * stride, dxi_real_word(words[i]));
 }
 
 static void deliver(const dxi_recipe *recipe, dxi_tile *tile, char *output, int64_t stride)
@@ -107,7 +88,7 @@ static void deliver(const dxi_recipe *recipe, dxi_tile *tile, char *output, int6
         finish_lanes(DXI_INTEGER_MAXIMUM, *recipe, tile);
     if (recipe->root) {
         for (int64_t lane = 0; lane < lanes; lane++)
-            tile->value[lane].real = sqrt(tile->value[lane].real);
+            tile->value[lane] = sqrt(tile->value[lane]);
     }
     if (recipe->to == DX_FLOAT32 && stride == sizeof(float))
         store_all(DX_FLOAT32, tile->value, lanes, output, sizeof(float));

@@ -48,11 +48,13 @@ DXI_INLINE reals choose(integers mask, reals yes, reals no)
     return (reals)((mask & (integers)yes) | (~mask & (integers)no));
 }
 
-/* The address may lie outside the tensor, so it is not formed as a pointer. */
-DXI_INLINE void prefetch(const void *base, int64_t offset)
+/* The addresses may lie outside the tensor, so they are not formed as pointers. */
+DXI_INLINE void prefetch_lines(const void *base, int64_t offset, int64_t bytes)
 {
-    __builtin_prefetch(
-        (const void *)((uintptr_t)base + (uintptr_t)offset)); // NOLINT(performance-no-int-to-ptr)
+    for (int64_t line = 0; line < bytes; line += CACHE_LINE) {
+        const uintptr_t address = (uintptr_t)base + (uintptr_t)offset + (uintptr_t)line;
+        __builtin_prefetch((const void *)address); // NOLINT(performance-no-int-to-ptr)
+    }
 }
 
 /* Stores around the cache where the CPU can. End a series with finish_streaming(). */
