@@ -68,7 +68,7 @@ static uint64_t read_axes(const dx_node *node, int64_t rank)
     const dx_ints axes = dx_node_ints(node, "axes");
     uint64_t mask = axes.count ? 0 : UINT64_MAX;
     for (size_t i = 0; i < axes.count; i++)
-        mask |= (uint64_t)1 << ((axes.items[i] < 0 ? axes.items[i] + rank : axes.items[i]) % DX_MAX_RANK);
+        mask |= (uint64_t)1 << (axes.items[i] < 0 ? axes.items[i] + rank : axes.items[i]);
     return mask;
 }
 

@@ -83,7 +83,7 @@ DXI_INLINE void write_short_rows(int bytes, dxi_patch patch, int64_t stride)
     }
 }
 
-DXI_INLINE void write_patch(int read_bytes, int unit_bytes, dxi_patch patch, int64_t stride)
+SPECIALISED void write_patch(int read_bytes, int unit_bytes, dxi_patch patch, int64_t stride)
 {
     if (unit_bytes < DXI_PACK_BYTES && patch.length * unit_bytes < DXI_VECTOR_BYTES) {
         write_short_rows(unit_bytes, patch, stride);

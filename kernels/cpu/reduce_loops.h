@@ -94,8 +94,8 @@ DXI_INLINE void add_row(dxi_fold fold, bool single, const char *row, int64_t len
         dxi_add(fold, state, element_at(single, row, i));
 }
 
-DXI_INLINE void add_along(dxi_fold fold, bool single, bool precise, dxi_rows rows, dxi_tile *tile,
-                          int64_t first)
+SPECIALISED void add_along(dxi_fold fold, bool single, bool precise, dxi_rows rows, dxi_tile *tile,
+                           int64_t first)
 {
     const int64_t bytes = single ? sizeof(float) : sizeof(dxi_word);
     for (int64_t i = 0; i < rows.count; i++) {
@@ -132,6 +132,7 @@ DXI_INLINE void add_columns(dxi_fold fold, bool single, dxi_rows rows, dxi_tile 
             (sums){load_words(tile->value + lane + u * WIDTH), load_words(tile->residual + lane + u * WIDTH)};
         shift[u] = fold == DXI_MOMENTS ? load_words(tile->shift + lane + u * WIDTH) : (reals){0};
     }
+#pragma GCC unroll 1
     for (int64_t i = 0; i < rows.count; i++) {
         const char *row = rows.data + i * rows.stride;
         prefetch_lines(row, ahead, vectors * WIDTH * bytes);
@@ -162,7 +163,7 @@ DXI_INLINE void add_few_rows(dxi_fold fold, bool single, dxi_rows rows, dxi_tile
     }
 }
 
-DXI_INLINE void add_across(dxi_fold fold, bool single, bool precise, dxi_rows rows, dxi_tile *tile)
+SPECIALISED void add_across(dxi_fold fold, bool single, bool precise, dxi_rows rows, dxi_tile *tile)
 {
     if (fold == DXI_MOMENTS && rows.done == 0) {
         for (int64_t lane = 0; lane < rows.length; lane++)

@@ -7,8 +7,8 @@
 
 enum { STAGE_PREFETCH = 2048 };
 
-DXI_INLINE void load_all(dx_dtype dtype, const char *restrict data, int64_t stride, int64_t count,
-                         uint64_t *restrict words)
+SPECIALISED void load_all(dx_dtype dtype, const char *restrict data, int64_t stride, int64_t count,
+                          uint64_t *restrict words)
 {
     const int bytes = dxi_bytes_of(dtype);
     if (stride == bytes) {

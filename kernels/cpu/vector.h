@@ -4,10 +4,16 @@
 
 #include "kernels/cpu/cpu.h"
 
-#include <string.h>
-
 #ifdef __SSE2__
 #include <emmintrin.h>
+#endif
+
+/* Marks a loop that is copied for each set of constant arguments. Instrumenting all those copies takes a
+ * sanitizer minutes, so a build for tests may keep one. */
+#ifdef DXI_ONE_COPY
+#define SPECIALISED static __attribute__((noinline))
+#else
+#define SPECIALISED DXI_INLINE
 #endif
 
 enum { WIDTH = DXI_VECTOR_BYTES / sizeof(double), CACHE_LINE = 64 };
@@ -17,16 +23,16 @@ typedef uint64_t naturals __attribute__((vector_size(DXI_VECTOR_BYTES)));
 typedef int64_t integers __attribute__((vector_size(DXI_VECTOR_BYTES)));
 typedef uint64_t pack __attribute__((vector_size(DXI_PACK_BYTES)));
 
+typedef reals unaligned_reals __attribute__((aligned(1)));
+
 DXI_INLINE reals load_words(const void *at)
 {
-    reals vector;
-    memcpy(&vector, at, sizeof vector);
-    return vector;
+    return *(const unaligned_reals *)at;
 }
 
 DXI_INLINE void store_words(void *at, reals vector)
 {
-    memcpy(at, &vector, sizeof vector);
+    *(unaligned_reals *)at = vector;
 }
 
 /* Lane by lane, which compilers turn into one conversion. */

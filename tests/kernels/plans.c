@@ -239,6 +239,7 @@ Test(plans, graphs_that_cannot_be_planned)
         {"float32[n]", "Relu", NULL, DX_ERR_ARGUMENT, "no kernel for Relu"},
         {"float32[n, m]", "sum", "axes=[0, -2]", DX_ERR_SHAPE, "axis"},
         {"float32[n]", "sum", "axes=[1]", DX_ERR_SHAPE, "axis"},
+        {"float32[]", "sum", "axes=[-1]", DX_ERR_SHAPE, "axis"},
         {"float32[0]", "max", NULL, DX_ERR_SHAPE, "nothing to reduce"},
         {"int32[n]", "var", NULL, DX_ERR_SHAPE, "float"},
         {"float32[3]", "broadcast_to", "shape=[6]", DX_ERR_SHAPE, ""},
@@ -266,6 +267,53 @@ Test(plans, graphs_that_cannot_be_planned)
         value = ADD_NODE(graph, "y", "sum", NULL, value);
     dx_graph_add_output(graph, value);
     expect_no_plan(graph, DX_ERR_LIMIT, "at most 256");
+}
+
+Test(plans, one_call_helpers)
+{
+    float x = 3;
+    float y[] = {0, 0};
+    const DLTensor scalar = {&x, {kDLCPU}, 0, float32};
+    const DLTensor pair = {y, {kDLCPU}, 1, float32, (int64_t[]){2}};
+    const dx_reduction sum = {sizeof sum, "sum"};
+    dx_ctx *ctx = dx_ctx_new();
+    cr_expect_eq(dx_broadcast_to(ctx, &scalar, &(DLTensor){y, {kDLCPU}, 0, float32}, NULL), DX_OK);
+    cr_expect(y[0] == 3 && y[1] == 0);
+    cr_expect_eq(dx_broadcast_to(ctx, &scalar, &pair, NULL), DX_OK);
+    cr_expect_eq(dx_reduce(ctx, &pair, &sum, &scalar, NULL), DX_OK);
+    cr_expect_eq(x, 6);
+
+    const struct {
+        const DLTensor *input, *output;
+        const dx_reduction *reduction; /* NULL for a broadcast. */
+        const dx_run_options *options;
+        dx_status status;
+    } faults[] = {
+        {&pair, &scalar, .status = DX_ERR_SHAPE},
+        {NULL, &pair, .status = DX_ERR_ARGUMENT},
+        {&pair, NULL, .status = DX_ERR_ARGUMENT},
+        {&pair, &(DLTensor){.ndim = -1}, .status = DX_ERR_ARGUMENT},
+        {&(DLTensor){&x, {kDLCPU}, 0, {kDLInt, 4, 1}}, &pair, .status = DX_ERR_SHAPE},
+        {&pair, &pair, &sum, .status = DX_ERR_SHAPE},
+        {&pair, NULL, &sum, .status = DX_ERR_ARGUMENT},
+        {&(DLTensor){.ndim = -1}, &scalar, &sum, .status = DX_ERR_ARGUMENT},
+        {&(DLTensor){.ndim = INT32_MAX}, &scalar, &sum, .status = DX_ERR_LIMIT},
+        {&pair, &scalar, &sum, &(dx_run_options){0}, DX_ERR_ARGUMENT},
+        {&pair, &scalar, &(dx_reduction){0, "sum"}, .status = DX_ERR_ARGUMENT},
+        {&pair, &scalar, &(dx_reduction){sizeof sum, "median"}, .status = DX_ERR_ARGUMENT},
+        {&pair, &scalar, &(dx_reduction){sizeof sum, "sum", .correction = 1}, .status = DX_ERR_ARGUMENT},
+    };
+    for (size_t i = 0; i < DX_COUNT(faults); i++) {
+        const dx_status status =
+            faults[i].reduction
+                ? dx_reduce(ctx, faults[i].input, faults[i].reduction, faults[i].output, faults[i].options)
+                : dx_broadcast_to(ctx, faults[i].input, faults[i].output, NULL);
+        cr_expect(status == faults[i].status && *dx_ctx_message(ctx), "fault %zu: %s", i,
+                  dx_ctx_message(ctx));
+        dx_ctx_clear(ctx);
+    }
+    cr_expect(x == 6 && y[0] == 3 && y[1] == 3);
+    dx_ctx_free(ctx);
 }
 
 typedef struct failing_heap {

@@ -5,6 +5,13 @@
 
 #include <string.h>
 
+/* LLVM's OpenMP runtime loses a few blocks of its own when a team grows. No kernel allocates. */
+/* NOLINTNEXTLINE(bugprone-reserved-identifier) */
+DX_API const char *__lsan_default_suppressions(void)
+{
+    return "leak:libomp.so";
+}
+
 /* Large enough to be split into parts, run on threads, or written around the cache. */
 static const kernel_case large_cases[] = {
     {"var", DX_FLOAT32, 1, {300001}, .input_skew = 4, .style = OUTLIER_FIRST},

@@ -49,16 +49,25 @@ static held_tensor hold(DLDataType dtype, const int64_t *sizes, const int64_t *s
     return held;
 }
 
+static const long double specials[] = {NAN, INFINITY, -INFINITY, -0.0L, 0, 0x1p-20L, -0x1p-130L, 70000};
+
+static long double draw_noise(choices *random)
+{
+    return (long double)choose(random, 1 << 30) * 0x1p-29L - 1;
+}
+
+/* Near 1 in size, since most other products are 0 or overflow. */
+static long double draw_factor(const kernel_case *c, choices *random)
+{
+    const long double noise = draw_noise(random);
+    if (c->style == WITH_SPECIALS && one_in(random, 200))
+        return specials[choose(random, 5)];
+    return copysignl(format_of(c->dtype)->digits ? 1 + noise * noise / 64 : 1 + 2 * (noise > 0.98L), noise);
+}
+
 static long double draw_value(const kernel_case *c, choices *random, bool first)
 {
-    static const long double specials[] = {NAN, INFINITY, -INFINITY, -0.0L, 0, 0x1p-20L, -0x1p-130L, 70000};
-    const long double noise = (long double)choose(random, 1 << 30) * 0x1p-29L - 1;
-    /* Most products would be 0, or overflow at a point that depends on the order. */
-    if (case_is(c, "prod") && !(c->style == WITH_SPECIALS && choose(random, 200) == 0))
-        return format_of(c->dtype)->digits ? copysignl(1 + noise * noise / 64, noise)
-                                           : copysignl(1 + 2 * (noise > 0.98L), noise);
-    if (case_is(c, "prod"))
-        return specials[choose(random, 5)];
+    const long double noise = draw_noise(random);
     switch (c->style) {
     case FAR_FROM_ZERO:
         return (format_of(c->dtype)->dlpack.bits > 16 ? 3e6L : 100) + 3 * noise;
@@ -67,7 +76,7 @@ static long double draw_value(const kernel_case *c, choices *random, bool first)
     case CONSTANT:
         return (long double)(c->seed % 3) * 1.1L;
     case WITH_SPECIALS:
-        return choose(random, 200) ? 100 * noise : specials[choose(random, DX_COUNT(specials))];
+        return one_in(random, 200) ? CHOOSE_FROM(random, specials) : 100 * noise;
     default:
         return 100 * noise;
     }
@@ -79,13 +88,16 @@ held_tensor make_case_input(const kernel_case *c)
         hold(dlpack_type(c, c->dtype), c->sizes, c->strided ? c->strides : NULL, c->rank, c->input_skew);
     unsigned char *memory = held.tensor.data;
     choices random = choices_from_seed(c->seed);
-    if (c->style == ANY_BITS && !case_is(c, "prod")) {
+    const bool factors = case_is(c, "prod");
+    if (c->style == ANY_BITS && !factors) {
         for (size_t at = 0; at < held.bytes; at++)
             memory[at] = (unsigned char)choose(&random, 256);
         return held;
     }
     for (size_t at = (size_t)c->input_skew; at < held.bytes; at += held.tensor.dtype.bits / 8)
-        write_number(c->dtype, memory + at, draw_value(c, &random, at == held.tensor.byte_offset));
+        write_number(c->dtype, memory + at,
+                     factors ? draw_factor(c, &random)
+                             : draw_value(c, &random, at == held.tensor.byte_offset));
     return held;
 }
 

@@ -1,0 +1,65 @@
+#!/bin/bash
+# Runs the CUDA kernels on a real device: the cases, compute-sanitizer, then the benchmark.
+#
+#   tests/cuda/device.sh              builds and runs
+#   tests/cuda/device.sh --pack DIR   builds, and fills DIR with all that a run needs
+#   DIR/device.sh                     runs there, with no compiler, GMP or Criterion
+#
+# Exits with 0 if every step passed, 77 if one was skipped, and 1 if one failed.
+set -euo pipefail
+here=$(cd "$(dirname "$0")" && pwd)
+skipped=77
+
+pack() {
+    local root=$here/../.. to=$1
+    local build=$root/build/release
+    (cd "$root" && cmake --preset release -DDIMEXPR_CUDA=ON &&
+        cmake --build "$build" --target cuda_on_device kernels_driver) || exit 1
+    mkdir -p "$to/lib"
+    cp "$build/tests/cuda/cuda_on_device" "$build/bench/kernels_driver.so" "$here/device.sh" \
+        "$root/bench/kernels_cuda.py" "$root/bench/kernels_cases.py" "$to"
+    ldd "$to/cuda_on_device" | awk '/lib(gmp|gomp|omp)[.]/ { print $3 }' | xargs -r cp -t "$to/lib"
+}
+
+outcome=0
+skip() {
+    echo "== $1: SKIPPED, $2"
+    outcome=$skipped
+}
+
+step() {
+    local name=$1 status=0
+    shift
+    if ! command -v "$1" >/dev/null; then
+        skip "$name" "$1 is not installed"
+        return
+    fi
+    "$@" || status=$?
+    case $status in
+    0) echo "== $name: passed" ;;
+    "$skipped") skip "$name" "with every later step, since there is no device" && exit $skipped ;;
+    *) echo "== $name: FAILED" && exit 1 ;;
+    esac
+}
+
+run() {
+    export LD_LIBRARY_PATH=$1/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+    step "cases" "$1/cuda_on_device"
+    for tool in memcheck racecheck synccheck initcheck; do
+        step "$tool" compute-sanitizer --tool "$tool" --error-exitcode 1 "$1/cuda_on_device" --small
+    done
+    step "benchmark" python3 "$1/kernels_cuda.py" --driver "$1/kernels_driver.so"
+    exit $outcome
+}
+
+if [ $# -eq 0 ] && [ -x "$here/cuda_on_device" ]; then
+    run "$here"
+elif [ $# -eq 0 ]; then
+    pack "$here/../../build/device"
+    run "$here/../../build/device"
+elif [ $# -eq 2 ] && [ "$1" = --pack ]; then
+    pack "$2"
+else
+    echo "usage: $0 [--pack DIR]" >&2
+    exit 2
+fi
