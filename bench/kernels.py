@@ -121,7 +121,12 @@ def print_results(title: str, results: list[Result], judged: bool) -> None:
     timed = ["dimexpr", "limit", *PEERS, "two threads"]
     header = ["Case", *timed, "Times the limit", "Speed over the fastest peer"] + ["Target"] * judged
     rows = [
-        [r.case.name, *(duration(r.seconds[name]) for name in timed), f"{r.over_limit:.2f}", f"{r.speedup:.2f}"]
+        [
+            r.case.name,
+            *(duration(r.seconds[name]) for name in timed),
+            f"{r.over_limit:.2f}",
+            f"{r.speedup:.2f}",
+        ]
         + [r.verdict] * judged
         for r in results
     ]

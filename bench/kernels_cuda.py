@@ -53,7 +53,11 @@ def waiting(driver: ctypes.CDLL, runner: Repeater) -> Repeater:
 
 def measure(driver: ctypes.CDLL, case: Case) -> dict[str, float]:
     with planned(driver, case, CUDA, 32) as handle:
-        sizes = (4 * math.prod(case.shape), 4 * math.prod(case.output_shape), driver.bench_workspace_size(handle))
+        sizes = (
+            4 * math.prod(case.shape),
+            4 * math.prod(case.output_shape),
+            driver.bench_workspace_size(handle),
+        )
         blocks = [driver.bench_device_new(size) for size in (*sizes, COPY_BYTES, COPY_BYTES)]
         driver.bench_bind(handle, *blocks[:3])
         runners: dict[str, Repeater] = {

@@ -118,6 +118,8 @@ dx_plan *dx_plan_new(dx_graph *graph)
     const size_t inputs = dx_graph_input_count(graph);
     const size_t outputs = dx_graph_output_count(graph);
     const size_t most = inputs + dx_graph_node_count(graph) + outputs;
+    if (inputs == 0 || outputs == 0)
+        dx_ctx_fail(p.ctx, DX_ERR_ARGUMENT, "a plan needs a graph with an input and an output");
     if (most > DXI_MAX_TENSORS)
         dx_ctx_fail(p.ctx, DX_ERR_LIMIT, "a plan takes at most %d inputs, nodes and outputs in all",
                     DXI_MAX_TENSORS);

@@ -82,7 +82,7 @@ static dx_status compute_sizes(run *r)
 {
     const dx_plan *plan = r->plan;
     const int64_t *shapes[DXI_MAX_TENSORS];
-    r->device = plan->input_count ? r->inputs[0].device : (DLDevice){kDLCPU, 0};
+    r->device = r->inputs[0].device;
     for (int i = 0; i < plan->input_count; i++) {
         const dx_status status = check_kind(r, &plan->tensors[i], &r->inputs[i]);
         if (status != DX_OK)
@@ -151,7 +151,7 @@ static dx_status begin_run(run *r, const dx_plan *plan, const DLTensor *inputs, 
     r->plan = plan;
     r->inputs = inputs;
     r->outputs = outputs;
-    if (!plan || (input_count && !inputs) || (output_count && !outputs))
+    if (!plan || !inputs || !outputs)
         return refuse(r, DX_ERR_ARGUMENT, "an argument is NULL");
     if (input_count != (size_t)plan->input_count || output_count != (size_t)plan->output_count)
         return refuse(r, DX_ERR_ARGUMENT, "the plan has a different number of inputs or outputs");

@@ -9,7 +9,7 @@ static bool usable(dx_ctx *ctx, bool given)
 {
     if (!given)
         dx_ctx_fail(ctx, DX_ERR_ARGUMENT, "an argument is NULL");
-    return dx_ctx_status(ctx) == DX_OK;
+    return given && dx_ctx_status(ctx) == DX_OK;
 }
 
 /* Starts a node whose input has the dtype and rank of `like`, and a symbol for each size. */

@@ -1,6 +1,6 @@
 /* The one skeleton of every CPU reduction. A task takes a tile of neighbouring outputs through one part
- * of their elements. Tiles and parts follow from sizes and strides alone, so
- * the number of threads cannot change a result. */
+ * of their elements. Tiles and parts follow from sizes and strides alone, so the number of threads
+ * cannot change a result. */
 #include "kernels/cpu/cpu.h"
 
 #include <stdlib.h>
@@ -24,7 +24,7 @@ int64_t dxi_cpu_max_parts(int64_t outputs, int64_t count)
 {
     /* A part must outweigh its partial results, and many outputs make enough tasks unsplit. */
     const int64_t worthwhile = dxi_least(count / 256, outputs * count >> 17);
-    return dxi_clamp(dxi_least(worthwhile, ENOUGH_TASKS * DXI_TILE_LANES / outputs), 1, ENOUGH_TASKS);
+    return dxi_clamp(dxi_least(worthwhile, (int64_t)ENOUGH_TASKS * DXI_TILE_LANES / outputs), 1, ENOUGH_TASKS);
 }
 
 /* The next elements of each lane of a tile, which lie in one run of the innermost reduced loop. */

@@ -75,7 +75,7 @@ DXI_INLINE void add_row(dxi_fold fold, bool single, const char *row, int64_t len
         sum[u] = (sums){splat(dxi_identity(fold)), {0}};
     int64_t i = 0;
     for (; i + (int64_t)UNROLL * WIDTH <= length; i += (int64_t)UNROLL * WIDTH) {
-        prefetch_lines(row, i * bytes + ALONG_PREFETCH, UNROLL * WIDTH * bytes);
+        prefetch_lines(row, i * bytes + ALONG_PREFETCH, bytes * UNROLL * WIDTH);
 #pragma GCC unroll 4
         for (int64_t u = 0; u < UNROLL; u++)
             sum[u] = add_vector(fold, single, sum[u], shift, row, i + u * WIDTH);
@@ -135,7 +135,7 @@ DXI_INLINE void add_columns(dxi_fold fold, bool single, dxi_rows rows, dxi_tile 
 #pragma GCC unroll 1
     for (int64_t i = 0; i < rows.count; i++) {
         const char *row = rows.data + i * rows.stride;
-        prefetch_lines(row, ahead, vectors * WIDTH * bytes);
+        prefetch_lines(row, ahead, bytes * vectors * WIDTH);
 #pragma GCC unroll 4
         for (int64_t u = 0; u < vectors; u++)
             sum[u] = add_vector(fold, single, sum[u], shift[u], row, lane + u * WIDTH);

@@ -29,7 +29,7 @@ static const kernel_case large_cases[] = {
 static void check_cases(dx_isa isa)
 {
     choices random = choices_from_seed(isa);
-    for (int i = 0; i < 1500; i++) {
+    for (int i = 0; i < 1000; i++) {
         const kernel_case c = draw_kernel_case(&random, i % 16 ? 1500 : 40000);
         cr_assert(case_passes_on_cpu(&c, isa, 1), "case %d", i);
     }

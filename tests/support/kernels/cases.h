@@ -16,7 +16,8 @@ typedef enum value_style {
     ANY_BITS
 } value_style;
 
-typedef struct kernel_case {
+/* The fields are in the order in which tables give them. */
+typedef struct kernel_case { // NOLINT(clang-analyzer-optin.performance.Padding)
     const char *op;
     dx_dtype dtype; /* Unknown for a broadcast of elements of `odd_bytes` bytes. */
     int rank;
