@@ -1,6 +1,7 @@
 /* Plans of whole graphs: making them, running them at several sizes, and all that is refused. */
 #include "tests/support/graph_text.h"
 #include "tests/support/kernels/cases.h"
+#include "tests/support/scenarios.h"
 
 #include <criterion/criterion.h>
 
@@ -256,7 +257,10 @@ Test(plans, graphs_that_cannot_be_planned)
         expect_no_plan(graph, cases[i].status, cases[i].words);
     }
 
+    expect_no_plan(dx_graph_new(dx_ctx_new()), DX_ERR_ARGUMENT, "an input and an output");
+
     dx_graph *graph = dx_graph_new(dx_ctx_new());
+    add_input(graph, "x", "float32[n]");
     dx_graph_add_output(
         graph, dx_graph_add_constant(graph, "weight", type_from_text(dx_graph_ctx(graph), "float32[3]")));
     expect_no_plan(graph, DX_ERR_ARGUMENT, "constant 'weight'");
@@ -316,47 +320,44 @@ Test(plans, one_call_helpers)
     dx_ctx_free(ctx);
 }
 
-typedef struct failing_heap {
-    size_t calls, fails_at;
-    long blocks;
-} failing_heap;
-
-static void *failing_allocator(void *payload, void *block, size_t size)
+static void plan_scenario(dx_ctx *ctx, answer *out)
 {
-    failing_heap *heap = payload;
-    if (size == 0) {
-        heap->blocks -= block != NULL;
-        free(block);
-        return NULL;
-    }
-    if (++heap->calls == heap->fails_at)
-        return NULL;
-    heap->blocks += block == NULL;
-    return realloc(block, size);
+    dx_plan *plan = plan_spread(ctx);
+    add_to_answer(out, plan && runs_right(plan, 3, 4) ? "right" : "wrong");
+    dx_plan_free(plan);
+
+    enum { COUNT = 1 << 18 }; /* Enough to need a workspace. */
+    static float zeros[512];
+    float sum = 1;
+    dx_reduce(ctx, &(DLTensor){zeros, {kDLCPU}, 2, float32, (int64_t[]){COUNT / 512, 512}, (int64_t[]){0, 1}},
+              &(dx_reduction){sizeof(dx_reduction), "sum"}, &(DLTensor){&sum, {kDLCPU}, 0, float32},
+              &(dx_run_options){sizeof(dx_run_options), .threads = 1});
+    add_to_answer(out, sum == 0 ? "right" : "wrong");
 }
 
-Test(plans, each_allocation_fails_in_turn_and_a_run_makes_none)
+Test(plans, each_allocation_fails_in_turn)
 {
-    enum { COUNT = 1 << 19 }; /* Enough to need a workspace. */
-    float one = 1;
-    float sum = 0;
-    const DLTensor ones = {&one, {kDLCPU}, 1, float32, (int64_t[]){COUNT}, (int64_t[]){0}};
-    const dx_run_options options = {.size = sizeof options, .threads = 1};
-    failing_heap heap = {0};
-    while (heap.calls >= heap.fails_at) {
-        heap = (failing_heap){.fails_at = heap.fails_at + 1};
-        dx_ctx *ctx = dx_ctx_new_with_allocator(failing_allocator, &heap);
-        dx_plan *plan = plan_spread(ctx);
-        sum = 0;
-        const dx_status status = dx_reduce(ctx, &ones, &(dx_reduction){sizeof(dx_reduction), "sum"},
-                                           &(DLTensor){&sum, {kDLCPU}, 0, float32}, &options);
-        cr_assert(status == DX_OK ? plan && sum == COUNT : status == DX_ERR_NOMEM, "allocation %zu: %s",
-                  heap.fails_at, dx_ctx_message(ctx));
-        dx_ctx_free(ctx);
-        const size_t calls = heap.calls;
-        cr_assert(!plan || runs_right(plan, 3, 4));
-        cr_assert_eq(heap.calls, calls);
-        dx_plan_free(plan);
-        cr_assert_eq(heap.blocks, 0, "allocation %zu", heap.fails_at);
-    }
+    const char *wrong = check_allocation_failures(plan_scenario, SIZE_MAX);
+    cr_expect_null(wrong, "%s", wrong);
+}
+
+static void *counting_allocator(void *calls, void *block, size_t size)
+{
+    ++*(size_t *)calls;
+    if (size)
+        return realloc(block, size);
+    free(block);
+    return NULL;
+}
+
+Test(plans, a_run_allocates_nothing)
+{
+    size_t calls = 0;
+    dx_ctx *ctx = dx_ctx_new_with_allocator(counting_allocator, &calls);
+    dx_plan *plan = plan_spread(ctx);
+    dx_ctx_free(ctx);
+    calls = 0;
+    cr_expect(runs_right(plan, 3, 4));
+    cr_expect_eq(calls, 0);
+    dx_plan_free(plan);
 }
