@@ -90,8 +90,11 @@ static bool run_rule(dx_node *node, const dxi_op_def *row, const dxi_signature *
     site.outputs = DXI_NEW(&graph->scratch, const dx_type *, node->output_count);
     if (dxi_ok(graph->ctx))
         dxi_apply_signature(&site, signature);
+    const dx_node *outer = graph->running;
+    graph->running = node;
     if (dxi_ok(graph->ctx))
         row->rule(graph->ctx, &site);
+    graph->running = outer;
     recover(&site);
     const bool opaque = has_opaque_input(node);
     for (size_t i = 0; i < node->output_count && !site.rejected && dxi_ok(graph->ctx); i++) {

@@ -122,15 +122,17 @@ struct dx_graph {
     DXI_LIST(dxi_graph_scope) trials;
     size_t outer_trials; /* Those that were open when the innermost body began. */
     DXI_LIST(dxi_refinement) refinements;
-    const dx_node *parent; /* The node whose body or call is being added. */
+    const dx_node *parent;  /* The node whose body or call is being added. */
+    const dx_node *running; /* The innermost node whose rule is running. */
     size_t nesting, inner_nodes;
 
     bool is_replay; /* It exists to explain another graph's error. Its requirements are not facts. */
     size_t replays;
 
-    dxi_map input_symbols; /* A set. */
-    dxi_map stand_ins;     /* From a formula that grew too large to its symbol. */
-    dxi_map causes;        /* From what a warning is about to its dxi_cause. */
+    dxi_map input_symbols;        /* A set. */
+    dxi_map stand_ins;            /* From a formula that grew too large to its symbol. */
+    const dx_expr *crowded_since; /* The stand-in that made them many, or NULL. */
+    dxi_map causes;               /* From what a warning is about to its dxi_cause. */
     dxi_cause *last_cause;
 };
 

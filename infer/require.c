@@ -8,12 +8,16 @@ dx_answer dx_decide(dx_site *site, const dx_expr *condition)
         return DX_MAYBE;
     if (condition && (condition->kind == DX_TRUE || condition->kind == DX_FALSE))
         return condition->kind == DX_TRUE ? DX_YES : DX_NO;
-    return dx_facts_decide(site->graph->facts, condition);
+    return dxi_is_beyond_help(site->graph, condition) ? DX_MAYBE
+                                                      : dx_facts_decide(site->graph->facts, condition);
 }
 
 const dx_expr *dxi_simplified(dx_site *site, const dx_expr *formula)
 {
-    return dx_site_ok(site) ? dx_facts_simplify(site->graph->facts, formula) : NULL;
+    if (!dx_site_ok(site))
+        return NULL;
+    return dxi_is_beyond_help(site->graph, formula) ? formula
+                                                    : dx_facts_simplify(site->graph->facts, formula);
 }
 
 /* Requirements. */
@@ -22,6 +26,8 @@ const dx_expr *dxi_simplified(dx_site *site, const dx_expr *formula)
 static bool keep(dx_site *site, dx_requirement requirement)
 {
     dx_graph *graph = site->graph;
+    if (dxi_is_beyond_help(graph, requirement.condition))
+        return true;
     /* The facts may have shown a fresh symbol in it to be a size of the inputs. */
     if (requirement.condition->flags & DXI_GENERATED && !dxi_concerns_users(graph, requirement.condition))
         requirement.condition = dxi_simplified(site, requirement.condition);

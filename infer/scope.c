@@ -33,11 +33,37 @@ const dx_expr *dxi_fresh_within(dx_graph *graph, const dx_expr *min, const dx_ex
 
 /* Types. */
 
-static bool is_too_large(const dx_ctx *ctx, const dx_expr *formula)
+enum { VAST_BITS = 128 };
+
+/* A node costs as much as its formulas are large. So where they outgrow the limit again and again, and
+ * little is left to lose, new ones give way much sooner. */
+enum { MANY_STAND_INS = 100, SIZE_AFTER_MANY = 12 };
+
+bool dxi_is_beyond_help(const dx_graph *graph, const dx_expr *formula)
 {
+    return graph->crowded_since && formula && formula->flags & DXI_GENERATED &&
+           formula->id > graph->crowded_since->id;
+}
+
+/* Returns whether an integer in it is far past any size. */
+static bool has_vast_integer(const dx_expr *formula)
+{
+    if (formula->kind == DX_INTEGER)
+        return formula->integer.big && mpz_sizeinbase(formula->integer.big, 2) > VAST_BITS;
+    for (size_t i = 0; i < formula->count; i++)
+        if (has_vast_integer(formula->operands[i]))
+            return true;
+    return false;
+}
+
+static bool is_too_large(const dx_graph *graph, const dx_expr *formula)
+{
+    const size_t *limits = graph->ctx->limits;
+    if (graph->crowded_since && formula->id > graph->crowded_since->id && formula->size > SIZE_AFTER_MANY)
+        return true;
     /* Half of the depth is left for what rules and the normal form build on top. */
-    return formula->size > ctx->limits[DX_LIMIT_FORMULA_SIZE] ||
-           formula->depth > ctx->limits[DX_LIMIT_NESTING] / 2;
+    return formula->size > limits[DX_LIMIT_FORMULA_SIZE] || formula->depth > limits[DX_LIMIT_NESTING] / 2 ||
+           has_vast_integer(formula);
 }
 
 static const dx_expr *stand_in(dx_graph *graph, const dx_expr *formula, bool is_size)
@@ -46,7 +72,15 @@ static const dx_expr *stand_in(dx_graph *graph, const dx_expr *formula, bool is_
     if (symbol || (formula->flags & DXI_RATIONAL && !is_size))
         return symbol;
     symbol = dxi_fresh_within(graph, NULL, NULL, is_size);
-    return symbol && dxi_map_put(&graph->stand_ins, formula, symbol) ? symbol : NULL;
+    if (!symbol || !dxi_map_put(&graph->stand_ins, formula, symbol))
+        return NULL;
+    if (graph->stand_ins.count == MANY_STAND_INS)
+        graph->crowded_since = symbol;
+    if (dxi_concerns_users(graph, formula) && dxi_is_new_cause(graph, &graph->stand_ins))
+        dxi_graph_reportf(graph, DX_WARNING, "formula-too-large", graph->running,
+                          "a formula has outgrown the formula-size limit, so the symbol %s stands for it",
+                          symbol->name);
+    return symbol;
 }
 
 static const dx_expr *settle_formula(void *state, const dx_expr *formula, bool is_size)
@@ -54,9 +88,10 @@ static const dx_expr *settle_formula(void *state, const dx_expr *formula, bool i
     dx_graph *graph = state;
     if (!(formula->flags & DXI_SYMBOLIC))
         return formula;
-    formula = dx_facts_simplify(graph->facts, formula);
-    return formula && formula->count && is_too_large(graph->ctx, formula) ? stand_in(graph, formula, is_size)
-                                                                          : formula;
+    if (!dxi_is_beyond_help(graph, formula))
+        formula = dx_facts_simplify(graph->facts, formula);
+    return formula && formula->count && is_too_large(graph, formula) ? stand_in(graph, formula, is_size)
+                                                                     : formula;
 }
 
 /* Few extremes are ever asked about, so they are not worth simplifying in advance. */
@@ -65,7 +100,7 @@ static const dx_expr *settle_size(void *state, const dx_expr *formula, bool is_s
     const dx_graph *graph = state;
     if (is_size)
         return settle_formula(state, formula, true);
-    return is_too_large(graph->ctx, formula) ? NULL : formula;
+    return is_too_large(graph, formula) ? NULL : formula;
 }
 
 const dx_type *dxi_settle(dx_graph *graph, const dx_type *type)

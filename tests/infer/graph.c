@@ -154,6 +154,8 @@ Test(graph, a_formula_that_keeps_growing_gives_way_to_a_symbol)
         x = ADD_NODE(graph, "x", i % 2 ? "Max" : "Mod", NULL, x, m);
     cr_assert_eq(dx_graph_finish(graph), DX_OK, "%s", dx_ctx_message(ctx));
     cr_expect_lt(strlen(type_text(ctx, dx_value_type(x))), 10000);
+    cr_assert_eq(dx_graph_diagnostic_count(graph), 1);
+    EXPECT_TEXT(dx_graph_diagnostic(graph, 0)->code, "formula-too-large");
 }
 
 Test(graph, its_program_checks_assumptions_and_requirements)
