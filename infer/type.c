@@ -153,9 +153,12 @@ void dx_shape_append(dx_ctx *ctx, dx_shape *shape, const dx_expr *dim)
 
 dx_shape dxi_shape_of(dx_exprs dims)
 {
-    dx_shape shape = {dims.count};
+    /* The C library clears the rest faster than the code for an initialiser does. */
+    dx_shape shape;
+    shape.rank = dims.count;
     for (size_t axis = 0; axis < dims.count; axis++)
         shape.dims[axis] = dims.items[axis];
+    memset(shape.dims + dims.count, 0, (DX_MAX_RANK - dims.count) * sizeof(dx_expr *));
     return shape;
 }
 

@@ -33,10 +33,11 @@ const dx_expr *dxi_at_sample(dxi_domain *domain, const dxi_sample *sample, const
 /* Returns whether the condition compares a symbol with an integer, by anything but `!=`. */
 bool dxi_is_bound(const dx_expr *condition);
 
-/* A condition on one symbol, and a value that it excludes. */
+/* A condition on one symbol, and values that it excludes. The node to blame excludes the first, and
+ * the second too if any does. */
 typedef struct dxi_guess {
     const dx_expr *condition;
-    int64_t excluded;
+    int64_t excluded, also_excluded;
 } dxi_guess;
 
 enum { DXI_MOST_GUESSES = 4 };
@@ -45,6 +46,9 @@ enum { DXI_MOST_GUESSES = 4 };
  * value, a greatest and the remainders. Returns the number of guesses. */
 size_t dxi_guess_solutions(dx_ctx *ctx, const dx_expr *symbol, dx_exprs conditions,
                            dxi_guess guesses[DXI_MOST_GUESSES]);
+
+/* Returns `a*((n + c) // d) + e` that agrees with a formula of the one symbol n at a few values, or NULL. */
+const dx_expr *dxi_guess_staircase(dx_ctx *ctx, const dx_expr *formula);
 
 bool dxi_equates_products(const dx_expr *condition);
 

@@ -133,18 +133,27 @@ static const dx_expr *slice(simplifier *s, const dx_expr *condition, const dx_ex
     return s->sample_state == FOUND ? dxi_at_sample(s->domain, &s->sample, condition, symbol) : NULL;
 }
 
-/* Returns the last of the slices that excludes the value, or their count. Each was kept because it asks
- * more than those before it. */
-static size_t last_to_exclude(dx_ctx *ctx, dxi_expr_list slices, const dx_expr *symbol, int64_t excluded)
+static bool excludes(dx_ctx *ctx, const dx_expr *condition, const dx_expr *symbol, int64_t excluded)
 {
     const dx_expr *value = dx_integer(ctx, excluded);
+    const dx_kind verdict = dx_expr_kind(dx_evaluate(ctx, condition, &symbol, &value, 1));
+    dxi_forgive(ctx, DX_ERR_DOMAIN);
+    return verdict != DX_TRUE;
+}
+
+/* Returns the slice behind a guess, or their count. A later one was kept because it asks more. */
+static size_t find_source(dx_ctx *ctx, dxi_expr_list slices, const dx_expr *symbol, const dxi_guess *guess)
+{
+    size_t source = slices.count;
     for (size_t i = slices.count; i--;) {
-        const dx_kind verdict = dx_expr_kind(dx_evaluate(ctx, slices.items[i], &symbol, &value, 1));
-        dxi_forgive(ctx, DX_ERR_DOMAIN);
-        if (verdict != DX_TRUE)
+        if (!excludes(ctx, slices.items[i], symbol, guess->excluded))
+            continue;
+        if (excludes(ctx, slices.items[i], symbol, guess->also_excluded))
             return i;
+        if (source == slices.count)
+            source = i;
     }
-    return slices.count;
+    return source;
 }
 
 /* Returns the guess if it is implied. Many requirements hold only of tensors that are not empty, so
@@ -186,7 +195,7 @@ static void solve_for(simplifier *s, const dx_expr *symbol, entry_list *solved)
     dxi_guess guesses[DXI_MOST_GUESSES];
     const size_t count = dxi_guess_solutions(s->ctx, symbol, (dx_exprs){slices.items, slices.count}, guesses);
     for (size_t i = 0; i < count; i++) {
-        const size_t source = last_to_exclude(s->ctx, slices, symbol, guesses[i].excluded);
+        const size_t source = find_source(s->ctx, slices, symbol, &guesses[i]);
         if (source == slices.count)
             continue;
         entry found = sources.items[source];

@@ -207,7 +207,7 @@ static size_t guess_pattern(const search *s, dx_range span, dxi_guess *guesses)
     size_t count = 0;
     const runs congruent = {{{offset, offset}}, 1};
     /* Halfway between two solutions lies what only the most demanding node refuses. */
-    guesses[count].excluded = last_period + first + stride / 2;
+    guesses[count].excluded = guesses[count].also_excluded = last_period + first + stride / 2;
     count += stride > 1 && guess_remainders(s, &congruent, stride, (dx_range){0, stride - 1}, span, guesses);
     if (stride == s->period)
         return count;
@@ -216,7 +216,7 @@ static size_t guess_pattern(const search *s, dx_range span, dxi_guess *guesses)
         if (s->pattern[remainder])
             add_to_runs(&allowed, remainder, remainder - stride);
         else
-            guesses[count].excluded = last_period + remainder;
+            guesses[count].excluded = guesses[count].also_excluded = last_period + remainder;
     }
     const dx_range possible = {offset, s->period - stride + offset};
     return count + guess_remainders(s, &allowed, s->period, possible, span, &guesses[count]);
@@ -232,7 +232,7 @@ static size_t guess(search *s, int64_t from, dxi_guess *guesses)
     const int64_t greatest = greatest_solution(s, least);
     size_t count = 0;
     if (least == greatest) {
-        guesses[0] = (dxi_guess){dx_eq(ctx, s->symbol, dx_integer(ctx, least)), least + 1};
+        guesses[0] = (dxi_guess){dx_eq(ctx, s->symbol, dx_integer(ctx, least)), least + 1, least + 1};
         return 1;
     }
     const int64_t regular = least + 2 * s->period + IRREGULAR_SPAN;
@@ -245,10 +245,10 @@ static size_t guess(search *s, int64_t from, dxi_guess *guesses)
     while (has_pattern && below > 0 && !s->pattern[below % s->period])
         below--;
     if (least > 0)
-        guesses[count++] = (dxi_guess){dx_ge(ctx, s->symbol, dx_integer(ctx, least)), below};
+        guesses[count++] = (dxi_guess){dx_ge(ctx, s->symbol, dx_integer(ctx, least)), least - 1, below};
     if (greatest < FAR_AWAY)
         guesses[count++] =
-            (dxi_guess){dx_le(ctx, s->symbol, dx_integer(ctx, greatest)), greatest + s->period};
+            (dxi_guess){dx_le(ctx, s->symbol, dx_integer(ctx, greatest)), greatest + 1, greatest + s->period};
     return has_pattern ? count + guess_pattern(s, (dx_range){least, last}, guesses + count) : count;
 }
 

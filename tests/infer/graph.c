@@ -149,11 +149,11 @@ Test(graph, declarations_are_claims)
 
 Test(graph, a_formula_that_keeps_growing_gives_way_to_a_symbol)
 {
-    const dx_value *x = add_input(graph, "x", "int64[]=n"), *m = add_input(graph, "m", "int64[]=m");
+    const dx_value *x = add_input(graph, "x", "float32[n]");
     for (int i = 0; i < 2000; i++)
-        x = ADD_NODE(graph, "x", i % 2 ? "Max" : "Mod", NULL, x, m);
+        x = ADD_NODE(graph, "x", "Concat", "axis=0", x, x);
     cr_assert_eq(dx_graph_finish(graph), DX_OK, "%s", dx_ctx_message(ctx));
-    cr_expect_lt(strlen(type_text(ctx, dx_value_type(x))), 10000);
+    cr_expect_lt(strlen(type_text(ctx, dx_value_type(x))), 100);
     cr_assert_eq(dx_graph_diagnostic_count(graph), 1);
     EXPECT_TEXT(dx_graph_diagnostic(graph, 0)->code, "formula-too-large");
 }
