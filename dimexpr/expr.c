@@ -24,17 +24,24 @@ const dx_expr *dx_integer(dx_ctx *ctx, int64_t value)
     return slot && *slot ? *slot : guarded_integer(ctx, value);
 }
 
-static const dx_expr *checked_symbol(dx_ctx *ctx, const char *name)
+static size_t name_length(dx_ctx *ctx, const char *name)
 {
     if (!*name)
         dxi_raise(ctx, DX_ERR_ARGUMENT, "a symbol's name cannot be empty");
-    return dxi_symbol(ctx, name, strlen(name));
+    return strlen(name);
 }
 
 const dx_expr *dx_symbol(dx_ctx *ctx, const char *name)
 {
     const dx_expr *symbol = NULL;
-    DXI_GUARDED(ctx, name, symbol = checked_symbol(ctx, name));
+    DXI_GUARDED(ctx, name, symbol = dxi_symbol(ctx, name, name_length(ctx, name)));
+    return symbol;
+}
+
+const dx_expr *dx_signed_symbol(dx_ctx *ctx, const char *name)
+{
+    const dx_expr *symbol = NULL;
+    DXI_GUARDED(ctx, name, symbol = dxi_signed_symbol(ctx, name, name_length(ctx, name)));
     return symbol;
 }
 
@@ -67,6 +74,11 @@ dx_kind dx_expr_kind(const dx_expr *expr)
 bool dx_expr_is_condition(const dx_expr *expr)
 {
     return expr && expr->kind >= DX_FALSE;
+}
+
+bool dx_expr_is_signed_symbol(const dx_expr *expr)
+{
+    return expr && expr->flags & DXI_ANY_SIGN;
 }
 
 dx_exprs dx_expr_operands(const dx_expr *expr)

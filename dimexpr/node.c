@@ -107,6 +107,14 @@ const dx_expr *dxi_symbol(dx_ctx *ctx, const char *name, size_t length)
     return found ? found : new_symbol(ctx, name, length, 0);
 }
 
+const dx_expr *dxi_signed_symbol(dx_ctx *ctx, const char *name, size_t length)
+{
+    const dx_expr *found = find_symbol(ctx, name, length);
+    if (found && !(found->flags & DXI_ANY_SIGN))
+        dxi_raise(ctx, DX_ERR_ARGUMENT, "%s is a size, so it cannot be negative", dxi_print(ctx, found));
+    return found ? found : new_symbol(ctx, name, length, DXI_ANY_SIGN);
+}
+
 const dx_expr *dxi_fresh_symbol(dx_ctx *ctx, const char *prefix, bool may_be_negative)
 {
     dxi_buffer name = {.arena = &ctx->scratch};

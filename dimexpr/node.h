@@ -81,6 +81,7 @@ const dx_expr *dxi_integer(dx_ctx *ctx, dxi_int value);
 const dx_expr *dxi_constant(dx_ctx *ctx, int64_t value);
 const dx_expr *dxi_boolean(dx_ctx *ctx, bool value);
 const dx_expr *dxi_symbol(dx_ctx *ctx, const char *name, size_t length);
+const dx_expr *dxi_signed_symbol(dx_ctx *ctx, const char *name, size_t length);
 const dx_expr *dxi_fresh_symbol(dx_ctx *ctx, const char *prefix, bool may_be_negative);
 
 /* Interns a node as it is given, unchecked. A list kind over one operand is that operand. */

@@ -111,3 +111,14 @@ Test(expr, evaluation_says_why_there_is_no_value)
     dx_evaluate(ctx, n, &n, &negative, 1);
     expect_failure(DX_ERR_ARGUMENT, "cannot be negative");
 }
+
+Test(expr, a_signed_symbol_keeps_its_sign_in_parsed_text)
+{
+    const dx_expr *v = dx_signed_symbol(ctx, "v"), *negative = parsed("-3");
+    cr_expect(dx_expr_is_signed_symbol(parsed("v")));
+    cr_expect_not(dx_expr_is_signed_symbol(parsed("v + 1")));
+    cr_expect_not(dx_expr_is_signed_symbol(parsed("n")));
+    cr_expect_str_eq(shown(dx_evaluate(ctx, parsed("max(v, 0)"), &v, &negative, 1)), "0");
+    cr_expect_null(dx_signed_symbol(ctx, "n"));
+    expect_failure(DX_ERR_ARGUMENT, "n is a size");
+}

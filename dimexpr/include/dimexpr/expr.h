@@ -20,7 +20,7 @@ typedef struct dx_exprs {
 typedef enum dx_kind {
     DX_NO_KIND,    /**< The kind of NULL. */
     DX_INTEGER,    /**< Of any size. */
-    DX_SYMBOL,     /**< An integer >= 0, or of any sign if dx_fresh_symbol() was told so. */
+    DX_SYMBOL,     /**< An integer >= 0, unless it was made as one that may be negative. */
     DX_NEGATIVE,   /**< -a */
     DX_RECIPROCAL, /**< 1/a, the exact rational. Undefined at 0. */
     DX_ADD,        /**< Two or more operands, as for the next four. */
@@ -51,6 +51,10 @@ DX_API const dx_expr *dx_integer(dx_ctx *ctx, int64_t value);
 /** Returns the symbol of that name. DX_ERR_ARGUMENT if the name is empty. */
 DX_API const dx_expr *dx_symbol(dx_ctx *ctx, const char *name);
 
+/** As dx_symbol(), for an integer of any sign. From then on the name means this symbol, in parsed text
+ *  too. DX_ERR_ARGUMENT if it already means a size. */
+DX_API const dx_expr *dx_signed_symbol(dx_ctx *ctx, const char *name);
+
 /** Returns a symbol that is new to the context, named `prefix` and a number. */
 DX_API const dx_expr *dx_fresh_symbol(dx_ctx *ctx, const char *prefix, bool may_be_negative);
 
@@ -65,6 +69,9 @@ DX_API const dx_expr *dx_make(dx_ctx *ctx, dx_kind kind, const dx_expr *const *o
 
 DX_API dx_kind dx_expr_kind(const dx_expr *expr);
 DX_API bool dx_expr_is_condition(const dx_expr *expr);
+
+/** Returns whether it is a symbol that may be negative, which its text does not show. */
+DX_API bool dx_expr_is_signed_symbol(const dx_expr *expr);
 
 /** Returns the operands, which live as long as the expression. */
 DX_API dx_exprs dx_expr_operands(const dx_expr *expr);
