@@ -18,13 +18,8 @@ static bool assume(dx_ctx *ctx, dx_facts *facts, const dx_expr *condition)
 {
     if (!condition || dx_facts_assume(facts, condition) != DX_ERR_CONTRADICTION)
         return condition != NULL;
-    dx_exprs conflict = dx_facts_conflict(facts);
-    char others[1024] = "";
-    for (size_t i = 0, length = 0; i + 1 < conflict.count && length < sizeof others; i++)
-        length += (size_t)snprintf(others + length, sizeof others - length, " %s `%s`",
-                                   i == 0 ? "together with" : "and", dx_print(ctx, conflict.items[i]));
-    complain("`%s` cannot hold%s", dx_print(ctx, condition), others);
-    return false;
+    dx_facts_fail_with_conflict(facts);
+    return succeeded(ctx, NULL);
 }
 
 static bool take_assumption(dx_ctx *ctx, void *facts, const char *text)

@@ -58,16 +58,8 @@ dx_status dx_report_bind(dx_report *report, const char *size, int64_t value)
 
 static void assume(dx_graph *graph, const dx_expr *condition)
 {
-    dx_ctx *ctx = graph->ctx;
-    if (dx_graph_assume(graph, condition) != DX_ERR_CONTRADICTION)
-        return;
-    dx_exprs conflict = dx_facts_conflict(dx_graph_facts(graph));
-    dxi_buffer message = {.arena = &ctx->arena};
-    dxi_append_format(&message, "`%s` cannot hold", dx_print(ctx, condition));
-    for (size_t i = 0; i + 1 < conflict.count; i++)
-        dxi_append_format(&message, " %s `%s`", i == 0 ? "together with" : "and",
-                          dx_print(ctx, conflict.items[i]));
-    dxi_fail(ctx, DX_ERR_CONTRADICTION, "%s", dxi_buffer_text(&message));
+    if (dx_graph_assume(graph, condition) == DX_ERR_CONTRADICTION)
+        dx_facts_fail_with_conflict(dx_graph_facts(graph));
 }
 
 typedef enum narrowing { NOTHING, ASSUMPTIONS, ASSUMPTIONS_AND_SIZES } narrowing;

@@ -1,6 +1,7 @@
 /* Finds which conditions cause a contradiction, by assuming them again in a second set of facts:
  * first the culprits found so far, then the others in order. The one that is refused is a culprit,
  * and those after it are cleared. */
+#include "dimexpr/buffer.h"
 #include "simplify/facts/state.h"
 
 #include <string.h>
@@ -49,4 +50,23 @@ dx_exprs dx_facts_conflict(dx_facts *facts)
     size_t start = narrow_down(trial, list->items, list->count);
     dx_facts_free(trial);
     return dxi_ok(facts->ctx) ? (dx_exprs){list->items + start, list->count - start} : (dx_exprs){0};
+}
+
+dx_status dx_facts_fail_with_conflict(dx_facts *facts)
+{
+    dx_ctx *ctx = dx_facts_ctx(facts);
+    const dx_exprs conflict = dx_facts_conflict(facts);
+    if (conflict.count == 0)
+        return dx_ctx_status(ctx);
+    dxi_buffer message = {.arena = &ctx->arena};
+    for (size_t i = 0; i < conflict.count; i++) {
+        const char *text = dx_print(ctx, conflict.items[(i ? i : conflict.count) - 1]);
+        if (!text)
+            return dx_ctx_status(ctx);
+        if (i == 0)
+            dxi_append_format(&message, "`%s` cannot hold", text);
+        else
+            dxi_append_format(&message, " %s `%s`", i == 1 ? "together with" : "and", text);
+    }
+    return dx_ctx_fail(ctx, DX_ERR_CONTRADICTION, "%s", dxi_buffer_text(&message));
 }

@@ -53,6 +53,10 @@ DX_API dx_status dx_facts_assume(dx_facts *facts, const dx_expr *condition);
  *  refused one last. The list is valid until the facts change. */
 DX_API dx_exprs dx_facts_conflict(dx_facts *facts);
 
+/** After DX_ERR_CONTRADICTION, makes it the context's failure, with a message that names those
+ *  conditions. Returns the context's status. */
+DX_API dx_status dx_facts_fail_with_conflict(dx_facts *facts);
+
 /** Returns a canonical formula that equals `expr` wherever the facts hold, or NULL on failure. It
  *  fails as dx_simplify() does. */
 DX_API const dx_expr *dx_facts_simplify(dx_facts *facts, const dx_expr *expr);
