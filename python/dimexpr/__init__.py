@@ -1,0 +1,66 @@
+"""Every tensor's shape as a formula, and the input sizes that work.
+
+`check` and `infer_shapes` take ONNX models, `Formula` and `prove` do the algebra, and `var`, `std`,
+`reduce` and `broadcast_to` run the kernels on arrays.
+"""
+
+from . import _native
+from ._arrays import Array, broadcast_to, reduce, std, var
+from ._errors import (
+    ContradictionError,
+    Error,
+    LimitError,
+    ParseError,
+    ShapeError,
+    ShapeWarning,
+    UndecidedError,
+    UndefinedError,
+)
+from ._formula import Formula, FormulaLike, broadcast, maximum, minimum, symbol, symbols, where
+from ._models import check, explain, infer_shapes
+from ._reasoning import Proof, evaluate, prove, simplify, substitute
+from ._report import Diagnostic, Node, Report, Requirement, Value
+
+__version__: str = _native.VERSION
+
+__all__ = [
+    "Array",
+    "ContradictionError",
+    "Diagnostic",
+    "Error",
+    "Formula",
+    "FormulaLike",
+    "LimitError",
+    "Node",
+    "ParseError",
+    "Proof",
+    "Report",
+    "Requirement",
+    "ShapeError",
+    "ShapeWarning",
+    "UndecidedError",
+    "UndefinedError",
+    "Value",
+    "broadcast",
+    "broadcast_to",
+    "check",
+    "evaluate",
+    "explain",
+    "infer_shapes",
+    "maximum",
+    "minimum",
+    "prove",
+    "reduce",
+    "simplify",
+    "std",
+    "substitute",
+    "symbol",
+    "symbols",
+    "var",
+    "where",
+]
+
+# Tracebacks and pickles then use the public names, which outlast the private modules.
+for _member in map(globals().get, __all__):
+    if isinstance(_member, type):
+        _member.__module__ = __name__

@@ -1,0 +1,40 @@
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from ._report import Report
+
+
+class Error(Exception):
+    """The base of the exceptions that are particular to dimexpr."""
+
+
+class ParseError(Error, ValueError):
+    """Text is not a formula, or bytes are not an ONNX model."""
+
+
+class ShapeError(Error, ValueError):
+    """Shapes, axes or dtypes break a rule. From `infer_shapes`, `report` has the details."""
+
+    report: Report | None = None
+
+
+class ContradictionError(Error, ValueError):
+    """The assumptions cannot hold together."""
+
+
+class UndefinedError(Error, ArithmeticError):
+    """A formula has no value, as with `n // 0` or `broadcast(2, 3)`."""
+
+
+class UndecidedError(Error):
+    """A condition was needed as True or False, but is not known to hold always or never."""
+
+
+class LimitError(Error):
+    """The work passed a limit, which the message names."""
+
+
+class ShapeWarning(UserWarning):
+    """`infer_shapes` found something that `check` would list among its warnings."""

@@ -1,0 +1,113 @@
+"""Checking and annotating ONNX models."""
+
+from __future__ import annotations
+
+import os
+import warnings
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Protocol, SupportsIndex, TypeAlias
+
+from . import _native
+from ._errors import ShapeError, ShapeWarning
+from ._formula import Formula, FormulaLike
+from ._options import Assumptions, Key, Limits, assumptions_of, limits_of, sizes_of
+from ._report import Report, report_of
+
+if TYPE_CHECKING:
+    import onnx
+
+
+class _Message(Protocol):
+    def SerializeToString(self) -> bytes: ...
+
+
+Model: TypeAlias = str | os.PathLike[str] | bytes | bytearray | memoryview | _Message
+Inputs: TypeAlias = Mapping[str, str | Iterable[FormulaLike]]
+
+
+def _source(model: Model) -> tuple[bytes | bytearray | memoryview, bool]:
+    """Returns the model's bytes or its path, and whether it is a path."""
+    if isinstance(model, str | os.PathLike):
+        os.stat(model)  # Raises FileNotFoundError and its kin, which the library does not tell apart.
+        return os.fsencode(model), True
+    if isinstance(model, bytes | bytearray | memoryview):
+        return model, False
+    if not hasattr(model, "SerializeToString"):
+        raise TypeError(f"a model is a path, bytes or an onnx.ModelProto, not {type(model).__name__}")
+    return model.SerializeToString(), False
+
+
+def _type_text(shape: str | Iterable[FormulaLike]) -> str:
+    return shape if isinstance(shape, str) else f"[{', '.join(str(Formula(size)) for size in shape)}]"
+
+
+def _request(
+    model: Model,
+    bind: Mapping[Key, SupportsIndex] | None,
+    assume: Assumptions,
+    inputs: Inputs | None,
+    limits: Limits | None,
+) -> _native.Request:
+    types = [(name, _type_text(shape)) for name, shape in (inputs or {}).items()]
+    return *_source(model), types, assumptions_of(assume), sizes_of(bind or {}), limits_of(limits)
+
+
+def check(
+    model: Model,
+    *,
+    bind: Mapping[Key, SupportsIndex] | None = None,
+    assume: Assumptions = (),
+    inputs: Inputs | None = None,
+    limits: Limits | None = None,
+) -> Report:
+    """Finds the model's shapes, what it requires of its input sizes, and any node that can never run.
+
+    A fault in the model's shapes is an entry in the report, not an exception. Other threads run meanwhile.
+
+    Args:
+        model: A path, the bytes of a file, or an onnx.ModelProto.
+        bind: Values for some or all input sizes: `{"batch": 2}`.
+        assume: A condition on the input sizes, or several: `"seq % 8 == 0"`.
+        inputs: Shapes that replace those of inputs: `{"x": ["batch", 3, "h", "w"]}`.
+        limits: Changes to the limits on the work: `{"proof-steps": 10**6}`.
+    """
+    return report_of(_native.check(_request(model, bind, assume, inputs, limits), False)[0])
+
+
+def explain(
+    model: Model,
+    tensor: str,
+    *,
+    bind: Mapping[Key, SupportsIndex] | None = None,
+    assume: Assumptions = (),
+    inputs: Inputs | None = None,
+    limits: Limits | None = None,
+) -> str:
+    """Tells which nodes changed each size of one tensor. The other arguments are those of `check`."""
+    return _native.explain(_request(model, bind, assume, inputs, limits), tensor).removesuffix("\n")
+
+
+def infer_shapes(
+    model: Model,
+    *,
+    bind: Mapping[Key, SupportsIndex] | None = None,
+    assume: Assumptions = (),
+    inputs: Inputs | None = None,
+    limits: Limits | None = None,
+) -> onnx.ModelProto:
+    """Returns a copy of the model with every shape filled in. The arguments are those of `check`.
+
+    It needs the onnx package. Errors in the model raise ShapeError, and each warning is a ShapeWarning.
+    Weights in external files are not loaded.
+    """
+    import onnx
+
+    findings, annotated = _native.check(_request(model, bind, assume, inputs, limits), True)
+    report = report_of(findings)
+    if annotated is None:
+        error = ShapeError(f"the model cannot run\n\n{report}")
+        error.report = report
+        raise error
+    for warning in report.warnings:
+        warnings.warn(warning.message, ShapeWarning, stacklevel=2)
+    return onnx.load_model_from_string(annotated)

@@ -1,0 +1,56 @@
+from typing import Literal, NewType, TypeAlias
+
+from typing_extensions import Buffer
+
+VERSION: str
+LIMITS: tuple[str, ...]
+
+# A formula's text, and the names of those of its symbols that may be negative.
+Text: TypeAlias = tuple[str, tuple[str, ...]]
+# Places in LIMITS, and their values.
+Limits: TypeAlias = list[tuple[int, int]]
+
+def symbol(name: str, /) -> Text: ...
+def combine(operator: str, operands: list[Text], /) -> Text: ...
+def symbol_names(formula: list[Text], /) -> tuple[str, ...]: ...
+def substitute(formula_keys_values: list[Text], limits: Limits, /) -> Text: ...
+def evaluate(formula_symbols_values: list[Text], limits: Limits, /) -> Text: ...
+def simplify(formula_assumptions: list[Text], limits: Limits, /) -> Text: ...
+def decide(formula_assumptions: list[Text], /) -> bool | None: ...
+def prove(
+    claim_assumptions: list[Text], limits: Limits, /
+) -> tuple[Literal["proved", "refuted", "unknown"], tuple[tuple[str, str], ...]]: ...
+
+# The model or its path, whether it is a path, the inputs' types, assumptions, bound sizes and limits.
+Request: TypeAlias = tuple[Buffer, bool, list[tuple[str, str]], list[Text], list[tuple[str, int]], Limits]
+# These four hold the fields of the classes in _report.py, in order.
+NodeFields: TypeAlias = tuple[str, str, str | None] | None
+ValueFields: TypeAlias = tuple[str | None, tuple[int | Text, ...] | None, str]
+RequirementFields: TypeAlias = tuple[Text, str, NodeFields]
+DiagnosticFields: TypeAlias = tuple[str, str, NodeFields, Text | None, str | None, str | None, NodeFields]
+# The text, inputs, outputs, values, kept and settled requirements, and diagnostics (True for an error).
+Findings: TypeAlias = tuple[
+    str,
+    tuple[str, ...],
+    tuple[str, ...],
+    tuple[tuple[str, ValueFields], ...],
+    tuple[RequirementFields, ...],
+    tuple[RequirementFields, ...],
+    tuple[tuple[bool, DiagnosticFields], ...],
+]
+
+def check(request: Request, annotate: bool, /) -> tuple[Findings, bytes | None]: ...
+def explain(request: Request, tensor: str, /) -> str: ...
+
+Plan = NewType("Plan", object)
+Storage = NewType("Storage", object)
+# DLPack's type code, bits and lanes, and the rank.
+Kind: TypeAlias = tuple[int, int, int, int]
+
+def kind_of(capsule: object, /) -> Kind: ...
+def plan_reduce(
+    like: Kind, op: str, axes: tuple[int, ...], keepdims: bool, correction: float, dtype: str | None, /
+) -> Plan: ...
+def plan_broadcast_to(like: Kind, shape: tuple[int, ...], /) -> Plan: ...
+def run(plan: Plan, x: object, add_axis: bool, out: object, threads: int, /) -> Storage | None: ...
+def export(storage: Storage, versioned: bool, /) -> object: ...

@@ -1,0 +1,43 @@
+"""The arguments that functions on formulas and on models have in common."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Iterable, Mapping
+from typing import SupportsIndex, TypeAlias, TypeVar
+
+from . import _native
+from ._formula import Formula, symbol, text_of
+
+Assumptions: TypeAlias = Formula | str | bool | Iterable[Formula | str | bool]
+Limits: TypeAlias = Mapping[str, int]
+# A Mapping's keys are invariant, so a plain union would refuse a dict[str, int].
+Key = TypeVar("Key", bound=Formula | str)
+
+
+def assumptions_of(assume: Assumptions) -> list[_native.Text]:
+    if isinstance(assume, Formula | str | bool):
+        return [text_of(assume)]
+    return [text_of(condition) for condition in assume]
+
+
+def sizes_of(sizes: Mapping[Key, SupportsIndex]) -> list[tuple[str, int]]:
+    return [(_name_of(key), operator.index(value)) for key, value in sizes.items()]
+
+
+def _name_of(key: Formula | str) -> str:
+    if not isinstance(key, Formula):
+        return key
+    names = key.symbols
+    if len(names) != 1 or str(symbol(names[0])) != str(key):
+        raise ValueError(f"only a symbol can be given a value, not `{key}`")
+    return names[0]
+
+
+def limits_of(limits: Limits | None) -> _native.Limits:
+    for name, value in (limits or {}).items():
+        if name not in _native.LIMITS:
+            raise ValueError(f"there is no limit named {name!r}; the limits are {', '.join(_native.LIMITS)}")
+        if value < 0:
+            raise ValueError(f"the {name} limit cannot be negative")
+    return [(_native.LIMITS.index(name), value) for name, value in (limits or {}).items()]

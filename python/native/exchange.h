@@ -1,0 +1,22 @@
+/* Tensors that come from other libraries, and go to them, in DLPack's capsules. */
+#ifndef DIMEXPR_EXCHANGE_H
+#define DIMEXPR_EXCHANGE_H
+
+#include "native.h"
+
+#include <dimexpr/kernels.h>
+
+enum { ALIGNMENT = 64 }; /* JAX copies what is aligned to less. */
+
+/* Returns the tensor in a producer's capsule, for as long as that lives. NULL with an exception if it is
+ * not in the CPU's memory, or `writes` is set and it is read-only. */
+const DLTensor *borrow_tensor(PyObject *capsule, bool writes);
+
+/* Returns a capsule that owns a new compact tensor of the shape and dtype of `like`, whose size in
+ * bytes must fit in int64. Stores the tensor, which lives at least as long as the capsule. */
+PyObject *new_storage(const DLTensor *like, const DLTensor **tensor);
+
+/* Returns a DLPack capsule that shares the tensor of a storage capsule. */
+PyObject *export_storage(PyObject *capsule, bool versioned);
+
+#endif

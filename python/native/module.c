@@ -1,0 +1,37 @@
+#include "native.h"
+
+static PyObject *limit_name(dx_ctx *ctx, const void *source, size_t index)
+{
+    (void)ctx;
+    (void)source;
+    return text_object(dx_limit_name((dx_limit)index));
+}
+
+static int add_limit_names(PyObject *module)
+{
+    size_t count = 0;
+    while (dx_limit_name((dx_limit)count))
+        count++;
+    PyObject *names = tuple_object(NULL, NULL, count, limit_name);
+    int status = PyModule_AddObjectRef(module, "LIMITS", names);
+    Py_XDECREF(names);
+    return status;
+}
+
+static int fill_module(PyObject *module)
+{
+    PyMethodDef *const tables[] = {formula_functions, model_functions, array_functions};
+    for (size_t i = 0; i < DX_COUNT(tables); i++)
+        if (PyModule_AddFunctions(module, tables[i]) < 0)
+            return -1;
+    return add_limit_names(module) < 0 ? -1 : PyModule_AddStringConstant(module, "VERSION", dx_version());
+}
+
+PyMODINIT_FUNC PyInit__native(void);
+
+PyMODINIT_FUNC PyInit__native(void)
+{
+    static PyModuleDef_Slot slots[] = {{Py_mod_exec, (void *)fill_module}, {0}};
+    static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "dimexpr._native", .m_slots = slots};
+    return PyModuleDef_Init(&definition);
+}

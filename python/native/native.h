@@ -1,0 +1,40 @@
+/* dimexpr._native, whose functions ../dimexpr/_native.pyi describes. Each call has a context of its own
+ * and returns plain Python data, so calls share nothing and no context grows old. */
+#ifndef DIMEXPR_NATIVE_H
+#define DIMEXPR_NATIVE_H
+
+#define PY_SSIZE_T_CLEAN
+#include <Python.h>
+
+#include <dimexpr/type.h>
+
+extern PyMethodDef formula_functions[], model_functions[], array_functions[];
+
+/* A function here that returns NULL or false has raised an exception, or has failed the context, which
+ * close_context() then turns into one. */
+
+/* Takes a list of (limit, value). Returns NULL only with an exception. */
+dx_ctx *open_context(PyObject *limits);
+
+/* Frees the context. Returns `result`, or drops it if the context has failed. */
+PyObject *close_context(dx_ctx *ctx, PyObject *result);
+
+/* Raises the exception that stands for `status`, and returns NULL. `subject` may be NULL. */
+PyObject *raise_status(dx_status status, const char *subject, const char *message);
+
+/* Returns whether the context is sound. Otherwise raises its failure as one of `subject`. */
+bool succeeded(const dx_ctx *ctx, const char *subject);
+
+/* Parses a list of (text, names of signed symbols). Free the result with PyMem_Free(). */
+const dx_expr **parse_formulas(dx_ctx *ctx, PyObject *formulas);
+
+/* Builders of Python objects. The first two give None for NULL. */
+PyObject *text_object(const char *text);
+PyObject *formula_object(dx_ctx *ctx, const dx_expr *formula);
+
+typedef PyObject *item_builder(dx_ctx *ctx, const void *source, size_t index);
+
+/* Returns a tuple of the first `count` items of `source`. */
+PyObject *tuple_object(dx_ctx *ctx, const void *source, size_t count, item_builder *item);
+
+#endif

@@ -1,0 +1,180 @@
+"""The kernels on DLPack arrays, judged by NumPy and PyTorch."""
+
+import gc
+import multiprocessing
+
+import numpy as np
+import pytest
+
+import dimexpr
+
+pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")  # NumPy's, of empty reductions.
+
+OPS = ["sum", "prod", "mean", "max", "min", "all", "any"]
+AXES = [None, 0, -1, np.int64(1), (0, 2), (2, -3), (0, 1, 2), ()]
+
+
+def numbers(shape, dtype=np.float64):
+    values = np.random.default_rng(0).normal(1, 1, shape)
+    return (values if np.dtype(dtype).kind == "f" else np.abs(2 * values).astype(int)).astype(dtype)
+
+
+def layouts(x):
+    read_only = x.copy()
+    read_only.flags.writeable = False
+    return [x, read_only, x.T, x[::-1, 1:, ::2], np.broadcast_to(x[:, :1], x.shape)]
+
+
+def assert_same(got, want):
+    assert (type(got), got.dtype, got.shape) == (np.ndarray, want.dtype, want.shape)
+    if want.dtype.kind == "f":
+        tolerance = 30 * np.finfo(want.dtype).eps
+        np.testing.assert_allclose(got, want, rtol=tolerance, atol=tolerance)
+    else:
+        np.testing.assert_array_equal(got, want)
+
+
+class Producer:
+    """An array of an unknown library, from before DLPack 1."""
+
+    def __init__(self, array):
+        self.array = array
+
+    def __dlpack__(self, stream=None):
+        return self.array.__dlpack__()
+
+    def __dlpack_device__(self):
+        return self.array.__dlpack_device__()
+
+
+@pytest.mark.parametrize("dtype", [np.float16, np.float32, np.float64, np.int8, np.uint16, np.int64, bool])
+@pytest.mark.parametrize("keepdims", [False, True])
+def test_reductions_agree_with_numpy(dtype, keepdims):
+    for x in layouts(numbers((3, 4, 5), dtype)):
+        for axis in AXES:
+            for op in OPS:
+                want = getattr(np, op)(x, axis=axis, keepdims=keepdims)
+                assert_same(dimexpr.reduce(x, op, axis, keepdims), want)
+            for correction in (0, 1, 0.5):
+                options = {"axis": axis, "keepdims": keepdims}
+                assert_same(
+                    dimexpr.var(x, correction=correction, **options), x.var(ddof=correction, **options)
+                )
+                assert_same(
+                    dimexpr.std(x, correction=correction, **options), x.std(ddof=correction, **options)
+                )
+
+
+@pytest.mark.parametrize(
+    ("shape", "axis"), [((), None), ((), ()), ((0, 3), 0), ((0, 3), 1), ((700, 900), None), ((700, 900), 0)]
+)
+def test_scalars_and_empty_and_large_arrays(shape, axis):
+    x = np.asarray(numbers(shape))
+    assert_same(dimexpr.var(x, axis), np.var(x, axis))
+
+
+@pytest.mark.parametrize("dtype", ["float64", np.float64, np.dtype("float64")])
+def test_dtype(dtype):
+    x = numbers((3, 4), np.float32)
+    assert_same(dimexpr.reduce(x, "sum", 0, dtype=dtype), x.sum(0, dtype=np.float64))
+
+
+@pytest.mark.parametrize("dtype", [bool, np.float16, np.int64, np.complex128])
+def test_broadcast_to(dtype):
+    for x in layouts(numbers((3, 1, 5), dtype))[:3]:
+        shape = (2, len(x), 4, x.shape[2])
+        assert_same(dimexpr.broadcast_to(x, shape), np.broadcast_to(x, shape))
+        assert_same(dimexpr.broadcast_to(x, [2, -1, 4, -1]), np.broadcast_to(x, shape))
+    assert_same(dimexpr.broadcast_to(np.ones((), dtype), 3), np.ones(3, dtype))
+    assert_same(dimexpr.broadcast_to(np.ones(1, dtype), (0, 2)), np.ones((0, 2), dtype))
+
+
+def test_out_is_filled_and_returned():
+    x, out = numbers((3, 4)), np.zeros((2, 4))
+    row = out[0]
+    assert dimexpr.var(x, 0, out=row) is row
+    dimexpr.broadcast_to(x[0, 0:1], 4, out=out[1])
+    assert_same(out, np.stack([x.var(0), np.full(4, x[0, 0])]))
+
+
+def test_the_input_is_not_copied():
+    terabytes = np.broadcast_to(np.ones((1, 1, 1)), (2**20, 2**20, 1))
+    assert dimexpr.broadcast_to(terabytes, (2**20, 2**20, 0)).size == 0
+
+
+def test_the_result_is_shared_and_outlives_its_holders():
+    x = numbers((3, 4))
+    result = dimexpr.var(Producer(x), 0)
+    assert isinstance(result, dimexpr.Array)
+    first, second = np.from_dlpack(result), np.from_dlpack(Producer(result))
+    assert np.shares_memory(first, second) and first.flags.writeable
+    assert_same(np.from_dlpack(dimexpr.reduce(result, "max")), x.var(0).max())
+    del result, first
+    gc.collect()
+    assert_same(second, x.var(0))
+
+
+@pytest.mark.parametrize("request_", [{"copy": True}, {"dl_device": (2, 0)}, {"stream": 1}])
+def test_a_result_refuses_what_it_cannot_do(request_):
+    with pytest.raises(BufferError):
+        dimexpr.var(Producer(numbers(3))).__dlpack__(**request_)
+
+
+@pytest.mark.parametrize(
+    ("action", "exception", "message"),
+    [
+        (lambda x: dimexpr.var(x.tolist()), TypeError, "not list"),
+        (lambda x: dimexpr.var(x, 2), dimexpr.ShapeError, "axis 2"),
+        (lambda x: dimexpr.var(x, (0, -2)), dimexpr.ShapeError, "twice"),
+        (lambda x: dimexpr.var(x, 1.0), TypeError, "float"),
+        (lambda x: dimexpr.var(x, range(65)), ValueError, "64 axes"),
+        (lambda x: dimexpr.var(x.astype(complex)), dimexpr.ShapeError, "complex128"),
+        (lambda x: dimexpr.var(x, 0, out=np.empty(2)), dimexpr.ShapeError, r"\(2, 3\).*must be"),
+        (lambda x: dimexpr.var(x, 0, out=np.empty(3, np.float32)), dimexpr.ShapeError, "float64"),
+        (lambda x: dimexpr.var(x, 0, out=np.empty(6)[::2]), ValueError, "compact"),
+        (lambda x: dimexpr.var(x, 0, out=x[0]), ValueError, "overlaps"),
+        (lambda x: dimexpr.var(x, 0, out=np.frombuffer(bytes(24))), ValueError, "read-only"),
+        (lambda x: dimexpr.reduce(x, "median"), ValueError, "one of sum"),
+        (lambda x: dimexpr.reduce(x, "sum", dtype="real"), ValueError, "no dtype"),
+        (lambda x: dimexpr.reduce(x[:0], "max"), dimexpr.ShapeError, r"\(0, 3\)"),
+        (lambda x: dimexpr.broadcast_to(x, (3, 3)), dimexpr.ShapeError, r"\(2, 3\)"),
+        (lambda x: dimexpr.broadcast_to(x, (2**55, 2, 3)), MemoryError, None),
+        (lambda x: dimexpr.broadcast_to(x, (2**62, 2, 3)), dimexpr.UndefinedError, "int64"),
+    ],
+)
+def test_mistakes(action, exception, message):
+    with pytest.raises(exception, match=message):
+        action(numbers((2, 3)))
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")  # Of forking with threads, which is the point.
+def test_a_forked_child_can_run_kernels():
+    x = numbers((700, 900))
+    want = dimexpr.var(x, 1)
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert_same(pool.apply_async(dimexpr.var, (x, 1)).get(timeout=60), want)
+
+
+@pytest.mark.parametrize("dtype", ["float16", "bfloat16", "float32", "float64"])
+def test_agreement_with_torch(dtype):
+    torch = pytest.importorskip("torch")
+    whole = torch.from_numpy(numbers((3, 4, 5))).to(getattr(torch, dtype))
+    for x in [whole, whole.permute(2, 0, 1), whole[1:, :, ::2], whole[:, :1].expand(3, 4, 5)]:
+        for axis in [None, 0, (0, -1)]:
+            torch.testing.assert_close(dimexpr.var(x, axis, True, 1), x.var(axis, keepdim=True))
+            torch.testing.assert_close(dimexpr.std(x, axis), x.std(axis, correction=0))
+            torch.testing.assert_close(dimexpr.reduce(x, "max", axis), x.amax(() if axis is None else axis))
+            total = dimexpr.reduce(x, "sum", axis, dtype=torch.float64)
+            torch.testing.assert_close(total, x.sum(axis, dtype=torch.float64))
+        assert torch.equal(dimexpr.broadcast_to(x, (2, *x.shape)), x.expand(2, *x.shape))
+
+
+def test_torch_shares_results():
+    torch = pytest.importorskip("torch")
+    x = numbers((3, 4))
+    result = dimexpr.var(Producer(x), 0)
+    assert torch.from_dlpack(result).data_ptr() == np.from_dlpack(result).ctypes.data
+    out = torch.empty(4, dtype=torch.float64)
+    assert dimexpr.var(x, 0, out=out) is out
+    weights = torch.nn.Parameter(torch.from_numpy(x), requires_grad=False)
+    torch.testing.assert_close(dimexpr.var(weights, 0), out)
