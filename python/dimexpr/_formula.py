@@ -1,4 +1,4 @@
-"""Formulas as Python values. Each holds its canonical text, and every operation parses its operands
+"""Formulas as Python values. Each holds its text, and every operation parses its operands
 into a context of its own. So formulas share nothing, and none pins the memory of another."""
 
 from __future__ import annotations
@@ -62,7 +62,7 @@ class Formula:
 
     Operators take formulas, their text, ints and Fractions. `/` is exact. Comparisons give conditions,
     which `&`, `|` and `~` join. A condition is True if it holds at every size and False if at none;
-    otherwise `bool()` raises UndecidedError. Sets and dicts tell formulas apart by their text.
+    otherwise `bool()` raises UndecidedError. Sets and dicts tell formulas apart by their canonical form.
     """
 
     __slots__ = ("_text",)
@@ -90,12 +90,12 @@ class Formula:
         return Formula, (0,), self._text
 
     def __setstate__(self, text: _native.Text) -> None:
-        # The release that wrote it may have had another canonical form.
-        self._text = _native.combine("+", [text])
+        self._text = text
 
     def __hash__(self) -> int:
-        constant = constant_in(str(self))
-        return hash(str(self) if constant is None else constant)
+        canonical = str(Formula(self))  # A report may have chosen another spelling.
+        constant = constant_in(canonical)
+        return hash(canonical if constant is None else constant)
 
     def __bool__(self) -> bool:
         answer = _native.decide([self._text])

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Iterable, Mapping
-from typing import SupportsIndex, TypeAlias, TypeVar
+from typing import Any, SupportsIndex, TypeAlias
 
 from . import _native
 from ._formula import Formula, symbol, text_of
 
 Assumptions: TypeAlias = Formula | str | bool | Iterable[Formula | str | bool]
 Limits: TypeAlias = Mapping[str, int]
-# A Mapping's keys are invariant, so a plain union would refuse a dict[str, int].
-Key = TypeVar("Key", bound=Formula | str)
+# A Formula or a str. A Mapping's keys are invariant, so that union would refuse a dict[str, int].
+Key: TypeAlias = Any
 
 
 def assumptions_of(assume: Assumptions) -> list[_native.Text]:

@@ -87,6 +87,14 @@ def test_formulas_outlive_their_report_and_join_others():
     assert dimexpr.prove(2 * half == dimexpr.symbol("height"), assume=rules)
 
 
+def test_a_formula_is_one_key_however_a_report_spells_it():
+    model = parse(
+        "g (float[1, 1, n] x) => (float[1, 1, ?] y) { y = MaxPool<kernel_shape=[3], strides=[2]>(x) }"
+    )
+    assert dimexpr.check(model).values["y"].shape[2] in {(dimexpr.symbol("n") - 3) // 2 + 1}
+    assert dimexpr.check(MISTAKE).errors[0].condition in {False}
+
+
 def test_a_symbol_for_contents_may_be_negative():
     model = parse("g (int64 start, int64 end, int64 step) => (int64[?] y) { y = Range(start, end, step) }")
     model.graph.initializer.extend(
