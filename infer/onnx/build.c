@@ -11,6 +11,7 @@ typedef struct builder {
     dx_graph *graph;
     dxi_arena scratch;
     size_t weight; /* Of the bodies and functions that were built so far, repeats included. */
+    size_t body_depth;
 } builder;
 
 /* A call that is being inlined. It gives values to the attributes that refer to the function's. */
@@ -41,7 +42,8 @@ static void build_scope(builder *b, dxi_scope *scope, const call *within)
 static void build_inner_scope(builder *b, dxi_scope *scope, const call *within,
                               const dx_value *const *arguments, size_t count)
 {
-    b->weight += scope->weight;
+    /* Each loop repeats all that is inside it, at a cost that grows with depth. Real models nest little. */
+    b->weight += scope->weight * (b->body_depth > 1 ? b->body_depth * b->body_depth : 1);
     if (b->weight > b->ctx->limits[DX_LIMIT_NODES]) {
         dxi_fail_limit(b->ctx, DX_LIMIT_NODES, "the work on subgraphs and functions");
         return;
@@ -62,7 +64,9 @@ static void build_body(void *payload, dx_graph *graph, const dx_value *const *ar
     (void)graph;
     const body *source = payload;
     dxi_scope *scope = source->scope;
+    source->builder->body_depth++;
     build_inner_scope(source->builder, scope, source->call, arguments, scope->inputs.count);
+    source->builder->body_depth--;
     for (size_t i = 0; i < scope->outputs.count; i++)
         results[i] = result_of(source->builder, scope, i);
 }

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { DEEPEST_TYPE = 16 };
+enum { DEEPEST_TYPE = 16, LONGEST_SIZE_NAME = 1024 /* It is printed again for every tensor. */ };
 
 typedef struct type_reader type_reader;
 
@@ -173,9 +173,11 @@ static const dx_expr *name_dim(const type_reader *r, size_t axis)
 
 static const dx_expr *read_input_dim(const type_reader *r, const dxi_name *name, size_t axis)
 {
-    if (name)
-        return meaning_of(r->model, name);
-    return r->input ? name_dim(r, axis) : NULL;
+    const dx_expr *size = name ? meaning_of(r->model, name) : r->input ? name_dim(r, axis) : NULL;
+    if (dx_expr_name(size) && strlen(dx_expr_name(size)) > LONGEST_SIZE_NAME)
+        dxi_fail(r->model->ctx, DX_ERR_FORMAT, "the name of the size %s is longer than %d bytes",
+                 dxi_quoted(r->model->ctx, dx_expr_name(size)), LONGEST_SIZE_NAME);
+    return size;
 }
 
 const dx_type *dxi_input_as_declared(dx_onnx *model, const dxi_definition *input)

@@ -4,7 +4,8 @@
 enum {
     MOST_CANDIDATES = 4096, /* On each side of a bound value. */
     PROOF_COST = 64,        /* A proof counts as so many candidates. */
-    MOST_SUGGESTIONS = 4
+    MOST_SUGGESTIONS = 4,
+    FEW_CONDITIONS = 64 /* Among so few, those that bear on a size only through others count too. */
 };
 
 static const dx_expr *substitute(dx_ctx *ctx, const dx_expr *formula, const dx_expr *const *sizes,
@@ -42,11 +43,14 @@ static const dx_expr *demands_on(const dx_report *report, size_t index, const dx
         return NULL;
     values[index] = size;
     const dx_expr *all = substitute(ctx, broken, report->bound_sizes.items, values, count);
-    for (size_t i = 0; i < assumed + dx_graph_requirement_count(report->general); i++) {
+    size_t total = assumed + dx_graph_requirement_count(report->general);
+    for (size_t i = 0; i < total; i++) {
         const dx_expr *condition = i < assumed
                                        ? report->assumptions.items[i]
                                        : dx_graph_requirement(report->general, i - assumed)->condition;
         bool relevant = mentions(ctx, condition, size);
+        if (!relevant && total > FEW_CONDITIONS)
+            continue;
         condition = substitute(ctx, condition, report->bound_sizes.items, values, count);
         /* What is false whatever this size is has an error of its own. */
         if (relevant || dx_expr_kind(condition) != DX_FALSE)

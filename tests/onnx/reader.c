@@ -214,6 +214,22 @@ Test(reader, refuses_deep_subgraphs)
     expect_limit(ctx, &model, DX_LIMIT_GRAPH_NESTING);
 }
 
+Test(reader, refuses_loops_that_repeat_one_another_without_end)
+{
+    enum { DEPTH = 24 };
+    dx_ctx *ctx = dx_ctx_new();
+    dxi_buffer model = {.arena = &ctx->arena};
+    dxi_append(&model, "1:8 7{" X INPUT("k", "1{1:7 2{}}"));
+    for (int i = 0; i < DEPTH; i++)
+        dxi_append(&model,
+                   "1{4'Loop'" IN("k") IN("") IN("x") OUT("y") "5{1'body' 6{11{1'i'} 11{1'c'} 11{1'x'}");
+    dxi_append(&model, NODE("Concat", IN("x") IN("x") OUT("y") INT_ATTRIBUTE("axis", 0)));
+    for (int i = 0; i < DEPTH; i++)
+        dxi_append(&model, OUTPUT("c") Y "}}}");
+    dxi_append(&model, "}" OPSET("", 18));
+    expect_limit(ctx, &model, DX_LIMIT_NODES);
+}
+
 Test(reader, refuses_every_truncation)
 {
     dx_ctx *ctx = dx_ctx_new();
