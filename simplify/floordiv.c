@@ -3,6 +3,8 @@
 #include "simplify/factor.h"
 #include "simplify/interval.h"
 
+enum { MOST_TERMS_TO_JOIN = 32 };
+
 /* A defined quotient has no divisor of 0, so ">= 0" is enough. */
 static bool is_positive_divisor(dx_ctx *ctx, const dx_expr *divisor)
 {
@@ -110,4 +112,38 @@ const dx_expr *dxi_floordiv(dx_ctx *ctx, const dx_expr *a, const dx_expr *b)
 const dx_expr *dxi_mod(dx_ctx *ctx, const dx_expr *a, const dx_expr *b)
 {
     return dxi_sub(ctx, a, dxi_mul(ctx, b, dxi_floordiv(ctx, a, b)));
+}
+
+/* Returns (x + 1) // 2 for the atom x // 2 and the reverse, with their sum in `*both`; else NULL. */
+static const dx_expr *other_half(dx_ctx *ctx, dxi_term term, const dx_expr **both)
+{
+    if (!dxi_term_is(term, DX_FLOORDIV) || !dxi_is_integer(term.atoms[0]->operands[1], 2))
+        return NULL;
+    const dx_expr *dividend = term.atoms[0]->operands[0];
+    bool rounds_up = dxi_int_is(dxi_poly_constant(dxi_poly_of(ctx, dividend)), 1);
+    const dx_expr *other = dxi_offset(ctx, dividend, dxi_small(rounds_up ? -1 : 1));
+    *both = rounds_up ? other : dividend;
+    return dxi_node2(ctx, DX_FLOORDIV, other, term.atoms[0]->operands[1]);
+}
+
+const dx_expr *dxi_join_halves(dx_ctx *ctx, const dx_expr *whole)
+{
+    if (whole->kind != DX_ADD || whole->count > MOST_TERMS_TO_JOIN)
+        return whole;
+    dxi_poly poly = dxi_poly_of(ctx, whole);
+    const dx_expr *best = whole;
+    size_t fewest = poly.count;
+    for (size_t i = 0; i < poly.count; i++) {
+        const dx_expr *both, *other = other_half(ctx, poly.items[i], &both);
+        if (!other)
+            continue;
+        dxi_poly joined = dxi_poly_without(ctx, poly, i);
+        dxi_poly_add(ctx, &joined, dxi_sub(ctx, both, other), dxi_constant_term(poly.items[i].coefficient));
+        const dx_expr *candidate = dxi_poly_expr(ctx, &joined);
+        if (joined.count < fewest) {
+            best = candidate;
+            fewest = joined.count;
+        }
+    }
+    return best == whole ? whole : dxi_join_halves(ctx, best);
 }

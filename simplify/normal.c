@@ -17,7 +17,7 @@ const dx_expr *dxi_apply(dx_ctx *ctx, dx_kind kind, const dx_expr *const *operan
     case DX_NEGATIVE:
         return dxi_neg(ctx, operands[0]);
     case DX_ADD:
-        return dxi_sum(ctx, operands, count);
+        return dxi_join_halves(ctx, dxi_sum(ctx, operands, count));
     case DX_MUL:
         return dxi_product(ctx, operands, count);
     case DX_MAX:

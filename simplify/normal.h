@@ -59,6 +59,8 @@ const dx_expr *dxi_offset(dx_ctx *ctx, const dx_expr *a, dxi_int amount);
 const dx_expr *dxi_neg(dx_ctx *ctx, const dx_expr *a);
 const dx_expr *dxi_floordiv(dx_ctx *ctx, const dx_expr *a, const dx_expr *b);
 const dx_expr *dxi_mod(dx_ctx *ctx, const dx_expr *a, const dx_expr *b);
+/* Shortens a sum by x // 2 + (x + 1) // 2 == x, which padding split over two sides needs. */
+const dx_expr *dxi_join_halves(dx_ctx *ctx, const dx_expr *whole);
 /* `kind` is DX_MAX or DX_MIN. */
 const dx_expr *dxi_extremum(dx_ctx *ctx, dx_kind kind, const dx_expr *const *operands, size_t count);
 const dx_expr *dxi_broadcast(dx_ctx *ctx, const dx_expr *const *operands, size_t count);

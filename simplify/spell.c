@@ -245,17 +245,23 @@ static const dx_expr *spell(speller *s, const dx_expr *normal)
     return spelling;
 }
 
-/* Rewrites that stop at a budget can leave a form that reads back simpler, so this repeats until it
- * reads back the same. That makes simplifying idempotent. */
+/* Rewrites that stop at a budget can leave a form that reads back as another, so this repeats until a
+ * form comes round again, and takes the least of that cycle. That makes simplifying idempotent. */
 const dx_expr *dxi_spell(dx_ctx *ctx, const dx_expr *normal)
 {
     speller s = {.ctx = ctx};
-    const dx_expr *spelling = spell(&s, normal);
-    for (int round = 0; round < MOST_RESPELLINGS && dxi_normal(ctx, spelling) != normal; round++) {
-        normal = dxi_normal(ctx, spelling);
-        spelling = spell(&s, normal);
+    const dx_expr *forms[MOST_RESPELLINGS];
+    for (size_t count = 0; count < MOST_RESPELLINGS;) {
+        forms[count++] = normal;
+        normal = dxi_normal(ctx, spell(&s, normal));
+        for (size_t first = 0; first < count; first++) {
+            if (forms[first] == normal) {
+                dxi_sort(forms + first, count - first);
+                return spell(&s, forms[first]);
+            }
+        }
     }
-    return spelling;
+    return spell(&s, normal);
 }
 
 const dx_expr *dxi_spell_short(dx_ctx *ctx, const dx_expr *normal)
