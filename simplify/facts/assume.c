@@ -316,8 +316,17 @@ static bool assume(dx_facts *facts, const dx_expr *condition)
     dxi_expect_condition(ctx, condition);
     dxi_begin_call(facts);
     DXI_PUSH(&facts->arena, facts->given, condition);
-    return file_with_consequences(facts, dxi_domain(ctx, condition)) &&
-           file_with_consequences(facts, dxi_normal(ctx, condition));
+    const dx_expr *normal = dxi_normal(ctx, condition);
+    dxi_scope unfiled = dxi_save(facts);
+    bool is_consistent = true;
+    DXI_GUARDED(ctx, true,
+                is_consistent = file_with_consequences(facts, dxi_domain(ctx, condition)) &&
+                                file_with_consequences(facts, normal));
+    /* Past a limit the fact goes unused in proofs, though a counterexample must still satisfy it. */
+    if (ctx->status == DX_ERR_LIMIT)
+        dxi_restore(facts, unfiled);
+    dxi_forgive_or_raise(ctx, DX_ERR_LIMIT);
+    return is_consistent;
 }
 
 dx_status dx_facts_assume(dx_facts *facts, const dx_expr *condition)

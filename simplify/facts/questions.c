@@ -14,19 +14,33 @@ static const dxi_results *cached(const dx_facts *facts, const dx_expr *expr)
     return expr && dxi_ok(facts->ctx) ? dxi_cached(facts, expr) : NULL;
 }
 
-static const dx_expr *simplify(dx_facts *facts, const dx_expr *expr)
+static const dx_expr *rewrite_fully(dx_facts *facts, const dx_expr *normal)
 {
-    dxi_begin_call(facts);
-    const dx_expr *result = dxi_normal(facts->ctx, expr), *before = NULL;
+    const dx_expr *result = normal, *before = NULL;
     for (int round = 0; round < MOST_ROUNDS && result != before; round++) {
         before = result;
         result = dxi_reduce(facts, result);
         if (dx_expr_is_condition(result))
             result = dxi_shorten(facts, result);
     }
-    result = dxi_spell(facts->ctx, result);
-    dxi_results_of(facts, expr)->simplified = result;
     return result;
+}
+
+/* If using the facts runs into a limit, the canonical form is still a right answer. */
+static const dx_expr *simplify(dx_facts *facts, const dx_expr *expr)
+{
+    dx_ctx *ctx = facts->ctx;
+    dxi_begin_call(facts);
+    const dx_expr *normal = dxi_normal(ctx, expr);
+    dxi_results *results = dxi_results_of(facts, expr);
+    size_t steps = ctx->steps;
+    DXI_GUARDED(ctx, true, results->simplified = dxi_spell(ctx, rewrite_fully(facts, normal)));
+    dxi_forgive_or_raise(ctx, DX_ERR_LIMIT);
+    if (!results->simplified) {
+        ctx->steps = steps;
+        results->simplified = dxi_spell(ctx, normal);
+    }
+    return results->simplified;
 }
 
 const dx_expr *dx_facts_simplify(dx_facts *facts, const dx_expr *expr)
@@ -114,6 +128,7 @@ dx_range dx_facts_bounds(dx_facts *facts, const dx_expr *expr)
     if (results && results->has_bounds)
         return results->bounds;
     DXI_GUARDED(facts->ctx, expr, range = bounds(facts, expr));
+    dxi_forgive(facts->ctx, DX_ERR_LIMIT);
     return range;
 }
 
@@ -186,7 +201,7 @@ static dx_verdict settle(dx_facts *facts, const dx_expr *claim, const dx_expr *n
     if (outcome == DXI_NO_POINT)
         return DX_PROVED;
     bool is_refuted =
-        outcome == DXI_POINT ? dxi_refute_at_point(&problem, claim) : dxi_refute_far_out(&problem, claim);
+        outcome == DXI_POINT ? dxi_refute_at_point(&problem, claim) : dxi_refute_exactly(&problem, claim);
     return is_refuted ? DX_REFUTED : DX_UNKNOWN;
 }
 

@@ -5,7 +5,7 @@
 #include "simplify/facts/reduce.h"
 #include "simplify/prover/samples.h"
 
-/* Values past int64 are tried for this many symbols. */
+/* The symbols that dxi_refute_exactly() raises. */
 enum { MOST_FAR_SYMBOLS = 4 };
 
 /* Values of the symbols that have no replacement. */
@@ -130,11 +130,11 @@ bool dxi_refute_at_point(dxi_problem *problem, const dx_expr *claim)
     return is_counterexample(&chosen, claim);
 }
 
-/* Returns the size of the largest constant term among the problem's comparisons. */
+/* Returns the size of the largest constant term among the problem's comparisons, or 2 if that is more. */
 static dxi_int largest_constant(const dxi_problem *problem)
 {
     dx_ctx *ctx = problem->facts->ctx;
-    dxi_int largest = dxi_small(0);
+    dxi_int largest = dxi_small(2);
     for (size_t i = 0; i < problem->conditions.count; i++) {
         const dx_expr *condition = problem->conditions.items[i];
         if (!dxi_is_comparison(condition->kind))
@@ -146,12 +146,10 @@ static dxi_int largest_constant(const dxi_problem *problem)
     return largest;
 }
 
-bool dxi_refute_far_out(dxi_problem *problem, const dx_expr *claim)
+bool dxi_refute_exactly(dxi_problem *problem, const dx_expr *claim)
 {
     dx_ctx *ctx = problem->facts->ctx;
     dxi_int far = largest_constant(problem);
-    if (far.small <= INT32_MAX)
-        return false;
     assignment least = new_assignment(problem->facts);
     if (is_counterexample(&least, claim))
         return true;

@@ -8,7 +8,13 @@ typedef struct dxi_samples {
     uint64_t version;
 } dxi_samples;
 
-enum { ALL_LANES = (1 << LANES) - 1, SCATTERED_ROUNDS = 48, SHRINK_PASSES = 3, SHRINK_ROUNDS = 32 };
+enum {
+    ALL_LANES = (1 << LANES) - 1,
+    SCATTERED_ROUNDS = 48,
+    SHRINK_PASSES = 3,
+    SHRINK_ROUNDS = 32,
+    SHRINK_STEPS = 20000
+};
 
 enum { ROUND_NUMBER = 64 * 3 * 5 * 7 };
 
@@ -220,6 +226,7 @@ bool dxi_try_samples(dxi_problem *problem)
 static uint64_t choose_points(const dxi_problem *problem)
 {
     uint64_t points = ++problem->facts->clock;
+    dxi_step(problem->facts->ctx, problem->symbols.count);
     for (size_t i = 0; i < problem->symbols.count; i++) {
         dxi_samples *slot = slot_of(problem->facts, problem->symbols.items[i]);
         *slot = everywhere(problem->point[i], true);
@@ -281,11 +288,10 @@ bool dxi_try_scattered(dxi_problem *problem)
 {
     uint64_t noise = 0;
     for (unsigned round = 0; round < SCATTERED_ROUNDS; round++) {
-        uint64_t points = ++problem->facts->clock;
+        uint64_t points = choose_points(problem);
         for (size_t i = 0; i < problem->symbols.count; i++) {
             const dxi_known *known = dxi_known_of(problem->facts, problem->symbols.items[i]);
             dxi_samples *slot = slot_of(problem->facts, problem->symbols.items[i]);
-            *slot = (dxi_samples){.valid = ALL_LANES, .version = points};
             for (size_t lane = 0; lane < LANES; lane++) {
                 noise = dxi_hash_mix(noise, lane + 1);
                 slot->at[lane] = scattered_value(known, noise, round);
@@ -324,10 +330,12 @@ static bool shrink_symbol(dxi_problem *problem, size_t index)
 
 void dxi_shrink(dxi_problem *problem)
 {
+    const dx_ctx *ctx = problem->facts->ctx;
+    size_t last_step = ctx->steps + SHRINK_STEPS;
     bool moved = true;
     for (int pass = 0; pass < SHRINK_PASSES && moved; pass++) {
         moved = false;
-        for (size_t i = 0; i < problem->symbols.count; i++)
+        for (size_t i = 0; i < problem->symbols.count && ctx->steps < last_step; i++)
             moved |= shrink_symbol(problem, i);
     }
 }

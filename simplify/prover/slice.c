@@ -14,6 +14,7 @@ static void take(slicer *slice, const dx_expr *condition)
     dx_ctx *ctx = problem->facts->ctx;
     DXI_PUSH(&ctx->scratch, problem->conditions, condition);
     dx_exprs symbols = dxi_symbols(ctx, condition);
+    dxi_step(ctx, symbols.count);
     for (size_t i = 0; i < symbols.count; i++)
         if (dxi_first_visit(dxi_entry_of(problem->facts, symbols.items[i]), slice->visit))
             DXI_PUSH(&ctx->scratch, problem->symbols, symbols.items[i]);
@@ -40,7 +41,7 @@ static slicer start(dx_facts *facts, const dx_expr *const *goals, size_t count)
 
 static dxi_problem finish(dxi_problem problem)
 {
-    problem.point = DXI_SCRATCH(problem.facts->ctx, int64_t, problem.symbols.count);
+    problem.point = DXI_NEW_ZEROED(&problem.facts->ctx->scratch, int64_t, problem.symbols.count);
     return problem;
 }
 

@@ -236,6 +236,18 @@ Test(facts, a_long_chain_of_equations_stays_within_the_limits)
     cr_expect_eq(dx_facts_compare(facts, symbols[0], symbols[LENGTH - 1]), DX_EQUAL);
 }
 
+Test(facts, a_limit_weakens_the_answer_and_fails_nothing)
+{
+    dx_facts *facts = given("a == b**8; c == 7");
+    const dx_expr *formula = dx_simplify(ctx, parsed("a**3 + c")),
+                  *fact = dx_simplify(ctx, parsed("a**3 > c"));
+    dx_ctx_set_limit(ctx, DX_LIMIT_STEPS, 20);
+    cr_expect_eq(dx_facts_simplify(facts, formula), formula);
+    cr_expect_eq(dx_facts_assume(facts, fact), DX_OK);
+    dx_ctx_set_limit(ctx, DX_LIMIT_STEPS, 100000);
+    cr_expect_neq(dx_facts_prove(facts, parsed("b >= 2"), NULL), DX_REFUTED);
+}
+
 Test(facts, misuse_fails_cleanly)
 {
     dx_facts *facts = given("m == 0");

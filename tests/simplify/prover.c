@@ -91,6 +91,7 @@ Test(prover, counterexamples_are_small_and_whole)
         {"a <= 50; b <= 50", "a*b < 2500", "a=50 b=50 "},
         {"total == past + seq; x > y; y >= 3", "total > past", "past=0 seq=0 total=0 x=4 y=3 "},
         {"", "n < 2**70", "n=1180591620717411303424 "},
+        {"", "(a + b + 1)**500 >= z", "a=0 b=0 z=2 "},
         {"", "n == 2**70", "n=0 "},
     };
     for (size_t i = 0; i < DX_COUNT(cases); i++) {
@@ -139,6 +140,18 @@ Test(prover, what_is_too_hard_ends_in_unknown)
     dx_facts *facts = given("a >= 1; b >= 1");
     cr_expect_eq(dx_facts_prove(facts, parsed("a**3 + b**3 != c**3"), NULL), DX_UNKNOWN);
     cr_expect_eq(dx_ctx_status(ctx), DX_OK);
+}
+
+Test(prover, a_claim_on_thousands_of_symbols_gets_a_verdict)
+{
+    enum { WIDTH = 3000 };
+    const dx_expr *terms[WIDTH];
+    for (int i = 0; i < WIDTH; i++)
+        terms[i] = dx_floordiv(ctx, dx_fresh_symbol(ctx, "a", false), dx_integer(ctx, i + 2));
+    dx_point point;
+    cr_assert_eq(dx_facts_prove(given(""), dx_ge(ctx, dx_sum(ctx, terms, WIDTH), parsed("z")), &point),
+                 DX_REFUTED);
+    cr_expect_eq(point.symbols.count, WIDTH + 1);
 }
 
 /* DIMEXPR_TEST_CLAIMS sets how many, for a long run. */

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { MOST_FACTS = 6 };
+enum { MOST_FACTS = 6, FUZZ_PROOF_STEPS = 25000 };
 
 typedef struct trial {
     dx_ctx *ctx;
@@ -182,6 +182,8 @@ const char *check_random_claims(choices *from, claim_tally *tally)
         t.source.symbols[1] = dx_fresh_symbol(t.ctx, "u", false);
     if (one_in(from, 16)) /* Small enough to leave products unexpanded. */
         dx_ctx_set_limit(t.ctx, DX_LIMIT_PRODUCT_TERMS, 6);
+    if (!from->seeded) /* A fuzzer is drawn to the claims that use up the whole budget. */
+        dx_ctx_set_limit(t.ctx, DX_LIMIT_PROOF_STEPS, FUZZ_PROOF_STEPS);
     t.facts = dx_facts_new(t.ctx);
     enumerate_points(&t.source, &t.allowed);
 

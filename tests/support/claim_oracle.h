@@ -11,7 +11,7 @@ typedef struct claim_tally {
 } claim_tally;
 
 /* Makes some facts and a few claims under them. Returns what is wrong, or NULL; the text is valid
- * until the next check. Only a formula with huge integers may reach a limit. */
+ * until the next check. */
 const char *check_random_claims(choices *from, claim_tally *tally);
 
 #endif
