@@ -67,7 +67,9 @@ def row(name: str, nodes: int, ours: float, *peers: float | None) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("models", type=Path, help="a folder of .onnx files; those named deep_* get a row each")
+    parser.add_argument(
+        "models", type=Path, help="a folder of .onnx files; those named deep_* get a row each"
+    )
     parser.add_argument("--binary", type=Path, default=Path("build/release/dimexpr"))
     args = parser.parse_args()
     paths = [path for path in sorted(args.models.glob("*.onnx")) if ".annotated" not in path.suffixes]

@@ -34,7 +34,9 @@ def write_model(path: Path, head: onnx.GraphProto, block: onnx.GraphProto, count
     with path.open("wb") as file:
         file.write(model.SerializeToString() + GRAPH_TAG + varint(len(start) + count * len(template)) + start)
         for index in range(count):
-            file.write(template.replace(b"<<<<<<<", b"%07d" % index).replace(b">>>>>>>", b"%07d" % (index + 1)))
+            file.write(
+                template.replace(b"<<<<<<<", b"%07d" % index).replace(b">>>>>>>", b"%07d" % (index + 1))
+            )
 
 
 def head_graph(width: int) -> onnx.GraphProto:

@@ -78,9 +78,9 @@ bool parse_arguments(const command *cmd, int count, const char *const *words, ar
         if (id != OPTION_COUNT) {
             bool takes_next = !equals && known[id].example && i + 1 < count;
             ok = add_option(args, id, equals ? equals + 1 : takes_next ? words[++i] : NULL);
-        } else if (options_ended || strncmp(word, "--", 2) != 0) {
+        } else if (options_ended || word[0] != '-' || (cmd->takes_formula && word[1] != '-')) {
             ok = add_operand(cmd, args, word);
-        } else if (word[2]) {
+        } else if (strcmp(word, "--") != 0) {
             complain("%s has no option %s; see `dimexpr %s --help`", cmd->name, word, cmd->name);
             ok = false;
         } else {

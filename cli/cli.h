@@ -41,6 +41,7 @@ typedef struct command {
     const char *name;
     const char *operands[MOST_OPERANDS]; /* Their names. */
     unsigned options;                    /* A bit for each option_id that it takes. */
+    bool takes_formula;                  /* Which may start with a minus sign. */
     const char *help;
     int (*run)(dx_ctx *ctx, const arguments *args);
 } command;

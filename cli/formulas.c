@@ -71,6 +71,16 @@ static bool take_binding(dx_ctx *ctx, void *state, const char *name, const char 
            (assume(ctx, list->facts, dx_eq(ctx, symbol, integer)) && add_replacement(list, symbol, integer));
 }
 
+/* Substituting simplifies first, and so would give `n // n` a value at 0. */
+static const dx_expr *evaluate_or_substitute(dx_ctx *ctx, const dx_expr *formula, const replacements *list)
+{
+    const dx_expr *value = dx_evaluate(ctx, formula, list->from, list->to, list->count);
+    if (dx_ctx_status(ctx) != DX_ERR_ARGUMENT)
+        return value;
+    dx_ctx_clear(ctx); /* Some symbol has no value. */
+    return dx_substitute(ctx, formula, list->from, list->to, list->count);
+}
+
 /* Applies all options of one kind at once. Returns NULL, having complained, on failure. */
 static const dx_expr *replace(dx_ctx *ctx, const arguments *args, option_id id, dx_facts *facts,
                               const dx_expr *formula)
@@ -78,6 +88,8 @@ static const dx_expr *replace(dx_ctx *ctx, const arguments *args, option_id id, 
     replacements list = {.facts = facts};
     if (!formula || !take_pairs(ctx, args, id, id == OPTION_BIND ? take_binding : take_substitution, &list))
         formula = NULL;
+    else if (id == OPTION_BIND && list.count > 0)
+        formula = evaluate_or_substitute(ctx, formula, &list);
     else if (list.count > 0)
         formula = dx_substitute(ctx, formula, list.from, list.to, list.count);
     free((void *)list.from);
@@ -149,6 +161,7 @@ const command simplify_command = {
     .name = "simplify",
     .operands = {"EXPR"},
     .options = 1U << OPTION_ASSUME | 1U << OPTION_SUBST | 1U << OPTION_BIND,
+    .takes_formula = true,
     .run = simplify,
     .help = "usage: dimexpr simplify EXPR [OPTION]...\n"
             "\n"
@@ -162,6 +175,7 @@ const command prove_command = {
     .name = "prove",
     .operands = {"CLAIM"},
     .options = 1U << OPTION_ASSUME | 1U << OPTION_BATCH,
+    .takes_formula = true,
     .run = prove,
     .help = "usage: dimexpr prove CLAIM [OPTION]...\n"
             "       dimexpr prove --batch FILE\n"

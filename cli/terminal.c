@@ -47,7 +47,7 @@ bool succeeded(const dx_ctx *ctx, const char *subject)
     dx_status status = dx_ctx_status(ctx);
     if (status != DX_OK)
         complain("%s%s%s%s", subject ? subject : "", subject ? ": " : "", dx_ctx_message(ctx),
-                 status == DX_ERR_LIMIT ? "; --limit can raise it" : "");
+                 status == DX_ERR_LIMIT ? " (see --limit)" : "");
     return status == DX_OK;
 }
 

@@ -66,11 +66,22 @@ static dxi_span finish_message(const annotator *a, dxi_buffer *out, dxi_span old
 
 /* Types. Each function takes the message that the file has in that place, or none. */
 
+/* Returns whether the file's dim says more than a symbol that inference made up: it is the author's name
+ * for a size of an output, or a number that no new input shape has made stale. */
+static bool says_more(const annotator *a, dxi_span dim, bool is_output)
+{
+    for (dxi_fields field = dxi_fields_of(a->ctx, dim); dxi_next_field(&field);) {
+        if (field.number == DIM_PARAM)
+            return is_output && field.payload.size > 0;
+        if (field.number == DIM_VALUE)
+            return (int64_t)field.integer >= 0 && a->model->replaced_inputs.count == 0;
+    }
+    return false;
+}
+
 static dxi_span encode_dim(annotator *a, const dx_expr *dim, dxi_span old, bool is_output)
 {
-    /* The author's name for a size that depends on contents says more than ours. */
-    bool has_name = dxi_find_field(a->ctx, old, DIM_PARAM).size > 0;
-    if (!dim || (is_output && has_name && dim->flags & DXI_GENERATED))
+    if (!dim || (dim->flags & DXI_GENERATED && says_more(a, old, is_output)))
         return old;
     dxi_buffer out = {.arena = &a->scratch};
     int64_t size = 0;
