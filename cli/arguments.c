@@ -71,7 +71,9 @@ static bool has_operands(const command *cmd, const arguments *args)
 bool parse_arguments(const command *cmd, int count, const char *const *words, arguments *args)
 {
     args->options = calloc((size_t)count + 1, sizeof(option));
-    bool ok = args->options || out_of_memory(), options_ended = false;
+    if (!args->options)
+        return out_of_memory();
+    bool ok = true, options_ended = false;
     for (int i = 0; i < count && ok; i++) {
         const char *word = words[i], *equals = strchr(word, '=');
         option_id id = options_ended ? OPTION_COUNT : identify(cmd, word);

@@ -110,7 +110,7 @@ static size_t count_fields(dxi_span message)
 
 static size_t pick(unsigned *seed, size_t count)
 {
-    return (size_t)rand_r(seed) % count;
+    return count ? (size_t)rand_r(seed) % count : 0;
 }
 
 static dxi_fields field_at(dxi_span message, size_t index)

@@ -161,9 +161,9 @@ static bool can_encode(const dx_type *type)
 
 static void add_piece(annotator *a, dxi_span piece)
 {
-    dxi_span *last = a->pieces.count > 0 ? &a->pieces.items[a->pieces.count - 1] : NULL;
-    if (last && last->bytes + last->size == piece.bytes)
-        last->size += piece.size;
+    size_t last = a->pieces.count - 1;
+    if (a->pieces.count > 0 && a->pieces.items[last].bytes + a->pieces.items[last].size == piece.bytes)
+        a->pieces.items[last].size += piece.size;
     else
         (void)DXI_PUSH(&a->lasting, a->pieces, piece);
 }

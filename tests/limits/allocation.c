@@ -35,6 +35,11 @@ Test(allocation, onnx)
     expect_clean_failures(onnx_scenario);
 }
 
+Test(allocation, bound_sizes)
+{
+    expect_clean_failures(bound_sizes_scenario);
+}
+
 Test(allocation, control_flow)
 {
     expect_clean_failures(control_flow_scenario);

@@ -107,6 +107,22 @@ void onnx_scenario(dx_ctx *ctx, answer *out)
     add_to_answer(out, dx_status_text(dx_onnx_annotate(model, dx_report_graph(report), discard, NULL)));
 }
 
+void bound_sizes_scenario(dx_ctx *ctx, answer *out)
+{
+    /* clang-format off */
+    dx_onnx *model = read_model(ctx, MODEL(
+        INPUT("x", FLOATS(SIZE(8))) INITIALIZER("fours", "1:2 2:7 7:-1 7:4")
+        NODE("Reshape", IN("x") IN("fours") OUT("y")) OUTPUT("y")));
+    /* clang-format on */
+    dx_onnx_set_input(model, "x", dx_type_parse(ctx, "[n]"));
+    for (int64_t size = 4; size <= 5; size++) {
+        dx_report *report = dx_onnx_report(model);
+        dx_report_bind(report, "n", size);
+        dx_report_run(report);
+        add_to_answer(out, dx_report_text(report, 0));
+    }
+}
+
 void control_flow_scenario(dx_ctx *ctx, answer *out)
 {
     /* clang-format off */

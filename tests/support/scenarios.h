@@ -16,7 +16,8 @@ typedef void scenario(dx_ctx *ctx, answer *out);
 /* Adds a line. NULL is an empty one. */
 void add_to_answer(answer *out, const char *line);
 
-scenario formula_scenario, prover_scenario, compiler_scenario, onnx_scenario, control_flow_scenario;
+scenario formula_scenario, prover_scenario, compiler_scenario, onnx_scenario, bound_sizes_scenario,
+    control_flow_scenario;
 
 /* Fails each allocation of the scenario in turn, once and then for good. Returns what is wrong, or NULL
  * if each run gave the right answer or DX_ERR_NOMEM, left a usable context, and leaked nothing. Past
