@@ -5,7 +5,8 @@
 /* Returns the latest premise of that kind among `conditions`, or NULL. */
 static const dxi_premise *latest_among(const dx_graph *graph, dx_exprs conditions, dxi_premise_kind kind)
 {
-    for (size_t i = graph->premises.count; i--;)
+    /* The last of them is the one that was refused. */
+    for (size_t i = conditions.count > 1 ? graph->premises.count : 0; i--;)
         for (size_t k = 0; k < conditions.count; k++)
             if (graph->premises.items[i].kind == kind &&
                 graph->premises.items[i].condition == conditions.items[k])

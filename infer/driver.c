@@ -86,7 +86,7 @@ static bool run_rule(dx_node *node, const dxi_op_def *row, const dxi_signature *
 {
     dx_graph *graph = node->graph;
     const dxi_mark mark = dxi_arena_mark(&graph->scratch);
-    dx_site site = {graph->ctx, graph, node, row->payload};
+    dx_site site = {graph->ctx, graph, node, row->payload, .opaque = has_opaque_input(node)};
     site.outputs = DXI_NEW(&graph->scratch, const dx_type *, node->output_count);
     if (dxi_ok(graph->ctx))
         dxi_apply_signature(&site, signature);
@@ -96,10 +96,9 @@ static bool run_rule(dx_node *node, const dxi_op_def *row, const dxi_signature *
         row->rule(graph->ctx, &site);
     graph->running = outer;
     recover(&site);
-    const bool opaque = has_opaque_input(node);
     for (size_t i = 0; i < node->output_count && !site.rejected && dxi_ok(graph->ctx); i++) {
         node->outputs[i].type = site.outputs[i];
-        node->outputs[i].opaque = opaque && !dxi_is_fully_typed(site.outputs[i]);
+        node->outputs[i].opaque = site.opaque && !dxi_is_fully_typed(site.outputs[i]);
     }
     dxi_arena_rewind(&graph->scratch, mark);
     return !site.rejected;
@@ -201,7 +200,9 @@ const dx_type **dxi_call_body(dx_site *site, const dxi_body *body, const dx_type
     graph->trials.count = graph->outer_trials;
     graph->outer_trials = outer_trials;
     leave(site->node);
-    for (size_t i = 0; i < body->result_count && dxi_ok(graph->ctx); i++)
+    for (size_t i = 0; i < body->result_count && dxi_ok(graph->ctx); i++) {
         types[i] = results[i] ? dxi_settle(graph, results[i]->type) : dxi_unknown_type(graph->ctx);
+        site->opaque |= results[i] && results[i]->opaque;
+    }
     return dxi_ok(graph->ctx) ? types : NULL;
 }

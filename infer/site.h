@@ -15,6 +15,7 @@ struct dx_site {
     const void *payload;
     const dx_type **outputs;
     bool stopped, rejected;
+    bool opaque; /* An input, or a result of a body, is. */
 };
 
 /* Values and diagnostics. */

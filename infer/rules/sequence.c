@@ -46,11 +46,16 @@ static bool find_place(const dx_type *list, const dx_expr *position, size_t *pla
     return true;
 }
 
+/* `element` is for a list with no items. */
 static void set_items(dx_ctx *ctx, dx_site *site, const dx_type *const *items, size_t count,
                       const dx_type *element)
 {
-    dx_set_output_type(
-        site, 0, count ? dx_list_type(ctx, items, count) : dxi_uniform_list_type(ctx, element, DXI_INT(0)));
+    enum { MOST_ITEMS = 1024 }; /* Each reader of the list pays for all of them. */
+    const dx_type *list =
+        count ? dx_list_type(ctx, items, count) : dxi_uniform_list_type(ctx, element, DXI_INT(0));
+    if (list && count > MOST_ITEMS)
+        list = dxi_uniform_list_type(ctx, list->element, list->length);
+    dx_set_output_type(site, 0, list);
 }
 
 /* Building. */
