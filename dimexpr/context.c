@@ -210,13 +210,6 @@ void dxi_forgive_or_raise(dx_ctx *ctx, dx_status status)
         longjmp(ctx->guard->jump, 1);
 }
 
-bool dxi_accept(dx_ctx *ctx, bool given)
-{
-    if (dxi_ok(ctx) && !given)
-        dxi_fail(ctx, DX_ERR_ARGUMENT, "an argument is NULL");
-    return dxi_ok(ctx);
-}
-
 void dxi_guard_enter(dx_ctx *ctx, dxi_guard *guard)
 {
     guard->ctx = ctx;

@@ -82,7 +82,12 @@ bool dxi_forgive(dx_ctx *ctx, dx_status status);
 void dxi_forgive_or_raise(dx_ctx *ctx, dx_status status);
 
 /* Returns whether the context is usable and `given`, which says that no argument is NULL. */
-bool dxi_accept(dx_ctx *ctx, bool given);
+static inline bool dxi_accept(dx_ctx *ctx, bool given)
+{
+    if (dxi_ok(ctx) && !given)
+        dxi_fail(ctx, DX_ERR_ARGUMENT, "an argument is NULL");
+    return given && dxi_ok(ctx);
+}
 
 void dxi_guard_enter(dx_ctx *ctx, dxi_guard *guard);
 void dxi_guard_leave(dxi_guard *guard);

@@ -126,13 +126,16 @@ struct dx_graph {
     const dx_node *running; /* The innermost node whose rule is running. */
     size_t nesting, inner_nodes;
 
+    size_t formula_nodes;         /* Of all the distinct formulas in its types. */
+    uint32_t newest_formula;      /* The id of the last that was counted. */
+    const dx_expr *crowded_since; /* The formula that made them too many, or NULL. */
+
     bool is_replay; /* It exists to explain another graph's error. Its requirements are not facts. */
     size_t replays;
 
-    dxi_map input_symbols;        /* A set. */
-    dxi_map stand_ins;            /* From a formula that grew too large to its symbol. */
-    const dx_expr *crowded_since; /* The stand-in that made them many, or NULL. */
-    dxi_map causes;               /* From what a warning is about to its dxi_cause. */
+    dxi_map input_symbols; /* A set. */
+    dxi_map stand_ins;     /* From a formula that grew too large to its symbol. */
+    dxi_map causes;        /* From what a warning is about to its dxi_cause. */
     dxi_cause *last_cause;
 };
 

@@ -42,7 +42,7 @@ static bool keep(dx_site *site, dx_requirement requirement)
 /* `answer` is not DX_YES. `shown` is the condition as an error should give it. */
 static void keep_or_reject(dx_site *site, dx_requirement requirement, dx_answer answer, const dx_expr *shown)
 {
-    if (!dx_site_ok(site) || (answer == DX_MAYBE && keep(site, requirement)))
+    if (!requirement.condition || !dx_site_ok(site) || (answer == DX_MAYBE && keep(site, requirement)))
         return;
     requirement.condition = shown;
     dxi_reject_with(site, dxi_explain_unmet(site->graph, requirement));
@@ -129,11 +129,6 @@ uint64_t dxi_reduced_axes(dx_site *site, dx_ints axes, size_t rank)
 const dx_expr *dx_fresh_size(dx_site *site, const dx_expr *min, const dx_expr *max)
 {
     return dx_site_ok(site) ? dxi_fresh_within(site->graph, min, max, true) : NULL;
-}
-
-const dx_expr *dxi_fresh_integer(dx_site *site, const dx_expr *min, const dx_expr *max)
-{
-    return dx_site_ok(site) ? dxi_fresh_within(site->graph, min, max, false) : NULL;
 }
 
 void dxi_assume(dx_site *site, const dx_expr *condition)

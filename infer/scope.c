@@ -35,9 +35,20 @@ const dx_expr *dxi_fresh_within(dx_graph *graph, const dx_expr *min, const dx_ex
 
 enum { VAST_BITS = 128 };
 
-/* A node costs as much as its formulas are large. So where they outgrow the limit again and again, and
- * little is left to lose, new ones give way much sooner. */
-enum { MANY_STAND_INS = 100, SIZE_AFTER_MANY = 12 };
+/* A new formula costs time and memory for each of its nodes. Real models repeat a few hundred formulas, so
+ * in a graph that keeps making new ones, the later ones give way much sooner. */
+enum { CROWDING_NODES = 100000, SIZE_ONCE_CROWDED = 12 };
+
+static void count_formula(dx_graph *graph, const dx_expr *formula)
+{
+    if (graph->crowded_since || !formula->count || formula->id <= graph->newest_formula)
+        return;
+    graph->newest_formula = formula->id;
+    const size_t limit = graph->ctx->limits[DX_LIMIT_FORMULA_SIZE];
+    graph->formula_nodes += formula->size < limit ? formula->size : limit;
+    if (graph->formula_nodes > CROWDING_NODES)
+        graph->crowded_since = formula;
+}
 
 bool dxi_is_beyond_help(const dx_graph *graph, const dx_expr *formula)
 {
@@ -59,7 +70,7 @@ static bool has_vast_integer(const dx_expr *formula)
 static bool is_too_large(const dx_graph *graph, const dx_expr *formula)
 {
     const size_t *limits = graph->ctx->limits;
-    if (graph->crowded_since && formula->id > graph->crowded_since->id && formula->size > SIZE_AFTER_MANY)
+    if (graph->crowded_since && formula->id > graph->crowded_since->id && formula->size > SIZE_ONCE_CROWDED)
         return true;
     /* Half of the depth is left for what rules and the normal form build on top. */
     return formula->size > limits[DX_LIMIT_FORMULA_SIZE] || formula->depth > limits[DX_LIMIT_NESTING] / 2 ||
@@ -74,8 +85,6 @@ static const dx_expr *stand_in(dx_graph *graph, const dx_expr *formula, bool is_
     symbol = dxi_fresh_within(graph, NULL, NULL, is_size);
     if (!symbol || !dxi_map_put(&graph->stand_ins, formula, symbol))
         return NULL;
-    if (graph->stand_ins.count == MANY_STAND_INS)
-        graph->crowded_since = symbol;
     if (dxi_concerns_users(graph, formula) && dxi_is_new_cause(graph, &graph->stand_ins))
         dxi_graph_reportf(graph, DX_WARNING, "formula-too-large", graph->running,
                           "a formula has outgrown the formula-size limit, so the symbol %s stands for it",
@@ -88,6 +97,7 @@ static const dx_expr *settle_formula(void *state, const dx_expr *formula, bool i
     dx_graph *graph = state;
     if (!(formula->flags & DXI_SYMBOLIC))
         return formula;
+    count_formula(graph, formula);
     if (!dxi_is_beyond_help(graph, formula))
         formula = dx_facts_simplify(graph->facts, formula);
     return formula && formula->count && is_too_large(graph, formula) ? stand_in(graph, formula, is_size)

@@ -55,24 +55,18 @@ void dxi_reject_with(dx_site *site, dx_diagnostic error)
     dxi_stop(site);
 }
 
-static void DX_PRINTF(4, 0)
-    report(dx_site *site, dx_severity severity, const char *code, const char *format, va_list arguments)
+static void DX_PRINTF(3, 0) reject(dx_site *site, const char *code, const char *format, va_list arguments)
 {
-    if (!dx_site_ok(site))
-        return;
-    const dx_diagnostic diagnostic = {severity, code, dxi_graph_vformat(site->graph, format, arguments),
-                                      site->node};
-    if (severity == DX_ERROR)
-        dxi_reject_with(site, diagnostic);
-    else if (diagnostic.message)
-        DXI_PUSH(&site->graph->lists, site->graph->diagnostics, diagnostic);
+    if (dx_site_ok(site))
+        dxi_reject_with(site, (dx_diagnostic){DX_ERROR, code,
+                                              dxi_graph_vformat(site->graph, format, arguments), site->node});
 }
 
 void dx_reject(dx_site *site, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    report(site, DX_ERROR, "invalid-node", format, arguments);
+    reject(site, "invalid-node", format, arguments);
     va_end(arguments);
 }
 
@@ -80,15 +74,7 @@ void dxi_reject_as(dx_site *site, const char *code, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    report(site, DX_ERROR, code, format, arguments);
-    va_end(arguments);
-}
-
-void dxi_warn(dx_site *site, const char *code, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    report(site, DX_WARNING, code, format, arguments);
+    reject(site, code, format, arguments);
     va_end(arguments);
 }
 
@@ -218,11 +204,6 @@ size_t dx_output_count(const dx_site *site)
     return site->node->output_count;
 }
 
-bool dxi_has_output(const dx_site *site, size_t output)
-{
-    return output < site->node->output_count && !site->node->outputs[output].omitted;
-}
-
 dx_dtype dxi_output_dtype(const dx_site *site, size_t output)
 {
     return output < site->node->output_count ? dx_type_dtype(site->outputs[output]) : DX_DTYPE_UNKNOWN;
@@ -247,8 +228,9 @@ void dx_set_output_type(dx_site *site, size_t output, const dx_type *type)
     if (!can_set(site, output) || !dxi_accept(site->ctx, type))
         return;
     type = dxi_settle(site->graph, dxi_fill_sizes(site->graph, type));
-    for (size_t axis = 0; type && axis < type->dims.count; axis++)
-        check_size(site, output, axis, type->dims.items[axis]);
+    const dx_exprs dims = dx_type_dims(type);
+    for (size_t axis = 0; dims.items && axis < dims.count; axis++)
+        check_size(site, output, axis, dims.items[axis]);
     if (dx_site_ok(site))
         site->outputs[output] = type;
 }

@@ -60,8 +60,8 @@ dx_diagnostic dxi_explain_unmet(dx_graph *graph, dx_requirement unmet);
 /* Returns a fresh symbol within the bounds that are not NULL. */
 const dx_expr *dxi_fresh_within(dx_graph *graph, const dx_expr *min, const dx_expr *max, bool is_size);
 
-/* Where symbols keep standing in for formulas, reasoning about them costs much and tells little. Returns
- * whether it has come to that for this formula. */
+/* Once a graph is crowded with formulas, reasoning about its fresh symbols costs much and tells little.
+ * Returns whether it has come to that for this formula. */
 bool dxi_is_beyond_help(const dx_graph *graph, const dx_expr *formula);
 
 /* Returns the type simplified under the facts, with fresh symbols for formulas that are too large. */

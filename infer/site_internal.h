@@ -18,8 +18,6 @@ dx_facts *dxi_site_facts(const dx_site *site);
 
 /* Stops the rule with no diagnostic, as something that it needs is unknown. What it has set stays. */
 void dxi_stop(dx_site *site);
-/* Adds a warning, and the rule goes on. `code` is static. */
-void dxi_warn(dx_site *site, const char *code, const char *format, ...) DX_PRINTF(3, 4);
 /* As dx_reject(), whose code is "invalid-node", under another static code. */
 void dxi_reject_as(dx_site *site, const char *code, const char *format, ...) DX_PRINTF(3, 4);
 
@@ -53,16 +51,12 @@ const dx_expr *dxi_simplified(dx_site *site, const dx_expr *formula);
 /* As dx_require() of `a == b`, with no work if they are one formula. Returns the simpler one. */
 const dx_expr *dxi_require_equal(dx_site *site, const dx_expr *a, const dx_expr *b, const char *format, ...)
     DX_PRINTF(4, 5);
-/* Returns a fresh symbol for an integer of either sign. A NULL bound is no bound. */
-const dx_expr *dxi_fresh_integer(dx_site *site, const dx_expr *min, const dx_expr *max);
 /* States what always holds of fresh symbols. It is a fact from here on, and never a requirement, so
  * it must exclude no input size. */
 void dxi_assume(dx_site *site, const dx_expr *condition);
 
 /* Outputs. */
 
-/* Returns whether the node has that output and it is not omitted. */
-bool dxi_has_output(const dx_site *site, size_t output);
 /* Returns the output's dtype so far, which starts as the signature's. */
 dx_dtype dxi_output_dtype(const dx_site *site, size_t output);
 /* Sets the extremes, after the shape; NULLs are fine. If they are equal and the tensor is small and of

@@ -44,7 +44,7 @@ static void absorb_formula(dx_type *type, const dx_expr *formula)
 static void absorb_formulas(dx_type *type, dx_exprs formulas)
 {
     type->hash = dxi_hash_mix(type->hash, formulas.items ? formulas.count + 1 : 0);
-    for (size_t i = 0; i < formulas.count; i++)
+    for (size_t i = 0; formulas.items && i < formulas.count; i++)
         absorb_formula(type, formulas.items[i]);
 }
 

@@ -70,9 +70,10 @@ const dx_expr *dxi_at_sample(dxi_domain *domain, const dxi_sample *sample, const
     const dx_expr **values = DXI_NEW(&graph->scratch, const dx_expr *, symbols.count + 1);
     for (size_t i = 0; values && i < symbols.count; i++) {
         const dx_expr *symbol = symbols.items[i];
+        const int64_t wish = wish_for(symbol, sample->seed);
         values[i] = symbol == except ? symbol : dxi_map_get(&sample->values, symbol);
         if (!values[i])
-            values[i] = dx_integer(ctx, wish_for(symbol, sample->seed));
+            values[i] = dx_integer(ctx, wish);
     }
     const dx_expr *result = except ? dx_substitute(ctx, formula, symbols.items, values, symbols.count)
                                    : dx_evaluate(ctx, formula, symbols.items, values, symbols.count);

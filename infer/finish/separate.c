@@ -3,14 +3,14 @@
  */
 #include "infer/finish/finish.h"
 
-enum { MOST_FACTORS = 8 };
+enum { MOST_FACTORS = 16 };
 
 bool dxi_equates_products(const dx_expr *condition)
 {
     if (condition->kind != DX_EQ)
         return false;
     const dx_expr *left = condition->operands[0], *right = condition->operands[1];
-    return left->kind == DX_MUL && right->kind == DX_MUL && left->count + right->count <= 2 * MOST_FACTORS;
+    return left->kind == DX_MUL && right->kind == DX_MUL && left->count + right->count <= MOST_FACTORS;
 }
 
 /* Returns the product of the factors that hold the symbol, or NULL if one holds another symbol too. */

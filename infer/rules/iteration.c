@@ -149,12 +149,11 @@ static const dx_expr *keep_if_invariant(void *state, const dx_expr *formula, boo
     const moment *after = state;
     dx_site *site = after->loop->site;
     dx_ctx *ctx = site->ctx;
+    const bool is_partial = formula->flags & DXI_PARTIAL;
     if (dxi_varies_freely(after->loop, formula) ||
         dxi_at_iteration(after->loop, formula, DXI_INT(0)) != formula)
         return NULL;
-    return formula->flags & DXI_PARTIAL && !dxi_holds(site, dx_ge(ctx, after->iteration, DXI_INT(1)))
-               ? NULL
-               : formula;
+    return is_partial && !dxi_holds(site, dx_ge(ctx, after->iteration, DXI_INT(1))) ? NULL : formula;
 }
 
 const dx_type *dxi_each_result(const dxi_loop *loop, size_t result, const dx_expr *trips)

@@ -62,9 +62,11 @@ static dx_shape target_from_input(dx_ctx *ctx, dx_site *site, const dx_shape *in
 {
     dx_input_of_rank(site, 1, 1);
     const dx_exprs sizes = dx_input_contents(site, 1);
-    if (!sizes.items)
-        dxi_stop(site);
     dx_shape target = {0};
+    if (!sizes.items) {
+        dxi_stop(site);
+        return target;
+    }
     for (size_t axis = 0; axis < sizes.count; axis++) {
         const dx_expr *size = sizes.items[axis];
         if (axis + input->rank >= sizes.count)

@@ -240,7 +240,7 @@ static dx_shape joined_items(dx_ctx *ctx, dx_site *site, const dx_type *list, si
         if (dims.count != shape.rank)
             dxi_reject_as(site, "rank-mismatch", "cannot join items of rank %zu and %zu", shape.rank,
                           dims.count);
-        for (size_t k = 0; k < shape.rank && dx_site_ok(site); k++) {
+        for (size_t k = 0; dims.items && k < shape.rank && dx_site_ok(site); k++) {
             if (!shape.dims[k] || !dims.items[k])
                 shape.dims[k] = NULL;
             else if (k == axis)

@@ -47,8 +47,8 @@ Test(sequence_rules, one_operator)
 
 Test(sequence_rules, items_keep_their_places)
 {
-    EXPECT_SCRIPT("float32[k, 2]", "xs: " PAIR, "x: float32[k, 2]", "one := int64[]=1",
-                  "ys = SequenceInsert(xs x one)", "y = SequenceAt(ys one)");
+    EXPECT_SCRIPT("float32[k, 2]", "xs: {float32[n, 2] | float32[m, 2]}", "x: float32[k, 2]",
+                  "one := int64[]=1", "ys = SequenceInsert(xs x one)", "y = SequenceAt(ys one)");
     EXPECT_SCRIPT("float32[2]", "x: float32[10]", "four := int64[]=4", "last := int64[]=-1",
                   "ys = SplitToSequence(x four)", "y = SequenceAt(ys last)");
 }
