@@ -1,5 +1,6 @@
 /* Reads the bytes as a model, reports on it and annotates it. The annotated model must read back with
  * the same answers, and annotating that one must change nothing. */
+#include "dimexpr/node.h"
 #include "fuzz/verdict.h"
 #include "infer/onnx/fields.h"
 #include "infer/onnx/wire.h"
@@ -14,6 +15,7 @@ size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t capacity);
 
 typedef struct checked {
     dx_ctx *ctx;
+    dx_onnx *model;
     dx_report *report;
     const char *text;
     encoded annotated;
@@ -24,11 +26,11 @@ static checked check(const void *bytes, size_t size)
     checked result = {.ctx = dx_ctx_new()};
     dx_ctx_set_limit(result.ctx, DX_LIMIT_NODES, 2000);
     dx_ctx_set_limit(result.ctx, DX_LIMIT_PROOF_STEPS, 20000);
-    dx_onnx *model = dx_onnx_read(result.ctx, bytes, size);
-    result.report = dx_onnx_report(model);
+    result.model = dx_onnx_read(result.ctx, bytes, size);
+    result.report = dx_onnx_report(result.model);
     dx_report_run(result.report);
     result.text = dx_report_text(result.report, DX_REPORT_ALL);
-    result.annotated = annotated_bytes(model, dx_report_graph(result.report));
+    result.annotated = annotated_bytes(result.model, dx_report_graph(result.report));
     return result;
 }
 
@@ -80,6 +82,19 @@ static void explain_first_output(const checked *result)
     was_refused(result);
 }
 
+static void bind_a_size(const checked *result, int64_t value)
+{
+    dx_exprs dims = dx_type_dims(dx_value_type(dx_graph_input(dx_report_graph(result->report), 0)));
+    const dx_expr *size = dims.count > 0 ? dims.items[(size_t)value % dims.count] : NULL;
+    if (!dx_expr_name(size) || size->flags & DXI_GENERATED)
+        return;
+    dx_report *report = dx_onnx_report(result->model);
+    dx_report_bind(report, dx_expr_name(size), value);
+    dx_report_run(report);
+    dx_report_text(report, DX_REPORT_ALL);
+    was_refused(result);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     checked first = check(data, size);
@@ -88,6 +103,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
             require(*c == '\n' || (unsigned char)*c >= ' ', "a control character got through", &first, NULL);
         compare_with_annotated(&first);
         explain_first_output(&first);
+        bind_a_size(&first, (int64_t)(size % 7));
     }
     dx_ctx_free(first.ctx);
     return 0;

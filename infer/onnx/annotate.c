@@ -231,10 +231,11 @@ static void lay_out_graph(annotator *a)
     }
     for (size_t i = 0; i < model->graph.nodes.count; i++) {
         const dxi_onnx_node *node = model->graph.nodes.items[i];
-        for (const dxi_definition *output = node->outputs; output < node->outputs + node->output_count;
-             output++)
+        for (size_t k = 0; k < node->output_count; k++) {
+            const dxi_definition *output = &node->outputs[k];
             if (dxi_map_get(&a->types, output) && !dxi_map_get(&a->described, output))
                 add_value_info(a, GRAPH_VALUE_INFO, output, (dxi_span){0});
+        }
     }
 }
 

@@ -147,7 +147,7 @@ const char *dxi_node_cell(dxi_page *page, const dx_node *node)
 {
     dxi_buffer cell = {.arena = &page->scratch};
     for (; node; node = node->parent) {
-        const char *name = dx_node_name(node), *output = dx_value_name(dx_node_output(node, 0));
+        const char *name = node->name, *output = node->output_count > 0 ? node->outputs[0].name : "";
         dxi_append(&cell, name[0] ? "node " : output[0] ? "the node that makes " : "an unnamed node");
         dxi_append_escaped(&cell, name[0] ? name : output, "");
         dxi_append(&cell, " (");

@@ -150,6 +150,13 @@ Test(report, escapes_names_and_colours_only_on_request)
     expect_part(dx_report_text(report, DX_REPORT_COLOR), "\033[1;33mwarning: \033[0m");
 }
 
+Test(report, names_a_node_that_has_neither_name_nor_output)
+{
+    dx_report *report = from_text(MODEL(NODE("Mystery", "")));
+    dx_report_run(report);
+    expect_part(dx_report_text(report, 0), "  at an unnamed node (Mystery)\n");
+}
+
 Test(report, explains_each_size)
 {
     dx_report *report = example(EXAMPLES "unet.onnx");
