@@ -7,6 +7,7 @@
 
 enum {
     ENOUGH_TASKS = 64,
+    MOST_PARTIALS = 16 << 10, /* One thread merges them all. */
     STAGED_LANES = 256,
     STAGED_WORDS = STAGED_LANES * DXI_ROWS_AT_ONCE,
     ROW_TILE_BYTES = 128 << 10
@@ -24,8 +25,7 @@ int64_t dxi_cpu_max_parts(int64_t outputs, int64_t count)
 {
     /* A part must outweigh its partial results, and many outputs make enough tasks unsplit. */
     const int64_t worthwhile = dxi_least(count / 256, outputs * count >> 17);
-    return dxi_clamp(dxi_least(worthwhile, (int64_t)ENOUGH_TASKS * DXI_TILE_LANES / outputs), 1,
-                     ENOUGH_TASKS);
+    return dxi_clamp(dxi_least(worthwhile, MOST_PARTIALS / outputs), 1, ENOUGH_TASKS);
 }
 
 /* The next elements of each lane of a tile, which lie in one run of the innermost reduced loop. */
