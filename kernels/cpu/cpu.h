@@ -7,7 +7,7 @@
 enum {
     DXI_TILE_LANES = 1024,
     DXI_TILE_ROOM = DXI_TILE_LANES + 24, /* Keeps the arrays below out of each other's cache sets. */
-    DXI_ROWS_AT_ONCE = 4
+    DXI_ROWS_AT_ONCE = 6
 };
 
 /* The states of neighbouring outputs, field by field so that vectors can run across them. */
