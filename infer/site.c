@@ -191,7 +191,7 @@ dx_ints dx_input_ints(dx_site *site, size_t input)
     if (!contents.items && !(type && count_if_trackable(site->ctx, type, &count) && count == 0))
         return (dx_ints){0};
     int64_t *values = DXI_NEW(dxi_site_arena(site), int64_t, contents.count + 1);
-    for (size_t i = 0; values && i < contents.count; i++)
+    for (size_t i = 0; values && contents.items && i < contents.count; i++)
         if (!dx_expr_int64(contents.items[i], &values[i]))
             return (dx_ints){0};
     return values ? (dx_ints){values, contents.count} : (dx_ints){0};
