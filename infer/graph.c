@@ -25,7 +25,8 @@ dx_graph *dx_graph_new(dx_ctx *ctx)
     }
     *graph = (dx_graph){.ctx = ctx, .facts = facts, .epoch = epoch};
     graph->arena = graph->lists = graph->scratch = (dxi_arena){.ctx = ctx};
-    graph->input_symbols = graph->stand_ins = graph->causes = (dxi_map){.arena = &graph->lists};
+    graph->input_symbols = graph->stand_ins = graph->staircases = graph->causes =
+        (dxi_map){.arena = &graph->lists};
     dxi_adopt(ctx, &graph->owned, release_graph);
     return graph;
 }

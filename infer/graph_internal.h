@@ -135,6 +135,7 @@ struct dx_graph {
 
     dxi_map input_symbols; /* A set. */
     dxi_map stand_ins;     /* From a formula that grew too large to its symbol. */
+    dxi_map staircases;    /* From a formula to its guess by dxi_as_one_quotient(). */
     dxi_map causes;        /* From what a warning is about to its dxi_cause. */
     dxi_cause *last_cause;
 };

@@ -99,7 +99,7 @@ static const dx_expr *settle_formula(void *state, const dx_expr *formula, bool i
         return formula;
     count_formula(graph, formula);
     if (!dxi_is_beyond_help(graph, formula))
-        formula = dx_facts_simplify(graph->facts, formula);
+        formula = dxi_as_one_quotient(graph, dx_facts_simplify(graph->facts, formula));
     return formula && formula->count && is_too_large(graph, formula) ? stand_in(graph, formula, is_size)
                                                                      : formula;
 }

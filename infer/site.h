@@ -64,6 +64,10 @@ const dx_expr *dxi_fresh_within(dx_graph *graph, const dx_expr *min, const dx_ex
  * Returns whether it has come to that for this formula. */
 bool dxi_is_beyond_help(const dx_graph *graph, const dx_expr *formula);
 
+/* Returns a formula of one symbol with one quotient in place of several, if the facts prove them equal.
+ * Otherwise returns the formula. */
+const dx_expr *dxi_as_one_quotient(dx_graph *graph, const dx_expr *formula);
+
 /* Returns the type simplified under the facts, with fresh symbols for formulas that are too large. */
 const dx_type *dxi_settle(dx_graph *graph, const dx_type *type);
 

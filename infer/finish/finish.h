@@ -47,9 +47,6 @@ enum { DXI_MOST_GUESSES = 4 };
 size_t dxi_guess_solutions(dx_ctx *ctx, const dx_expr *symbol, dx_exprs conditions,
                            dxi_guess guesses[DXI_MOST_GUESSES]);
 
-/* Returns `a*((n + c) // d) + e` that agrees with a formula of the one symbol n at a few values, or NULL. */
-const dx_expr *dxi_guess_staircase(dx_ctx *ctx, const dx_expr *formula);
-
 bool dxi_equates_products(const dx_expr *condition);
 
 /* If an equation of two products holds only where it holds symbol by symbol, appends those equations to

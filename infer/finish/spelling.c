@@ -9,9 +9,6 @@
 /* These bound the work on a graph whose sizes are all different and huge. */
 enum { MOST_SIZES = 2048, LARGEST_SIZE = 200, FIRST_SAMPLES = 3, MOST_SAMPLES = 32, MOST_FAILED_PROOFS = 16 };
 
-/* The nodes of `a*((n + c) // d) + e`. */
-enum { PLAIN_SIZE = 9 };
-
 typedef struct size {
     const dx_expr *formula, *spelling;
     size_t length, order;
@@ -91,28 +88,10 @@ static const dx_expr *plainer_quotient(speller *s, const dx_expr *quotient)
     return plainer && dxi_map_put(&s->quotients, quotient, plainer) ? plainer : quotient;
 }
 
-/* Returns the one quotient that a long formula of one symbol comes to, or the formula. */
-static const dx_expr *as_one_quotient(speller *s, const dx_expr *formula)
-{
-    dx_ctx *ctx = s->graph->ctx;
-    if (formula->size <= PLAIN_SIZE || dx_expr_symbols(ctx, formula).count != 1)
-        return formula;
-    const dx_expr *plainer = dxi_map_get(&s->quotients, formula);
-    if (plainer)
-        return plainer;
-    plainer = dxi_guess_staircase(ctx, formula);
-    if (!plainer || plainer->size >= formula->size || !are_equal(s, formula, plainer))
-        plainer = formula;
-    dxi_map_put(&s->quotients, formula, plainer);
-    return plainer;
-}
-
 /* Returns `whole` with plainer quotients for those in `part`. */
 static const dx_expr *with_plainer_quotients(speller *s, const dx_expr *whole, const dx_expr *part)
 {
-    const dx_expr *plainer = part->kind == DX_FLOORDIV ? as_one_quotient(s, part) : part;
-    if (plainer->kind == DX_FLOORDIV)
-        plainer = plainer_quotient(s, plainer);
+    const dx_expr *plainer = part->kind == DX_FLOORDIV ? plainer_quotient(s, part) : part;
     if (plainer != part)
         return dx_substitute(s->graph->ctx, whole, &part, &plainer, 1);
     for (size_t i = 0; i < part->count; i++)
@@ -127,8 +106,7 @@ static const dx_expr *note_size(void *state, const dx_expr *formula, bool is_siz
     if (!is_size || !(formula->flags & DXI_SYMBOLIC) || formula->size > LARGEST_SIZE ||
         s->spellings.count == MOST_SIZES || dxi_map_get(&s->spellings, formula))
         return formula;
-    const dx_expr *plainer = as_one_quotient(s, formula);
-    const dx_expr *spelling = dxi_shortened(ctx, with_plainer_quotients(s, plainer, plainer));
+    const dx_expr *spelling = dxi_shortened(ctx, with_plainer_quotients(s, formula, formula));
     const char *text = dx_print(ctx, spelling);
     if (text && dxi_map_put(&s->spellings, formula, spelling) && dxi_concerns_users(s->graph, formula))
         DXI_PUSH(&s->graph->scratch, s->sizes, (size){formula, spelling, strlen(text), s->sizes.count});
