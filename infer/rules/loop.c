@@ -38,14 +38,14 @@ static const dx_type *without_axis(dx_site *site, const dx_type *tensor, int64_t
 
 /* Loop. */
 
-/* Returns the number of iterations of a loop that goes on while a falling formula is not negative, and
- * runs at least `least` times. */
-static const dx_expr *trips_until_false(dx_ctx *ctx, const dxi_loop *loop, int least)
+/* Returns the number of iterations of a loop that goes on while a falling formula is not negative. Where
+ * the formula is negative from the start, the result may be too. */
+static const dx_expr *trips_while(dx_ctx *ctx, const dxi_loop *loop, const dx_expr *comparison)
 {
-    const dx_kind kind = loop->goes_on->kind;
-    if (kind < DX_LT || kind > DX_GE || dxi_varies_freely(loop, loop->goes_on))
+    const dx_kind kind = comparison->kind;
+    if (kind < DX_LT || kind > DX_GE || dxi_varies_freely(loop, comparison))
         return NULL;
-    const dx_expr *const *sides = loop->goes_on->operands;
+    const dx_expr *const *sides = comparison->operands;
     const bool less = kind == DX_LT || kind == DX_LE;
     const dx_expr *slack =
         dx_sub(ctx, dx_sub(ctx, sides[less], sides[!less]), DXI_INT(kind == DX_LT || kind == DX_GT));
@@ -55,7 +55,22 @@ static const dx_expr *trips_until_false(dx_ctx *ctx, const dxi_loop *loop, int l
     if (!first || !next || first->flags & DXI_RATIONAL || !dx_expr_int64(dx_sub(ctx, slack, next), &fall) ||
         fall <= 0)
         return NULL;
-    return dx_max(ctx, dx_add(ctx, dx_floordiv(ctx, first, DXI_INT(fall)), DXI_INT(2)), DXI_INT(least));
+    return dx_add(ctx, dx_floordiv(ctx, first, DXI_INT(fall)), DXI_INT(2));
+}
+
+/* Returns the number of iterations until the first of the body's comparisons fails, and at least `least`. */
+static const dx_expr *trips_until_false(dx_ctx *ctx, const dxi_loop *loop, int least)
+{
+    const dx_exprs comparisons =
+        loop->goes_on->kind == DX_AND ? dx_expr_operands(loop->goes_on) : (dx_exprs){&loop->goes_on, 1};
+    const dx_expr *trips = NULL;
+    for (size_t i = 0; i < comparisons.count; i++) {
+        const dx_expr *own = trips_while(ctx, loop, comparisons.items[i]);
+        if (!own)
+            return NULL;
+        trips = trips ? dx_min(ctx, trips, own) : own;
+    }
+    return dx_max(ctx, trips, DXI_INT(least));
 }
 
 static const dx_expr *within_limit(dx_ctx *ctx, const dxi_loop *loop, const dx_expr *trips)

@@ -89,6 +89,13 @@ Test(control_flow, a_counter_gives_the_trips_of_a_while_loop)
                   WHILE_BELOW("most := int64[]=9223372036854775807", "step := int64[]=3"));
 }
 
+Test(control_flow, the_first_of_two_counters_stops_a_loop)
+{
+    EXPECT_SCRIPT("int64[]=min(n, 5)", "x: float32[n]", "zero := int64[]=0", "one := int64[]=1", "five := int64[]=5",
+                  "end := int64[]=n", "start = Less(zero end)", "last = Loop(_ start zero)", "{ body i go a -> more b",
+                  "b = Add(a one)", "early = Less(b five)", "inside = Less(b end)", "more = And(early inside)", "}");
+}
+
 Test(control_flow, data_may_stop_a_loop_early)
 {
     dx_graph *graph = dx_graph_new(ctx);
