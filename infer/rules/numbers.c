@@ -2,6 +2,7 @@
 
 #include "simplify/normal.h"
 
+#include <float.h>
 #include <math.h>
 
 /* The most that a size may be multiplied by, and added to, and still be trusted to fit in 24 bits. */
@@ -269,6 +270,9 @@ const dx_expr *dxi_remainder(dxi_math *math, const dx_expr *a, const dx_expr *b)
 /* Exporters write "no bound" as the end of a dtype's range, which no element is past. */
 static bool is_end_of_range(dxi_math *math, const dx_expr *number, bool upper)
 {
+    if (math->dtype == DX_FLOAT32)
+        return number->kind == DX_INTEGER && number->integer.big &&
+               number == dxi_exact_float(math->ctx, upper ? FLT_MAX : -FLT_MAX);
     const dx_range range = dxi_dtype_range(math->dtype);
     return dxi_dtype_is(math->dtype, DXI_CLASS_SIGNED) &&
            dxi_is_constant(number, upper ? range.max : range.min);

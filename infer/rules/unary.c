@@ -33,10 +33,14 @@ static const dx_expr *reciprocal(dxi_math *math, const dx_expr *a)
 
 static const dx_expr *round_to_even(dxi_math *math, const dx_expr *a)
 {
-    double value = 0;
+    dx_ctx *ctx = math->ctx;
     if (dxi_is_whole(a))
         return a;
-    return dxi_constant_value(math->ctx, a, &value) ? dxi_exact_float(math->ctx, rint(value)) : NULL;
+    /* A tie rounds up from just below an even number, and down from just above one. */
+    const dx_expr *half = dx_div(ctx, DXI_INT(1), DXI_INT(2));
+    const dx_expr *from_below = dxi_round_down(math, dx_mul(ctx, dx_add(ctx, a, half), half));
+    const dx_expr *from_above = dxi_round_up(math, dx_mul(ctx, dx_sub(ctx, a, half), half));
+    return dxi_stored(math, dx_add(ctx, from_below, from_above));
 }
 
 static const dx_expr *square_root(dxi_math *math, const dx_expr *a)

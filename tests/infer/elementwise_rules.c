@@ -51,6 +51,7 @@ Test(elementwise_rules, integer_contents)
         {"Pow", "int64[2]=n,3; int64[]=2", NULL, "int64[2]=n**2,9"},
         {"Pow", "int64[]=3; int64[]=39", NULL, "int64[]"},
         {"Min", "int64[]=n; int64[]=" MAX, NULL, "int64[]=n"},
+        {"Clip@6", "float32[]=n", "min=2.0; max=3.4028234663852886e38", "float32[]=max(n, 2)"},
         {"Clip", "int64[2]=n,-1; int64[]=0; int64[]=8", NULL, "int64[2]=min(n, 8),0"},
         {"Abs", "int64[2]=-n,-3", NULL, "int64[2]=n,3"},
         {"BitShift", "uint64[]=n; uint64[]=2", "direction='RIGHT'", "uint64[]=n // 4"},
@@ -83,6 +84,8 @@ Test(elementwise_rules, float_contents)
         {"Div", "float32[]=n; float32[]=0", NULL, "float32[]"},
         {"Ceil", "float32[]=n/4", NULL, "float32[]=(n + 3) // 4"},
         {"Round", "float32[3]=1/2,3/2,5/2", NULL, "float32[3]=0,2,2"},
+        {"Round", "float32[4]=-1/2,-3/2,-7/4,5/4", NULL, "float32[4]=0,-2,-2,1"},
+        {"Round", "float32[]=n/32", NULL, "float32[]=(n + 16) // 64 + (n + 47) // 64"},
         {"Sqrt", "float32[]=196", NULL, "float32[]=14"},
         {"Sqrt", "float32[]=2", NULL, "float32[]"},
     };
