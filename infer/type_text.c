@@ -59,7 +59,8 @@ const dx_type *dx_type_parse(dx_ctx *ctx, const char *text)
     const size_t length = strspn(text, "abcdefghijklmnopqrstuvwxyz0123456789");
     const dx_dtype dtype = dxi_dtype_named(text, length);
     if (length && !dtype) {
-        dxi_fail(ctx, DX_ERR_SYNTAX, "there is no dtype `%.*s`", (int)(length < 64 ? length : 64), text);
+        dxi_fail(ctx, DX_ERR_SYNTAX, "there is no dtype `%.*s`; sizes go in brackets, as in `[batch, 3]`",
+                 (int)(length < 64 ? length : 64), text);
         return NULL;
     }
     text += length + strspn(text + length, blanks);

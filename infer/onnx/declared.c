@@ -23,7 +23,11 @@ struct type_reader {
 /* Exporters write these where they have no name, so two of them need not be one size. */
 static bool is_placeholder(const char *name)
 {
-    return !name[0] || strcmp(name, "?") == 0 || strcmp(name, "None") == 0 || strcmp(name, "-1") == 0;
+    static const char *const placeholders[] = {"", "?", "*", "None", "-1"};
+    for (size_t i = 0; i < DX_COUNT(placeholders); i++)
+        if (strcmp(name, placeholders[i]) == 0)
+            return true;
+    return false;
 }
 
 static const dx_expr *read_dim(const type_reader *r, dxi_span message, size_t axis)

@@ -33,6 +33,7 @@ Test(types, bad_text_and_bad_sizes_are_refused)
         dx_status status;
     } cases[] = {
         {"", "must look like", DX_ERR_SYNTAX},
+        {"1,3,8", "sizes go in brackets", DX_ERR_SYNTAX},
         {"float33[2]", "no dtype `float33`", DX_ERR_SYNTAX},
         {"float32[2", "must end in `]`", DX_ERR_SYNTAX},
         {"float32[2] x", "must look like", DX_ERR_SYNTAX},

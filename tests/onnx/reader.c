@@ -54,6 +54,7 @@ Test(reader, names_dims)
     static const model_case cases[] = {
         {"float32[y_0, y_1, 0]", Y_OF(UNNAMED SIZE(-1) SIZE(0))},
         {"float32[y_0, y_1, y_2]", Y_OF(NAMED("?") NAMED("?") NAMED(""))},
+        {"float32[y_0, y_1]", Y_OF(NAMED("*") NAMED("*"))},
         {"float32[y_0_, y_0]", Y_OF(UNNAMED NAMED("y_0"))},
         {"float32[a + b, a, b]", Y_OF(NAMED("b+a") NAMED("a") NAMED("b"))},
         {"float32['a+b', a]", Y_OF(NAMED("a+b") NAMED("a"))},
