@@ -11,6 +11,7 @@ struct dx_value {
     const char *name;
     const dx_type *type;
     dx_node *producer;
+    const dx_expr *nonzero_count; /* The fresh size that a node has given that number, or NULL. */
     uint32_t id;   /* Counts up from 0 over all values, listed or not, and is below `value_ids`. */
     bool is_input; /* With no producer and not an input, it is a constant. */
     bool opaque;   /* What is unknown of it comes from an operator with no rule. */
@@ -78,10 +79,11 @@ typedef struct dxi_premise {
     const char *reason;
 } dxi_premise;
 
-/* A value's type before a later node gave it fresh symbols. */
+/* What was known of a value before a later node gave it fresh symbols. */
 typedef struct dxi_refinement {
     dx_value *value;
-    const dx_type *before;
+    const dx_type *type;
+    const dx_expr *nonzero_count;
 } dxi_refinement;
 
 /* Something that has been warned of. It no longer stands once its warning is rolled back. */

@@ -146,11 +146,26 @@ const dx_type *dxi_fill_sizes(dx_graph *graph, const dx_type *type)
     return changed ? dxi_intern_type(graph->ctx, &draft) : type;
 }
 
+/* Returns whether the value may change, because the end of the scope will restore it. */
+static bool save(dx_graph *graph, dx_value *value)
+{
+    return DXI_PUSH(&graph->lists, graph->refinements,
+                    (dxi_refinement){value, value->type, value->nonzero_count});
+}
+
 void dxi_refine(dx_graph *graph, const dx_value *value, const dx_type *type)
 {
     dx_value *refined = (dx_value *)value;
-    if (type && DXI_PUSH(&graph->lists, graph->refinements, (dxi_refinement){refined, value->type}))
+    if (type && save(graph, refined))
         refined->type = type;
+}
+
+const dx_expr *dxi_nonzero_count(dx_site *site, const dx_value *value, const dx_expr *volume)
+{
+    dx_value *counted = (dx_value *)value;
+    if (!value->nonzero_count && dx_site_ok(site) && save(site->graph, counted))
+        counted->nonzero_count = dx_fresh_size(site, NULL, volume);
+    return dx_site_ok(site) ? value->nonzero_count : NULL;
 }
 
 /* Scopes. */
@@ -182,7 +197,8 @@ void dxi_close_scope(dx_graph *graph, const dxi_graph_scope *scope)
     graph->requirements.count = scope->requirements;
     while (graph->refinements.count > scope->refinements) {
         const dxi_refinement undone = graph->refinements.items[--graph->refinements.count];
-        undone.value->type = undone.before;
+        undone.value->type = undone.type;
+        undone.value->nonzero_count = undone.nonzero_count;
     }
 }
 

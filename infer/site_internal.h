@@ -51,6 +51,9 @@ const dx_expr *dxi_simplified(dx_site *site, const dx_expr *formula);
 /* As dx_require() of `a == b`, with no work if they are one formula. Returns the simpler one. */
 const dx_expr *dxi_require_equal(dx_site *site, const dx_expr *a, const dx_expr *b, const char *format, ...)
     DX_PRINTF(4, 5);
+/* Returns a fresh size for how many of a value's `volume` elements are not 0. Each node that asks gets
+ * the same one. */
+const dx_expr *dxi_nonzero_count(dx_site *site, const dx_value *value, const dx_expr *volume);
 /* States what always holds of fresh symbols. It is a fact from here on, and never a requirement, so
  * it must exclude no input size. */
 void dxi_assume(dx_site *site, const dx_expr *condition);

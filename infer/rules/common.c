@@ -62,6 +62,12 @@ void dxi_append_axes(dx_ctx *ctx, dx_shape *shape, const dx_shape *source, size_
         dx_shape_append(ctx, shape, source->dims[axis]);
 }
 
+const dx_node *dxi_made_by(const dx_value *value, const char *op)
+{
+    const dx_node *producer = dx_value_producer(value);
+    return producer && strcmp(dx_node_op(producer), op) == 0 ? producer : NULL;
+}
+
 const dx_expr *dxi_last_size(const dx_shape *shape)
 {
     return shape->rank > 0 ? shape->dims[shape->rank - 1] : NULL;

@@ -48,17 +48,38 @@ static const dx_expr *scaled_size(dx_ctx *ctx, dx_site *site, const dx_expr *siz
     return dx_fresh_size(site, dx_floordiv(ctx, exact, DXI_INT(1)), dx_ceildiv(ctx, exact, DXI_INT(1)));
 }
 
-/* Of scales that were computed with rounding, only those of 1 are known. The rest are NULL. */
+/* Copies the known scales of one vector, and returns its length: SIZE_MAX if that is unknown or above
+ * `room`. Of scales that were computed with rounding, only those of 1 are known. */
+static size_t copy_scales(const dx_type *type, const dx_expr **scales, size_t room)
+{
+    int64_t count = 0;
+    if (!type || type->dims.count != 1 || !dxi_constant_count(type->dims, &count) || (uint64_t)count > room)
+        return SIZE_MAX;
+    for (size_t i = 0; i < type->contents.count; i++)
+        if (!type->rounded || dxi_is_constant(type->contents.items[i], 1))
+            scales[i] = type->contents.items[i];
+    return (size_t)count;
+}
+
+/* Scales that are unknown are NULL. Exporters join constants for batch and channels to computed scales,
+ * and a vector of floats is tracked whole or not at all, so the parts of a Concat are read one by one. */
 static dx_exprs read_scales(dx_site *site, size_t input)
 {
-    const dx_type *type = dx_input_type(site, input);
-    if (!type || !type->rounded)
-        return dx_input_contents(site, input);
-    const dx_expr **scales = DXI_SITE_NEW(site, const dx_expr *, type->contents.count);
-    for (size_t i = 0; scales && i < type->contents.count; i++)
-        if (dxi_is_constant(type->contents.items[i], 1))
-            scales[i] = type->contents.items[i];
-    return (dx_exprs){scales, type->contents.count};
+    const dx_exprs exact = dx_input_contents(site, input);
+    const dx_expr **scales = exact.items ? NULL : DXI_SITE_NEW(site, const dx_expr *, DX_MAX_RANK);
+    if (!scales)
+        return exact;
+    const dx_value *whole = dx_node_input(dx_site_node(site), input);
+    const dx_node *concat = dxi_made_by(whole, "Concat");
+    size_t count = 0;
+    for (size_t i = 0; i < (concat ? dx_node_input_count(concat) : 1); i++) {
+        const dx_value *part = concat ? dx_node_input(concat, i) : whole;
+        const size_t length = copy_scales(dx_value_type(part), scales + count, DX_MAX_RANK - count);
+        if (length == SIZE_MAX)
+            return (dx_exprs){0};
+        count += length;
+    }
+    return (dx_exprs){scales, count};
 }
 
 /* `scales` is no list if they are unknown. */

@@ -7,6 +7,35 @@ static const dx_expr *count_if_true(dxi_math *math, const dx_expr *element)
     return dxi_truth_value(math, dxi_is_true(math->ctx, element));
 }
 
+static bool has_volume(dx_ctx *ctx, dx_site *site, const dx_value *value, const dx_expr *volume)
+{
+    const dx_exprs dims = dx_type_dims(dx_value_type(value));
+    return dims.items && dxi_holds(site, dx_eq(ctx, dx_product(ctx, dims.items, dims.count), volume));
+}
+
+/* Returns the value that a node rearranged into this one, or NULL. */
+static const dx_value *source_of(const dx_value *value)
+{
+    static const char *const movers[] = {"Expand",  "Flatten",   "Identity", "Reshape",
+                                         "Squeeze", "Transpose", "Unsqueeze"};
+    for (size_t i = 0; i < DX_COUNT(movers); i++)
+        if (dxi_made_by(value, movers[i]))
+            return dx_node_input(dx_value_producer(value), 0);
+    return NULL;
+}
+
+/* Exporters search a mask anew for each tensor that it indexes, and all must find the same count. */
+static const dx_expr *count_unknown(dx_ctx *ctx, dx_site *site, size_t input, const dx_expr *most)
+{
+    enum { MOST_MOVES = 8 };
+    const dx_value *mask = dx_node_input(dx_site_node(site), input);
+    if (!has_volume(ctx, site, mask, most))
+        return dx_fresh_size(site, NULL, most);
+    for (size_t moves = 0; moves < MOST_MOVES && has_volume(ctx, site, source_of(mask), most); moves++)
+        mask = source_of(mask);
+    return dxi_nonzero_count(site, mask, most);
+}
+
 /* Returns how many of the first `most` elements of an input are not 0. */
 static const dx_expr *count_nonzero(dx_ctx *ctx, dx_site *site, size_t input, const dx_expr *most)
 {
@@ -17,7 +46,7 @@ static const dx_expr *count_nonzero(dx_ctx *ctx, dx_site *site, size_t input, co
     const dx_exprs elements = dx_type_contents(dx_input_type(site, input));
     int64_t count = 0;
     if (!elements.items || !dx_expr_int64(most, &count))
-        return dx_fresh_size(site, NULL, most);
+        return count_unknown(ctx, site, input, most);
     const dx_expr *total = DXI_INT(0);
     for (size_t i = 0; i < elements.count && i < (uint64_t)count; i++)
         total = dx_add(ctx, total, count_if_true(&math, elements.items[i]));
