@@ -29,3 +29,12 @@ Test(fresh_sizes, resize_keeps_the_axes_beside_an_unknown_scale)
     EXPECT_SCRIPT("float32[n, 6, u0, u1]", JOINED("computed: float32[2]"));
     EXPECT_SCRIPT("float32[u0, u1, u2, u3] if k == 2", JOINED("computed: float32[k]"));
 }
+
+Test(fresh_sizes, a_count_of_zero_may_copy_a_size_in_a_reshape)
+{
+#define RESHAPED(rest)                                                              \
+    "mask: bool[n]", "found = NonZero(mask)", "count = Shape(found) start=1", rest, \
+        "to = Concat(count rest) axis=0", "y = Reshape(found to)"
+    EXPECT_SCRIPT("int64[max(u0, 1), u0 // max(u0, 1)]", RESHAPED("rest := int64[1]=-1"));
+    EXPECT_SCRIPT("int64[u0, 1]", RESHAPED("rest := int64[1]=1"));
+}
