@@ -1,12 +1,14 @@
 """Times the CPU kernels beside NumPy, PyTorch and jitted JAX, and prints Markdown tables.
 
 The limit is a plain vector read of the input for var, and a memset of the output for broadcast_to.
-Every peer writes a broadcast into memory that it already holds, as dimexpr does.
+Every peer writes a broadcast into memory that it already holds, as dimexpr does. One core is timed
+in CPU time, which other processes disturb less, and two threads by the wall clock.
 """
 
 import ctypes
 import json
 import os
+import time
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -109,10 +111,11 @@ def measure(driver: ctypes.CDLL, case: Case, noise: NDArray[Any], cores: list[in
             runners["limit"] = repeating(lambda: driver.bench_read(source, x.nbytes))
             runners |= variance_peers(case, x)
         else:
+            # Not with 0, for which some CPUs have a shortcut that no other value can take.
             runners["limit"] = repeating(lambda: ctypes.memset(target, 1, out.nbytes))
             runners |= broadcast_peers(case, x, out)
         repeats = min(1000, max(1, (1 << 23) // case.elements))
-        seconds = race(runners, repeats, seconds_each=0.3)
+        seconds = race(runners, repeats, seconds_each=0.3, clock=time.process_time)
         seconds |= race({"two threads": run_on_two}, repeats, seconds_each=0.2)
     return Result(case, x.dtype.name, seconds)
 

@@ -103,16 +103,21 @@ def repeating(work: Callable[[], object]) -> Repeater:
     return repeat
 
 
-def race(runners: Mapping[str, Repeater], repeats: int, seconds_each: float) -> dict[str, float]:
+def race(
+    runners: Mapping[str, Repeater],
+    repeats: int,
+    seconds_each: float,
+    clock: Callable[[], float] = time.perf_counter,
+) -> dict[str, float]:
     """Returns each runner's best seconds a call. They take turns, so that they meet the same noise."""
     best = dict.fromkeys(runners, math.inf)
     spent = dict.fromkeys(runners, 0.0)
     for turn in range(40):
         for name, runner in runners.items():
             if turn < 2 or spent[name] < seconds_each:
-                start = time.perf_counter()
+                start = clock()
                 runner(repeats)
-                elapsed = time.perf_counter() - start
+                elapsed = clock() - start
                 spent[name] += elapsed
                 best[name] = min(best[name], elapsed / repeats)
     return best

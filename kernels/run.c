@@ -47,13 +47,18 @@ static int64_t element_bytes(const run *r, const dxi_tensor *tensor)
     return (int64_t)dtype.bits * dtype.lanes / 8;
 }
 
+static bool in_workspace(const dxi_tensor *tensor)
+{
+    return tensor->source != DXI_NO_INDEX && tensor->output == DXI_NO_INDEX;
+}
+
 /* Returns the caller's tensor, or NULL for one in the workspace. */
 static const DLTensor *given_for(const run *r, int index)
 {
-    const int output = r->plan->tensors[index].output;
-    if (output != DXI_NO_INDEX)
-        return &r->outputs[output];
-    return index < r->plan->input_count ? &r->inputs[index] : NULL;
+    const dxi_tensor *tensor = &r->plan->tensors[index];
+    if (in_workspace(tensor))
+        return NULL;
+    return tensor->output == DXI_NO_INDEX ? &r->inputs[index] : &r->outputs[tensor->output];
 }
 
 static dx_status check_device(run *r, DLDevice device)
@@ -127,7 +132,7 @@ static dx_status lay_out_workspace(run *r)
         const dxi_tensor *tensor = &r->plan->tensors[i];
         if (!count_elements(r, tensor, &r->counts[i]))
             return refuse_size(r);
-        if (tensor->source != DXI_NO_INDEX && tensor->output == DXI_NO_INDEX) {
+        if (in_workspace(tensor)) {
             const int64_t bytes = r->counts[i] * element_bytes(r, tensor);
             r->offsets[i] = used;
             if (__builtin_add_overflow(used, bytes, &used) ||
@@ -241,10 +246,10 @@ static dx_status check_memory(run *r, const dx_run_options *options)
     const span workspace = {start, start + (uintptr_t)r->workspace_size};
     span spans[DXI_MAX_TENSORS];
     for (int i = 0; i < plan->tensor_count; i++) {
-        const DLTensor *given = given_for(r, i);
         spans[i] = (span){0, 0};
-        if (!given)
+        if (in_workspace(&plan->tensors[i]))
             continue;
+        const DLTensor *given = given_for(r, i);
         dx_status status = i < plan->input_count ? DX_OK : check_kind(r, &plan->tensors[i], given);
         if (status == DX_OK)
             status = check_layout(r, i, given, &spans[i]);

@@ -18,7 +18,6 @@ DXI_INLINE void stream_run(int read_bytes, const char *input, int64_t stride, ch
 {
     if (stride == 0) {
         const pack value = read_pack(input, read_bytes);
-#pragma GCC unroll 4
         for (int64_t i = 0; i < length; i++)
             stream_pack(output + i * DXI_PACK_BYTES, value);
     } else {
