@@ -86,7 +86,7 @@ static void bind_a_size(const checked *result, int64_t value)
 {
     dx_exprs dims = dx_type_dims(dx_value_type(dx_graph_input(dx_report_graph(result->report), 0)));
     const dx_expr *size = dims.count > 0 ? dims.items[(size_t)value % dims.count] : NULL;
-    if (!dx_expr_name(size) || size->flags & DXI_GENERATED)
+    if (!size || size->kind != DX_SYMBOL || size->flags & DXI_GENERATED)
         return;
     dx_report *report = dx_onnx_report(result->model);
     dx_report_bind(report, dx_expr_name(size), value);

@@ -193,8 +193,9 @@ static const dx_expr *bind_formula(void *report, const dx_expr *formula, bool is
 static void apply_bound_sizes(dx_report *report)
 {
     dx_graph *graph = start_graph(report, ASSUMPTIONS_AND_SIZES);
-    if (graph)
-        dxi_check_bound_sizes(report);
+    if (!graph)
+        return;
+    dxi_check_bound_sizes(report);
     if (has_error(report) || !build(report, graph))
         return;
     dx_graph_finish(graph);
