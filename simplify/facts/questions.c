@@ -213,7 +213,7 @@ static dx_verdict prove(dx_facts *facts, const dx_expr *claim)
     const dx_expr *normal = dxi_normal(ctx, claim);
     dx_verdict verdict = DX_UNKNOWN;
     DXI_GUARDED(ctx, true, verdict = settle(facts, claim, normal));
-    /* The claim is sound as written, so a part that turns out to have no value is not the caller's fault. */
+    /* The claim is well formed, so a part that turns out to have no value is not the caller's fault. */
     dxi_forgive_or_raise(ctx, DX_ERR_DOMAIN);
     if (verdict == DX_PROVED)
         dxi_results_of(facts, claim)->proved_at = facts->now.latest_version;

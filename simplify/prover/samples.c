@@ -16,6 +16,7 @@ enum {
     SHRINK_STEPS = 20000
 };
 
+/* A multiple of the usual strides and window sizes. */
 enum { ROUND_NUMBER = 64 * 3 * 5 * 7 };
 
 /* Stands for the usual points where the version of a chosen set of points could. */

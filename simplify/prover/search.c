@@ -14,8 +14,8 @@ enum {
     MOST_LEMMA_ROUNDS = 24,
     FEW_CUTS = 4, /* After these, a remainder by a small divisor is split instead. */
     SMALL_DIVISOR = 16,
-    MOST_NEW_MONOMIALS = 4,
-    MOST_OPEN_SPLITS = 6 /* Nested cases that leave a polynomial unbounded, and so could go on for ever. */
+    MOST_NEW_MONOMIALS = 4, /* In one lemma. */
+    MOST_OPEN_SPLITS = 6    /* Nested cases that leave a polynomial unbounded, and so could go on for ever. */
 };
 
 typedef struct assertion {
@@ -215,6 +215,8 @@ static bool add_far_lemmas(dxi_relaxation *relaxation, attempts *tried)
     return added;
 }
 
+/* Mends the solution in this order: disjunctions, lemmas on the products at hand, fractions, then the
+ * products that are still wrong. */
 static result explore(search *state)
 {
     dxi_relaxation *relaxation = state->relaxation;
