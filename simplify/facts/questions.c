@@ -122,7 +122,7 @@ static dx_range bounds(dx_facts *facts, const dx_expr *expr)
 dx_range dx_facts_bounds(dx_facts *facts, const dx_expr *expr)
 {
     dx_range range = DXI_UNBOUNDED;
-    if (!facts)
+    if (!facts || !dxi_ok(facts->ctx))
         return range;
     const dxi_results *results = cached(facts, expr);
     if (results && results->has_bounds)
