@@ -1,4 +1,5 @@
 /* The text of a report: values, requirements, diagnostics and a summary. */
+#include "dimexpr/node.h"
 #include "infer/report/page.h"
 
 #include <string.h>
@@ -248,16 +249,27 @@ static void write_diagnostic(dxi_page *page, const dx_report *report, size_t ind
 
 /* The summary. */
 
+static bool has_fresh_size(const dx_type *type)
+{
+    for (size_t axis = 0; axis < type->dims.count; axis++)
+        if (type->dims.items[axis] && (type->dims.items[axis]->flags & DXI_GENERATED))
+            return true;
+    return false;
+}
+
 static const char *coverage_cell(dxi_page *page, const dx_graph *graph)
 {
-    size_t unknown = 0;
+    size_t unknown = 0, late = 0;
     for (size_t i = 0; i < graph->values.count; i++) {
         const dx_type *type = graph->values.items[i]->type;
         unknown += type->kind == DX_TYPE_UNKNOWN || (type->kind == DX_TYPE_TENSOR && !type->dims.items);
+        late += has_fresh_size(type);
     }
-    if (unknown == 0)
-        return "every shape known";
-    return dxi_cell(page, "%zu of %zu shapes unknown", unknown, graph->values.count);
+    if (unknown > 0)
+        return dxi_cell(page, "%zu of %zu shapes unknown", unknown, graph->values.count);
+    if (late > 0)
+        return dxi_cell(page, "%zu of %zu shapes known only at run time", late, graph->values.count);
+    return "every shape known";
 }
 
 static void write_summary(dxi_page *page, const dx_report *report)
