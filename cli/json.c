@@ -137,9 +137,9 @@ bool print_report_as_json(dx_ctx *ctx, const dx_report *report)
     for (size_t i = 0; i < dx_report_settled_count(report); i++)
         print_item(&m, requirement_json(ctx, dx_report_settled(report, i)));
     print_between(&m, "],\n  \"errors\": [");
-    print_diagnostics(&m, ctx, report, DX_ERROR);
+    print_diagnostics(&m, ctx, report, DX_SEVERITY_ERROR);
     print_between(&m, "],\n  \"warnings\": [");
-    print_diagnostics(&m, ctx, report, DX_WARNING);
+    print_diagnostics(&m, ctx, report, DX_SEVERITY_WARNING);
     print_between(&m, "]\n}\n");
     return succeeded(ctx, NULL) && (m.ok || out_of_memory());
 }

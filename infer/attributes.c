@@ -19,7 +19,7 @@ bool dx_has_attr(const dx_site *site, const char *name)
     return dxi_find_attr(site->node, name);
 }
 
-const char *dx_required(dx_site *site, const char *name)
+const char *dx_attr_required(dx_site *site, const char *name)
 {
     if (dxi_accept(site->ctx, name) && !dx_has_attr(site, name))
         dxi_reject_as(site, "invalid-attribute", "attribute `%s` is missing", name);
@@ -97,11 +97,11 @@ dx_dtype dxi_attr_dtype(dx_site *site, const char *name, dx_dtype fallback)
 
 const dxi_body *dxi_attr_body(dx_site *site, const char *name)
 {
-    const dxi_attr *attr = find(site, dx_required(site, name), KIND(BODY), "a graph");
+    const dxi_attr *attr = find(site, dx_attr_required(site, name), KIND(BODY), "a graph");
     return attr ? attr->data : NULL;
 }
 
-size_t dx_axis(dx_site *site, int64_t axis, size_t rank)
+size_t dx_resolve_axis(dx_site *site, int64_t axis, size_t rank)
 {
     size_t from_front = 0;
     if (!dxi_axis_from_front(axis, rank, &from_front))

@@ -123,7 +123,7 @@ static conflict find_hidden_conflict(dx_graph *graph, const dx_node *failing)
 dx_diagnostic dxi_explain_unmet(dx_graph *graph, dx_requirement unmet)
 {
     dx_ctx *ctx = graph->ctx;
-    dx_diagnostic error = {DX_ERROR, "shape-mismatch", unmet.reason, unmet.node, unmet.condition};
+    dx_diagnostic error = {DX_SEVERITY_ERROR, "shape-mismatch", unmet.reason, unmet.node, unmet.condition};
     conflict found = find_conflict(graph, &(dxi_premise){DXI_REQUIRED, unmet.condition}, 1);
     if (!found.opponent)
         found = find_hidden_conflict(graph, unmet.node);

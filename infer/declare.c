@@ -57,7 +57,7 @@ void dxi_graph_declare(dx_graph *graph, const dx_value *value, const dx_type *de
         take_declaration(graph, (dx_value *)value, declared);
     dxi_forgive(ctx, DX_ERR_DOMAIN); /* A declared size such as n // 0 claims nothing. */
     if (cause && dxi_is_new_cause(graph, cause))
-        dxi_graph_reportf(graph, DX_WARNING, "declared-mismatch", value->producer,
+        dxi_graph_reportf(graph, DX_SEVERITY_WARNING, "declared-mismatch", value->producer,
                           "`%s` is declared as %s, but it is %s", value->name, dx_type_print(ctx, declared),
                           dx_type_print(ctx, value->type));
 }

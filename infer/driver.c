@@ -69,8 +69,8 @@ static void recover(dx_site *site)
     if (site->stopped)
         return;
     site->rejected = true;
-    dxi_graph_reportf(site->graph, DX_ERROR, status == DX_ERR_SHAPE ? "invalid-node" : "undefined-size",
-                      site->node, "%s", message);
+    dxi_graph_reportf(site->graph, DX_SEVERITY_ERROR,
+                      status == DX_ERR_SHAPE ? "invalid-node" : "undefined-size", site->node, "%s", message);
 }
 
 static bool has_opaque_input(const dx_node *node)
@@ -112,11 +112,11 @@ static void do_without_rule(dx_node *node)
     if (!dxi_is_new_cause(graph, node->definition))
         return;
     if (node->definition->row_count)
-        dxi_graph_reportf(graph, DX_WARNING, "unknown-operator", node,
+        dxi_graph_reportf(graph, DX_SEVERITY_WARNING, "unknown-operator", node,
                           "the operator `%s` has no shape rule at version %" PRId64, node->op, node->version);
     else
-        dxi_graph_reportf(graph, DX_WARNING, "unknown-operator", node, "the operator `%s` has no shape rule",
-                          node->op);
+        dxi_graph_reportf(graph, DX_SEVERITY_WARNING, "unknown-operator", node,
+                          "the operator `%s` has no shape rule", node->op);
 }
 
 dx_status dx_node_infer(dx_node *node, const char *const *names, size_t count)

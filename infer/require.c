@@ -2,7 +2,7 @@
 #include "infer/shapes_internal.h"
 #include "infer/site.h"
 
-dx_answer dx_decide(dx_site *site, const dx_expr *condition)
+dx_answer dx_site_decide(dx_site *site, const dx_expr *condition)
 {
     if (!dx_site_ok(site))
         return DX_MAYBE;
@@ -50,7 +50,7 @@ static void keep_or_reject(dx_site *site, dx_requirement requirement, dx_answer 
 
 void dxi_require_for(dx_site *site, const dx_node *node, const dx_expr *condition, const char *reason)
 {
-    const dx_answer answer = dx_decide(site, condition);
+    const dx_answer answer = dx_site_decide(site, condition);
     if (answer != DX_YES)
         keep_or_reject(site, (dx_requirement){condition, node, reason}, answer, condition);
 }
@@ -58,7 +58,7 @@ void dxi_require_for(dx_site *site, const dx_node *node, const dx_expr *conditio
 static void DX_PRINTF(4, 0) require(dx_site *site, const dx_expr *condition, const dx_expr *const *sides,
                                     const char *format, va_list arguments)
 {
-    const dx_answer answer = dx_decide(site, condition);
+    const dx_answer answer = dx_site_decide(site, condition);
     if (answer == DX_YES || !dx_site_ok(site))
         return;
     const char *reason = dxi_graph_vformat(site->graph, format, arguments);
@@ -120,7 +120,7 @@ void dxi_require_broadcast_to(dx_site *site, const dx_shape *input, const dx_sha
 uint64_t dxi_reduced_axes(dx_site *site, dx_ints axes, size_t rank)
 {
     for (size_t i = 0; i < axes.count; i++)
-        dx_axis(site, axes.items[i], rank);
+        dx_resolve_axis(site, axes.items[i], rank);
     return dx_site_ok(site) ? dxi_axes_mask(site->ctx, axes.items, axes.count, rank) : 0;
 }
 

@@ -86,7 +86,7 @@ static const dx_expr *stand_in(dx_graph *graph, const dx_expr *formula, bool is_
     if (!symbol || !dxi_map_put(&graph->stand_ins, formula, symbol))
         return NULL;
     if (dxi_concerns_users(graph, formula) && dxi_is_new_cause(graph, &graph->stand_ins))
-        dxi_graph_reportf(graph, DX_WARNING, "formula-too-large", graph->running,
+        dxi_graph_reportf(graph, DX_SEVERITY_WARNING, "formula-too-large", graph->running,
                           "a formula has outgrown the formula-size limit, so the symbol %s stands for it",
                           symbol->name);
     return symbol;

@@ -58,7 +58,7 @@ void dxi_reject_with(dx_site *site, dx_diagnostic error)
 static void DX_PRINTF(3, 0) reject(dx_site *site, const char *code, const char *format, va_list arguments)
 {
     if (dx_site_ok(site))
-        dxi_reject_with(site, (dx_diagnostic){DX_ERROR, code,
+        dxi_reject_with(site, (dx_diagnostic){DX_SEVERITY_ERROR, code,
                                               dxi_graph_vformat(site->graph, format, arguments), site->node});
 }
 

@@ -104,7 +104,7 @@ static void refuse_errors(dx_graph *graph)
 {
     for (size_t i = 0; i < dx_graph_diagnostic_count(graph); i++) {
         const dx_diagnostic *diagnostic = dx_graph_diagnostic(graph, i);
-        if (diagnostic->severity == DX_ERROR)
+        if (diagnostic->severity == DX_SEVERITY_ERROR)
             dx_ctx_fail(dx_graph_ctx(graph), DX_ERR_SHAPE, "%s", diagnostic->message);
     }
 }

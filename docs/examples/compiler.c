@@ -11,7 +11,7 @@
 static void infer_gate(dx_ctx *ctx, dx_site *site)
 {
     dx_shape shape = dx_input_shape(site, 0);
-    size_t last = dx_axis(site, -1, shape.rank);
+    size_t last = dx_resolve_axis(site, -1, shape.rank);
     const dx_expr *two = dx_integer(ctx, 2);
     dx_require(site, dx_divides(ctx, two, shape.dims[last]), "cannot halve the last axis");
     shape.dims[last] = dx_floordiv(ctx, shape.dims[last], two);

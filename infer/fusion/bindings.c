@@ -172,13 +172,13 @@ static void carry_bounds(dxi_bindings *bindings, dx_graph *local, const dx_bindi
 
 static void carry_order(dxi_bindings *bindings, dx_graph *local, const dx_binding *a, const dx_binding *b)
 {
-    static const dx_kind comparisons[] = {[DX_LESS] = DX_LT,
-                                          [DX_EQUAL] = DX_EQ,
-                                          [DX_GREATER] = DX_GT,
-                                          [DX_AT_MOST] = DX_LE,
-                                          [DX_AT_LEAST] = DX_GE};
+    static const dx_kind comparisons[] = {[DX_ORDER_LESS] = DX_LT,
+                                          [DX_ORDER_EQUAL] = DX_EQ,
+                                          [DX_ORDER_GREATER] = DX_GT,
+                                          [DX_ORDER_AT_MOST] = DX_LE,
+                                          [DX_ORDER_AT_LEAST] = DX_GE};
     dx_order order = dx_facts_compare(bindings->outer->facts, a->original, b->original);
-    if (order != DX_UNORDERED)
+    if (order != DX_ORDER_UNKNOWN)
         carry(local, dx_make(local->ctx, comparisons[order], (const dx_expr *[]){a->symbol, b->symbol}, 2));
 }
 

@@ -153,7 +153,7 @@ static bool call_fits(builder *b, dx_node *added, const dxi_onnx_node *node)
     if (node->input_count <= scope->inputs.count && node->output_count <= scope->outputs.count)
         return true;
     bool inputs = node->input_count > scope->inputs.count;
-    dxi_graph_reportf(b->graph, DX_ERROR, "invalid-node", added,
+    dxi_graph_reportf(b->graph, DX_SEVERITY_ERROR, "invalid-node", added,
                       "the call has %u %s, but the function has %zu",
                       inputs ? node->input_count : node->output_count, inputs ? "inputs" : "outputs",
                       inputs ? scope->inputs.count : scope->outputs.count);
@@ -237,7 +237,7 @@ static void warn_of_new_opsets(const builder *b)
         const dxi_opset *opset = domain ? dxi_map_get(&b->model->opsets.by_domain, domain) : NULL;
         if (opset && opset->version > newest[i].version)
             dxi_graph_reportf(
-                b->graph, DX_WARNING, "newer-opset", NULL,
+                b->graph, DX_SEVERITY_WARNING, "newer-opset", NULL,
                 "the model uses opset %lld of %s, and is read as of opset %lld, the newest known",
                 (long long)opset->version, newest[i].shown, (long long)newest[i].version);
     }

@@ -189,7 +189,7 @@ static const char *explain_failure(const dx_report *report, const dx_expr *broke
 
 static void add_error(dx_report *report, dx_requirement broken)
 {
-    dx_diagnostic error = {.severity = DX_ERROR,
+    dx_diagnostic error = {.severity = DX_SEVERITY_ERROR,
                            .code = "bound-size",
                            .message = broken.reason,
                            .node = broken.node,

@@ -9,7 +9,7 @@
 
 struct dx_report {
     dx_ctx *ctx;
-    dx_graph_builder *build;
+    dx_report_source *build;
     void *payload;
     dxi_expr_list assumptions;
     dxi_expr_list bound_sizes, bound_values; /* In step. */

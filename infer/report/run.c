@@ -2,7 +2,7 @@
 #include "infer/report/report_internal.h"
 #include "infer/report/suggest.h"
 
-dx_report *dx_report_new(dx_ctx *ctx, dx_graph_builder *build, void *payload)
+dx_report *dx_report_new(dx_ctx *ctx, dx_report_source *build, void *payload)
 {
     if (!dxi_accept(ctx, build != NULL))
         return NULL;
@@ -177,7 +177,7 @@ static void take_diagnostics(dx_report *report, const dx_graph *graph)
 static bool has_error(const dx_report *report)
 {
     for (size_t i = 0; i < report->diagnostics.count; i++)
-        if (report->diagnostics.items[i].severity == DX_ERROR)
+        if (report->diagnostics.items[i].severity == DX_SEVERITY_ERROR)
             return true;
     return false;
 }

@@ -231,7 +231,7 @@ static const char *note_of(dxi_page *page, const dx_diagnostic *diagnostic)
 static void write_diagnostic(dxi_page *page, const dx_report *report, size_t index)
 {
     const dx_diagnostic *diagnostic = &report->diagnostics.items[index];
-    bool is_error = diagnostic->severity == DX_ERROR;
+    bool is_error = diagnostic->severity == DX_SEVERITY_ERROR;
     dxi_write_gap(page);
     dxi_write_styled(page, is_error ? DXI_RED : DXI_YELLOW, is_error ? "error: " : "warning: ");
     dxi_write_styled(page, DXI_BOLD, dxi_escaped_cell(page, diagnostic->message));
@@ -277,7 +277,7 @@ static void write_summary(dxi_page *page, const dx_report *report)
     const dx_graph *graph = dx_report_graph(report);
     size_t errors = 0, requirements = dx_graph_requirement_count(graph);
     for (size_t i = 0; i < report->diagnostics.count; i++)
-        errors += report->diagnostics.items[i].severity == DX_ERROR;
+        errors += report->diagnostics.items[i].severity == DX_SEVERITY_ERROR;
     const char *nodes = counted(page, dx_graph_node_count(graph), "node");
     dxi_write_gap(page);
     dxi_write_styled(page, errors > 0 ? DXI_RED : DXI_GREEN, errors > 0 ? "failed: " : "ok: ");

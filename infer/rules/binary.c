@@ -152,7 +152,7 @@ static void infer_mod(dx_ctx *ctx, dx_site *site)
 static void infer_bit_shift(dx_ctx *ctx, dx_site *site)
 {
     (void)ctx;
-    const size_t direction = DXI_ATTR_CHOICE(site, dx_required(site, "direction"), "LEFT", "RIGHT");
+    const size_t direction = DXI_ATTR_CHOICE(site, dx_attr_required(site, "direction"), "LEFT", "RIGHT");
     const dx_shape shape = dxi_broadcast_inputs(site);
     dx_set_output(site, 0, &shape);
     dxi_apply_operation(site, &shape, &shift_ops[direction]);

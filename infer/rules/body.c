@@ -21,7 +21,7 @@ bool dxi_run_body(dx_site *site, const dxi_body *body, const dx_type *const *arg
     run->results = dxi_call_body(site, body, arguments);
     run->diagnostics_end = graph->diagnostics.count;
     for (size_t i = run->scope.diagnostics; i < run->diagnostics_end; i++)
-        run->fails |= graph->diagnostics.items[i].severity == DX_ERROR;
+        run->fails |= graph->diagnostics.items[i].severity == DX_SEVERITY_ERROR;
     for (size_t i = run->scope.premises; i < graph->premises.count; i++) {
         const dxi_premise *premise = &graph->premises.items[i];
         if (premise->kind == DXI_REQUIRED)
@@ -55,7 +55,7 @@ static dx_diagnostic withdraw_errors(dx_graph *graph, const dxi_run *run)
     size_t kept = run->scope.diagnostics;
     for (size_t i = kept; i < graph->diagnostics.count; i++) {
         const dx_diagnostic diagnostic = graph->diagnostics.items[i];
-        if (i >= run->diagnostics_end || diagnostic.severity != DX_ERROR)
+        if (i >= run->diagnostics_end || diagnostic.severity != DX_SEVERITY_ERROR)
             graph->diagnostics.items[kept++] = diagnostic;
         else if (!first.message)
             first = diagnostic;
@@ -79,7 +79,7 @@ void dxi_avoid_body(dx_site *site, const dx_expr *taken, const dxi_run *run)
         dxi_require_for(site, error.node, dx_not(site->ctx, taken), error.message);
         return;
     }
-    error.severity = DX_WARNING;
+    error.severity = DX_SEVERITY_WARNING;
     error.code = "failing-body";
     error.note = "the node stands in a branch or a loop body, and fails on any data that reaches it";
     dxi_graph_report(graph, error);

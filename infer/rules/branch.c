@@ -90,7 +90,7 @@ static void infer_if(dx_ctx *ctx, dx_site *site)
                                   dxi_body_of(site, "else_branch", 0, 0)};
     dxi_require_scalar(ctx, site, 0, "cond");
     const dx_expr *condition = dxi_truth(ctx, dx_input_type(site, 0));
-    const dx_answer answer = condition ? dx_decide(site, condition) : DX_MAYBE;
+    const dx_answer answer = condition ? dx_site_decide(site, condition) : DX_MAYBE;
     if (!dx_site_ok(site))
         return;
     if (answer != DX_MAYBE) {

@@ -48,7 +48,7 @@ static void infer_array_feature_extractor(dx_ctx *ctx, dx_site *site)
 static void infer_feature_vectorizer(dx_ctx *ctx, dx_site *site)
 {
     const dx_ints widths =
-        dxi_attr_per_axis(site, dx_required(site, "inputdimensions"), dx_input_count(site), 0);
+        dxi_attr_per_axis(site, dx_attr_required(site, "inputdimensions"), dx_input_count(site), 0);
     const dx_expr *width = DXI_INT(0);
     for (size_t i = 0; i < widths.count; i++)
         width = dx_add(ctx, width, DXI_INT(widths.items[i]));
@@ -96,7 +96,7 @@ static dx_dtype dtype_of_alternatives(dx_site *site, const char *const names[4])
     for (size_t i = 0; i < DX_COUNT(dtypes); i++)
         if (dx_has_attr(site, names[i]))
             return dtypes[i];
-    return dx_type_dtype(dx_attr_type(site, dx_required(site, names[DX_COUNT(dtypes)])));
+    return dx_type_dtype(dx_attr_type(site, dx_attr_required(site, names[DX_COUNT(dtypes)])));
 }
 
 static void infer_label_encoder(dx_ctx *ctx, dx_site *site)

@@ -35,7 +35,7 @@ bool dxi_is_constant(const dx_expr *expr, int64_t value)
 
 bool dxi_holds(dx_site *site, const dx_expr *condition)
 {
-    return dx_decide(site, condition) == DX_YES;
+    return dx_site_decide(site, condition) == DX_YES;
 }
 
 const dx_expr *dxi_choose(dx_ctx *ctx, dx_site *site, const dx_expr *condition, const dx_expr *a,
@@ -43,7 +43,7 @@ const dx_expr *dxi_choose(dx_ctx *ctx, dx_site *site, const dx_expr *condition, 
 {
     if (a == b)
         return a;
-    const dx_answer answer = dx_decide(site, condition);
+    const dx_answer answer = dx_site_decide(site, condition);
     if (answer == DX_MAYBE)
         return dx_select(ctx, condition, a, b);
     return answer == DX_YES ? a : b;

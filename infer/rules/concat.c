@@ -45,12 +45,12 @@ static dxi_extremes joined_extremes(dx_ctx *ctx, dx_site *site, size_t axis)
 static void infer_concat(dx_ctx *ctx, dx_site *site)
 {
     const size_t count = dx_input_count(site);
-    const int64_t signed_axis = dx_attr_int(site, dx_required(site, "axis"), 0);
+    const int64_t signed_axis = dx_attr_int(site, dx_attr_required(site, "axis"), 0);
     size_t model = 0;
     while (model + 1 < count && !dxi_input_has_rank(site, model))
         model++;
     dx_shape y = dx_input_shape(site, model);
-    const size_t axis = dx_axis(site, signed_axis, y.rank);
+    const size_t axis = dx_resolve_axis(site, signed_axis, y.rank);
     const dx_expr **lengths = DXI_SITE_NEW(site, const dx_expr *, count);
     bool has_values = true;
     for (size_t input = 0; input < count && dx_site_ok(site); input++) {
@@ -120,7 +120,8 @@ static void infer_split(dx_ctx *ctx, dx_site *site)
     if (has_lengths && dx_has_attr(site, "num_outputs"))
         dx_reject(site, "`split` and `num_outputs` cannot both be given");
     dx_shape y = dx_input_shape(site, 0);
-    const size_t axis = dx_axis(site, dx_attr_int(site, "axis", 0), y.rank), count = dx_output_count(site);
+    const size_t axis = dx_resolve_axis(site, dx_attr_int(site, "axis", 0), y.rank),
+                 count = dx_output_count(site);
     const dx_expr **lengths = DXI_SITE_NEW(site, const dx_expr *, count);
     if (!dx_site_ok(site) || count == 0)
         return;

@@ -119,7 +119,7 @@ static dx_shape result_shape(dx_ctx *ctx, dx_site *site, const bindings *bound, 
 
 static void infer_einsum(dx_ctx *ctx, dx_site *site)
 {
-    const char *text = dx_attr_string(site, dx_required(site, "equation"), "");
+    const char *text = dx_attr_string(site, dx_attr_required(site, "equation"), "");
     if (!dx_site_ok(site))
         return;
     size_t terms = 1;

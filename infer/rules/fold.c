@@ -108,7 +108,7 @@ static void infer_reduce(dx_ctx *ctx, dx_site *site)
 static void infer_arg_extreme(dx_ctx *ctx, dx_site *site)
 {
     const dx_shape x = dx_input_shape(site, 0);
-    const size_t axis = dx_axis(site, dx_attr_int(site, "axis", 0), x.rank);
+    const size_t axis = dx_resolve_axis(site, dx_attr_int(site, "axis", 0), x.rank);
     if (!dx_site_ok(site))
         return;
     const dx_shape y =
@@ -147,7 +147,7 @@ static void infer_cumulative(dx_ctx *ctx, dx_site *site)
     dxi_require_scalar(ctx, site, 1, "axis");
     const dx_shape x = dxi_input_of_min_rank(site, 0, 1);
     const dx_ints given = dx_input_ints(site, 1);
-    const size_t axis = given.count == 1 ? dx_axis(site, given.items[0], x.rank) : 0;
+    const size_t axis = given.count == 1 ? dx_resolve_axis(site, given.items[0], x.rank) : 0;
     dx_set_output(site, 0, &x);
     if (given.count != 1 || !dx_site_ok(site) || accumulate_elements(ctx, site, axis, exclusive, reverse))
         return;
@@ -164,7 +164,7 @@ static void infer_cumulative(dx_ctx *ctx, dx_site *site)
 
 static void infer_log_cum_sum_exp(dx_ctx *ctx, dx_site *site)
 {
-    dx_axis(site, dx_attr_int(site, "axis", 0), dx_input_shape(site, 0).rank);
+    dx_resolve_axis(site, dx_attr_int(site, "axis", 0), dx_input_shape(site, 0).rank);
     dxi_infer_same_shape(ctx, site);
 }
 

@@ -121,7 +121,7 @@ static void infer_longformer_attention(dx_ctx *ctx, dx_site *site)
     enum { MASK = 3, GLOBAL = 6 };
     const dx_shape x = dx_input_of_rank(site, 0, 3);
     dxi_head_size(ctx, site, x.dims[2], dxi_attr_heads(ctx, site, "num_heads"));
-    const dx_expr *window = DXI_INT(dxi_attr_positive(site, dx_required(site, "window"), 1));
+    const dx_expr *window = DXI_INT(dxi_attr_positive(site, dx_attr_required(site, "window"), 1));
     dx_require(site, dx_divides(ctx, dx_mul(ctx, DXI_INT(2), window), x.dims[1]),
                "the sequence's length must be a multiple of twice `window`");
     dxi_require_shape(site, MASK, "mask", &DXI_SHAPE(x.dims[0], x.dims[1]));

@@ -143,7 +143,8 @@ static void infer_random(dx_ctx *ctx, dx_site *site)
 {
     (void)ctx;
     set_dtype(site, DX_FLOAT32, DXI_CLASS_FLOAT);
-    const dx_shape shape = dxi_shape_from(site, dx_attr_exprs(site, dx_required(site, "shape")), "shape");
+    const dx_shape shape =
+        dxi_shape_from(site, dx_attr_exprs(site, dx_attr_required(site, "shape")), "shape");
     dx_set_output(site, 0, &shape);
 }
 

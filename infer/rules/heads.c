@@ -2,7 +2,7 @@
 
 const dx_expr *dxi_attr_heads(dx_ctx *ctx, dx_site *site, const char *name)
 {
-    return DXI_INT(dxi_attr_positive(site, dx_required(site, name), 1));
+    return DXI_INT(dxi_attr_positive(site, dx_attr_required(site, name), 1));
 }
 
 const dx_expr *dxi_head_size(dx_ctx *ctx, dx_site *site, const dx_expr *width, const dx_expr *count)

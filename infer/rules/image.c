@@ -55,7 +55,7 @@ static void infer_max_roi_pool(dx_ctx *ctx, dx_site *site)
 {
     const dx_shape x = dx_input_of_rank(site, 0, 4);
     const dx_expr *regions = count_regions(ctx, site, 5);
-    const dx_ints pooled = dxi_attr_per_axis(site, dx_required(site, "pooled_shape"), 2, 1);
+    const dx_ints pooled = dxi_attr_per_axis(site, dx_attr_required(site, "pooled_shape"), 2, 1);
     if (pooled.items)
         DXI_SET_OUTPUT(site, 0, regions, x.dims[1], DXI_INT(pooled.items[0]), DXI_INT(pooled.items[1]));
     else
@@ -102,7 +102,7 @@ static void infer_reorder_input(dx_ctx *ctx, dx_site *site)
 static void infer_reorder_output(dx_ctx *ctx, dx_site *site)
 {
     dx_shape shape = dxi_input_of_min_rank(site, 0, 2);
-    const dx_expr *channels = DXI_INT(dxi_attr_positive(site, dx_required(site, "channels"), 1));
+    const dx_expr *channels = DXI_INT(dxi_attr_positive(site, dx_attr_required(site, "channels"), 1));
     dx_require(site, dx_le(ctx, channels, shape.dims[1]), "`channels` exceeds the input's channels");
     shape.dims[1] = channels;
     if (dx_attr_int(site, "channels_last", 0))

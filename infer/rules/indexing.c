@@ -122,7 +122,7 @@ static void gather_from_progression(dx_ctx *ctx, dx_site *site, const dx_expr *s
 static void infer_gather(dx_ctx *ctx, dx_site *site)
 {
     const dx_shape data = dx_input_shape(site, 0);
-    const size_t axis = dx_axis(site, dx_attr_int(site, "axis", 0), data.rank);
+    const size_t axis = dx_resolve_axis(site, dx_attr_int(site, "axis", 0), data.rank);
     const dx_shape indices = dx_input_shape(site, 1);
     require_indices(ctx, site, &data, &indices, axis);
     dx_shape y = {0};
@@ -139,7 +139,7 @@ static dx_shape read_element_indices(dx_ctx *ctx, dx_site *site, lookup *how)
     const dx_shape data = dxi_input_has_rank(site, 0)
                               ? dx_input_shape(site, 0)
                               : dx_input_of_rank(site, 0, dx_input_shape(site, 1).rank);
-    const size_t axis = dx_axis(site, dx_attr_int(site, "axis", 0), data.rank);
+    const size_t axis = dx_resolve_axis(site, dx_attr_int(site, "axis", 0), data.rank);
     const dx_shape indices = dx_input_of_rank(site, 1, data.rank);
     for (size_t other = 0; other < data.rank && dx_site_ok(site); other++)
         if (other != axis)
@@ -233,7 +233,7 @@ static void infer_tensor_scatter(dx_ctx *ctx, dx_site *site)
 {
     const bool is_linear = DXI_ATTR_CHOICE(site, "mode", "linear", "circular") == 0;
     const dx_shape cache = dxi_input_of_min_rank(site, 0, 2), update = dx_input_of_rank(site, 1, cache.rank);
-    const size_t axis = dx_axis(site, dx_attr_int(site, "axis", -2), cache.rank);
+    const size_t axis = dx_resolve_axis(site, dx_attr_int(site, "axis", -2), cache.rank);
     if (axis == 0)
         dx_reject(site, "`axis` cannot be the batch axis");
     if (!dx_site_ok(site))

@@ -15,7 +15,7 @@ static const dx_type *with_axis(dx_site *site, const dx_type *tensor, int64_t ax
         dx_reject(site, "the body must give a tensor to be stacked, not %s", dx_type_print(ctx, tensor));
     if (!dims.items)
         return dx_tensor_type(ctx, dx_type_dtype(tensor), NULL);
-    const size_t at = dx_axis(site, axis, dims.count + 1);
+    const size_t at = dx_resolve_axis(site, axis, dims.count + 1);
     dx_shape shape = {0};
     for (size_t i = 0; i <= dims.count; i++)
         dx_shape_append(ctx, &shape, i == at ? size : dims.items[i - (i > at)]);
@@ -27,7 +27,7 @@ static const dx_type *without_axis(dx_site *site, const dx_type *tensor, int64_t
 {
     dx_ctx *ctx = site->ctx;
     const dx_exprs dims = dx_type_dims(tensor);
-    const size_t at = dims.items ? dx_axis(site, axis, dims.count) : 0;
+    const size_t at = dims.items ? dx_resolve_axis(site, axis, dims.count) : 0;
     if (!dims.items || !dx_site_ok(site))
         return dx_tensor_type(ctx, dx_type_dtype(tensor), NULL);
     *size = dxi_require_equal(site, *size ? *size : dims.items[at], dims.items[at],
@@ -127,7 +127,7 @@ static void infer_loop(dx_ctx *ctx, dx_site *site)
         starts = loop.limit ? dx_and(ctx, starts, dx_ge(ctx, limit, DXI_INT(1))) : NULL;
     const dx_expr *trips = starts ? count_trips(ctx, &loop, allowed) : NULL;
     dxi_require_of_iterations(&loop, starts, trips);
-    if (loop.run.fails || (starts && dx_decide(site, starts) == DX_NO))
+    if (loop.run.fails || (starts && dx_site_decide(site, starts) == DX_NO))
         trips = DXI_INT(0);
     else if (!trips)
         trips = dx_fresh_size(site, DXI_INT(starts && dxi_holds(site, starts)), loop.limit);
@@ -158,7 +158,7 @@ static void infer_scan(dx_ctx *ctx, dx_site *site)
 {
     const bool batched = dxi_site_version(site) < 9;
     const size_t count = dx_input_count(site) - batched;
-    const size_t scanned = (size_t)dxi_attr_positive(site, dx_required(site, "num_scan_inputs"), 1);
+    const size_t scanned = (size_t)dxi_attr_positive(site, dx_attr_required(site, "num_scan_inputs"), 1);
     dxi_loop loop = dxi_new_loop(site, dxi_body_of(site, "body", count, 0));
     if (!loop.arguments)
         return;

@@ -126,8 +126,8 @@ static void infer_fused_matmul(dx_ctx *ctx, dx_site *site)
 /* The weight is packed, so attributes give its shape. */
 static dx_shape packed_weight(dx_ctx *ctx, dx_site *site)
 {
-    const dx_expr *rows = DXI_INT(dxi_attr_positive(site, dx_required(site, "K"), 1));
-    return DXI_SHAPE(rows, DXI_INT(dxi_attr_positive(site, dx_required(site, "N"), 1)));
+    const dx_expr *rows = DXI_INT(dxi_attr_positive(site, dx_attr_required(site, "K"), 1));
+    return DXI_SHAPE(rows, DXI_INT(dxi_attr_positive(site, dx_attr_required(site, "N"), 1)));
 }
 
 static void infer_matmul_nbits(dx_ctx *ctx, dx_site *site)

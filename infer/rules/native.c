@@ -79,7 +79,7 @@ static dx_shape target_from_input(dx_ctx *ctx, dx_site *site, const dx_shape *in
 
 static dx_shape target_from_attr(dx_ctx *ctx, dx_site *site)
 {
-    const dx_exprs sizes = dx_attr_exprs(site, dx_required(site, "shape"));
+    const dx_exprs sizes = dx_attr_exprs(site, dx_attr_required(site, "shape"));
     dx_shape target = {0};
     for (size_t axis = 0; axis < sizes.count; axis++)
         dx_shape_append(ctx, &target, sizes.items[axis]);

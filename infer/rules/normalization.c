@@ -11,14 +11,14 @@ static void infer_along_axis(dx_ctx *ctx, dx_site *site)
     (void)ctx;
     const int64_t *fallback = dx_site_payload(site);
     const dx_shape x = dx_input_shape(site, 0);
-    dx_axis(site, dx_attr_int(site, "axis", *fallback), x.rank);
+    dx_resolve_axis(site, dx_attr_int(site, "axis", *fallback), x.rank);
     dx_set_output(site, 0, &x);
 }
 
 static void infer_lrn(dx_ctx *ctx, dx_site *site)
 {
     (void)ctx;
-    dxi_attr_positive(site, dx_required(site, "size"), 1);
+    dxi_attr_positive(site, dx_attr_required(site, "size"), 1);
     const dx_shape x = dxi_input_of_min_rank(site, 0, 2);
     dx_set_output(site, 0, &x);
 }
@@ -64,7 +64,7 @@ static void infer_instance_norm(dx_ctx *ctx, dx_site *site)
 
 static const dx_expr *require_groups(dx_ctx *ctx, dx_site *site, const char *name, const dx_expr *channels)
 {
-    const dx_expr *groups = DXI_INT(dxi_attr_positive(site, dx_required(site, name), 1));
+    const dx_expr *groups = DXI_INT(dxi_attr_positive(site, dx_attr_required(site, name), 1));
     dx_require(site, dx_divides(ctx, groups, channels), "the channels must be a multiple of `%s`", name);
     return groups;
 }
@@ -111,7 +111,7 @@ static void infer_layer_norm(dx_ctx *ctx, dx_site *site)
     for (size_t output = 1; output < dx_output_count(site); output++)
         dx_set_output_dtype(site, output, dxi_attr_dtype(site, "stash_type", DX_FLOAT32));
     const dx_shape x = dx_input_shape(site, 0);
-    const size_t axis = dx_axis(site, dx_attr_int(site, "axis", -1), x.rank);
+    const size_t axis = dx_resolve_axis(site, dx_attr_int(site, "axis", -1), x.rank);
     dxi_require_input_broadcasts(site, 1, &x);
     dxi_require_input_broadcasts(site, 2, &x);
     dx_set_output(site, 0, &x);

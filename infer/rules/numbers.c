@@ -208,7 +208,7 @@ static const dx_expr *truncated_quotient(dxi_math *math, const dx_expr *a, const
     const dx_expr *down = dx_floordiv(ctx, a, b);
     const dx_expr *a_positive = dx_ge(ctx, a, DXI_INT(0)), *a_negative = dx_le(ctx, a, DXI_INT(0));
     const dx_expr *b_positive = dx_ge(ctx, b, DXI_INT(0));
-    const dx_answer b_sign = dx_decide(math->site, b_positive);
+    const dx_answer b_sign = dx_site_decide(math->site, b_positive);
     if (b_sign == DX_YES && dxi_holds(math->site, a_positive))
         return down;
     const dx_expr *up = dx_ceildiv(ctx, a, b);

@@ -10,7 +10,7 @@ static bool is_channels_last(dx_site *site)
 
 static dxi_window read_pool_window(dx_ctx *ctx, dx_site *site)
 {
-    const dx_ints sizes = dx_attr_ints(site, dx_required(site, "kernel_shape"));
+    const dx_ints sizes = dx_attr_ints(site, dx_attr_required(site, "kernel_shape"));
     if (sizes.count == 0)
         dx_reject(site, "attribute `kernel_shape` is empty");
     dx_shape kernel = {0};

@@ -12,12 +12,12 @@ static void require_granularity(dx_ctx *ctx, dx_site *site, const dx_shape *x, s
     const int64_t axis = dx_attr_int(site, "axis", 1);
     if (dx_attr_int(site, "block_size", 0) != 0) {
         const dx_expr *block = DXI_INT(dxi_attr_positive(site, "block_size", 1));
-        const size_t blocked = dx_axis(site, axis, x->rank);
+        const size_t blocked = dx_resolve_axis(site, axis, x->rank);
         dx_shape blocks = *x;
         blocks.dims[blocked] = dx_ceildiv(ctx, x->dims[blocked], block);
         dxi_require_shape(site, input, name, &blocks);
     } else if (axis >= -(int64_t)x->rank && axis < (int64_t)x->rank) {
-        dxi_require_per_channel(ctx, site, input, name, x->dims[dx_axis(site, axis, x->rank)]);
+        dxi_require_per_channel(ctx, site, input, name, x->dims[dx_resolve_axis(site, axis, x->rank)]);
     } else {
         dxi_require_scalar(ctx, site, input, name);
     }
@@ -71,8 +71,8 @@ static int64_t read_code_groups(dx_site *site, int64_t *group_size)
             dx_reject(site, "`bits` must be at most 8, and excludes `radix` and `group_size`");
         return bits;
     }
-    const int64_t radix = dx_attr_int(site, dx_required(site, "radix"), 2);
-    *group_size = dxi_attr_positive(site, dx_required(site, "group_size"), 1);
+    const int64_t radix = dx_attr_int(site, dx_attr_required(site, "radix"), 2);
+    *group_size = dxi_attr_positive(site, dx_attr_required(site, "group_size"), 1);
     if (radix < 2 || radix > 256)
         dx_reject(site, "`radix` must be from 2 to 256, not %" PRId64, radix);
     int64_t values = 1;
@@ -99,7 +99,7 @@ static void infer_pack(dx_ctx *ctx, dx_site *site)
     }
     dx_set_output_dtype(site, 0, word);
     dx_shape shape = dx_input_shape(site, 0);
-    const size_t axis = dx_axis(site, dx_attr_int(site, "axis", -1), shape.rank);
+    const size_t axis = dx_resolve_axis(site, dx_attr_int(site, "axis", -1), shape.rank);
     shape.dims[axis] = packed_words(ctx, site, shape.dims[axis], word);
     dx_set_output(site, 0, &shape);
 }
@@ -107,7 +107,7 @@ static void infer_pack(dx_ctx *ctx, dx_site *site)
 static void infer_unpack(dx_ctx *ctx, dx_site *site)
 {
     dx_shape shape = dx_input_shape(site, 0);
-    const size_t axis = dx_axis(site, dx_attr_int(site, "axis", -1), shape.rank);
+    const size_t axis = dx_resolve_axis(site, dx_attr_int(site, "axis", -1), shape.rank);
     const dx_expr *count = dxi_input_size(ctx, site, 1, "count");
     const dx_dtype word = dxi_input_dtype(site, 0);
     if (word != DX_DTYPE_UNKNOWN)
@@ -135,7 +135,7 @@ static const block_format *read_block_format(dx_site *site)
         {"gguf:tq1_0", 256, 54},   {"gguf:tq2_0", 256, 66},   {"gguf:mxfp4", 32, 17},
         {"gguf:nvfp4", 64, 36},    {"gguf:q1_0", 128, 18},    {"gguf:q2_0", 64, 18},
     };
-    const char *name = dx_attr_string(site, dx_required(site, "format"), "");
+    const char *name = dx_attr_string(site, dx_attr_required(site, "format"), "");
     if (!dx_site_ok(site))
         return NULL;
     for (size_t i = 0; i < DX_COUNT(formats); i++)
@@ -169,7 +169,7 @@ static void infer_gather_block_quantized(dx_ctx *ctx, dx_site *site)
 {
     const dx_shape data = dxi_input_of_min_rank(site, 0, 1);
     const dx_shape indices = dx_input_shape(site, 1);
-    const size_t axis = dx_axis(site, dx_attr_int(site, "gather_axis", 0), data.rank);
+    const size_t axis = dx_resolve_axis(site, dx_attr_int(site, "gather_axis", 0), data.rank);
     dx_shape y = {0};
     dxi_append_axes(ctx, &y, &data, 0, axis);
     dxi_append_axes(ctx, &y, &indices, 0, indices.rank);
@@ -204,7 +204,7 @@ static void infer_quantized_concat(dx_ctx *ctx, dx_site *site)
     if ((dx_input_count(site) - FIRST) % STEP != 0)
         dx_reject(site, "each tensor must be followed by its scale and its zero point");
     dx_shape y = dx_input_shape(site, FIRST);
-    const size_t axis = dx_axis(site, dx_attr_int(site, dx_required(site, "axis"), 0), y.rank);
+    const size_t axis = dx_resolve_axis(site, dx_attr_int(site, dx_attr_required(site, "axis"), 0), y.rank);
     for (size_t input = FIRST + STEP; input < dx_input_count(site) && dx_site_ok(site); input += STEP) {
         const dx_shape next = dx_input_of_rank(site, input, y.rank);
         for (size_t i = 0; i < y.rank; i++)

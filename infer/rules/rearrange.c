@@ -114,7 +114,7 @@ static void infer_reverse_sequence(dx_ctx *ctx, dx_site *site)
 static const dx_expr *read_block_size(dx_ctx *ctx, dx_site *site)
 {
     DXI_ATTR_CHOICE(site, "mode", "DCR", "CRD");
-    return DXI_INT(dxi_attr_positive(site, dx_required(site, "blocksize"), 1));
+    return DXI_INT(dxi_attr_positive(site, dx_attr_required(site, "blocksize"), 1));
 }
 
 static void infer_space_to_depth(dx_ctx *ctx, dx_site *site)

@@ -209,7 +209,7 @@ static void infer_flatten(dx_ctx *ctx, dx_site *site)
         return;
     }
     const dx_shape x = dx_input_shape(site, 0);
-    const size_t split = axis == (int64_t)x.rank ? x.rank : dx_axis(site, axis, x.rank);
+    const size_t split = axis == (int64_t)x.rank ? x.rank : dx_resolve_axis(site, axis, x.rank);
     set_reshaped(site, &DXI_SHAPE(dxi_volume(ctx, &x, 0, split), dxi_volume(ctx, &x, split, x.rank)));
 }
 
@@ -218,7 +218,7 @@ static uint64_t axes_of_size_one(dx_ctx *ctx, dx_site *site, const dx_shape *x)
 {
     uint64_t mask = 0;
     for (size_t axis = 0; axis < x->rank; axis++) {
-        const dx_answer answer = dx_decide(site, dx_eq(ctx, x->dims[axis], DXI_INT(1)));
+        const dx_answer answer = dx_site_decide(site, dx_eq(ctx, x->dims[axis], DXI_INT(1)));
         if (answer == DX_MAYBE)
             dxi_stop(site);
         mask |= (uint64_t)(answer == DX_YES) << axis;
@@ -253,7 +253,7 @@ static void infer_unsqueeze(dx_ctx *ctx, dx_site *site)
 {
     const dxi_axes axes = dxi_read_axes(site, 1);
     if (!axes.given)
-        dx_required(site, "axes");
+        dx_attr_required(site, "axes");
     const dx_shape x = dx_input_shape(site, 0);
     if (!axes.counted)
         return;

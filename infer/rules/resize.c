@@ -173,7 +173,7 @@ static dx_answer is_given(dx_ctx *ctx, dx_site *site, size_t input)
     if (!dxi_input_has_rank(site, input))
         return dx_has_input(site, input) ? DX_MAYBE : DX_NO;
     const dx_shape shape = dx_input_shape(site, input);
-    return dx_decide(site, dx_ge(ctx, dxi_volume(ctx, &shape, 0, shape.rank), DXI_INT(1)));
+    return dx_site_decide(site, dx_ge(ctx, dxi_volume(ctx, &shape, 0, shape.rank), DXI_INT(1)));
 }
 
 static void infer_resize(dx_ctx *ctx, dx_site *site)
@@ -211,12 +211,12 @@ static void infer_scales_input(dx_ctx *ctx, dx_site *site)
 
 static void infer_whole_scales_attr(dx_ctx *ctx, dx_site *site)
 {
-    scale_every_axis(ctx, site, dx_attr_exprs(site, dx_required(site, "scales")));
+    scale_every_axis(ctx, site, dx_attr_exprs(site, dx_attr_required(site, "scales")));
 }
 
 static void infer_scales_attr(dx_ctx *ctx, dx_site *site)
 {
-    const dxi_floats values = dxi_attr_floats(site, dx_required(site, "scales"));
+    const dxi_floats values = dxi_attr_floats(site, dx_attr_required(site, "scales"));
     const dx_expr **scales = DXI_SITE_NEW(site, const dx_expr *, values.count);
     for (size_t i = 0; scales && i < values.count; i++) {
         if (!isfinite(values.items[i]))

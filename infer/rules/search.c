@@ -102,7 +102,7 @@ static dx_shape read_along_axis(dx_ctx *ctx, dx_site *site, size_t *axis)
     const dx_shape x = dx_input_shape(site, 0);
     if (!dx_has_attr(site, "axis"))
         return DXI_SHAPE(dxi_volume(ctx, &x, 0, x.rank));
-    *axis = dx_axis(site, dx_attr_int(site, "axis", 0), x.rank);
+    *axis = dx_resolve_axis(site, dx_attr_int(site, "axis", 0), x.rank);
     return x;
 }
 
@@ -139,10 +139,10 @@ static void infer_top_k(dx_ctx *ctx, dx_site *site)
         dx_input_of_rank(site, 1, 1);
         k = dxi_input_scalar(ctx, site, 1, "K");
     } else {
-        k = DXI_INT(dx_attr_int(site, dx_required(site, "k"), 0));
+        k = DXI_INT(dx_attr_int(site, dx_attr_required(site, "k"), 0));
     }
     dx_shape y = dx_input_shape(site, 0);
-    const size_t axis = dx_axis(site, dx_attr_int(site, "axis", -1), y.rank);
+    const size_t axis = dx_resolve_axis(site, dx_attr_int(site, "axis", -1), y.rank);
     if (!dx_site_ok(site))
         return;
     if (!k)
@@ -164,7 +164,7 @@ static void infer_one_hot(dx_ctx *ctx, dx_site *site)
     dxi_require_equal(site, dx_input_of_rank(site, 2, 1).dims[0], DXI_INT(2),
                       "`values` must hold two elements");
     const dx_shape x = dx_input_shape(site, 0);
-    const size_t axis = dx_axis(site, dx_attr_int(site, "axis", -1), x.rank + 1);
+    const size_t axis = dx_resolve_axis(site, dx_attr_int(site, "axis", -1), x.rank + 1);
     dx_shape y = {0};
     dxi_append_axes(ctx, &y, &x, 0, axis);
     dx_shape_append(ctx, &y, depth);

@@ -176,7 +176,7 @@ static void infer_split_to_sequence(dx_ctx *ctx, dx_site *site)
                        dxi_uniform_list_type(ctx, dx_tensor_type(ctx, dxi_input_dtype(site, 0), NULL), NULL));
     const dx_shape shape = dx_input_shape(site, 0);
     const dx_type *tensor = dx_input_type(site, 0);
-    const size_t axis = dx_axis(site, dx_attr_int(site, "axis", 0), shape.rank);
+    const size_t axis = dx_resolve_axis(site, dx_attr_int(site, "axis", 0), shape.rank);
     if (!tensor || !dx_site_ok(site))
         return;
     if (!dx_has_input(site, 1)) {
@@ -262,10 +262,10 @@ static void infer_concat_from_sequence(dx_ctx *ctx, dx_site *site)
     dx_require(site, dx_ge(ctx, list->length, DXI_INT(1)), "the sequence is empty");
     const dx_exprs dims = (list->item_count ? list->items[0] : list->element)->dims;
     const bool stacks = dx_attr_int(site, "new_axis", 0);
-    const int64_t given = dx_attr_int(site, dx_required(site, "axis"), 0);
+    const int64_t given = dx_attr_int(site, dx_attr_required(site, "axis"), 0);
     if (!dims.items)
         return;
-    const size_t axis = dx_axis(site, given, dims.count + stacks);
+    const size_t axis = dx_resolve_axis(site, given, dims.count + stacks);
     dx_shape item = dxi_shape_of(dims);
     const cut pieces = cut_of_input(site);
     if (list->item_count)
@@ -319,7 +319,8 @@ static void infer_sequence_map(dx_ctx *ctx, dx_site *site)
 static void infer_optional(dx_ctx *ctx, dx_site *site)
 {
     const bool filled = dx_has_input(site, 0);
-    const dx_type *element = filled ? dx_input_type(site, 0) : dx_attr_type(site, dx_required(site, "type"));
+    const dx_type *element =
+        filled ? dx_input_type(site, 0) : dx_attr_type(site, dx_attr_required(site, "type"));
     dx_set_output_type(site, 0, dxi_optional_type(ctx, element, DXI_INT(filled)));
 }
 

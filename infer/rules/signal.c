@@ -21,7 +21,7 @@ static bool read_dft_axis(dx_ctx *ctx, dx_site *site, size_t rank, size_t *axis)
         dxi_site_version(site) < FIRST_VERSION_WITH_AXIS_INPUT ? dx_attr_int(site, "axis", 1) : -2;
     if (dx_has_input(site, AXIS) && !dx_expr_int64(dxi_input_scalar(ctx, site, AXIS, "axis"), &given))
         return false;
-    *axis = dx_axis(site, given, rank);
+    *axis = dx_resolve_axis(site, given, rank);
     if (*axis + 1 == rank)
         dx_reject(site, "cannot transform the last axis, which holds the parts of each number");
     return true;
@@ -89,8 +89,8 @@ static void infer_stft(dx_ctx *ctx, dx_site *site)
 static void infer_unfold(dx_ctx *ctx, dx_site *site)
 {
     dx_shape shape = dx_input_shape(site, 0);
-    const size_t axis = dx_axis(site, dx_attr_int(site, "dim", -1), shape.rank);
-    const dx_expr *frame = DXI_INT(dxi_attr_positive(site, dx_required(site, "size"), 1));
+    const size_t axis = dx_resolve_axis(site, dx_attr_int(site, "dim", -1), shape.rank);
+    const dx_expr *frame = DXI_INT(dxi_attr_positive(site, dx_attr_required(site, "size"), 1));
     shape.dims[axis] =
         count_frames(ctx, site, shape.dims[axis], frame, DXI_INT(dxi_attr_positive(site, "step", 1)));
     dx_shape_append(ctx, &shape, frame);

@@ -40,7 +40,7 @@ static const dx_expr *forward_span(dx_ctx *ctx, dx_site *site, bound start, cons
 
 static cut cut_forward(dx_ctx *ctx, dx_site *site, bound start, bound end, const dx_expr *step)
 {
-    const dx_answer from_end = dx_decide(site, end.from_end);
+    const dx_answer from_end = dx_site_decide(site, end.from_end);
     const dx_expr *behind = from_end == DX_NO ? NULL : forward_span(ctx, site, start, end.wrapped);
     const dx_expr *ahead = from_end == DX_YES ? NULL
                                               : dx_min(ctx, forward_span(ctx, site, start, end.index),
@@ -78,10 +78,10 @@ static cut cut_axis(dx_ctx *ctx, dx_site *site, const slice_lists *lists, size_t
         return (cut){0};
     const bound start = make_bound(ctx, from, size), end = make_bound(ctx, to, size);
     const dx_expr *is_forward = dx_gt(ctx, step, DXI_INT(0));
-    const dx_answer forward = dx_decide(site, is_forward);
+    const dx_answer forward = dx_site_decide(site, is_forward);
     /* An index from contents of unknown sign would give a long formula that tells nothing. */
-    const bool vague = (dxi_depends_on_contents(from) && dx_decide(site, start.from_end) == DX_MAYBE) ||
-                       (dxi_depends_on_contents(to) && dx_decide(site, end.from_end) == DX_MAYBE);
+    const bool vague = (dxi_depends_on_contents(from) && dx_site_decide(site, start.from_end) == DX_MAYBE) ||
+                       (dxi_depends_on_contents(to) && dx_site_decide(site, end.from_end) == DX_MAYBE);
     if (forward == DX_MAYBE || vague)
         return (cut){NULL, step, dx_fresh_size(site, NULL, size)};
     return (forward == DX_YES ? cut_forward : cut_backward)(ctx, site, start, end, step);
@@ -90,8 +90,8 @@ static cut cut_axis(dx_ctx *ctx, dx_site *site, const slice_lists *lists, size_t
 static slice_lists read_lists(dx_site *site)
 {
     if (dx_input_count(site) == 1)
-        return (slice_lists){dx_attr_exprs(site, dx_required(site, "starts")),
-                             dx_attr_exprs(site, dx_required(site, "ends"))};
+        return (slice_lists){dx_attr_exprs(site, dx_attr_required(site, "starts")),
+                             dx_attr_exprs(site, dx_attr_required(site, "ends"))};
     slice_lists lists = {dxi_input_list(site, 1, "starts")};
     lists.ends = dxi_input_list(site, 2, "ends");
     if (dx_has_input(site, 4))

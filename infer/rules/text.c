@@ -48,7 +48,7 @@ static void infer_tfidf(dx_ctx *ctx, dx_site *site)
     /* onnxruntime takes a scalar as a sequence of one. */
     const bool scalar = dx_input_shape(site, 0).rank == 0;
     const dx_shape x = scalar ? DXI_SHAPE(DXI_INT(1)) : read_vector_or_matrix(site);
-    const dx_ints columns = dx_attr_ints(site, dx_required(site, "ngram_indexes"));
+    const dx_ints columns = dx_attr_ints(site, dx_attr_required(site, "ngram_indexes"));
     int64_t last = -1;
     for (size_t i = 0; i < columns.count; i++)
         last = columns.items[i] > last ? columns.items[i] : last;

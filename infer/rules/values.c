@@ -260,7 +260,7 @@ uint64_t dxi_axis_mask(dx_site *site, dx_ints axes, size_t rank)
 {
     uint64_t mask = 0;
     for (size_t i = 0; i < axes.count && dx_site_ok(site); i++)
-        mask |= UINT64_C(1) << dx_axis(site, axes.items[i], rank);
+        mask |= UINT64_C(1) << dx_resolve_axis(site, axes.items[i], rank);
     return mask;
 }
 
@@ -272,7 +272,7 @@ bool dxi_distinct_axes(dx_site *site, dx_ints axes, size_t count, size_t rank, s
         dx_reject(site, "%zu axes are too many for a tensor of rank %zu", count, rank);
     uint64_t seen = 0;
     for (size_t i = 0; i < count && dx_site_ok(site); i++) {
-        positions[i] = axes.items ? dx_axis(site, axes.items[i], rank) : i;
+        positions[i] = axes.items ? dx_resolve_axis(site, axes.items[i], rank) : i;
         if (seen >> positions[i] & 1)
             dx_reject(site, "axis %zu is given twice", positions[i]);
         seen |= UINT64_C(1) << positions[i];

@@ -133,7 +133,7 @@ static PyObject *settled_object(dx_ctx *ctx, const void *report, size_t index)
 static PyObject *diagnostic_object(dx_ctx *ctx, const void *report, size_t index)
 {
     const dx_diagnostic *found = dx_report_diagnostic(report, index);
-    return Py_BuildValue("N(sNNNNNN)", PyBool_FromLong(found->severity == DX_ERROR), found->code,
+    return Py_BuildValue("N(sNNNNNN)", PyBool_FromLong(found->severity == DX_SEVERITY_ERROR), found->code,
                          text_object(found->message), node_object(found->node),
                          formula_object(ctx, found->condition), text_object(found->note),
                          text_object(found->help), node_object(found->other_node));

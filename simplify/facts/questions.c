@@ -177,15 +177,15 @@ static bool always(dx_facts *facts, const dx_expr *a, dx_kind comparison, const 
 dx_order dx_facts_compare(dx_facts *facts, const dx_expr *a, const dx_expr *b)
 {
     if (!facts)
-        return DX_UNORDERED;
-    dx_order order = DX_UNORDERED;
+        return DX_ORDER_UNKNOWN;
+    dx_order order = DX_ORDER_UNKNOWN;
     if (always(facts, a, DX_EQ, b))
-        order = DX_EQUAL;
+        order = DX_ORDER_EQUAL;
     else if (always(facts, a, DX_LE, b))
-        order = always(facts, a, DX_LT, b) ? DX_LESS : DX_AT_MOST;
+        order = always(facts, a, DX_LT, b) ? DX_ORDER_LESS : DX_ORDER_AT_MOST;
     else if (always(facts, a, DX_GE, b))
-        order = always(facts, a, DX_GT, b) ? DX_GREATER : DX_AT_LEAST;
-    return dxi_ok(facts->ctx) ? order : DX_UNORDERED;
+        order = always(facts, a, DX_GT, b) ? DX_ORDER_GREATER : DX_ORDER_AT_LEAST;
+    return dxi_ok(facts->ctx) ? order : DX_ORDER_UNKNOWN;
 }
 
 static dx_verdict settle(dx_facts *facts, const dx_expr *claim, const dx_expr *normal)

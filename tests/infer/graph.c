@@ -55,7 +55,8 @@ Test(graph, one_cause_gives_one_diagnostic)
     cr_assert_eq(dx_graph_diagnostic_count(graph), DX_COUNT(nodes));
     for (size_t i = 0; i < DX_COUNT(nodes); i++) {
         EXPECT_TEXT(dx_node_name(dx_graph_diagnostic(graph, i)->node), nodes[i]);
-        cr_expect_eq(dx_graph_diagnostic(graph, i)->severity, i < 2 ? DX_ERROR : DX_WARNING);
+        cr_expect_eq(dx_graph_diagnostic(graph, i)->severity,
+                     i < 2 ? DX_SEVERITY_ERROR : DX_SEVERITY_WARNING);
     }
     cr_expect_eq(dx_ctx_status(ctx), DX_OK);
 }

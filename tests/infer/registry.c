@@ -75,7 +75,7 @@ static void split_heads(dx_ctx *context, dx_site *site)
 {
     ++*(int *)dx_site_payload(site);
     dx_shape shape = dx_input_of_rank(site, 0, 2);
-    const dx_expr *heads = dx_integer(context, dx_attr_int(site, dx_required(site, "heads"), 1));
+    const dx_expr *heads = dx_integer(context, dx_attr_int(site, dx_attr_required(site, "heads"), 1));
     dx_require(site, dx_divides(context, heads, shape.dims[1]), "the heads must share axis %d evenly", 1);
     shape.dims[1] = dx_floordiv(context, shape.dims[1], heads);
     dx_shape_append(context, &shape, heads);

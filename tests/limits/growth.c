@@ -18,7 +18,7 @@ Test(growth, a_formula_that_grows_at_each_of_many_nodes_stays_printable)
     for (size_t i = 0; i < dx_graph_value_count(graph); i++)
         cr_assert_lt(strlen(type_text(ctx, dx_value_type(dx_graph_value(graph, i)))), 20000);
     for (size_t i = 0; i < dx_graph_diagnostic_count(graph); i++)
-        cr_assert_eq(dx_graph_diagnostic(graph, i)->severity, DX_WARNING);
+        cr_assert_eq(dx_graph_diagnostic(graph, i)->severity, DX_SEVERITY_WARNING);
 }
 
 /* Whichever step is the last one allowed, there is an answer or a message that names the limit. */

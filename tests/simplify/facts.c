@@ -155,13 +155,13 @@ Test(facts, compare)
         const char *given, *a, *b;
         dx_order want;
     } cases[] = {
-        {"", "2", "3", DX_LESS},
-        {"", "n + 1", "n", DX_GREATER},
-        {"", "n // 2", "n", DX_AT_MOST},
-        {"", "n*n", "n", DX_AT_LEAST},
-        {"", "a", "b", DX_UNORDERED},
-        {"n % 2 == 0", "2*(n // 2)", "n", DX_EQUAL},
-        {"a <= 4; b >= 5", "a", "b", DX_LESS},
+        {"", "2", "3", DX_ORDER_LESS},
+        {"", "n + 1", "n", DX_ORDER_GREATER},
+        {"", "n // 2", "n", DX_ORDER_AT_MOST},
+        {"", "n*n", "n", DX_ORDER_AT_LEAST},
+        {"", "a", "b", DX_ORDER_UNKNOWN},
+        {"n % 2 == 0", "2*(n // 2)", "n", DX_ORDER_EQUAL},
+        {"a <= 4; b >= 5", "a", "b", DX_ORDER_LESS},
     };
     for (size_t i = 0; i < DX_COUNT(cases); i++)
         cr_expect_eq(dx_facts_compare(given(cases[i].given), parsed(cases[i].a), parsed(cases[i].b)),
@@ -233,7 +233,7 @@ Test(facts, a_long_chain_of_equations_stays_within_the_limits)
     dx_facts *facts = given("");
     for (size_t i = LENGTH - 1; i > 0; i--)
         cr_assert_eq(dx_facts_assume(facts, dx_eq(ctx, symbols[i], symbols[i - 1])), DX_OK);
-    cr_expect_eq(dx_facts_compare(facts, symbols[0], symbols[LENGTH - 1]), DX_EQUAL);
+    cr_expect_eq(dx_facts_compare(facts, symbols[0], symbols[LENGTH - 1]), DX_ORDER_EQUAL);
 }
 
 Test(facts, a_limit_weakens_the_answer_and_fails_nothing)

@@ -253,7 +253,7 @@ static void compare_types(check *c, const dx_value *value)
 static bool is_admitted(check *c)
 {
     for (size_t i = 0; i < dx_graph_diagnostic_count(c->symbolic); i++)
-        if (dx_graph_diagnostic(c->symbolic, i)->severity == DX_ERROR)
+        if (dx_graph_diagnostic(c->symbolic, i)->severity == DX_SEVERITY_ERROR)
             return false;
     for (size_t i = 0; i < dx_graph_requirement_count(c->symbolic); i++) {
         const dx_expr *condition = dx_graph_requirement(c->symbolic, i)->condition;

@@ -227,8 +227,8 @@ const char *outcome_text(dx_graph *graph, const dx_node *node)
     if (dx_graph_finish(graph) != DX_OK)
         return failure_text(ctx);
     dxi_buffer text = {.arena = &ctx->arena};
-    if (first_message(graph, DX_ERROR)) {
-        dxi_append_format(&text, "error: %s", first_message(graph, DX_ERROR));
+    if (first_message(graph, DX_SEVERITY_ERROR)) {
+        dxi_append_format(&text, "error: %s", first_message(graph, DX_SEVERITY_ERROR));
         return dxi_buffer_text(&text);
     }
     for (size_t i = 0; i < dx_node_output_count(node); i++) {
@@ -237,8 +237,8 @@ const char *outcome_text(dx_graph *graph, const dx_node *node)
     }
     if (dx_graph_requirement_count(graph))
         dxi_append_format(&text, " if %s", requirements_text(graph));
-    if (first_message(graph, DX_WARNING))
-        dxi_append_format(&text, " warning: %s", first_message(graph, DX_WARNING));
+    if (first_message(graph, DX_SEVERITY_WARNING))
+        dxi_append_format(&text, " warning: %s", first_message(graph, DX_SEVERITY_WARNING));
     return dxi_buffer_text(&text);
 }
 

@@ -10,16 +10,16 @@ DX_BEGIN_DECLS
 /** Some nodes of a graph, restated in symbols that a fused kernel can read from its inputs. */
 typedef struct dx_group dx_group;
 
-typedef enum dx_source { DX_FROM_AXIS, DX_FROM_ELEMENT, DX_FROM_LENGTH } dx_source;
+typedef enum dx_binding_source { DX_FROM_AXIS, DX_FROM_ELEMENT, DX_FROM_LENGTH } dx_binding_source;
 
 /** Where one of a group's symbols is read. Later releases may add fields at the end. */
 typedef struct dx_binding {
     const dx_expr *symbol;
-    const dx_expr *original; /**< What it stands for in the outer graph; perhaps itself. */
-    size_t input;            /**< Among the inputs of dx_group_graph(). */
-    size_t item;             /**< Which tensor, if that input is a list; else 0. */
-    dx_source source;        /**< A size, an element in row-major order, or the list's length. */
-    size_t index;            /**< The axis or the element. */
+    const dx_expr *original;  /**< What it stands for in the outer graph; perhaps itself. */
+    size_t input;             /**< Among the inputs of dx_group_graph(). */
+    size_t item;              /**< Which tensor, if that input is a list; else 0. */
+    dx_binding_source source; /**< A size, an element in row-major order, or the list's length. */
+    size_t index;             /**< The axis or the element. */
 } dx_binding;
 
 /** Makes a group of these nodes, given in any order, and leaves `graph` unchanged. Each distinct

@@ -127,7 +127,7 @@ typedef struct dx_requirement {
     const char *reason; /**< The rule that it comes from, in words. */
 } dx_requirement;
 
-typedef enum dx_severity { DX_ERROR, DX_WARNING } dx_severity;
+typedef enum dx_severity { DX_SEVERITY_ERROR, DX_SEVERITY_WARNING } dx_severity;
 
 /** Later releases may add fields at the end. */
 typedef struct dx_diagnostic {

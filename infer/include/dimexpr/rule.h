@@ -65,7 +65,7 @@ DX_API dx_ints dx_input_ints(dx_site *site, size_t input);
 
 DX_API bool dx_has_attr(const dx_site *site, const char *name);
 /** Makes a missing attribute an error, and returns `name`, to be passed to a getter. */
-DX_API const char *dx_required(dx_site *site, const char *name);
+DX_API const char *dx_attr_required(dx_site *site, const char *name);
 DX_API int64_t dx_attr_int(dx_site *site, const char *name, int64_t fallback);
 DX_API double dx_attr_float(dx_site *site, const char *name, double fallback);
 DX_API const char *dx_attr_string(dx_site *site, const char *name, const char *fallback);
@@ -75,7 +75,7 @@ DX_API dx_exprs dx_attr_exprs(dx_site *site, const char *name);
 DX_API const dx_type *dx_attr_type(dx_site *site, const char *name);
 
 /** Returns `axis` counted from the front. Outside [-rank, rank) it is an error, and gives 0. */
-DX_API size_t dx_axis(dx_site *site, int64_t axis, size_t rank);
+DX_API size_t dx_resolve_axis(dx_site *site, int64_t axis, size_t rank);
 
 /* Requirements. A message is a headline for when the node cannot run: it says what is broken, as in
  * "cannot concatenate along axis 1: axis 2 differs". It is formatted only if it is needed. */
@@ -85,7 +85,7 @@ DX_API void dx_require(dx_site *site, const dx_expr *condition, const char *form
 /** Reports that the node can never run. */
 DX_API void dx_reject(dx_site *site, const char *format, ...) DX_PRINTF(2, 3);
 /** Says whether a condition always or never holds under the facts so far. */
-DX_API dx_answer dx_decide(dx_site *site, const dx_expr *condition);
+DX_API dx_answer dx_site_decide(dx_site *site, const dx_expr *condition);
 /** Requires that two shapes broadcast together, and returns the result. */
 DX_API dx_shape dx_require_broadcast(dx_site *site, const dx_shape *a, const dx_shape *b);
 /** Returns a fresh symbol for a size that depends on contents. A NULL bound is no bound. */

@@ -17,7 +17,14 @@ typedef enum dx_verdict { DX_UNKNOWN, DX_PROVED, DX_REFUTED } dx_verdict;
 typedef enum dx_answer { DX_MAYBE, DX_YES, DX_NO } dx_answer;
 
 /** How two formulas compare at every point that the facts allow. */
-typedef enum dx_order { DX_UNORDERED, DX_LESS, DX_EQUAL, DX_GREATER, DX_AT_MOST, DX_AT_LEAST } dx_order;
+typedef enum dx_order {
+    DX_ORDER_UNKNOWN,
+    DX_ORDER_LESS,
+    DX_ORDER_EQUAL,
+    DX_ORDER_GREATER,
+    DX_ORDER_AT_MOST,
+    DX_ORDER_AT_LEAST
+} dx_order;
 
 /** Inclusive. INT64_MIN and INT64_MAX mean that no bound is known on that side. */
 typedef struct dx_range {

@@ -12,11 +12,11 @@ typedef struct dx_report dx_report;
 
 /** Adds inputs, nodes and outputs to a graph that has none, the same ones on every call. Any status
  *  but DX_OK fails the context. */
-typedef dx_status dx_graph_builder(void *payload, dx_graph *graph);
+typedef dx_status dx_report_source(void *payload, dx_graph *graph);
 
 /** Returns a report on the graph that `build` makes, or NULL on failure. dx_report_run() calls
  *  `build` once, and once more each if there are assumptions or bound sizes. */
-DX_API dx_report *dx_report_new(dx_ctx *ctx, dx_graph_builder *build, void *payload);
+DX_API dx_report *dx_report_new(dx_ctx *ctx, dx_report_source *build, void *payload);
 
 /** Assumes a condition on the input sizes. DX_ERR_ARGUMENT if it is not a condition. */
 DX_API dx_status dx_report_assume(dx_report *report, const dx_expr *condition);
