@@ -1,7 +1,7 @@
 /* Questions and rules on bare shapes. */
 #include "dimexpr/node.h"
+#include "infer/rule_internal.h"
 #include "infer/shapes_internal.h"
-#include "infer/site_internal.h"
 
 bool dxi_axis_from_front(int64_t axis, size_t rank, size_t *from_front)
 {

@@ -4,7 +4,7 @@
 
 #include "dimexpr/node.h"
 #include "infer/graph_internal.h"
-#include "infer/site_internal.h"
+#include "infer/rule_internal.h"
 
 /* A rule stops by failing the context, which makes every later call do nothing. The driver clears
  * that failure when the rule returns. */

@@ -4,7 +4,7 @@
 #define DXI_RULES_COMMON_H
 
 #include "infer/registry.h"
-#include "infer/site_internal.h"
+#include "infer/rule_internal.h"
 
 /* Rules. Output 0 has the shape of input 0, or that of all inputs broadcast together. */
 void dxi_infer_same_shape(dx_ctx *ctx, dx_site *site);

@@ -1,6 +1,6 @@
 /* Helpers for built-in rules, beside those of <dimexpr/rule.h> and with the same conventions. */
-#ifndef DXI_SITE_INTERNAL_H
-#define DXI_SITE_INTERNAL_H
+#ifndef DXI_RULE_INTERNAL_H
+#define DXI_RULE_INTERNAL_H
 
 #include "infer/type_internal.h"
 
