@@ -15,6 +15,8 @@ if(DIMEXPR_KERNELS)
   file(GLOB support CONFIGURE_DEPENDS support/kernels/*.c)
   add_library(kernel_support OBJECT ${support})
   target_link_libraries(kernel_support PUBLIC test_support dimexpr_plan)
+  # A fuzzer that traces the reference is slow, and is drawn to large cases.
+  target_compile_options(kernel_support PRIVATE $<$<BOOL:${DIMEXPR_FUZZ}>:-fno-sanitize=fuzzer-no-link>)
 endif()
 
 # Links the kernels piece by piece, with `portable` as their portable loops and no CUDA back end.
