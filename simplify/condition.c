@@ -116,7 +116,7 @@ const dx_expr *dxi_compare(dx_ctx *ctx, dx_kind kind, const dx_expr *a, const dx
     const dx_expr *difference = kind == DX_LT || kind == DX_LE ? dxi_sub(ctx, b, a) : dxi_sub(ctx, a, b);
     if (kind == DX_LT || kind == DX_GT)
         difference = dxi_offset(ctx, difference, dxi_small(-1));
-    return relation(ctx, kind == DX_EQ || kind == DX_NE ? kind : DX_GE, difference);
+    return relation(ctx, kind == DX_EQ || kind == DX_NE ? kind : DX_GE, dxi_join_halves(ctx, difference));
 }
 
 const dx_expr *dxi_not(dx_ctx *ctx, const dx_expr *condition)

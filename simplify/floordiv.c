@@ -3,7 +3,7 @@
 #include "simplify/factor.h"
 #include "simplify/interval.h"
 
-enum { MOST_TERMS_TO_JOIN = 32 };
+enum { MOST_TERMS_TO_JOIN = 64, MOST_JOINS = 8 };
 
 /* A defined quotient has no divisor of 0, so ">= 0" is enough. */
 static bool is_positive_divisor(dx_ctx *ctx, const dx_expr *divisor)
@@ -126,13 +126,13 @@ static const dx_expr *other_half(dx_ctx *ctx, dxi_term term, const dx_expr **bot
     return dxi_node2(ctx, DX_FLOORDIV, other, term.atoms[0]->operands[1]);
 }
 
-const dx_expr *dxi_join_halves(dx_ctx *ctx, const dx_expr *whole)
+/* A sum never keeps both halves, so adding multiples of the identity gives it no new forms. It trades
+ * one half for the other if that leaves fewer terms. */
+static const dx_expr *join_one_half(dx_ctx *ctx, const dx_expr *sum)
 {
-    if (whole->kind != DX_ADD || whole->count > MOST_TERMS_TO_JOIN)
-        return whole;
-    dxi_poly poly = dxi_poly_of(ctx, whole);
-    const dx_expr *best = whole;
-    size_t fewest = poly.count;
+    dxi_poly poly = dxi_poly_of(ctx, sum);
+    const dx_expr *best = sum;
+    size_t fewest = SIZE_MAX;
     for (size_t i = 0; i < poly.count; i++) {
         const dx_expr *both, *other = other_half(ctx, poly.items[i], &both);
         if (!other)
@@ -140,10 +140,23 @@ const dx_expr *dxi_join_halves(dx_ctx *ctx, const dx_expr *whole)
         dxi_poly joined = dxi_poly_without(ctx, poly, i);
         dxi_poly_add(ctx, &joined, dxi_sub(ctx, both, other), dxi_constant_term(poly.items[i].coefficient));
         const dx_expr *candidate = dxi_poly_expr(ctx, &joined);
-        if (joined.count < fewest) {
+        bool has_both = dxi_poly_find(poly, (dxi_term){.atoms = &other, .degree = 1}) != NULL;
+        if (joined.count < fewest && (has_both || joined.count < poly.count)) {
             best = candidate;
             fewest = joined.count;
         }
     }
-    return best == whole ? whole : dxi_join_halves(ctx, best);
+    return best;
+}
+
+const dx_expr *dxi_join_halves(dx_ctx *ctx, const dx_expr *whole)
+{
+    for (int round = 0; round < MOST_JOINS && whole->kind == DX_ADD && whole->count <= MOST_TERMS_TO_JOIN;
+         round++) {
+        const dx_expr *joined = join_one_half(ctx, whole);
+        if (joined == whole)
+            break;
+        whole = joined;
+    }
+    return whole;
 }
