@@ -10,12 +10,14 @@ import json
 import os
 import time
 from dataclasses import asdict, dataclass
+from pathlib import Path
 from typing import Any
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 import torch
+from chart import draw_chart
 from kernels_cases import (
     CASES,
     CPU,
@@ -139,6 +141,7 @@ def print_results(title: str, results: list[Result], judged: bool) -> None:
 def main() -> None:
     parser = make_parser(__doc__)
     parser.add_argument("--only", default="", help="run the cases whose name holds this text")
+    parser.add_argument("--chart", type=Path, help="also draw the float32 table here, as SVG")
     options = parser.parse_args()
     driver = load_driver(options.driver)
     cores = sorted(os.sched_getaffinity(0))
@@ -164,6 +167,12 @@ def main() -> None:
         ["Case", "dimexpr", *PEERS],
         [[TINY.name, *(duration(tiny.seconds[name]) for name in ("dimexpr", *PEERS))]],
     )
+    if options.chart:
+        times = {
+            r.case.name: {name: r.seconds[name] / r.seconds["limit"] for name in ("dimexpr", *PEERS)}
+            for r in results[: len(cases)]
+        }
+        draw_chart(options.chart, f"float32 on one core ({isa})", times)
     if options.json:
         figures = {"isa": isa, "versions": versions, "results": [asdict(r) for r in (*results, tiny)]}
         options.json.write_text(json.dumps(figures, indent=1) + "\n")
