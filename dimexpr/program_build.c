@@ -1,6 +1,8 @@
 /* Collects a program's inputs, requirements and results, and solves the inputs for the symbols. */
 #include "dimexpr/program_emit.h"
 
+#include <stdlib.h>
+
 typedef struct input_size {
     const char *input_name;
     uint32_t input, axis;
@@ -145,13 +147,40 @@ static dxi_slot_index emit_load(dxi_emitter *emitter, const input_size *size)
 }
 
 /* A value that may be negative must still not be poison, which equals nothing. */
-static void bind_checked(dxi_emitter *emitter, const input_size *size, const dx_expr *formula,
-                         dxi_slot_index value)
+static dxi_slot_index emit_in_range(dxi_emitter *emitter, const dx_expr *formula, dxi_slot_index value)
 {
     dxi_slot_index least =
         formula->flags & DXI_ANY_SIGN ? value : dxi_emit_formula(emitter, dxi_constant(emitter->ctx, 0));
-    require_fit(emitter, size, requiring(dxi_emit(emitter, DX_GE, value, least)));
-    dxi_emitter_bind(emitter, formula, value);
+    return dxi_emit(emitter, DX_GE, value, least);
+}
+
+static void bind_to_size(dxi_emitter *emitter, const input_size *size)
+{
+    dxi_slot_index actual = emit_load(emitter, size);
+    require_fit(emitter, size, requiring(emit_in_range(emitter, size->formula, actual)));
+    dxi_emitter_bind(emitter, size->formula, actual);
+}
+
+/* With a slope of 0 the size fits any value of the symbol, which is then poison, or none. */
+static void bind_by_slope(dxi_emitter *emitter, const input_size *size, const dx_expr *symbol, line found)
+{
+    dx_ctx *ctx = emitter->ctx;
+    dxi_slot_index minus_offset = dxi_emit_formula(emitter, dxi_node1(ctx, DX_NEGATIVE, found.offset));
+    dxi_slot_index actual = emit_load(emitter, size),
+                   multiple = dxi_emit(emitter, DX_ADD, actual, minus_offset);
+    dxi_slot_index slope = dxi_emit_formula(emitter, found.slope);
+    dxi_slot_index value = dxi_emit(emitter, DXI_OP_DIVIDE, multiple, slope);
+    dxi_slot_index fits = emit_in_range(emitter, symbol, value);
+    if (found.slope->flags & DXI_SYMBOLIC) {
+        dxi_slot_index zero = dxi_emit_formula(emitter, dxi_constant(ctx, 0));
+        dxi_slot_index is_flat = dxi_emit(emitter, DX_EQ, slope, zero);
+        dxi_slot_index fits_any =
+            dxi_emit(emitter, DX_AND, is_flat, dxi_emit(emitter, DX_EQ, multiple, zero));
+        fits = dxi_emit(emitter, DX_OR, fits_any, fits);
+    }
+    require_fit(emitter, size, requiring(fits));
+    dxi_emitter_bind(emitter, symbol, value);
+    dxi_emitter_bind(emitter, size->formula, actual);
 }
 
 /* The ways to get a symbol from a size, best first. A slope that is a formula may be 0 at run time. */
@@ -163,7 +192,7 @@ static bool solve(dxi_emitter *emitter, const input_size *size, method allowed)
     size_t unbound;
     const dx_expr *symbol = only_unbound(emitter, size->formula, &unbound);
     if (symbol && symbol == size->formula) {
-        bind_checked(emitter, size, symbol, emit_load(emitter, size));
+        bind_to_size(emitter, size);
         return true;
     }
     if (!symbol || allowed == AS_IT_STANDS || (size->formula->flags & DXI_RATIONAL))
@@ -171,25 +200,52 @@ static bool solve(dxi_emitter *emitter, const input_size *size, method allowed)
     line found = as_line(ctx, size->formula, symbol);
     if (!found.slope || (allowed == BY_CONSTANT_SLOPE && (found.slope->flags & DXI_SYMBOLIC)))
         return false;
-    dxi_slot_index minus_offset = dxi_emit_formula(emitter, dxi_node1(ctx, DX_NEGATIVE, found.offset));
-    dxi_slot_index multiple = dxi_emit(emitter, DX_ADD, emit_load(emitter, size), minus_offset);
-    bind_checked(emitter, size, symbol,
-                 dxi_emit(emitter, DXI_OP_DIVIDE, multiple, dxi_emit_formula(emitter, found.slope)));
+    bind_by_slope(emitter, size, symbol, found);
     return true;
+}
+
+static bool can_compute(dxi_emitter *emitter, const dx_expr *formula)
+{
+    dxi_step(emitter->ctx, 1);
+    if (!(formula->flags & DXI_SYMBOLIC) || dxi_emitter_knows(emitter, formula))
+        return true;
+    for (size_t i = 0; i < formula->count; i++)
+        if (!can_compute(emitter, formula->operands[i]))
+            return false;
+    return formula->count > 0;
 }
 
 /* A size such as n // 2 does not give its symbol, but it does give its own value. */
 static void check_size(dxi_emitter *emitter, const input_size *size)
 {
-    size_t unbound;
-    only_unbound(emitter, size->formula, &unbound);
-    if (unbound > 0 && !dxi_emitter_knows(emitter, size->formula)) {
-        bind_checked(emitter, size, size->formula, emit_load(emitter, size));
+    if (!can_compute(emitter, size->formula)) {
+        bind_to_size(emitter, size);
         return;
     }
     dxi_slot_index expected = dxi_emit_formula(emitter, size->formula);
     require_fit(emitter, size,
                 (dxi_instruction){.code = DXI_OP_FIT, .target = expected, .a = size->input, .b = size->axis});
+}
+
+static int smaller_first(const void *left, const void *right)
+{
+    const input_size *a = *(const input_size *const *)left, *b = *(const input_size *const *)right;
+    if (a->formula->size != b->formula->size)
+        return a->formula->size < b->formula->size ? -1 : 1;
+    return (a > b) - (a < b);
+}
+
+/* A larger size may be written in a smaller one, as n // 2 + 1 is, and is then checked against it. */
+static void check_unsolved(dxi_emitter *emitter, const dx_program_builder *builder, const bool *solved)
+{
+    const input_size **unsolved = DXI_SCRATCH(emitter->ctx, const input_size *, builder->sizes.count);
+    size_t count = 0;
+    for (size_t i = 0; i < builder->sizes.count; i++)
+        if (!solved[i])
+            unsolved[count++] = &builder->sizes.items[i];
+    qsort(unsolved, count, sizeof(const input_size *), smaller_first);
+    for (size_t i = 0; i < count; i++)
+        check_size(emitter, unsolved[i]);
 }
 
 static void emit_inputs(dxi_emitter *emitter, const dx_program_builder *builder)
@@ -202,9 +258,7 @@ static void emit_inputs(dxi_emitter *emitter, const dx_program_builder *builder)
                 progress = solved[i] = true;
         allowed = progress ? BY_CONSTANT_SLOPE : allowed + 1;
     }
-    for (size_t i = 0; i < builder->sizes.count; i++)
-        if (!solved[i])
-            check_size(emitter, &builder->sizes.items[i]);
+    check_unsolved(emitter, builder, solved);
 }
 
 static dx_program *compile(const dx_program_builder *builder)
