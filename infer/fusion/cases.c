@@ -151,6 +151,9 @@ dx_cases *dx_split_broadcasts(dx_graph *graph, size_t most)
     splitter s = {result, graph->facts,          collect_formulas(result, graph, true), most,
                   0,      {.arena = &ctx->arena}};
     collect_formulas(result, graph, false);
+    /* An input's sizes are as the user wrote them, so a broadcast among them may be decided already. */
+    for (size_t i = 0; i < result->formulas.count; i++)
+        result->formulas.items[i] = dx_simplify(ctx, result->formulas.items[i]);
     one_case whole = {dx_boolean(ctx, true), result->formulas.items};
     if (dxi_ok(ctx))
         result->selector = split(&s, whole);
