@@ -69,7 +69,8 @@ DX_API void dx_node_set_body(dx_node *node, const char *name, size_t argument_co
  *  if the node can never run. An operator with no rule gives a warning and DX_OK. */
 DX_API dx_status dx_node_infer(dx_node *node, const char *const *names, size_t count);
 
-/** Starts a trial. Trials nest, and each ends with one of the next two calls. */
+/** Starts a trial. Trials nest, and each ends with one of the next two calls. If this call fails no
+ *  trial starts, and those calls would end an outer one. */
 DX_API dx_status dx_graph_try(dx_graph *graph);
 /** Keeps what the trial added. */
 DX_API void dx_graph_commit(dx_graph *graph);

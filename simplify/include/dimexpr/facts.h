@@ -45,7 +45,7 @@ DX_API void dx_facts_free(dx_facts *facts);
 /** Returns the context of the facts, or NULL for NULL. */
 DX_API dx_ctx *dx_facts_ctx(const dx_facts *facts);
 
-/** Opens a scope. */
+/** Opens a scope, unless it fails: then there is none to pop. */
 DX_API dx_status dx_facts_push(dx_facts *facts);
 
 /** Forgets all that was assumed since the matching push. It works in a failed context too, and
