@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-enum { MOST_BINDINGS_TO_PAIR = 32 };
+enum { MOST_BINDINGS_TO_PAIR = 32, SOLVING_ROUNDS = 3 };
 
 static const dx_expr *replace(dx_ctx *ctx, const dx_expr *formula, const dxi_replacements *table)
 {
@@ -23,15 +23,32 @@ static bool is_bound(dxi_bindings *bindings, const dx_expr *formula)
     return formula && dxi_symbols_are_in(bindings->outer->ctx, formula, &bindings->bound);
 }
 
+/* Goes on from `partly`, which equals the outer formula but may still have unbound symbols. With h // 2
+ * as g, putting 2*g for h is right in h // 4 and wrong in h + 1, so the result must be proved. */
+static const dx_expr *restate_by_guess(dxi_bindings *bindings, const dx_expr *formula, const dx_expr *partly)
+{
+    dx_ctx *ctx = bindings->outer->ctx;
+    if (!partly || is_bound(bindings, partly))
+        return partly;
+    const dx_expr *guess = replace(ctx, partly, &bindings->guessed);
+    if (dxi_forgive(ctx, DX_ERR_DOMAIN) || !is_bound(bindings, guess) || guess->flags & DXI_PARTIAL)
+        return NULL;
+    const dx_expr *meaning =
+        replace(ctx, guess, &(dxi_replacements){bindings->renamed.to, bindings->renamed.from});
+    const dx_expr *agree = (dx_expr_is_condition(formula) ? dx_and : dx_eq)(ctx, formula, meaning);
+    return dx_facts_decide(bindings->outer->facts, agree) == DX_YES ? guess : NULL;
+}
+
 /* Takes the formula as it stands, so it serves for facts, which the facts would simplify away. */
 static const dx_expr *restate(dxi_bindings *bindings, const dx_expr *formula)
 {
     dx_ctx *ctx = bindings->outer->ctx;
-    if (!is_bound(bindings, formula))
-        formula = replace(ctx, formula, &bindings->renamed);
-    if (!is_bound(bindings, formula))
-        formula = replace(ctx, formula, &bindings->solved);
-    return is_bound(bindings, formula) ? formula : NULL;
+    const dx_expr *partly = formula;
+    if (!is_bound(bindings, partly))
+        partly = replace(ctx, partly, &bindings->renamed);
+    if (!is_bound(bindings, partly))
+        partly = replace(ctx, partly, &bindings->solved);
+    return restate_by_guess(bindings, formula, partly);
 }
 
 const dx_expr *dxi_localise(dxi_bindings *bindings, const dx_expr *formula)
@@ -110,33 +127,79 @@ static void take_offer(dxi_bindings *bindings, dx_binding binding)
         dxi_map_put(&bindings->bound, binding.symbol, binding.symbol);
 }
 
-static const dx_expr *only_unbound_symbol(dxi_bindings *bindings, const dx_expr *formula)
+static bool is_settled(dxi_bindings *bindings, const dx_expr *symbol)
 {
-    dx_exprs symbols = dx_expr_symbols(bindings->outer->ctx, formula);
-    const dx_expr *found = NULL;
-    for (size_t i = 0; i < symbols.count; i++) {
-        if (dxi_map_get(&bindings->bound, symbols.items[i]))
-            continue;
-        if (found)
-            return NULL;
-        found = symbols.items[i];
-    }
-    return found;
+    for (size_t i = 0; i < bindings->solved.from.count; i++)
+        if (bindings->solved.from.items[i] == symbol)
+            return true;
+    for (size_t i = 0; i < bindings->guessed.from.count; i++)
+        if (bindings->guessed.from.items[i] == symbol)
+            return true;
+    return dxi_map_get(&bindings->bound, symbol);
 }
 
-/* From g = c*x + rest, where only x is unbound, learns that x is (g - rest) // c. */
-static void solve_for_outer_symbol(dxi_bindings *bindings, const dx_binding *binding)
+/* If the formula is slope*x + rest, both in the group's reach and the slope never 0, returns the x at
+ * which it has that value: (value - rest) // slope. Otherwise returns NULL. */
+static const dx_expr *solve_for(dxi_bindings *bindings, const dx_expr *x, const dx_expr *formula,
+                                const dx_expr *value)
 {
     dx_ctx *ctx = bindings->outer->ctx;
-    const dx_expr *formula = replace(ctx, binding->original, &bindings->solved);
-    const dx_expr *x = only_unbound_symbol(bindings, formula), *zero = dx_integer(ctx, 0);
-    if (!x)
-        return;
-    const dx_expr *rest = dx_substitute(ctx, formula, &x, &zero, 1);
+    const dx_expr *zero = dx_integer(ctx, 0), *rest = dx_substitute(ctx, formula, &x, &zero, 1);
     const dx_expr *slope = dx_div(ctx, dx_sub(ctx, formula, rest), x);
-    if (!dxi_forgive(ctx, DX_ERR_DOMAIN) && dx_expr_kind(slope) == DX_INTEGER && slope != zero)
-        add_replacement(bindings, &bindings->solved, x,
-                        dx_floordiv(ctx, dx_sub(ctx, binding->symbol, rest), slope));
+    const bool is_line = slope && dx_substitute(ctx, slope, &x, &zero, 1) == slope;
+    if (dxi_forgive(ctx, DX_ERR_DOMAIN) || !is_line || slope->flags & DXI_RATIONAL)
+        return NULL;
+    const dx_expr *local_rest = restate(bindings, rest);
+    const dx_expr *local_slope = local_rest ? restate(bindings, slope) : NULL;
+    if (!local_slope || dx_facts_decide(bindings->outer->facts, dx_ne(ctx, slope, zero)) != DX_YES)
+        return NULL;
+    return dx_floordiv(ctx, dx_sub(ctx, value, local_rest), local_slope);
+}
+
+static void solve_into(dxi_bindings *bindings, dxi_replacements *table, const dx_expr *formula,
+                       const dx_expr *value)
+{
+    const dx_exprs symbols = dx_expr_symbols(bindings->outer->ctx, formula);
+    for (size_t i = 0; i < symbols.count; i++)
+        if (!is_settled(bindings, symbols.items[i]))
+            add_replacement(bindings, table, symbols.items[i],
+                            solve_for(bindings, symbols.items[i], formula, value));
+}
+
+/* A binding that stands for a quotient by a constant, plus anything. */
+typedef struct coarse_view {
+    const dx_binding *binding;
+    const dx_expr *quotient;
+} coarse_view;
+
+static int finest_first(const void *left, const void *right)
+{
+    const coarse_view *a = left, *b = right;
+    const int order = dxi_order(a->quotient->operands[1], b->quotient->operands[1]);
+    return order ? order : (a->binding > b->binding) - (a->binding < b->binding);
+}
+
+/* From g = dividend // c + rest, guesses that the division is exact. */
+static void guess_dividends(dxi_bindings *bindings)
+{
+    dx_ctx *ctx = bindings->outer->ctx;
+    DXI_LIST(coarse_view) views = {0};
+    for (size_t i = 0; i < bindings->list.count; i++) {
+        const dx_binding *binding = &bindings->list.items[i];
+        const dx_expr *first = dxi_parts(&binding->original, DX_ADD).items[0];
+        if (first->kind == DX_FLOORDIV && first->operands[1]->kind == DX_INTEGER)
+            DXI_PUSH(bindings->arena, views, (coarse_view){binding, first});
+    }
+    if (views.count > 1)
+        qsort(views.items, views.count, sizeof *views.items, finest_first);
+    for (size_t i = 0; i < views.count; i++) {
+        const dx_binding *binding = views.items[i].binding;
+        const dx_expr *quotient = views.items[i].quotient;
+        const dx_expr *rest = restate(bindings, dx_sub(ctx, binding->original, quotient));
+        if (rest)
+            solve_into(bindings, &bindings->guessed, quotient->operands[0],
+                       dx_mul(ctx, dx_sub(ctx, binding->symbol, rest), quotient->operands[1]));
+    }
 }
 
 dxi_bindings dxi_bind_inputs(dx_graph *outer, dxi_arena *arena, const dx_value *const *inputs, size_t count)
@@ -149,8 +212,11 @@ dxi_bindings dxi_bind_inputs(dx_graph *outer, dxi_arena *arena, const dx_value *
         qsort(offers.items, offers.count, sizeof *offers.items, order_offers);
     for (size_t i = 0; i < offers.count; i++)
         take_offer(&bindings, offers.items[i]);
-    for (size_t i = 0; i < bindings.list.count; i++)
-        solve_for_outer_symbol(&bindings, &bindings.list.items[i]);
+    for (int round = 0; round < SOLVING_ROUNDS; round++)
+        for (size_t i = 0; i < bindings.list.count; i++)
+            solve_into(&bindings, &bindings.solved, bindings.list.items[i].original,
+                       bindings.list.items[i].symbol);
+    guess_dividends(&bindings);
     return bindings;
 }
 
@@ -193,8 +259,9 @@ void dxi_carry_facts(dxi_bindings *bindings, const dxi_map *members, dx_graph *l
             carry(local, dx_ge(ctx, bindings->solved.to.items[i], dx_integer(ctx, 0)));
     for (size_t i = 0; i < bindings->list.count; i++) {
         const dx_binding *binding = &bindings->list.items[i];
-        const dx_expr *by_others = replace(ctx, binding->original, &bindings->solved);
-        if (is_bound(bindings, by_others))
+        const dx_expr *by_others =
+            restate_by_guess(bindings, binding->original, replace(ctx, binding->original, &bindings->solved));
+        if (by_others)
             carry(local, dx_eq(ctx, binding->symbol, by_others));
         carry_bounds(bindings, local, binding);
         for (size_t j = 0; j < i && i < MOST_BINDINGS_TO_PAIR; j++)

@@ -21,6 +21,7 @@ typedef struct dxi_bindings {
     dxi_map bound;            /* The symbols of the list, as a set. */
     dxi_replacements renamed; /* From compound formulas to their symbols. */
     dxi_replacements solved;  /* From outer symbols that no input carries to formulas in those. */
+    dxi_replacements guessed; /* As `solved`, but right only in some formulas. */
 } dxi_bindings;
 
 /* Chooses the symbols for these outside inputs. */

@@ -71,6 +71,34 @@ Test(fusion, facts_relate_the_new_symbols)
     cr_expect_not(holds(group, "seq < g0"));
 }
 
+Test(fusion, facts_relate_quotients_of_one_size)
+{
+    const dx_value *x = add_input(graph, "x", "float32[h // 4, h // 2, h // 3]");
+    dx_graph_assume(graph, parsed("h % 8 <= 1"));
+    dx_group *group = group_of(ADD_NODE(graph, "y", "Relu", NULL, x));
+    cr_expect(holds(group, "g0 == g1 // 2 and g1 % 4 == 0"));
+    cr_expect_not(holds(group, "g2 == 2*g1 // 3"));
+}
+
+Test(fusion, an_attribute_is_written_in_what_the_inputs_give)
+{
+    const dx_value *x = add_input(graph, "x", "float32[(w + 7) // 8]");
+    const dx_value *y = ADD_NODE(graph, "y", "broadcast_to", "shape=[(w + 15) // 16, -1]", x);
+    cr_expect_str_eq(local_text(group_of(y), y), "float32[(g0 + 1) // 2, g0]");
+    cr_expect_null(group_of(ADD_NODE(graph, "z", "broadcast_to", "shape=[w // 16, -1]", x)));
+    expect_failure(DX_ERR_SHAPE, "node z needs w // 16");
+}
+
+Test(fusion, a_factor_is_divided_out_only_if_it_is_never_zero)
+{
+    const dx_value *x = add_input(graph, "x", "float32[windows, batch*windows]");
+    const dx_value *y = ADD_NODE(graph, "y", "broadcast_to", "shape=[batch, -1, -1]", x);
+    cr_expect_null(group_of(y));
+    expect_failure(DX_ERR_SHAPE, "node y needs batch");
+    dx_graph_assume(graph, parsed("windows >= 1"));
+    cr_expect_str_eq(local_text(group_of(y), y), "float32[g1 // windows, windows, g1]");
+}
+
 Test(fusion, symbols_are_read_from_elements_and_lists)
 {
     const dx_value *x = add_input(graph, "x", "float32[1]"),
@@ -122,6 +150,14 @@ Test(fusion, a_broadcast_splits_three_ways_unless_facts_prune)
     cr_expect_eq(dx_case_count(dx_split_broadcasts(graph, 3)), 2);
 }
 
+Test(fusion, a_declared_broadcast_that_is_decided_is_not_split)
+{
+    const dx_value *x = add_input(graph, "x", "float32[broadcast(a, 8), broadcast(b, 1)]");
+    dx_cases *cases = dx_split_broadcasts(graph, 3);
+    cr_assert_eq(dx_case_count(cases), 1, "%s", dx_ctx_message(ctx));
+    cr_expect_str_eq(case_text(cases, 0, x), "float32[8, b] if True");
+}
+
 /* The property test: random graphs, random groups of their nodes, and random sizes. */
 
 enum { NODES = 6, SYMBOLS = 3, MOST_BINDINGS = 16, MOST_SLOTS = 2048 };
@@ -138,8 +174,9 @@ static const dx_expr *at(const point *p, const dx_expr *formula)
 
 static const dx_value *random_input(choices *from)
 {
-    static const char *const sizes[] = {"a",   "b",      "c", "a + b",     "2*a + 1",
-                                        "a*b", "c // 2", "1", "max(a, c)", "b + 2"};
+    static const char *const sizes[] = {"a",      "b", "c",         "a + b", "2*a + 1", "a*b",
+                                        "c // 2", "1", "max(a, c)", "b + 2", "c // 4",  "(c + 1) // 2",
+                                        "a*b + a"};
     const char *first = CHOOSE_FROM(from, sizes), *second = CHOOSE_FROM(from, sizes);
     char text[64];
     snprintf(text, sizeof text, "float32[%s, 1, %s]", first, second);
