@@ -1,6 +1,7 @@
 /* Splits a graph's broadcasts into cases, depth first, with each choice pushed onto its facts. */
 #include "dimexpr/node.h"
 #include "infer/graph_internal.h"
+#include "simplify/facts/reduce.h"
 
 #include <dimexpr/fusion.h>
 
@@ -109,17 +110,28 @@ static const dx_expr *follow(splitter *s, one_case so_far, branch taken)
     return selector;
 }
 
+/* Returns the condition under which both sizes have a value. */
+static const dx_expr *where_defined(splitter *s, const dx_expr *left, const dx_expr *right)
+{
+    dx_ctx *ctx = s->result->ctx;
+    const dx_expr *domain = NULL;
+    DXI_GUARDED(ctx, true, domain = dxi_spell(ctx, dxi_domain(ctx, dxi_node2(ctx, DX_ADD, left, right))));
+    return dx_facts_simplify(s->facts, domain);
+}
+
 static const dx_expr *split_pair(splitter *s, one_case so_far, const dx_expr *left, const dx_expr *right)
 {
     dx_ctx *ctx = s->result->ctx;
     const dx_expr *one = dx_integer(ctx, 1), *pair = dx_broadcast(ctx, left, right);
-    /* In a branch of a select, the sizes need not broadcast where that branch is not taken. */
+    /* In a branch of a select, the sizes need not broadcast, nor have a value, where it is not taken. */
+    const dx_expr *defined = where_defined(s, left, right);
     bool must_broadcast = dx_facts_decide(s->facts, dx_broadcastable(ctx, left, right)) == DX_YES;
     const dx_expr *last = must_broadcast ? dx_eq(ctx, right, one) : dx_ne(ctx, left, right);
     const branch branches[] = {
-        {dx_eq(ctx, left, right), pair, left},
-        {dx_and(ctx, dx_eq(ctx, left, one), dx_ne(ctx, right, one)), pair, right},
-        {dx_and(ctx, last, dx_ne(ctx, left, one)), pair, left},
+        {dx_and(ctx, defined, dx_eq(ctx, left, right)), pair, left},
+        {dx_and(ctx, defined, dx_and(ctx, dx_eq(ctx, left, one), dx_ne(ctx, right, one))), pair, right},
+        {dx_and(ctx, defined, dx_and(ctx, last, dx_ne(ctx, left, one))), pair, left},
+        {dx_not(ctx, defined), pair, dx_add(ctx, left, right)},
     };
     const dx_expr *selectors[DX_COUNT(branches)], *selector = NULL;
     for (size_t i = 0; i < DX_COUNT(branches); i++)

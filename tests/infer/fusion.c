@@ -158,6 +158,20 @@ Test(fusion, a_declared_broadcast_that_is_decided_is_not_split)
     cr_expect_str_eq(case_text(cases, 0, x), "float32[8, b] if True");
 }
 
+Test(fusion, cases_cover_the_sizes_at_which_a_broadcast_is_not_evaluated)
+{
+    const dx_value *x = add_input(graph, "x", "float32[broadcast(n // m, k) if m > 0 else 0]");
+    dx_cases *cases = dx_split_broadcasts(graph, 4);
+    cr_assert_eq(dx_case_count(cases), 4, "%s", dx_ctx_message(ctx));
+    cr_expect_str_eq(case_text(cases, 3, x), "float32[0] if m == 0");
+    const dx_expr *m = parsed("m"), *zero = parsed("0");
+    cr_expect_eq(dx_substitute(ctx, dx_case_selector(cases), &m, &zero, 1), parsed("3"));
+
+    graph = dx_graph_new(ctx);
+    add_input(graph, "x", "float32[broadcast(n // m, k)]");
+    cr_expect_eq(dx_case_count(dx_split_broadcasts(graph, 4)), 3);
+}
+
 /* The property test: random graphs, random groups of their nodes, and random sizes. */
 
 enum { NODES = 6, SYMBOLS = 3, MOST_BINDINGS = 16, MOST_SLOTS = 2048 };
