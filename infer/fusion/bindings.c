@@ -6,16 +6,24 @@
 
 enum { MOST_BINDINGS_TO_PAIR = 32, SOLVING_ROUNDS = 3 };
 
-static const dx_expr *replace(dx_ctx *ctx, const dx_expr *formula, const dxi_replacements *table)
-{
-    return dx_substitute(ctx, formula, table->from.items, table->to.items, table->to.count);
-}
-
 static void add_replacement(dxi_bindings *bindings, dxi_replacements *table, const dx_expr *from,
                             const dx_expr *to)
 {
     if (to && DXI_PUSH(bindings->arena, table->from, from))
         DXI_PUSH(bindings->arena, table->to, to);
+}
+
+/* Passes on only the keys that may occur, so that a group of many inputs stays quick. */
+static const dx_expr *replace(dxi_bindings *bindings, const dx_expr *formula, const dxi_replacements *table)
+{
+    const dxi_mark mark = dxi_arena_mark(bindings->arena);
+    dxi_replacements near = {0};
+    for (size_t i = 0; formula && i < table->to.count; i++)
+        if (table->from.items[i]->symbol_mask & formula->symbol_mask)
+            add_replacement(bindings, &near, table->from.items[i], table->to.items[i]);
+    formula = dx_substitute(bindings->outer->ctx, formula, near.from.items, near.to.items, near.to.count);
+    dxi_arena_rewind(bindings->arena, mark);
+    return formula;
 }
 
 static bool is_bound(dxi_bindings *bindings, const dx_expr *formula)
@@ -30,11 +38,11 @@ static const dx_expr *restate_by_guess(dxi_bindings *bindings, const dx_expr *fo
     dx_ctx *ctx = bindings->outer->ctx;
     if (!partly || is_bound(bindings, partly))
         return partly;
-    const dx_expr *guess = replace(ctx, partly, &bindings->guessed);
+    const dx_expr *guess = replace(bindings, partly, &bindings->guessed);
     if (dxi_forgive(ctx, DX_ERR_DOMAIN) || !is_bound(bindings, guess) || guess->flags & DXI_PARTIAL)
         return NULL;
     const dx_expr *meaning =
-        replace(ctx, guess, &(dxi_replacements){bindings->renamed.to, bindings->renamed.from});
+        replace(bindings, guess, &(dxi_replacements){bindings->renamed.to, bindings->renamed.from});
     const dx_expr *agree = (dx_expr_is_condition(formula) ? dx_and : dx_eq)(ctx, formula, meaning);
     return dx_facts_decide(bindings->outer->facts, agree) == DX_YES ? guess : NULL;
 }
@@ -42,12 +50,11 @@ static const dx_expr *restate_by_guess(dxi_bindings *bindings, const dx_expr *fo
 /* Takes the formula as it stands, so it serves for facts, which the facts would simplify away. */
 static const dx_expr *restate(dxi_bindings *bindings, const dx_expr *formula)
 {
-    dx_ctx *ctx = bindings->outer->ctx;
     const dx_expr *partly = formula;
     if (!is_bound(bindings, partly))
-        partly = replace(ctx, partly, &bindings->renamed);
+        partly = replace(bindings, partly, &bindings->renamed);
     if (!is_bound(bindings, partly))
-        partly = replace(ctx, partly, &bindings->solved);
+        partly = replace(bindings, partly, &bindings->solved);
     return restate_by_guess(bindings, formula, partly);
 }
 
@@ -114,7 +121,7 @@ static int order_offers(const void *left, const void *right)
 static void take_offer(dxi_bindings *bindings, dx_binding binding)
 {
     dx_ctx *ctx = bindings->outer->ctx;
-    if (is_bound(bindings, replace(ctx, binding.original, &bindings->renamed)))
+    if (is_bound(bindings, replace(bindings, binding.original, &bindings->renamed)))
         return;
     binding.symbol = binding.original;
     if (binding.original->kind != DX_SYMBOL) {
@@ -259,8 +266,8 @@ void dxi_carry_facts(dxi_bindings *bindings, const dxi_map *members, dx_graph *l
             carry(local, dx_ge(ctx, bindings->solved.to.items[i], dx_integer(ctx, 0)));
     for (size_t i = 0; i < bindings->list.count; i++) {
         const dx_binding *binding = &bindings->list.items[i];
-        const dx_expr *by_others =
-            restate_by_guess(bindings, binding->original, replace(ctx, binding->original, &bindings->solved));
+        const dx_expr *by_others = restate_by_guess(bindings, binding->original,
+                                                    replace(bindings, binding->original, &bindings->solved));
         if (by_others)
             carry(local, dx_eq(ctx, binding->symbol, by_others));
         carry_bounds(bindings, local, binding);
