@@ -1,5 +1,6 @@
 /* A graph's life, its values and diagnostics, and reading it. */
 #include "infer/site.h"
+#include "infer/symbols.h"
 
 #include <string.h>
 
@@ -154,22 +155,6 @@ static bool at_top_level(dx_graph *graph)
     if (graph && graph->parent)
         dxi_fail(graph->ctx, DX_ERR_ARGUMENT, "a body cannot add inputs, outputs or assumptions");
     return dxi_ok(dx_graph_ctx(graph));
-}
-
-void dxi_add_symbols(dx_ctx *ctx, const dx_expr *formula, dxi_map *set)
-{
-    const dx_exprs symbols = dx_expr_symbols(ctx, formula);
-    for (size_t i = 0; i < symbols.count; i++)
-        dxi_map_put(set, symbols.items[i], symbols.items[i]);
-}
-
-bool dxi_symbols_are_in(dx_ctx *ctx, const dx_expr *formula, const dxi_map *set)
-{
-    const dx_exprs symbols = dx_expr_symbols(ctx, formula);
-    for (size_t i = 0; i < symbols.count; i++)
-        if (!dxi_map_get(set, symbols.items[i]))
-            return false;
-    return true;
 }
 
 static const dx_expr *note_symbols(void *state, const dx_expr *formula, bool is_size)

@@ -1,5 +1,6 @@
 /* The shape program of a graph. */
 #include "infer/site.h"
+#include "infer/symbols.h"
 
 void dxi_add_program_checks(const dx_graph *graph, dx_program_builder *builder, const dxi_map *readable)
 {

@@ -38,11 +38,6 @@ const dxi_attr *dxi_find_attr(const dx_node *node, const char *name);
 /* Returns a body, whose absence is an error. */
 const dxi_body *dxi_attr_body(dx_site *site, const char *name);
 
-/* Sets of symbols. */
-
-void dxi_add_symbols(dx_ctx *ctx, const dx_expr *formula, dxi_map *set);
-bool dxi_symbols_are_in(dx_ctx *ctx, const dx_expr *formula, const dxi_map *set);
-
 /* Facts. */
 
 /* Makes the premise a fact. DX_ERR_CONTRADICTION if it cannot be one, as for dx_facts_assume(). */

@@ -1,6 +1,7 @@
 /* The simplest form of a graph's requirements. The set stays equivalent at each step: a condition is
  * added only if the others imply it, and dropped or rewritten only under the others. */
 #include "infer/finish/finish.h"
+#include "infer/symbols.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -92,13 +93,6 @@ static void sort(entry_list list, int (*compare)(const void *, const void *))
 
 /* Solving for one symbol. */
 
-static bool mentions(dx_ctx *ctx, const dx_expr *formula, const dx_expr *symbol)
-{
-    bool found = false;
-    DXI_GUARDED(ctx, true, found = dxi_mentions(ctx, formula, symbol));
-    return found;
-}
-
 /* Adds the entries to the domain. An equation of areas, which is hard for the prover, comes last and
  * becomes one for each side of the image if it can. */
 static void narrow_and_separate(simplifier *s)
@@ -186,7 +180,8 @@ static void solve_for(simplifier *s, const dx_expr *symbol, entry_list *solved)
     bool is_plain = true;
     for (size_t i = 0; i < s->entries.count; i++) {
         const dx_expr *condition = s->entries.items[i].requirement.condition;
-        const dx_expr *sliced = mentions(s->ctx, condition, symbol) ? slice(s, condition, symbol) : NULL;
+        const dx_expr *sliced =
+            dxi_has_symbol(s->ctx, condition, symbol) ? slice(s, condition, symbol) : NULL;
         if (sliced && DXI_PUSH(s->arena, slices, sliced) && DXI_PUSH(s->arena, sources, s->entries.items[i]))
             is_plain &= dxi_is_bound(condition);
     }

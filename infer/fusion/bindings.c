@@ -1,6 +1,7 @@
 #include "infer/fusion/bindings.h"
 
 #include "infer/site.h"
+#include "infer/symbols.h"
 
 #include <stdlib.h>
 

@@ -2,6 +2,7 @@
  * the outer types would not do: with h // 2 renamed, the h // 4 that follows from it has no match. */
 #include "infer/fusion/bindings.h"
 #include "infer/site.h"
+#include "infer/symbols.h"
 
 #include <stdlib.h>
 

@@ -1,5 +1,6 @@
 /* Bound sizes that break a requirement: where they fail, why, and the nearest ones that work. */
 #include "infer/report/report_internal.h"
+#include "infer/symbols.h"
 
 enum {
     MOST_CANDIDATES = 4096, /* On each side of a bound value. */
@@ -23,13 +24,6 @@ const dx_expr *dxi_at_bound_sizes(const dx_report *report, const dx_expr *formul
                       report->bound_sizes.count);
 }
 
-static bool mentions(dx_ctx *ctx, const dx_expr *formula, const dx_expr *symbol)
-{
-    bool found = false;
-    DXI_GUARDED(ctx, formula && symbol, found = dxi_mentions(ctx, formula, symbol));
-    return found;
-}
-
 /* The nearest sizes. */
 
 /* Returns all that is asked of one bound size, while the others keep their values. */
@@ -48,7 +42,7 @@ static const dx_expr *demands_on(const dx_report *report, size_t index, const dx
         const dx_expr *condition = i < assumed
                                        ? report->assumptions.items[i]
                                        : dx_graph_requirement(report->general, i - assumed)->condition;
-        bool relevant = mentions(ctx, condition, size);
+        bool relevant = dxi_has_symbol(ctx, condition, size);
         if (!relevant && total > FEW_CONDITIONS)
             continue;
         condition = substitute(ctx, condition, report->bound_sizes.items, values, count);
@@ -110,7 +104,7 @@ static const char *suggest_sizes(const dx_report *report, const dx_expr *broken)
     size_t count = 0;
     for (size_t i = 0; i < report->bound_sizes.count && count < MOST_SUGGESTIONS; i++) {
         int64_t nearest[2];
-        if (!mentions(ctx, broken, report->bound_sizes.items[i]))
+        if (!dxi_has_symbol(ctx, broken, report->bound_sizes.items[i]))
             continue;
         find_nearest(report, i, broken, nearest);
         for (size_t side = 0; side < 2; side++) {
@@ -137,8 +131,8 @@ static bool is_broken(const dx_report *report, const dx_expr *condition)
 static bool share_a_bound_size(const dx_report *report, const dx_expr *a, const dx_expr *b)
 {
     for (size_t i = 0; i < report->bound_sizes.count; i++)
-        if (mentions(report->ctx, a, report->bound_sizes.items[i]) &&
-            mentions(report->ctx, b, report->bound_sizes.items[i]))
+        if (dxi_has_symbol(report->ctx, a, report->bound_sizes.items[i]) &&
+            dxi_has_symbol(report->ctx, b, report->bound_sizes.items[i]))
             return true;
     return false;
 }
@@ -174,9 +168,9 @@ static const char *explain_failure(const dx_report *report, const dx_expr *broke
     dxi_append(&note, dx_print(ctx, broken));
     size_t count = 0, written = 0;
     for (size_t i = 0; i < report->bound_sizes.count; i++)
-        count += mentions(ctx, broken, report->bound_sizes.items[i]);
+        count += dxi_has_symbol(ctx, broken, report->bound_sizes.items[i]);
     for (size_t i = 0; i < report->bound_sizes.count; i++) {
-        if (!mentions(ctx, broken, report->bound_sizes.items[i]))
+        if (!dxi_has_symbol(ctx, broken, report->bound_sizes.items[i]))
             continue;
         written++;
         dxi_append(&note, written == 1 ? ", and " : written < count ? ", " : " and ");
