@@ -1,17 +1,12 @@
 /* Changes of dtype. */
 #include "infer/rules/elementwise.h"
 
-static const dx_expr *to_bool(dxi_math *math, const dx_expr *a)
-{
-    return dxi_truth_value(math, dxi_is_true(math->ctx, a));
-}
-
 static const dx_expr *to_integer(dxi_math *math, const dx_expr *a)
 {
     return dxi_stored(math, dxi_round_to_zero(math, a));
 }
 
-static const dxi_operation to_bool_op = {to_bool};
+static const dxi_operation to_bool_op = {dxi_to_bool};
 static const dxi_operation to_float_op = {dxi_stored, .trends = {DXI_RISES}};
 static const dxi_operation to_integer_op = {to_integer, .trends = {DXI_RISES}, .is_linear = true,
                                             .takes_rounded = true};

@@ -189,6 +189,11 @@ const dx_expr *dxi_is_true(dx_ctx *ctx, const dx_expr *number)
     return dx_ne(ctx, number, DXI_INT(0));
 }
 
+const dx_expr *dxi_to_bool(dxi_math *math, const dx_expr *a)
+{
+    return dxi_truth_value(math, dxi_is_true(math->ctx, a));
+}
+
 const dx_expr *dxi_round_down(dxi_math *math, const dx_expr *a)
 {
     return !a || dxi_is_whole(a) ? a : dx_floordiv(math->ctx, a, dx_integer(math->ctx, 1));

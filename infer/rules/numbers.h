@@ -32,6 +32,7 @@ bool dxi_is_whole(const dx_expr *number);
 /* Between conditions and booleans. Any number but 0 is true. */
 const dx_expr *dxi_truth_value(dxi_math *math, const dx_expr *condition);
 const dx_expr *dxi_is_true(dx_ctx *ctx, const dx_expr *number);
+dxi_unary dxi_to_bool;
 
 /* These also give the right result for an operand that is marked as rounded. */
 dxi_unary dxi_round_down, dxi_round_up, dxi_round_to_zero;

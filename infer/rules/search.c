@@ -2,11 +2,6 @@
 #include "infer/rules/numbers.h"
 #include "infer/rules/values.h"
 
-static const dx_expr *count_if_true(dxi_math *math, const dx_expr *element)
-{
-    return dxi_truth_value(math, dxi_is_true(math->ctx, element));
-}
-
 static bool has_volume(dx_ctx *ctx, dx_site *site, const dx_value *value, const dx_expr *volume)
 {
     const dx_exprs dims = dx_type_dims(dx_value_type(value));
@@ -42,14 +37,14 @@ static const dx_expr *count_nonzero(dx_ctx *ctx, dx_site *site, size_t input, co
     dxi_math math = dxi_math_in(site, DX_INT64);
     const dx_expr *value = dxi_uniform_value(site, input);
     if (value)
-        return dx_mul(ctx, count_if_true(&math, value), most);
+        return dx_mul(ctx, dxi_to_bool(&math, value), most);
     const dx_exprs elements = dx_type_contents(dx_input_type(site, input));
     int64_t count = 0;
     if (!elements.items || !dx_expr_int64(most, &count))
         return count_unknown(ctx, site, input, most);
     const dx_expr *total = DXI_INT(0);
     for (size_t i = 0; i < elements.count && i < (uint64_t)count; i++)
-        total = dx_add(ctx, total, count_if_true(&math, elements.items[i]));
+        total = dx_add(ctx, total, dxi_to_bool(&math, elements.items[i]));
     return total;
 }
 
