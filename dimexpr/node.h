@@ -40,6 +40,12 @@ struct dx_expr {
 
 typedef DXI_LIST(const dx_expr *) dxi_expr_list;
 
+/* Appends to a list in the scratch arena. */
+static inline void dxi_push(dx_ctx *ctx, dxi_expr_list *list, const dx_expr *item)
+{
+    DXI_PUSH(&ctx->scratch, *list, item);
+}
+
 /* The memo is the one part of a node that changes. */
 static inline dxi_memo *dxi_memo_of(const dx_expr *expr)
 {

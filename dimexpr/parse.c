@@ -73,11 +73,6 @@ static const dx_expr *parse_sorted(parser *p, production *inner, bool condition)
     return of_sort(p, where, inner(p), condition);
 }
 
-static void push(const parser *p, dxi_expr_list *list, const dx_expr *item)
-{
-    DXI_PUSH(&p->ctx->scratch, *list, item);
-}
-
 static const dx_expr *join(const parser *p, dx_kind kind, dxi_expr_list list)
 {
     return dxi_node(p->ctx, kind, list.items, list.count);
@@ -132,7 +127,8 @@ static const dx_expr *parse_call(parser *p, dxi_token name)
     const function *called = function_named(p, name);
     dxi_expr_list arguments = {0};
     do
-        push(p, &arguments, parse_sorted(p, parse_formula, called->kind == DX_AND || called->kind == DX_OR));
+        dxi_push(p->ctx, &arguments,
+                 parse_sorted(p, parse_formula, called->kind == DX_AND || called->kind == DX_OR));
     while (takes(p, ","));
     if (!takes(p, ")"))
         expected(p, "',' or ')'");
@@ -190,17 +186,18 @@ static void push_power(parser *p, dxi_expr_list *factors, const dx_expr *base, d
     if (dxi_int_sign(exponent) < 0) {
         dxi_expr_list inverse = {0};
         push_power(p, &inverse, base, dxi_int_neg(ctx, exponent));
-        push(p, factors, dxi_node1(ctx, DX_RECIPROCAL, join(p, DX_MUL, inverse)));
+        dxi_push(p->ctx, factors, dxi_node1(ctx, DX_RECIPROCAL, join(p, DX_MUL, inverse)));
     } else if (exponent.big) {
         dxi_raise_limit(ctx, DX_LIMIT_INTEGER_BITS, "the size of a power");
     } else if (exponent.small == 0) {
-        push(p, factors, dxi_constant(ctx, 1));
+        dxi_push(p->ctx, factors, dxi_constant(ctx, 1));
     } else if (base->kind == DX_INTEGER) {
-        push(p, factors, dxi_integer(ctx, dxi_int_pow(ctx, base->integer, (uint64_t)exponent.small)));
+        dxi_push(p->ctx, factors,
+                 dxi_integer(ctx, dxi_int_pow(ctx, base->integer, (uint64_t)exponent.small)));
     } else {
         dxi_step(ctx, (size_t)exponent.small);
         for (int64_t i = 0; i < exponent.small; i++)
-            push(p, factors, base);
+            dxi_push(p->ctx, factors, base);
     }
 }
 
@@ -218,15 +215,15 @@ static void parse_factors(parser *p, dxi_expr_list *factors)
 {
     const char *where = position(p);
     if (takes(p, "-")) {
-        push(p, factors, parse_negated(p, parse_nested_unary));
+        dxi_push(p->ctx, factors, parse_negated(p, parse_nested_unary));
     } else if (takes(p, "+")) {
-        push(p, factors, parse_sorted(p, parse_nested_unary, false));
+        dxi_push(p->ctx, factors, parse_sorted(p, parse_nested_unary, false));
     } else {
         const dx_expr *base = parse_primary(p);
         if (takes(p, "**"))
             push_power(p, factors, of_sort(p, where, base, false), parse_exponent(p));
         else
-            push(p, factors, base);
+            dxi_push(p->ctx, factors, base);
     }
 }
 
@@ -257,7 +254,7 @@ static const dx_expr *parse_product(parser *p)
             parse_factors(p, &factors);
             of_sort(p, where, factors.items[factors.count - 1], false);
         } else if (dxi_token_is(sign, "/")) {
-            push(p, &factors, parse_reciprocal(p));
+            dxi_push(p->ctx, &factors, parse_reciprocal(p));
         } else {
             const dx_expr *dividend = join(p, DX_MUL, factors),
                           *divisor = parse_sorted(p, parse_unary, false);
@@ -276,12 +273,12 @@ static const dx_expr *parse_sum(parser *p)
     if (!sees(p, "+") && !sees(p, "-"))
         return first;
     dxi_expr_list terms = {0};
-    push(p, &terms, of_sort(p, where, first, false));
+    dxi_push(p->ctx, &terms, of_sort(p, where, first, false));
     for (;;) {
         if (takes(p, "+"))
-            push(p, &terms, parse_sorted(p, parse_product, false));
+            dxi_push(p->ctx, &terms, parse_sorted(p, parse_product, false));
         else if (takes(p, "-"))
-            push(p, &terms, parse_negated(p, parse_product));
+            dxi_push(p->ctx, &terms, parse_negated(p, parse_product));
         else
             return join(p, DX_ADD, terms);
     }
@@ -304,7 +301,7 @@ static const dx_expr *parse_comparison(parser *p)
     for (dx_kind kind = take_comparison(p); kind; kind = take_comparison(p)) {
         of_sort(p, where, left, false);
         const dx_expr *right = parse_sorted(p, parse_sum, false);
-        push(p, &links, dxi_node2(p->ctx, kind, left, right));
+        dxi_push(p->ctx, &links, dxi_node2(p->ctx, kind, left, right));
         left = right;
     }
     return links.count ? join(p, DX_AND, links) : left;
@@ -325,9 +322,9 @@ static const dx_expr *parse_junction(parser *p, dx_kind kind, production *inner)
     if (!sees(p, dxi_operator_sign(kind)))
         return first;
     dxi_expr_list operands = {0};
-    push(p, &operands, of_sort(p, where, first, true));
+    dxi_push(p->ctx, &operands, of_sort(p, where, first, true));
     while (takes(p, dxi_operator_sign(kind)))
-        push(p, &operands, parse_sorted(p, inner, true));
+        dxi_push(p->ctx, &operands, parse_sorted(p, inner, true));
     return join(p, kind, operands);
 }
 

@@ -44,17 +44,12 @@ static bool hides_key(substitution *s, const dx_expr *expr)
     return hides;
 }
 
-static void push(substitution *s, dxi_expr_list *list, const dx_expr *item)
-{
-    DXI_PUSH(&s->ctx->scratch, *list, item);
-}
-
 static const dx_expr *visit_term(substitution *s, dxi_term term)
 {
     dxi_expr_list factors = {0};
-    push(s, &factors, dxi_integer(s->ctx, term.coefficient));
+    dxi_push(s->ctx, &factors, dxi_integer(s->ctx, term.coefficient));
     for (size_t i = 0; i < term.degree; i++)
-        push(s, &factors, visit(s, term.atoms[i]));
+        dxi_push(s->ctx, &factors, visit(s, term.atoms[i]));
     return dxi_apply(s->ctx, DX_MUL, factors.items, factors.count);
 }
 
@@ -70,13 +65,13 @@ static const dx_expr *visit_polynomial(substitution *s, const dx_expr *whole)
         dxi_split split = dxi_take_multiples(ctx, whole, key);
         if (split.rest != whole) {
             const dx_expr *factors[] = {visit(s, split.quotient), dxi_map_get(&s->replacements, key)};
-            push(s, &terms, dxi_apply(ctx, DX_MUL, factors, 2));
+            dxi_push(s->ctx, &terms, dxi_apply(ctx, DX_MUL, factors, 2));
             whole = split.rest;
         }
     }
     dxi_poly rest = dxi_poly_of(ctx, whole);
     for (size_t i = 0; i < rest.count; i++)
-        push(s, &terms, visit_term(s, rest.items[i]));
+        dxi_push(s->ctx, &terms, visit_term(s, rest.items[i]));
     return dxi_apply(ctx, DX_ADD, terms.items, terms.count);
 }
 
@@ -107,12 +102,12 @@ static const dx_expr *visit_choice(substitution *s, const dx_expr *normal)
         const dx_expr *key = s->compound.items[i];
         dxi_step(ctx, rest.count);
         if (key->kind == normal->kind && take_operands(&rest, key))
-            push(s, &operands, dxi_map_get(&s->replacements, key));
+            dxi_push(s->ctx, &operands, dxi_map_get(&s->replacements, key));
     }
     if (operands.count == 0)
         return NULL;
     for (size_t i = 0; i < rest.count; i++)
-        push(s, &operands, visit(s, rest.items[i]));
+        dxi_push(s->ctx, &operands, visit(s, rest.items[i]));
     return dxi_apply(ctx, normal->kind, operands.items, operands.count);
 }
 
@@ -123,12 +118,12 @@ static const dx_expr *visit_around_hidden(substitution *s, const dx_expr *expr)
     for (size_t i = 0; i < expr->count; i++) {
         const dx_expr *operand = expr->operands[i];
         if (hides_key(s, operand) || ((operand->flags & DXI_RATIONAL) && is_compound_key(s, operand)))
-            push(s, &operands, visit(s, operand));
+            dxi_push(s->ctx, &operands, visit(s, operand));
         else
-            push(s, &others, operand);
+            dxi_push(s->ctx, &others, operand);
     }
     if (others.count > 0)
-        push(s, &operands, visit(s, dxi_node(s->ctx, expr->kind, others.items, others.count)));
+        dxi_push(s->ctx, &operands, visit(s, dxi_node(s->ctx, expr->kind, others.items, others.count)));
     return dxi_apply(s->ctx, expr->kind, operands.items, operands.count);
 }
 
@@ -179,7 +174,7 @@ static void add_key(substitution *s, const dx_expr *from, const dx_expr *to)
     dxi_map_put(&s->replacements, key, replacement);
     s->symbol_mask |= key->symbol_mask;
     if (key->kind != DX_SYMBOL && !earlier)
-        push(s, &s->compound, key);
+        dxi_push(s->ctx, &s->compound, key);
 }
 
 static int larger_first(const void *left, const void *right)
