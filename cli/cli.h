@@ -80,8 +80,6 @@ bool succeeded(const dx_ctx *ctx, const char *subject);
 
 /* Returns a JSON string, or NULL if memory ran out. Bytes that are not UTF-8 are written as \xNN. */
 json_t *json_text(const char *text);
-/* Returns a number for an integer that fits in int64, else the text; null for NULL. */
-json_t *formula_json(dx_ctx *ctx, const dx_expr *formula);
 /* Prints the value and frees it. Returns false if it is NULL or memory ran out. */
 bool print_json(json_t *value);
 bool print_report_as_json(dx_ctx *ctx, const dx_report *report);

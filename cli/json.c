@@ -29,7 +29,8 @@ bool print_json(json_t *value)
     return printed;
 }
 
-json_t *formula_json(dx_ctx *ctx, const dx_expr *formula)
+/* Returns a number for an integer that fits in int64, else the text; null for NULL. */
+static json_t *formula_json(dx_ctx *ctx, const dx_expr *formula)
 {
     int64_t integer = 0;
     if (dx_expr_int64(formula, &integer))

@@ -33,9 +33,14 @@ static dx_range narrow(wide min, wide max)
                       (int64_t)least(most(max, INT64_MIN + 1), INT64_MAX)};
 }
 
-dx_range dxi_range_of_int(dxi_int value)
+static dx_range range_of_int(dxi_int value)
 {
     return narrow(value.small, value.small);
+}
+
+static dx_range hull(dx_range a, dx_range b)
+{
+    return (dx_range){(int64_t)least(a.min, b.min), (int64_t)most(a.max, b.max)};
 }
 
 dx_range dxi_range_add(dx_range a, dx_range b)
@@ -89,12 +94,7 @@ dx_range dxi_range_floordiv(dx_range a, dx_range b)
     if (b.min >= 0)
         return b.max > 0 ? over_positive_divisors(a, b) : DXI_UNBOUNDED;
     dx_range over_negative = over_positive_divisors(negated(a), negated(b));
-    return b.max > 0 ? dxi_range_hull(over_negative, over_positive_divisors(a, b)) : over_negative;
-}
-
-dx_range dxi_range_hull(dx_range a, dx_range b)
-{
-    return (dx_range){(int64_t)least(a.min, b.min), (int64_t)most(a.max, b.max)};
+    return b.max > 0 ? hull(over_negative, over_positive_divisors(a, b)) : over_negative;
 }
 
 dx_range dxi_range_meet(dx_range a, dx_range b)
@@ -118,7 +118,7 @@ static dx_range range_extremum(bool is_max, dx_range a, dx_range b)
 
 static dx_range bound_term(dxi_bounder *bounder, dxi_term term)
 {
-    dx_range product = dxi_range_of_int(term.coefficient);
+    dx_range product = range_of_int(term.coefficient);
     dxi_step(bounder->ctx, term.degree);
     for (size_t i = 0; i < term.degree; i++) {
         dx_range factor = dxi_bound(bounder, term.atoms[i]);
@@ -153,7 +153,7 @@ static dx_range relax_floor(dxi_bounder *bounder, dxi_poly poly, size_t index, c
     dx_range minus_remainder = narrow(1 - widen(divisors.max), 0);
     dx_range sum = dxi_range_add(bound_poly(bounder, scaled, depth - 1),
                                  dxi_range_mul(bound_term(bounder, multiplier), minus_remainder));
-    dx_range scale = dxi_range_of_int(divisor.coefficient);
+    dx_range scale = range_of_int(divisor.coefficient);
     return (dx_range){negated(dxi_range_floordiv(negated(sum), scale)).min,
                       dxi_range_floordiv(sum, scale).max};
 }
@@ -231,7 +231,7 @@ static dx_range bound_broadcast(dxi_bounder *bounder, const dx_expr *broadcast)
     dx_range any = dxi_bound(bounder, broadcast->operands[0]), all = DXI_UNBOUNDED;
     for (size_t i = 0; i < broadcast->count; i++) {
         dx_range operand = dxi_bound(bounder, broadcast->operands[i]);
-        any = dxi_range_hull(any, operand);
+        any = hull(any, operand);
         if (operand.min > 1 || operand.max < 1)
             all = tighten(all, operand);
     }
@@ -260,7 +260,7 @@ static dx_range bound_structure(dxi_bounder *bounder, const dx_expr *whole)
     case DX_BROADCAST:
         return bound_broadcast(bounder, whole);
     case DX_SELECT:
-        return dxi_range_hull(dxi_bound(bounder, operands[1]), dxi_bound(bounder, operands[2]));
+        return hull(dxi_bound(bounder, operands[1]), dxi_bound(bounder, operands[2]));
     default:
         return bound_poly(bounder, dxi_poly_of(bounder->ctx, whole), RELAXATION_DEPTH);
     }
@@ -269,7 +269,7 @@ static dx_range bound_structure(dxi_bounder *bounder, const dx_expr *whole)
 dx_range dxi_bound(dxi_bounder *bounder, const dx_expr *whole)
 {
     if (whole->kind == DX_INTEGER)
-        return dxi_range_of_int(whole->integer);
+        return range_of_int(whole->integer);
     const dx_range *remembered = bounder->known ? dxi_map_get(&bounder->memo, whole) : whole->memo.range;
     if (remembered)
         return *remembered;

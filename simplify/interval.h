@@ -9,12 +9,10 @@
 
 #define DXI_UNBOUNDED ((dx_range){INT64_MIN, INT64_MAX})
 
-dx_range dxi_range_of_int(dxi_int value);
 dx_range dxi_range_add(dx_range a, dx_range b);
 dx_range dxi_range_mul(dx_range a, dx_range b);
 /* Leaves out a divisor of 0. */
 dx_range dxi_range_floordiv(dx_range a, dx_range b);
-dx_range dxi_range_hull(dx_range a, dx_range b);
 /* The result is empty, with min > max, if they do not meet. */
 dx_range dxi_range_meet(dx_range a, dx_range b);
 

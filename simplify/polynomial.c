@@ -42,7 +42,8 @@ int dxi_leading_sign(const dx_expr *whole)
     return dxi_int_sign(term_at(whole->kind == DX_ADD ? whole->operands : &whole).coefficient);
 }
 
-int dxi_monomial_order(dxi_term a, dxi_term b)
+/* Orders monomials by degree, then by their atoms. Negative if `a` comes first. */
+static int monomial_order(dxi_term a, dxi_term b)
 {
     if (a.degree != b.degree)
         return a.degree > b.degree ? -1 : 1;
@@ -54,7 +55,7 @@ int dxi_monomial_order(dxi_term a, dxi_term b)
 
 static int order_terms(const void *a, const void *b)
 {
-    return dxi_monomial_order(*(const dxi_term *)a, *(const dxi_term *)b);
+    return monomial_order(*(const dxi_term *)a, *(const dxi_term *)b);
 }
 
 static void sort_terms(dxi_term *terms, size_t count)
@@ -66,7 +67,7 @@ static void sort_terms(dxi_term *terms, size_t count)
     for (size_t i = 1; i < count; i++) {
         dxi_term moving = terms[i];
         size_t at = i;
-        for (; at > 0 && dxi_monomial_order(moving, terms[at - 1]) < 0; at--)
+        for (; at > 0 && monomial_order(moving, terms[at - 1]) < 0; at--)
             terms[at] = terms[at - 1];
         terms[at] = moving;
     }
@@ -79,7 +80,7 @@ void dxi_poly_collect(dx_ctx *ctx, dxi_poly *poly)
     size_t kept = 0;
     for (size_t i = 0; i < poly->count;) {
         dxi_term sum = poly->items[i++];
-        for (; i < poly->count && dxi_monomial_order(sum, poly->items[i]) == 0; i++)
+        for (; i < poly->count && monomial_order(sum, poly->items[i]) == 0; i++)
             sum.coefficient = dxi_int_add(ctx, sum.coefficient, poly->items[i].coefficient);
         if (dxi_int_sign(sum.coefficient) != 0)
             poly->items[kept++] = sum;
@@ -184,7 +185,8 @@ const dx_expr *dxi_primitive_part(dx_ctx *ctx, const dx_expr *whole, dxi_int *co
     return dxi_int_is(*content, 1) ? whole : dxi_poly_divided(ctx, poly, *content);
 }
 
-const dx_expr *dxi_monomial(dx_ctx *ctx, dxi_term term)
+/* Returns the product of the term's atoms as one node, to be used as a key. */
+static const dx_expr *monomial_node(dx_ctx *ctx, dxi_term term)
 {
     return term.degree ? dxi_node(ctx, DX_MUL, term.atoms, term.degree) : dxi_constant(ctx, 1);
 }
@@ -201,7 +203,7 @@ static dx_exprs term_factors(dx_ctx *ctx, dxi_term term)
 static const dx_expr *term_node(dx_ctx *ctx, dxi_term term)
 {
     if (dxi_int_is(term.coefficient, 1))
-        return dxi_monomial(ctx, term);
+        return monomial_node(ctx, term);
     dx_exprs factors = term_factors(ctx, term);
     return dxi_node(ctx, DX_MUL, factors.items, factors.count);
 }
@@ -240,11 +242,6 @@ const dx_expr *dxi_poly_expr(dx_ctx *ctx, dxi_poly *poly)
     for (size_t i = 0; i < poly->count; i++)
         terms[i] = term_node(ctx, poly->items[i]);
     return dxi_node(ctx, DX_ADD, terms, poly->count);
-}
-
-const dx_expr *dxi_term_expr(dx_ctx *ctx, dxi_term term)
-{
-    return dxi_poly_expr(ctx, &(dxi_poly){&term, 1, 1});
 }
 
 const dx_expr *dxi_sum(dx_ctx *ctx, const dx_expr *const *terms, size_t count)

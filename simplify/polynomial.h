@@ -47,15 +47,6 @@ static inline bool dxi_term_is(dxi_term term, dx_kind kind)
     return term.degree == 1 && term.atoms[0]->kind == kind;
 }
 
-/* Orders monomials by degree, then by their atoms. Negative if `a` comes first. */
-int dxi_monomial_order(dxi_term a, dxi_term b);
-
-/* Returns the product of the term's atoms as one node, to be used as a key. */
-const dx_expr *dxi_monomial(dx_ctx *ctx, dxi_term term);
-
-/* Returns the normal form of one term. */
-const dx_expr *dxi_term_expr(dx_ctx *ctx, dxi_term term);
-
 dxi_term dxi_term_mul(dx_ctx *ctx, dxi_term a, dxi_term b);
 
 /* If the atoms of `b` are all in `a`, stores the rest of `a`, with its coefficient. */
