@@ -6,13 +6,13 @@
 #include <string.h>
 #include <sys/wait.h>
 
-typedef struct session {
+typedef struct shell_case {
     const char *script;
     int status;
     const char *part; /* Of what it prints. */
-} session;
+} shell_case;
 
-static void expect_session(const session *want)
+static void expect_case(const shell_case *want)
 {
     char script[4096], output[16384];
     (void)snprintf(script, sizeof script,
@@ -28,15 +28,15 @@ static void expect_session(const session *want)
               output, want->status, want->part);
 }
 
-static void expect_sessions(const session *sessions, size_t count)
+static void expect_cases(const shell_case *cases, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        expect_session(&sessions[i]);
+        expect_case(&cases[i]);
 }
 
 Test(command, usage)
 {
-    static const session sessions[] = {
+    static const shell_case cases[] = {
         {"dimexpr --version", 0, "dimexpr 1."},
         {"dimexpr --help 2>&-", 0, "explain MODEL.onnx TENSOR"},
         {"dimexpr check --help 2>&-", 0, "--assume COND"},
@@ -58,12 +58,12 @@ Test(command, usage)
         {"dimexpr check unet.onnx --limit rank=3", 2, "rank limit of 3"},
         {"dimexpr check unet.onnx >/dev/full", 2, "cannot write to standard output"},
     };
-    expect_sessions(sessions, DX_COUNT(sessions));
+    expect_cases(cases, DX_COUNT(cases));
 }
 
 Test(command, unreadable_files)
 {
-    static const session sessions[] = {
+    static const shell_case cases[] = {
         {"dimexpr check absent.onnx", 2, "absent.onnx: cannot open the file: No such file"},
         {": >a; dimexpr check a", 2, "the file is empty"},
         {"head -c 1000 unet.onnx >a; dimexpr check a", 2, "cut off: it ends after 1000 bytes"},
@@ -72,12 +72,12 @@ Test(command, unreadable_files)
         {"dimexpr check .", 2, "it is a folder"},
         {"mkfifo a; dimexpr check a", 2, "pipe or device"},
     };
-    expect_sessions(sessions, DX_COUNT(sessions));
+    expect_cases(cases, DX_COUNT(cases));
 }
 
 Test(command, check)
 {
-    static const session sessions[] = {
+    static const shell_case cases[] = {
         {"dimexpr check unet.onnx", 0, "\noutputs\n  mask  float32[batch, 2, height, width]\n"},
         {"dimexpr check --all -- unet.onnx", 0, "down3/pool_out"},
         {"dimexpr check mistake.onnx", 1, "\n  at node attend (MatMul)\n"},
@@ -89,12 +89,12 @@ Test(command, check)
         {"dimexpr check unet.onnx --input 'image=[n,1,h,w]'", 1, "at node stem/conv (Conv)"},
         {"dimexpr explain unet.onnx down1/pool_out", 0, "height // 2  at node down1/pool (MaxPool)"},
     };
-    expect_sessions(sessions, DX_COUNT(sessions));
+    expect_cases(cases, DX_COUNT(cases));
 }
 
 Test(command, saving)
 {
-    static const session sessions[] = {
+    static const shell_case cases[] = {
         {"chmod 640 unet.onnx; dimexpr check --all unet.onnx -o unet.onnx >a && dimexpr check --all "
          "unet.onnx | "
          "cmp - a && grep -q 'height // 8' unet.onnx && ls -l unet.onnx",
@@ -107,12 +107,12 @@ Test(command, saving)
          "test $? = 2 && cmp old unet.onnx && ! ls -A | grep tmp",
          0, "cannot write the file"},
     };
-    expect_sessions(sessions, DX_COUNT(sessions));
+    expect_cases(cases, DX_COUNT(cases));
 }
 
 Test(command, formulas)
 {
-    static const session sessions[] = {
+    static const shell_case cases[] = {
         {"dimexpr simplify '-n + 3*n'", 0, "2*n\n"},
         {"dimexpr simplify 'min(n, 512)' --assume 'n <= 512' | grep -x n", 0, "n\n"},
         {"dimexpr simplify 'S0*S0*S1' --subst 'S0*S1=T' --bind S0=2", 0, "2*T\n"},
@@ -127,13 +127,13 @@ Test(command, formulas)
         {"dimexpr prove 'n + 1'", 2, "a condition such as"},
         {"dimexpr prove 'n > 1' --assume 'n < 3' --assume 'n > 5'", 2, "cannot hold together with `n < 3`"},
     };
-    expect_sessions(sessions, DX_COUNT(sessions));
+    expect_cases(cases, DX_COUNT(cases));
 }
 
 Test(command, batch)
 {
 #define BATCH(lines) "printf '" lines "' | tr @ '\"' | dimexpr prove --batch -"
-    static const session sessions[] = {
+    static const shell_case cases[] = {
         {BATCH("\\357\\273\\277{@claim@: @n >= 0@}\\r\\n\\r\\n{@assume@: [@n < 1@], @claim@: @n > 0@}"), 0,
          "{\"verdict\": \"proved\"}\n{\"verdict\": \"refuted\", \"counterexample\": {\"n\": 0}}\n"},
         {BATCH("oops\\n{@claim@: @1 < 2@}"), 0, "\"}\n{\"verdict\": \"proved\"}\n"},
@@ -142,5 +142,5 @@ Test(command, batch)
         {BATCH("{@claim@: @n > 0@, @assume@: [@n < 0@]}"), 0, "the assumptions cannot hold together"},
         {"dimexpr prove --batch .", 2, "cannot read the file"},
     };
-    expect_sessions(sessions, DX_COUNT(sessions));
+    expect_cases(cases, DX_COUNT(cases));
 }

@@ -1,18 +1,10 @@
-#include "tests/fixture.h"
+#include "tests/infer/graph_fixture.h"
 #include "tests/support/choices.h"
 #include "tests/support/graph_text.h"
 
 #include <dimexpr/fusion.h>
 
 #include <stdio.h>
-
-static dx_graph *graph;
-
-static void open_graph(void)
-{
-    open_ctx();
-    graph = dx_graph_new(ctx);
-}
 
 TestSuite(fusion, .init = open_graph, .fini = close_ctx);
 

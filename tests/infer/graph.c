@@ -1,13 +1,6 @@
 #include "infer/graph_internal.h"
+#include "tests/infer/graph_fixture.h"
 #include "tests/infer/script.h"
-
-static dx_graph *graph;
-
-static void open_graph(void)
-{
-    open_ctx();
-    graph = dx_graph_new(ctx);
-}
 
 TestSuite(graph, .init = open_graph, .fini = close_ctx);
 
