@@ -8,7 +8,6 @@ import argparse
 import functools
 import logging
 import math
-import signal
 import subprocess
 import time
 from collections.abc import Callable
@@ -17,16 +16,9 @@ from pathlib import Path
 import onnx
 import onnx_ir
 import onnx_shape_inference
+from patience import GaveUp, time_limit
 
 PATIENCE_SECONDS = 8
-
-
-class GaveUp(BaseException):
-    """Not an Exception, which the peer would catch."""
-
-
-def give_up(*_: object) -> None:
-    raise GaveUp
 
 
 def best_seconds(run: Callable[[], object], repeats: int) -> float:
@@ -50,14 +42,11 @@ def time_onnx(model: onnx.ModelProto) -> float:
 def time_symbolic_peer(model: onnx.ModelProto) -> float | None:
     """Returns None if onnx-shape-inference refuses the model, or takes too long."""
     converted = onnx_ir.from_proto(model)
-    signal.signal(signal.SIGALRM, give_up)
-    signal.alarm(PATIENCE_SECONDS)
     try:
-        return best_seconds(lambda: onnx_shape_inference.infer_symbolic_shapes(converted), 1)
+        with time_limit(PATIENCE_SECONDS):
+            return best_seconds(lambda: onnx_shape_inference.infer_symbolic_shapes(converted), 1)
     except (GaveUp, onnx_shape_inference.ShapeInferenceError, onnx_shape_inference.OpUsageError):
         return None
-    finally:
-        signal.alarm(0)
 
 
 def row(name: str, nodes: int, ours: float, *peers: float | None) -> str:

@@ -13,7 +13,6 @@ import json
 import logging
 import operator
 import random
-import signal
 import statistics
 import subprocess
 import time
@@ -24,6 +23,7 @@ from typing import Any
 
 import torch
 import z3
+from patience import GaveUp, time_limit
 from torch.fx.experimental.symbolic_shapes import ShapeEnv, statically_known_true
 
 PATIENCE_SECONDS = 1
@@ -54,10 +54,6 @@ class Claim:
 class Result:
     verdict: str
     microseconds: float
-
-
-class GaveUp(BaseException):
-    """Not an Exception, which the peer would catch."""
 
 
 class Peer:
@@ -167,24 +163,17 @@ def run_z3(claim: Claim) -> tuple[Result, Result]:
     return Result(verdict, microseconds_since(start)), Result(verdict, microseconds_since(built))
 
 
-def give_up(*_: object) -> None:
-    raise GaveUp
-
-
 def run_torch(claim: Claim, patience: int = PATIENCE_SECONDS) -> Result:
     goal, *assumptions = claim.parsed()
-    signal.signal(signal.SIGALRM, give_up)
-    signal.alarm(patience)
     start = time.process_time()
     try:
-        peer = Torch()
-        for assumption in assumptions:
-            torch._check(peer.build(assumption))
-        proved = statically_known_true(peer.build(goal))
+        with time_limit(patience):
+            peer = Torch()
+            for assumption in assumptions:
+                torch._check(peer.build(assumption))
+            proved = statically_known_true(peer.build(goal))
     except (GaveUp, RuntimeError, AssertionError, ZeroDivisionError):
         proved = False
-    finally:
-        signal.alarm(0)
     return Result("proved" if proved else "unknown", microseconds_since(start))
 
 
