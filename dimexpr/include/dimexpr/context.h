@@ -5,9 +5,12 @@
  *   another function that frees the object. Arrays and strings passed in are borrowed for the call.
  * - A call that fails records a status and a message in the context and returns NULL, that status
  *   or "unknown". Until dx_ctx_clear(), later calls do nothing, accept the NULLs that earlier ones
- *   returned, and fail the same way. So build a whole formula or graph, and check once.
+ *   returned, and fail too. So build a whole formula or graph, and ask dx_ctx_status() once. Where a
+ *   status is an answer, or comes with a `why`, the declaration says so and no context fails.
  * - Any call that takes a context, or an object with one, can fail with DX_ERR_NOMEM or
  *   DX_ERR_LIMIT, and with DX_ERR_ARGUMENT for an unexpected NULL. Declarations list the rest.
+ * - A callback's `payload` is kept as it is, so it must last as long as the callback may be called.
+ * - Later releases may add values at the end of any enum, so give a switch a default.
  * - The library never prints, exits or aborts. */
 #ifndef DIMEXPR_CONTEXT_H
 #define DIMEXPR_CONTEXT_H
@@ -34,7 +37,6 @@ DX_BEGIN_DECLS
 /** Owns every expression. One thread at a time; separate contexts share nothing. */
 typedef struct dx_ctx dx_ctx;
 
-/** Later releases may add statuses at the end. */
 typedef enum dx_status {
     DX_OK,
     DX_ERR_NOMEM,         /**< The allocator refused. */
@@ -95,8 +97,8 @@ DX_API DX_NODISCARD dx_status dx_ctx_status(const dx_ctx *ctx);
 /** Returns that failure's message, or "". It is valid until the context is cleared or freed. */
 DX_API const char *dx_ctx_message(const dx_ctx *ctx);
 
-/** Records a failure, unless there is one already, and returns the context's status. It lets code that
- *  builds on dimexpr, as the kernels do, fail in the same way. */
+/** Records a failure, unless there is one already or `status` is DX_OK, and returns the context's status.
+ *  It lets code that builds on dimexpr, as the kernels do, fail in the same way. */
 DX_API dx_status dx_ctx_fail(dx_ctx *ctx, dx_status status, const char *format, ...) DX_PRINTF(3, 4);
 
 /** Forgets the failure. Expressions made before it stay valid. */

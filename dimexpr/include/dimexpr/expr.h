@@ -31,7 +31,7 @@ typedef enum dx_kind {
     DX_FLOORDIV,  /**< a // b, as in Python. */
     DX_MOD,       /**< a % b, as in Python. */
     DX_SELECT,    /**< (condition, a, b): `a if condition else b`. Only one branch is evaluated. */
-    DX_FALSE,     /**< This kind and those after it are conditions. */
+    DX_FALSE,     /**< The kinds from here to DX_OR are conditions: see dx_expr_is_condition(). */
     DX_TRUE,
     DX_EQ,
     DX_NE,

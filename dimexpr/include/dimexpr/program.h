@@ -16,11 +16,13 @@ typedef struct dx_program dx_program;
 DX_API dx_program_builder *dx_program_builder_new(dx_ctx *ctx);
 
 /** Adds an input whose actual sizes a run is given. The run solves them for the symbols, so `dims`
- *  may hold formulas such as `2*n + 1` or `past + seq`, and checks the rest against them. */
+ *  may hold formulas such as `2*n + 1` or `past + seq`, and checks the rest against them.
+ *  DX_ERR_ARGUMENT for a dim that is a condition. */
 DX_API void dx_program_add_input(dx_program_builder *builder, const char *name, const dx_expr *const *dims,
                                  size_t rank);
 
-/** Adds a condition that a run checks. `origin`, which may be NULL, is named if it fails. */
+/** Adds a condition that a run checks. `origin`, which may be NULL, is named if it fails.
+ *  DX_ERR_ARGUMENT if it is a number. */
 DX_API void dx_program_add_requirement(dx_program_builder *builder, const dx_expr *condition,
                                        const char *origin);
 
@@ -32,16 +34,17 @@ DX_API size_t dx_program_add_result(dx_program_builder *builder, const dx_expr *
  *  with DX_ERR_ARGUMENT if a symbol that it needs cannot be solved from the inputs. */
 DX_API dx_program *dx_program_compile(dx_program_builder *builder);
 
-/** Accepts NULL. */
+/** Frees the program. Accepts NULL. */
 DX_API void dx_program_free(dx_program *program);
 
-/** Returns how many int64 slots a run needs. */
+/** Returns how many int64 slots a run needs, or 0 for NULL. */
 DX_API size_t dx_program_slot_count(const dx_program *program);
 
 /** Runs the program, allocating nothing. `shapes[i]` holds the actual sizes of input i, as many as
  *  its rank. Returns DX_ERR_SHAPE if an input does not fit its formulas or a requirement fails, and
  *  DX_ERR_DOMAIN if a result is undefined, not whole or beyond int64. Then `*why`, unless `why` is
- *  NULL, names the input, requirement or formula; the program owns that text. */
+ *  NULL, names the input, requirement or formula; the program owns that text. A NULL program, shape or
+ *  `slots` gives DX_ERR_ARGUMENT. */
 DX_API DX_NODISCARD dx_status dx_program_run(const dx_program *program, const int64_t *const *shapes,
                                              int64_t *slots, const char **why);
 

@@ -21,6 +21,7 @@ DX_API dx_graph *dx_graph_new(dx_ctx *ctx);
 /** Frees the graph early. Its types and formulas stay with the context. Accepts NULL. */
 DX_API void dx_graph_free(dx_graph *graph);
 
+/** Returns the context of the graph, or NULL for NULL. */
 DX_API dx_ctx *dx_graph_ctx(const dx_graph *graph);
 
 /* Building. */
@@ -41,7 +42,10 @@ DX_API dx_status dx_graph_assume(dx_graph *graph, const dx_expr *condition);
  *  attributes, then call dx_node_infer(). Returns NULL on failure. */
 DX_API dx_node *dx_node_new(dx_graph *graph, const char *op, const dx_value *const *inputs, size_t count);
 
-/** Names the node in diagnostics. The setters copy what they are given. */
+/* The setters copy what they are given. They fail with DX_ERR_ARGUMENT once the node is inferred, and in a
+ * trial that started after the node did. */
+
+/** Names the node in diagnostics. */
 DX_API void dx_node_set_name(dx_node *node, const char *name);
 /** Picks the operator's meaning as of that version (an ONNX opset). The default is the newest. */
 DX_API void dx_node_set_version(dx_node *node, int64_t version);
@@ -57,16 +61,19 @@ DX_API void dx_node_set_type(dx_node *node, const char *name, const dx_type *val
 
 /** Adds the nodes of a branch or loop body to `graph` and fills `results`. It may use values from
  *  outside the body. It is called any number of times, all during dx_node_infer(), and what it
- *  made is valid only until it is called again or that call ends. */
+ *  made is valid only until it is called again or that call ends. It is DX_ERR_ARGUMENT for it to add
+ *  an input, output or assumption, to finish the graph, or to leave a trial open. */
 typedef void dx_body(void *payload, dx_graph *graph, const dx_value *const *arguments,
                      const dx_value **results);
 
+/** Sets a body, such as a Loop's `body`, which takes and gives that many values. */
 DX_API void dx_node_set_body(dx_node *node, const char *name, size_t argument_count, size_t result_count,
                              dx_body *body, void *payload);
 
 /** Runs the operator's rule and adds the node, with `count` outputs. `names` may be NULL; an empty
  *  name is an omitted output. Returns DX_ERR_SHAPE, with a diagnostic and outputs of unknown shape,
- *  if the node can never run. An operator with no rule gives a warning and DX_OK. */
+ *  if the node can never run; the context does not fail. An operator with no rule gives a warning and
+ *  DX_OK. A second call on one node is DX_ERR_ARGUMENT. */
 DX_API dx_status dx_node_infer(dx_node *node, const char *const *names, size_t count);
 
 /** Starts a trial. Trials nest, and each ends with one of the next two calls. If this call fails no

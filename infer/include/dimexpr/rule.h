@@ -15,6 +15,7 @@ DX_BEGIN_DECLS
 /** One node while its rule runs. */
 typedef struct dx_site dx_site;
 
+/** Infers one node. `site` dies when it returns. */
 typedef void dx_rule(dx_ctx *ctx, dx_site *site);
 
 /** Registers a rule in this context, in place of any other of that name.
@@ -40,6 +41,7 @@ DX_API const char *dx_builtin_operator(size_t index, int64_t *since, const char 
 
 /* The site. */
 
+/** Returns the payload that the rule was registered with. */
 DX_API void *dx_site_payload(const dx_site *site);
 DX_API const dx_node *dx_site_node(const dx_site *site);
 /** Returns false once the rule has stopped. */

@@ -6,7 +6,7 @@
 
 DX_BEGIN_DECLS
 
-/** The numbers are ONNX's. Later releases may add dtypes at the end. */
+/** The numbers are ONNX's. */
 typedef enum dx_dtype {
     DX_DTYPE_UNKNOWN,
     DX_FLOAT32,
@@ -67,8 +67,8 @@ typedef enum dx_type_kind {
 
 /* Building. Each function returns NULL on failure. */
 
-/** Returns a tensor type; its rank is unknown if `shape` is NULL. DX_ERR_ARGUMENT for a dim that is
- *  a condition or a negative constant. */
+/** Returns a tensor type; its rank is unknown if `shape` is NULL. DX_ERR_ARGUMENT if there is no such
+ *  dtype, and for a dim that is a condition or a negative or fractional constant. */
 DX_API const dx_type *dx_tensor_type(dx_ctx *ctx, dx_dtype dtype, const dx_shape *shape);
 
 /** Returns `tensor` with these elements, in row-major order: 0 and 1 for booleans, exact rationals

@@ -68,13 +68,14 @@ DX_API dx_status dx_facts_fail_with_conflict(dx_facts *facts);
  *  fails as dx_simplify() does. */
 DX_API const dx_expr *dx_facts_simplify(dx_facts *facts, const dx_expr *expr);
 
-/** Returns bounds that hold wherever the facts do. They need not be the tightest. */
+/** Returns bounds that hold wherever the facts do. They need not be the tightest, and there are none
+ *  on failure. DX_ERR_ARGUMENT for a condition. */
 DX_API dx_range dx_facts_bounds(dx_facts *facts, const dx_expr *expr);
 
-/** Returns the strongest order of `a` to `b` that can be proved. */
+/** Returns the strongest order of `a` to `b` that can be proved; DX_ORDER_UNKNOWN on failure. */
 DX_API dx_order dx_facts_compare(dx_facts *facts, const dx_expr *a, const dx_expr *b);
 
-/** Says whether a condition holds always or never. */
+/** Says whether a condition holds always or never; DX_MAYBE on failure. */
 DX_API dx_answer dx_facts_decide(dx_facts *facts, const dx_expr *condition);
 
 /** Proves a claim or refutes it. On DX_REFUTED, `counterexample`, unless NULL, gets a value for every

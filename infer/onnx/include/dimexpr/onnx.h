@@ -19,7 +19,7 @@ DX_API dx_onnx *dx_onnx_read(dx_ctx *ctx, const void *bytes, size_t size);
 
 /** Replaces an input's type by a tensor type; a dtype or rank that `type` leaves unknown stays the
  *  file's. The sizes that the file declares for other values are then set aside. DX_ERR_ARGUMENT if
- *  there is no such input, and the message lists the real ones. */
+ *  either type is not a tensor's, or there is no such input; then the message lists the real ones. */
 DX_API dx_status dx_onnx_set_input(dx_onnx *model, const char *name, const dx_type *type);
 
 /** Adds the model's inputs, weights, nodes and outputs to a graph of the same context. Faults in

@@ -7,7 +7,8 @@
 
 DX_BEGIN_DECLS
 
-/** Make one, add any assumptions and sizes, run it once, then read it. The context owns it. */
+/** Make one, add any assumptions and sizes, run it once, then read it. Adding or running after that
+ *  is DX_ERR_ARGUMENT. The context owns it. */
 typedef struct dx_report dx_report;
 
 /** Adds inputs, nodes and outputs to a graph that has none, the same ones on every call. Any status
