@@ -20,8 +20,8 @@ static const dx_expr *guarded_integer(dx_ctx *ctx, int64_t value)
 
 const dx_expr *dx_integer(dx_ctx *ctx, int64_t value)
 {
-    const dx_expr **slot = dxi_ok(ctx) ? dxi_small_integer_slot(ctx, value) : NULL;
-    return slot && *slot ? *slot : guarded_integer(ctx, value);
+    const dx_expr *kept = dxi_ok(ctx) && dxi_is_common_integer(value) ? ctx->small_integers[value + 1] : NULL;
+    return kept ? kept : guarded_integer(ctx, value);
 }
 
 static size_t name_length(dx_ctx *ctx, const char *name)

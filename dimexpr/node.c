@@ -68,9 +68,9 @@ static const dx_expr *intern_integer(dx_ctx *ctx, dxi_int value)
 
 const dx_expr *dxi_integer(dx_ctx *ctx, dxi_int value)
 {
-    const dx_expr **slot = dxi_small_integer_slot(ctx, value.small);
-    if (!slot)
+    if (!dxi_is_common_integer(value.small))
         return intern_integer(ctx, value);
+    const dx_expr **slot = &ctx->small_integers[value.small + 1];
     if (!*slot)
         *slot = intern_integer(ctx, value);
     return *slot;
@@ -139,7 +139,8 @@ static unsigned own_flags(const dx_expr *node, unsigned inherited)
     if (node->kind == DX_RECIPROCAL)
         flags |= DXI_RATIONAL;
     bool divides = node->kind == DX_RECIPROCAL || node->kind == DX_FLOORDIV || node->kind == DX_MOD;
-    if (node->kind == DX_BROADCAST || (divides && may_be_zero(node->operands[node->count - 1])))
+    if (node->kind == DX_BROADCAST ||
+        (divides && node->count > 0 && may_be_zero(node->operands[node->count - 1])))
         flags |= DXI_PARTIAL;
     return flags;
 }

@@ -71,10 +71,10 @@ static inline dx_exprs dxi_parts(const dx_expr *const *slot, dx_kind kind)
 /* Add, Mul, Max, Min, Broadcast, And and Or. */
 bool dxi_is_list_kind(dx_kind kind);
 
-/* Returns where the context keeps a common integer at hand, or NULL for any other. */
-static inline const dx_expr **dxi_small_integer_slot(dx_ctx *ctx, int64_t value)
+/* Returns whether the context keeps that integer at hand, in `small_integers[value + 1]`. */
+static inline bool dxi_is_common_integer(int64_t value)
 {
-    return value >= -1 && value < DXI_SMALL_INTEGERS - 1 ? &ctx->small_integers[value + 1] : NULL;
+    return value >= -1 && value < DXI_SMALL_INTEGERS - 1;
 }
 
 static inline void dxi_expect_condition(dx_ctx *ctx, const dx_expr *expr)

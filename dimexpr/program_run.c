@@ -71,7 +71,7 @@ static dx_status fail(dx_status status, const char *message, const char **why)
 dx_status dx_program_run(const dx_program *program, const int64_t *const *shapes, int64_t *slots,
                          const char **why)
 {
-    if (!program || (!slots && program->slot_count > 0))
+    if (!program || (!slots && program->count > 0))
         return fail(DX_ERR_ARGUMENT, "an argument is NULL", why);
     for (const dxi_instruction *step = program->code; step < program->code + program->count; step++) {
         if ((step->code == DXI_OP_LOAD || step->code == DXI_OP_FIT) && (!shapes || !shapes[step->a]))

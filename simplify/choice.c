@@ -103,7 +103,7 @@ const dx_expr *dxi_broadcast(dx_ctx *ctx, const dx_expr *const *operands, size_t
 {
     dxi_expr_list list = broadcast_operands(ctx, operands, count);
     const dx_expr *one = dxi_constant(ctx, 1);
-    if (list.count == 0)
+    if (!list.items)
         return one;
     const dx_expr *last = list.items[list.count - 1];
     if (list.count > 1 && list.items[list.count - 2]->kind == DX_INTEGER)

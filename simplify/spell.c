@@ -95,7 +95,8 @@ static dxi_poly spelled_terms(speller *s, const dx_expr *whole, dxi_int *constan
     }
     push_spelled_terms(s, &terms, whole, NULL);
     *constant = dxi_poly_constant(terms);
-    terms.count -= dxi_int_sign(*constant) != 0;
+    if (terms.count > 0 && dxi_int_sign(*constant) != 0)
+        terms.count--;
     for (size_t i = 0; i < remainders.count; i++)
         dxi_poly_push(ctx, &terms, remainders.items[i]);
     return terms;
