@@ -1,4 +1,5 @@
 /* ONNX's reductions and running totals. */
+#include "infer/rules/axes.h"
 #include "infer/rules/numbers.h"
 #include "infer/rules/values.h"
 

@@ -1,4 +1,5 @@
 /* Softmax and the normalisations, with those that onnxruntime fuses with a sum or an embedding. */
+#include "infer/rules/axes.h"
 #include "infer/rules/values.h"
 #include "infer/rules/window.h"
 

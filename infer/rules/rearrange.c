@@ -1,4 +1,5 @@
 /* Operators that reorder or repeat a tensor's elements. */
+#include "infer/rules/axes.h"
 #include "infer/rules/values.h"
 
 #include <inttypes.h>

@@ -1,4 +1,5 @@
 /* Operators that read a shape, or change it and leave the elements in their order. */
+#include "infer/rules/axes.h"
 #include "infer/rules/values.h"
 
 #include <inttypes.h>

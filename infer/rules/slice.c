@@ -1,3 +1,4 @@
+#include "infer/rules/axes.h"
 #include "infer/rules/values.h"
 
 /* A Slice's cut of one axis. */

@@ -16,7 +16,7 @@ DX_BEGIN_DECLS
 /** Immutable, so any number of threads may run it at once. It outlives its graph and context. */
 typedef struct dx_plan dx_plan;
 
-/** An instruction set for the CPU loops. Later releases may add more at the end. */
+/** An instruction set for the CPU loops. */
 typedef enum dx_isa { DX_ISA_BEST, DX_ISA_PORTABLE, DX_ISA_AVX2, DX_ISA_AVX512 } dx_isa;
 
 /** Returns whether this build can use `isa` on this CPU. */
@@ -41,7 +41,7 @@ typedef struct dx_run_options {
  *  constant, an operator or dtype that has no kernel, or a size that the inputs do not decide. */
 DX_API dx_plan *dx_plan_new(dx_graph *graph);
 
-/** Accepts NULL. */
+/** Frees the plan. Accepts NULL. */
 DX_API void dx_plan_free(dx_plan *plan);
 
 /** Describes what a run on these inputs needs, without reading their `data`. On entry each output's
