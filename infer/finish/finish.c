@@ -1,5 +1,17 @@
 #include "infer/finish/finish.h"
 
+/* A bound or remainder that finishing worked out may be more than a quick question would find again. */
+static void learn_requirements(dx_graph *graph)
+{
+    for (size_t i = 0; i < graph->requirements.count; i++) {
+        const dx_requirement known = graph->requirements.items[i];
+        if (dx_expr_symbols(graph->ctx, known.condition).count == 1 &&
+            !(known.condition->flags & DXI_PARTIAL) &&
+            dx_facts_decide(graph->facts, known.condition) != DX_YES)
+            dxi_add_premise(graph, (dxi_premise){DXI_REQUIRED, known.condition, known.node, known.reason});
+    }
+}
+
 dx_status dx_graph_finish(dx_graph *graph)
 {
     dx_ctx *ctx = dx_graph_ctx(graph);
@@ -13,6 +25,7 @@ dx_status dx_graph_finish(dx_graph *graph)
         dxi_simplify_requirements(&domain);
     if (dxi_ok(ctx))
         dxi_respell_types(&domain);
+    learn_requirements(graph);
     dx_facts_free(domain.facts);
     dxi_arena_rewind(&graph->scratch, mark);
     return dx_ctx_status(ctx);

@@ -200,3 +200,12 @@ Test(requirements, stay_equivalent_to_those_that_were_stated)
     }
     cr_expect_gt(rewritten, 30);
 }
+
+Test(requirements, that_finishing_finds_are_facts_of_the_graph)
+{
+    dx_graph *graph = graph_requiring((const char *[]){
+        "h >= 4", "w >= 4", "(h // 4)*(w // 4) == 64*((h + 28) // 32)*((w + 28) // 32)", NULL});
+    dx_graph_finish(graph);
+    EXPECT_TEXT(requirements_text(graph), "h >= 32; h % 32 <= 3; w >= 32; w % 32 <= 3");
+    cr_expect_eq(dx_facts_decide(dx_graph_facts(graph), parsed("h % 32 <= 3 and w >= 32")), DX_YES);
+}
