@@ -50,7 +50,6 @@ struct dx_ctx {
     mpz_t big_result; /* GMP's one working integer, kept here so that unwinding cannot leak it. */
 
     /* State that the layers above make on first use. */
-    struct dxi_simplifier *simplifier;
     struct dxi_types *types;
     struct dxi_registry *registry;
 
