@@ -87,8 +87,8 @@ DX_API dx_exprs dx_expr_symbols(dx_ctx *ctx, const dx_expr *expr);
 
 /* Text. docs/formulas.md gives the grammar. */
 
-/** Reads our spelling, Paddle's or sympy's, and simplifies nothing. On DX_ERR_SYNTAX returns NULL,
- *  and the message gives the column. */
+/** Reads a formula in the spelling of Python, Paddle or sympy, and simplifies nothing. On DX_ERR_SYNTAX
+ *  returns NULL, and the message gives the column. */
 DX_API const dx_expr *dx_parse(dx_ctx *ctx, const char *text);
 
 /** Returns UTF-8 text that is valid Python and parses back to `expr`, or NULL on failure. */
