@@ -7,7 +7,6 @@ that onnx-shape-inference refuses, or does not finish in a few seconds, is left 
 import argparse
 import functools
 import logging
-import math
 import subprocess
 import time
 from collections.abc import Callable
@@ -19,24 +18,21 @@ import onnx_shape_inference
 from patience import GaveUp, time_limit
 
 PATIENCE_SECONDS = 8
+ROUNDS = 30
 
 
-def best_seconds(run: Callable[[], object], repeats: int) -> float:
-    best = math.inf
-    for _ in range(repeats):
-        start = time.perf_counter()
-        run()
-        best = min(best, time.perf_counter() - start)
-    return best
+def seconds(run: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    run()
+    return time.perf_counter() - start
 
 
-def time_dimexpr(binary: Path, path: Path) -> float:
+def time_dimexpr_and_onnx(binary: Path, path: Path, model: onnx.ModelProto) -> tuple[float, float]:
+    """Each one's best time. They take turns, so that a machine whose speed drifts treats them alike."""
     check = functools.partial(subprocess.run, [binary, "check", path], stdout=subprocess.DEVNULL, check=True)
-    return best_seconds(check, 7)
-
-
-def time_onnx(model: onnx.ModelProto) -> float:
-    return best_seconds(lambda: onnx.shape_inference.infer_shapes(model, data_prop=True), 7)
+    infer = functools.partial(onnx.shape_inference.infer_shapes, model, data_prop=True)
+    ours, theirs = zip(*((seconds(check), seconds(infer)) for _ in range(ROUNDS)), strict=True)
+    return min(ours), min(theirs)
 
 
 def time_symbolic_peer(model: onnx.ModelProto) -> float | None:
@@ -44,7 +40,7 @@ def time_symbolic_peer(model: onnx.ModelProto) -> float | None:
     converted = onnx_ir.from_proto(model)
     try:
         with time_limit(PATIENCE_SECONDS):
-            return best_seconds(lambda: onnx_shape_inference.infer_symbolic_shapes(converted), 1)
+            return seconds(lambda: onnx_shape_inference.infer_symbolic_shapes(converted))
     except (GaveUp, onnx_shape_inference.ShapeInferenceError, onnx_shape_inference.OpUsageError):
         return None
 
@@ -71,7 +67,8 @@ def main() -> None:
     for path in paths:
         model = onnx.load(path, load_external_data=False)
         nodes = len(model.graph.node)
-        ours, plain, symbolic = time_dimexpr(args.binary, path), time_onnx(model), time_symbolic_peer(model)
+        ours, plain = time_dimexpr_and_onnx(args.binary, path, model)
+        symbolic = time_symbolic_peer(model)
         if path.name.startswith("deep_"):
             print(row(path.stem, nodes, ours, plain, symbolic), flush=True)
         if symbolic is not None:
