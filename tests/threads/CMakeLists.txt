@@ -1,2 +1,4 @@
 find_package(Threads REQUIRED)
-dimexpr_add_tests(threads . Threads::Threads)
+add_executable(test_threads threads.c)
+target_link_libraries(test_threads PRIVATE test_support Threads::Threads)
+add_test(NAME threads COMMAND test_threads)
