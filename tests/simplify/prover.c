@@ -1,6 +1,7 @@
 #include "tests/simplify/facts_fixture.h"
 #include "tests/support/claim_oracle.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 TestSuite(prover, .init = open_ctx, .fini = close_ctx);
@@ -166,9 +167,9 @@ Test(prover, verdicts_agree_with_enumeration)
         cr_assert_null(wrong, "seed %llu: %s", (unsigned long long)seed, wrong);
     }
     if (setting)
-        cr_log_warn("%zu claims: %zu proved, %zu refuted, %zu unknown; %zu contradictions", tally.claims,
-                    tally.verdicts[DX_PROVED], tally.verdicts[DX_REFUTED], tally.verdicts[DX_UNKNOWN],
-                    tally.contradictions);
+        printf("%zu claims: %zu proved, %zu refuted, %zu unknown; %zu contradictions\n", tally.claims,
+               tally.verdicts[DX_PROVED], tally.verdicts[DX_REFUTED], tally.verdicts[DX_UNKNOWN],
+               tally.contradictions);
     cr_expect_gt(tally.verdicts[DX_PROVED], wanted / 5);
     cr_expect_lt(tally.verdicts[DX_UNKNOWN], wanted / 20);
 }
