@@ -3,7 +3,7 @@
 #include "simplify/prover/counterexample.h"
 #include "simplify/prover/samples.h"
 
-/* Shortening a condition can let it be reduced further, and the other way round. */
+/* Shortening or respelling a formula can let it be reduced further, and the other way round. */
 enum { MOST_ROUNDS = 4 };
 
 /* A side with no interval bound is searched this far. */
@@ -22,6 +22,7 @@ static const dx_expr *rewrite_fully(dx_facts *facts, const dx_expr *normal)
         result = dxi_reduce(facts, result);
         if (dx_expr_is_condition(result))
             result = dxi_shorten(facts, result);
+        result = dxi_normal(facts->ctx, dxi_spell(facts->ctx, result));
     }
     return result;
 }
