@@ -2,7 +2,7 @@
  * comparison used. */
 #include "simplify/factor.h"
 
-enum { MOST_TERMS_TO_FOLD = 32, MOST_RESPELLINGS = 8 };
+enum { MOST_TERMS_TO_FOLD = 32, MOST_ATOMS_TO_FOLD = 256, MOST_RESPELLINGS = 8 };
 
 typedef struct speller {
     dx_ctx *ctx;
@@ -56,16 +56,30 @@ static void try_folds_of(dx_ctx *ctx, const dx_expr *whole, dxi_term term, const
         try_fold(ctx, whole, dxi_floordiv(ctx, x, inner), c, best);
 }
 
+/* Each atom is tried against every term, so the search must stay away from high powers of a remainder. */
+static bool is_worth_folding(dx_ctx *ctx, const dx_expr *whole)
+{
+    if (whole->kind != DX_ADD || whole->count > MOST_TERMS_TO_FOLD || variable_terms(ctx, whole) < 2)
+        return false;
+    dxi_poly poly = dxi_poly_of(ctx, whole);
+    size_t atoms = 0;
+    for (size_t i = 0; i < poly.count; i++)
+        atoms += poly.items[i].degree;
+    return atoms <= MOST_ATOMS_TO_FOLD;
+}
+
 static fold best_fold(dx_ctx *ctx, const dx_expr *whole)
 {
     fold best = {0};
-    if (whole->kind != DX_ADD || whole->count > MOST_TERMS_TO_FOLD || variable_terms(ctx, whole) < 2)
+    if (!is_worth_folding(ctx, whole))
         return best;
     dxi_poly poly = dxi_poly_of(ctx, whole);
-    for (size_t i = 0; i < poly.count; i++)
+    for (size_t i = 0; i < poly.count; i++) {
+        const dx_expr *const *atoms = poly.items[i].atoms;
         for (size_t j = 0; j < poly.items[i].degree; j++)
-            if (poly.items[i].atoms[j]->kind == DX_FLOORDIV)
-                try_folds_of(ctx, whole, poly.items[i], poly.items[i].atoms[j], &best);
+            if (atoms[j]->kind == DX_FLOORDIV && (j == 0 || atoms[j] != atoms[j - 1]))
+                try_folds_of(ctx, whole, poly.items[i], atoms[j], &best);
+    }
     return best;
 }
 

@@ -171,6 +171,15 @@ Test(canonical, a_product_of_sixty_sums_stays_a_product)
     cr_expect_eq(dx_floordiv(ctx, product, sums[0]), dx_product(ctx, sums + 1, DX_COUNT(sums) - 1));
 }
 
+Test(canonical, a_high_power_of_a_remainder_is_cheap_to_spell)
+{
+    dx_ctx_set_limit(ctx, DX_LIMIT_STEPS, 500000);
+    const dx_expr *simple = dx_simplify(ctx, parsed("(b*(a % 2))**30"));
+    cr_assert_not_null(simple, "%s", dx_ctx_message(ctx));
+    const dx_expr *symbols[] = {parsed("a"), parsed("b")}, *values[] = {parsed("7"), parsed("2")};
+    cr_expect_eq(dx_evaluate(ctx, simple, symbols, values, 2), dx_integer(ctx, 1 << 30));
+}
+
 Test(canonical, work_follows_distinct_nodes)
 {
     const dx_expr *n = parsed("n"), *doubled = n;
