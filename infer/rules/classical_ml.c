@@ -174,11 +174,18 @@ static void infer_linear_regressor(dx_ctx *ctx, dx_site *site)
     DXI_SET_OUTPUT(site, 0, x.count, targets);
 }
 
-static void require_support_vectors(dx_ctx *ctx, dx_site *site, const samples *x, const dx_expr *vectors)
+/* A model with no support vectors is linear, and has coefficients for each of its `planes` instead. */
+static void require_svm_features(dx_ctx *ctx, dx_site *site, const samples *x, const dx_expr *vectors,
+                                 size_t planes)
 {
-    dxi_require_equal(site, dx_mul(ctx, x->features, vectors),
-                      DXI_INT(dxi_attr_floats(site, "support_vectors").count),
-                      "the input's features differ from those of the support vectors");
+    const bool linear = dxi_is_constant(vectors, 0);
+    const dx_expr *values = DXI_INT(dxi_attr_floats(site, linear ? "coefficients" : "support_vectors").count);
+    if (!linear)
+        dxi_require_equal(site, dx_mul(ctx, x->features, vectors), values,
+                          "the input's features differ from those of the support vectors");
+    else if (planes > 0)
+        dxi_require_equal(site, x->features, dx_floordiv(ctx, values, DXI_INT(planes)),
+                          "the input's features differ from those that have coefficients");
 }
 
 static void infer_svm_classifier(dx_ctx *ctx, dx_site *site)
@@ -190,8 +197,7 @@ static void infer_svm_classifier(dx_ctx *ctx, dx_site *site)
     for (size_t i = 0; i < per_class.count; i++)
         vectors = dx_add(ctx, vectors, DXI_INT(per_class.items[i]));
     const bool linear = dxi_is_constant(vectors, 0);
-    if (!linear)
-        require_support_vectors(ctx, site, &x, vectors);
+    require_svm_features(ctx, site, &x, vectors, classes.count);
     /* Without probabilities, each pair of classes has a score. */
     const bool pairwise = !linear && classes.count > 2 && dxi_attr_floats(site, "prob_a").count == 0;
     set_classification(ctx, site, &x, classes,
@@ -202,8 +208,7 @@ static void infer_svm_regressor(dx_ctx *ctx, dx_site *site)
 {
     const samples x = read_samples(ctx, site);
     const int64_t vectors = dx_attr_int(site, "n_supports", 0);
-    if (vectors > 0)
-        require_support_vectors(ctx, site, &x, DXI_INT(vectors));
+    require_svm_features(ctx, site, &x, DXI_INT(vectors > 0 ? vectors : 0), 1);
     DXI_SET_OUTPUT(site, 0, x.count, DXI_INT(1));
 }
 

@@ -69,7 +69,7 @@ static void require_attention_bias(dx_site *site, size_t input, const dx_shape *
 
 /* Where a variant keeps its operands. 0 stands for one that it lacks. */
 typedef struct attention_variant {
-    size_t mask, past, bias;
+    size_t mask, past, bias, projection_bias;
 } attention_variant;
 
 static const attention_variant plain = {.mask = 3, .past = 4, .bias = 5};
@@ -173,14 +173,16 @@ static attention_operands read_multi_head_operands(dx_ctx *ctx, dx_site *site)
     return read;
 }
 
-static const attention_variant multi_head = {.mask = 4, .bias = 5, .past = 6};
-static const attention_variant decoder_masked = {.mask = 3, .bias = 4, .past = 5};
+static const attention_variant multi_head = {.mask = 4, .bias = 5, .past = 6, .projection_bias = 3};
+static const attention_variant decoder_masked = {.mask = 3, .bias = 4, .past = 5, .projection_bias = 10};
 
 static void infer_multi_head_attention(dx_ctx *ctx, dx_site *site)
 {
     const attention_variant *variant = dx_site_payload(site);
     attention_operands x = read_multi_head_operands(ctx, site);
     const dxi_heads y = dxi_attend(ctx, site, &x.q, &x.k, &x.v);
+    const dx_expr *per_head = dx_add(ctx, dx_add(ctx, x.q.size, x.k.size), x.v.size);
+    dxi_require_shape(site, variant->projection_bias, "bias", &DXI_SHAPE(dx_mul(ctx, y.count, per_head)));
     const dx_expr *past = dxi_past_length(ctx, site, variant->past, &x.k, &x.v);
     /* The input after the caches says how much of a shared buffer is filled. */
     const bool shares_buffer = dx_has_input(site, variant->past) && dx_has_input(site, variant->past + 2);
@@ -218,11 +220,14 @@ static attention_operands read_grouped_operands(dx_ctx *ctx, dx_site *site)
 static const dx_expr *present_length(dx_ctx *ctx, dx_site *site, const dx_expr *past, const dx_expr *added,
                                      const dx_expr *total)
 {
+    enum { QUERY_LENGTHS = 16 };
     if (dx_attr_int(site, "sliding_window_cache", 0))
         return past;
     dx_require(site, dx_ge(ctx, total, added), "`total_sequence_length` is less than the number of new keys");
-    dx_require(site, dx_or(ctx, dx_eq(ctx, total, dx_add(ctx, past, added)), dx_le(ctx, total, past)),
-               "`total_sequence_length` neither fits in the cache nor counts it and the new keys");
+    /* With `query_seqlens`, the total is only an upper bound. */
+    if (!dx_has_input(site, QUERY_LENGTHS))
+        dx_require(site, dx_or(ctx, dx_eq(ctx, total, dx_add(ctx, past, added)), dx_le(ctx, total, past)),
+                   "`total_sequence_length` neither fits in the cache nor counts it and the new keys");
     return dx_max(ctx, past, total);
 }
 

@@ -10,6 +10,21 @@ static void infer_gated(dx_ctx *ctx, dx_site *site)
     dx_set_output(site, 0, &shape);
 }
 
+/* Each row has one gate, or the activations that `gate_weight` projects to one. */
+static void infer_gated_add(dx_ctx *ctx, dx_site *site)
+{
+    enum { GATE = 2, GATE_WEIGHT };
+    const dx_shape x = dxi_input_of_min_rank(site, 0, 1);
+    dxi_require_shape(site, 1, "Y", &x);
+    dx_shape gate = {0};
+    dxi_append_axes(ctx, &gate, &x, 0, x.rank - 1);
+    dx_shape_append(ctx, &gate,
+                    dx_has_input(site, GATE_WEIGHT) ? dx_input_of_rank(site, GATE_WEIGHT, 2).dims[0]
+                                                    : DXI_INT(1));
+    dxi_require_shape(site, GATE, "gate", &gate);
+    dx_set_output(site, 0, &x);
+}
+
 /* Input 1, if there is one, is a bias along the last axis of input 0. Returns input 0's shape. */
 static dx_shape add_bias(dx_site *site)
 {
@@ -74,7 +89,7 @@ static const dxi_op_def rows[] = {
     {"com.microsoft.BiasGelu", 1, "T:float, T -> T", infer_biased},
     {"com.microsoft.BiasSplitGelu", 1, "T:float, T -> T", infer_split_gate},
     {"com.microsoft.FastGelu", 1, "T:float, T? -> T", infer_biased},
-    {"com.microsoft.GatedAdd", 1, "T:float, T, T, T? -> T", infer_gated},
+    {"com.microsoft.GatedAdd", 1, "T:float, T, T, T? -> T", infer_gated_add},
     {"com.microsoft.Gelu", 1, "T:float -> T", dxi_infer_same_shape},
     {"com.microsoft.MoE", 1, "T:float, T, T, T?, T, T?, T?, T? -> T", infer_mixture_of_experts},
     {"com.microsoft.QMoE", 1, "T:float, T, uint8|float8, any?... -> T", infer_mixture_of_experts},

@@ -4,6 +4,7 @@
 /* Where a variant keeps its operands. 0 stands for one that it lacks. */
 typedef struct product_variant {
     size_t b, bias;
+    bool bias_per_column; /* Else it broadcasts. */
 } product_variant;
 
 static const product_variant unbiased = {.b = 1};
@@ -11,8 +12,8 @@ static const product_variant biased = {.b = 1, .bias = 2};
 static const product_variant linear_quantized = {.b = 3};
 static const product_variant ordered = {.b = 2, .bias = 5};
 static const product_variant quantized_gemm = {.b = 3, .bias = 6};
-static const product_variant dynamic_quantized = {.b = 1, .bias = 4};
-static const product_variant integer_to_float = {.b = 1, .bias = 6};
+static const product_variant dynamic_quantized = {.b = 1, .bias = 4, .bias_per_column = true};
+static const product_variant integer_to_float = {.b = 1, .bias = 6, .bias_per_column = true};
 
 /* Swaps the last two axes. A vector stays as it is. */
 static void transpose(dx_shape *shape)
@@ -50,8 +51,13 @@ static void set_product(dx_ctx *ctx, dx_site *site, const dx_shape *a, const dx_
 {
     const product_variant *variant = dx_site_payload(site);
     const dx_shape y = multiply(ctx, site, a, b);
-    if (variant->bias)
+    if (variant->bias_per_column && dxi_input_has_rank(site, variant->bias)) {
+        const dx_shape bias = dx_input_shape(site, variant->bias);
+        dxi_require_equal(site, dxi_volume(ctx, &bias, 0, bias.rank), dxi_last_size(b),
+                          "`bias` must hold one value for each column");
+    } else if (variant->bias) {
         dxi_require_input_broadcasts(site, variant->bias, &y);
+    }
     dx_set_output(site, 0, &y);
 }
 

@@ -19,6 +19,10 @@ Test(encodings, signal)
         {"HannWindow", "int64[]=n", "output_datatype=11", "float64[n]"},
         {"MelWeightMatrix", "int64[]=80; int64[]=400; int64[]; float32[]; float32[]", NULL,
          "float32[201, 80]"},
+        {"DFT", "float32[n, a, 1]; _; int64[]", "onesided=1", "float32[u1, u2, 2]"},
+        {"DFT", "float32[n, a, 1]; int64[]=8; int64[]", NULL, "float32[u1, u2, 2]"},
+        {"STFT", "float32[n, 16]; int64[]=4; float32[8]", NULL, "float32[n, 3, 5, 2]"},
+        {"com.microsoft.DynamicTimeWarping", "float32[n]", NULL, "error: input 0 must have rank 2 or more"},
     };
     cr_expect_eq(count_wrong_cases(cases, DX_COUNT(cases)), 0);
 }
@@ -47,6 +51,19 @@ Test(encodings, quantization)
          "int8[n, 5]"},
         {"com.microsoft.GatherBlockQuantized", "uint8[99, 16]; int64[n, s]; float32[99, 2]", NULL,
          "float32[n, s, 32]"},
+        {"Pack", "uint8[n]", "bits=9", "error: `bits` must be at most 8"},
+        {"Pack", "uint8[n]", "bits=2; radix=3", "error: `bits` must be at most 8, and excludes"},
+        {"Pack", "uint8[n]", "bits=2; group_size=3", "error: `bits` must be at most 8, and excludes"},
+        {"Pack", "uint8[n]", "radix=1; group_size=3", "error: `radix` must be from 2 to 256"},
+        {"Pack", "uint8[n]", "radix=257; group_size=3", "error: `radix` must be from 2 to 256"},
+        {"Pack", "uint8[n]", "bits=2; output_type=6", "error: `output_type` must be uint8 or uint32"},
+        {"DequantizePacked", "uint8[18]", "format='gguf:q4_0'",
+         "error: attribute `shape` must have at least one size"},
+        {"com.microsoft.GatherBlockQuantized", "int4[9, 32]; int64[n]; float32[9, 2]", NULL,
+         "float32[n, 32]"},
+        {"com.microsoft.GatherBlockQuantized", "[9, 32]; int64[n]; float32[9, 2]", NULL, "float32"},
+        {"com.microsoft.QLinearConcat", "float32[]; uint8[]; uint8[n]; float32[]", "axis=0",
+         "error: each tensor must be followed"},
     };
     cr_expect_eq(count_wrong_cases(cases, DX_COUNT(cases)), 0);
 }
@@ -60,6 +77,9 @@ Test(encodings, text)
         {"TfIdfVectorizer", "int64[n, s]", "ngram_indexes=[0, 6, 2]", "float32[n, 7]"},
         {"com.microsoft.BeamSearch*2", "int32[n, s]; int32[1]=50; _; int32[1]=4; int32[1]=2", NULL,
          "int32[n, 2, 50]; [n, 2]"},
+        {"StringNormalizer", "string[1]", "stopwords=['a']", "string[1]"},
+        {"StringNormalizer", "string[1, 1, 5]", NULL, "error: input 0 must have rank 1 or 2"},
+        {"StringSplit*2", "string[0]", "maxsplit=1", "string[0, 0]; int64[0]"},
     };
     cr_expect_eq(count_wrong_cases(cases, DX_COUNT(cases)), 0);
 }
@@ -84,6 +104,19 @@ Test(encodings, classical_ml)
          "string[n]; float32[n, 2] if f >= 4"},
         {"ai.onnx.ml.ZipMap", "float32[n, 3]", "classlabels_int64s=[1, 2]",
          "error: there must be one score for each class"},
+        {"ai.onnx.ml.FeatureVectorizer", "float32[3]", "inputdimensions=[3]", "float32[1, 3]"},
+        {"ai.onnx.ml.Scaler", "float32[f]", "scale=[0.5, 0.5]", "float32[2] if f == 2"},
+        {"ai.onnx.ml.CastMap", "unknown", "map_form='SPARSE'; max_map=6; cast_to='TO_INT64'", "int64[1, 6]"},
+        {"ai.onnx.ml.CategoryMapper", "[n]", NULL, "[n]"},
+        {"ai.onnx.ml.SVMRegressor", "float32[n, f]", "n_supports=2; support_vectors=[0.5, 0.5, 0.5, 0.5]",
+         "float32[n, 1] if f == 2"},
+        {"ai.onnx.ml.SVMRegressor", "float32[n, f]", "coefficients=[0.5, 0.5, 0.5]",
+         "float32[n, 1] if f == 3"},
+        {"ai.onnx.ml.SVMClassifier*2", "float32[n, f]",
+         "classlabels_ints=[1, 2, 3, 4]; coefficients=[0.5, 0.5, 0.5, 0.5]",
+         "int64[n]; float32[n, 4] if f == 1"},
+        {"ai.onnx.ml.TreeEnsemble", "float32[n, f]", "n_targets=2; nodes_featureids=[5, 1]",
+         "float32[n, 2] if f >= 6"},
     };
     cr_expect_eq(count_wrong_cases(cases, DX_COUNT(cases)), 0);
 }

@@ -26,6 +26,10 @@ Test(layers, matmul)
         {"com.microsoft.GemmFloat8", "float8e4m3fn[m, 3]; float8e4m3fn[4, 3]", "transB=1; dtype=10",
          "float16[m, 4]"},
         {"com.microsoft.CDist", "float32[n, 3]; float32[m, 3]", NULL, "float32[n, m]"},
+        {"com.microsoft.DynamicQuantizeMatMul", "float32[n, 2]; uint8[2, 3]; float32[]; _; float32[c]", NULL,
+         "float32[n, 3] if c == 3"},
+        {"com.microsoft.DynamicQuantizeMatMul", "float32[n, 2]; uint8; float32[]; _; float32[c]", NULL,
+         "float32"},
     };
     cr_expect_eq(count_wrong_cases(cases, DX_COUNT(cases)), 0);
 }
@@ -47,6 +51,9 @@ Test(layers, einsum)
         {"Einsum", "float32[2]; float32[2]", "equation='i->,i'",
          "error: operand 0 of `equation` is malformed"},
         {"Einsum", "float32[2]", "equation='i->i-'", "error: the result of `equation` is malformed"},
+        {"Einsum", "float32[a, b]; float32[a, c, b]", "equation='...i,...i'",
+         "error: `...` stands for 1 axes in one operand and 2"},
+        {"Einsum", "float32[a, b]", "equation='...i->i'", "error: the result of `equation` lacks"},
     };
     cr_expect_eq(count_wrong_cases(cases, DX_COUNT(cases)), 0);
 }
@@ -78,6 +85,15 @@ Test(layers, normalization)
          "float32[n, s, 4]; int32[n] if s <= 512"},
         {"com.microsoft.SkipGroupNorm*2", "float32[n, h, w, 8]; float32[8]; float32[8]; float32[n, 8]",
          "groups=2", "float32[n, h, w, 8]; float32[n, h, w, 8]"},
+        {"MeanVarianceNormalization", "float32[n, c]", "axes=[1]", "float32[n, c]"},
+        {"BatchNormalization", "float32[n]; float32[c]; float32[1]; float32[1]; float32[1]", NULL,
+         "float32[n] if c == 1"},
+        {"com.microsoft.GroupNorm", "float32[n, c, h, w]; float32[8]; float32[8]",
+         "groups=4; channels_last=0", "float32[n, 8, h, w] if c == 8"},
+        {"com.microsoft.SkipGroupNorm", "float32[n, h, w, 8]; float32[8]; float32[8]; float32[n, 1, 1, 3]",
+         "groups=4", "error:"},
+        {"com.microsoft.SkipLayerNormalization", "float32[n, h, w, 8]; float32[w, 8]; float32[8]", NULL,
+         "error: input 0 must have rank 2 or 3"},
     };
     cr_expect_eq(count_wrong_cases(cases, DX_COUNT(cases)), 0);
 }
@@ -106,6 +122,13 @@ Test(layers, gated)
         {"com.microsoft.SwiGLU", "float32[n, 7]", NULL, "error: the last axis must divide into two halves"},
         {"com.microsoft.MoE", "float32[2, 3, 4]; float32[t, 8]; float32[8, 6, 4]; _; float32[8, 4, 6]", NULL,
          "float32[2, 3, 4] if t == 6"},
+        {"com.microsoft.GatedAdd", "float32[n, 4]; float32[n, 4]; float32[n, g]", NULL,
+         "float32[n, 4] if g == 1"},
+        {"com.microsoft.GatedAdd", "bfloat16[n, 4]; bfloat16[n, 4]; bfloat16[n, g]; bfloat16[6, 1]", NULL,
+         "bfloat16[n, 4] if g == 6"},
+        {"com.microsoft.GatedAdd", "float32[]; float32[]; float32[]", NULL,
+         "error: input 0 must have rank 1 or more"},
+        {"com.microsoft.SwiGLU", "float32[]", NULL, "error: input 0 must have rank 1 or more"},
     };
     cr_expect_eq(count_wrong_cases(cases, DX_COUNT(cases)), 0);
 }

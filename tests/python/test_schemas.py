@@ -1,21 +1,35 @@
-"""Every schema of onnx.defs from opset 7 on has a rule that takes each arity and dtype that it allows."""
+"""Every schema of onnx.defs from opset 7 on has a rule that takes each arity and dtype that it allows.
+
+So does each of onnxruntime's own schemas that has a rule.
+"""
 
 import json
 import os
 import re
 import subprocess
 from collections import defaultdict
+from types import SimpleNamespace
 
 import onnx
 import pytest
 from onnx import TensorProto, defs, helper
+from onnxruntime.capi.onnxruntime_pybind11_state import get_all_operator_schema
 
 FIRST_OPSET = 7
+MICROSOFT = "com.microsoft"
 Option = defs.OpSchema.FormalParameterOption
 # The nodes have no attributes, bodies or shapes, so other errors are to be expected.
 REFUSAL = re.compile(
     r"input \d+ is missing|too many inputs|input \d+ must be (?!a vector)|must have the same dtype"
 )
+
+
+def as_onnx_schema(schema):
+    inputs = [
+        SimpleNamespace(type_str=it.typeStr, option=getattr(Option, it.option.name)) for it in schema.inputs
+    ]
+    kept = {key: getattr(schema, key) for key in ("name", "outputs", "type_constraints", "min_input")}
+    return SimpleNamespace(inputs=inputs, **kept)
 
 
 def schemas_by_opset():
@@ -25,6 +39,10 @@ def schemas_by_opset():
         current = defs.get_schema(schema.name, version, schema.domain)
         if current.since_version == schema.since_version and not schema.deprecated:
             groups[schema.domain, version].append(schema)
+    for schema in get_all_operator_schema():
+        # GridSample's schema allows even a grid of strings, which no kernel takes.
+        if schema.domain.startswith(MICROSOFT) and schema.name != "GridSample":
+            groups[schema.domain, schema.since_version].append(as_onnx_schema(schema))
     return groups
 
 
@@ -89,7 +107,8 @@ def test_rules_take_what_schemas_allow(domain, version, tmp_path):
         [os.environ["DIMEXPR"], "check", "--json", tmp_path / "all.onnx"], capture_output=True, check=False
     )
     report = json.loads(done.stdout)
-    assert [warning for warning in report["warnings"] if "no shape rule" in warning["message"]] == []
+    if not domain.startswith(MICROSOFT):
+        assert [warning for warning in report["warnings"] if "no shape rule" in warning["message"]] == []
     assert [
         (error["node"], error["message"]) for error in report["errors"] if REFUSAL.search(error["message"])
     ] == []
