@@ -57,6 +57,16 @@ Test(command, usage)
         {"dimexpr check unet.onnx --limit ranks=3", 2, "the limits are memory, "},
         {"dimexpr check unet.onnx --limit rank=3", 2, "rank limit of 3"},
         {"dimexpr check unet.onnx >/dev/full", 2, "cannot write to standard output"},
+        {"dimexpr -h 2>&-", 0, "explain MODEL.onnx TENSOR"},
+        {"dimexpr explain unet.onnx mask image", 2, "'image' is one argument too many"},
+        {"dimexpr simplify n --json", 2, "simplify has no option --json"},
+        {"dimexpr check unet.onnx --bind height=", 2, "height must be a whole number"},
+        {"dimexpr check unet.onnx --bind height=8px", 2, "height must be a whole number"},
+        {"dimexpr check unet.onnx --bind height=9223372036854775808", 2, "from 0 to 2**63 - 1"},
+        {"dimexpr check unet.onnx --bind \"'height=8\"", 2, "there is no input size named"},
+        {"dimexpr check unet.onnx --limit rank=many", 2, "rank must be a whole number"},
+        {"dimexpr \"$(printf 'a\\033b\\177')\"", 2, "no command 'a\\x1bb\\x7f'"},
+        {"dimexpr check unet.onnx --all --json >/dev/full", 2, "cannot write to standard output"},
     };
     expect_cases(cases, DX_COUNT(cases));
 }
@@ -71,6 +81,9 @@ Test(command, unreadable_files)
         {"printf 'PK\\003\\004' >a; dimexpr check a", 2, "zip archive"},
         {"dimexpr check .", 2, "it is a folder"},
         {"mkfifo a; dimexpr check a", 2, "pipe or device"},
+        {"echo 'version https://git-lfs.github.com/spec/v1' >a; dimexpr check a", 2, "Git LFS pointer"},
+        {"printf '\\010\\010\\077\\0' >a; dimexpr check a", 2, "not valid protobuf"},
+        {"dimexpr explain absent.onnx mask", 2, "cannot open the file"},
     };
     expect_cases(cases, DX_COUNT(cases));
 }
@@ -88,6 +101,11 @@ Test(command, check)
         {"dimexpr check unet.onnx --assume 'height % 8 == 0'", 0, "requirements that the assumptions settle"},
         {"dimexpr check unet.onnx --input 'image=[n,1,h,w]'", 1, "at node stem/conv (Conv)"},
         {"dimexpr explain unet.onnx down1/pool_out", 0, "height // 2  at node down1/pool (MaxPool)"},
+        {"dimexpr explain unet.onnx masks", 2, "there is no tensor named 'masks'"},
+        {"dimexpr explain mistake.onnx context", 1, "warning: the model has errors"},
+        {"dimexpr check unet.onnx --bind depth=2", 2, "unet.onnx: there is no input size named 'depth'"},
+        {"dimexpr check unet.onnx --json --assume 'height % 8 == 0'", 0,
+         "\"settled\": [\n    {\"expr\": \"height % 8 == 0\""},
     };
     expect_cases(cases, DX_COUNT(cases));
 }
@@ -110,6 +128,8 @@ Test(command, saving)
     expect_cases(cases, DX_COUNT(cases));
 }
 
+#define FERMAT "(a + 1)**3 + (b + 1)**3 != c**3"
+
 Test(command, formulas)
 {
     static const shell_case cases[] = {
@@ -126,6 +146,14 @@ Test(command, formulas)
         {"dimexpr prove 'n > 1' --assume 'n >= 1'", 1, "refuted: it fails at n=1\n"},
         {"dimexpr prove 'n + 1'", 2, "a condition such as"},
         {"dimexpr prove 'n > 1' --assume 'n < 3' --assume 'n > 5'", 2, "cannot hold together with `n < 3`"},
+        {"dimexpr simplify n --bind n=-1", 2, "n must be a whole number"},
+        {"dimexpr simplify n --bind 'n=1+'", 2, "--bind 'n=1+': "},
+        {"dimexpr simplify n --bind n=3 --assume 'n > 5'", 2, "cannot hold together"},
+        {"dimexpr simplify n --assume 'n >'", 2, "error: n >: "},
+        {"dimexpr simplify n --subst 'n+=1' --bind n=1", 2, "--subst 'n+=1': "},
+        {"dimexpr prove ''", 2, "error: column 1"},
+        {"dimexpr prove 'a + b > 0'", 1, "refuted: it fails at a=0, b=0\n"},
+        {"dimexpr prove '" FERMAT "'", 1, "unknown: no proof and no counterexample"},
     };
     expect_cases(cases, DX_COUNT(cases));
 }
@@ -141,6 +169,16 @@ Test(command, batch)
         {BATCH("{@claim@: @n > 0@, @assume@: @n > 1@}"), 0, "assume: needs a list"},
         {BATCH("{@claim@: @n > 0@, @assume@: [@n < 0@]}"), 0, "the assumptions cannot hold together"},
         {"dimexpr prove --batch .", 2, "cannot read the file"},
+        {"dimexpr prove --batch absent", 2, "absent: cannot read the file: No such file"},
+        {"dimexpr prove --batch - 'n > 0'", 2, "from the file alone"},
+        {"dimexpr prove --batch - --assume 'n > 0'", 2, "from the file alone"},
+        {"echo '{\"claim\": \"a + b > 0\"}' >a; dimexpr prove --batch a", 0, "{\"a\": 0, \"b\": 0}}\n"},
+        {BATCH("{@claim@: @" FERMAT "@}"), 0, "{\"verdict\": \"unknown\"}\n"},
+        {BATCH("{@claim@: 7}"), 0, "claim: needs a condition in a string"},
+        {BATCH("{@claim@: @n > 0@, @assume@: [@n@]}"), 0, "assume: needs a condition in a string"},
+        {BATCH("{@claim@: @n // 0 > 0@}"), 0, "\"verdict\": \"error\", \"error\": \"claim: "},
+        {BATCH("{}\\n{}") " --limit ranks=3", 2, "there is no limit named 'ranks'"},
+        {BATCH("{}\\n{}") " >/dev/full", 2, "cannot write to standard output"},
     };
     expect_cases(cases, DX_COUNT(cases));
 }

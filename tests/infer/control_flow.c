@@ -89,6 +89,32 @@ Test(control_flow, a_counter_gives_the_trips_of_a_while_loop)
                   WHILE_BELOW("most := int64[]=9223372036854775807", "step := int64[]=3"));
 }
 
+Test(control_flow, a_counter_may_count_down_or_never_arrive)
+{
+#define FROM_N(compare, step) "x: float32[n]", "zero := int64[]=0", "from := int64[]=n", "yes := bool[]=1", step, \
+    "last all = Loop(_ yes from)", "{ body i go a -> more b x", "b = Sub(a step)", compare, "}"
+    EXPECT_SCRIPT("int64[]=n - max(n, 1); float32[max(n, 1), n]", FROM_N("more = Greater(b zero)", "step := int64[]=1"));
+    EXPECT_SCRIPT("int64[]=-1; float32[n + 1, n]", FROM_N("more = GreaterOrEqual(b zero)", "step := int64[]=1"));
+    EXPECT_SCRIPT("int64[]=n - u1; float32[u1, n]", FROM_N("more = Equal(b zero)", "step := int64[]=1"));
+    EXPECT_SCRIPT("int64[]=n - u1; float32[u1, n]", FROM_N("more = Less(b zero)", "step := int64[]=1"));
+}
+
+Test(control_flow, a_body_must_fit_its_node)
+{
+    EXPECT_SCRIPT("error: `body` must give the condition and the 2 values that the loop carries", FOR_T,
+                  "y = Loop(trips yes steps steps)", "{ body i go a b -> go a", "}");
+    EXPECT_SCRIPT("error: `body` must have 3 outputs, not 2", FOR_T,
+                  "y z = Loop(trips yes steps)", "{ body i go a -> go a", "}");
+    EXPECT_SCRIPT("error: the body must give a tensor to be stacked, not list(float32[t], 1)", FOR_T,
+                  "y = Loop(trips yes)", "{ body i go -> go xs", "xs = SequenceConstruct(steps)", "}");
+    EXPECT_SCRIPT("error: attribute `scan_input_axes` must have 1 items, not 2", "x: float32[s]",
+                  "y = Scan(x) num_scan_inputs=1; scan_input_axes=[0, 0]", "{ body a -> a", "}");
+    EXPECT_SCRIPT("error: axis 1 does not exist in a tensor of rank 1", "x: float32[s]",
+                  "y = Scan(x) num_scan_inputs=1; scan_input_axes=[1]", "{ body a -> a", "}");
+    EXPECT_SCRIPT("error: `num_scan_inputs` does not fit the inputs and the body's outputs", "x: float32[s]",
+                  "y = Scan(x x x) num_scan_inputs=1", "{ body a b c -> a", "}");
+}
+
 Test(control_flow, the_first_of_two_counters_stops_a_loop)
 {
     EXPECT_SCRIPT("int64[]=min(n, 5)", "x: float32[n]", "zero := int64[]=0", "one := int64[]=1", "five := int64[]=5",
@@ -148,6 +174,11 @@ Test(control_flow, scan)
                   "{ body a row -> b b", "b = Add(a row)", "}");
     EXPECT_SCRIPT("float32[b, 2]; float32[b, t, 2]", "start: float32[b, 2]", "x: float32[b, t, 2]",
                   "last all = Scan@8(_ start x) num_scan_inputs=1", "{ body a row -> c c", "c = Add(a row)", "}");
+    EXPECT_SCRIPT("float32; float32[u1, 3]", "x: float32", "z: float32[3]",
+                  "rows copies = Scan(x) num_scan_inputs=1", "{ body a -> a z", "}");
+    /* Shorter sequences are padded. */
+    EXPECT_SCRIPT("float32[b, t]", "lengths: int64[b]", "x: float32[b, t]",
+                  "y = Scan@8(lengths x) num_scan_inputs=1", "{ body a -> a", "}");
     EXPECT_SCRIPT("float32[s] if s == t", "x: float32[s]", "z: float32[t]",
                   "y = Scan(x z) num_scan_inputs=2", "{ body a b -> c", "c = Add(a b)", "}");
     EXPECT_SCRIPT("error: `num_scan_inputs` does not fit the inputs and the body's outputs", "x: float32[s]",

@@ -32,6 +32,8 @@ Test(elementwise_rules, shapes_and_dtypes)
         {"CastLike", "float32[n]; int8[3]", NULL, "int8[n]"},
         {"BitCast", "float32[n]", "to=6", "int32[n]"},
         {"BitCast", "float32[n]", "to=7", "error: cannot read the 32 bits"},
+        {"Cast", "float32[n]", "to=14", "error:"},
+        {"BitCast", "float32[n]", "to=8", "error:"},
     };
     cr_expect_eq(count_wrong_cases(cases, DX_COUNT(cases)), 0);
 }
@@ -65,6 +67,17 @@ Test(elementwise_rules, integer_contents)
         {"Cast", "int64[]=n", "to=2", "uint8[]"},
         {"Cast", "int64[]=n", "to=2; assume=n <= 255", "uint8[]=n"},
         {"Cast", "int64[]=n - 1", "to=13", "uint64[]"},
+        {"Max", "int64[]=-9223372036854775808; int64[]=n", NULL, "int64[]=n"},
+        {"Max", "int32[]=n; int32[]=-2147483648", NULL, "int32[]=n"},
+        {"Min", "int64[]=" MAX "; int64[]=n", NULL, "int64[]=n"},
+        {"Max", "int64[]=n; int64[]=2; int64[]=5", NULL, "int64[]=max(n, 5)"},
+        {"Add", "uint64[]=n; uint64[]=1", NULL, "uint64[]=n + 1"},
+        {"Not", "bool[]=0 if n >= 4 else 1", NULL, "bool[]=1 if n >= 4 else 0"},
+        {"Where", "bool[2]=1,0; int64[2]; int64[2]=1,2", NULL, "int64[2]=v0,2"},
+        {"Where", "bool[2]=1,0; int64[2]=1,2; int64[2]", NULL, "int64[2]=1,v1"},
+        {"Where", "bool[]=1; int64[]=5; int64[2]", NULL, "int64[2]=5,5"},
+        {"Where", "bool[]=0; int64[2]; int64[]=n", NULL, "int64[2]=n,n"},
+        {"Clip", "int64[]=n; int64[]; int64[]=8", NULL, "int64[]=min(max(n, v0), 8)"},
     };
     cr_expect_eq(count_wrong_cases(cases, DX_COUNT(cases)), 0);
 }
@@ -88,6 +101,14 @@ Test(elementwise_rules, float_contents)
         {"Round", "float32[]=n/32", NULL, "float32[]=(n + 16) // 64 + (n + 47) // 64"},
         {"Sqrt", "float32[]=196", NULL, "float32[]=14"},
         {"Sqrt", "float32[]=2", NULL, "float32[]"},
+        {"Round", "float32[2]=n,3", NULL, "float32[2]=n,3"},
+        {"Sqrt", "float32[]=-4", NULL, "float32[]"},
+        {"Sqrt", "float32[]=n", NULL, "float32[]"},
+        {"Mul", "float16[]=256; float16[]=256", NULL, "float16[]"},
+        {"Mul", "float16[]=1/4096; float16[]=1/8192", NULL, "float16[]"},
+        {"Add", "float16[]=2048; float16[]=1", NULL, "float16[]"},
+        {"Div", "float16[]=n; float16[]=3", "assume=n <= 100", "float16[]"},
+        {"Clip@6", "float32[]=n", "min=-3.4028234663852886e38; max=6.0", "float32[]=min(n, 6)"},
     };
     cr_expect_eq(count_wrong_cases(cases, DX_COUNT(cases)), 0);
 }
@@ -133,6 +154,18 @@ Test(elementwise_rules, generators)
         {"RandomUniformLike", "int64[n]", NULL, "error: cannot generate int64"},
         {"Bernoulli", "float32[n]", "dtype=9", "bool[n]"},
         {"Multinomial", "float32[2, 5]", "sample_size=3", "int32[2, 3]"},
+        {"Constant", "", "value_ints=[4, -1]", "int64[2]=4,-1"},
+        {"Constant", "", "value_float=0.25", "float32[]=1/4"},
+        {"Constant", "", "value_string='a'", "string[]"},
+        {"Constant", "", "sparse_value=float32[30, 40]", "float32[30, 40]"},
+        {"ConstantOfShape", "int64[1]=2", "value=int64[2]=1,2",
+         "error: attribute `value` must hold exactly one element"},
+        {"ConstantOfShape", "int64[1]=2", "value=int32[1]", "int32[2]"},
+        {"Range", "float64[]=0; float64[]=n; float64[]=2", NULL, "float64[(n + 1) // 2]"},
+        {"Range", "float32[]=0; float32[]=5/2; float32[]=1", NULL, "float32[3]"},
+        {"Range", "float32[]=0; float32[]=n; float32[]=13421773/134217728", NULL, "float32[u0]"},
+        {"Multinomial", "float32[2, 3]", "dtype=7; sample_size=4", "int64[2, 4]"},
+        {"Multinomial", "float32[2, 3]", "dtype=1", "error: attribute `dtype` must be int32 or int64"},
     };
     cr_expect_eq(count_wrong_cases(cases, DX_COUNT(cases)), 0);
 }

@@ -1,6 +1,6 @@
 #include "tests/infer/graph_fixture.h"
 #include "tests/support/choices.h"
-#include "tests/support/graph_text.h"
+#include "tests/support/graph_script.h"
 
 #include <dimexpr/fusion.h>
 
@@ -118,6 +118,73 @@ Test(fusion, a_size_that_nothing_binds_is_refused)
     dx_graph *other = dx_graph_new(ctx);
     cr_expect_null(group_of(ADD_NODE(other, "stranger", "Relu", NULL, add_input(other, "x", "float32[1]"))));
     expect_failure(DX_ERR_ARGUMENT, "not one of the graph's");
+}
+
+Test(fusion, attributes_of_every_kind_come_along)
+{
+    static const operator_case cases[] = {
+        {"Constant", NULL, "value_float=0.5", "float32[]=1/2"},
+        {"Constant", NULL, "value_floats=[0.5, 2.0]", "float32[2]=1/2,2"},
+        {"Constant", NULL, "value_string='a'", "string[]"},
+        {"Constant", NULL, "value_strings=['a', 'b']", "string[2]"},
+        {"Constant", NULL, "value=int64[1]=7", "int64[1]=7"},
+        {"Constant", NULL, "value_int=1; value_int=2", "int64[]=2"},
+    };
+    for (size_t i = 0; i < DX_COUNT(cases); i++) {
+        const dx_value *y =
+            add_node(graph, "y", cases[i].op, cases[i].attributes, (const dx_value *[]){NULL});
+        cr_expect_str_eq(local_text(group_of(y), y), cases[i].want, "%s", cases[i].attributes);
+    }
+}
+
+Test(fusion, omitted_operands_and_repeated_nodes_add_nothing)
+{
+    const dx_node *clip = ADD_SCRIPT(graph, "x: float32[a + b]", "top: float32[]", "y = Clip(x _ top)");
+    dx_group *group = dx_group_new(graph, (const dx_node *[]){clip, clip}, 2);
+    cr_expect_str_eq(local_text(group, dx_node_output(clip, 0)), "float32[g0]");
+    cr_expect_eq(dx_graph_node_count(dx_group_graph(group)), 1);
+    cr_expect_eq(dx_graph_input_count(dx_group_graph(group)), 2);
+    cr_expect_null(dx_group_outer_input(group, 2));
+    cr_expect_null(dx_group_binding(group, 1));
+    cr_expect_eq(dx_group_binding_count(dx_group_new(graph, NULL, 0)), 0);
+    cr_expect_eq(dx_ctx_status(ctx), DX_OK);
+}
+
+Test(fusion, an_element_may_be_negative_and_a_list_has_a_length)
+{
+    const dx_value *y = ADD_NODE(graph, "y", "Neg", NULL, add_input(graph, "x", "int64[]=a - b"));
+    cr_expect_not(holds(group_of(y), "g0 >= 0"));
+    const dx_value *list = add_input(graph, "l", "list(float32[c*d], k)");
+    dx_group *group = group_of(ADD_NODE(graph, "same", "Identity", NULL, list));
+    cr_assert_eq(dx_group_binding_count(group), 2);
+    cr_expect(dx_group_binding(group, 0)->source == DX_FROM_LENGTH &&
+              dx_group_binding(group, 0)->original == parsed("k"));
+    cr_expect(dx_group_binding(group, 1)->source == DX_FROM_AXIS &&
+              dx_group_binding(group, 1)->original == parsed("c*d"));
+}
+
+Test(fusion, what_is_not_a_plain_node_is_refused)
+{
+    const dx_node *branch =
+        ADD_SCRIPT(graph, "c: bool[]", "y = If(c)", "{ then_branch -> c", "}", "{ else_branch -> c", "}");
+    cr_expect_null(dx_group_new(graph, &branch, 1));
+    expect_failure(DX_ERR_ARGUMENT, "has a body");
+    const dx_node *unfinished = dx_node_new(graph, "Constant", NULL, 0);
+    cr_expect_null(dx_group_new(graph, &unfinished, 1));
+    expect_failure(DX_ERR_ARGUMENT, "not one of the graph's");
+    cr_expect_null(group_of(NULL));
+    expect_failure(DX_ERR_ARGUMENT, "NULL");
+    cr_expect_null(dx_group_new(graph, NULL, 1));
+    expect_failure(DX_ERR_ARGUMENT, "NULL");
+}
+
+Test(fusion, cases_know_only_the_values_of_their_time)
+{
+    add_input(graph, "x", "float32[a]");
+    dx_cases *cases = dx_split_broadcasts(graph, 1);
+    cr_expect_null(dx_case_condition(cases, 1));
+    cr_expect_null(dx_case_type(cases, 0, add_input(graph, "late", "float32[b]")));
+    expect_failure(DX_ERR_ARGUMENT, "was not in the graph when it was split");
 }
 
 static const char *case_text(const dx_cases *cases, size_t index, const dx_value *value)

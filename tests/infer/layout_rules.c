@@ -33,6 +33,11 @@ Test(layout_rules, reshape)
         {"Squeeze", "float32[1, n]", NULL, "float32"},
         {"Unsqueeze@11", "float32[n]", "axes=[-1, 0]", "float32[1, n, 1]"},
         {"Unsqueeze", "float32[n]; int64[2]=0,-3", NULL, "error: cannot unsqueeze"},
+        {"Reshape", "float32; int64[2]=0,3", NULL, "float32[u0, 3]"},
+        {"Flatten", "float32", "axis=0", "float32[1, u0]"},
+        {"Squeeze", "float32[n, 1, 1]; int64[k]", NULL, "float32"},
+        {"Squeeze", "float32[n, 1, 1]; int64[2]", NULL, "float32"},
+        {"Squeeze", "float32[]; int64[1]", NULL, "error: cannot squeeze an axis of a scalar"},
     };
     cr_expect_eq(count_wrong_cases(cases, DX_COUNT(cases)), 0);
 }
@@ -62,6 +67,20 @@ Test(layout_rules, rearrange)
         {"Split*4", "float32[5]", "num_outputs=4", "error: cannot split into 4 parts"},
         {"Split*2", "int64[3]=n,m,1; int64[2]=1,2", NULL, "int64[1]=n; int64[2]=m,1"},
         {"Split@11*2", "float32[5]", "split=[2, 2]", "error: cannot split: the lengths"},
+        {"Transpose", "float32", "perm=[1, 0]", "float32[u1, u0]"},
+        {"Transpose", "float32[a, b]", "perm=[-1, 0]", "error: `perm` cannot hold the negative axis -1"},
+        {"Trilu", "int64[2, 2]=1,2,3,4; int64[]", NULL, "int64[2, 2]"},
+        {"ReverseSequence", "float32[n, t]; int64[m]", "batch_axis=0; time_axis=1",
+         "float32[m, t] if m == n"},
+        {"ReverseSequence", "float32[n, t]; int64[n]", "batch_axis=0; time_axis=0",
+         "error: `batch_axis` and `time_axis` must be"},
+        {"ReverseSequence", "float32[n, t]; int64[n]", "batch_axis=1; time_axis=1",
+         "error: `batch_axis` and `time_axis` must be"},
+        {"Split*2", "float32[6]; int64[3]=1,2,3", NULL, "error: `split` has 3 lengths for 2 outputs"},
+        {"Split*2", "float32[6]; int64[k]", NULL, "float32[u0]; float32[u1]"},
+        {"Split*2", "float32[6]", "num_outputs=3", "error: `num_outputs` is not the number of outputs"},
+        {"Split*2", "float32[6]; int64[2]=3,3", "num_outputs=2",
+         "error: `split` and `num_outputs` cannot both"},
     };
     cr_expect_eq(count_wrong_cases(cases, DX_COUNT(cases)), 0);
 }
@@ -89,6 +108,11 @@ Test(layout_rules, slice_and_pad)
         {"Pad", "float32[n]; int64[3]=1,1,1", NULL, "error: `pads` must have two elements"},
         {"Pad@2", "float32[n]", "pads=[1, 1]", "float32[n + 2]"},
         {"CenterCropPad", "float32[n, m, 3]; int64[2]=8,k", "axes=[0, 1]", "float32[8, k, 3]"},
+        {"Slice", "float32[n, m]; int64[1]=0; int64[2]=1,1", NULL, "error:"},
+        {"Slice", "float32[n, m]; int64[1]=0; int64[1]=1; int64[1]=0; int64[2]=1,1", NULL, "error:"},
+        {"Slice", "float32[n, m]; int64[1]=0; int64[1]=1; int64[1]", NULL, "float32[u0, u1]"},
+        {"Pad", "float32[n, m]; int64[2]=1,1; _; int64[1]", NULL, "float32[u0, u1]"},
+        {"CenterCropPad", "float32[n, m]; int64[k]", "axes=[1]", "float32[n, u0]"},
     };
     cr_expect_eq(count_wrong_cases(cases, DX_COUNT(cases)), 0);
 }
@@ -111,6 +135,8 @@ Test(layout_rules, indexing)
         {"ScatterND", "float32[4, 3]; int64[n, 1]; float32[n, 2]", NULL, "error: axis 1 of `updates`"},
         {"TensorScatter", "float32[1, 16, 4]; float32[1, n, 4]; int64[1]=p", "assume=n >= 1",
          "float32[1, 16, 4] if n + p <= 16"},
+        {"GatherND", "float32[n, 2]; int64[n, 1]", "batch_dims=-1", "error:"},
+        {"ScatterND", "int64[2]=1,2; int64[1, 1]=0; int64[1]=7", "reduction='add'", "int64[2]"},
     };
     cr_expect_eq(count_wrong_cases(cases, DX_COUNT(cases)), 0);
 }
@@ -135,6 +161,12 @@ Test(layout_rules, search_and_reduce)
         {"CumSum", "int64[3]=n,1,2; int64[]=0", "exclusive=1", "int64[3]=0,n,n + 1"},
         {"CumProd", "int64[3]=n,3,2; int64[]=-1", "reverse=1", "int64[3]=6*n,6,2"},
         {"LogCumSumExp", "float32[n]", "axis=1", "error:"},
+        {"ReduceSum", "float32[a, b, c]; int64[1]", "keepdims=0", "float32[u0, u1]"},
+        {"ReduceSum", "float32[a, b, c]; int64[2]", "keepdims=0", "float32"},
+        {"ReduceSum", "float32[a, b, c]; int64[k]", "keepdims=0", "float32"},
+        {"NonZero", "int64[2]=n,1", NULL, "int64[1, (0 if n == 0 else 1) + 1]"},
+        {"Compress", "float32[2]; bool[3]=1,0,1", "axis=0", "float32[1]"},
+        {"Unique", "float32[n]", "axis=1", "error: axis 1 does not exist"},
     };
     cr_expect_eq(count_wrong_cases(cases, DX_COUNT(cases)), 0);
 }

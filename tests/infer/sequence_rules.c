@@ -41,6 +41,12 @@ Test(sequence_rules, one_operator)
         {"OptionalHasElement", "optional(float32[n])", NULL, "bool[]"},
         {"OptionalGetElement", "optional(list(float32[n], 2))", NULL, "list(float32[n], 2)"},
         {"OptionalGetElement", "optional(float32[n], 0)", NULL, "error: the optional is empty"},
+        {"SequenceInsert", "{}; float32[n]; int64[]", NULL, "list(float32[n], 1)"},
+        {"SequenceInsert", "unknown; float32[n]", NULL, "list(unknown, u0 + 1)"},
+        {"SplitToSequence", "float32[4096]; int64[]=2", NULL, "list(float32[2], 2048)"},
+        {"SplitToSequence", "float32[n]", "axis=1", "error: axis 1 does not exist"},
+        {"ConcatFromSequence", "{float32[n] | float32}", "axis=0", "float32"},
+        {"OptionalHasElement", "unknown", NULL, "bool[]"},
     };
     cr_expect_eq(count_wrong_cases(cases, DX_COUNT(cases)), 0);
 }
@@ -57,5 +63,15 @@ Test(sequence_rules, only_the_last_chunk_is_short)
 {
 #define CHUNKS "x: float32[n]", "four := int64[]=4", "ys = SplitToSequence(x four)"
     EXPECT_SCRIPT("float32[min(n - 4, 4)] if n >= 5", CHUNKS, "one := int64[]=1", "y = SequenceAt(ys one)");
+    EXPECT_SCRIPT("float32[2, n] if n >= 1", "x: float32[2, n]", "four := int64[]=4",
+                  "ys = SplitToSequence(x four) axis=-1", "y = ConcatFromSequence(ys) axis=1");
+    EXPECT_SCRIPT("float32[4*n, 2] if n >= 1", "x: float32[4*n, 2]", "four := int64[]=4",
+                  "ys = SplitToSequence(x four)", "y = ConcatFromSequence(ys) axis=0");
+    EXPECT_SCRIPT("float32[4, 2*n] if n >= 1", "x: float32[4*n, 2]", "four := int64[]=4",
+                  "ys = SplitToSequence(x four)", "y = ConcatFromSequence(ys) axis=1");
+    EXPECT_SCRIPT("float32[1] if n >= 2", "x: float32[n]", "one := int64[]=1", "ys = SplitToSequence(x)",
+                  "y = SequenceAt(ys one)");
+    EXPECT_SCRIPT("float32[5]", "x: float32[8]", "sizes := int64[2]=3,5", "one := int64[]=1",
+                  "ys = SplitToSequence(x sizes)", "y = SequenceAt(ys one)");
     EXPECT_SCRIPT("float32[n] if n >= 1", CHUNKS, "y = ConcatFromSequence(ys) axis=0");
 }

@@ -38,6 +38,19 @@ Test(windows, convolution)
         {"Col2Im", "float32[n, 12, l]; int64[2]=5, 4; int64[1]=2", NULL, "error: `block_shape` has 1 values"},
         {"CausalConvWithState*2", "float32[n, 4, l]; float32[4, 1, 3]", "dilation=2",
          "float32[n, 4, l]; float32[n, 4, 4]"},
+        {"ConvTranspose", "float32[1, 1, 2]; float32[1, 3, 2]", "output_shape=[1, 3, 5]; strides=[2]",
+         "float32[1, 3, 5]"},
+        /* Layouts that have no rule stay unknown. */
+        {"com.microsoft.CausalConvWithState*2", "float32[n, s, 2]; float32[2, 1, 3]", "channels_last=1",
+         "float32; float32"},
+        {"com.microsoft.CausalConvWithState*2", "float32[n, 2, h, w]; float32[2, 1, 3, 3]", "ndim=2",
+         "float32; float32"},
+        {"com.microsoft.CausalConvWithState*2", "float32[n, 2, s]; float32[2, 1, 3]", "state_window=2",
+         "float32; float32"},
+        {"com.microsoft.CausalConvWithState*2", "float32[n, 2, s]; float32[2, 1, 3]", "state_length=4",
+         "float32; float32"},
+        {"com.microsoft.CausalConvWithState*2", "float32[n, 2, s]; float32[2, 1, 3]", "state_channels_last=1",
+         "float32; float32"},
     };
     cr_expect_eq(count_wrong_cases(cases, DX_COUNT(cases)), 0);
 }
@@ -105,6 +118,10 @@ Test(windows, image)
          "float32[n, 32, h, w]"},
         {"com.microsoft.nchwc.ReorderInput", "float32[n, 20, h, w]", NULL, "float32[n, u0, h, w]"},
         {"com.microsoft.nchwc.ReorderOutput", "float32[n, 32, h, w]", "channels=20", "float32[n, 20, h, w]"},
+        {"AffineGrid", "float32[2, 3, 4]; int64[5]=2,1,d,h,w", NULL, "float32[2, d, h, w, 3]"},
+        {"MaxRoiPool", "float32[n, c, h, w]; float32[r, 5]", "pooled_shape=[2, 3]", "float32[r, c, 2, 3]"},
+        {"com.microsoft.nchwc.ReorderOutput", "float32[n, 16, h, w]", "channels=3; channels_last=1",
+         "float32[n, h, w, 3]"},
     };
     cr_expect_eq(count_wrong_cases(cases, DX_COUNT(cases)), 0);
 }

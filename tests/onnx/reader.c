@@ -62,6 +62,39 @@ Test(reader, names_dims)
         {"float32['batch size', 'kv-len:0']", Y_OF(NAMED("batch size") NAMED("kv-len:0"))},
         {"float32['9**9**9**9']", Y_OF(NAMED("9**9**9**9"))},
         {"float32[]", Y_OF("")},
+        {"float32[6, '2-3', '1/2']", Y_OF(NAMED("2*3") NAMED("2-3") NAMED("1/2"))},
+        {"float32['y+1']", Y_OF(NAMED("y+1"))}, /* y is a tensor, not a size. */
+    };
+    expect_outcomes(cases, DX_COUNT(cases));
+}
+
+Test(reader, reads_every_kind_of_type)
+{
+#define Y_AS(type) MODEL(INPUT("y", type) Y)
+    static const model_case cases[] = {
+        {"list(float32[?, 2])", Y_AS("4{1{" FLOATS(UNNAMED SIZE(2)) "}}")},
+        {"optional(float32[y_0])", Y_AS("9{1{" FLOATS(UNNAMED) "}}")},
+        {"map(string, float32[])", Y_AS("5{1:8 2{" FLOATS("") "}}")},
+        {"float32[n]", Y_AS("8{1:1 2{" NAMED("n") "}}")}, /* Sparse. */
+        {"float32[n]", Y_AS("6'IMAGE' 1{1:1 99:1 2{99:1 " NAMED("n") "}}")},
+        {"unknown", Y_AS("7{}")}, /* Opaque. */
+    };
+    expect_outcomes(cases, DX_COUNT(cases));
+}
+
+Test(reader, reads_every_kind_of_attribute)
+{
+#define GIVEN(op, attribute) MODEL(NODE(op, OUT("y") "5{" attribute "}") Y)
+    static const model_case cases[] = {
+        {"float32[]=1/2", GIVEN("Constant", "1'value_float' 2~0.5 20:1")},
+        {"float32[]=0", GIVEN("Constant", "1'value_float' 20:1")},
+        {"float32[]=1/2", GIVEN("Constant", "1'value_float' 2~0.5 13'a comment' 21'' 99:1")},
+        {"float32[2]=1,2", GIVEN("Constant", "1'value_floats' 7~1 7~2 8:5 9'a' 20:6")},
+        {"string[1]", GIVEN("Constant", "1'value_strings' 7~1 9'a' 20:8")},
+        {"int64[5, 6]", GIVEN("Constant", "1'sparse_value' 22{1{1:1 2:7 7:9} 2{1:1 2:7 7:0} 3:5 3:6} 20:11")},
+        {"optional(float32[3])", GIVEN("Optional", "1'type' 14{" FLOATS(SIZE(3)) "} 20:13")},
+        {"unknown invalid-node", GIVEN("Constant", "1'value_int' 20:99")},
+        {"unknown invalid-node", GIVEN("Constant", "1'value_int' 21'outside' 20:2")},
     };
     expect_outcomes(cases, DX_COUNT(cases));
 }
@@ -85,6 +118,10 @@ Test(reader, reads_small_constants)
         {"float32[1000, 1000]", CONSTANT_Y("1:1000 1:1000 2:1")},
         {"float32[30, 40]", MODEL("15{1{8'y' 1:1 2:1 4~1} 2{1:1 2:7 7:0} 3:30 3:40}" Y)},
         {"int64[1]=5", MODEL(INPUT("y", "1{1:7 2{" NAMED("n") "}}") INITIALIZER("y", "1:1 2:7 7:5") Y)},
+        {"float16[1]", CONSTANT_Y("1:1 2:10 9<00 7c>")},
+        {"string[2]", CONSTANT_Y("1:2 2:8 6'a' 6'b' 12'a comment'")},
+        {"int4[4]", CONSTANT_Y("1:4 2:22 5<21 43>")},
+        {"int64[2]", CONSTANT_Y("1:2 2:7 13{1'offset' 2'0'} 13{1'checksum' 2'0'} 13{1'location'} 14:1")},
     };
     expect_outcomes(cases, DX_COUNT(cases));
 }
@@ -97,6 +134,9 @@ Test(reader, follows_scopes_and_order)
         {"float32[n, 4]", MODEL(X IF(RELU("late", "t") OUTPUT("t"), OUTPUT("late")) RELU("x", "late") Y)},
         {"float32[7]",
          MODEL(X IF(INITIALIZER("x", "1:7 2:1") OUTPUT("x"), INITIALIZER("x", "1:7 2:1") OUTPUT("x")) Y)},
+        {"float32[n, 4]",
+         MODEL(X NODE("Dropout", IN("x") OUT("a") OUT("")) NODE("Dropout", IN("a") OUT("y") OUT("")) Y)},
+        {"float32[n, 4]", "1:2 7{" X RELU("x", "y") Y "}"}, /* From before opsets. */
     };
     expect_outcomes(cases, DX_COUNT(cases));
 }
@@ -117,6 +157,11 @@ Test(reader, inlines_functions)
              UNARY("Old", "9{2:11}" STATEMENT("Unsqueeze", IN("a") OUT("b") "5{1'axes' 8:0 20:7}"))},
         {"float32[n, 4]", CALL("Same", "") FUNCTION("Same", PARAMETER("a") PARAMETER("unused") RESULT("a"))},
         {"unknown invalid-node", CALL("Join", IN("x")) JOIN},
+        {"unknown invalid-node", CALL("Join", OUT("z")) JOIN},
+        {"float32[2*n, 4]", CALL("Join", INT_ATTRIBUTE("other", 1) INT_ATTRIBUTE("along", 0)) JOIN},
+        {"float32[3] unknown-operator",
+         CALL("F", "")
+             UNARY("F", STATEMENT("Mystery", IN("a") OUT("b")) "12{1'b' 2{" FLOATS(SIZE(3)) "}} 14{}")},
     };
     expect_outcomes(cases, DX_COUNT(cases));
 }
@@ -168,8 +213,49 @@ Test(reader, names_what_is_malformed)
          CONSTANT_Y("1:1000 2:1 9<00 00 00 00>")},
         {"tensor 'y' claims 2 elements, but its data holds fewer", CONSTANT_Y("1:2 2:7 7:1")},
         {"tensor 'y' has the negative size -3", CONSTANT_Y("1:-3 2:1")},
+        {"the file is not an ONNX model", "1'text' 7:1"},
+        {"the model is damaged: part of it is not valid protobuf", "1:8 7<02 00>"},
+        {"the model is damaged: part of it is not valid protobuf", "1:8 7<80>"},
+        {"the model is damaged: part of it is not valid protobuf", "1:8 7<ff ff ff ff ff ff 01>"},
+        {"the model is damaged: part of it is not valid protobuf",
+         "1:8 7<08 ff ff ff ff ff ff ff ff ff ff ff 01>"},
+        {"the model is damaged: part of it is not valid protobuf", CONSTANT_Y("1<80> 2:7")},
+        {"an unnamed node (Relu) reads 'z', which nothing defines", MODEL(NODE("Relu", IN("z")))},
+        {"a constant has the negative size -3", MODEL(NODE("Constant", OUT("y") "5{1'value' 5{1:-3}}"))},
+        {"tensor 'y' claims more than 2^48 elements, which no file can hold",
+         CONSTANT_Y("1:4611686018427387904 1:4 2:1")},
+        {"tensor 'y' claims 2 elements, but its data holds fewer", CONSTANT_Y("1:2 2:1 4~1")},
+        {"function 'local.F' is called from within itself",
+         MODEL(INPUT("c", BOOLEAN) NODE(
+             "F", LOCAL IN("c") OUT("y") GRAPH_ATTRIBUTE("g", NODE("F", LOCAL IN("c") OUT("t")) OUTPUT("t"))))
+             UNARY("F", STATEMENT("If", IN("a") OUT("b") "5{1'then_branch' 21'g'} 5{1'else_branch' 21'g'}"))},
     };
     expect_outcomes(cases, DX_COUNT(cases));
+}
+
+Test(reader, refuses_what_is_repeated_beyond_reason)
+{
+    static const struct {
+        const char *before, *opening, *closing, *after;
+        int times;
+        const char *cause;
+    } cases[] = {
+        {"1{4'Relu'", "5{1'a'}", "", "}", 513, "more than 512 attributes"},
+        {"11{1'x' 2{", "4{1{", "}}", "}}", 17, "nested more than 16 deep"},
+        {"11{1'x' 2{1{2{", SIZE(1), "", "}}}}", DX_MAX_RANK + 1, "the rank of a declared shape"},
+        {"11{1'x' 2{1{2{1{2'", "n", "", "'}}}}}", 1025, "nnn...' is longer than 1024 bytes"},
+    };
+    for (size_t i = 0; i < DX_COUNT(cases); i++) {
+        dx_ctx *ctx = dx_ctx_new();
+        dxi_buffer model = {.arena = &ctx->arena};
+        dxi_append_format(&model, "1:8 7{%s", cases[i].before);
+        for (int k = 0; k < 2 * cases[i].times; k++)
+            dxi_append(&model, k < cases[i].times ? cases[i].opening : cases[i].closing);
+        dxi_append_format(&model, "%s}" OPSET("", 18), cases[i].after);
+        const char *got = outcome(ctx, dxi_buffer_text(&model));
+        cr_expect(strstr(got, cases[i].cause), "want \"%s\", got \"%s\"", cases[i].cause, got);
+        dx_ctx_free(ctx);
+    }
 }
 
 static void expect_limit(dx_ctx *ctx, const dxi_buffer *model, dx_limit limit)

@@ -1,5 +1,5 @@
 #include "tests/fixture.h"
-#include "tests/support/graph_text.h"
+#include "tests/support/graph_script.h"
 #include "tests/support/onnx_text.h"
 
 TestSuite(report, .init = open_ctx, .fini = close_ctx);
@@ -178,6 +178,124 @@ Test(report, explains_a_size_with_two_sources)
     expect_part(dx_report_explain(report, "join", 0), "  n      axis 0 of input a\n"
                                                       "  m      axis 0 of input b\n"
                                                       "  m + n  at node join (Concat)\n");
+}
+
+static dx_status build_script(void *lines, dx_graph *graph)
+{
+    return dx_graph_add_output(graph, dx_node_output(add_script(graph, lines), 0));
+}
+
+#define SCRIPT(...) dx_report_new(ctx, build_script, (const char *[]){__VA_ARGS__, NULL})
+
+/* Runs the report, and returns its text or else its explanation of a tensor. */
+static const char *text_of(dx_report *report, const char *tensor)
+{
+    dx_report_run(report);
+    return tensor ? dx_report_explain(report, tensor, 0) : dx_report_text(report, DX_REPORT_ALL);
+}
+
+Test(report, explains_where_a_shape_is_lost)
+{
+    expect_part(text_of(SCRIPT("x: float32[n]", "odd = Mystery(x)", "y = Clip(odd)"), "y"),
+                "the shape is lost\n  at node odd (Mystery), which has no rule\n");
+    expect_part(text_of(SCRIPT("x: float32[n]", "z: float32", "y = Add(x z)"), "y"),
+                "  at input z, which declares none\n");
+    expect_part(text_of(SCRIPT("x: float32[n]", "y = Squeeze(x _)"), "y"),
+                "the shape is lost\n  at node y (Squeeze)\n");
+    cr_expect_str_eq(text_of(SCRIPT("x: float32[n]", "y = SequenceConstruct(x)"), "y"),
+                     "y  list(float32[n], 1)\n");
+}
+
+Test(report, explains_a_size_that_is_an_element_or_has_one_source_twice)
+{
+    expect_part(text_of(SCRIPT("size := int64[1]=7", "y = ConstantOfShape(size)"), "y"),
+                "  7  an element of constant size\n");
+    expect_part(text_of(SCRIPT("x: float32[a*b]", "y = Concat(x x) axis=0"), "y"),
+                "axis 0 is 2*a*b\n  a*b    axis 0 of input x\n  2*a*b  at node y (Concat)\n");
+    expect_part(text_of(SCRIPT("x: float32[a*b, a]", "y = Concat(x x) axis=1"), "y"),
+                "axis 1 is 2*a\n  a    axis 1 of input x\n  2*a  at node y (Concat)\n");
+    /* The kernel is 3 wide too, by chance. */
+    expect_part(text_of(SCRIPT("x: float32[1, 1, 5]", "w := float32[1, 1, 3]", "y = Conv(x w)"), "y"),
+                "axis 2 is 3\n  5  axis 2 of input x\n  3  at node y (Conv)\n");
+}
+
+Test(report, shortens_a_long_explanation)
+{
+    const char *lines[23] = {"x: float32[n]", "one: float32[1]"};
+    for (size_t i = 2; i + 1 < DX_COUNT(lines); i++)
+        lines[i] = i + 2 < DX_COUNT(lines) ? "x = Concat(x one) axis=0" : "y = Concat(x one) axis=0";
+    expect_part(text_of(dx_report_new(ctx, build_script, (void *)lines), "y"),
+                "  n + 7   at node x (Concat)\n  ...\n  n + 13  at");
+}
+
+Test(report, lists_the_first_operands_that_are_given)
+{
+    expect_part(text_of(SCRIPT("x: float32[2]", "z: float32[3]", "y = Sum(x x x x x x x x x z)"), NULL),
+                "  x  float32[2]\n  and 2 more inputs\n");
+    expect_part(text_of(SCRIPT("x: float32[2]", "top: float32[3]", "y = Clip(x _ top)"), NULL),
+                "(Clip)\n  x    float32[2]\n  top  float32[3]\n");
+}
+
+Test(report, names_the_other_node_and_the_enclosing_one)
+{
+    expect_part(text_of(SCRIPT("x: float32[n]", "a: float32[2]", "b: float32[3]", "p = MatMul(x a)",
+                               "y = MatMul(x b)"),
+                        NULL),
+                "  note: that is node p (MatMul)\n");
+    expect_part(text_of(SCRIPT("x: float32[n]", "c := bool[]=1", "y = If(c)", "{ then_branch -> a",
+                               "a = sum(x) axes=[1]", "}", "{ else_branch -> x", "}"),
+                        NULL),
+                "  at node a (sum), inside node y (If)\n");
+}
+
+Test(report, shows_few_elements_and_counts_unknown_shapes)
+{
+    const char *text = text_of(
+        SCRIPT("x: float32[n]", "many := int64[9]=1,2,3,4,5,6,7,8,9", "size = Size(x)", "y = Squeeze(x)"),
+        NULL);
+    expect_part(text, "  many  int64[9]\n  size  int64[] holding n\n");
+    expect_part(text, "1 of 4 shapes unknown");
+}
+
+Test(report, describes_each_made_up_size_once)
+{
+    expect_part(
+        text_of(SCRIPT("x: float32[n]", "a = NonZero(x)", "b = Unique(x)", "c = Concat(b x) axis=0",
+                       "y = Relu(c)"),
+                NULL),
+        "sizes known only at run time\n  u0  from node a (NonZero)  n >= u0\n  u1  from node b (Unique)  ");
+    expect_part(text_of(SCRIPT("xs: list(float32[2])", "y = Identity(xs)", "k = SequenceLength(xs)"), NULL),
+                "  from input xs\n");
+}
+
+Test(report, offers_a_change_to_each_size_within_the_assumptions)
+{
+    dx_report *report = SCRIPT("x: float32[a + b]", "z: float32[c]", "y = MatMul(x z)");
+    dx_report_assume(report, parsed("b <= 2"));
+    dx_report_bind(report, "a", 1);
+    dx_report_bind(report, "b", 2);
+    dx_report_bind(report, "c", 5);
+    expect_part(text_of(report, NULL),
+                ", and a is 1, b is 2 and c is 5\n  help: the nearest sizes that work are a=3, or c=3\n");
+}
+
+Test(report, says_what_a_bound_size_leaves_of_a_requirement)
+{
+    dx_report *report = SCRIPT("x: float32[a]", "z: float32[b]", "y = MatMul(x z)");
+    dx_report_bind(report, "a", 3);
+    expect_part(text_of(report, NULL), "  a == b  at node y (MatMul)  leaves b == 3\n");
+}
+
+Test(report, has_nothing_to_read_before_it_runs_or_past_the_end)
+{
+    dx_report *report = dx_report_new(ctx, build_join, NULL);
+    cr_expect_eq(dx_report_diagnostic_count(report) + dx_report_settled_count(report), 0);
+    cr_expect_eq(dx_report_diagnostic_count(NULL) + dx_report_settled_count(NULL), 0);
+    dx_report_bind(report, "n", -1);
+    expect_failure(DX_ERR_ARGUMENT, "cannot be negative");
+    cr_expect_eq(dx_report_run(report), DX_OK);
+    cr_expect_null(dx_report_diagnostic(report, 0));
+    cr_expect_null(dx_report_settled(report, 0));
 }
 
 Test(report, must_run_exactly_once)

@@ -1,0 +1,147 @@
+/* Replacing inputs and writing models back. tests/python/test_annotate.py has onnx judge the files. */
+#include "tests/fixture.h"
+#include "tests/support/graph_text.h"
+#include "tests/support/onnx_text.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+TestSuite(editing, .init = open_ctx, .fini = close_ctx);
+
+#define X INPUT("x", FLOATS(NAMED("n") SIZE(4)))
+#define RELU MODEL(X NODE("Relu", IN("x") OUT("y")) OUTPUT("y"))
+
+static dx_onnx *model_of(const char *text)
+{
+    encoded file = encode_protobuf(ctx, text);
+    return dx_onnx_read(ctx, file.bytes, file.size);
+}
+
+static dx_graph *graph_of(dx_onnx *model)
+{
+    dx_graph *graph = dx_graph_new(ctx);
+    dx_onnx_build(model, graph);
+    cr_assert_eq(dx_graph_finish(graph), DX_OK, "%s", dx_ctx_message(ctx));
+    return graph;
+}
+
+static const char *first_output(dx_onnx *model)
+{
+    return type_text(ctx, dx_value_type(dx_graph_output(graph_of(model), 0)));
+}
+
+Test(editing, a_new_input_type_keeps_what_it_leaves_unknown)
+{
+    static const char *const cases[][2] = {
+        {"[k]", "float32[k]"}, {"float16", "float16[n, 4]"}, {"float64[]", "float64[]"}};
+    for (size_t i = 0; i < DX_COUNT(cases); i++) {
+        dx_onnx *model = model_of(RELU);
+        dx_onnx_set_input(model, "x", dx_type_parse(ctx, cases[i][0]));
+        cr_expect_str_eq(first_output(model), cases[i][1]);
+    }
+}
+
+Test(editing, a_new_input_type_sets_declared_sizes_aside)
+{
+    dx_onnx *model =
+        model_of(MODEL(X NODE("Mystery", IN("x") OUT("y")) DECLARE("y", FLOATS(SIZE(4))) OUTPUT("y")));
+    dx_onnx_set_input(model, "x", dx_type_parse(ctx, "[k]"));
+    cr_expect_str_eq(first_output(model), "float32[u0]");
+}
+
+Test(editing, only_an_input_tensor_gets_a_new_type)
+{
+    static const char *const cases[][3] = {
+        {"y", "[k]", "there is no input named 'y'"},
+        {"w", "[k]", "there is no input named 'w'"},
+        {"x", "list(float32[k])", "only a tensor"},
+        {"xs", "[k]", "only a tensor"},
+        {NULL, "[k]", "NULL"},
+    };
+    dx_onnx *model = model_of(
+        MODEL(X INPUT("xs", "4{1{" FLOATS("") "}}") INITIALIZER("w", "2:1") NODE("Relu", IN("x") OUT("y"))));
+    for (size_t i = 0; i < DX_COUNT(cases); i++) {
+        dx_onnx_set_input(model, cases[i][0], type_from_text(ctx, cases[i][1]));
+        expect_failure(DX_ERR_ARGUMENT, cases[i][2]);
+    }
+    dx_onnx_set_input(model_of(MODEL("")), "x", dx_type_parse(ctx, "[k]"));
+    expect_failure(DX_ERR_ARGUMENT, "there is no input named 'x', nor any other");
+}
+
+Test(editing, writes_what_is_known_and_keeps_what_says_more)
+{
+#define MAP(value) "5{1:8 2{" value "}}"
+#define SPARSE(dims) "8{1:1 2{" dims "}}"
+#define OF(type, op, declared) MODEL(INPUT("x", type) NODE(op, IN("x") OUT("y")) declared)
+#define FOUND(size) DECLARE("y", "1{1:7 2{" SIZE(1) size "}}")
+#define CASE(type, op, before, after)             \
+    {                                             \
+        OF(type, op, before), OF(type, op, after) \
+    }
+    static const char *const cases[][2] = {
+        CASE(FLOATS(NAMED("n")), "Relu", DECLARE("y", FLOATS(UNNAMED)), DECLARE("y", FLOATS(NAMED("n")))),
+        CASE("1{1:1}", "Relu", "", DECLARE("y", "1{1:1}")),
+        CASE("", "Identity", "", ""),
+        CASE(FLOATS(NAMED("n")), "NonZero", FOUND(SIZE(3)), FOUND(SIZE(3))),
+        CASE(FLOATS(NAMED("n")), "NonZero", FOUND(SIZE(-1)), FOUND(NAMED("u0"))),
+        CASE(FLOATS(NAMED("n")), "NonZero", FOUND(NAMED("unk__7")), FOUND(NAMED("u0"))),
+        CASE(MAP(FLOATS("")), "Identity", "", DECLARE("y", MAP(FLOATS("")))),
+        CASE("4{1{" FLOATS(UNNAMED) "}}", "Identity", "", DECLARE("y", "4{1{" FLOATS(UNNAMED) "}}")),
+        CASE(SPARSE(SIZE(2)), "Identity", DECLARE("y", SPARSE(UNNAMED)), DECLARE("y", SPARSE(SIZE(2)))),
+    };
+    for (size_t i = 0; i < DX_COUNT(cases); i++) {
+        close_ctx();
+        open_ctx();
+        dx_onnx *model = model_of(cases[i][0]);
+        encoded got = annotated_bytes(model, graph_of(model)), want = encode_protobuf(ctx, cases[i][1]);
+        cr_expect(got.size == want.size && memcmp(got.bytes, want.bytes, want.size) == 0, "case %zu", i);
+    }
+}
+
+static bool give_up(void *payload, const void *bytes, size_t size)
+{
+    (void)payload, (void)bytes, (void)size;
+    return false;
+}
+
+Test(editing, refuses_missing_arguments_and_graphs_of_other_contexts)
+{
+#define EXPECT_STATUS(call, status) \
+    cr_expect_eq(call, status);     \
+    dx_ctx_clear(ctx)
+    dx_ctx *other = dx_ctx_new();
+    dx_onnx *model = model_of(RELU);
+    dx_graph *graph = graph_of(model), *foreign = dx_graph_new(other);
+    EXPECT_STATUS(dx_onnx_build(NULL, graph), DX_ERR_ARGUMENT);
+    EXPECT_STATUS(dx_onnx_build(model, NULL), DX_ERR_ARGUMENT);
+    EXPECT_STATUS(dx_onnx_build(model, foreign), DX_ERR_ARGUMENT);
+    EXPECT_STATUS(dx_onnx_annotate(model, graph, NULL, NULL), DX_ERR_ARGUMENT);
+    EXPECT_STATUS(dx_onnx_annotate(model, foreign, give_up, NULL), DX_ERR_ARGUMENT);
+    EXPECT_STATUS(dx_onnx_annotate(model, graph, give_up, NULL), DX_ERR_IO);
+    EXPECT_STATUS(dx_onnx_save(NULL, graph, "unused", NULL), DX_ERR_ARGUMENT);
+    EXPECT_STATUS(dx_onnx_save(model, NULL, "unused", NULL), DX_ERR_ARGUMENT);
+    EXPECT_STATUS(dx_onnx_save(model, graph, NULL, NULL), DX_ERR_ARGUMENT);
+    cr_expect_null(dx_onnx_open(ctx, NULL));
+    expect_failure(DX_ERR_ARGUMENT, "NULL");
+    cr_expect_null(dx_onnx_read(ctx, NULL, 0));
+    expect_failure(DX_ERR_FORMAT, "empty");
+    dx_ctx_free(other);
+}
+
+Test(editing, saving_steps_around_a_temporary_file_that_was_left_behind)
+{
+    char folder[] = "/tmp/dimexpr-test-XXXXXX", left[128], path[128];
+    cr_assert_not_null(mkdtemp(folder));
+    (void)snprintf(left, sizeof left, "%s/.dimexpr-%ld-0.tmp", folder, (long)getpid());
+    (void)snprintf(path, sizeof path, "%s/model.onnx", folder);
+    FILE *stale = fopen(left, "w");
+    cr_assert(stale && fclose(stale) == 0);
+    dx_onnx *model = model_of(MODEL(INITIALIZER("y", "1:2 2:1 13{1'location' 2'w.bin'} 14:1") OUTPUT("y")));
+    const char *warning = NULL;
+    cr_expect_eq(dx_onnx_save(model, graph_of(model), path, &warning), DX_OK);
+    cr_expect(warning && strstr(warning, "'w.bin'")); /* Bytes have no folder, so any is a new one. */
+    cr_expect_eq(dx_onnx_save(model, graph_of(model), path, NULL), DX_OK);
+    cr_expect_str_eq(first_output(dx_onnx_open(ctx, path)), "float32[2]");
+    cr_expect(unlink(left) == 0 && unlink(path) == 0 && rmdir(folder) == 0);
+}
