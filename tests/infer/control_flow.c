@@ -99,6 +99,21 @@ Test(control_flow, a_counter_may_count_down_or_never_arrive)
     EXPECT_SCRIPT("int64[]=n - u1; float32[u1, n]", FROM_N("more = Less(b zero)", "step := int64[]=1"));
 }
 
+Test(control_flow, trips_are_unknown_unless_a_counter_decides_them)
+{
+#define STACK_X(loop, condition) FOR_T, "x: float32[n]", "end := int64[]=n", loop, \
+    "{ body i go -> more x", "square = Mul(i i)", condition, "}"
+    EXPECT_SCRIPT("float32[u1, n]", STACK_X("all = Loop(_ yes)", "more = Less(square end)"));
+    /* With no condition given, the specification and runtimes disagree. */
+    EXPECT_SCRIPT("float32[u1, n]", STACK_X("all = Loop(trips _)", "more = Less(i end)"));
+}
+
+Test(control_flow, a_size_that_varies_between_iterations_is_not_stacked_as_one)
+{
+    EXPECT_SCRIPT("float32[t, u1]", FOR_T, "zero := int64[1]=0",
+                  "y = Loop(trips yes)", "{ body i go -> go row", "size = Unsqueeze(i zero)", "row = ConstantOfShape(size)", "}");
+}
+
 Test(control_flow, a_body_must_fit_its_node)
 {
     EXPECT_SCRIPT("error: `body` must give the condition and the 2 values that the loop carries", FOR_T,

@@ -1,4 +1,4 @@
-#include "tests/support/graph_text.h"
+#include "tests/support/graph_script.h"
 
 #include <criterion/criterion.h>
 
@@ -109,6 +109,10 @@ Test(elementwise_rules, float_contents)
         {"Add", "float16[]=2048; float16[]=1", NULL, "float16[]"},
         {"Div", "float16[]=n; float16[]=3", "assume=n <= 100", "float16[]"},
         {"Clip@6", "float32[]=n", "min=-3.4028234663852886e38; max=6.0", "float32[]=min(n, 6)"},
+        {"Sum", "float32[]=16777216; float32[]=1; float32[]=1", NULL,
+         "float32[]"}, /* It depends on the order. */
+        {"Clip", "float32[]=n; float32[]", NULL, "float32[]"},
+        {"Clip", "float32[]=n; _; float32[]", NULL, "float32[]"},
     };
     cr_expect_eq(count_wrong_cases(cases, DX_COUNT(cases)), 0);
 }
@@ -127,6 +131,24 @@ Test(elementwise_rules, rounded_quotient_feeds_only_rounding)
     cr_expect_str_eq(type_text(ctx, dx_value_type(ADD_NODE(graph, "back", "Mul", NULL, quotient, seven))),
                      "float32[]");
     dx_ctx_free(ctx);
+}
+
+Test(elementwise_rules, a_quotient_stays_rounded_wherever_it_is_moved)
+{
+    static const char *const moves[][2] = {
+        {"moved = Concat(q q) axis=0", "float32[2]"},   {"moved = Concat(n q) axis=0", "float32[2]"},
+        {"moved = Where(yes q n)", "float32[1]"},       {"moved = Where(no n q)", "float32[1]"},
+        {"moved = ScatterND(n first q)", "float32[1]"}, {"moved = Clip(q seven)", "float32[1]"},
+        {"moved = ReduceSum(q)", "float32[1]"},         {"moved = CumSum(q axis)", "float32[1]"},
+    };
+    for (size_t i = 0; i < DX_COUNT(moves); i++) {
+        dx_ctx *ctx = dx_ctx_new();
+        const char *got = RUN_SCRIPT(ctx, "n := float32[1]=n", "seven := float32[]=7", "yes := bool[]=1",
+                                     "no := bool[]=0", "first := int64[1, 1]=0", "axis := int64[]=0",
+                                     "q = Div(n seven)", moves[i][0], "y = Mul(moved seven)");
+        cr_expect_str_eq(got, moves[i][1], "%s: got %s", moves[i][0], got);
+        dx_ctx_free(ctx);
+    }
 }
 
 Test(elementwise_rules, generators)

@@ -21,3 +21,22 @@ Test(extremes, stand_in_for_elements)
     EXPECT_SCRIPT("int64[1, n]", STEPS, "inside = Less(steps end)", "y = NonZero(inside)");
     EXPECT_SCRIPT("int64[1, u0]", STEPS, "first = Less(steps one)", "y = NonZero(first)");
 }
+
+Test(extremes, pass_through_a_mask_that_is_the_same_everywhere)
+{
+#define TOP "y = ReduceMax(picked) keepdims=0"
+    EXPECT_SCRIPT("int64[]=n - 1", STEPS, "yes := bool[]=1", "picked = Where(yes steps end)", TOP);
+    EXPECT_SCRIPT("int64[]=n", STEPS, "no := bool[]=0", "picked = Where(no steps end)", TOP);
+    EXPECT_SCRIPT("int64[]", STEPS, "mask: bool[n]", "picked = Where(mask steps end)", TOP);
+}
+
+Test(extremes, are_not_those_of_a_part_or_of_two_that_vary)
+{
+#define COLUMN "last := int64[1]=1", "column = Unsqueeze(steps last)"
+    EXPECT_SCRIPT("int64[n]", STEPS, COLUMN, "y = ReduceMax(column last) keepdims=0");
+    EXPECT_SCRIPT("int64[]", STEPS, "down = Sub(end steps)", "picked = Mul(steps down)", TOP);
+    EXPECT_SCRIPT("int64[]", STEPS, "picked = Max(steps one end)", TOP);
+    EXPECT_SCRIPT("int64[1, 1]=0", STEPS, COLUMN, "from := int64[1]=0", "y = Slice(column from last)");
+    /* A slice across the progression keeps all of it. */
+    EXPECT_SCRIPT("int64[n, 1]", STEPS, COLUMN, "from := int64[1]=0", "y = Slice(column from last last)");
+}

@@ -113,6 +113,8 @@ Test(layout_rules, slice_and_pad)
         {"Slice", "float32[n, m]; int64[1]=0; int64[1]=1; int64[1]", NULL, "float32[u0, u1]"},
         {"Pad", "float32[n, m]; int64[2]=1,1; _; int64[1]", NULL, "float32[u0, u1]"},
         {"CenterCropPad", "float32[n, m]; int64[k]", "axes=[1]", "float32[n, u0]"},
+        {"Slice", "float32[n]; int64[1]=0; int64[1]", NULL, "float32[u1]"},
+        {"Pad", "int64[1]=5; int64[2]=n,0", NULL, "int64[n + 1]"},
     };
     cr_expect_eq(count_wrong_cases(cases, DX_COUNT(cases)), 0);
 }

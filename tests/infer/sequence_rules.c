@@ -47,6 +47,9 @@ Test(sequence_rules, one_operator)
         {"SplitToSequence", "float32[n]", "axis=1", "error: axis 1 does not exist"},
         {"ConcatFromSequence", "{float32[n] | float32}", "axis=0", "float32"},
         {"OptionalHasElement", "unknown", NULL, "bool[]"},
+        {"SequenceInsert", "float32[n]; float32[n]", NULL, "error: input 0 must be a sequence"},
+        {"SequenceErase", PAIR "; int64[]=2", NULL, "error: the position is past the end"},
+        {"SequenceInsert", PAIR "; float32[1, 2]; int64[]=3", NULL, "error: the position is past the end"},
     };
     cr_expect_eq(count_wrong_cases(cases, DX_COUNT(cases)), 0);
 }

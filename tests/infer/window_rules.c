@@ -97,6 +97,8 @@ Test(windows, resize)
         {"Resize", "float32[h, w]; _; float32[2]=2, 2", "axes=[1, -1]", "error:"},
         {"Upsample@7", "float32[h, w]", "scales=[1.0, 2.0]", "float32[h, 2*w]"},
         {"Upsample@7", "float32[h, w]", "scales=[1.5]", "error: `scales` must have 2 values, not 1"},
+        {"Resize", "float32[n, w]; _; _; int64[1]=7",
+         "axes=[1]; keep_aspect_ratio_policy='not_larger'; assume=w >= 1", "float32[n, 7]"},
     };
     cr_expect_eq(count_wrong_cases(cases, DX_COUNT(cases)), 0);
 }
