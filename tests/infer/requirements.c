@@ -209,3 +209,32 @@ Test(requirements, that_finishing_finds_are_facts_of_the_graph)
     EXPECT_TEXT(requirements_text(graph), "h >= 32; h % 32 <= 3; w >= 32; w % 32 <= 3");
     cr_expect_eq(dx_facts_decide(dx_graph_facts(graph), parsed("h % 32 <= 3 and w >= 32")), DX_YES);
 }
+
+Test(requirements, equal_products_keep_their_solutions)
+{
+    static const char *const equations[] = {
+        "16*((h + 3) // 4)*((w + 3) // 4) == h*w",
+        "16*(h // 4)*((w + 3) // 4) == h*w",
+        "16*((h + 3) // 4)*(w // 4) == h*w",
+        "8*((h + 3) // 4)*((w + 3) // 4) == h*w",
+        "4*((h + w) // 4)*((w + 3) // 4) == h*(w // 2)",
+        "4*h*((w + 3) // 4) == w*max(h, 2)",
+        "4*(h // 2)*((w + 3) // 4) == w*(h // 2)",
+    };
+    enum { LEAST = 4 };
+    const dx_expr *symbols[] = {parsed("h"), parsed("w")};
+    for (size_t i = 0; i < DX_COUNT(equations); i++) {
+        dx_graph *graph = graph_requiring((const char *[]){"h >= 4", "w >= 4", equations[i], NULL});
+        cr_assert_eq(dx_graph_finish(graph), DX_OK);
+        const dx_expr *listed = dx_boolean(ctx, dx_graph_diagnostic_count(graph) == 0);
+        for (size_t k = 0; k < dx_graph_requirement_count(graph); k++)
+            listed = dx_and(ctx, listed, dx_graph_requirement(graph, k)->condition);
+        for (int point = 0; point < SIDE * SIDE; point++) {
+            const dx_expr *values[] = {dx_integer(ctx, LEAST + point / SIDE),
+                                       dx_integer(ctx, LEAST + point % SIDE)};
+            const dx_expr *want = dx_evaluate(ctx, parsed(equations[i]), symbols, values, 2);
+            cr_assert(want && dx_evaluate(ctx, listed, symbols, values, 2) == want, "%s at %d", equations[i],
+                      point);
+        }
+    }
+}

@@ -168,7 +168,9 @@ Test(reader, inlines_functions)
 
 Test(reader, treats_declared_types_as_claims)
 {
-#define DECLARED(op, dims) MODEL(X NODE(op, IN("x") OUT("y")) DECLARE("y", FLOATS(dims)) Y)
+#define DECLARED_AS(op, type) MODEL(X NODE(op, IN("x") OUT("y")) DECLARE("y", type) Y)
+#define DECLARED(op, dims) DECLARED_AS(op, FLOATS(dims))
+#define LIST_OF(type) "4{1{" type "}}"
     static const model_case cases[] = {
         {"float32[n, 4]", DECLARED("Relu", NAMED("unk__7") UNNAMED)},
         {"float32[n, 4] declared-mismatch", DECLARED("Relu", NAMED("n") SIZE(5))},
@@ -177,6 +179,21 @@ Test(reader, treats_declared_types_as_claims)
         {"float32[3] unknown-operator", DECLARED("variance", SIZE(3))},
         {"float32[3] unknown-operator", DECLARED("com.microsoft.Gelu", SIZE(3))},
         {"float32[n, 4] newer-opset", MODEL_AT(99, X RELU("x", "y") Y)},
+        {"float32[n, 4] declared-mismatch", DECLARED("Relu", NAMED("n"))},
+        {"float32[n, 4] declared-mismatch", DECLARED_AS("Relu", "1{1:7}")},
+        {"float32[n, 4] declared-mismatch", DECLARED_AS("Relu", LIST_OF(FLOATS("")))},
+        {"float32[n, 4]", DECLARED_AS("Relu", "1{}")},
+        {"float32[n, 4]", DECLARED_AS("Relu", "7{}")},
+        {"unknown unknown-operator", DECLARED_AS("Mystery", "7{}")},
+        {"list(float32[n, 4], 1) declared-mismatch",
+         DECLARED_AS("SequenceConstruct", LIST_OF(FLOATS(SIZE(3))))},
+        {"list(float32[n, 4], 1)", DECLARED_AS("SequenceConstruct", "4{}")},
+        /* An empty list has no item to differ. */
+        {"list(float32, 0)", MODEL(NODE("SequenceEmpty", OUT("y")) DECLARE("y", LIST_OF("1{1:7}")) Y)},
+        /* What a rule could tell stands, and the declaration fills in the rest. */
+        {"float16[3] unknown-operator",
+         MODEL(X NODE("Mystery", IN("x") OUT("m")) NODE("Cast", IN("m") OUT("y") INT_ATTRIBUTE("to", 10))
+                   DECLARE("y", "1{2{" SIZE(3) "}}") Y)},
     };
     expect_outcomes(cases, DX_COUNT(cases));
 }
