@@ -23,6 +23,7 @@ static const struct {
     [DX_LIMIT_CONTENTS] = {"contents", 128, MIB},
     [DX_LIMIT_GRAPH_NESTING] = {"graph-nesting", 64, 256},
     [DX_LIMIT_NODES] = {"nodes", 500000, SIZE_MAX / 2},
+    [DX_LIMIT_GRAPH_STEPS] = {"graph-steps", 10000000, SIZE_MAX / 2},
 };
 
 const char *dx_version(void)
@@ -70,7 +71,7 @@ dx_ctx *dx_ctx_new_with_allocator(dx_allocator *allocator, void *payload)
     *ctx = (dx_ctx){.allocator = allocator, .payload = payload, .largest_chunk = MIB};
     ctx->arena.ctx = ctx;
     ctx->scratch.ctx = ctx;
-    ctx->interned.arena = &ctx->arena;
+    ctx->interned = (dxi_set){.arena = &ctx->arena, .on_heap = true};
     for (size_t i = 0; i < DXI_LIMIT_COUNT; i++)
         ctx->limits[i] = limit_table[i].initial;
     mpz_init(ctx->big_result);
@@ -87,6 +88,7 @@ void dx_ctx_free(dx_ctx *ctx)
         object->release(object);
     }
     mpz_clear(ctx->big_result);
+    dxi_set_free(&ctx->interned);
     dxi_arena_free(&ctx->scratch);
     dxi_arena_free(&ctx->arena);
     ctx->allocator(ctx->payload, ctx, 0);
@@ -223,8 +225,10 @@ void dxi_guard_enter(dx_ctx *ctx, dxi_guard *guard)
 void dxi_guard_leave(dxi_guard *guard)
 {
     guard->ctx->guard = guard->outer;
-    if (!guard->outer)
-        dxi_arena_rewind(&guard->ctx->scratch, guard->scratch);
+    if (guard->outer)
+        return;
+    guard->ctx->past_steps += guard->ctx->steps;
+    dxi_arena_rewind(&guard->ctx->scratch, guard->scratch);
 }
 
 void *dxi_resize(dx_ctx *ctx, void *block, size_t old_size, size_t new_size)

@@ -14,7 +14,7 @@
 #include <gmp.h>
 #include <setjmp.h>
 
-enum { DXI_LIMIT_COUNT = DX_LIMIT_NODES + 1, DXI_MESSAGE_SIZE = 1024, DXI_SMALL_INTEGERS = 66 };
+enum { DXI_LIMIT_COUNT = DX_LIMIT_GRAPH_STEPS + 1, DXI_MESSAGE_SIZE = 1024, DXI_SMALL_INTEGERS = 66 };
 
 typedef struct dxi_guard {
     jmp_buf jump;
@@ -33,7 +33,8 @@ typedef struct dxi_owned {
 struct dx_ctx {
     dx_status status;
     dxi_guard *guard;
-    size_t steps; /* Since the outermost guard was set. */
+    size_t steps;      /* Since the outermost guard was set. */
+    size_t past_steps; /* Of the calls that have ended, and other work that a graph pays for. */
     size_t limits[DXI_LIMIT_COUNT];
 
     dx_allocator *allocator;

@@ -1,10 +1,10 @@
-/* Open addressing with linear probing, at most half full. A map is a set whose "hash" is a one to
- * one scramble of the key, so equal hashes need no further test. */
-#include "dimexpr/map.h"
+/* Open addressing with linear probing, at most half full until it is large. A map is a set whose "hash" is a
+ * one to one scramble of the key, so equal hashes need no further test. */
+#include "dimexpr/context_internal.h"
 
 #include <string.h>
 
-enum { FIRST_CAPACITY = 16 };
+enum { FIRST_CAPACITY = 16, LARGE_CAPACITY = 1 << 16 };
 
 struct dxi_slot {
     uint64_t hash;
@@ -19,15 +19,35 @@ static struct dxi_slot *free_slot(struct dxi_slot *slots, size_t capacity, uint6
     return &slots[at];
 }
 
+static struct dxi_slot *new_slots(const dxi_set *set, size_t capacity)
+{
+    if (!set->on_heap)
+        return DXI_NEW_ZEROED(set->arena, struct dxi_slot, capacity);
+    struct dxi_slot *slots = dxi_resize(set->arena->ctx, NULL, 0, capacity * sizeof *slots);
+    return slots ? memset(slots, 0, capacity * sizeof *slots) : NULL;
+}
+
+void dxi_set_free(dxi_set *set)
+{
+    if (set->on_heap)
+        dxi_release(set->arena->ctx, set->slots, set->capacity * sizeof *set->slots);
+}
+
+static bool is_full(const dxi_set *set)
+{
+    return set->count >= (set->capacity < LARGE_CAPACITY ? set->capacity / 2 : set->capacity / 4 * 3);
+}
+
 static bool grow(dxi_set *set)
 {
     size_t capacity = set->capacity ? 2 * set->capacity : FIRST_CAPACITY;
-    struct dxi_slot *slots = DXI_NEW_ZEROED(set->arena, struct dxi_slot, capacity);
+    struct dxi_slot *slots = new_slots(set, capacity);
     if (!slots)
         return false;
     for (size_t i = 0; i < set->capacity; i++)
         if (set->slots[i].member)
             *free_slot(slots, capacity, set->slots[i].hash) = set->slots[i];
+    dxi_set_free(set);
     set->slots = slots;
     set->capacity = capacity;
     return true;
@@ -52,7 +72,7 @@ void *dxi_set_find(const dxi_set *set, uint64_t hash, dxi_matches *matches, cons
 
 bool dxi_set_add(dxi_set *set, uint64_t hash, const void *member)
 {
-    if (2 * set->count >= set->capacity && !grow(set))
+    if (is_full(set) && !grow(set))
         return false;
     *free_slot(set->slots, set->capacity, hash) = (struct dxi_slot){hash, member};
     set->count++;

@@ -9,6 +9,7 @@ typedef struct dxi_set {
     dxi_arena *arena;
     struct dxi_slot *slots;
     size_t capacity, count;
+    bool on_heap; /* It gives its old slots back as it grows, and needs dxi_set_free(). */
 } dxi_set;
 
 typedef bool dxi_matches(const void *member, const void *wanted);
@@ -17,6 +18,7 @@ typedef bool dxi_matches(const void *member, const void *wanted);
 void *dxi_set_find(const dxi_set *set, uint64_t hash, dxi_matches *matches, const void *wanted);
 /* Adds a member that is not there yet. */
 bool dxi_set_add(dxi_set *set, uint64_t hash, const void *member);
+void dxi_set_free(dxi_set *set);
 
 /* From pointers to pointers, neither NULL. Starts as {.arena = arena}. */
 typedef dxi_set dxi_map;

@@ -49,6 +49,8 @@ static dx_expr *new_node(dx_ctx *ctx, dx_kind kind, uint64_t hash, size_t count)
 
 static const dx_expr *publish(dx_ctx *ctx, const dx_expr *node)
 {
+    enum { STEPS_FOR_ITS_MEMORY = 24 };
+    ctx->past_steps += STEPS_FOR_ITS_MEMORY;
     dxi_set_add(&ctx->interned, node->hash, node);
     return node;
 }

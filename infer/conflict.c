@@ -48,10 +48,7 @@ typedef struct replay {
 
 static bool can_replay(const dx_node *node)
 {
-    for (const dxi_attr *attr = node->attrs; attr; attr = attr->next)
-        if (attr->kind == DXI_ATTR_BODY)
-            return false;
-    return node->definition->row_count && !node->definition->is_custom;
+    return !dxi_has_body(node) && node->definition->row_count && !node->definition->is_custom;
 }
 
 static const dx_value *twin_of(const replay *r, const dx_value *value)
@@ -103,7 +100,7 @@ static conflict find_hidden_conflict(dx_graph *graph, const dx_node *failing)
     enum { MOST_REPLAYS = 8 }; /* Each may cost as much as the graph so far. */
     conflict found = {0};
     if (!graph->premises.count || graph->is_replay || graph->replays == MOST_REPLAYS || failing->parent ||
-        !can_replay(failing))
+        !can_replay(failing) || dxi_is_overspent(graph))
         return found;
     graph->replays++;
     replay r = {dx_graph_new(graph->ctx)};

@@ -52,7 +52,10 @@ void dxi_graph_declare(dx_graph *graph, const dx_value *value, const dx_type *de
     if (!value || !declared || !dxi_ok(dx_graph_ctx(graph)))
         return;
     dx_ctx *ctx = graph->ctx;
-    const void *cause = contradiction(graph, value->type, declared);
+    dxi_start_spending(graph);
+    const void *cause = dxi_is_overspent(graph) ? NULL : contradiction(graph, value->type, declared);
+    dxi_warn_if_overspent(graph, value->producer);
+    dxi_stop_spending(graph, 0);
     if (!cause && value->opaque)
         take_declaration(graph, (dx_value *)value, declared);
     dxi_forgive(ctx, DX_ERR_DOMAIN); /* A declared size such as n // 0 claims nothing. */

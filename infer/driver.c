@@ -18,6 +18,9 @@ static bool begin_node(dx_node *node)
     node->inferred = true;
     node->parent = graph->parent;
     node->index = (uint32_t)graph->nodes.count;
+    if (!graph->parent)
+        graph->outer_diagnostics = graph->diagnostics.count;
+    dxi_start_spending(graph);
     return dxi_ok(graph->ctx);
 }
 
@@ -36,6 +39,22 @@ static bool make_outputs(dx_node *node, const char *const *names, size_t count)
     return true;
 }
 
+/* A function that is called many times repeats its faults, so one node keeps only its first few. */
+static void thin_diagnostics(dx_graph *graph, const dx_node *node, dx_severity severity)
+{
+    enum { MOST_OF_ONE_NODE = 32 };
+    size_t kept = graph->outer_diagnostics, seen = 0;
+    for (size_t i = kept; i < graph->diagnostics.count; i++) {
+        const dx_diagnostic diagnostic = graph->diagnostics.items[i];
+        if (diagnostic.severity != severity || ++seen <= MOST_OF_ONE_NODE)
+            graph->diagnostics.items[kept++] = diagnostic;
+    }
+    graph->diagnostics.count = kept;
+    if (seen > MOST_OF_ONE_NODE)
+        dxi_graph_reportf(graph, severity, "more-inside", node, "%zu more like these are not shown",
+                          seen - MOST_OF_ONE_NODE);
+}
+
 static void end_node(dx_node *node, const char *const *names)
 {
     dx_graph *graph = node->graph;
@@ -44,8 +63,13 @@ static void end_node(dx_node *node, const char *const *names)
         dxi_add_value(graph, output, names ? names[i] : NULL,
                       output->type ? output->type : dxi_unknown_type(graph->ctx));
     }
-    if (!graph->parent && dxi_ok(graph->ctx))
+    if (!graph->parent && dxi_ok(graph->ctx)) {
         DXI_PUSH(&graph->lists, graph->nodes, node);
+        thin_diagnostics(graph, node, DX_SEVERITY_ERROR);
+        thin_diagnostics(graph, node, DX_SEVERITY_WARNING);
+        dxi_warn_if_overspent(graph, node);
+    }
+    dxi_stop_spending(graph, 1);
 }
 
 static dx_status status_of(const dx_node *node)
@@ -92,7 +116,7 @@ static bool run_rule(dx_node *node, const dxi_op_def *row, const dxi_signature *
         dxi_apply_signature(&site, signature);
     const dx_node *outer = graph->running;
     graph->running = node;
-    if (dxi_ok(graph->ctx))
+    if (dxi_ok(graph->ctx) && !dxi_is_overspent(graph))
         row->rule(graph->ctx, &site);
     graph->running = outer;
     recover(&site);

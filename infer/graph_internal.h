@@ -99,6 +99,12 @@ typedef struct dxi_graph_scope {
     size_t values, inputs, outputs, nodes, premises, requirements, diagnostics, refinements, fact_scopes;
 } dxi_graph_scope;
 
+/* Steps against DX_LIMIT_GRAPH_STEPS. */
+typedef struct dxi_budget {
+    size_t debt, since;
+    bool is_running; /* The context's past steps beyond `since` are the graph's too. */
+} dxi_budget;
+
 struct dx_graph {
     dxi_owned owned;
     dx_ctx *ctx;
@@ -127,6 +133,8 @@ struct dx_graph {
     const dx_node *parent;  /* The node whose body or call is being added. */
     const dx_node *running; /* The innermost node whose rule is running. */
     size_t nesting, inner_nodes;
+    size_t outer_diagnostics; /* Those before the outermost node that is being inferred. */
+    dxi_budget budget;
 
     size_t formula_nodes;         /* Of all the distinct formulas in its types. */
     uint32_t newest_formula;      /* The id of the last that was counted. */
@@ -149,6 +157,14 @@ bool dxi_over_inputs(dx_graph *graph, const dx_expr *formula);
 static inline const char *dxi_node_label(const dx_node *node)
 {
     return *node->name ? node->name : node->op;
+}
+
+static inline bool dxi_has_body(const dx_node *node)
+{
+    for (const dxi_attr *attr = node->attrs; attr; attr = attr->next)
+        if (attr->kind == DXI_ATTR_BODY)
+            return true;
+    return false;
 }
 
 /* Makes a program check the assumptions and requirements whose symbols are all in `readable`. */

@@ -2,22 +2,31 @@
 #include "infer/shapes_internal.h"
 #include "infer/site.h"
 
+/* A rule with very many operands stops once the graph has overspent. One with a body goes on, since it
+ * has yet to decide what the errors in its body mean. */
+static bool is_worth_asking(dx_site *site, const dx_expr *formula)
+{
+    if (!dxi_is_beyond_help(site->graph, formula))
+        return true;
+    if (dxi_is_overspent(site->graph) && !dxi_has_body(site->node))
+        dxi_stop(site);
+    return false;
+}
+
 dx_answer dx_site_decide(dx_site *site, const dx_expr *condition)
 {
     if (!dx_site_ok(site))
         return DX_MAYBE;
     if (condition && (condition->kind == DX_TRUE || condition->kind == DX_FALSE))
         return condition->kind == DX_TRUE ? DX_YES : DX_NO;
-    return dxi_is_beyond_help(site->graph, condition) ? DX_MAYBE
-                                                      : dx_facts_decide(site->graph->facts, condition);
+    return is_worth_asking(site, condition) ? dx_facts_decide(site->graph->facts, condition) : DX_MAYBE;
 }
 
 const dx_expr *dxi_simplified(dx_site *site, const dx_expr *formula)
 {
     if (!dx_site_ok(site))
         return NULL;
-    return dxi_is_beyond_help(site->graph, formula) ? formula
-                                                    : dx_facts_simplify(site->graph->facts, formula);
+    return is_worth_asking(site, formula) ? dx_facts_simplify(site->graph->facts, formula) : formula;
 }
 
 /* Requirements. */
@@ -26,7 +35,7 @@ const dx_expr *dxi_simplified(dx_site *site, const dx_expr *formula)
 static bool keep(dx_site *site, dx_requirement requirement)
 {
     dx_graph *graph = site->graph;
-    if (dxi_is_beyond_help(graph, requirement.condition))
+    if (!is_worth_asking(site, requirement.condition))
         return true;
     /* The facts may have shown a fresh symbol in it to be a size of the inputs. */
     if (requirement.condition->flags & DXI_GENERATED && !dxi_concerns_users(graph, requirement.condition))

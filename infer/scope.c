@@ -1,6 +1,8 @@
 /* A graph's facts, types under them, and the scopes and trials that take them back. */
 #include "infer/site.h"
 
+#include <string.h>
+
 /* Facts. */
 
 dx_status dxi_add_premise(dx_graph *graph, dxi_premise premise)
@@ -33,7 +35,7 @@ const dx_expr *dxi_fresh_within(dx_graph *graph, const dx_expr *min, const dx_ex
 
 /* Types. */
 
-enum { VAST_BITS = 128 };
+enum { VAST_BITS = 128, VAST_NAME_BYTES = 4096 };
 
 /* A new formula costs time and memory for each of its nodes. Real models repeat a few hundred formulas, so
  * in a graph that keeps making new ones, the later ones give way much sooner. */
@@ -52,17 +54,22 @@ static void count_formula(dx_graph *graph, const dx_expr *formula)
 
 bool dxi_is_beyond_help(const dx_graph *graph, const dx_expr *formula)
 {
-    return graph->crowded_since && formula && formula->flags & DXI_GENERATED &&
-           formula->id > graph->crowded_since->id;
+    if (!formula || !(formula->flags & DXI_SYMBOLIC))
+        return false;
+    return dxi_is_overspent(graph) ||
+           (graph->crowded_since && formula->flags & DXI_GENERATED && formula->id > graph->crowded_since->id);
 }
 
-/* Returns whether an integer in it is far past any size. */
-static bool has_vast_integer(const dx_expr *formula)
+/* Returns whether an integer in it is far past any size, or its names are too long to print again for
+ * each value. Adds their lengths to `*name_bytes`. */
+static bool has_vast_leaves(const dx_expr *formula, size_t *name_bytes)
 {
     if (formula->kind == DX_INTEGER)
         return formula->integer.big && mpz_sizeinbase(formula->integer.big, 2) > VAST_BITS;
+    if (formula->kind == DX_SYMBOL)
+        return (*name_bytes += strlen(formula->name)) > VAST_NAME_BYTES;
     for (size_t i = 0; i < formula->count; i++)
-        if (has_vast_integer(formula->operands[i]))
+        if (has_vast_leaves(formula->operands[i], name_bytes))
             return true;
     return false;
 }
@@ -74,7 +81,7 @@ static bool is_too_large(const dx_graph *graph, const dx_expr *formula)
         return true;
     /* Half of the depth is left for what rules and the normal form build on top. */
     return formula->size > limits[DX_LIMIT_FORMULA_SIZE] || formula->depth > limits[DX_LIMIT_NESTING] / 2 ||
-           has_vast_integer(formula);
+           has_vast_leaves(formula, &(size_t){0});
 }
 
 static const dx_expr *stand_in(dx_graph *graph, const dx_expr *formula, bool is_size)

@@ -38,6 +38,14 @@ const dxi_attr *dxi_find_attr(const dx_node *node, const char *name);
 /* Returns a body, whose absence is an error. */
 const dxi_body *dxi_attr_body(dx_site *site, const char *name);
 
+/* The budget. Steps between the first two calls count, and `nodes` were added in that time. Within a
+ * body or a function they do nothing, since the outermost node pays. */
+
+void dxi_start_spending(dx_graph *graph);
+void dxi_stop_spending(dx_graph *graph, size_t nodes);
+bool dxi_is_overspent(const dx_graph *graph);
+void dxi_warn_if_overspent(dx_graph *graph, const dx_node *node);
+
 /* Facts. */
 
 /* Makes the premise a fact. DX_ERR_CONTRADICTION if it cannot be one, as for dx_facts_assume(). */
@@ -56,7 +64,7 @@ dx_diagnostic dxi_explain_unmet(dx_graph *graph, dx_requirement unmet);
 const dx_expr *dxi_fresh_within(dx_graph *graph, const dx_expr *min, const dx_expr *max, bool is_size);
 
 /* Once a graph is crowded with formulas, reasoning about its fresh symbols costs much and tells little.
- * Returns whether it has come to that for this formula. */
+ * Returns whether it has come to that for this formula, or the graph has overspent. */
 bool dxi_is_beyond_help(const dx_graph *graph, const dx_expr *formula);
 
 /* Returns a formula of one symbol with one quotient in place of several, if the facts prove them equal.

@@ -33,9 +33,28 @@ static const dx_expr *apply(dx_ctx *ctx, dx_kind kind, const dx_expr *const *ope
     return result;
 }
 
+/* In a context that keeps making new formulas, an operation on the newest seldom comes again. */
+static bool is_passing(const dx_ctx *ctx, const dx_expr *expr)
+{
+    enum { MANY_NODES = 1 << 16, NEWEST_NODES = 256 };
+    return ctx->interned.count > MANY_NODES && expr->id + NEWEST_NODES > ctx->interned.count;
+}
+
+static const dx_expr *apply_unremembered(dx_ctx *ctx, dx_kind kind, const dx_expr *a, const dx_expr *b)
+{
+    const dx_expr *operands[2] = {dxi_normal(ctx, a)};
+    operands[1] = dxi_normal(ctx, b);
+    return dxi_spell(ctx, dxi_apply(ctx, kind, operands, 2));
+}
+
 static const dx_expr *apply2(dx_ctx *ctx, dx_kind kind, const dx_expr *a, const dx_expr *b)
 {
-    return apply(ctx, kind, (const dx_expr *[]){a, b}, 2);
+    if (!ctx || !a || !b || !(is_passing(ctx, a) || is_passing(ctx, b)) || kind >= DX_AND ||
+        dx_expr_is_condition(a) || dx_expr_is_condition(b))
+        return apply(ctx, kind, (const dx_expr *[]){a, b}, 2);
+    const dx_expr *result = NULL;
+    DXI_GUARDED(ctx, true, result = apply_unremembered(ctx, kind, a, b));
+    return result;
 }
 
 static const dx_expr *apply_list(dx_ctx *ctx, dx_kind kind, const dx_expr *const *operands, size_t count,

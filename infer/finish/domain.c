@@ -10,7 +10,8 @@ enum {
 void dxi_narrow_domain(dxi_domain *domain, const dx_expr *condition)
 {
     dx_graph *graph = domain->graph;
-    dx_facts_assume(domain->facts, condition);
+    if (!dxi_is_overspent(graph))
+        dx_facts_assume(domain->facts, condition);
     const dx_exprs symbols = dx_expr_symbols(graph->ctx, condition);
     for (size_t i = 0; i < symbols.count; i++)
         if (!dxi_map_get(&domain->is_listed, symbols.items[i]) &&
@@ -52,7 +53,8 @@ bool dxi_find_sample(dxi_domain *domain, uint64_t seed, dxi_sample *sample)
     static const int64_t modesties[] = {1, 8, INT64_MAX};
     dx_point point = {0};
     bool found = !domain->symbols.count;
-    for (size_t i = 0; i < DX_COUNT(modesties) && !found && domain->symbols.count <= MOST_SYMBOLS; i++)
+    const bool is_worth_it = domain->symbols.count <= MOST_SYMBOLS && !dxi_is_overspent(domain->graph);
+    for (size_t i = 0; i < DX_COUNT(modesties) && !found && is_worth_it; i++)
         found = dx_facts_prove(domain->facts, some_wish_is_unmet(domain, seed, modesties[i]), &point) ==
                 DX_REFUTED;
     if (found)

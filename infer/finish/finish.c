@@ -3,7 +3,7 @@
 /* A bound or remainder that finishing worked out may be more than a quick question would find again. */
 static void learn_requirements(dx_graph *graph)
 {
-    for (size_t i = 0; i < graph->requirements.count; i++) {
+    for (size_t i = 0; i < graph->requirements.count && !dxi_is_overspent(graph); i++) {
         const dx_requirement known = graph->requirements.items[i];
         if (dx_expr_symbols(graph->ctx, known.condition).count == 1 &&
             !(known.condition->flags & DXI_PARTIAL) &&
@@ -19,6 +19,10 @@ dx_status dx_graph_finish(dx_graph *graph)
         dxi_fail(ctx, DX_ERR_ARGUMENT, "a graph cannot be finished in a trial or a body");
     if (!dxi_ok(ctx))
         return dx_ctx_status(ctx);
+    /* Finishing has a budget of its own. Past it, formulas are right but less simple. */
+    const dxi_budget of_nodes = graph->budget;
+    graph->budget = (dxi_budget){0};
+    dxi_start_spending(graph);
     const dxi_mark mark = dxi_arena_mark(&graph->scratch);
     dxi_domain domain = {graph, dx_facts_new(ctx), .is_listed = {.arena = &graph->scratch}};
     if (domain.facts)
@@ -26,6 +30,7 @@ dx_status dx_graph_finish(dx_graph *graph)
     if (dxi_ok(ctx))
         dxi_respell_types(&domain);
     learn_requirements(graph);
+    graph->budget = of_nodes;
     dx_facts_free(domain.facts);
     dxi_arena_rewind(&graph->scratch, mark);
     return dx_ctx_status(ctx);

@@ -6,8 +6,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Past it the requirements are listed as they were stated. */
-enum { MOST_REQUIREMENTS = 1024 };
+enum {
+    MANY_REQUIREMENTS = 128,
+    MOST_REQUIREMENTS = 1024 /* Past it they are listed as they were stated. */
+};
 
 typedef struct entry {
     dx_requirement requirement; /* Its condition is NULL once it is dropped. */
@@ -212,8 +214,8 @@ static const dx_expr *without_idle_parts(simplifier *s, const dx_expr *condition
             rest = i == idle ? rest : dx_or(s->ctx, rest, condition->operands[i]);
         const dx_expr *implies_rest = dx_or(s->ctx, dx_not(s->ctx, condition->operands[idle]), rest);
         /* A proof says nothing of where `rest` is undefined, and the part may be there to guard it. */
-        if (implies_rest && !(rest->flags & DXI_PARTIAL) && rest->size < condition->size &&
-            dx_facts_prove(s->domain->facts, implies_rest, NULL) == DX_PROVED)
+        if (implies_rest && !dxi_is_overspent(s->domain->graph) && !(rest->flags & DXI_PARTIAL) &&
+            rest->size < condition->size && dx_facts_prove(s->domain->facts, implies_rest, NULL) == DX_PROVED)
             condition = rest;
         else
             idle++;
@@ -240,7 +242,7 @@ static void reduce_entry(simplifier *s, entry *e)
  * and may itself be rewritten later to one that does not. */
 static void assume_all(simplifier *s, const entry *entries, size_t count)
 {
-    for (size_t i = count; i--;)
+    for (size_t i = count; i-- && !dxi_is_overspent(s->domain->graph);)
         if (entries[i].requirement.condition && !(entries[i].requirement.condition->flags & DXI_PARTIAL))
             dx_facts_assume(s->domain->facts, entries[i].requirement.condition);
 }
@@ -248,6 +250,8 @@ static void assume_all(simplifier *s, const entry *entries, size_t count)
 /* Reduces each entry in turn under all the others. Halving makes that n log n assumptions, not n*n. */
 static void reduce_all(simplifier *s, entry *entries, size_t count)
 {
+    if (dxi_is_overspent(s->domain->graph))
+        return;
     if (count == 1)
         reduce_entry(s, entries);
     entry *const halves[] = {entries, entries + count / 2};
@@ -267,7 +271,7 @@ static void simplify_entries(simplifier *s)
         return;
     narrow_and_separate(s);
     for (size_t i = 0; i < domain->symbols.count && i < MOST_REQUIREMENTS; i++)
-        if (!(domain->symbols.items[i]->flags & DXI_ANY_SIGN))
+        if (!(domain->symbols.items[i]->flags & DXI_ANY_SIGN) && !dxi_is_overspent(domain->graph))
             solve_for(s, domain->symbols.items[i], &all);
     dx_facts_pop(domain->facts);
     for (size_t i = 0; i < s->entries.count; i++)
@@ -281,6 +285,32 @@ static void simplify_entries(simplifier *s)
         add_conjuncts(s, &s->entries, all.items[i]);
 }
 
+/* A long chain may raise one bound at each node. Keeps only the tightest of each symbol's, on each side. */
+static void drop_looser_bounds(simplifier *s)
+{
+    dxi_map tightest[2] = {{.arena = s->arena}, {.arena = s->arena}};
+    const entry_list stated = s->entries;
+    s->entries.count = 0;
+    for (size_t i = 0; i < stated.count; i++) {
+        const entry e = stated.items[i];
+        const dx_expr *bound = e.requirement.condition;
+        entry *place = &stated.items[s->entries.count];
+        if (dxi_is_bound(bound) && (bound->kind == DX_GE || bound->kind == DX_LE)) {
+            dxi_map *side = &tightest[bound->kind == DX_LE];
+            entry *rival = dxi_map_get(side, bound->operands[0]);
+            if (rival) {
+                const int order = dxi_order(bound->operands[1], rival->requirement.condition->operands[1]);
+                if (bound->kind == DX_GE ? order > 0 : order < 0)
+                    *rival = e;
+                continue;
+            }
+            dxi_map_put(side, bound->operands[0], place);
+        }
+        *place = e;
+        s->entries.count++;
+    }
+}
+
 void dxi_simplify_requirements(dxi_domain *domain)
 {
     dx_graph *graph = domain->graph;
@@ -292,6 +322,8 @@ void dxi_simplify_requirements(dxi_domain *domain)
         else if (premise.kind == DXI_REQUIRED && dxi_concerns_users(graph, premise.condition))
             add_conjuncts(&s, &s.entries, (entry){{premise.condition, premise.node, premise.reason}, i});
     }
+    if (s.entries.count > MANY_REQUIREMENTS)
+        drop_looser_bounds(&s);
     if (s.entries.count && s.entries.count <= MOST_REQUIREMENTS)
         simplify_entries(&s);
     for (size_t i = 0; i < s.entries.count; i++) {

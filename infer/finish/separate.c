@@ -88,6 +88,6 @@ static bool separate(dxi_domain *domain, const dx_expr *equation, dxi_expr_list 
 
 bool dxi_separate_symbols(dxi_domain *domain, const dx_expr *equation, dxi_expr_list *parts)
 {
-    const bool separated = separate(domain, equation, parts);
+    const bool separated = !dxi_is_overspent(domain->graph) && separate(domain, equation, parts);
     return !dxi_forgive(domain->graph->ctx, DX_ERR_DOMAIN) && separated && dxi_ok(domain->graph->ctx);
 }

@@ -7,6 +7,7 @@ enum {
     LONGEST_WALK = 1024,   /* Over a formula's nodes, to find its period. */
     LONGEST_SEARCH = 8192, /* For the least solution. */
     IRREGULAR_SPAN = 16,   /* Values past the first periods that may still be exceptions. */
+    SLOTS_A_STEP = 16,     /* Of a program that is run. */
     MOST_PARTS = 3         /* Runs of remainders, or of exceptions, that a reader can take in. */
 };
 #define FAR_AWAY (INT64_C(1) << 40)
@@ -63,6 +64,7 @@ static int64_t period_of(const dx_expr *formula)
 static bool works(const search *s, int64_t value)
 {
     const int64_t *shape = &value;
+    s->ctx->past_steps += 1 + dx_program_slot_count(s->program) / SLOTS_A_STEP;
     return dx_program_run(s->program, &shape, s->slots, NULL) == DX_OK;
 }
 

@@ -49,7 +49,8 @@ static bool are_equal(speller *s, const dx_expr *a, const dx_expr *b)
     dx_ctx *ctx = s->graph->ctx;
     if (a == b)
         return true;
-    if (s->failed_proofs == MOST_FAILED_PROOFS || s->sample_count == MOST_SAMPLES || !has_samples(s))
+    if (s->failed_proofs == MOST_FAILED_PROOFS || s->sample_count == MOST_SAMPLES ||
+        dxi_is_overspent(s->graph) || !has_samples(s))
         return false;
     for (size_t i = 0; i < s->sample_count; i++)
         if (dxi_at_sample(s->domain, &s->samples[i], a, NULL) !=

@@ -39,10 +39,9 @@ static bool can_fuse(dx_graph *graph, const dx_node *node)
         return false;
     if (!node->inferred || dx_graph_node(graph, node->index) != node)
         dxi_fail(graph->ctx, DX_ERR_ARGUMENT, "node %s is not one of the graph's", dxi_node_label(node));
-    for (const dxi_attr *attr = node->attrs; attr; attr = attr->next)
-        if (attr->kind == DXI_ATTR_BODY)
-            dxi_fail(graph->ctx, DX_ERR_ARGUMENT, "node %s has a body, so it cannot be fused",
-                     dxi_node_label(node));
+    if (dxi_has_body(node))
+        dxi_fail(graph->ctx, DX_ERR_ARGUMENT, "node %s has a body, so it cannot be fused",
+                 dxi_node_label(node));
     return dxi_ok(graph->ctx);
 }
 

@@ -8,6 +8,8 @@
 
 enum { DEEPEST_TYPE = 16, LONGEST_SIZE_NAME = 1024 /* It is printed again for every tensor. */ };
 
+enum { MOST_STEPS_FOR_A_NAME = 100000 };
+
 typedef struct type_reader type_reader;
 
 /* Gives the formula for a dim that has a name, or for one with neither name nor size if that is NULL. */
@@ -120,12 +122,16 @@ static bool is_input_size(const dx_onnx *model, const char *text)
 static const dx_expr *parse_formula(const dx_onnx *model, const char *text)
 {
     dx_ctx *ctx = model->ctx;
+    /* A file can hold many short names that take long to multiply out. */
+    const size_t steps = ctx->limits[DX_LIMIT_STEPS];
+    ctx->limits[DX_LIMIT_STEPS] = steps < MOST_STEPS_FOR_A_NAME ? steps : MOST_STEPS_FOR_A_NAME;
     const dx_expr *parsed = dx_parse(ctx, text);
     dx_exprs symbols = dx_expr_symbols(ctx, parsed);
     bool is_formula = !dx_expr_is_condition(parsed);
     for (size_t i = 0; i < symbols.count && is_formula; i++)
         is_formula = is_input_size(model, dx_expr_name(symbols.items[i]));
     const dx_expr *formula = is_formula ? dx_simplify(ctx, parsed) : NULL;
+    ctx->limits[DX_LIMIT_STEPS] = steps;
     if (ctx->status != DX_ERR_NOMEM)
         dx_ctx_clear(ctx);
     int64_t size = 0;

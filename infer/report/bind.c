@@ -6,6 +6,7 @@ enum {
     MOST_CANDIDATES = 4096, /* On each side of a bound value. */
     PROOF_COST = 64,        /* A proof counts as so many candidates. */
     MOST_SUGGESTIONS = 4,
+    MOST_ERRORS = 16,   /* The list of requirements still marks each one that fails. */
     FEW_CONDITIONS = 64 /* Among so few, those that bear on a size only through others count too. */
 };
 
@@ -140,6 +141,8 @@ static bool share_a_bound_size(const dx_report *report, const dx_expr *a, const 
 /* Once a size has broken one requirement, later ones were derived from what does not hold. */
 static bool is_new_cause(const dx_report *report, const dx_expr *condition)
 {
+    if (report->diagnostics.count - report->first_broken_size == MOST_ERRORS)
+        return false;
     for (size_t i = report->first_broken_size; i < report->diagnostics.count; i++)
         if (share_a_bound_size(report, condition, report->diagnostics.items[i].condition))
             return false;

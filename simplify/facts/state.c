@@ -3,6 +3,7 @@
 static void release(dxi_owned *owned)
 {
     dx_facts *facts = (dx_facts *)owned;
+    dxi_set_free(&facts->entries);
     dxi_arena_free(&facts->arena);
     dxi_arena_free(&facts->links);
     dxi_arena_free(&facts->problem);
@@ -21,7 +22,7 @@ dx_facts *dx_facts_new(dx_ctx *ctx)
                         .links = empty,
                         .problem = empty,
                         .ranges = empty,
-                        .entries = {.arena = &facts->arena},
+                        .entries = {.arena = &facts->arena, .on_heap = true},
                         .clock = 1,
                         .now = {.plain_version = 1, .latest_version = 1}};
     dxi_adopt(ctx, &facts->owned, release);

@@ -16,6 +16,7 @@ static dxi_outcome search_within_budget(dxi_problem *problem, dxi_effort effort)
     size_t left = budget;
     dxi_outcome outcome = dxi_search(problem, effort == DXI_WITNESS, &left);
     facts->proof_steps -= budget - left;
+    facts->ctx->past_steps += budget - left;
     return outcome;
 }
 
