@@ -103,3 +103,24 @@ const dx_expr *dxi_normal(dx_ctx *ctx, const dx_expr *expr)
         dxi_memo_of(expr)->normal = dxi_rebuild(ctx, expr, dxi_visit_normal, ctx);
     return expr->memo.normal;
 }
+
+const dx_expr *dxi_fixed_point(dx_ctx *ctx, const dx_expr *normal, dxi_visitor *visit, void *state,
+                               size_t most_rounds)
+{
+    dxi_expr_list forms = {0};
+    while (forms.count < most_rounds) {
+        const dx_expr *next = visit(state, normal);
+        if (next == normal)
+            break;
+        DXI_PUSH(&ctx->scratch, forms, normal);
+        dxi_step(ctx, forms.count);
+        for (size_t first = 0; first < forms.count; first++) {
+            if (forms.items[first] == next) {
+                dxi_sort(forms.items + first, forms.count - first);
+                return forms.items[first];
+            }
+        }
+        normal = next;
+    }
+    return normal;
+}

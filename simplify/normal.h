@@ -36,6 +36,11 @@ const dx_expr *dxi_visit_normal(void *ctx, const dx_expr *expr);
 /* Returns what `visit` does, or NULL if it finds that `expr` is defined nowhere. */
 const dx_expr *dxi_visit_if_defined(dx_ctx *ctx, const dx_expr *expr, dxi_visitor *visit, void *state);
 
+/* Applies `visit` until a form comes round again, and returns the least of that cycle, which the same call
+ * then gives back unchanged. After `most_rounds` it returns the last form. */
+const dx_expr *dxi_fixed_point(dx_ctx *ctx, const dx_expr *normal, dxi_visitor *visit, void *state,
+                               size_t most_rounds);
+
 /* Applies the kind of `expr` to what `visit` makes of its operands. It visits only those that would
  * be evaluated, and drops a branch that is defined nowhere. Memoising is the visitor's job. */
 const dx_expr *dxi_rebuild(dx_ctx *ctx, const dx_expr *expr, dxi_visitor *visit, void *state);

@@ -260,23 +260,17 @@ static const dx_expr *spell(speller *s, const dx_expr *normal)
     return spelling;
 }
 
-/* Rewrites that stop at a budget can leave a form that reads back as another, so this repeats until a
- * form comes round again, and takes the least of that cycle. That makes simplifying idempotent. */
+static const dx_expr *visit_respelled(void *ctx, const dx_expr *normal)
+{
+    return dxi_normal(ctx, spell(&(speller){.ctx = ctx}, normal));
+}
+
+/* Rewrites that stop at a budget can leave a form that reads back as another. Going on to a fixed point
+ * makes simplifying idempotent. */
 const dx_expr *dxi_spell(dx_ctx *ctx, const dx_expr *normal)
 {
-    speller s = {.ctx = ctx};
-    const dx_expr *forms[MOST_RESPELLINGS];
-    for (size_t count = 0; count < MOST_RESPELLINGS;) {
-        forms[count++] = normal;
-        normal = dxi_normal(ctx, spell(&s, normal));
-        for (size_t first = 0; first < count; first++) {
-            if (forms[first] == normal) {
-                dxi_sort(forms + first, count - first);
-                return spell(&s, forms[first]);
-            }
-        }
-    }
-    return spell(&s, normal);
+    return spell(&(speller){.ctx = ctx},
+                 dxi_fixed_point(ctx, normal, visit_respelled, ctx, MOST_RESPELLINGS));
 }
 
 const dx_expr *dxi_spell_short(dx_ctx *ctx, const dx_expr *normal)

@@ -3,9 +3,6 @@
 #include "simplify/prover/counterexample.h"
 #include "simplify/prover/samples.h"
 
-/* Shortening or respelling a formula can let it be reduced further, and the other way round. */
-enum { MOST_ROUNDS = 4 };
-
 /* A side with no interval bound is searched this far. */
 #define FURTHEST_BOUND (INT64_C(1) << 40)
 
@@ -14,17 +11,20 @@ static const dxi_results *cached(const dx_facts *facts, const dx_expr *expr)
     return expr && dxi_ok(facts->ctx) ? dxi_cached(facts, expr) : NULL;
 }
 
+static const dx_expr *visit_rewritten(void *state, const dx_expr *normal)
+{
+    dx_facts *facts = state;
+    const dx_expr *result = dxi_reduce(facts, normal);
+    if (dx_expr_is_condition(result))
+        result = dxi_shorten(facts, result);
+    return dxi_normal(facts->ctx, dxi_spell(facts->ctx, result));
+}
+
+/* Shortening or respelling a formula can let it be reduced further, and the other way round. Only the steps
+ * limit cuts this short, since a result that stopped part-way would change when simplified again. */
 static const dx_expr *rewrite_fully(dx_facts *facts, const dx_expr *normal)
 {
-    const dx_expr *result = normal, *before = NULL;
-    for (int round = 0; round < MOST_ROUNDS && result != before; round++) {
-        before = result;
-        result = dxi_reduce(facts, result);
-        if (dx_expr_is_condition(result))
-            result = dxi_shorten(facts, result);
-        result = dxi_normal(facts->ctx, dxi_spell(facts->ctx, result));
-    }
-    return result;
+    return dxi_fixed_point(facts->ctx, normal, visit_rewritten, facts, SIZE_MAX);
 }
 
 /* If using the facts runs into a limit, the canonical form is still a right answer. */

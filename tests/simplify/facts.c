@@ -49,6 +49,12 @@ Test(facts, remainders_make_divisions_exact)
     expect_rewrites(cases, DX_COUNT(cases));
 }
 
+Test(facts, a_long_run_of_rewrites_is_followed_to_its_end)
+{
+    static const rewrite cases[] = {{"n*n == n", "n**100", "n"}};
+    expect_rewrites(cases, DX_COUNT(cases));
+}
+
 Test(facts, ranges_and_relations_resolve_atoms)
 {
     static const rewrite cases[] = {
