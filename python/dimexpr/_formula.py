@@ -7,6 +7,7 @@ import numbers
 import operator
 import re
 from collections.abc import Callable
+from decimal import Decimal
 from fractions import Fraction
 from typing import Any, SupportsIndex, TypeAlias, Union, final
 
@@ -15,7 +16,7 @@ from ._errors import UndecidedError
 
 FormulaLike: TypeAlias = Union["Formula", str, SupportsIndex, Fraction]
 
-_NUMBER = re.compile(r"-?[0-9]+(/[0-9]+)?")
+_NUMBER = re.compile(r"(-?[0-9]+)(?:/([0-9]+))?")
 
 
 def text_of(value: object) -> _native.Text:
@@ -24,7 +25,7 @@ def text_of(value: object) -> _native.Text:
     if isinstance(value, str | bool | Fraction):
         return str(value), ()
     if hasattr(value, "__index__"):
-        return str(operator.index(value)), ()
+        return str(Decimal(operator.index(value))), ()
     raise TypeError(f"expected a Formula, its text, an int or a Fraction, not {type(value).__name__}")
 
 
@@ -34,11 +35,15 @@ def from_text(text: _native.Text) -> Formula:
     return formula
 
 
+def integer_in(text: str) -> int:
+    return int(Decimal(text))  # int() and str() stop at 4,300 digits, short of the integer-bits limit.
+
+
 def constant_in(text: str) -> int | Fraction | None:
     if text in ("True", "False"):
         return text == "True"
     if number := _NUMBER.fullmatch(text):
-        return Fraction(text) if number[1] else int(text)
+        return Fraction(integer_in(number[1]), integer_in(number[2])) if number[2] else integer_in(text)
     return None
 
 

@@ -10,7 +10,7 @@ from typing import Literal, SupportsIndex
 
 from . import _native
 from ._errors import UndecidedError
-from ._formula import Formula, FormulaLike, constant_in, from_text, text_of
+from ._formula import Formula, FormulaLike, constant_in, from_text, integer_in, text_of
 from ._options import Assumptions, Key, Limits, assumptions_of, limits_of, sizes_of
 
 
@@ -56,4 +56,6 @@ def evaluate(
 def prove(claim: Formula | str | bool, *, assume: Assumptions = (), limits: Limits | None = None) -> Proof:
     """Proves that the claim holds wherever the assumptions do, or finds sizes at which it fails."""
     verdict, point = _native.prove([text_of(claim), *assumptions_of(assume)], limits_of(limits))
-    return Proof(verdict, {name: int(value) for name, value in point} if verdict == "refuted" else None)
+    return Proof(
+        verdict, {name: integer_in(value) for name, value in point} if verdict == "refuted" else None
+    )

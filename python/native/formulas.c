@@ -26,26 +26,16 @@ static const dx_expr *combine(dx_ctx *ctx, const char *name, dx_exprs operands)
         const char *name;
         binary_function *function;
     } table[] = {
-        {"+", dx_add},
-        {"-", dx_sub},
-        {"*", dx_mul},
-        {"/", dx_div},
-        {"//", dx_floordiv},
-        {"%", dx_mod},
-        {"==", equal},
-        {"!=", unequal},
-        {"<", dx_lt},
-        {"<=", dx_le},
-        {">", dx_gt},
-        {">=", dx_ge},
-        {"&", dx_and},
-        {"|", dx_or},
-        {"max", dx_max},
-        {"min", dx_min},
-        {"broadcast", dx_broadcast},
-        {"ceildiv", dx_ceildiv},
+        {"+", dx_add}, {"-", dx_sub}, {"*", dx_mul},   {"/", dx_div}, {"//", dx_floordiv},
+        {"%", dx_mod}, {"==", equal}, {"!=", unequal}, {"<", dx_lt},  {"<=", dx_le},
+        {">", dx_gt},  {">=", dx_ge}, {"&", dx_and},   {"|", dx_or},  {"ceildiv", dx_ceildiv},
     };
+    /* These take any number of operands, and one call keeps them within the steps limit. */
+    static const char *const lists[] = {[DX_MAX] = "max", [DX_MIN] = "min", [DX_BROADCAST] = "broadcast"};
     const dx_expr *const *items = operands.items;
+    for (dx_kind kind = DX_MAX; kind <= DX_BROADCAST && operands.count > 1; kind++)
+        if (strcmp(lists[kind], name) == 0)
+            return dx_simplify(ctx, dx_make(ctx, kind, items, operands.count));
     if (strcmp(name, "where") == 0 && operands.count == 3)
         return dx_select(ctx, items[0], items[1], items[2]);
     if (strcmp(name, "~") == 0)

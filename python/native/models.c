@@ -93,16 +93,41 @@ static PyObject *size_object(dx_ctx *ctx, const void *type, size_t axis)
     return dx_expr_int64(size, &integer) ? PyLong_FromLongLong(integer) : formula_object(ctx, size);
 }
 
-static PyObject *value_object(dx_ctx *ctx, const void *graph, size_t index)
+static PyObject *type_object(dx_ctx *ctx, const dx_type *type)
 {
-    const dx_value *value = dx_graph_value(graph, index);
-    const dx_type *type = dx_value_type(value);
     const bool is_tensor = dx_type_kind_of(type) == DX_TYPE_TENSOR;
     const dx_exprs dims = dx_type_dims(type);
-    return Py_BuildValue("N(zNN)", text_object(dx_value_name(value)),
-                         is_tensor ? dx_dtype_name(dx_type_dtype(type)) : NULL,
+    return Py_BuildValue("zNN", is_tensor ? dx_dtype_name(dx_type_dtype(type)) : NULL,
                          dims.items ? tuple_object(ctx, type, dims.count, size_object) : Py_NewRef(Py_None),
                          text_object(dx_type_print(ctx, type)));
+}
+
+typedef struct value_source {
+    const dx_graph *graph;
+    PyObject *types; /* A dict by address, since very many values may share one long type. */
+} value_source;
+
+static PyObject *value_object(dx_ctx *ctx, const void *source, size_t index)
+{
+    const value_source *from = source;
+    const dx_value *value = dx_graph_value(from->graph, index);
+    PyObject *key = PyLong_FromVoidPtr((void *)dx_value_type(value));
+    PyObject *type = key ? Py_XNewRef(PyDict_GetItem(from->types, key)) : NULL;
+    if (key && !type) {
+        type = type_object(ctx, dx_value_type(value));
+        if (type && PyDict_SetItem(from->types, key, type) < 0)
+            Py_CLEAR(type);
+    }
+    Py_XDECREF(key);
+    return type ? Py_BuildValue("NN", text_object(dx_value_name(value)), type) : NULL;
+}
+
+static PyObject *values_object(dx_ctx *ctx, const dx_graph *graph)
+{
+    const value_source source = {graph, PyDict_New()};
+    PyObject *values = tuple_object(ctx, &source, dx_graph_value_count(graph), value_object);
+    Py_XDECREF(source.types);
+    return values;
 }
 
 static PyObject *node_object(const dx_node *node)
@@ -146,8 +171,7 @@ static PyObject *report_object(const request *r)
     PyObject *text = text_object(dx_report_text(r->report, 0));
     return Py_BuildValue(
         "NNNNNNN", text, tuple_object(ctx, graph, dx_graph_input_count(graph), input_name),
-        tuple_object(ctx, graph, dx_graph_output_count(graph), output_name),
-        tuple_object(ctx, graph, dx_graph_value_count(graph), value_object),
+        tuple_object(ctx, graph, dx_graph_output_count(graph), output_name), values_object(ctx, graph),
         tuple_object(ctx, graph, dx_graph_requirement_count(graph), kept_object),
         tuple_object(ctx, r->report, dx_report_settled_count(r->report), settled_object),
         tuple_object(ctx, r->report, dx_report_diagnostic_count(r->report), diagnostic_object));

@@ -143,6 +143,18 @@ def test_evaluate_gives_plain_values():
     assert [type(value) for value in values] == [int, Fraction, bool, int]
 
 
+def test_integers_cross_up_to_the_limit():
+    vast = 2**16000
+    assert dimexpr.evaluate(n + 1, {"n": vast}) - vast == 1
+    assert hash(Formula(vast)) == hash(vast)
+    with pytest.raises(dimexpr.LimitError, match="integer-bits"):
+        Formula(vast**2)
+
+
+def test_a_maximum_of_thousands_is_one_operation():
+    assert len(dimexpr.maximum(*(f"a{i}" for i in range(5000))).symbols) == 5000
+
+
 def test_prove():
     assert dimexpr.prove(n * m >= n, assume=m >= 1) == dimexpr.Proof("proved")
     refuted = dimexpr.prove(n // 2 * 2 == n, assume=n > 2**80)
