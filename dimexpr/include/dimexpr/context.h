@@ -3,6 +3,7 @@
  * These rules hold for every dimexpr header.
  * - The context owns all that is made in it, until dx_ctx_free(), unless a declaration names
  *   another function that frees the object. Arrays and strings passed in are borrowed for the call.
+ * - Objects that are passed to one call must come from one context. That is seldom checked.
  * - A call that fails records a status and a message in the context and returns NULL, that status
  *   or "unknown". Until dx_ctx_clear(), later calls do nothing, accept the NULLs that earlier ones
  *   returned, and fail too. So build a whole formula or graph, and ask dx_ctx_status() once. Where a
@@ -10,7 +11,8 @@
  * - Any call that takes a context, or an object with one, can fail with DX_ERR_NOMEM or
  *   DX_ERR_LIMIT, and with DX_ERR_ARGUMENT for an unexpected NULL. Declarations list the rest.
  * - A callback's `payload` is kept as it is, so it must last as long as the callback may be called.
- * - Later releases may add values at the end of any enum, so give a switch a default.
+ * - Later releases may add values at the end of any enum, so give a switch a default. A struct that
+ *   may gain fields says so, and only the library makes one. The other structs never change.
  * - The library never prints, exits or aborts. */
 #ifndef DIMEXPR_CONTEXT_H
 #define DIMEXPR_CONTEXT_H
@@ -68,7 +70,8 @@ typedef enum dx_limit {
     DX_LIMIT_GRAPH_STEPS    /**< Steps of all calls for one graph. Past it, a warning and unknown shapes. */
 } dx_limit;
 
-/** Resizes `block` as realloc() does, or frees it and returns NULL when `size` is 0. */
+/** Resizes `block`, which may be NULL, as realloc() does: NULL is a refusal that leaves the block as it
+ *  was. When `size` is 0 it frees the block and returns NULL. */
 typedef void *dx_allocator(void *payload, void *block, size_t size);
 
 /** Returns the library's version, such as "1.0.0". The string is static. */
@@ -82,11 +85,12 @@ DX_API const char *dx_status_text(dx_status status);
 DX_API dx_ctx *dx_ctx_new(void);
 
 /** As dx_ctx_new(), with memory from `allocator`, which must outlive the context. Only GMP's own
- *  working space, which DX_LIMIT_INTEGER_BITS bounds, comes from elsewhere. */
+ *  working space, which DX_LIMIT_INTEGER_BITS bounds, and the C library's, for sorting and for
+ *  files, come from elsewhere. Returns NULL if `allocator` is NULL or refuses. */
 DX_API dx_ctx *dx_ctx_new_with_allocator(dx_allocator *allocator, void *payload);
 
 /** Returns the context's allocator and stores its payload, for objects that outlive the context.
- *  Returns NULL for a NULL context. */
+ *  Returns NULL for a NULL context. `payload` must not be NULL. */
 DX_API dx_allocator *dx_ctx_allocator(const dx_ctx *ctx, void **payload);
 
 /** Frees the context and all that it owns. Accepts NULL. */
@@ -95,14 +99,16 @@ DX_API void dx_ctx_free(dx_ctx *ctx);
 /** Returns the first failure since the context was made or last cleared, else DX_OK. */
 DX_API DX_NODISCARD dx_status dx_ctx_status(const dx_ctx *ctx);
 
-/** Returns that failure's message, or "". It is valid until the context is cleared or freed. */
+/** Returns that failure's message, or "". It is valid until the context is cleared or freed.
+ *  The wording may change between releases. */
 DX_API const char *dx_ctx_message(const dx_ctx *ctx);
 
 /** Records a failure, unless there is one already or `status` is DX_OK, and returns the context's status.
  *  It lets code that builds on dimexpr, as the kernels do, fail in the same way. */
 DX_API dx_status dx_ctx_fail(dx_ctx *ctx, dx_status status, const char *format, ...) DX_PRINTF(3, 4);
 
-/** Forgets the failure. Expressions made before it stay valid. */
+/** Forgets the failure. Expressions, types and facts stay valid. A graph, report or program builder
+ *  in which a call failed may lack what that call was adding, so start it afresh. Accepts NULL. */
 DX_API void dx_ctx_clear(dx_ctx *ctx);
 
 /** Returns a limit's value, or 0 if there is no such limit. */

@@ -33,14 +33,15 @@ DX_API dx_group *dx_group_new(dx_graph *graph, const dx_node *const *nodes, size
 /** Frees the group and its graph early. Accepts NULL. */
 DX_API void dx_group_free(dx_group *group);
 
-/** Returns the group as a graph of its own, which the group owns. Its inputs are the outside inputs,
- *  constants too, in the order of first use. Its facts relate the symbols. It has no outputs marked. */
+/** Returns the group as a graph of its own, which the group owns, so do not free it. Its inputs are the
+ *  outside inputs, constants too, in the order of first use. Its facts relate the symbols. It has no
+ *  outputs marked. */
 DX_API dx_graph *dx_group_graph(const dx_group *group);
 
 /** Returns the value of dx_group_graph() for one that the nodes use or make, else NULL. */
 DX_API const dx_value *dx_group_value(const dx_group *group, const dx_value *outer);
 
-/** Returns the value of the outer graph that is the group's input `index`. */
+/** Returns the value of the outer graph that is the group's input `index`. It dies with that graph. */
 DX_API const dx_value *dx_group_outer_input(const dx_group *group, size_t index);
 
 /** Every symbol in the group's types has one binding, which the group owns. */
@@ -55,7 +56,8 @@ DX_API dx_program_builder *dx_group_program(dx_group *group);
 typedef struct dx_cases dx_cases;
 
 /** Splits each undecided broadcast in the graph's shapes three ways: equal, left is 1, right is 1.
- *  Cases that the facts rule out are left out. Returns NULL with DX_ERR_LIMIT past `most` cases. */
+ *  Cases that the facts rule out are left out. Returns NULL with DX_ERR_LIMIT past `most` cases,
+ *  and with DX_ERR_SHAPE if no case is left. The cases do not need the graph. */
 DX_API dx_cases *dx_split_broadcasts(dx_graph *graph, size_t most);
 
 DX_API size_t dx_case_count(const dx_cases *cases);

@@ -1,8 +1,9 @@
 /* A graph that infers each node's outputs as the node is added. It knows no file format.
  *
  * A fault in the graph is a diagnostic, not a failure of the context, and inference goes on.
- * The graph owns its values, nodes, requirements and diagnostics. Accessors accept NULL and an
- * index past the end, and then return NULL or 0. */
+ * The graph owns its values, nodes, requirements and diagnostics, and their text. A value or node may be
+ * used only with the graph that made it. Accessors accept NULL and an index past the end, and then
+ * return NULL or 0. */
 #ifndef DIMEXPR_GRAPH_H
 #define DIMEXPR_GRAPH_H
 
@@ -26,13 +27,14 @@ DX_API dx_ctx *dx_graph_ctx(const dx_graph *graph);
 
 /* Building. */
 
-/** Declares a value that is given at run time. Returns NULL on failure. */
+/** Declares a value that is given at run time. `name` may be NULL, here and below, and need not be
+ *  unique. Returns NULL on failure. */
 DX_API const dx_value *dx_graph_add_input(dx_graph *graph, const char *name, const dx_type *type);
 
 /** Declares a value that is fixed before run time, such as a weight. Returns NULL on failure. */
 DX_API const dx_value *dx_graph_add_constant(dx_graph *graph, const char *name, const dx_type *type);
 
-/** Marks a value as a result of the graph. */
+/** Marks a value as a result of the graph. Returns the context's status. */
 DX_API dx_status dx_graph_add_output(dx_graph *graph, const dx_value *value);
 
 /** Assumes a condition, as dx_facts_assume() does. */
@@ -73,24 +75,27 @@ DX_API void dx_node_set_body(dx_node *node, const char *name, size_t argument_co
 /** Runs the operator's rule and adds the node, with `count` outputs. `names` may be NULL; an empty
  *  name is an omitted output. Returns DX_ERR_SHAPE, with a diagnostic and outputs of unknown shape,
  *  if the node can never run; the context does not fail. An operator with no rule gives a warning and
- *  DX_OK. A second call on one node is DX_ERR_ARGUMENT. */
+ *  DX_OK, as does work past DX_LIMIT_GRAPH_STEPS; requirements may then be missing. A second call on
+ *  one node is DX_ERR_ARGUMENT. */
 DX_API dx_status dx_node_infer(dx_node *node, const char *const *names, size_t count);
 
 /** Starts a trial. Trials nest, and each ends with one of the next two calls. If this call fails no
  *  trial starts, and those calls would end an outer one. */
 DX_API dx_status dx_graph_try(dx_graph *graph);
-/** Keeps what the trial added. */
+/** Keeps what the trial added. This call and the next cannot fail, and do nothing with no trial open. */
 DX_API void dx_graph_commit(dx_graph *graph);
 /** Drops the trial's nodes, values, facts, requirements and diagnostics, whose pointers die. */
 DX_API void dx_graph_rollback(dx_graph *graph);
 
 /** Simplifies every type and requirement under all that is now known, gives each size one spelling
- *  and drops requirements that others imply. More nodes may follow. DX_ERR_ARGUMENT in a trial. */
+ *  and drops requirements that others imply. More nodes may follow. DX_ERR_ARGUMENT in a trial
+ *  or a body. */
 DX_API dx_status dx_graph_finish(dx_graph *graph);
 
 /* Reading. */
 
-/** Returns the assumptions and kept requirements, for asking questions. The graph owns them. */
+/** Returns the assumptions and kept requirements, for asking questions. The graph owns them, so do
+ *  not free them, and pop each scope that you push before the graph is used again. */
 DX_API dx_facts *dx_graph_facts(dx_graph *graph);
 
 DX_API size_t dx_graph_input_count(const dx_graph *graph);
@@ -105,6 +110,7 @@ DX_API const dx_node *dx_graph_node(const dx_graph *graph, size_t index);
 
 /** Returns the value's name, or "". */
 DX_API const char *dx_value_name(const dx_value *value);
+/** Returns what is known so far. Later nodes and dx_graph_finish() may give the value another type. */
 DX_API const dx_type *dx_value_type(const dx_value *value);
 /** Returns the node that makes the value, or NULL for an input or a constant. */
 DX_API const dx_node *dx_value_producer(const dx_value *value);
@@ -123,7 +129,7 @@ typedef struct dx_ints {
     size_t count;
 } dx_ints;
 
-/** Returns an attribute of integers, a single one as a list of one; otherwise no list. */
+/** Returns an attribute of integers, a single one as a list of one; otherwise no list. The node owns it. */
 DX_API dx_ints dx_node_ints(const dx_node *node, const char *name);
 /** Returns an attribute that is one float or one integer; otherwise `fallback`. */
 DX_API double dx_node_float(const dx_node *node, const char *name, double fallback);
@@ -131,8 +137,8 @@ DX_API double dx_node_float(const dx_node *node, const char *name, double fallba
 /** A condition that the sizes must meet. Later releases may add fields at the end. */
 typedef struct dx_requirement {
     const dx_expr *condition;
-    const dx_node *node;
-    const char *reason; /**< The rule that it comes from, in words. */
+    const dx_node *node; /**< It may stand in a body, and so not be listed. */
+    const char *reason;  /**< The rule that it comes from, in words. */
 } dx_requirement;
 
 typedef enum dx_severity { DX_SEVERITY_ERROR, DX_SEVERITY_WARNING } dx_severity;
@@ -157,7 +163,8 @@ DX_API const dx_diagnostic *dx_graph_diagnostic(const dx_graph *graph, size_t in
 
 /** Returns a builder that reads the shapes of the graph's inputs, in order, and checks the
  *  assumptions and requirements on them. Add the formulas to compute, then compile it. An input
- *  that is not a tensor of known rank is read as having no sizes. Returns NULL on failure. */
+ *  that is not a tensor of known rank is read as having no sizes. The context owns the builder, which
+ *  does not need the graph. Returns NULL on failure. */
 DX_API dx_program_builder *dx_graph_program(dx_graph *graph);
 
 DX_END_DECLS

@@ -1,10 +1,11 @@
 /* Writing a shape rule. Built-in and custom rules use the same helpers.
  *
  * A rule reads its inputs, states what it requires of them and sets its outputs. It *stops* when it
- * finds an error, needs something that is unknown, or the context fails. Helpers then do nothing and
- * return harmless values (NULL, 0, an empty shape), so a rule needs a check only before it indexes
- * a list. Outputs that were not set keep their dtype and have an unknown rank. What helpers return
- * is valid until the rule returns; formulas and types last as long as the context. */
+ * finds an error, needs something that is unknown, passes DX_LIMIT_GRAPH_STEPS, or the context fails.
+ * Helpers then do nothing and return harmless values (NULL, 0, an empty shape), so a rule needs a check
+ * only before it indexes a list. Outputs that were not set keep their dtype and have an unknown rank.
+ * What helpers return is valid until the rule returns; formulas and types last as long as the context.
+ * `site` must not be NULL. */
 #ifndef DIMEXPR_RULE_H
 #define DIMEXPR_RULE_H
 
@@ -15,7 +16,8 @@ DX_BEGIN_DECLS
 /** One node while its rule runs. */
 typedef struct dx_site dx_site;
 
-/** Infers one node. `site` dies when it returns. */
+/** Infers one node. `site` dies when it returns. It must not clear the context or change the graph.
+ *  DX_ERR_SHAPE or DX_ERR_DOMAIN in the context becomes the node's error; any other failure stands. */
 typedef void dx_rule(dx_ctx *ctx, dx_site *site);
 
 /** Registers a rule in this context, in place of any other of that name.

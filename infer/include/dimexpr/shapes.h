@@ -20,8 +20,9 @@ DX_API dx_answer dx_same_product(dx_facts *facts, dx_exprs a, const int64_t *a_a
 /** Says whether two sizes broadcast together. */
 DX_API dx_answer dx_can_broadcast(dx_facts *facts, const dx_expr *a, const dx_expr *b);
 
-/* Rules. Each fills `*result`. Where it has a `requirement`, that gets the condition under which
- * the result holds. One that can never hold fails the context with DX_ERR_SHAPE. */
+/* Rules. Each fills `*result`. Where it has a `requirement`, that gets, unless NULL, the condition
+ * under which the result holds. One that can never hold fails the context with DX_ERR_SHAPE. An unknown
+ * rank is DX_ERR_ARGUMENT. */
 
 /** The shape of any reduction, variance included. No axes means all of them. A negative axis counts
  *  from the end; a repeated one or one out of range is DX_ERR_SHAPE. */

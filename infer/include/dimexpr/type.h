@@ -77,21 +77,23 @@ DX_API const dx_type *dx_tensor_type(dx_ctx *ctx, dx_dtype dtype, const dx_shape
 DX_API const dx_type *dx_type_with_contents(dx_ctx *ctx, const dx_type *tensor,
                                             const dx_expr *const *elements, size_t count);
 
-/** Returns a list of exactly these items. */
+/** Returns a list of these items. Of items that are containers it keeps only their number and what they
+ *  have in common. */
 DX_API const dx_type *dx_list_type(dx_ctx *ctx, const dx_type *const *items, size_t count);
 
 /** Reads `float32[batch, 3, 2*n + 1]`. Without a dtype it is unknown; without brackets the rank is.
  *  DX_ERR_SYNTAX for anything else. */
 DX_API const dx_type *dx_type_parse(dx_ctx *ctx, const char *text);
 
-/* Inspecting. These accept NULL, as a type of which nothing is known. */
+/* Inspecting. These accept NULL, as a type of which nothing is known. The context owns what they return. */
 
 DX_API dx_type_kind dx_type_kind_of(const dx_type *type);
 
 /** Returns a tensor's dtype or a map's key dtype. */
 DX_API dx_dtype dx_type_dtype(const dx_type *type);
 
-/** Returns a tensor's sizes, or no list if its rank is unknown. */
+/** Returns a tensor's sizes, or no list if its rank is unknown. In what a container holds, a size that
+ *  is unknown, or differs between items, is NULL. */
 DX_API dx_exprs dx_type_dims(const dx_type *type);
 
 /** Returns a tensor's elements, or no list if they are not tracked. */

@@ -53,11 +53,12 @@ DX_API dx_status dx_facts_push(dx_facts *facts);
 DX_API void dx_facts_pop(dx_facts *facts);
 
 /** Assumes a condition. If it is shown never to hold beside the others, it is left out and the call
- *  returns DX_ERR_CONTRADICTION. That is an answer, so the context does not fail. */
+ *  returns DX_ERR_CONTRADICTION. That is an answer, so the context does not fail. Past a limit the
+ *  condition is accepted but may go unused in proofs. DX_ERR_ARGUMENT for a number. */
 DX_API dx_status dx_facts_assume(dx_facts *facts, const dx_expr *condition);
 
 /** After DX_ERR_CONTRADICTION, returns the conditions that cause it, as they were given, the
- *  refused one last. The list is valid until the facts change. */
+ *  refused one last. The list is valid until the facts change. At other times it is empty. */
 DX_API dx_exprs dx_facts_conflict(dx_facts *facts);
 
 /** After DX_ERR_CONTRADICTION, makes it the context's failure, with a message that names those
@@ -75,7 +76,8 @@ DX_API dx_range dx_facts_bounds(dx_facts *facts, const dx_expr *expr);
 /** Returns the strongest order of `a` to `b` that can be proved; DX_ORDER_UNKNOWN on failure. */
 DX_API dx_order dx_facts_compare(dx_facts *facts, const dx_expr *a, const dx_expr *b);
 
-/** Says whether a condition holds always or never; DX_MAYBE on failure. */
+/** Says whether a condition holds always or never; DX_MAYBE on failure, and past a limit, which
+ *  does not fail the context. DX_ERR_ARGUMENT for a number. */
 DX_API dx_answer dx_facts_decide(dx_facts *facts, const dx_expr *condition);
 
 /** Proves a claim or refutes it. On DX_REFUTED, `counterexample`, unless NULL, gets a value for every

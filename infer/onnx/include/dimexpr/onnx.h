@@ -23,13 +23,14 @@ DX_API dx_onnx *dx_onnx_read(dx_ctx *ctx, const void *bytes, size_t size);
 DX_API dx_status dx_onnx_set_input(dx_onnx *model, const char *name, const dx_type *type);
 
 /** Adds the model's inputs, weights, nodes and outputs to a graph of the same context. Faults in
- *  shapes become the graph's diagnostics, and give DX_OK. Call dx_graph_finish() next. */
+ *  shapes become the graph's diagnostics, and give DX_OK. Call dx_graph_finish() next. DX_ERR_FORMAT for
+ *  a fault in the file that shows only now, such as a malformed declared type. */
 DX_API dx_status dx_onnx_build(dx_onnx *model, dx_graph *graph);
 
 /** Returns a report on the model that has yet to run, or NULL on failure. */
 DX_API dx_report *dx_onnx_report(dx_onnx *model);
 
-/** Takes the next bytes of a model. Returns false to give up. */
+/** Takes the next bytes of a model, which are borrowed for the call. Returns false to give up. */
 typedef bool dx_onnx_sink(void *payload, const void *bytes, size_t size);
 
 /** Writes the model with the types of `graph`, which was built from it, in its value_info and on its

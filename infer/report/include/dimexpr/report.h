@@ -34,10 +34,11 @@ DX_API dx_status dx_report_run(dx_report *report);
 /* Reading. Before a run, or after one that failed the context, these return NULL or 0. */
 
 /** Returns the finished graph under the assumptions, and at the bound sizes unless they break a
- *  requirement. The report owns it. */
+ *  requirement. The report owns it, so do not free it. */
 DX_API dx_graph *dx_report_graph(const dx_report *report);
 
-/** The graph's diagnostics, and an error for each requirement that the bound sizes break. */
+/** The graph's diagnostics, and an error for each of the first few causes for which the bound sizes
+ *  break a requirement. The report owns these and the next. */
 DX_API size_t dx_report_diagnostic_count(const dx_report *report);
 DX_API const dx_diagnostic *dx_report_diagnostic(const dx_report *report, size_t index);
 
