@@ -44,6 +44,8 @@ static void thin_diagnostics(dx_graph *graph, const dx_node *node, dx_severity s
 {
     enum { MOST_OF_ONE_NODE = 32 };
     size_t kept = graph->outer_diagnostics, seen = 0;
+    if (graph->diagnostics.count - kept <= MOST_OF_ONE_NODE)
+        return;
     for (size_t i = kept; i < graph->diagnostics.count; i++) {
         const dx_diagnostic diagnostic = graph->diagnostics.items[i];
         if (diagnostic.severity != severity || ++seen <= MOST_OF_ONE_NODE)

@@ -71,6 +71,23 @@ Test(models, a_fault_in_a_function_is_not_shown_for_every_call)
     cr_expect_str_eq(dx_report_diagnostic(report, 32)->message, "992 more like these are not shown");
 }
 
+Test(models, bound_sizes_give_only_so_many_errors)
+{
+    enum { SIZES = 20 };
+    dxi_buffer graph = {.arena = &ctx->arena}, text = graph;
+    /* clang-format off */
+    for (int i = 0; i < SIZES; i++)
+        dxi_append_format(&graph, INPUT("x%d", FLOATS(NAMED("%c"))) NODE("MatMul", IN("x%d") IN("w") OUT("y%d")),
+                          i, 'a' + i, i, i);
+    /* clang-format on */
+    dxi_append_format(&text, MODEL(INPUT("w", FLOATS(SIZE(3))) "%s"), dxi_buffer_text(&graph));
+    dx_report *report = report_on(dxi_buffer_text(&text));
+    for (int i = 0; i < SIZES; i++)
+        dx_report_bind(report, (char[]){(char)('a' + i), 0}, 4);
+    cr_expect_eq(dx_report_run(report), DX_ERR_SHAPE, "%s", dx_ctx_message(ctx));
+    cr_expect_eq(dx_report_diagnostic_count(report), 16);
+}
+
 Test(models, a_name_that_is_costly_to_multiply_out_stays_a_name)
 {
     dx_report *report = report_on(MODEL(INPUT("x", FLOATS(NAMED("a") NAMED("(a+1)**255"))) OUTPUT("x")));
