@@ -35,7 +35,8 @@ void dxi_set_free(dxi_set *set)
 
 static bool is_full(const dxi_set *set)
 {
-    return set->count >= (set->capacity < LARGE_CAPACITY ? set->capacity / 2 : set->capacity / 4 * 3);
+    return 2 * set->count >= set->capacity &&
+           (set->capacity < LARGE_CAPACITY || 4 * set->count >= 3 * set->capacity);
 }
 
 static bool grow(dxi_set *set)
