@@ -27,7 +27,17 @@ static const dx_expr *rewrite_fully(dx_facts *facts, const dx_expr *normal)
     return dxi_fixed_point(facts->ctx, normal, visit_rewritten, facts, SIZE_MAX);
 }
 
-/* If using the facts runs into a limit, the canonical form is still a right answer. */
+/* A right answer when using the facts runs into a limit. It is recorded as its own result too, or
+ * simplifying it would go on from the work that is cached, and change it. */
+static const dx_expr *settle_for_canonical(dx_facts *facts, const dx_expr *normal)
+{
+    const dx_expr *canonical = dxi_spell(facts->ctx, normal);
+    dxi_results *results = dxi_results_of(facts, canonical);
+    if (!results->simplified)
+        results->simplified = canonical;
+    return results->simplified;
+}
+
 static const dx_expr *simplify(dx_facts *facts, const dx_expr *expr)
 {
     dx_ctx *ctx = facts->ctx;
@@ -39,7 +49,7 @@ static const dx_expr *simplify(dx_facts *facts, const dx_expr *expr)
     dxi_forgive_or_raise(ctx, DX_ERR_LIMIT);
     if (!results->simplified) {
         ctx->steps = steps;
-        results->simplified = dxi_spell(ctx, normal);
+        results->simplified = settle_for_canonical(facts, normal);
     }
     return results->simplified;
 }

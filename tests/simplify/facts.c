@@ -55,6 +55,25 @@ Test(facts, a_long_run_of_rewrites_is_followed_to_its_end)
     expect_rewrites(cases, DX_COUNT(cases));
 }
 
+Test(facts, a_result_that_the_steps_limit_cut_short_stays_as_it_is)
+{
+    size_t cut_short = 0;
+    for (size_t steps = 1000; steps < 1000000; steps += steps / 2) {
+        dx_ctx *own = dx_ctx_new();
+        dx_facts *known = dx_facts_new(own);
+        dx_facts_assume(known, dx_parse(own, "n*n == n"));
+        const dx_expr *product = dx_parse(own, "n**50*(n**50 + 1) - n**50"),
+                      *power = dx_simplify(own, product);
+        dx_ctx_set_limit(own, DX_LIMIT_STEPS, steps);
+        const dx_expr *once = dx_facts_simplify(known, product);
+        cr_assert_not_null(once, "%s", dx_ctx_message(own));
+        cr_expect_eq(dx_facts_simplify(known, once), once, "with %zu steps", steps);
+        cut_short += once == power;
+        dx_ctx_free(own);
+    }
+    cr_expect_gt(cut_short, 0);
+}
+
 Test(facts, ranges_and_relations_resolve_atoms)
 {
     static const rewrite cases[] = {
