@@ -58,7 +58,7 @@ SIGNATURES = {
     "bench_isa": (c_char_p, []),
     "bench_read": (c_uint64, [c_void_p, c_size_t]),
     "bench_device_name": (c_char_p, []),
-    "bench_device_new": (c_void_p, [c_size_t]),
+    "bench_device_new": (c_void_p, [c_size_t, c_char_p, c_size_t]),
     "bench_device_free": (None, [c_void_p]),
     "bench_device_copy": (None, [c_void_p, c_void_p, c_size_t, c_int]),
     "bench_device_wait": (None, []),

@@ -109,15 +109,12 @@ const char *bench_device_name(void)
     return cudaGetDeviceProperties(&properties, 0) == cudaSuccess ? properties.name : NULL;
 }
 
-void *bench_device_new(size_t bytes)
+void *bench_device_new(size_t bytes, const void *pattern, size_t pattern_bytes)
 {
-    static float noise[1 << 18];
-    for (size_t i = 0; i < DX_COUNT(noise); i++)
-        noise[i] = (float)((uint32_t)(i * i) * 2654435761U) * 0x1p-32F;
     void *block = NULL;
     check(cudaMalloc(&block, bytes));
-    for (size_t at = 0; at < bytes; at += sizeof noise)
-        check(cudaMemcpy((char *)block + at, noise, bytes - at < sizeof noise ? bytes - at : sizeof noise,
+    for (size_t at = 0; at < bytes; at += pattern_bytes)
+        check(cudaMemcpy((char *)block + at, pattern, bytes - at < pattern_bytes ? bytes - at : pattern_bytes,
                          cudaMemcpyHostToDevice));
     return block;
 }

@@ -20,8 +20,8 @@ DX_API uint64_t bench_read(const void *data, size_t bytes);
 
 /* The rest exist only in a build with CUDA. The name is NULL if there is no device. */
 DX_API const char *bench_device_name(void);
-/* Returns device memory that is filled with float32 noise. */
-DX_API void *bench_device_new(size_t bytes);
+/* Returns device memory that is filled with copies of the pattern. */
+DX_API void *bench_device_new(size_t bytes, const void *pattern, size_t pattern_bytes);
 DX_API void bench_device_free(void *block);
 DX_API void bench_device_copy(void *to, const void *from, size_t bytes, int repeats);
 DX_API void bench_device_wait(void);

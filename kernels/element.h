@@ -8,6 +8,7 @@
 #include <math.h>
 
 #ifdef __CUDACC__
+#include <cuda_fp16.h>
 #define DXI_INLINE static __host__ __device__ __forceinline__
 #else
 #define DXI_INLINE static inline __attribute__((always_inline, unused))
@@ -125,10 +126,14 @@ DXI_INLINE uint32_t dxi_to_float32(float real)
 /* Selects rather than branches, so that loops over it vectorise. */
 DXI_INLINE float dxi_from_float16(uint32_t bits)
 {
+#ifdef __CUDA_ARCH__
+    return __half2float(__ushort_as_half((unsigned short)bits));
+#else
     const uint32_t magnitude = bits & 0x7fffU;
     const uint32_t normal = (magnitude << 13) + ((magnitude >= 0x7c00U ? 255U - 31U : 127U - 15U) << 23);
     const uint32_t subnormal = dxi_to_float32((float)(int32_t)magnitude * 0x1p-24F);
     return dxi_from_float32((magnitude < 0x400U ? subnormal : normal) | (bits & 0x8000U) << 16);
+#endif
 }
 
 /* Rounds once, to nearest even, into a 16-bit float with that many bits of fraction. */

@@ -107,7 +107,7 @@ DXI_INLINE dxi_state dxi_empty_state(dxi_fold fold)
     return state;
 }
 
-DXI_INLINE void dxi_add(dxi_fold fold, dxi_state *state, dxi_word element)
+DXI_INLINE void dxi_accumulate(dxi_fold fold, dxi_state *state, dxi_word element)
 {
     if (fold == DXI_MOMENTS) {
         const double deviation = element.real - state->shift;
@@ -139,7 +139,7 @@ DXI_INLINE double dxi_rough_inverse(double count)
 }
 
 /* `count`, which is not 0, is how many elements the state has taken in all. */
-DXI_INLINE void dxi_settle(dxi_fold fold, dxi_state *state, double count)
+DXI_INLINE void dxi_settle_sums(dxi_fold fold, dxi_state *state, double count)
 {
     if (fold == DXI_MOMENTS)
         dxi_move_shift(state, state->shift + state->residual * dxi_rough_inverse(count), count);

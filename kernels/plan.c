@@ -25,13 +25,13 @@ static int add_tensor(planner *p, const dx_value *value, int source)
     const dx_exprs dims = dx_type_dims(type);
     const dx_dtype dtype = dx_type_dtype(type);
     const int index = p->plan->tensor_count++;
-    dxi_tensor *tensor = &p->plan->tensors[index];
+    dxi_planned_tensor *tensor = &p->plan->tensors[index];
     p->values[index] = value;
-    *tensor = (dxi_tensor){.dtype = dxi_to_dlpack(dtype),
-                           .origin = source == DXI_NO_INDEX ? index : p->plan->tensors[source].origin,
-                           .output = DXI_NO_INDEX,
-                           .rank = (int)dims.count,
-                           .source = source};
+    *tensor = (dxi_planned_tensor){.dtype = dxi_to_dlpack(dtype),
+                                   .origin = source == DXI_NO_INDEX ? index : p->plan->tensors[source].origin,
+                                   .output = DXI_NO_INDEX,
+                                   .rank = (int)dims.count,
+                                   .source = source};
     if (!dims.items)
         dx_ctx_fail(p->ctx, DX_ERR_ARGUMENT, "'%s' is not a tensor of known rank", dx_value_name(value));
     if (dtype != DX_DTYPE_UNKNOWN && !tensor->dtype.bits)
@@ -69,7 +69,7 @@ static int tensor_for(planner *p, const dx_value *value)
 
 static void describe_mismatch(planner *p, int index, const char *role, int position)
 {
-    dxi_tensor *tensor = &p->plan->tensors[index];
+    dxi_planned_tensor *tensor = &p->plan->tensors[index];
     const char *type = dx_type_print(p->ctx, dx_value_type(p->values[index]));
     const size_t room = sizeof tensor->mismatch;
     if (type && (size_t)snprintf(tensor->mismatch, room, "%s %d must be %s", role, position, type) >= room)
@@ -129,7 +129,7 @@ dx_plan *dx_plan_new(dx_graph *graph)
 
     void *payload;
     dx_allocator *allocator = dx_ctx_allocator(p.ctx, &payload);
-    p.plan = allocator(payload, NULL, sizeof(dx_plan) + most * sizeof(dxi_tensor));
+    p.plan = allocator(payload, NULL, sizeof(dx_plan) + most * sizeof(dxi_planned_tensor));
     if (!p.plan) {
         dx_ctx_fail(p.ctx, DX_ERR_NOMEM, "out of memory for a plan");
         return NULL;

@@ -19,7 +19,7 @@ typedef struct dxi_reduction {
     double correction;
 } dxi_reduction;
 
-typedef struct dxi_tensor {
+typedef struct dxi_planned_tensor {
     DLDataType dtype; /* Of 0 bits if it is whatever dtype the input `origin` turns out to have. */
     int origin;       /* The input that it derives from. */
     int output;       /* Its place among the outputs; with none, and a source, it lives in the workspace. */
@@ -29,14 +29,14 @@ typedef struct dxi_tensor {
     dxi_reduction reduction;     /* With no axes, the source is broadcast instead. */
     bool needs_alignment;        /* A reduction reads or writes it. */
     char mismatch[192];          /* What to say when a tensor that is given for it does not fit. */
-} dxi_tensor;
+} dxi_planned_tensor;
 
 struct dx_plan {
     dx_allocator *allocator;
     void *payload;
     dx_program *program;
     int input_count, output_count, tensor_count;
-    dxi_tensor tensors[]; /* The inputs come first. */
+    dxi_planned_tensor tensors[]; /* The inputs come first. */
 };
 
 /* Fails the context unless the node is a reduction that has a kernel. */

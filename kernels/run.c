@@ -36,18 +36,18 @@ static dx_status refuse_size(run *r)
     return refuse(r, DX_ERR_DOMAIN, "a tensor's size in bytes is beyond int64");
 }
 
-static DLDataType dtype_of(const run *r, const dxi_tensor *tensor)
+static DLDataType dtype_of(const run *r, const dxi_planned_tensor *tensor)
 {
     return tensor->dtype.bits ? tensor->dtype : r->inputs[tensor->origin].dtype;
 }
 
-static int64_t element_bytes(const run *r, const dxi_tensor *tensor)
+static int64_t element_bytes(const run *r, const dxi_planned_tensor *tensor)
 {
     const DLDataType dtype = dtype_of(r, tensor);
     return (int64_t)dtype.bits * dtype.lanes / 8;
 }
 
-static bool in_workspace(const dxi_tensor *tensor)
+static bool in_workspace(const dxi_planned_tensor *tensor)
 {
     return tensor->source != DXI_NO_INDEX && tensor->output == DXI_NO_INDEX;
 }
@@ -55,7 +55,7 @@ static bool in_workspace(const dxi_tensor *tensor)
 /* Returns the caller's tensor, or NULL for one in the workspace. */
 static const DLTensor *given_for(const run *r, int index)
 {
-    const dxi_tensor *tensor = &r->plan->tensors[index];
+    const dxi_planned_tensor *tensor = &r->plan->tensors[index];
     if (in_workspace(tensor))
         return NULL;
     return tensor->output == DXI_NO_INDEX ? &r->inputs[index] : &r->outputs[tensor->output];
@@ -72,7 +72,7 @@ static dx_status check_device(run *r, DLDevice device)
 }
 
 /* Checks all but the sizes and the data. */
-static dx_status check_kind(run *r, const dxi_tensor *tensor, const DLTensor *given)
+static dx_status check_kind(run *r, const dxi_planned_tensor *tensor, const DLTensor *given)
 {
     if (given->ndim != tensor->rank || !dxi_same_dlpack(given->dtype, dtype_of(r, tensor)))
         return refuse(r, DX_ERR_SHAPE, tensor->mismatch);
@@ -101,7 +101,7 @@ static dx_status compute_sizes(run *r)
 }
 
 /* Returns false if the tensor's bytes are beyond int64. */
-static bool count_elements(const run *r, const dxi_tensor *tensor, int64_t *count)
+static bool count_elements(const run *r, const dxi_planned_tensor *tensor, int64_t *count)
 {
     bool overflows = false;
     *count = 1;
@@ -117,7 +117,7 @@ static bool count_elements(const run *r, const dxi_tensor *tensor, int64_t *coun
 
 static int64_t max_parts(const run *r, int index)
 {
-    const dxi_tensor *tensor = &r->plan->tensors[index];
+    const dxi_planned_tensor *tensor = &r->plan->tensors[index];
     if (!tensor->reduction.axes || r->counts[tensor->source] == 0)
         return 1;
     return r->backend->max_parts(r->counts[index], r->counts[tensor->source] / r->counts[index]);
@@ -129,7 +129,7 @@ static dx_status lay_out_workspace(run *r)
     int64_t used = 0;
     int64_t partials = 0;
     for (int i = 0; i < r->plan->tensor_count; i++) {
-        const dxi_tensor *tensor = &r->plan->tensors[i];
+        const dxi_planned_tensor *tensor = &r->plan->tensors[i];
         if (!count_elements(r, tensor, &r->counts[i]))
             return refuse_size(r);
         if (in_workspace(tensor)) {
@@ -167,7 +167,7 @@ static dx_status begin_run(run *r, const dx_plan *plan, const DLTensor *inputs, 
 static dx_status describe_outputs(run *r, DLTensor *outputs)
 {
     for (int i = 0; i < r->plan->tensor_count; i++) {
-        const dxi_tensor *tensor = &r->plan->tensors[i];
+        const dxi_planned_tensor *tensor = &r->plan->tensors[i];
         if (tensor->output == DXI_NO_INDEX)
             continue;
         DLTensor *output = &outputs[tensor->output];
@@ -205,7 +205,7 @@ dx_status dx_plan_measure(const dx_plan *plan, const DLTensor *inputs, size_t in
 /* Checks the outputs' sizes or the inputs' strides, and finds the addresses that the tensor covers. */
 static dx_status check_layout(run *r, int index, const DLTensor *given, span *covered)
 {
-    const dxi_tensor *tensor = &r->plan->tensors[index];
+    const dxi_planned_tensor *tensor = &r->plan->tensors[index];
     const int64_t bytes = element_bytes(r, tensor);
     int64_t compact = 1;
     int64_t reach = bytes;
@@ -271,7 +271,7 @@ static dx_status check_memory(run *r, const dx_run_options *options)
 
 static void make_view(const run *r, int index, char *workspace, dxi_view *view)
 {
-    const dxi_tensor *tensor = &r->plan->tensors[index];
+    const dxi_planned_tensor *tensor = &r->plan->tensors[index];
     const DLTensor *given = given_for(r, index);
     view->rank = tensor->rank;
     view->element_bytes = element_bytes(r, tensor);
@@ -294,7 +294,7 @@ static void make_view(const run *r, int index, char *workspace, dxi_view *view)
 
 static dx_status compute_tensor(const run *r, int index, const dxi_target *target)
 {
-    const dxi_tensor *tensor = &r->plan->tensors[index];
+    const dxi_planned_tensor *tensor = &r->plan->tensors[index];
     char *workspace = target->options.workspace;
     dxi_view input;
     dxi_view output;

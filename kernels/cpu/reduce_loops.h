@@ -36,7 +36,7 @@ DXI_INLINE reals combine(dxi_fold fold, reals a, reals b)
     }
 }
 
-/* dxi_add() on the vector that starts at element `index` of a row. */
+/* dxi_accumulate() on the vector that starts at element `index` of a row. */
 DXI_INLINE sums add_vector(dxi_fold fold, bool single, sums sum, reals shift, const char *row, int64_t index)
 {
     const reals elements =
@@ -91,7 +91,7 @@ DXI_INLINE void add_row(dxi_fold fold, bool single, const char *row, int64_t len
             state->residual += all.residual[lane];
     }
     for (; i < length; i++)
-        dxi_add(fold, state, element_at(single, row, i));
+        dxi_accumulate(fold, state, element_at(single, row, i));
 }
 
 SPECIALISED void add_along(dxi_fold fold, bool single, bool precise, dxi_rows rows, dxi_tile *tile,
@@ -109,7 +109,7 @@ SPECIALISED void add_along(dxi_fold fold, bool single, bool precise, dxi_rows ro
             add_row(fold, single, row + at * bytes, length, &state);
             at += length;
             if (length == room)
-                dxi_settle(fold, &state, (double)(rows.done + at));
+                dxi_settle_sums(fold, &state, (double)(rows.done + at));
         }
         dxi_set_lane_state(tile, first + i, state);
     }
@@ -158,7 +158,7 @@ DXI_INLINE void add_few_rows(dxi_fold fold, bool single, dxi_rows rows, dxi_tile
     for (; lane < rows.length; lane++) {
         dxi_state state = dxi_lane_state(tile, lane);
         for (int64_t i = 0; i < rows.count; i++)
-            dxi_add(fold, &state, element_at(single, rows.data + i * rows.stride, lane));
+            dxi_accumulate(fold, &state, element_at(single, rows.data + i * rows.stride, lane));
         dxi_set_lane_state(tile, lane, state);
     }
 }
@@ -178,7 +178,7 @@ SPECIALISED void add_across(dxi_fold fold, bool single, bool precise, dxi_rows r
         at += few.count;
         for (int64_t lane = 0; few.count == room && lane < rows.length; lane++) {
             dxi_state state = dxi_lane_state(tile, lane);
-            dxi_settle(fold, &state, (double)(rows.done + at));
+            dxi_settle_sums(fold, &state, (double)(rows.done + at));
             dxi_set_lane_state(tile, lane, state);
         }
     }

@@ -41,6 +41,11 @@ Loop device_loop(const dxi_loop &loop)
     return {loop.size, loop.input_stride, loop.output_stride, uint64_t((excess << 64) / size) + 1, shift};
 }
 
+__device__ __forceinline__ int64_t divide(int64_t index, const Loop &loop)
+{
+    return int64_t((__umul64hi(index, loop.multiplier) + index) >> loop.shift);
+}
+
 struct Offsets {
     int64_t input, output;
 };
@@ -50,7 +55,7 @@ __device__ __forceinline__ Offsets locate(const Loop *loops, int depth, int64_t 
     Offsets offsets = {0, 0};
 #pragma unroll 1
     for (; depth > 1; depth--, loops++) {
-        const int64_t outer = int64_t((__umul64hi(index, loops->multiplier) + index) >> loops->shift);
+        const int64_t outer = divide(index, *loops);
         const int64_t position = index - outer * loops->size;
         offsets.input += position * loops->input_stride;
         offsets.output += position * loops->output_stride;

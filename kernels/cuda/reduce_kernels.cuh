@@ -1,4 +1,4 @@
-/* The one skeleton of every CUDA reduction.
+/* The skeleton of every CUDA reduction but the shortest.
  *
  * A block is cut into teams of 1 to 256 threads, and a team takes one part of one slot: an output, or a
  * pack of neighbouring outputs. Along rows, a team's members are neighbouring threads; across columns,
@@ -7,34 +7,13 @@
 #ifndef DXI_REDUCE_KERNELS_CUH
 #define DXI_REDUCE_KERNELS_CUH
 
-#include "kernels/cuda/launch.cuh"
+#include "kernels/cuda/reduce_input.cuh"
 
 namespace
 {
 
-/* As a template argument: the fold is known only at run time. DX_DTYPE_UNKNOWN says so of a dtype. */
-constexpr int any_fold = -1;
-
-/* Loads that a thread has in flight. */
-constexpr int batch = 4;
-
-struct Teams {
-    int size_bits; /* A team has 2^size_bits members. */
-    bool across;
-    int64_t slots;
-};
-
-struct Reduce {
-    dxi_recipe recipe;
-    const char *input;
-    char *output;
-    dxi_partial *partials; /* For each part, those of every output; NULL with a single part. */
-    Teams teams;
-    int64_t outputs, count;
-    int64_t parts, part_length; /* The length counts loads. */
-    int kept_depth, reduced_depth;
-    Loop loops[DX_MAX_RANK + 2]; /* The kept ones, then the reduced ones, which count loads. */
-};
+/* The most batches between two settlings. */
+constexpr int settling_period = 16;
 
 /* A thread's place in its block. */
 struct Member {
@@ -93,34 +72,11 @@ __device__ __forceinline__ void deliver(dxi_fold fold, const Reduce &job, int64_
     dxi_deliver(fold, &job.recipe, partial, job.output + locate(job.loops, job.kept_depth, output).output);
 }
 
-/* Reads `Along` elements of one output at a time, or one element of each of `Across` outputs. */
-template <dx_dtype Dtype, typename Storage, int Along, int Across> struct Reader {
-    static constexpr int along = Along;
-    static constexpr int across = Across;
-    using Bits = Storage;
-    using Load = Pack<Bits, Along * Across>;
-
-    static __device__ __forceinline__ Load load(const dxi_recipe &recipe, const char *at)
-    {
-        if constexpr (Dtype == DX_DTYPE_UNKNOWN)
-            return {{dxi_load_bits(at, dxi_bytes_of(recipe.from))}};
-        else
-            return *reinterpret_cast<const Load *>(at);
-    }
-
-    static __device__ __forceinline__ dxi_word decode(const dxi_recipe &recipe, Bits bits)
-    {
-        if constexpr (Dtype == DX_DTYPE_UNKNOWN)
-            return dxi_prepare(&recipe, dxi_decode(recipe.from, bits));
-        else
-            return dxi_decode(Dtype, bits);
-    }
-};
-
 /* What one thread has gathered for its slot. */
 template <typename Read> struct Gatherer {
     using Bits = typename Read::Bits;
     using Load = typename Read::Load;
+    static constexpr int batch = Read::batch;
     const dxi_fold fold;
     const Reduce &job;
     dxi_state states[Read::across];
@@ -140,15 +96,16 @@ template <typename Read> struct Gatherer {
 #pragma unroll
             for (int j = 0; j < Read::along * Read::across; j++) {
                 if (i < filled)
-                    dxi_add(constant, &states[j % Read::across], Read::decode(job.recipe, loads[i].bits[j]));
+                    dxi_accumulate(constant, &states[j % Read::across],
+                                   Read::decode(job.recipe, loads[i].bits[j]));
             }
         }
     }
 
-    /* Branches on the fold once for a batch of packs, which hold floats. */
+    /* Branches on the fold once for a batch of floats. */
     __device__ __forceinline__ void add_batch(const Load (&loads)[batch], int filled)
     {
-        if constexpr (Read::along * Read::across == 1) {
+        if constexpr (!Read::is_float) {
             add_loads(fold, loads, filled);
         } else {
 #define ADD_IF(name)    \
@@ -159,32 +116,53 @@ template <typename Read> struct Gatherer {
         }
     }
 
-    /* Takes every `step`th load from `index` up to `end`. */
-    __device__ __forceinline__ void gather(const char *data, int64_t index, int64_t end, int64_t step)
+    __device__ __forceinline__ void load_batch(Load (&loads)[batch], int filled, const char *data,
+                                               int64_t index, int step)
     {
+        const Loop *loops = job.loops + job.kept_depth;
+        if (job.reduced_depth == 1) {
+            int64_t offset = index * loops->input_stride;
+#pragma unroll
+            for (int i = 0; i < batch; i++, offset += step * loops->input_stride) {
+                if (i < filled)
+                    loads[i] = Read::load(job.recipe, data + offset);
+            }
+            return;
+        }
+#pragma unroll
+        for (int i = 0; i < batch; i++) {
+            if (i < filled)
+                loads[i] =
+                    Read::load(job.recipe, data + locate(loops, job.reduced_depth, index + i * step).input);
+        }
+    }
+
+    /* Settles each time that the count has doubled, and later at a fixed period. */
+    __device__ __forceinline__ void prepare_for_batch(unsigned number, const Load &first)
+    {
+        const bool due = (number & (number - 1)) == 0 || number % settling_period == 0;
+#pragma unroll
+        for (int lane = 0; lane < Read::across; lane++) {
+            if (count == 0 && fold == DXI_MOMENTS)
+                states[lane].shift = Read::decode(job.recipe, first.bits[lane]).real;
+            else if (count > 0 && due)
+                dxi_settle_sums(fold, &states[lane], double(count));
+        }
+    }
+
+    /* Takes a member's share of the loads from `begin` up to `end`. */
+    __device__ __forceinline__ void gather(const Member &me, const char *data, int64_t begin, int64_t end)
+    {
+        int64_t index = begin + me.rank;
+        int64_t left = (end - index + me.team_size - 1) >> job.teams.size_bits;
 #pragma unroll 1
-        for (; index < end; index += batch * step) {
+        for (unsigned number = 0; left > 0; number++, left -= batch, index += batch * me.team_size) {
+            const int filled = int(dxi_least(left, batch));
             Load loads[batch] = {};
-            int filled = 0;
-#pragma unroll
-            for (int i = 0; i < batch; i++) {
-                if (index + i * step < end) {
-                    const Offsets at =
-                        locate(job.loops + job.kept_depth, job.reduced_depth, index + i * step);
-                    loads[i] = Read::load(job.recipe, data + at.input);
-                    filled++;
-                }
-            }
-#pragma unroll
-            for (int lane = 0; lane < Read::across; lane++) {
-                if (fold == DXI_MOMENTS && count == 0)
-                    states[lane].shift = Read::decode(job.recipe, loads[0].bits[lane]).real;
-            }
+            load_batch(loads, filled, data, index, me.team_size);
+            prepare_for_batch(number, loads[0]);
             add_batch(loads, filled);
             count += filled * Read::along;
-#pragma unroll
-            for (int lane = 0; lane < Read::across; lane++)
-                dxi_settle(fold, &states[lane], double(count));
         }
     }
 
@@ -196,7 +174,7 @@ template <typename Read> struct Gatherer {
             const dxi_word element = Read::decode(job.recipe, row[i < head ? i : job.count - edges + i]);
             if (fold == DXI_MOMENTS && count == 0)
                 states[0].shift = element.real;
-            dxi_add(fold, &states[0], element);
+            dxi_accumulate(fold, &states[0], element);
         }
     }
 
@@ -205,12 +183,11 @@ template <typename Read> struct Gatherer {
         const char *data = job.input + locate(job.loops, job.kept_depth, slot * Read::across).input;
         const int64_t begin = blockIdx.y * job.part_length;
         if constexpr (Read::along == 1) {
-            gather(data, begin + me.rank, dxi_least(begin + job.part_length, job.count), me.team_size);
+            gather(me, data, begin, dxi_least(begin + job.part_length, job.count));
         } else {
             const int head = int((0 - uintptr_t(data)) % sizeof(Load) / sizeof(Bits));
             const int64_t packs = int64_t(uint64_t(job.count - head) / Read::along);
-            gather(data + head * sizeof(Bits), begin + me.rank, dxi_least(begin + job.part_length, packs),
-                   me.team_size);
+            gather(me, data + head * sizeof(Bits), begin, dxi_least(begin + job.part_length, packs));
             if (begin + me.rank == 0)
                 gather_edges(reinterpret_cast<const Bits *>(data), head,
                              int(job.count - packs * Read::along));
@@ -219,7 +196,8 @@ template <typename Read> struct Gatherer {
 };
 
 template <int Fold, typename Read>
-__global__ void __launch_bounds__(block_threads) reduce_kernel(const __grid_constant__ Reduce job)
+__global__ void __launch_bounds__(block_threads, Read::resident_blocks)
+    reduce_kernel(const __grid_constant__ Reduce job)
 {
     const dxi_fold fold = Fold == any_fold ? job.recipe.fold : dxi_fold(Fold);
     const Member me(job.teams);
@@ -247,16 +225,33 @@ __global__ void __launch_bounds__(block_threads) reduce_kernel(const __grid_cons
     }
 }
 
-__global__ void __launch_bounds__(block_threads) merge_kernel(const __grid_constant__ Reduce job)
+/* Merges a member's share of one output's parts, with several of them in flight. */
+__device__ __forceinline__ dxi_partial merge_parts(const Reduce &job, const Member &me, int64_t output)
+{
+    constexpr int batch = 4;
+    dxi_partial merged = {};
+    for (int64_t first = me.rank; first < job.parts; first += batch * me.team_size) {
+        dxi_partial parts[batch] = {};
+#pragma unroll
+        for (int i = 0; i < batch; i++) {
+            if (first + i * me.team_size < job.parts)
+                parts[i] = job.partials[(first + i * me.team_size) * job.outputs + output];
+        }
+#pragma unroll
+        for (const dxi_partial &part : parts)
+            merged = dxi_merge(job.recipe.fold, merged, part);
+    }
+    return merged;
+}
+
+__global__ void __launch_bounds__(block_threads, 2) merge_kernel(const __grid_constant__ Reduce job)
 {
     const dxi_fold fold = job.recipe.fold;
     const Member me(job.teams);
     for (int64_t first = int64_t{blockIdx.x} * me.teams; first < job.outputs;
          first += int64_t{gridDim.x} * me.teams) {
         const int64_t output = first + me.team;
-        dxi_partial partials[1] = {};
-        for (int64_t part = me.rank; part < job.parts && output < job.outputs; part += me.team_size)
-            partials[0] = dxi_merge(fold, partials[0], job.partials[part * job.outputs + output]);
+        dxi_partial partials[1] = {output < job.outputs ? merge_parts(job, me, output) : dxi_partial{}};
         merge_team(fold, me, partials);
         if (me.rank == 0 && output < job.outputs)
             deliver(fold, job, output, partials[0]);

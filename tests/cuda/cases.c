@@ -81,14 +81,16 @@ bool case_passes_on_device(const kernel_case *c, device_run *run)
 }
 
 static const kernel_case reduction_layouts[] = {
-    {.rank = 2, {900, 8}, 1, {1}},  /* A thread for each row, and more blocks than the emulator's grid. */
+    {.rank = 2, {900, 32}, 1, {1}}, /* A thread for each row, and more blocks than the emulator's grid. */
+    {.rank = 2, {3100, 8}, 1, {1}}, /* Several rows to a thread, and again more blocks. */
+    {.rank = 2, {70, 4}, 1, {1}},   /* The same for the widest elements. */
     {.rank = 2, {70, 3}, 1, {1}},   /* Rows shorter than a pack. */
     {.rank = 2, {37, 61}, 1, {1}},  /* Several ragged rows to a warp. */
     {.rank = 2, {9, 1024}, 1, {1}}, /* A warp for each row. */
     {.rank = 2, {2, 9001}, 1, {1}}, /* A block for each row. */
     {.rank = 1, {50003}},           /* Parts of one row. */
     {.rank = 3, {6, 3, 328}, 2, {0, 2}}, /* Rows in several stretches. */
-    {.rank = 2, {3, 3200}, 1, {0}},      /* A thread for each pack of columns. */
+    {.rank = 2, {3, 3200}, 1, {0}},      /* Several short columns to a thread. */
     {.rank = 2, {530, 24}, 1, {0}},      /* Teams and parts of columns. */
     {.rank = 2, {300, 19}, 1, {0}},      /* Columns that no pack fits. */
     {.rank = 2, {5, 0}, 1, {1}},         /* Nothing to reduce. */

@@ -74,7 +74,8 @@ int main(int argc, char **argv)
         printf("skipped: no CUDA device (%s)\n", cudaGetErrorString(error));
         return SKIPPED;
     }
-    printf("on %s\n", device.name);
+    printf("on %s, beside the CPU loops %s AVX-512\n", device.name,
+           dx_isa_available(DX_ISA_AVX512) ? "with" : "without");
     const bool small = argc > 1 && strcmp(argv[1], "--small") == 0;
     tally checks = {0};
     check_shared_cases(&checks, small ? 200 : 3000);

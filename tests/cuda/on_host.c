@@ -5,7 +5,7 @@
 #include <string.h>
 
 /* As many as ptxas reports for one architecture. */
-enum { KERNEL_COUNT = 25 };
+enum { KERNEL_COUNT = 47 };
 
 static void check_devices_and_errors(tally *checks)
 {

@@ -1,0 +1,64 @@
+/* Reductions of less than a batch for each output. A thread keeps enough loads in flight by taking several
+ * outputs at a time, and so few elements need neither settling nor merging. */
+#ifndef DXI_REDUCE_SHORT_CUH
+#define DXI_REDUCE_SHORT_CUH
+
+#include "kernels/cuda/reduce_input.cuh"
+
+namespace
+{
+
+constexpr int outputs_per_thread = 4;
+constexpr int64_t outputs_per_block = int64_t{block_threads} * outputs_per_thread;
+
+/* Adds load number `index` of each of a thread's outputs. */
+template <typename Read>
+__device__ __forceinline__ void add_to_each(dxi_fold fold, const Reduce &job, int index,
+                                            const Offsets (&places)[outputs_per_thread],
+                                            dxi_state (&states)[outputs_per_thread])
+{
+    const char *data = job.input + locate(job.loops + job.kept_depth, job.reduced_depth, index).input;
+    typename Read::Load loads[outputs_per_thread];
+#pragma unroll
+    for (int i = 0; i < outputs_per_thread; i++)
+        loads[i] = Read::load(job.recipe, data + places[i].input);
+#pragma unroll
+    for (int i = 0; i < outputs_per_thread; i++) {
+        if (fold == DXI_MOMENTS && index == 0)
+            states[i].shift = Read::decode(job.recipe, loads[i].bits[0]).real;
+#pragma unroll
+        for (int j = 0; j < Read::along; j++)
+            dxi_accumulate(fold, &states[i], Read::decode(job.recipe, loads[i].bits[j]));
+    }
+}
+
+template <int Fold, typename Read>
+__global__ void __launch_bounds__(block_threads, Read::resident_blocks)
+    short_kernel(const __grid_constant__ Reduce job)
+{
+    const dxi_fold fold = Fold == any_fold ? job.recipe.fold : dxi_fold(Fold);
+    for (int64_t first = blockIdx.x * outputs_per_block + threadIdx.x; first < job.outputs;
+         first += gridDim.x * outputs_per_block) {
+        Offsets places[outputs_per_thread];
+        dxi_state states[outputs_per_thread];
+#pragma unroll
+        for (int i = 0; i < outputs_per_thread; i++) {
+            /* Past the end, the last output is read again and not stored. */
+            places[i] =
+                locate(job.loops, job.kept_depth, dxi_least(first + i * block_threads, job.outputs - 1));
+            states[i] = dxi_empty_state(fold);
+        }
+#pragma unroll 1
+        for (int index = 0; index < int(job.part_length); index++)
+            add_to_each<Read>(fold, job, index, places, states);
+#pragma unroll
+        for (int i = 0; i < outputs_per_thread; i++) {
+            const dxi_partial whole = {states[i].value, states[i].residual, states[i].shift, 0};
+            if (first + i * block_threads < job.outputs)
+                dxi_deliver(fold, &job.recipe, whole, job.output + places[i].output);
+        }
+    }
+}
+
+} // namespace
+#endif
