@@ -218,7 +218,7 @@ static void collect_types(annotator *a, const dx_graph *graph)
         if (!definition || definition->constant || !can_encode(value->type))
             continue;
         if (definition->producer || is_changed_input(a->model, definition, value->type))
-            dxi_map_put(&a->types, definition, value->type);
+            dxi_map_put(&a->types, definition, dxi_type_to_store(a->ctx, value));
     }
 }
 

@@ -189,6 +189,20 @@ static const dx_expr *bind_formula(void *report, const dx_expr *formula, bool is
     return bound ? bound : formula;
 }
 
+/* Finishing leaves these types as they were declared. */
+static void bind_declared_types(dx_report *report, dx_graph *graph)
+{
+    for (size_t i = 0; i < graph->inputs.count && dxi_ok(report->ctx); i++) {
+        dx_value *input = graph->inputs.items[i];
+        input->type = dxi_map_type_formulas(report->ctx, input->type, bind_formula, report);
+    }
+    for (size_t i = 0; i < graph->values.count && dxi_ok(report->ctx); i++) {
+        dx_value *value = graph->values.items[i];
+        if (value->as_declared)
+            value->as_declared = dxi_map_type_formulas(report->ctx, value->as_declared, bind_formula, report);
+    }
+}
+
 /* Inferring afresh can tell more than substituting: it takes one branch of an If, and rounds floats. */
 static void apply_bound_sizes(dx_report *report)
 {
@@ -199,10 +213,7 @@ static void apply_bound_sizes(dx_report *report)
     if (has_error(report) || !build(report, graph))
         return;
     dx_graph_finish(graph);
-    for (size_t i = 0; i < graph->inputs.count && dxi_ok(report->ctx); i++) {
-        dx_value *input = graph->inputs.items[i];
-        input->type = dxi_map_type_formulas(report->ctx, input->type, bind_formula, report);
-    }
+    bind_declared_types(report, graph);
     report->bound = graph;
     take_diagnostics(report, graph);
 }

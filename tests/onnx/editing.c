@@ -99,6 +99,35 @@ Test(editing, writes_what_is_known_and_keeps_what_says_more)
     }
 }
 
+#define Z INPUT("z", FLOATS(NAMED("m") SIZE(4) SIZE(2)))
+#define MYSTERY NODE("Mystery", IN("x") OUT("y")) DECLARE("y", FLOATS(NAMED("m") NAMED("n")))
+
+/* Written as the requirement that it leads to has made it, the declaration would lead to none. */
+Test(editing, keeps_the_declared_sizes_of_an_operator_with_no_rule)
+{
+    dx_onnx *model = model_of(MODEL(X Z MYSTERY NODE("MatMul", IN("y") IN("z") OUT("w")) OUTPUT("w")));
+    for (int round = 0; round < 2; round++) {
+        dx_graph *graph = graph_of(model);
+        cr_assert_eq(dx_graph_requirement_count(graph), 1, "round %d", round);
+        cr_expect_str_eq(shown(dx_graph_requirement(graph, 0)->condition), "n == 4");
+        encoded file = annotated_bytes(model, graph);
+        model = dx_onnx_read(ctx, file.bytes, file.size);
+    }
+}
+
+Test(editing, writes_bound_sizes_into_the_declaration_of_an_operator_with_no_rule)
+{
+    dx_onnx *model = model_of(MODEL(X Z MYSTERY NODE("MatMul", IN("y") IN("z") OUT("w")) OUTPUT("w")));
+    dx_report *report = dx_onnx_report(model);
+    dx_report_bind(report, "m", 3);
+    cr_assert_eq(dx_report_run(report), DX_OK, "%s", dx_ctx_message(ctx));
+    encoded file = annotated_bytes(model, dx_report_graph(report));
+    dx_graph *graph = graph_of(dx_onnx_read(ctx, file.bytes, file.size));
+    cr_expect_str_eq(type_text(ctx, dx_value_type(dx_graph_output(graph, 0))), "float32[3, 3, 2]");
+    cr_assert_eq(dx_graph_requirement_count(graph), 1);
+    cr_expect_str_eq(shown(dx_graph_requirement(graph, 0)->condition), "n == 4");
+}
+
 static bool give_up(void *payload, const void *bytes, size_t size)
 {
     (void)payload, (void)bytes, (void)size;
