@@ -59,7 +59,7 @@ static void put_text(dxi_buffer *out, uint32_t number, const char *text)
 static dxi_span finish_message(const annotator *a, dxi_buffer *out, dxi_span old, uint32_t replaced)
 {
     for (dxi_fields field = dxi_fields_of(a->ctx, old); dxi_next_field(&field);)
-        if (field.number >= 32 || !(replaced >> field.number & 1))
+        if (!dxi_is_among(&field, replaced))
             put_bytes(out, field.whole);
     return span_of(out);
 }
@@ -70,13 +70,10 @@ static dxi_span finish_message(const annotator *a, dxi_buffer *out, dxi_span old
  * for a size of an output, or a number that no new input shape has made stale. */
 static bool says_more(const annotator *a, dxi_span dim, bool is_output)
 {
-    for (dxi_fields field = dxi_fields_of(a->ctx, dim); dxi_next_field(&field);) {
-        if (field.number == DIM_PARAM)
-            return is_output && field.payload.size > 0;
-        if (field.number == DIM_VALUE)
-            return (int64_t)field.integer >= 0 && a->model->replaced_inputs.count == 0;
-    }
-    return false;
+    const dxi_fields field = dxi_find_oneof(a->ctx, dim, DIM_KINDS);
+    if (field.number == DIM_PARAM)
+        return is_output && field.payload.size > 0;
+    return field.number == DIM_VALUE && (int64_t)field.integer >= 0 && a->model->replaced_inputs.count == 0;
 }
 
 static dxi_span encode_dim(annotator *a, const dx_expr *dim, dxi_span old, bool is_output)
@@ -89,7 +86,7 @@ static dxi_span encode_dim(annotator *a, const dx_expr *dim, dxi_span old, bool 
         put_header(&out, DIM_VALUE, PB_WT_VARINT, (uint64_t)size);
     else
         put_text(&out, DIM_PARAM, dim->kind == DX_SYMBOL ? dx_expr_name(dim) : dx_print(a->ctx, dim));
-    return finish_message(a, &out, old, 1U << DIM_VALUE | 1U << DIM_PARAM);
+    return finish_message(a, &out, old, DIM_KINDS);
 }
 
 static dxi_span encode_shape(annotator *a, dx_exprs dims, dxi_span old, bool is_output)
@@ -136,17 +133,15 @@ static dxi_span encode_type(annotator *a, const dx_type *type, dxi_span old, boo
                                        [DX_TYPE_LIST] = TYPE_SEQUENCE,
                                        [DX_TYPE_OPTIONAL] = TYPE_OPTIONAL,
                                        [DX_TYPE_MAP] = TYPE_MAP};
-    uint32_t number = numbers[type->kind];
-    if (type->kind == DX_TYPE_TENSOR && dxi_find_field(a->ctx, old, TYPE_SPARSE_TENSOR).bytes)
-        number = TYPE_SPARSE_TENSOR;
-    dxi_span inner = dxi_find_field(a->ctx, old, number);
+    const dxi_fields declared = dxi_find_oneof(a->ctx, old, TYPE_KINDS);
+    const bool is_sparse = type->kind == DX_TYPE_TENSOR && declared.number == TYPE_SPARSE_TENSOR;
+    const uint32_t number = is_sparse ? TYPE_SPARSE_TENSOR : numbers[type->kind];
+    const dxi_span inner = declared.number == number ? declared.payload : (dxi_span){0};
     dxi_buffer out = {.arena = &a->scratch};
     put_field(&out, number,
               type->kind == DX_TYPE_TENSOR ? encode_tensor(a, type, inner, is_output)
                                            : encode_container(a, type, inner, is_output));
-    return finish_message(a, &out, old,
-                          1U << TYPE_TENSOR | 1U << TYPE_SEQUENCE | 1U << TYPE_OPTIONAL | 1U << TYPE_MAP |
-                              1U << TYPE_SPARSE_TENSOR);
+    return finish_message(a, &out, old, TYPE_KINDS);
 }
 
 /* ONNX has no way to write a type whose dtype is unknown. */

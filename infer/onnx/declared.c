@@ -34,20 +34,12 @@ static bool is_placeholder(const char *name)
 
 static const dx_expr *read_dim(const type_reader *r, dxi_span message, size_t axis)
 {
-    const dxi_name *name = NULL;
-    int64_t size = -1;
     if (!r->read_named)
         return NULL;
-    for (dxi_fields field = dxi_fields_of(r->model->ctx, message); dxi_next_field(&field);) {
-        if (field.number == DIM_VALUE) {
-            size = (int64_t)field.integer;
-        } else if (field.number == DIM_PARAM) {
-            name = dxi_intern_name(r->model, field.payload);
-            size = -1;
-        }
-    }
-    if (size >= 0)
-        return dx_integer(r->model->ctx, size);
+    const dxi_fields dim = dxi_find_oneof(r->model->ctx, message, DIM_KINDS);
+    if (dim.number == DIM_VALUE && (int64_t)dim.integer >= 0)
+        return dx_integer(r->model->ctx, (int64_t)dim.integer);
+    const dxi_name *name = dim.number == DIM_PARAM ? dxi_intern_name(r->model, dim.payload) : NULL;
     return r->read_named(r, name && !is_placeholder(name->text) ? name : NULL, axis);
 }
 
@@ -103,13 +95,10 @@ static const dx_type *read_container(const type_reader *r, uint32_t kind, dxi_sp
 
 static const dx_type *read_type(const type_reader *r, dxi_span message)
 {
-    for (dxi_fields field = dxi_fields_of(r->model->ctx, message); dxi_next_field(&field);) {
-        if (field.number == TYPE_TENSOR || field.number == TYPE_SPARSE_TENSOR)
-            return read_tensor_type(r, field.payload);
-        if (field.number == TYPE_SEQUENCE || field.number == TYPE_OPTIONAL || field.number == TYPE_MAP)
-            return read_container(r, field.number, field.payload);
-    }
-    return dxi_unknown_type(r->model->ctx);
+    const dxi_fields kind = dxi_find_oneof(r->model->ctx, message, TYPE_KINDS);
+    if (kind.number == TYPE_TENSOR || kind.number == TYPE_SPARSE_TENSOR)
+        return read_tensor_type(r, kind.payload);
+    return kind.number ? read_container(r, kind.number, kind.payload) : dxi_unknown_type(r->model->ctx);
 }
 
 static bool is_input_size(const dx_onnx *model, const char *text)

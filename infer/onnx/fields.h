@@ -76,6 +76,10 @@ enum { SPARSE_VALUES = 1, SPARSE_DIMS = 3 };
 enum { VALUE_NAME = 1, VALUE_TYPE = 2 };
 
 enum { TYPE_TENSOR = 1, TYPE_SEQUENCE = 4, TYPE_MAP = 5, TYPE_SPARSE_TENSOR = 8, TYPE_OPTIONAL = 9 };
+enum {
+    TYPE_KINDS =
+        1 << TYPE_TENSOR | 1 << TYPE_SEQUENCE | 1 << TYPE_MAP | 1 << TYPE_SPARSE_TENSOR | 1 << TYPE_OPTIONAL
+};
 
 enum { TENSOR_TYPE_DTYPE = 1, TENSOR_TYPE_SHAPE = 2 };
 
@@ -87,5 +91,6 @@ enum { MAP_KEY = 1, MAP_VALUE = 2 };
 enum { SHAPE_DIM = 1 };
 
 enum { DIM_VALUE = 1, DIM_PARAM = 2 };
+enum { DIM_KINDS = 1 << DIM_VALUE | 1 << DIM_PARAM };
 
 #endif

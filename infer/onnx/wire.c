@@ -83,6 +83,15 @@ dxi_span dxi_find_field(dx_ctx *ctx, dxi_span message, uint32_t number)
     return found;
 }
 
+dxi_fields dxi_find_oneof(dx_ctx *ctx, dxi_span message, uint32_t numbers)
+{
+    dxi_fields found = {0};
+    for (dxi_fields field = dxi_fields_of(ctx, message); dxi_next_field(&field);)
+        if (dxi_is_among(&field, numbers))
+            found = field;
+    return found;
+}
+
 dxi_numbers dxi_numbers_of(const dxi_fields *field, pb_wire_type_t wire_type)
 {
     return (dxi_numbers){.ctx = field->ctx,

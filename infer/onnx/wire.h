@@ -36,6 +36,15 @@ bool dxi_next_field(dxi_fields *fields);
 /* Returns the payload of the last field with that number, or none. */
 dxi_span dxi_find_field(dx_ctx *ctx, dxi_span message, uint32_t number);
 
+/* Returns the last field whose number is in the mask, as protobuf reads a oneof. Its number is 0 if there is
+ * none. */
+dxi_fields dxi_find_oneof(dx_ctx *ctx, dxi_span message, uint32_t numbers);
+
+static inline bool dxi_is_among(const dxi_fields *field, uint32_t numbers)
+{
+    return field->number < 32 && numbers >> field->number & 1;
+}
+
 /* The numbers in one field of a repeated type, packed or not. Fixed-width ones come as their bits. */
 typedef struct dxi_numbers {
     dx_ctx *ctx;
