@@ -65,6 +65,8 @@ Test(requirements, come_in_their_simplest_form)
         {{"4*(h // 4) == h or h == 1"}, "h % 4 == 0 or h == 1"},
         {{"h + w == 0 or w >= 1"}, "h == 0 or w >= 1"},
         {{"h == w", "w >= 3"}, "w >= 3; h == w"},
+        {{"h % 4 == 0", "h <= 90", "h >= 5"}, "h >= 8; h <= 88; h % 4 == 0"},
+        {{"h % 5003 == 0", "h % 2 == 0"}, "h % 5003 == 0; h % 2 == 0"}, /* Too long a period to solve. */
     };
     for (size_t i = 0; i < DX_COUNT(cases); i++) {
         dx_graph *graph = graph_requiring(cases[i].stated);
@@ -171,10 +173,22 @@ static const dx_expr *conjoined(const dx_expr *all, const dx_expr *more)
     return dx_make(ctx, DX_AND, (const dx_expr *[]){all, more}, 2);
 }
 
+static void expect_equivalent(const dx_graph *graph, const dx_expr *stated)
+{
+    const dx_expr *symbols[] = {parsed("h"), parsed("w")};
+    const dx_expr *listed = dx_boolean(ctx, !dx_graph_diagnostic_count(graph));
+    for (size_t i = 0; i < dx_graph_requirement_count(graph); i++)
+        listed = conjoined(listed, dx_graph_requirement(graph, i)->condition);
+    for (int point = 0; point < SIDE * SIDE; point++) {
+        const dx_expr *values[] = {dx_integer(ctx, point / SIDE), dx_integer(ctx, point % SIDE)};
+        if (dx_evaluate(ctx, stated, symbols, values, 2) != dx_evaluate(ctx, listed, symbols, values, 2))
+            cr_assert_fail("%s became %s", shown(stated), requirements_text(graph));
+    }
+}
+
 Test(requirements, stay_equivalent_to_those_that_were_stated)
 {
     choices from = choices_from_seed(5);
-    const dx_expr *symbols[] = {parsed("h"), parsed("w")};
     size_t rewritten = 0;
     for (int round = 0; round < 150; round++) {
         char texts[MOST_CONDITIONS][TEXT_SIZE];
@@ -188,17 +202,45 @@ Test(requirements, stay_equivalent_to_those_that_were_stated)
         const char *before = requirements_text(graph);
         cr_assert_eq(dx_graph_finish(graph), DX_OK, "%s: %s", shown(stated), dx_ctx_message(ctx));
         rewritten += strcmp(before, requirements_text(graph)) != 0;
-        const dx_expr *listed = dx_boolean(ctx, !dx_graph_diagnostic_count(graph));
-        for (size_t i = 0; i < dx_graph_requirement_count(graph); i++)
-            listed = conjoined(listed, dx_graph_requirement(graph, i)->condition);
-        for (int point = 0; point < SIDE * SIDE; point++) {
-            const dx_expr *values[] = {dx_integer(ctx, point / SIDE), dx_integer(ctx, point % SIDE)};
-            if (dx_evaluate(ctx, stated, symbols, values, 2) != dx_evaluate(ctx, listed, symbols, values, 2))
-                cr_assert_fail("%s became %s", shown(stated), requirements_text(graph));
-        }
+        expect_equivalent(graph, stated);
         dx_graph_free(graph);
     }
     cr_expect_gt(rewritten, 30);
+}
+
+Test(requirements, stay_equivalent_wherever_finishing_runs_out_of_steps)
+{
+    static const char *const conditions[MOST_CONDITIONS] = {
+        "h >= 4", "w >= 4", "(h // 4)*(w // 4) == 4*((h + 4) // 8)*((w + 4) // 8)",
+        "h <= 20 or w >= h or w == 1"};
+    const size_t plenty = dx_ctx_limit(ctx, DX_LIMIT_GRAPH_STEPS);
+    const dx_expr *stated = dx_boolean(ctx, true);
+    for (size_t i = 0; i < MOST_CONDITIONS; i++)
+        stated = conjoined(stated, parsed(conditions[i]));
+    size_t solved = 0, unsolved = 0;
+    for (size_t allowed = 0; allowed < plenty; allowed += 1 + allowed / 2) {
+        dx_ctx_set_limit(ctx, DX_LIMIT_GRAPH_STEPS, plenty);
+        dx_graph *graph = graph_requiring(conditions);
+        add_stating(graph, "Make", "[(h + 4) // 8, h // 8]");
+        dx_ctx_set_limit(ctx, DX_LIMIT_GRAPH_STEPS, allowed);
+        cr_assert_eq(dx_graph_finish(graph), DX_OK, "%zu: %s", allowed, dx_ctx_message(ctx));
+        expect_equivalent(graph, stated);
+        *(strstr(requirements_text(graph), "h % 8 <= 3") ? &solved : &unsolved) += 1;
+        dx_graph_free(graph);
+    }
+    cr_expect(solved > 0 && unsolved > 0);
+}
+
+Test(requirements, of_a_long_chain_keep_the_tightest_bounds)
+{
+    dx_graph *graph = graph_requiring((const char *[]){"w % 2 == 0", NULL});
+    for (int i = 1; i <= 200; i++) {
+        char text[TEXT_SIZE];
+        snprintf(text, sizeof text, "h >= %d and h <= %d", i, 1000 - i);
+        add_stating(graph, "Require", text);
+    }
+    dx_graph_finish(graph);
+    EXPECT_TEXT(requirements_text(graph), "h >= 200; h <= 800; w % 2 == 0");
 }
 
 Test(requirements, that_finishing_finds_are_facts_of_the_graph)
