@@ -127,7 +127,9 @@ const dx_type *dxi_settle(dx_graph *graph, const dx_type *type)
     if (type->settled_epoch == graph->epoch)
         return type->settled;
     dxi_formula_visitor *visit = type->extremes.min == type->extremes.max ? settle_formula : settle_size;
-    dx_type *settled = (dx_type *)dxi_map_type_formulas(graph->ctx, type, visit, graph);
+    const dx_type *simplified = dxi_map_type_formulas(graph->ctx, type, visit, graph);
+    /* The facts may have made its shape constant. */
+    dx_type *settled = (dx_type *)dxi_spell_out_uniform(graph->ctx, simplified);
     if (settled) {
         ((dx_type *)type)->settled = settled->settled = settled;
         ((dx_type *)type)->settled_epoch = settled->settled_epoch = graph->epoch;

@@ -155,20 +155,11 @@ static dxi_extremes bounds_of_elements(dx_ctx *ctx, const dx_type *tensor)
     return (dxi_extremes){range.min == 0 ? dx_integer(ctx, 0) : NULL};
 }
 
-static bool count_if_trackable(const dx_ctx *ctx, const dx_type *tensor, size_t *count)
-{
-    int64_t exact = 0;
-    if (!dxi_constant_count(tensor->dims, &exact) || (uint64_t)exact > ctx->limits[DX_LIMIT_CONTENTS])
-        return false;
-    *count = (size_t)exact;
-    return true;
-}
-
 dx_exprs dx_input_contents(dx_site *site, size_t input)
 {
     const dx_type *type = dx_input_type(site, input);
     size_t count = 0;
-    if (!type || type->contents.items || !count_if_trackable(site->ctx, type, &count) ||
+    if (!type || type->contents.items || !dxi_count_if_trackable(site->ctx, type, &count) ||
         (count && !dxi_dtype_is(type->dtype, DXI_CLASS_ANY_INT | DXI_CLASS_BOOL)))
         return dx_type_contents(type);
     const dxi_extremes bounds = bounds_of_elements(site->ctx, type);
@@ -178,7 +169,7 @@ dx_exprs dx_input_contents(dx_site *site, size_t input)
     type = dx_type_with_contents(site->ctx, type, elements, count);
     /* The facts may have made an input's shape constant, but it stays as it was declared. */
     const dx_value *value = input_value(site, input);
-    if (!value->is_input || count_if_trackable(site->ctx, value->type, &count))
+    if (!value->is_input || dxi_count_if_trackable(site->ctx, value->type, &count))
         dxi_refine(site->graph, value, type);
     return dx_type_contents(type);
 }
@@ -188,7 +179,7 @@ dx_ints dx_input_ints(dx_site *site, size_t input)
     const dx_type *type = dx_input_type(site, input);
     const dx_exprs contents = dx_type_contents(type);
     size_t count = 0;
-    if (!contents.items && !(type && count_if_trackable(site->ctx, type, &count) && count == 0))
+    if (!contents.items && !(type && dxi_count_if_trackable(site->ctx, type, &count) && count == 0))
         return (dx_ints){0};
     int64_t *values = DXI_NEW(dxi_site_arena(site), int64_t, contents.count + 1);
     for (size_t i = 0; values && contents.items && i < contents.count; i++)
@@ -277,14 +268,9 @@ void dxi_set_output_extremes(dx_site *site, size_t output, dxi_extremes extremes
         return;
     dx_type draft = *site->outputs[output];
     draft.extremes = extremes;
-    size_t count = 0;
-    if (extremes.min == extremes.max && count_if_trackable(site->ctx, &draft, &count)) {
-        const dx_expr **elements = DXI_NEW(dxi_site_arena(site), const dx_expr *, count + 1);
-        for (size_t i = 0; elements && i < count; i++)
-            elements[i] = extremes.min;
-        draft.contents = (dx_exprs){elements, count};
-    }
-    amend_output(site, output, &draft);
+    const dx_type *type = dxi_spell_out_uniform(site->ctx, &draft);
+    if (type)
+        amend_output(site, output, type);
 }
 
 void dxi_set_output_rounded(dx_site *site, size_t output)

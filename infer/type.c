@@ -244,6 +244,30 @@ const dx_type *dx_type_with_contents(dx_ctx *ctx, const dx_type *tensor, const d
     return result;
 }
 
+bool dxi_count_if_trackable(const dx_ctx *ctx, const dx_type *tensor, size_t *count)
+{
+    int64_t exact = 0;
+    if (!dxi_constant_count(tensor->dims, &exact) || (uint64_t)exact > ctx->limits[DX_LIMIT_CONTENTS])
+        return false;
+    *count = (size_t)exact;
+    return true;
+}
+
+const dx_type *dxi_spell_out_uniform(dx_ctx *ctx, const dx_type *type)
+{
+    size_t count = 0;
+    if (!type || !type->extremes.min || type->extremes.min != type->extremes.max ||
+        !dxi_count_if_trackable(ctx, type, &count))
+        return type;
+    const dxi_mark mark = dxi_arena_mark(&ctx->scratch);
+    const dx_expr **contents = DXI_NEW(&ctx->scratch, const dx_expr *, count + 1);
+    for (size_t i = 0; contents && i < count; i++)
+        contents[i] = type->extremes.min;
+    type = dxi_intern_type(ctx, &(dx_type){DX_TYPE_TENSOR, type->dtype, type->dims, {contents, count}});
+    dxi_arena_rewind(&ctx->scratch, mark);
+    return type;
+}
+
 const dx_type *dxi_constant_type(dx_ctx *ctx, dx_dtype dtype, const int64_t *dims, size_t rank,
                                  const int64_t *values)
 {

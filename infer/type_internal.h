@@ -92,6 +92,10 @@ const dx_type *dxi_constant_type(dx_ctx *ctx, dx_dtype dtype, const int64_t *dim
  * past DX_LIMIT_INTEGER_BITS. */
 const dx_expr *dxi_exact_float(dx_ctx *ctx, double value);
 
+/* Returns a small tensor of constant shape whose extremes are one formula with that as its contents.
+ * Any other type, or draft of one, comes back as it is. */
+const dx_type *dxi_spell_out_uniform(dx_ctx *ctx, const dx_type *type);
+
 /* Returns the tensor without its contents and extremes. Other kinds come back as they are. */
 const dx_type *dxi_type_without_values(dx_ctx *ctx, const dx_type *type);
 
@@ -115,6 +119,9 @@ const dx_type *dxi_map_type_formulas(dx_ctx *ctx, const dx_type *type, dxi_formu
 
 /* Stores the number of elements and returns true if the dims are constant and it fits in int64. */
 bool dxi_constant_count(dx_exprs dims, int64_t *count);
+
+/* As dxi_constant_count(), if the number is also within DX_LIMIT_CONTENTS. */
+bool dxi_count_if_trackable(const dx_ctx *ctx, const dx_type *tensor, size_t *count);
 
 /* Returns whether the kind is known and, for a tensor, the dtype and the rank. */
 static inline bool dxi_is_fully_typed(const dx_type *type)

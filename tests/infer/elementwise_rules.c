@@ -133,6 +133,23 @@ Test(elementwise_rules, rounded_quotient_feeds_only_rounding)
     dx_ctx_free(ctx);
 }
 
+Test(elementwise_rules, a_filled_tensor_has_contents_once_the_facts_fix_its_shape)
+{
+    static const char *const readers[][2] = {
+        {"y = ReduceSum(x twos)", "float32[a, b, 1]"},
+        {"y = Unsqueeze(x twos)", "float32[a, b, 1, c]"},
+        {"y = CumSum(sizes twos)", "error: axis 2 does not exist in a tensor of rank 1"},
+    };
+    for (size_t i = 0; i < DX_COUNT(readers); i++) {
+        dx_ctx *ctx = dx_ctx_new();
+        const char *got =
+            RUN_SCRIPT(ctx, "x: float32[a, b, c]", "sizes := int64[1]=n",
+                       "twos = ConstantOfShape(sizes) value=int64[1]=2", "assume n == 1", readers[i][0]);
+        cr_expect_str_eq(got, readers[i][1], "%s: got %s", readers[i][0], got);
+        dx_ctx_free(ctx);
+    }
+}
+
 Test(elementwise_rules, a_quotient_stays_rounded_wherever_it_is_moved)
 {
     static const char *const moves[][2] = {
