@@ -127,11 +127,19 @@ static bool requires_of_contents(const dx_graph *graph, const dx_node *node)
     return false;
 }
 
+/* A later node may refine a value's type, under facts that earlier rules did not have. */
+static const dx_type *first_type(const check *c, const dx_value *value)
+{
+    for (size_t i = 0; i < c->symbolic->refinements.count; i++)
+        if (c->symbolic->refinements.items[i].value == value)
+            return c->symbolic->refinements.items[i].type;
+    return c->unfinished[value->id];
+}
+
 /* Axes, and the length of index tuples, are checked only where they are constant. */
 static bool lacks_constant(const check *c, const dx_node *node)
 {
-    const dx_type *second =
-        node->input_count > 1 && node->inputs[1] ? c->unfinished[node->inputs[1]->id] : NULL;
+    const dx_type *second = node->input_count > 1 && node->inputs[1] ? first_type(c, node->inputs[1]) : NULL;
     if (!second || !second->symbolic)
         return false;
     if (strcmp(node->op, "ScatterND") == 0)
@@ -153,7 +161,8 @@ static bool knows_more(const check *c, const dx_node *node)
                       *exact = c->twins[node->inputs[i]->id]->type;
         const bool is_tracked = (general->contents.items && general->rounded == exact->rounded) ||
                                 (needs_only_extremes && general->extremes.min);
-        if (is_vague(general) || (!is_tracked && i > 0 && (exact->contents.count || exact->extremes.min)))
+        if (is_vague(general) || is_vague(first_type(c, node->inputs[i])) ||
+            (!is_tracked && i > 0 && (exact->contents.count || exact->extremes.min)))
             return true;
     }
     return dx_graph_diagnostic_count(c->symbolic) == 0 && is_vague(c->unfinished[node->outputs[0].id]);
