@@ -159,7 +159,7 @@ dx_exprs dx_input_contents(dx_site *site, size_t input)
 {
     const dx_type *type = dx_input_type(site, input);
     size_t count = 0;
-    if (!type || type->contents.items || !dxi_count_if_trackable(site->ctx, type, &count) ||
+    if (!type || type->contents.items || !dxi_count_if_trackable(site->ctx, type->dims, &count) ||
         (count && !dxi_dtype_is(type->dtype, DXI_CLASS_ANY_INT | DXI_CLASS_BOOL)))
         return dx_type_contents(type);
     const dxi_extremes bounds = bounds_of_elements(site->ctx, type);
@@ -169,7 +169,7 @@ dx_exprs dx_input_contents(dx_site *site, size_t input)
     type = dx_type_with_contents(site->ctx, type, elements, count);
     /* The facts may have made an input's shape constant, but it stays as it was declared. */
     const dx_value *value = input_value(site, input);
-    if (!value->is_input || dxi_count_if_trackable(site->ctx, value->type, &count))
+    if (!value->is_input || dxi_count_if_trackable(site->ctx, value->type->dims, &count))
         dxi_refine(site->graph, value, type);
     return dx_type_contents(type);
 }
@@ -179,7 +179,7 @@ dx_ints dx_input_ints(dx_site *site, size_t input)
     const dx_type *type = dx_input_type(site, input);
     const dx_exprs contents = dx_type_contents(type);
     size_t count = 0;
-    if (!contents.items && !(type && dxi_count_if_trackable(site->ctx, type, &count) && count == 0))
+    if (!contents.items && !(type && dxi_count_if_trackable(site->ctx, type->dims, &count) && count == 0))
         return (dx_ints){0};
     int64_t *values = DXI_NEW(dxi_site_arena(site), int64_t, contents.count + 1);
     for (size_t i = 0; values && contents.items && i < contents.count; i++)

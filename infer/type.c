@@ -244,10 +244,10 @@ const dx_type *dx_type_with_contents(dx_ctx *ctx, const dx_type *tensor, const d
     return result;
 }
 
-bool dxi_count_if_trackable(const dx_ctx *ctx, const dx_type *tensor, size_t *count)
+bool dxi_count_if_trackable(const dx_ctx *ctx, dx_exprs dims, size_t *count)
 {
     int64_t exact = 0;
-    if (!dxi_constant_count(tensor->dims, &exact) || (uint64_t)exact > ctx->limits[DX_LIMIT_CONTENTS])
+    if (!dxi_constant_count(dims, &exact) || (uint64_t)exact > ctx->limits[DX_LIMIT_CONTENTS])
         return false;
     *count = (size_t)exact;
     return true;
@@ -257,7 +257,7 @@ const dx_type *dxi_spell_out_uniform(dx_ctx *ctx, const dx_type *type)
 {
     size_t count = 0;
     if (!type || !type->extremes.min || type->extremes.min != type->extremes.max ||
-        !dxi_count_if_trackable(ctx, type, &count))
+        !dxi_count_if_trackable(ctx, type->dims, &count))
         return type;
     const dxi_mark mark = dxi_arena_mark(&ctx->scratch);
     const dx_expr **contents = DXI_NEW(&ctx->scratch, const dx_expr *, count + 1);
@@ -275,15 +275,14 @@ const dx_type *dxi_constant_type(dx_ctx *ctx, dx_dtype dtype, const int64_t *dim
     for (size_t axis = 0; axis < rank && dxi_ok(ctx); axis++)
         dx_shape_append(ctx, &shape, dx_integer(ctx, dims[axis]));
     const dx_type *tensor = dx_tensor_type(ctx, dtype, &shape);
-    int64_t count = 0;
-    if (!tensor || !values || !dxi_constant_count(tensor->dims, &count) ||
-        (uint64_t)count > ctx->limits[DX_LIMIT_CONTENTS])
+    size_t count = 0;
+    if (!tensor || !values || !dxi_count_if_trackable(ctx, tensor->dims, &count))
         return tensor;
     const dxi_mark mark = dxi_arena_mark(&ctx->scratch);
-    const dx_expr **contents = DXI_NEW(&ctx->scratch, const dx_expr *, (size_t)count + 1);
-    for (int64_t i = 0; contents && i < count; i++)
+    const dx_expr **contents = DXI_NEW(&ctx->scratch, const dx_expr *, count + 1);
+    for (size_t i = 0; contents && i < count; i++)
         contents[i] = dx_integer(ctx, values[i]);
-    tensor = dxi_intern_type(ctx, &(dx_type){DX_TYPE_TENSOR, dtype, tensor->dims, {contents, (size_t)count}});
+    tensor = dxi_intern_type(ctx, &(dx_type){DX_TYPE_TENSOR, dtype, tensor->dims, {contents, count}});
     dxi_arena_rewind(&ctx->scratch, mark);
     return tensor;
 }

@@ -121,7 +121,7 @@ const dx_type *dxi_map_type_formulas(dx_ctx *ctx, const dx_type *type, dxi_formu
 bool dxi_constant_count(dx_exprs dims, int64_t *count);
 
 /* As dxi_constant_count(), if the number is also within DX_LIMIT_CONTENTS. */
-bool dxi_count_if_trackable(const dx_ctx *ctx, const dx_type *tensor, size_t *count);
+bool dxi_count_if_trackable(const dx_ctx *ctx, dx_exprs dims, size_t *count);
 
 /* Returns whether the kind is known and, for a tensor, the dtype and the rank. */
 static inline bool dxi_is_fully_typed(const dx_type *type)

@@ -76,11 +76,7 @@ bool dxi_next_field(dxi_fields *fields)
 
 dxi_span dxi_find_field(dx_ctx *ctx, dxi_span message, uint32_t number)
 {
-    dxi_span found = {0};
-    for (dxi_fields field = dxi_fields_of(ctx, message); dxi_next_field(&field);)
-        if (field.number == number)
-            found = field.payload;
-    return found;
+    return dxi_find_oneof(ctx, message, 1U << number).payload;
 }
 
 dxi_fields dxi_find_oneof(dx_ctx *ctx, dxi_span message, uint32_t numbers)

@@ -20,15 +20,14 @@ bool dxi_has_values(dx_site *site, size_t input)
 
 static bool measure(dx_site *site, dx_exprs dims, dxi_tensor *tensor)
 {
-    int64_t count = 0;
-    if (!dx_site_ok(site) || !dims.items || !dxi_constant_count(dims, &count) ||
-        (uint64_t)count > dx_ctx_limit(dxi_site_ctx(site), DX_LIMIT_CONTENTS))
+    size_t count = 0;
+    if (!dx_site_ok(site) || !dims.items || !dxi_count_if_trackable(dxi_site_ctx(site), dims, &count))
         return false;
     for (size_t axis = 0; axis < dims.count; axis++)
         if (!dx_expr_int64(dims.items[axis], &tensor->dims[axis]))
             return false;
     tensor->rank = dims.count;
-    tensor->count = (size_t)count;
+    tensor->count = count;
     tensor->rounded = false;
     tensor->elements = DXI_SITE_NEW(site, const dx_expr *, tensor->count);
     return tensor->elements != NULL;
