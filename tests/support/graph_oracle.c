@@ -139,13 +139,16 @@ static const dx_type *first_type(const check *c, const dx_value *value)
 /* Axes, and the length of index tuples, are checked only where they are constant. */
 static bool lacks_constant(const check *c, const dx_node *node)
 {
-    const dx_type *second = node->input_count > 1 && node->inputs[1] ? first_type(c, node->inputs[1]) : NULL;
-    if (!second || !second->symbolic)
+    const dx_value *second = node->input_count > 1 ? node->inputs[1] : NULL;
+    if (!second)
         return false;
-    if (strcmp(node->op, "ScatterND") == 0)
-        return second->dims.count && second->dims.items[second->dims.count - 1]->kind != DX_INTEGER;
-    return strncmp(node->op, "Reduce", 6) == 0 || strncmp(node->op, "Cum", 3) == 0 ||
-           strcmp(node->op, "Squeeze") == 0;
+    if (strcmp(node->op, "ScatterND") == 0) {
+        const dx_exprs dims = first_type(c, second)->dims;
+        return dims.count && dims.items[dims.count - 1]->kind != DX_INTEGER;
+    }
+    return c->unfinished[second->id]->symbolic &&
+           (strncmp(node->op, "Reduce", 6) == 0 || strncmp(node->op, "Cum", 3) == 0 ||
+            strcmp(node->op, "Squeeze") == 0);
 }
 
 /* Returns whether sizes alone let the rule know more of the node's operands than formulas did. */
