@@ -1,5 +1,4 @@
 /* The types that a file declares, which are claims to check. */
-#include "dimexpr/node.h"
 #include "infer/site.h"
 
 static const dx_expr *keep_if_claimed(void *state, const dx_expr *formula, bool is_size)
@@ -66,18 +65,4 @@ void dxi_graph_declare(dx_graph *graph, const dx_value *value, const dx_type *de
         dxi_graph_reportf(graph, DX_SEVERITY_WARNING, "declared-mismatch", value->producer,
                           "`%s` is declared as %s, but it is %s", value->name, dx_type_print(ctx, declared),
                           dx_type_print(ctx, value->type));
-}
-
-static const dx_expr *prefer_claim(void *state, const dx_expr *finished, const dx_expr *declared,
-                                   bool is_size)
-{
-    (void)state, (void)is_size;
-    return declared->flags & DXI_GENERATED ? finished : declared;
-}
-
-const dx_type *dxi_type_to_store(dx_ctx *ctx, const dx_value *value)
-{
-    if (!value->as_declared)
-        return value->type;
-    return dxi_merge_types(ctx, value->type, value->as_declared, prefer_claim, NULL);
 }

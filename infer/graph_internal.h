@@ -10,7 +10,8 @@
 struct dx_value {
     const char *name;
     const dx_type *type;
-    const dx_type *as_declared; /* The type before finishing, if its sizes came from a file, or NULL. */
+    /* If its shape is left to a file's declaration, the type before later nodes told more; else NULL. */
+    const dx_type *as_declared;
     dx_node *producer;
     const dx_expr *nonzero_count; /* The fresh size that a node has given that number, or NULL. */
     uint32_t id;   /* Counts up from 0 over all values, listed or not, and is below `value_ids`. */
@@ -181,10 +182,6 @@ void dxi_graph_reportf(dx_graph *graph, dx_severity severity, const char *code, 
  * warning. What is unknown because an operator has no rule is taken from the declaration. A NULL dim
  * claims nothing, and neither does a symbol that no input of the graph has. */
 void dxi_graph_declare(dx_graph *graph, const dx_value *value, const dx_type *declared);
-
-/* Returns the type to write to a file, or NULL on failure. It keeps the sizes that were taken from a
- * declaration, since simplifying them under the requirements that they lead to would lose those. */
-const dx_type *dxi_type_to_store(dx_ctx *ctx, const dx_value *value);
 
 /* In place of dx_node_infer(), inlines a function. Nodes and values that are added between the two
  * calls are not listed and have `node` as their parent. Leaving adds `node`, with outputs that have

@@ -165,8 +165,11 @@ static bool save(dx_graph *graph, dx_value *value)
 void dxi_refine(dx_graph *graph, const dx_value *value, const dx_type *type)
 {
     dx_value *refined = (dx_value *)value;
-    if (type && save(graph, refined))
-        refined->type = type;
+    if (!type || !save(graph, refined))
+        return;
+    if (value->opaque && !value->type->dims.items)
+        refined->as_declared = value->type;
+    refined->type = type;
 }
 
 const dx_expr *dxi_nonzero_count(dx_site *site, const dx_value *value, const dx_expr *volume)

@@ -210,10 +210,12 @@ static void collect_types(annotator *a, const dx_graph *graph)
         const dx_value *value = graph->values.items[i];
         const dxi_name *name = dxi_find_name(a->model, value->name);
         const dxi_definition *definition = name ? name->definition : NULL;
-        if (!definition || definition->constant || !can_encode(value->type))
+        /* What later nodes require of a value would be read back as its declaration, and so as given. */
+        const dx_type *type = value->as_declared ? value->as_declared : value->type;
+        if (!definition || definition->constant || !can_encode(type))
             continue;
-        if (definition->producer || is_changed_input(a->model, definition, value->type))
-            dxi_map_put(&a->types, definition, dxi_type_to_store(a->ctx, value));
+        if (definition->producer || is_changed_input(a->model, definition, type))
+            dxi_map_put(&a->types, definition, type);
     }
 }
 

@@ -119,6 +119,26 @@ Test(editing, keeps_the_declared_sizes_of_an_operator_with_no_rule)
     }
 }
 
+#define READ_BY_GEMM(type)                                                                           \
+    MODEL(X INPUT("w", FLOATS(SIZE(4) SIZE(5))) NODE("Mystery", IN("x") OUT("y")) DECLARE("y", type) \
+              NODE("Relu", IN("y") OUT("r")) NODE("Gemm", IN("r") IN("w") OUT("z"))                  \
+                  NODE("NonZero", IN("z") OUT("found")) OUTPUT("found"))
+
+Test(editing, declares_no_size_that_only_the_readers_of_an_operator_with_no_rule_ask_for)
+{
+    static const char *const models[] = {READ_BY_GEMM(FLOATS(UNNAMED UNNAMED)), READ_BY_GEMM("1{1:1}")};
+    for (size_t i = 0; i < DX_COUNT(models); i++) {
+        dx_onnx *model = model_of(models[i]);
+        const encoded file = annotated_bytes(model, graph_of(model));
+        dx_ctx *reader = dx_ctx_new(); /* Each context numbers its fresh symbols from 0. */
+        dx_report *report = dx_onnx_report(dx_onnx_read(reader, file.bytes, file.size));
+        cr_assert_eq(dx_report_run(report), DX_OK, "%s", dx_ctx_message(reader));
+        const dx_value *found = dx_graph_output(dx_report_graph(report), 0);
+        cr_expect_str_eq(type_text(reader, dx_value_type(found)), "int64[2, u2]", "model %zu", i);
+        dx_ctx_free(reader);
+    }
+}
+
 Test(editing, writes_bound_sizes_into_the_declaration_of_an_operator_with_no_rule)
 {
     dx_onnx *model = model_of(MODEL(X Z MYSTERY NODE("MatMul", IN("y") IN("z") OUT("w")) OUTPUT("w")));
