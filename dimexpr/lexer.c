@@ -161,7 +161,7 @@ static size_t read_escape(const dxi_lexer *lexer, const char *at, dxi_buffer *na
     return 2 + count;
 }
 
-const dx_expr *dxi_quoted_symbol(const dxi_lexer *lexer, dxi_token token)
+const char *dxi_quoted_name(const dxi_lexer *lexer, dxi_token token)
 {
     dxi_buffer name = {.arena = &lexer->ctx->scratch};
     const char *end = token.start + token.length - 1;
@@ -173,7 +173,7 @@ const dx_expr *dxi_quoted_symbol(const dxi_lexer *lexer, dxi_token token)
     }
     if (name.length == 0)
         dxi_syntax_error(lexer, token.start, "a name cannot be empty");
-    return dxi_symbol(lexer->ctx, name.text, name.length);
+    return dxi_buffer_text(&name);
 }
 
 const char *dxi_operator_sign(dx_kind kind)

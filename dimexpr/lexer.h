@@ -34,8 +34,8 @@ bool dxi_token_is(dxi_token token, const char *spelling);
 /* Returns the sign or word that stands between the operands of a kind, such as "//" or "and". */
 const char *dxi_operator_sign(dx_kind kind);
 
-/* Returns the symbol that a quoted token names. */
-const dx_expr *dxi_quoted_symbol(const dxi_lexer *lexer, dxi_token token);
+/* Returns the name that a quoted token spells, in the context's scratch arena. */
+const char *dxi_quoted_name(const dxi_lexer *lexer, dxi_token token);
 
 /* Says whether Python reads the name, with no quotes, as a variable. */
 bool dxi_is_plain_name(const char *name);

@@ -1,7 +1,11 @@
 /* Recursive descent with Python's precedence. A chain of one operator is one node, and brackets
  * keep a node of their own, so print.c can write any structure in a way that reads back the same. */
+#include "dimexpr/parse.h"
+
 #include "dimexpr/evaluate.h"
 #include "dimexpr/lexer.h"
+
+#include <string.h>
 
 enum { LONGEST_QUOTED_TOKEN = 40 };
 
@@ -9,6 +13,8 @@ typedef struct parser {
     dx_ctx *ctx;
     dxi_lexer lexer;
     size_t depth;
+    dxi_name_test *is_known; /* NULL if any name will do. */
+    const void *state;
 } parser;
 
 typedef const dx_expr *production(parser *p);
@@ -140,6 +146,16 @@ static const dx_expr *parse_call(parser *p, dxi_token name)
     return join(p, called->kind, arguments);
 }
 
+static const dx_expr *symbol_of(const parser *p, dxi_token token)
+{
+    const char *name = token.kind == DXI_TOKEN_QUOTED
+                           ? dxi_quoted_name(&p->lexer, token)
+                           : dxi_copy_text(&p->ctx->scratch, token.start, token.length);
+    if (p->is_known && !p->is_known(p->state, name))
+        dxi_syntax_error(&p->lexer, token.start, "unknown name '%.*s'", shown_length(token), token.start);
+    return dxi_symbol(p->ctx, name, strlen(name));
+}
+
 static const dx_expr *parse_primary(parser *p)
 {
     dxi_token token = p->lexer.token;
@@ -156,9 +172,7 @@ static const dx_expr *parse_primary(parser *p)
     dxi_advance(&p->lexer);
     if (token.kind == DXI_TOKEN_INTEGER)
         return dxi_integer(p->ctx, dxi_int_parse(p->ctx, token.start, token.length));
-    if (token.kind == DXI_TOKEN_QUOTED)
-        return dxi_quoted_symbol(&p->lexer, token);
-    return takes(p, "(") ? parse_call(p, token) : dxi_symbol(p->ctx, token.start, token.length);
+    return token.kind == DXI_TOKEN_NAME && takes(p, "(") ? parse_call(p, token) : symbol_of(p, token);
 }
 
 static const dx_expr *parse_nested_unary(parser *p)
@@ -357,18 +371,23 @@ static const dx_expr *parse_formula(parser *p)
     return descend(p, parse_select);
 }
 
-static const dx_expr *parse_text(dx_ctx *ctx, const char *text)
+static const dx_expr *parse_text(dx_ctx *ctx, const char *text, dxi_name_test *is_known, const void *state)
 {
-    parser p = {.ctx = ctx, .lexer = dxi_lexer_new(ctx, text)};
+    parser p = {.ctx = ctx, .lexer = dxi_lexer_new(ctx, text), .is_known = is_known, .state = state};
     const dx_expr *formula = parse_formula(&p);
     if (p.lexer.token.kind != DXI_TOKEN_END)
         expected(&p, "an operator");
     return formula;
 }
 
-const dx_expr *dx_parse(dx_ctx *ctx, const char *text)
+const dx_expr *dxi_parse_over(dx_ctx *ctx, const char *text, dxi_name_test *is_known, const void *state)
 {
     const dx_expr *formula = NULL;
-    DXI_GUARDED(ctx, text, formula = parse_text(ctx, text));
+    DXI_GUARDED(ctx, text, formula = parse_text(ctx, text, is_known, state));
     return formula;
+}
+
+const dx_expr *dx_parse(dx_ctx *ctx, const char *text)
+{
+    return dxi_parse_over(ctx, text, NULL, NULL);
 }

@@ -3,6 +3,7 @@
 #include "infer/onnx/model.h"
 
 #include "dimexpr/node.h"
+#include "dimexpr/parse.h"
 
 #include <string.h>
 
@@ -101,8 +102,9 @@ static const dx_type *read_type(const type_reader *r, dxi_span message)
     return kind.number ? read_container(r, kind.number, kind.payload) : dxi_unknown_type(r->model->ctx);
 }
 
-static bool is_input_size(const dx_onnx *model, const char *text)
+static bool is_input_size(const void *state, const char *text)
 {
+    const dx_onnx *model = state;
     const dxi_name *name = dxi_find_name(model, text);
     return name && dxi_map_get(&model->input_sizes, name);
 }
@@ -114,12 +116,8 @@ static const dx_expr *parse_formula(const dx_onnx *model, const char *text)
     /* A file can hold many short names that take long to multiply out. */
     const size_t steps = ctx->limits[DX_LIMIT_STEPS];
     ctx->limits[DX_LIMIT_STEPS] = steps < MOST_STEPS_FOR_A_NAME ? steps : MOST_STEPS_FOR_A_NAME;
-    const dx_expr *parsed = dx_parse(ctx, text);
-    dx_exprs symbols = dx_expr_symbols(ctx, parsed);
-    bool is_formula = !dx_expr_is_condition(parsed);
-    for (size_t i = 0; i < symbols.count && is_formula; i++)
-        is_formula = is_input_size(model, dx_expr_name(symbols.items[i]));
-    const dx_expr *formula = is_formula ? dx_simplify(ctx, parsed) : NULL;
+    const dx_expr *parsed = dxi_parse_over(ctx, text, is_input_size, model);
+    const dx_expr *formula = dx_expr_is_condition(parsed) ? NULL : dx_simplify(ctx, parsed);
     ctx->limits[DX_LIMIT_STEPS] = steps;
     if (ctx->status != DX_ERR_NOMEM)
         dx_ctx_clear(ctx);

@@ -119,6 +119,16 @@ Test(editing, keeps_the_declared_sizes_of_an_operator_with_no_rule)
     }
 }
 
+/* Each context numbers its fresh symbols from 0. */
+static void expect_output_when_read_afresh(encoded file, const char *expected)
+{
+    dx_ctx *reader = dx_ctx_new();
+    dx_report *report = dx_onnx_report(dx_onnx_read(reader, file.bytes, file.size));
+    cr_assert_eq(dx_report_run(report), DX_OK, "%s", dx_ctx_message(reader));
+    cr_expect_str_eq(type_text(reader, dx_value_type(dx_graph_output(dx_report_graph(report), 0))), expected);
+    dx_ctx_free(reader);
+}
+
 #define READ_BY_GEMM(type)                                                                           \
     MODEL(X INPUT("w", FLOATS(SIZE(4) SIZE(5))) NODE("Mystery", IN("x") OUT("y")) DECLARE("y", type) \
               NODE("Relu", IN("y") OUT("r")) NODE("Gemm", IN("r") IN("w") OUT("z"))                  \
@@ -129,14 +139,20 @@ Test(editing, declares_no_size_that_only_the_readers_of_an_operator_with_no_rule
     static const char *const models[] = {READ_BY_GEMM(FLOATS(UNNAMED UNNAMED)), READ_BY_GEMM("1{1:1}")};
     for (size_t i = 0; i < DX_COUNT(models); i++) {
         dx_onnx *model = model_of(models[i]);
-        const encoded file = annotated_bytes(model, graph_of(model));
-        dx_ctx *reader = dx_ctx_new(); /* Each context numbers its fresh symbols from 0. */
-        dx_report *report = dx_onnx_report(dx_onnx_read(reader, file.bytes, file.size));
-        cr_assert_eq(dx_report_run(report), DX_OK, "%s", dx_ctx_message(reader));
-        const dx_value *found = dx_graph_output(dx_report_graph(report), 0);
-        cr_expect_str_eq(type_text(reader, dx_value_type(found)), "int64[2, u2]", "model %zu", i);
-        dx_ctx_free(reader);
+        expect_output_when_read_afresh(annotated_bytes(model, graph_of(model)), "int64[2, u2]");
     }
+}
+
+#define FOUND_IS_DECLARED(size)                                                      \
+    MODEL(X NODE("Relu", IN("x") OUT("y")) DECLARE("y", FLOATS(NAMED(size) SIZE(4))) \
+              NODE("NonZero", IN("y") OUT("found")) OUTPUT("found"))
+
+Test(editing, keeps_the_numbers_of_fresh_symbols_whatever_a_declared_size_mentions)
+{
+    static const char *const models[] = {FOUND_IS_DECLARED("2*u0"), FOUND_IS_DECLARED("n + u0 +"),
+                                         FOUND_IS_DECLARED("n + \"u0\"")};
+    for (size_t i = 0; i < DX_COUNT(models); i++)
+        expect_output_when_read_afresh(encode_protobuf(ctx, models[i]), "int64[2, u0]");
 }
 
 Test(editing, writes_bound_sizes_into_the_declaration_of_an_operator_with_no_rule)
