@@ -25,7 +25,9 @@ include(cmake/Libraries.cmake)
 add_subdirectory(dimexpr core) # In the build folder, the command takes that name.
 add_subdirectory(simplify)
 add_subdirectory(infer)
-dimexpr_add_library(dimexpr LAYERS dimexpr_core dimexpr_simplify dimexpr_infer dimexpr_report dimexpr_onnx)
+add_subdirectory(passes)
+add_subdirectory(formats)
+dimexpr_add_library(dimexpr LAYERS dimexpr_core dimexpr_simplify dimexpr_infer dimexpr_passes dimexpr_models)
 
 if(DIMEXPR_KERNELS)
   add_subdirectory(kernels)

@@ -1,9 +1,9 @@
 /* Reads the bytes as a model, reports on it and annotates it. The annotated model must read back with
  * the same answers, and annotating that one must change nothing. */
 #include "dimexpr/node.h"
+#include "formats/onnx/fields.h"
+#include "formats/onnx/wire.h"
 #include "fuzz/verdict.h"
-#include "infer/onnx/fields.h"
-#include "infer/onnx/wire.h"
 #include "tests/support/onnx_text.h"
 
 #include <dimexpr/rule.h>

@@ -1,9 +1,6 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c finish/*.c fusion/*.c rules/*.c)
-dimexpr_add_layer(dimexpr_infer SOURCES ${sources} registry.h USES dimexpr_simplify LINKS m)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+dimexpr_add_layer(dimexpr_infer SOURCES ${sources} USES dimexpr_simplify LINKS m)
 # Rules pass shapes by value, and the C library copies one faster than GCC's inline `rep movs`.
 if(CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   target_compile_options(dimexpr_infer PRIVATE -mstringop-strategy=libcall)
 endif()
-
-add_subdirectory(report)
-add_subdirectory(onnx)

@@ -2,7 +2,7 @@
 #ifndef DXI_FINISH_H
 #define DXI_FINISH_H
 
-#include "infer/site.h"
+#include "infer/driver/site.h"
 
 /* The input sizes for which the graph runs. Its lists are in the graph's scratch arena. */
 typedef struct dxi_domain {

@@ -1,7 +1,7 @@
 /* The simplest form of a graph's requirements. The set stays equivalent at each step: a condition is
  * added only if the others imply it, and dropped or rewritten only under the others. */
+#include "dimexpr/symbols.h"
 #include "infer/finish/finish.h"
-#include "infer/symbols.h"
 
 #include <stdlib.h>
 #include <string.h>

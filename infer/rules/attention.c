@@ -1,6 +1,6 @@
 /* ONNX's attention, linear attention and rotary embeddings. */
-#include "infer/rules/heads.h"
-#include "infer/rules/values.h"
+#include "infer/rules/helpers/heads.h"
+#include "infer/rules/helpers/values.h"
 
 /* From version 24 a mask may be shorter than the keys, and is then padded. */
 static void require_mask(dx_ctx *ctx, dx_site *site, size_t input, const dx_shape *scores)

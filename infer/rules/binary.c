@@ -1,5 +1,5 @@
 /* Operators that broadcast two or more tensors together. */
-#include "infer/rules/elementwise.h"
+#include "infer/rules/helpers/elementwise.h"
 
 enum { LARGEST_EXPONENT = 62 };
 

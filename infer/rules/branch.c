@@ -1,5 +1,5 @@
 /* If. */
-#include "infer/rules/body.h"
+#include "infer/rules/helpers/body.h"
 
 typedef struct choice {
     dx_site *site;

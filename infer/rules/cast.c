@@ -1,5 +1,5 @@
 /* Changes of dtype. */
-#include "infer/rules/elementwise.h"
+#include "infer/rules/helpers/elementwise.h"
 
 static const dx_expr *to_integer(dxi_math *math, const dx_expr *a)
 {

@@ -1,5 +1,5 @@
 /* The ai.onnx.ml domain. Its specification says little of shapes, so these are mostly onnxruntime's. */
-#include "infer/rules/values.h"
+#include "infer/rules/helpers/values.h"
 
 #include <string.h>
 

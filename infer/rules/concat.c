@@ -1,6 +1,6 @@
 /* Joining tensors along an axis, and cutting one apart. */
-#include "infer/rules/numbers.h"
-#include "infer/rules/values.h"
+#include "infer/rules/helpers/numbers.h"
+#include "infer/rules/helpers/values.h"
 
 static bool join_elements(dx_site *site, const dx_shape *shape, size_t axis)
 {

@@ -1,5 +1,5 @@
 /* Convolutions: plain, quantised, fused, transposed, deformable and causal. */
-#include "infer/rules/window.h"
+#include "infer/rules/helpers/window.h"
 
 /* Where a variant keeps its operands. 0 stands for one that it lacks. */
 typedef struct conv_variant {

@@ -1,5 +1,5 @@
 /* Einsum. A label's sizes broadcast between operands, as in NumPy and onnxruntime. */
-#include "infer/rules/common.h"
+#include "infer/rules/helpers/common.h"
 
 #include <string.h>
 

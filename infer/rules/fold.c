@@ -1,7 +1,7 @@
 /* ONNX's reductions and running totals. */
-#include "infer/rules/axes.h"
-#include "infer/rules/numbers.h"
-#include "infer/rules/values.h"
+#include "infer/rules/helpers/axes.h"
+#include "infer/rules/helpers/numbers.h"
+#include "infer/rules/helpers/values.h"
 
 /* How to work out the elements of a result, where that is done. */
 typedef struct folding {

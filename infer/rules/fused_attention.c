@@ -1,5 +1,5 @@
 /* The attention operators that onnxruntime's optimiser and its tools for language models emit. */
-#include "infer/rules/heads.h"
+#include "infer/rules/helpers/heads.h"
 
 /* The widths into which a merged weight projects the input. */
 typedef struct projection {

@@ -1,5 +1,5 @@
 /* Feed-forward blocks: gated activations, activations fused with a bias, and mixtures of experts. */
-#include "infer/rules/common.h"
+#include "infer/rules/helpers/common.h"
 
 /* The gate and the value do not broadcast. */
 static void infer_gated(dx_ctx *ctx, dx_site *site)

@@ -1,6 +1,6 @@
 /* Operators that make a tensor from attributes or a few numbers. */
-#include "infer/rules/numbers.h"
-#include "infer/rules/values.h"
+#include "infer/rules/helpers/numbers.h"
+#include "infer/rules/helpers/values.h"
 
 static void set_literal_shape(dx_ctx *ctx, dx_site *site, dx_dtype dtype, bool is_list, size_t count)
 {

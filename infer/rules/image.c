@@ -1,5 +1,5 @@
 /* Sampling images at grids and regions, choosing boxes, decoding, and onnxruntime's blocked layout. */
-#include "infer/rules/window.h"
+#include "infer/rules/helpers/window.h"
 
 /* [N, C, ...] sampled at [N, positions..., coordinates] gives [N, C, positions...]. */
 static void infer_grid_sample(dx_ctx *ctx, dx_site *site)

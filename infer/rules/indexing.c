@@ -1,5 +1,5 @@
 /* The Gather and Scatter families. In each, input 0 is the data and input 1 the indices. */
-#include "infer/rules/values.h"
+#include "infer/rules/helpers/values.h"
 
 /* Requires that indices within these extremes fit an axis, unless `unused` holds. Of unknown indices it
  * is still known that none fits an empty axis. */

@@ -1,5 +1,5 @@
 /* Loop and Scan. */
-#include "infer/rules/iteration.h"
+#include "infer/rules/helpers/iteration.h"
 
 static const dx_type *scalar(dx_ctx *ctx, dx_dtype dtype, const dx_expr *value)
 {

@@ -1,5 +1,5 @@
 /* Matrix products, plain, quantised and fused, and other linear algebra. */
-#include "infer/rules/common.h"
+#include "infer/rules/helpers/common.h"
 
 /* Where a variant keeps its operands. 0 stands for one that it lacks. */
 typedef struct product_variant {

@@ -1,6 +1,6 @@
 /* The operators that the kernels run: reductions and broadcast_to. */
-#include "infer/rules/common.h"
-#include "infer/shapes_internal.h"
+#include "infer/rules/helpers/common.h"
+#include "infer/type/shapes_internal.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 /* Softmax and the normalisations, with those that onnxruntime fuses with a sum or an embedding. */
-#include "infer/rules/axes.h"
-#include "infer/rules/values.h"
-#include "infer/rules/window.h"
+#include "infer/rules/helpers/axes.h"
+#include "infer/rules/helpers/values.h"
+#include "infer/rules/helpers/window.h"
 
 static const int64_t second_axis = 1;
 static const int64_t last_axis = -1;

@@ -1,6 +1,6 @@
 /* Operators that add elements at the edges of a tensor, or take them away. */
-#include "infer/rules/axes.h"
-#include "infer/rules/values.h"
+#include "infer/rules/helpers/axes.h"
+#include "infer/rules/helpers/values.h"
 
 typedef enum pad_mode { PAD_CONSTANT, PAD_REFLECT, PAD_EDGE, PAD_WRAP } pad_mode;
 

@@ -1,5 +1,5 @@
 /* Pooling over windows and over whole images, and its partial inverse. */
-#include "infer/rules/window.h"
+#include "infer/rules/helpers/window.h"
 
 static const bool always_channels_last = true;
 

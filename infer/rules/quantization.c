@@ -1,5 +1,5 @@
 /* Quantising and packing, and onnxruntime's quantised forms of elementwise and layout operators. */
-#include "infer/rules/common.h"
+#include "infer/rules/helpers/common.h"
 
 #include <inttypes.h>
 #include <string.h>

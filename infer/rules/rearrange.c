@@ -1,6 +1,6 @@
 /* Operators that reorder or repeat a tensor's elements. */
-#include "infer/rules/axes.h"
-#include "infer/rules/values.h"
+#include "infer/rules/helpers/axes.h"
+#include "infer/rules/helpers/values.h"
 
 #include <inttypes.h>
 

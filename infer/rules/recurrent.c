@@ -1,5 +1,5 @@
 /* RNN, GRU and LSTM. */
-#include "infer/rules/common.h"
+#include "infer/rules/helpers/common.h"
 
 enum { X, W, R, B, SEQUENCE_LENGTHS, INITIAL_H, INITIAL_C, PEEPHOLES };
 

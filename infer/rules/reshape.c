@@ -1,6 +1,6 @@
 /* Operators that read a shape, or change it and leave the elements in their order. */
-#include "infer/rules/axes.h"
-#include "infer/rules/values.h"
+#include "infer/rules/helpers/axes.h"
+#include "infer/rules/helpers/values.h"
 
 #include <inttypes.h>
 

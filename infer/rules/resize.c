@@ -1,7 +1,7 @@
 /* Resize and Upsample. Runtimes work out these sizes in float32, so a formula is given only where that
  * arithmetic is exact. */
-#include "infer/rules/axes.h"
-#include "infer/rules/numbers.h"
+#include "infer/rules/helpers/axes.h"
+#include "infer/rules/helpers/numbers.h"
 
 #include <math.h>
 

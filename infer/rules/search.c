@@ -1,6 +1,6 @@
 /* Operators whose sizes depend on the values of their inputs. */
-#include "infer/rules/numbers.h"
-#include "infer/rules/values.h"
+#include "infer/rules/helpers/numbers.h"
+#include "infer/rules/helpers/values.h"
 
 static bool has_volume(dx_ctx *ctx, dx_site *site, const dx_value *value, const dx_expr *volume)
 {

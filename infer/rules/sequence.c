@@ -1,6 +1,6 @@
 /* Sequences, which are lists of tensors, and optionals. */
-#include "infer/rules/iteration.h"
-#include "infer/shapes_internal.h"
+#include "infer/rules/helpers/iteration.h"
+#include "infer/type/shapes_internal.h"
 
 #include <string.h>
 

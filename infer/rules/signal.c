@@ -1,5 +1,5 @@
 /* Fourier transforms, windows and frames. A signal's last axis is 1 if it is real and 2 if it is complex. */
-#include "infer/rules/common.h"
+#include "infer/rules/helpers/common.h"
 
 static void require_real_or_complex(dx_ctx *ctx, dx_site *site, const dx_expr *parts)
 {

@@ -1,5 +1,5 @@
-#include "infer/rules/axes.h"
-#include "infer/rules/values.h"
+#include "infer/rules/helpers/axes.h"
+#include "infer/rules/helpers/values.h"
 
 /* A Slice's cut of one axis. */
 typedef struct cut {

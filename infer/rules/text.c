@@ -1,5 +1,5 @@
 /* Strings, n-grams, and the searches that generate text. */
-#include "infer/rules/common.h"
+#include "infer/rules/helpers/common.h"
 
 static dx_shape read_vector_or_matrix(dx_site *site)
 {

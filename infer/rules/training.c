@@ -1,5 +1,5 @@
 /* Losses and optimisers. */
-#include "infer/rules/common.h"
+#include "infer/rules/helpers/common.h"
 
 /* Scores of [N, C, ...] are compared with targets of [N, ...]. */
 static void infer_loss(dx_ctx *ctx, dx_site *site)

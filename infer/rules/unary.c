@@ -1,5 +1,5 @@
 /* Operators that map each element of one tensor. */
-#include "infer/rules/elementwise.h"
+#include "infer/rules/helpers/elementwise.h"
 
 #include <math.h>
 

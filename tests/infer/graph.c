@@ -1,4 +1,4 @@
-#include "infer/graph_internal.h"
+#include "infer/graph/graph_internal.h"
 #include "tests/infer/graph_fixture.h"
 #include "tests/infer/script.h"
 

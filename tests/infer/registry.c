@@ -1,5 +1,5 @@
-#include "infer/registry.h"
-#include "infer/signature.h"
+#include "infer/driver/registry.h"
+#include "infer/driver/signature.h"
 #include "tests/infer/script.h"
 
 TestSuite(registry, .init = open_ctx, .fini = close_ctx);

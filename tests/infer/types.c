@@ -1,4 +1,4 @@
-#include "infer/type_internal.h"
+#include "infer/type/type_internal.h"
 #include "tests/infer/script.h"
 
 #include <dimexpr/shapes.h>

@@ -1,7 +1,7 @@
 #include "tests/support/graph_oracle.h"
 
 #include "dimexpr/node.h"
-#include "infer/graph_internal.h"
+#include "infer/graph/graph_internal.h"
 #include "tests/support/graph_text.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "tests/support/graph_text.h"
 
 #include "dimexpr/context_internal.h"
-#include "infer/type_internal.h"
+#include "infer/type/type_internal.h"
 
 #include <stdio.h>
 #include <stdlib.h>

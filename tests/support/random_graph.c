@@ -1,7 +1,7 @@
 #include "tests/support/random_graph.h"
 
 #include "dimexpr/node.h"
-#include "infer/type_internal.h"
+#include "infer/type/type_internal.h"
 #include "tests/support/graph_text.h"
 
 #include <dimexpr/rule.h>

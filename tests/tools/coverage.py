@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-PRODUCT = {"dimexpr", "simplify", "infer", "kernels", "cli"}
+PRODUCT = {"dimexpr", "simplify", "infer", "passes", "formats", "kernels", "cli"}
 
 
 def export(build: Path) -> str:

@@ -1,0 +1,26 @@
+#include "dimexpr/symbols.h"
+
+#include "dimexpr/node.h"
+
+bool dxi_has_symbol(dx_ctx *ctx, const dx_expr *formula, const dx_expr *symbol)
+{
+    bool found = false;
+    DXI_GUARDED(ctx, formula && symbol, found = dxi_mentions(ctx, formula, symbol));
+    return found;
+}
+
+void dxi_add_symbols(dx_ctx *ctx, const dx_expr *formula, dxi_map *set)
+{
+    const dx_exprs symbols = dx_expr_symbols(ctx, formula);
+    for (size_t i = 0; i < symbols.count; i++)
+        dxi_map_put(set, symbols.items[i], symbols.items[i]);
+}
+
+bool dxi_symbols_are_in(dx_ctx *ctx, const dx_expr *formula, const dxi_map *set)
+{
+    const dx_exprs symbols = dx_expr_symbols(ctx, formula);
+    for (size_t i = 0; i < symbols.count; i++)
+        if (!dxi_map_get(set, symbols.items[i]))
+            return false;
+    return true;
+}

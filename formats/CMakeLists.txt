@@ -1,0 +1,5 @@
+dimexpr_find(NANOPB pb_decode.h protobuf-nanopb libnanopb-dev)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+dimexpr_add_layer(dimexpr_models SOURCES ${sources} USES dimexpr_passes LINKS ${NANOPB_LIBRARY})
+target_include_directories(dimexpr_models SYSTEM PRIVATE ${NANOPB_INCLUDE_DIR})

@@ -1,0 +1,314 @@
+/* Adds a model to a graph. Subgraphs become bodies, and the model's own functions are inlined. */
+#include "formats/onnx/model.h"
+#include "infer/graph/graph_internal.h"
+#include "passes/report/suggest.h"
+
+#include <string.h>
+
+typedef struct builder {
+    dx_onnx *model;
+    dx_ctx *ctx;
+    dx_graph *graph;
+    dxi_arena scratch;
+    size_t weight; /* Of the bodies and functions that were built so far, repeats included. */
+    size_t body_depth;
+} builder;
+
+/* A call that is being inlined. It gives values to the attributes that refer to the function's. */
+typedef struct call {
+    const dxi_onnx_node *node;
+    const struct call *caller;
+} call;
+
+typedef struct body {
+    builder *builder;
+    dxi_scope *scope;
+    const call *call;
+} body;
+
+static void build_node(builder *b, const dxi_onnx_node *node, const call *within);
+
+static void build_scope(builder *b, dxi_scope *scope, const call *within)
+{
+    for (size_t i = 0; i < scope->constants.count; i++) {
+        dxi_definition *constant = &scope->constants.items[i];
+        constant->value = dx_graph_add_constant(b->graph, constant->name->text, constant->constant);
+    }
+    for (size_t i = 0; i < scope->nodes.count && dxi_ok(b->ctx); i++)
+        build_node(b, scope->nodes.items[i], within);
+}
+
+/* Builds a body or a function. Inputs past `count` are omitted. */
+static void build_inner_scope(builder *b, dxi_scope *scope, const call *within,
+                              const dx_value *const *arguments, size_t count)
+{
+    /* Each loop repeats all that is inside it, at a cost that grows with depth. Real models nest little. */
+    b->weight += scope->weight * (b->body_depth > 1 ? b->body_depth * b->body_depth : 1);
+    if (b->weight > b->ctx->limits[DX_LIMIT_NODES]) {
+        dxi_fail_limit(b->ctx, DX_LIMIT_NODES, "the work on subgraphs and functions");
+        return;
+    }
+    for (size_t i = 0; i < scope->inputs.count; i++)
+        scope->inputs.items[i].value = i < count ? arguments[i] : NULL;
+    build_scope(b, scope, within);
+}
+
+static const dx_value *result_of(const builder *b, const dxi_scope *scope, size_t index)
+{
+    return dxi_ok(b->ctx) ? scope->outputs.items[index].use.definition->value : NULL;
+}
+
+static void build_body(void *payload, dx_graph *graph, const dx_value *const *arguments,
+                       const dx_value **results)
+{
+    (void)graph;
+    const body *source = payload;
+    dxi_scope *scope = source->scope;
+    source->builder->body_depth++;
+    build_inner_scope(source->builder, scope, source->call, arguments, scope->inputs.count);
+    source->builder->body_depth--;
+    for (size_t i = 0; i < scope->outputs.count; i++)
+        results[i] = result_of(source->builder, scope, i);
+}
+
+/* Attributes. */
+
+static const dxi_onnx_attribute *find_attribute(dxi_onnx_attributes attributes, const dxi_name *name)
+{
+    for (size_t i = 0; i < attributes.count; i++)
+        if (attributes.items[i].name == name)
+            return &attributes.items[i];
+    return NULL;
+}
+
+/* Returns the attribute that holds the value, or NULL if nothing gives one. `*within` becomes the call
+ * in whose function that attribute is written. */
+static const dxi_onnx_attribute *follow_reference(const dxi_onnx_attribute *attribute, const call **within)
+{
+    if (!attribute || !attribute->reference)
+        return attribute;
+    const call *current = *within;
+    if (!current)
+        return NULL;
+    *within = current->caller;
+    const dxi_onnx_attribute *given =
+        follow_reference(find_attribute(current->node->attributes, attribute->reference), within);
+    if (given)
+        return given;
+    *within = current;
+    return find_attribute(current->node->op->function->defaults, attribute->reference);
+}
+
+static void set_body(builder *b, dx_node *node, const char *name, dxi_scope *scope, const call *within)
+{
+    body *source = dxi_copy(&b->scratch, &(body){b, scope, within}, 1, sizeof(body));
+    if (source)
+        dx_node_set_body(node, name, scope->inputs.count, scope->outputs.count, build_body, source);
+}
+
+static void set_attribute(builder *b, dx_node *node, const dxi_onnx_attribute *written, const call *within)
+{
+    const char *name = written->name->text;
+    const dxi_onnx_attribute *value = follow_reference(written, &within);
+    switch (value ? value->kind : DXI_ONNX_UNDEFINED) {
+    case DXI_ONNX_FLOAT:
+        dx_node_set_float(node, name, value->real);
+        break;
+    case DXI_ONNX_INT:
+        dx_node_set_int(node, name, value->integer);
+        break;
+    case DXI_ONNX_STRING:
+        dx_node_set_string(node, name, value->data);
+        break;
+    case DXI_ONNX_FLOATS:
+        dx_node_set_floats(node, name, value->data, value->count);
+        break;
+    case DXI_ONNX_INTS:
+        dx_node_set_ints(node, name, value->data, value->count);
+        break;
+    case DXI_ONNX_STRINGS:
+        dx_node_set_strings(node, name, value->data, value->count);
+        break;
+    case DXI_ONNX_TENSOR:
+    case DXI_ONNX_SPARSE_TENSOR:
+        dx_node_set_type(node, name, value->data);
+        break;
+    case DXI_ONNX_TYPE:
+        dx_node_set_type(node, name,
+                         dxi_declared_type(b->model, (dxi_span){value->data, value->count}, true));
+        break;
+    case DXI_ONNX_GRAPH:
+        set_body(b, node, name, value->graph, within);
+        break;
+    default:
+        break;
+    }
+}
+
+/* Nodes. */
+
+static bool call_fits(builder *b, dx_node *added, const dxi_onnx_node *node)
+{
+    const dxi_scope *scope = &node->op->function->body;
+    if (node->input_count <= scope->inputs.count && node->output_count <= scope->outputs.count)
+        return true;
+    bool inputs = node->input_count > scope->inputs.count;
+    dxi_graph_reportf(b->graph, DX_SEVERITY_ERROR, "invalid-node", added,
+                      "the call has %u %s, but the function has %zu",
+                      inputs ? node->input_count : node->output_count, inputs ? "inputs" : "outputs",
+                      inputs ? scope->inputs.count : scope->outputs.count);
+    return false;
+}
+
+static void inline_call(builder *b, dx_node *added, const call *this_call, const char *const *names)
+{
+    const dxi_onnx_node *node = this_call->node;
+    dxi_function *function = node->op->function;
+    /* Linking finds recursion, except through a graph that is passed as an attribute. */
+    if (function->building)
+        dxi_fail(b->ctx, DX_ERR_FORMAT, "function %s is called from within itself",
+                 dxi_quoted(b->ctx, node->op->rule));
+    const dx_value **results = DXI_NEW(&b->scratch, const dx_value *, node->output_count);
+    if (!dxi_ok(b->ctx) || dxi_node_enter_call(added) != DX_OK)
+        return;
+    function->building = true;
+    build_inner_scope(b, &function->body, this_call, added->inputs, node->input_count);
+    function->building = false;
+    for (size_t i = 0; i < node->output_count; i++)
+        results[i] = result_of(b, &function->body, i);
+    dxi_node_leave_call(added, results, names, node->output_count);
+}
+
+/* Shapes that are declared inside a body or a function were often traced on one pass alone, so there
+ * they only fill in for operators with no rule. So do all of them once an input is replaced. */
+static void declare(builder *b, const dxi_definition *output)
+{
+    bool inputs_as_declared = b->model->replaced_inputs.count == 0;
+    if (!output->declared.bytes || !output->value)
+        return;
+    if (!output->value->opaque && !(inputs_as_declared && output->scope == &b->model->graph))
+        return;
+    const dx_type *declared = dxi_declared_type(b->model, output->declared, inputs_as_declared);
+    if (declared)
+        dxi_graph_declare(b->graph, output->value, declared);
+}
+
+static void build_node(builder *b, const dxi_onnx_node *node, const call *within)
+{
+    dxi_mark mark = dxi_arena_mark(&b->scratch);
+    const dx_value **inputs = DXI_NEW(&b->scratch, const dx_value *, node->input_count);
+    const char **names = DXI_NEW(&b->scratch, const char *, node->output_count);
+    if (!inputs || !names)
+        return;
+    for (size_t i = 0; i < node->input_count; i++)
+        inputs[i] = node->inputs[i].definition ? node->inputs[i].definition->value : NULL;
+    for (size_t i = 0; i < node->output_count; i++)
+        names[i] = node->outputs[i].name->text;
+
+    dx_node *added = dx_node_new(b->graph, node->op->rule, inputs, node->input_count);
+    dx_node_set_name(added, node->name);
+    dx_node_set_version(added, node->version);
+    if (!node->op->function) {
+        for (size_t i = 0; i < node->attributes.count; i++)
+            set_attribute(b, added, &node->attributes.items[i], within);
+        dx_node_infer(added, names, node->output_count);
+    } else if (call_fits(b, added, node)) {
+        inline_call(b, added, &(call){node, within}, names);
+    } else if (dxi_ok(b->ctx)) {
+        dxi_node_abandon(added, names, node->output_count);
+    }
+    for (size_t i = 0; i < node->output_count && dxi_ok(b->ctx); i++) {
+        node->outputs[i].value = dx_node_output(added, i);
+        declare(b, &node->outputs[i]);
+    }
+    dxi_arena_rewind(&b->scratch, mark);
+}
+
+/* The model. */
+
+static void warn_of_new_opsets(const builder *b)
+{
+    static const struct {
+        const char *domain, *shown;
+        int64_t version;
+    } newest[] = {{"", "ONNX", 29}, {"ai.onnx.ml", "ai.onnx.ml", 5}, {"com.microsoft", "com.microsoft", 1}};
+    for (size_t i = 0; i < DX_COUNT(newest); i++) {
+        const dxi_name *domain = dxi_find_name(b->model, newest[i].domain);
+        const dxi_opset *opset = domain ? dxi_map_get(&b->model->opsets.by_domain, domain) : NULL;
+        if (opset && opset->version > newest[i].version)
+            dxi_graph_reportf(
+                b->graph, DX_SEVERITY_WARNING, "newer-opset", NULL,
+                "the model uses opset %lld of %s, and is read as of opset %lld, the newest known",
+                (long long)opset->version, newest[i].shown, (long long)newest[i].version);
+    }
+}
+
+dx_status dx_onnx_build(dx_onnx *model, dx_graph *graph)
+{
+    dx_ctx *ctx = model ? model->ctx : dx_graph_ctx(graph);
+    if (!dxi_accept(ctx, model && graph && dx_graph_ctx(graph) == ctx))
+        return dx_ctx_status(ctx);
+    builder b = {.model = model, .ctx = ctx, .graph = graph, .scratch = {.ctx = ctx}};
+    dxi_scope *scope = &model->graph;
+    bool borrowed_text = graph->borrows_text;
+    graph->borrows_text = true;
+    warn_of_new_opsets(&b);
+    for (size_t i = 0; i < scope->inputs.count; i++) {
+        dxi_definition *input = &scope->inputs.items[i];
+        const dx_type *replaced = dxi_map_get(&model->replaced_inputs, input);
+        input->value = dx_graph_add_input(graph, input->name->text,
+                                          replaced ? replaced : dxi_input_as_declared(model, input));
+    }
+    build_scope(&b, scope, NULL);
+    for (size_t i = 0; i < scope->outputs.count; i++)
+        dx_graph_add_output(graph, result_of(&b, scope, i));
+    graph->borrows_text = borrowed_text;
+    dxi_arena_free(&b.scratch);
+    return dx_ctx_status(ctx);
+}
+
+static dx_status build_model(void *model, dx_graph *graph)
+{
+    return dx_onnx_build(model, graph);
+}
+
+dx_report *dx_onnx_report(dx_onnx *model)
+{
+    return model ? dx_report_new(model->ctx, build_model, model) : NULL;
+}
+
+static void fail_no_such_input(const dx_onnx *model, const char *name)
+{
+    size_t count = model->graph.inputs.count;
+    const char **names = DXI_NEW(&model->ctx->arena, const char *, count);
+    if (!names)
+        return;
+    for (size_t i = 0; i < count; i++)
+        names[i] = model->graph.inputs.items[i].name->text;
+    dxi_fail_unknown_name(model->ctx, "input", name, names, count);
+}
+
+dx_status dx_onnx_set_input(dx_onnx *model, const char *name, const dx_type *type)
+{
+    dx_ctx *ctx = model ? model->ctx : NULL;
+    if (!dxi_accept(ctx, name && type))
+        return dx_ctx_status(ctx);
+    const dxi_name *found = dxi_find_name(model, name);
+    const dxi_definition *input = found ? found->definition : NULL;
+    if (!input || input->producer || input->constant) {
+        fail_no_such_input(model, name);
+        return dx_ctx_status(ctx);
+    }
+    const dx_type *declared = dxi_input_as_declared(model, input);
+    if (type->kind != DX_TYPE_TENSOR || dx_type_kind_of(declared) > DX_TYPE_TENSOR)
+        return dxi_fail(ctx, DX_ERR_ARGUMENT,
+                        "only a tensor can be given a new type, and %s would not be one",
+                        dxi_quoted(ctx, name));
+    dx_type draft = *type;
+    draft.dtype = type->dtype != DX_DTYPE_UNKNOWN ? type->dtype : dx_type_dtype(declared);
+    draft.dims = type->dims.items ? type->dims : dx_type_dims(declared);
+    const dx_type *replaced = dxi_ok(ctx) ? dxi_intern_type(ctx, &draft) : NULL;
+    if (replaced)
+        dxi_map_put(&model->replaced_inputs, input, replaced);
+    return dx_ctx_status(ctx);
+}

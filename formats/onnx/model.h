@@ -1,0 +1,200 @@
+/* A model in memory. read.c fills it from the bytes, link.c resolves its names and orders its nodes,
+ * build.c adds it to a graph and annotate.c writes it back. It all lives in the context's arena. */
+#ifndef DXI_ONNX_MODEL_H
+#define DXI_ONNX_MODEL_H
+
+#include "formats/onnx/wire.h"
+#include "infer/type/type_internal.h"
+
+#include <dimexpr/onnx.h>
+
+typedef struct dxi_definition dxi_definition;
+typedef struct dxi_onnx_node dxi_onnx_node;
+typedef struct dxi_scope dxi_scope;
+typedef struct dxi_function dxi_function;
+
+/* Interned, so equal names are one pointer. */
+typedef struct dxi_name {
+    dxi_definition *definition; /* The innermost one while linking, and the main graph's afterwards. */
+    uint32_t length;
+    char text[];
+} dxi_name;
+
+/* An input of a scope, a constant, or an output of a node. */
+struct dxi_definition {
+    dxi_name *name; /* Empty for an omitted output. */
+    dxi_scope *scope;
+    dxi_onnx_node *producer;
+    const dx_type *constant;
+    dxi_span declared;        /* The TypeProto that the file gives it. */
+    dxi_definition *shadowed; /* While linking, the definition of that name in an outer scope. */
+    const dx_value *value;    /* While building. */
+};
+
+/* A mention of a value. Linking replaces the name by its definition, or by NULL if it is empty. */
+typedef union dxi_use {
+    dxi_name *name;
+    dxi_definition *definition;
+} dxi_use;
+
+/* A ValueInfoProto. */
+typedef struct dxi_value_info {
+    dxi_use use;
+    dxi_span type;
+} dxi_value_info;
+
+/* The numbers are those of AttributeProto.AttributeType. No rule reads the kinds that are not here. */
+typedef enum dxi_onnx_kind {
+    DXI_ONNX_UNDEFINED,
+    DXI_ONNX_FLOAT,
+    DXI_ONNX_INT,
+    DXI_ONNX_STRING,
+    DXI_ONNX_TENSOR,
+    DXI_ONNX_GRAPH,
+    DXI_ONNX_FLOATS,
+    DXI_ONNX_INTS,
+    DXI_ONNX_STRINGS,
+    DXI_ONNX_SPARSE_TENSOR = 11,
+    DXI_ONNX_TYPE = 13
+} dxi_onnx_kind;
+
+typedef struct dxi_onnx_attribute {
+    const dxi_name *name;
+    const dxi_name *reference; /* The attribute of the enclosing function that gives its value, or NULL. */
+    dxi_onnx_kind kind;
+    size_t count; /* Of a list's items, or of the bytes of a string or a TypeProto. */
+    union {
+        int64_t integer;
+        double real;
+        const void *data; /* A string, a list, a tensor's dx_type or the bytes of a TypeProto. */
+        dxi_scope *graph;
+    };
+} dxi_onnx_attribute;
+
+typedef struct dxi_onnx_attributes {
+    dxi_onnx_attribute *items;
+    size_t count;
+} dxi_onnx_attributes;
+
+/* An operator as nodes name it. Interned. */
+typedef struct dxi_onnx_op {
+    const dxi_name *domain, *name, *overload; /* The default domain is the empty name. */
+    const char *rule;                         /* What dx_node_new() knows it by. */
+    dxi_function *function;                   /* The model's own definition of it, or NULL. */
+} dxi_onnx_op;
+
+/* A value of an outer scope that a node's subgraphs use. */
+typedef struct dxi_capture {
+    const dxi_definition *definition;
+    struct dxi_capture *next;
+} dxi_capture;
+
+/* Marks for the searches that find cycles. */
+typedef enum dxi_visit { DXI_UNVISITED, DXI_VISITING, DXI_VISITED } dxi_visit;
+
+struct dxi_onnx_node {
+    const char *name;
+    const dxi_onnx_op *op;
+    dxi_use *inputs;
+    dxi_definition *outputs;
+    dxi_onnx_attributes attributes;
+    dxi_capture *captures;
+    int64_t version; /* The opset of its domain. */
+    uint32_t input_count, output_count;
+    dxi_visit visit;
+};
+
+/* A graph, or the body of a function. */
+struct dxi_scope {
+    DXI_LIST(dxi_onnx_node *) nodes; /* After linking, each stands after those that it depends on. */
+    DXI_LIST(dxi_definition) inputs; /* After linking, without those that are constants too. */
+    DXI_LIST(dxi_definition) constants;
+    DXI_LIST(dxi_value_info) outputs, value_infos;
+    dxi_onnx_node *linking; /* The node whose subgraphs are being linked. */
+    size_t weight;          /* What building it once costs, in nodes of the usual size. */
+};
+
+typedef struct dxi_opset {
+    const dxi_name *domain;
+    int64_t version;
+} dxi_opset;
+
+typedef struct dxi_opsets {
+    DXI_LIST(const dxi_opset *) list;
+    dxi_map by_domain;
+} dxi_opsets;
+
+struct dxi_function {
+    const dxi_onnx_op *op;
+    dxi_scope body;
+    dxi_onnx_attributes defaults;
+    dxi_opsets opsets;
+    dxi_visit visit;
+    size_t inlined_weight; /* With that of all the functions that it calls. */
+    bool building;
+};
+
+struct dx_onnx {
+    dx_ctx *ctx;
+    dxi_span file;
+    const char *path;        /* NULL unless the file is mapped. */
+    const uint8_t *resident; /* Where the mapped pages that were touched lately begin. */
+
+    dxi_set names, operators;
+    dxi_name *empty_name;
+    int64_t ir_version;
+    dxi_opsets opsets;
+    DXI_LIST(dxi_function *) functions;
+    dxi_scope graph;
+    dxi_span graph_field, graph_bytes; /* With and without its tag and length. */
+    const char *external_file;         /* The first file that is said to hold weights, or NULL. */
+    size_t bytes_scanned;              /* Of integer tensors, for their extremes. */
+
+    dxi_map replaced_inputs; /* From a definition to its dx_type. */
+    /* From each name that stands alone as a dim of an input to itself, or to the name of the input that
+     * it was made up for. */
+    dxi_map input_sizes;
+    dxi_map formulas; /* From the name in a dim_param to what it means. */
+};
+
+/* names.c */
+
+/* These return NULL on failure. */
+dxi_name *dxi_intern_name(dx_onnx *model, dxi_span text);
+dxi_onnx_op *dxi_intern_operator(dx_onnx *model, dxi_span domain, dxi_span name, dxi_span overload);
+/* As dxi_intern_name(), but "ai.onnx" is the empty name. */
+const dxi_name *dxi_intern_domain(dx_onnx *model, dxi_span domain);
+/* Returns NULL if the model has no such name. */
+dxi_name *dxi_find_name(const dx_onnx *model, const char *text);
+/* Returns `text` in quotes, escaped and cut to a length that suits a message; never NULL. */
+const char *dxi_quoted(dx_ctx *ctx, const char *text);
+/* Returns words such as "node 'fc1' (Gemm)"; never NULL. */
+const char *dxi_describe_node(dx_ctx *ctx, const dxi_onnx_node *node);
+
+/* file.c */
+
+/* Lets go of the mapped pages before `position`, once they are many. They come back if touched. */
+void dxi_release_pages(dx_onnx *model, const uint8_t *position);
+/* Fails with "cannot DOING the file", and the reason for an errno. */
+void dxi_fail_io(dx_ctx *ctx, const char *doing, int error);
+
+/* read.c and link.c. Faults fail the context. */
+
+void dxi_read_model(dx_onnx *model);
+void dxi_link_model(dx_onnx *model);
+
+/* tensor.c. Each returns NULL on failure, and stores the tensor's name. */
+
+const dx_type *dxi_decode_tensor(dx_onnx *model, dxi_span message, dxi_span *name);
+const dx_type *dxi_read_sparse_tensor(dx_onnx *model, dxi_span message, dxi_span *name);
+
+/* declared.c */
+
+/* Returns an input's type as the file gives it, with a symbol for each dim that has no size. */
+const dx_type *dxi_input_as_declared(dx_onnx *model, const dxi_definition *input);
+/* Returns a TypeProto's type. Dims that have no size, or all of them if not `with_sizes`, are NULL. */
+const dx_type *dxi_declared_type(dx_onnx *model, dxi_span message, bool with_sizes);
+/* Fills `input_sizes`, which the two above need. */
+void dxi_collect_input_sizes(dx_onnx *model);
+
+#endif

@@ -1,0 +1,297 @@
+/* Constant tensors, as types. Only the elements of small ones are read. */
+#include "formats/onnx/fields.h"
+#include "formats/onnx/model.h"
+
+#include <math.h>
+#include <string.h>
+
+enum {
+    MOST_FLOATS = 16,       /* Enough for scales and regions. Biases are longer, and cost nothing. */
+    MOST_INDICES = 1 << 20, /* In a tensor whose least and greatest elements are looked for. */
+    SCAN_BUDGET = 16 << 20, /* Bytes of such tensors in a whole model. */
+    LOCATION_EXTERNAL = 1
+};
+
+/* No storage holds so many. */
+#define MOST_ELEMENTS (INT64_C(1) << 48)
+
+typedef struct tensor {
+    dx_onnx *model;
+    dxi_span message, name, raw;
+    dx_dtype dtype;
+    int64_t dims[DX_MAX_RANK];
+    size_t rank;
+    size_t count;       /* Of elements. */
+    size_t typed_bytes; /* In the fields that list elements one by one. */
+    bool external;
+} tensor;
+
+static const char *describe(const tensor *t)
+{
+    dx_ctx *ctx = t->model->ctx;
+    const dxi_name *name = dxi_intern_name(t->model, t->name);
+    if (!name || name->length == 0)
+        return "a constant";
+    dxi_buffer words = {.arena = &ctx->arena};
+    dxi_append_format(&words, "tensor %s", dxi_quoted(ctx, name->text));
+    return dxi_buffer_text(&words);
+}
+
+static void read_dims(tensor *t, const dxi_fields *field)
+{
+    dx_ctx *ctx = t->model->ctx;
+    uint64_t dim = 0;
+    for (dxi_numbers dims = dxi_numbers_of(field, PB_WT_VARINT); dxi_next_number(&dims, &dim);) {
+        if (t->rank >= ctx->limits[DX_LIMIT_RANK])
+            dxi_fail_limit(ctx, DX_LIMIT_RANK, "the rank of a constant");
+        else
+            t->dims[t->rank++] = (int64_t)dim;
+    }
+}
+
+static void note_external_file(dx_onnx *model, dxi_span entry)
+{
+    dxi_span key = dxi_find_field(model->ctx, entry, ENTRY_KEY);
+    dxi_span value = dxi_find_field(model->ctx, entry, ENTRY_VALUE);
+    if (key.size == strlen("location") && memcmp(key.bytes, "location", key.size) == 0 && value.bytes)
+        model->external_file = dxi_copy_text(&model->ctx->arena, (const char *)value.bytes, value.size);
+}
+
+static void read_header(tensor *t)
+{
+    for (dxi_fields field = dxi_fields_of(t->model->ctx, t->message); dxi_next_field(&field);) {
+        switch (field.number) {
+        case TENSOR_DIMS:
+            read_dims(t, &field);
+            break;
+        case TENSOR_DTYPE:
+            t->dtype = dxi_dtype_from_int((int64_t)field.integer);
+            break;
+        case TENSOR_NAME:
+            t->name = field.payload;
+            break;
+        case TENSOR_RAW:
+            t->raw = field.payload;
+            break;
+        case TENSOR_LOCATION:
+            t->external = field.integer == LOCATION_EXTERNAL;
+            break;
+        case TENSOR_EXTERNAL_DATA:
+            if (!t->model->external_file)
+                note_external_file(t->model, field.payload);
+            break;
+        case TENSOR_FLOATS:
+        case TENSOR_INT32S:
+        case TENSOR_STRINGS:
+        case TENSOR_INT64S:
+        case TENSOR_DOUBLES:
+        case TENSOR_UINT64S:
+            t->typed_bytes += field.whole.size;
+            break;
+        default:
+            break;
+        }
+    }
+}
+
+static void count_elements(tensor *t)
+{
+    int64_t count = 1;
+    for (size_t axis = 0; axis < t->rank; axis++) {
+        if (t->dims[axis] < 0) {
+            dxi_fail(t->model->ctx, DX_ERR_FORMAT, "%s has the negative size %lld", describe(t),
+                     (long long)t->dims[axis]);
+            return;
+        }
+        if (__builtin_mul_overflow(count, t->dims[axis], &count))
+            count = INT64_MAX;
+    }
+    if (count > MOST_ELEMENTS)
+        dxi_fail(t->model->ctx, DX_ERR_FORMAT, "%s claims more than 2^48 elements, which no file can hold",
+                 describe(t));
+    t->count = (size_t)count;
+}
+
+static void fail_short(const tensor *t)
+{
+    dxi_fail(t->model->ctx, DX_ERR_FORMAT, "%s claims %zu elements, but its data holds fewer", describe(t),
+             t->count);
+}
+
+/* A tensor with no data at all passes, since people strip the weights from models that they share. */
+static bool has_data(const tensor *t)
+{
+    if (t->external || (t->raw.size == 0 && t->typed_bytes == 0))
+        return t->count == 0;
+    size_t bits = dxi_dtype_bits(t->dtype);
+    size_t least_typed_bits = bits < 8 ? bits : 8;
+    if (t->raw.size > 0 ? t->raw.size < (t->count * bits + 7) / 8
+                        : t->typed_bytes < t->count * least_typed_bits / 8)
+        fail_short(t);
+    return dxi_ok(t->model->ctx);
+}
+
+static void read_raw_elements(const tensor *t, uint64_t *elements)
+{
+    size_t width = dxi_dtype_bits(t->dtype) / 8;
+    for (size_t i = 0; i < t->count; i++) {
+        elements[i] = 0;
+        for (size_t byte = 0; byte < width; byte++)
+            elements[i] |= (uint64_t)t->raw.bytes[i * width + byte] << 8 * byte;
+    }
+}
+
+static void read_typed_elements(const tensor *t, uint64_t *elements)
+{
+    static const struct typed_field {
+        uint32_t number;
+        pb_wire_type_t wire_type;
+    } fields[DXI_DTYPE_COUNT] = {[DX_FLOAT32] = {TENSOR_FLOATS, PB_WT_32BIT},
+                                 [DX_FLOAT64] = {TENSOR_DOUBLES, PB_WT_64BIT},
+                                 [DX_INT64] = {TENSOR_INT64S, PB_WT_VARINT},
+                                 [DX_UINT32] = {TENSOR_UINT64S, PB_WT_VARINT},
+                                 [DX_UINT64] = {TENSOR_UINT64S, PB_WT_VARINT}};
+    struct typed_field wanted = fields[t->dtype];
+    if (wanted.number == 0)
+        wanted = (struct typed_field){TENSOR_INT32S, PB_WT_VARINT};
+    size_t count = 0;
+    for (dxi_fields field = dxi_fields_of(t->model->ctx, t->message); dxi_next_field(&field);) {
+        dxi_numbers numbers = dxi_numbers_of(&field, wanted.wire_type);
+        while (field.number == wanted.number && count < t->count &&
+               dxi_next_number(&numbers, &elements[count]))
+            count++;
+    }
+    if (count < t->count)
+        fail_short(t);
+}
+
+/* Stores the bits of each element. */
+static bool read_elements(const tensor *t, uint64_t *elements)
+{
+    if (t->raw.size > 0)
+        read_raw_elements(t, elements);
+    else
+        read_typed_elements(t, elements);
+    return dxi_ok(t->model->ctx);
+}
+
+static double float16_value(uint64_t bits)
+{
+    int exponent = (int)(bits >> 10 & 31);
+    double fraction = (double)(bits & 1023);
+    if (exponent == 31)
+        return NAN;
+    double magnitude = exponent == 0 ? ldexp(fraction, -24) : ldexp(1024 + fraction, exponent - 25);
+    return bits & 0x8000 ? -magnitude : magnitude;
+}
+
+static double float_value(dx_dtype dtype, uint64_t bits)
+{
+    if (dtype == DX_FLOAT16)
+        return float16_value(bits);
+    if (dtype != DX_FLOAT64)
+        return dxi_float_from_bits((uint32_t)(dtype == DX_BFLOAT16 ? bits << 16 : bits));
+    double value = 0;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+static const dx_type *with_floats(const tensor *t, const dx_type *bare)
+{
+    uint64_t bits[MOST_FLOATS] = {0};
+    const dx_expr *elements[MOST_FLOATS] = {0};
+    if (t->count > MOST_FLOATS || !read_elements(t, bits))
+        return bare;
+    for (size_t i = 0; i < t->count; i++) {
+        elements[i] = dxi_exact_float(t->model->ctx, float_value(t->dtype, bits[i]));
+        if (!elements[i])
+            return bare;
+    }
+    return dx_type_with_contents(t->model->ctx, bare, elements, t->count);
+}
+
+/* Turns bits into values, in place. Returns false if one is beyond int64. */
+static bool decode_integers(const tensor *t, int64_t *elements)
+{
+    unsigned spare = 64 - dxi_dtype_bits(t->dtype);
+    bool is_signed = dxi_dtype_is(t->dtype, DXI_CLASS_SIGNED);
+    for (size_t i = 0; i < t->count; i++) {
+        uint64_t high = (uint64_t)elements[i] << spare;
+        elements[i] = is_signed ? (int64_t)high >> spare : (int64_t)(high >> spare);
+        if (t->dtype == DX_BOOL)
+            elements[i] = elements[i] != 0;
+        if (!is_signed && elements[i] < 0)
+            return false;
+    }
+    return true;
+}
+
+static const dx_type *with_extremes(const tensor *t, const dx_type *bare, const int64_t *elements)
+{
+    dx_ctx *ctx = t->model->ctx;
+    int64_t min = INT64_MAX, max = INT64_MIN;
+    for (size_t i = 0; i < t->count; i++) {
+        min = elements[i] < min ? elements[i] : min;
+        max = elements[i] > max ? elements[i] : max;
+    }
+    dx_type draft = *bare;
+    draft.extremes = (dxi_extremes){dx_integer(ctx, min), dx_integer(ctx, max)};
+    return dxi_ok(ctx) ? dxi_intern_type(ctx, &draft) : NULL;
+}
+
+/* Tables of indices are worth a scan. Narrower integers are quantised weights. */
+static bool may_scan(const tensor *t)
+{
+    size_t bytes = t->raw.size + t->typed_bytes;
+    if ((t->dtype != DX_INT32 && t->dtype != DX_INT64) || t->count > MOST_INDICES ||
+        bytes > SCAN_BUDGET - t->model->bytes_scanned)
+        return false;
+    t->model->bytes_scanned += bytes;
+    return true;
+}
+
+static const dx_type *with_integers(const tensor *t, const dx_type *bare)
+{
+    dx_ctx *ctx = t->model->ctx;
+    bool tracked = t->count <= ctx->limits[DX_LIMIT_CONTENTS];
+    if (!tracked && !may_scan(t))
+        return bare;
+    const dx_type *type = bare;
+    dxi_mark mark = dxi_arena_mark(&ctx->scratch);
+    int64_t *elements = DXI_NEW(&ctx->scratch, int64_t, t->count);
+    if (elements && read_elements(t, (uint64_t *)elements) && decode_integers(t, elements))
+        type = tracked ? dxi_constant_type(ctx, t->dtype, t->dims, t->rank, elements)
+                       : with_extremes(t, bare, elements);
+    dxi_arena_rewind(&ctx->scratch, mark);
+    return type;
+}
+
+const dx_type *dxi_decode_tensor(dx_onnx *model, dxi_span message, dxi_span *name)
+{
+    tensor t = {.model = model, .message = message};
+    read_header(&t);
+    count_elements(&t);
+    *name = t.name;
+    const dx_type *type = dxi_constant_type(model->ctx, t.dtype, t.dims, t.rank, NULL);
+    if (type && has_data(&t)) {
+        if (dxi_dtype_is(t.dtype, DXI_CLASS_FLOAT))
+            type = with_floats(&t, type);
+        else if (dxi_dtype_is(t.dtype, DXI_CLASS_INT | DXI_CLASS_BOOL))
+            type = with_integers(&t, type);
+    }
+    return dxi_ok(model->ctx) ? type : NULL;
+}
+
+const dx_type *dxi_read_sparse_tensor(dx_onnx *model, dxi_span message, dxi_span *name)
+{
+    tensor dense = {.model = model};
+    for (dxi_fields field = dxi_fields_of(model->ctx, message); dxi_next_field(&field);) {
+        if (field.number == SPARSE_VALUES)
+            dense.dtype = dx_type_dtype(dxi_decode_tensor(model, field.payload, &dense.name));
+        else if (field.number == SPARSE_DIMS)
+            read_dims(&dense, &field);
+    }
+    count_elements(&dense);
+    *name = dense.name;
+    return dxi_constant_type(model->ctx, dense.dtype, dense.dims, dense.rank, NULL);
+}

@@ -1,0 +1,117 @@
+#include "formats/onnx/wire.h"
+
+#include <string.h>
+
+dxi_fields dxi_fields_of(dx_ctx *ctx, dxi_span message)
+{
+    return (dxi_fields){.ctx = ctx, .stream = pb_istream_from_buffer(message.bytes, message.size)};
+}
+
+static bool decode_number(pb_istream_t *stream, pb_wire_type_t wire_type, uint64_t *number)
+{
+    if (wire_type == PB_WT_64BIT)
+        return pb_decode_fixed64(stream, number);
+    if (wire_type != PB_WT_32BIT)
+        return pb_decode_varint(stream, number);
+    uint32_t bits = 0;
+    bool decoded = pb_decode_fixed32(stream, &bits);
+    *number = bits;
+    return decoded;
+}
+
+/* Most fields are names: a tag and a length of one byte each. nanopb makes four calls for those bytes. */
+static inline bool decode_short_string(dxi_fields *fields)
+{
+    pb_istream_t *stream = &fields->stream;
+    uint8_t *start = stream->state;
+    if (stream->bytes_left < 2 || (start[0] | start[1]) > 0x7f || (start[0] & 7) != PB_WT_STRING ||
+        start[0] >> 3 == 0 || start[1] > stream->bytes_left - 2)
+        return false;
+    fields->number = start[0] >> 3;
+    fields->wire_type = PB_WT_STRING;
+    fields->integer = 0;
+    fields->payload = (dxi_span){start + 2, start[1]};
+    fields->whole = (dxi_span){start, (size_t)start[1] + 2};
+    stream->state = start + fields->whole.size;
+    stream->bytes_left -= fields->whole.size;
+    return true;
+}
+
+dxi_field_fault dxi_decode_field(dxi_fields *fields)
+{
+    pb_istream_t *stream = &fields->stream;
+    const uint8_t *start = stream->state;
+    bool at_end = false;
+    if (!pb_decode_tag(stream, &fields->wire_type, &fields->number, &at_end))
+        return stream->bytes_left == 0 ? DXI_FIELD_CUT_OFF : DXI_FIELD_MALFORMED;
+    pb_wire_type_t type = fields->wire_type;
+    if (fields->number == 0 || (type > PB_WT_STRING && type != PB_WT_32BIT))
+        return DXI_FIELD_MALFORMED;
+    if (!decode_number(stream, type, &fields->integer))
+        return stream->bytes_left == 0 ? DXI_FIELD_CUT_OFF : DXI_FIELD_MALFORMED;
+    fields->payload = (dxi_span){0};
+    if (type == PB_WT_STRING) {
+        fields->payload = (dxi_span){stream->state, fields->integer};
+        fields->integer = 0;
+        if (!pb_read(stream, NULL, fields->payload.size))
+            return DXI_FIELD_CUT_OFF;
+    }
+    fields->whole = (dxi_span){start, (size_t)((const uint8_t *)stream->state - start)};
+    return DXI_FIELD_OK;
+}
+
+static bool fail_damaged(dx_ctx *ctx)
+{
+    dxi_fail(ctx, DX_ERR_FORMAT, "the model is damaged: part of it is not valid protobuf");
+    return false;
+}
+
+bool dxi_next_field(dxi_fields *fields)
+{
+    if (fields->stream.bytes_left == 0 || !dxi_ok(fields->ctx))
+        return false;
+    return decode_short_string(fields) || dxi_decode_field(fields) == DXI_FIELD_OK ||
+           fail_damaged(fields->ctx);
+}
+
+dxi_span dxi_find_field(dx_ctx *ctx, dxi_span message, uint32_t number)
+{
+    return dxi_find_oneof(ctx, message, 1U << number).payload;
+}
+
+dxi_fields dxi_find_oneof(dx_ctx *ctx, dxi_span message, uint32_t numbers)
+{
+    dxi_fields found = {0};
+    for (dxi_fields field = dxi_fields_of(ctx, message); dxi_next_field(&field);)
+        if (dxi_is_among(&field, numbers))
+            found = field;
+    return found;
+}
+
+dxi_numbers dxi_numbers_of(const dxi_fields *field, pb_wire_type_t wire_type)
+{
+    return (dxi_numbers){.ctx = field->ctx,
+                         .stream = pb_istream_from_buffer(field->payload.bytes, field->payload.size),
+                         .wire_type = wire_type,
+                         .has_single = field->wire_type == wire_type,
+                         .single = field->integer};
+}
+
+bool dxi_next_number(dxi_numbers *numbers, uint64_t *number)
+{
+    if (numbers->has_single) {
+        numbers->has_single = false;
+        *number = numbers->single;
+        return true;
+    }
+    if (numbers->stream.bytes_left == 0 || !dxi_ok(numbers->ctx))
+        return false;
+    return decode_number(&numbers->stream, numbers->wire_type, number) || fail_damaged(numbers->ctx);
+}
+
+double dxi_float_from_bits(uint32_t bits)
+{
+    float value = 0;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}

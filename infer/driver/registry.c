@@ -1,0 +1,141 @@
+#include "infer/driver/registry.h"
+
+#include "dimexpr/context_internal.h"
+#include "infer/driver/signature.h"
+
+#include <string.h>
+
+#define DXI_FAMILY(name) extern const dxi_op_family dxi_##name##_family;
+#include "infer/rules/families.def"
+#undef DXI_FAMILY
+
+static const dxi_op_family *const families[] = {
+#define DXI_FAMILY(name) &dxi_##name##_family,
+#include "infer/rules/families.def"
+#undef DXI_FAMILY
+};
+
+/* Holds only the names that were asked for, so a new context costs nothing. */
+struct dxi_registry {
+    dxi_set operators;
+};
+
+const dxi_op_family *dxi_family(size_t index)
+{
+    return index < DX_COUNT(families) ? families[index] : NULL;
+}
+
+/* Returns how many of the family's rows come before `name`. */
+static size_t rows_before(const dxi_op_family *family, const char *name)
+{
+    size_t low = 0, high = family->count;
+    while (low < high) {
+        const size_t middle = low + (high - low) / 2;
+        if (strcmp(family->rows[middle].name, name) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* Returns how many rows, from `first` on, have that name. */
+static size_t rows_named(const dxi_op_family *family, size_t first, const char *name)
+{
+    size_t end = first;
+    while (end < family->count && strcmp(family->rows[end].name, name) == 0)
+        end++;
+    return end - first;
+}
+
+static dxi_operator *new_operator(dx_ctx *ctx, const char *name)
+{
+    dxi_operator op = {dxi_copy_text(&ctx->arena, name, strlen(name))};
+    for (size_t i = 0; i < DX_COUNT(families) && !op.row_count; i++) {
+        const size_t first = rows_before(families[i], name);
+        op.rows = families[i]->rows + first;
+        op.row_count = rows_named(families[i], first, name);
+    }
+    /* One more than the rows, so that a custom rule finds room. */
+    op.signatures = DXI_NEW_ZEROED(&ctx->arena, const dxi_signature *, op.row_count + 1);
+    return dxi_ok(ctx) ? dxi_copy(&ctx->arena, &op, 1, sizeof op) : NULL;
+}
+
+static bool has_name(const void *member, const void *wanted)
+{
+    return strcmp(((const dxi_operator *)member)->name, wanted) == 0;
+}
+
+dxi_operator *dxi_find_operator(dx_ctx *ctx, const char *name)
+{
+    if (!ctx->registry) {
+        const struct dxi_registry empty = {{.arena = &ctx->arena}};
+        ctx->registry = dxi_copy(&ctx->arena, &empty, 1, sizeof empty);
+        if (!ctx->registry)
+            return NULL;
+    }
+    const uint64_t hash = dxi_hash_bytes(name, strlen(name));
+    dxi_operator *op = dxi_set_find(&ctx->registry->operators, hash, has_name, name);
+    if (op)
+        return op;
+    op = new_operator(ctx, name);
+    return op && dxi_set_add(&ctx->registry->operators, hash, op) ? op : NULL;
+}
+
+const dxi_op_def *dxi_find_row(dx_ctx *ctx, dxi_operator *op, int64_t version,
+                               const dxi_signature **signature)
+{
+    size_t row = op->row_count;
+    while (row && op->rows[row - 1].since > version)
+        row--;
+    if (!row--)
+        return NULL;
+    if (!op->signatures[row])
+        op->signatures[row] = dxi_parse_signature(ctx, op->rows[row].signature);
+    *signature = op->signatures[row];
+    return *signature ? &op->rows[row] : NULL;
+}
+
+dx_status dx_register_rule(dx_ctx *ctx, const char *op, const char *signature, dx_rule *rule, void *payload)
+{
+    if (!dxi_accept(ctx, op && signature && rule))
+        return dx_ctx_status(ctx);
+    const dxi_signature *parsed = dxi_parse_signature(ctx, signature);
+    dxi_operator *entry = parsed ? dxi_find_operator(ctx, op) : NULL;
+    dxi_op_def *row = entry ? DXI_NEW(&ctx->arena, dxi_op_def, 1) : NULL;
+    if (!row)
+        return dx_ctx_status(ctx);
+    *row = (dxi_op_def){entry->name, INT64_MIN, NULL, rule, payload};
+    entry->rows = row;
+    entry->row_count = 1;
+    entry->signatures[0] = parsed;
+    entry->is_custom = true;
+    return DX_OK;
+}
+
+const char *dx_builtin_operator(size_t index, int64_t *since, const char **signature)
+{
+    size_t next[DX_COUNT(families)] = {0};
+    for (;; index--) {
+        const dxi_op_def *first = NULL;
+        size_t from = 0;
+        for (size_t i = 0; i < DX_COUNT(families); i++) {
+            const dxi_op_def *row = families[i]->rows + next[i];
+            if (next[i] < families[i]->count && (!first || strcmp(row->name, first->name) < 0)) {
+                first = row;
+                from = i;
+            }
+        }
+        if (!first)
+            return NULL;
+        const size_t count = rows_named(families[from], next[from], first->name);
+        next[from] += count;
+        if (index)
+            continue;
+        if (since)
+            *since = first->since;
+        if (signature)
+            *signature = first[count - 1].signature;
+        return first->name;
+    }
+}

@@ -1,0 +1,83 @@
+/* Helpers for built-in rules, beside those of <dimexpr/rule.h> and with the same conventions. */
+#ifndef DXI_RULE_INTERNAL_H
+#define DXI_RULE_INTERNAL_H
+
+#include "infer/type/type_internal.h"
+
+#include <dimexpr/rule.h>
+
+/* Returns memory that lasts until the rule returns. Allocation gives NULL on failure. */
+dxi_arena *dxi_site_arena(dx_site *site);
+#define DXI_SITE_NEW(site, type, count) DXI_NEW_ZEROED(dxi_site_arena(site), type, count)
+
+dx_ctx *dxi_site_ctx(const dx_site *site);
+/* Returns the node's version, which is INT64_MAX if none was set. */
+int64_t dxi_site_version(const dx_site *site);
+/* Returns the facts so far, for questions. Assume nothing through them. */
+dx_facts *dxi_site_facts(const dx_site *site);
+
+/* Stops the rule with no diagnostic, as something that it needs is unknown. What it has set stays. */
+void dxi_stop(dx_site *site);
+/* As dx_reject(), whose code is "invalid-node", under another static code. */
+void dxi_reject_as(dx_site *site, const char *code, const char *format, ...) DX_PRINTF(3, 4);
+
+/* Inputs. These never stop the rule, and take an omitted input as unknown. */
+
+dx_dtype dxi_input_dtype(const dx_site *site, size_t input);
+bool dxi_input_has_rank(const dx_site *site, size_t input);
+dxi_extremes dxi_input_extremes(dx_site *site, size_t input);
+
+/* Attributes. Each gives no list if the attribute is absent. */
+
+typedef struct dxi_floats {
+    const double *items;
+    size_t count;
+} dxi_floats;
+
+typedef struct dxi_strings {
+    const char *const *items;
+    size_t count;
+} dxi_strings;
+
+dxi_floats dxi_attr_floats(dx_site *site, const char *name);
+dxi_strings dxi_attr_strings(dx_site *site, const char *name);
+/* Reads an integer that holds a dx_dtype. One that names none is an error. */
+dx_dtype dxi_attr_dtype(dx_site *site, const char *name, dx_dtype fallback);
+
+/* Formulas. */
+
+/* Returns the formula simplified under the facts so far. */
+const dx_expr *dxi_simplified(dx_site *site, const dx_expr *formula);
+/* As dx_require() of `a == b`, with no work if they are one formula. Returns the simpler one. */
+const dx_expr *dxi_require_equal(dx_site *site, const dx_expr *a, const dx_expr *b, const char *format, ...)
+    DX_PRINTF(4, 5);
+/* Returns a fresh size for how many of a value's `volume` elements are not 0. Each node that asks gets
+ * the same one. */
+const dx_expr *dxi_nonzero_count(dx_site *site, const dx_value *value, const dx_expr *volume);
+/* States what always holds of fresh symbols. It is a fact from here on, and never a requirement, so
+ * it must exclude no input size. */
+void dxi_assume(dx_site *site, const dx_expr *condition);
+
+/* Outputs. */
+
+/* Returns the output's dtype so far, which starts as the signature's. */
+dx_dtype dxi_output_dtype(const dx_site *site, size_t output);
+/* Sets the extremes, after the shape; NULLs are fine. If they are equal and the tensor is small and of
+ * constant shape, that sets its contents. Contents that are set already stay. */
+void dxi_set_output_extremes(dx_site *site, size_t output, dxi_extremes extremes);
+/* Marks the contents, after they are set, as one rounding away from the true floats. Readers of
+ * dx_input_contents() and dx_input_ints() get no list then: only dx_input_type() shows them. */
+void dxi_set_output_rounded(dx_site *site, size_t output);
+
+/* Reductions. */
+
+/* Returns a bit for each reduced axis, and all of them if there are no axes. One that is out of range or
+ * repeated is an error. */
+uint64_t dxi_reduced_axes(dx_site *site, dx_ints axes, size_t rank);
+/* Returns what is left of `dims` when the axes in the mask are reduced. */
+dx_shape dxi_reduced_shape(dx_ctx *ctx, dx_exprs dims, uint64_t mask, bool keepdim);
+
+/* Requires that each size of `input` is 1 or the target's, aligned on the right. */
+void dxi_require_broadcast_to(dx_site *site, const dx_shape *input, const dx_shape *target);
+
+#endif

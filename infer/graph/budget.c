@@ -1,0 +1,43 @@
+/* What one graph may spend on formulas. Each call on them is bounded, but a small graph can make very many
+ * calls. So its steps add up to a debt, of which each listed node pays off a little: the work stays in
+ * proportion to the graph. */
+#include "infer/driver/site.h"
+
+enum { NODES_TO_PAY_OFF_THE_LIMIT = 10000 };
+
+static size_t debt_of(const dx_graph *graph)
+{
+    const dxi_budget *budget = &graph->budget;
+    return budget->debt + (budget->is_running ? graph->ctx->past_steps - budget->since : 0);
+}
+
+void dxi_start_spending(dx_graph *graph)
+{
+    if (graph->parent)
+        return;
+    graph->budget.since = graph->ctx->past_steps;
+    graph->budget.is_running = true;
+}
+
+void dxi_stop_spending(dx_graph *graph, size_t nodes)
+{
+    if (graph->parent)
+        return;
+    const size_t debt = debt_of(graph);
+    const size_t paid = nodes * (graph->ctx->limits[DX_LIMIT_GRAPH_STEPS] / NODES_TO_PAY_OFF_THE_LIMIT);
+    graph->budget = (dxi_budget){.debt = debt > paid ? debt - paid : 0};
+}
+
+bool dxi_is_overspent(const dx_graph *graph)
+{
+    return debt_of(graph) > graph->ctx->limits[DX_LIMIT_GRAPH_STEPS];
+}
+
+void dxi_warn_if_overspent(dx_graph *graph, const dx_node *node)
+{
+    if (!graph->parent && dxi_is_overspent(graph) && dxi_is_new_cause(graph, &graph->budget))
+        dxi_graph_reportf(graph, DX_SEVERITY_WARNING, "too-much-work", node,
+                          "the work on formulas is past the graph-steps limit of %zu, so from here on "
+                          "shapes, requirements and errors may be missing",
+                          graph->ctx->limits[DX_LIMIT_GRAPH_STEPS]);
+}

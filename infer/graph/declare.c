@@ -1,0 +1,68 @@
+/* The types that a file declares, which are claims to check. */
+#include "infer/driver/site.h"
+
+static const dx_expr *keep_if_claimed(void *state, const dx_expr *formula, bool is_size)
+{
+    return is_size && dxi_over_inputs(state, formula) ? formula : NULL;
+}
+
+/* Returns what tells this contradiction from others, or NULL if the types agree. */
+static const void *contradiction(dx_graph *graph, const dx_type *type, const dx_type *declared)
+{
+    dx_ctx *ctx = graph->ctx;
+    if (!type || !declared || type == declared || !type->kind || !declared->kind)
+        return NULL;
+    if (type->kind != declared->kind || (type->dtype && declared->dtype && type->dtype != declared->dtype))
+        return declared;
+    if (type->element)
+        return type->length && dxi_is_integer(type->length, 0)
+                   ? NULL
+                   : contradiction(graph, type->element, declared->element);
+    if (!type->dims.items || !declared->dims.items)
+        return NULL;
+    if (type->dims.count != declared->dims.count)
+        return declared;
+    for (size_t axis = 0; axis < type->dims.count; axis++) {
+        const dx_expr *sizes[] = {type->dims.items[axis], declared->dims.items[axis]};
+        if (sizes[0] && sizes[1] && sizes[0] != sizes[1] && dxi_over_inputs(graph, sizes[1]) &&
+            dx_facts_decide(graph->facts, dx_eq(ctx, sizes[0], sizes[1])) == DX_NO)
+            return dx_make(ctx, DX_EQ, sizes, 2);
+    }
+    return NULL;
+}
+
+static void take_declaration(dx_graph *graph, dx_value *value, const dx_type *declared)
+{
+    const dx_type *claimed = dxi_map_type_formulas(graph->ctx, declared, keep_if_claimed, graph);
+    if (!claimed || !claimed->kind)
+        return;
+    dx_type draft = *claimed;
+    if (value->type->dims.items)
+        draft = *value->type;
+    draft.dtype = value->type->dtype ? value->type->dtype : claimed->dtype;
+    const dx_type *type = dxi_fill_sizes(graph, dxi_intern_type(graph->ctx, &draft));
+    if (!type)
+        return;
+    value->opaque = !dxi_is_fully_typed(type);
+    if (!value->opaque && !value->type->dims.items)
+        value->as_declared = type;
+    value->type = type;
+}
+
+void dxi_graph_declare(dx_graph *graph, const dx_value *value, const dx_type *declared)
+{
+    if (!value || !declared || !dxi_ok(dx_graph_ctx(graph)))
+        return;
+    dx_ctx *ctx = graph->ctx;
+    dxi_start_spending(graph);
+    const void *cause = dxi_is_overspent(graph) ? NULL : contradiction(graph, value->type, declared);
+    dxi_warn_if_overspent(graph, value->producer);
+    dxi_stop_spending(graph, 0);
+    if (!cause && value->opaque)
+        take_declaration(graph, (dx_value *)value, declared);
+    dxi_forgive(ctx, DX_ERR_DOMAIN); /* A declared size such as n // 0 claims nothing. */
+    if (cause && dxi_is_new_cause(graph, cause))
+        dxi_graph_reportf(graph, DX_SEVERITY_WARNING, "declared-mismatch", value->producer,
+                          "`%s` is declared as %s, but it is %s", value->name, dx_type_print(ctx, declared),
+                          dx_type_print(ctx, value->type));
+}

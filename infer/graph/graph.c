@@ -1,0 +1,289 @@
+/* A graph's life, its values and diagnostics, and reading it. */
+#include "dimexpr/symbols.h"
+#include "infer/driver/site.h"
+
+#include <string.h>
+
+static void release_graph(dxi_owned *owned)
+{
+    dx_graph *graph = (dx_graph *)owned;
+    dxi_arena_free(&graph->arena);
+    dxi_arena_free(&graph->lists);
+    dxi_arena_free(&graph->scratch);
+    dxi_release(graph->ctx, graph, sizeof *graph);
+}
+
+dx_graph *dx_graph_new(dx_ctx *ctx)
+{
+    if (!dxi_ok(ctx))
+        return NULL;
+    const uint64_t epoch = dxi_new_epoch(ctx);
+    dx_facts *facts = dx_facts_new(ctx);
+    dx_graph *graph = facts ? dxi_resize(ctx, NULL, 0, sizeof *graph) : NULL;
+    if (!graph) {
+        dx_facts_free(facts);
+        return NULL;
+    }
+    *graph = (dx_graph){.ctx = ctx, .facts = facts, .epoch = epoch};
+    graph->arena = graph->lists = graph->scratch = (dxi_arena){.ctx = ctx};
+    graph->input_symbols = graph->stand_ins = graph->staircases = graph->causes =
+        (dxi_map){.arena = &graph->lists};
+    dxi_adopt(ctx, &graph->owned, release_graph);
+    return graph;
+}
+
+void dx_graph_free(dx_graph *graph)
+{
+    if (!graph)
+        return;
+    dx_facts_free(graph->facts);
+    dxi_disown(graph->ctx, &graph->owned);
+    release_graph(&graph->owned);
+}
+
+dx_ctx *dx_graph_ctx(const dx_graph *graph)
+{
+    return graph ? graph->ctx : NULL;
+}
+
+/* Text. */
+
+static const char *copy_text(dx_graph *graph, const char *text)
+{
+    return text ? dxi_copy_text(&graph->arena, text, strlen(text)) : NULL;
+}
+
+const char *dxi_graph_text(dx_graph *graph, const char *text)
+{
+    if (!text || !*text)
+        return "";
+    const char *kept = graph->borrows_text ? text : copy_text(graph, text);
+    return kept ? kept : "";
+}
+
+const char *dxi_graph_vformat(dx_graph *graph, const char *format, va_list arguments)
+{
+    if (!dxi_ok(graph->ctx))
+        return NULL;
+    const dxi_mark mark = dxi_arena_mark(&graph->scratch);
+    dxi_buffer buffer = {.arena = &graph->scratch};
+    dxi_append_vformat(&buffer, format, arguments);
+    const char *text = copy_text(graph, dxi_buffer_text(&buffer));
+    dxi_arena_rewind(&graph->scratch, mark);
+    return text;
+}
+
+const char *dxi_graph_format(dx_graph *graph, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const char *text = dxi_graph_vformat(graph, format, arguments);
+    va_end(arguments);
+    return text;
+}
+
+/* Diagnostics. */
+
+void dxi_graph_report(dx_graph *graph, dx_diagnostic diagnostic)
+{
+    if (!dxi_ok(dx_graph_ctx(graph)))
+        return;
+    diagnostic.message = copy_text(graph, diagnostic.message);
+    diagnostic.note = copy_text(graph, diagnostic.note);
+    diagnostic.help = copy_text(graph, diagnostic.help);
+    if (dxi_ok(graph->ctx))
+        DXI_PUSH(&graph->lists, graph->diagnostics, diagnostic);
+}
+
+void dxi_graph_reportf(dx_graph *graph, dx_severity severity, const char *code, const dx_node *node,
+                       const char *format, ...)
+{
+    if (!graph)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    const char *message = dxi_graph_vformat(graph, format, arguments);
+    va_end(arguments);
+    if (message)
+        DXI_PUSH(&graph->lists, graph->diagnostics, (dx_diagnostic){severity, code, message, node});
+}
+
+bool dxi_is_new_cause(dx_graph *graph, const void *cause)
+{
+    if (!dxi_ok(graph->ctx))
+        return false;
+    dxi_cause *known = dxi_map_get(&graph->causes, cause);
+    if (known && known->stands)
+        return false;
+    if (!known)
+        known = DXI_NEW(&graph->lists, dxi_cause, 1);
+    if (!known)
+        return false;
+    *known = (dxi_cause){graph->last_cause, true};
+    graph->last_cause = known;
+    return dxi_map_put(&graph->causes, cause, known);
+}
+
+/* Values. */
+
+void dxi_add_value(dx_graph *graph, dx_value *value, const char *name, const dx_type *type)
+{
+    value->name = dxi_graph_text(graph, name);
+    value->type = type;
+    value->id = graph->value_ids++;
+    if (!graph->parent && !value->omitted)
+        DXI_PUSH(&graph->lists, graph->values, value);
+}
+
+static dx_value *add_source(dx_graph *graph, const char *name, const dx_type *type)
+{
+    if (!dxi_accept(dx_graph_ctx(graph), type))
+        return NULL;
+    dx_value *value = DXI_NEW_ZEROED(&graph->arena, dx_value, 1);
+    if (value)
+        dxi_add_value(graph, value, name, type);
+    return dxi_ok(graph->ctx) ? value : NULL;
+}
+
+const dx_value *dx_graph_add_constant(dx_graph *graph, const char *name, const dx_type *type)
+{
+    return add_source(graph, name, type);
+}
+
+static bool at_top_level(dx_graph *graph)
+{
+    if (graph && graph->parent)
+        dxi_fail(graph->ctx, DX_ERR_ARGUMENT, "a body cannot add inputs, outputs or assumptions");
+    return dxi_ok(dx_graph_ctx(graph));
+}
+
+static const dx_expr *note_symbols(void *state, const dx_expr *formula, bool is_size)
+{
+    (void)is_size;
+    dx_graph *graph = state;
+    dxi_add_symbols(graph->ctx, formula, &graph->input_symbols);
+    return formula;
+}
+
+const dx_value *dx_graph_add_input(dx_graph *graph, const char *name, const dx_type *type)
+{
+    dx_value *value = at_top_level(graph) ? add_source(graph, name, type) : NULL;
+    if (!value)
+        return NULL;
+    value->is_input = true;
+    dxi_map_type_formulas(graph->ctx, type, note_symbols, graph);
+    return DXI_PUSH(&graph->lists, graph->inputs, value) && dxi_ok(graph->ctx) ? value : NULL;
+}
+
+bool dxi_over_inputs(dx_graph *graph, const dx_expr *formula)
+{
+    return dxi_symbols_are_in(graph->ctx, formula, &graph->input_symbols);
+}
+
+bool dxi_concerns_users(dx_graph *graph, const dx_expr *condition)
+{
+    const dx_exprs symbols = dx_expr_symbols(graph->ctx, condition);
+    for (size_t i = 0; i < symbols.count; i++)
+        if (symbols.items[i]->flags & DXI_GENERATED && !dxi_map_get(&graph->input_symbols, symbols.items[i]))
+            return false;
+    return true;
+}
+
+dx_status dx_graph_add_output(dx_graph *graph, const dx_value *value)
+{
+    if (at_top_level(graph) && dxi_accept(graph->ctx, value))
+        DXI_PUSH(&graph->lists, graph->outputs, (dx_value *)value);
+    return dx_ctx_status(dx_graph_ctx(graph));
+}
+
+dx_status dx_graph_assume(dx_graph *graph, const dx_expr *condition)
+{
+    if (!at_top_level(graph) || !dxi_accept(graph->ctx, condition))
+        return dx_ctx_status(dx_graph_ctx(graph));
+    return dxi_add_premise(graph, (dxi_premise){DXI_ASSUMED, condition});
+}
+
+/* Reading. */
+
+dx_facts *dx_graph_facts(dx_graph *graph)
+{
+    if (!graph)
+        return NULL;
+    graph->epoch = dxi_new_epoch(graph->ctx); /* The caller may add to them. */
+    return graph->facts;
+}
+
+size_t dx_graph_input_count(const dx_graph *graph)
+{
+    return graph ? graph->inputs.count : 0;
+}
+
+const dx_value *dx_graph_input(const dx_graph *graph, size_t index)
+{
+    return index < dx_graph_input_count(graph) ? graph->inputs.items[index] : NULL;
+}
+
+size_t dx_graph_output_count(const dx_graph *graph)
+{
+    return graph ? graph->outputs.count : 0;
+}
+
+const dx_value *dx_graph_output(const dx_graph *graph, size_t index)
+{
+    return index < dx_graph_output_count(graph) ? graph->outputs.items[index] : NULL;
+}
+
+size_t dx_graph_value_count(const dx_graph *graph)
+{
+    return graph ? graph->values.count : 0;
+}
+
+const dx_value *dx_graph_value(const dx_graph *graph, size_t index)
+{
+    return index < dx_graph_value_count(graph) ? graph->values.items[index] : NULL;
+}
+
+size_t dx_graph_node_count(const dx_graph *graph)
+{
+    return graph ? graph->nodes.count : 0;
+}
+
+const dx_node *dx_graph_node(const dx_graph *graph, size_t index)
+{
+    return index < dx_graph_node_count(graph) ? graph->nodes.items[index] : NULL;
+}
+
+size_t dx_graph_requirement_count(const dx_graph *graph)
+{
+    return graph ? graph->requirements.count : 0;
+}
+
+const dx_requirement *dx_graph_requirement(const dx_graph *graph, size_t index)
+{
+    return index < dx_graph_requirement_count(graph) ? &graph->requirements.items[index] : NULL;
+}
+
+size_t dx_graph_diagnostic_count(const dx_graph *graph)
+{
+    return graph ? graph->diagnostics.count : 0;
+}
+
+const dx_diagnostic *dx_graph_diagnostic(const dx_graph *graph, size_t index)
+{
+    return index < dx_graph_diagnostic_count(graph) ? &graph->diagnostics.items[index] : NULL;
+}
+
+const char *dx_value_name(const dx_value *value)
+{
+    return value ? value->name : NULL;
+}
+
+const dx_type *dx_value_type(const dx_value *value)
+{
+    return value ? value->type : NULL;
+}
+
+const dx_node *dx_value_producer(const dx_value *value)
+{
+    return value ? value->producer : NULL;
+}

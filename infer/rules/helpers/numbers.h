@@ -1,0 +1,45 @@
+/* Arithmetic on single elements, as a runtime does it in some dtype. Each function returns NULL, with
+ * no failure, where the result could wrap or round in a way that a formula does not tell, and for a
+ * NULL operand. Booleans are 0 and 1.
+ *
+ * One thing is taken on trust: that a whole number made from sizes with modest constants fits an
+ * int32, and has at most 24 bits where it is held in a float32. */
+#ifndef DXI_RULES_NUMBERS_H
+#define DXI_RULES_NUMBERS_H
+
+#include "infer/rules/helpers/common.h"
+
+typedef struct dxi_math {
+    dx_ctx *ctx;
+    dx_site *site;
+    dx_dtype dtype;
+    bool exact;   /* Gives up on any result that rounds, even a constant. */
+    bool rounded; /* Becomes true when a result stands for the float nearest to it. */
+} dxi_math;
+
+typedef const dx_expr *dxi_unary(dxi_math *math, const dx_expr *a);
+typedef const dx_expr *dxi_binary(dxi_math *math, const dx_expr *a, const dx_expr *b);
+
+dxi_math dxi_math_in(dx_site *site, dx_dtype dtype);
+
+/* Returns what the dtype makes of an exact result. */
+const dx_expr *dxi_stored(dxi_math *math, const dx_expr *exact);
+
+/* Stores a constant whose parts a double holds exactly as the double nearest to it. */
+bool dxi_constant_value(dx_ctx *ctx, const dx_expr *number, double *value);
+bool dxi_is_whole(const dx_expr *number);
+
+/* Between conditions and booleans. Any number but 0 is true. */
+const dx_expr *dxi_truth_value(dxi_math *math, const dx_expr *condition);
+const dx_expr *dxi_is_true(dx_ctx *ctx, const dx_expr *number);
+dxi_unary dxi_to_bool;
+
+/* These also give the right result for an operand that is marked as rounded. */
+dxi_unary dxi_round_down, dxi_round_up, dxi_round_to_zero;
+
+/* The quotient of integers is rounded to zero. A divisor that may be 0 gives NULL. */
+dxi_binary dxi_plus, dxi_minus, dxi_times, dxi_quotient, dxi_greatest, dxi_least;
+/* With the sign of the divisor, and of the dividend. */
+dxi_binary dxi_modulo, dxi_remainder;
+
+#endif

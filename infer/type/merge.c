@@ -1,0 +1,118 @@
+/* Walks over the formulas of two types in step, or of one. */
+#include "dimexpr/node.h"
+#include "infer/type/type_internal.h"
+
+typedef struct merger {
+    dx_ctx *ctx;
+    dxi_formula_merger *merge;
+    void *state;
+} merger;
+
+static const dx_type *merge_types(const merger *m, const dx_type *a, const dx_type *b);
+
+static const dx_expr *merge_pair(const merger *m, const dx_expr *a, const dx_expr *b, bool is_size)
+{
+    return a && b ? m->merge(m->state, a, b, is_size) : NULL;
+}
+
+/* A size may be unknown on its own. Elements are known all or not at all. */
+static dx_exprs merge_formulas(const merger *m, dx_exprs a, dx_exprs b, bool are_sizes)
+{
+    if (!a.items || !b.items || a.count != b.count)
+        return (dx_exprs){0};
+    const dx_expr **merged = DXI_NEW(&m->ctx->scratch, const dx_expr *, a.count + 1);
+    for (size_t i = 0; merged && i < a.count; i++) {
+        merged[i] = merge_pair(m, a.items[i], b.items[i], are_sizes);
+        if (!merged[i] && !are_sizes)
+            return (dx_exprs){0};
+    }
+    return merged ? (dx_exprs){merged, a.count} : (dx_exprs){0};
+}
+
+static void merge_tensors(const merger *m, const dx_type *a, const dx_type *b, dx_type *merged)
+{
+    merged->dims = merge_formulas(m, a->dims, b->dims, true);
+    if (a->dtype != b->dtype || a->rounded != b->rounded)
+        return;
+    int64_t count = 0;
+    if (a->contents.items && dxi_constant_count(merged->dims, &count) && (size_t)count == a->contents.count)
+        merged->contents = merge_formulas(m, a->contents, b->contents, false);
+    merged->rounded = a->rounded;
+    merged->extremes.min = merge_pair(m, a->extremes.min, b->extremes.min, false);
+    merged->extremes.max = merge_pair(m, a->extremes.max, b->extremes.max, false);
+    merged->extremes.step = a->extremes.step == b->extremes.step ? a->extremes.step : 0;
+}
+
+static bool is_empty(const dx_type *container)
+{
+    return container->length && dxi_is_integer(container->length, 0);
+}
+
+static void merge_containers(const merger *m, const dx_type *a, const dx_type *b, dx_type *merged)
+{
+    merged->length = merge_pair(m, a->length, b->length, true);
+    /* An empty container says nothing against the other's element. */
+    const dx_type *a_element = is_empty(a) && !is_empty(b) ? b->element : a->element;
+    const dx_type *b_element = is_empty(b) && !is_empty(a) ? a->element : b->element;
+    merged->element = merge_types(m, a_element, b_element);
+    if (!a->items || !b->items || a->item_count != b->item_count)
+        return;
+    const dx_type **items = DXI_NEW(&m->ctx->scratch, const dx_type *, a->item_count + 1);
+    for (size_t i = 0; items && i < a->item_count; i++)
+        items[i] = merge_types(m, a->items[i], b->items[i]);
+    merged->items = items;
+    merged->item_count = a->item_count;
+}
+
+static const dx_type *merge_types(const merger *m, const dx_type *a, const dx_type *b)
+{
+    if (!dxi_ok(m->ctx))
+        return NULL;
+    if (!a || !b || a->kind != b->kind || a->kind == DX_TYPE_UNKNOWN)
+        return dxi_unknown_type(m->ctx);
+    const dxi_mark mark = dxi_arena_mark(&m->ctx->scratch);
+    dx_type draft = {a->kind, a->dtype == b->dtype ? a->dtype : DX_DTYPE_UNKNOWN};
+    if (a->kind == DX_TYPE_TENSOR)
+        merge_tensors(m, a, b, &draft);
+    else
+        merge_containers(m, a, b, &draft);
+    const dx_type *merged = dxi_intern_type(m->ctx, &draft);
+    dxi_arena_rewind(&m->ctx->scratch, mark);
+    return merged;
+}
+
+const dx_type *dxi_merge_types(dx_ctx *ctx, const dx_type *a, const dx_type *b, dxi_formula_merger *merge,
+                               void *state)
+{
+    return merge_types(&(merger){ctx, merge, state}, a, b);
+}
+
+static const dx_expr *keep_if_same(void *state, const dx_expr *a, const dx_expr *b, bool is_size)
+{
+    (void)state;
+    (void)is_size;
+    return a == b ? a : NULL;
+}
+
+const dx_type *dxi_join_types(dx_ctx *ctx, const dx_type *a, const dx_type *b)
+{
+    return a && a == b ? a : dxi_merge_types(ctx, a, b, keep_if_same, NULL);
+}
+
+typedef struct visitor {
+    dxi_formula_visitor *visit;
+    void *state;
+} visitor;
+
+static const dx_expr *visit_first(void *state, const dx_expr *a, const dx_expr *b, bool is_size)
+{
+    (void)b;
+    const visitor *v = state;
+    return v->visit(v->state, a, is_size);
+}
+
+const dx_type *dxi_map_type_formulas(dx_ctx *ctx, const dx_type *type, dxi_formula_visitor *visit,
+                                     void *state)
+{
+    return dxi_merge_types(ctx, type, type, visit_first, &(visitor){visit, state});
+}

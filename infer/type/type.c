@@ -1,0 +1,438 @@
+/* Interning, building and inspecting types. */
+#include "dimexpr/node.h"
+#include "infer/type/type_internal.h"
+
+#include <math.h>
+#include <string.h>
+
+struct dxi_types {
+    dxi_set interned;
+    const dx_type *unranked[DXI_DTYPE_COUNT];
+    uint64_t epoch;
+};
+
+/* A list must have an address even when it is empty. */
+static const dx_expr *const no_formulas[1];
+static const dx_type *const no_types[1];
+
+static struct dxi_types *types_of(dx_ctx *ctx)
+{
+    if (!dxi_ok(ctx))
+        return NULL;
+    if (!ctx->types) {
+        ctx->types = DXI_NEW_ZEROED(&ctx->arena, struct dxi_types, 1);
+        if (ctx->types)
+            ctx->types->interned.arena = &ctx->arena;
+    }
+    return ctx->types;
+}
+
+uint64_t dxi_new_epoch(dx_ctx *ctx)
+{
+    /* A graph makes sure of the table, so it gets new epochs in a failed context too. */
+    return ctx->types || types_of(ctx) ? ++ctx->types->epoch : 0;
+}
+
+/* Interning. */
+
+static void absorb_formula(dx_type *type, const dx_expr *formula)
+{
+    type->hash = dxi_hash_mix(type->hash, formula ? formula->hash : 1);
+    type->symbolic |= formula && (formula->flags & DXI_SYMBOLIC);
+}
+
+static void absorb_formulas(dx_type *type, dx_exprs formulas)
+{
+    type->hash = dxi_hash_mix(type->hash, formulas.items ? formulas.count + 1 : 0);
+    for (size_t i = 0; formulas.items && i < formulas.count; i++)
+        absorb_formula(type, formulas.items[i]);
+}
+
+static void absorb_type(dx_type *type, const dx_type *part)
+{
+    type->hash = dxi_hash_mix(type->hash, part->hash);
+    type->symbolic |= part->symbolic;
+    if (part->depth >= type->depth)
+        type->depth = part->depth + 1;
+}
+
+static void summarise(dx_type *type)
+{
+    type->hash = (uint64_t)type->kind << 16 | (uint64_t)type->dtype << 1 | type->rounded;
+    type->symbolic = false;
+    type->depth = 0;
+    absorb_formulas(type, type->dims);
+    absorb_formulas(type, type->contents);
+    if (type->extremes.min) {
+        absorb_formula(type, type->extremes.min);
+        absorb_formula(type, type->extremes.max);
+        type->hash = dxi_hash_mix(type->hash, (uint64_t)type->extremes.step);
+    }
+    if (type->length)
+        absorb_formula(type, type->length);
+    if (type->element)
+        absorb_type(type, type->element);
+    for (size_t i = 0; i < type->item_count; i++)
+        absorb_type(type, type->items[i]);
+}
+
+static bool same_pointers(const void *a, size_t a_count, const void *b, size_t b_count)
+{
+    if (!a || !b)
+        return a == b;
+    return a_count == b_count && memcmp(a, b, a_count * sizeof(void *)) == 0;
+}
+
+static bool same_type(const void *member, const void *wanted)
+{
+    const dx_type *a = member, *b = wanted;
+    return a->kind == b->kind && a->dtype == b->dtype && a->rounded == b->rounded &&
+           a->extremes.min == b->extremes.min && a->extremes.max == b->extremes.max &&
+           a->extremes.step == b->extremes.step && a->length == b->length && a->element == b->element &&
+           same_pointers(a->dims.items, a->dims.count, b->dims.items, b->dims.count) &&
+           same_pointers(a->contents.items, a->contents.count, b->contents.items, b->contents.count) &&
+           same_pointers(a->items, a->item_count, b->items, b->item_count);
+}
+
+static dx_exprs keep_formulas(dx_ctx *ctx, dx_exprs formulas)
+{
+    if (formulas.count)
+        formulas.items = dxi_copy(&ctx->arena, formulas.items, formulas.count, sizeof(dx_expr *));
+    else if (formulas.items)
+        formulas.items = no_formulas;
+    return formulas;
+}
+
+static const dx_type *keep_type(dx_ctx *ctx, dx_type type)
+{
+    if (type.depth > ctx->limits[DX_LIMIT_GRAPH_NESTING] || type.depth == UINT8_MAX) {
+        dxi_fail_limit(ctx, DX_LIMIT_GRAPH_NESTING, "the nesting of a type");
+        return NULL;
+    }
+    type.dims = keep_formulas(ctx, type.dims);
+    type.contents = keep_formulas(ctx, type.contents);
+    if (type.item_count)
+        type.items = dxi_copy(&ctx->arena, type.items, type.item_count, sizeof(dx_type *));
+    else if (type.items)
+        type.items = no_types;
+    type.text = NULL;
+    type.settled = NULL;
+    type.settled_epoch = 0;
+    const dx_type *kept = dxi_copy(&ctx->arena, &type, 1, sizeof type);
+    return dxi_ok(ctx) && dxi_set_add(&ctx->types->interned, type.hash, kept) ? kept : NULL;
+}
+
+const dx_type *dxi_intern_type(dx_ctx *ctx, const dx_type *draft)
+{
+    if (!types_of(ctx))
+        return NULL;
+    dx_type type = *draft;
+    if (!type.contents.items)
+        type.rounded = false;
+    if (type.contents.items || !type.extremes.min || !type.extremes.max)
+        type.extremes = (dxi_extremes){0};
+    summarise(&type);
+    const dx_type *known = dxi_set_find(&ctx->types->interned, type.hash, same_type, &type);
+    return known ? known : keep_type(ctx, type);
+}
+
+/* Shapes. */
+
+static bool rank_fits(dx_ctx *ctx, size_t rank)
+{
+    if (rank > ctx->limits[DX_LIMIT_RANK] || rank > DX_MAX_RANK)
+        dxi_fail_limit(ctx, DX_LIMIT_RANK, "the rank of a tensor");
+    return dxi_ok(ctx);
+}
+
+void dx_shape_append(dx_ctx *ctx, dx_shape *shape, const dx_expr *dim)
+{
+    if (dxi_accept(ctx, shape) && rank_fits(ctx, shape->rank + 1))
+        shape->dims[shape->rank++] = dim;
+}
+
+dx_shape dxi_shape_of(dx_exprs dims)
+{
+    /* The C library clears the rest faster than the code for an initialiser does. */
+    dx_shape shape;
+    shape.rank = dims.count;
+    for (size_t axis = 0; axis < dims.count; axis++)
+        shape.dims[axis] = dims.items[axis];
+    memset(shape.dims + dims.count, 0, (DX_MAX_RANK - dims.count) * sizeof(dx_expr *));
+    return shape;
+}
+
+bool dxi_constant_count(dx_exprs dims, int64_t *count)
+{
+    int64_t product = 1;
+    bool empty = false, overflows = false;
+    for (size_t axis = 0; axis < dims.count; axis++) {
+        int64_t size = 0;
+        if (!dx_expr_int64(dims.items[axis], &size))
+            return false;
+        empty |= size == 0;
+        overflows |= __builtin_mul_overflow(product, size, &product);
+    }
+    if (!dims.items || (overflows && !empty))
+        return false;
+    *count = product;
+    return true;
+}
+
+/* Building. */
+
+static bool are_numbers(dx_ctx *ctx, const dx_expr *const *formulas, size_t count, const char *what)
+{
+    for (size_t i = 0; i < count && dxi_accept(ctx, formulas[i]); i++)
+        if (dx_expr_is_condition(formulas[i]))
+            dxi_fail(ctx, DX_ERR_ARGUMENT, "%s %zu is a condition, not a number", what, i);
+    return dxi_ok(ctx);
+}
+
+/* Returns the integer that a formula with no symbols comes to, as `-3` and `2*8` do. */
+static const dx_expr *folded(dx_ctx *ctx, const dx_expr *formula)
+{
+    return formula->kind == DX_INTEGER || formula->flags & DXI_SYMBOLIC ? formula : dx_simplify(ctx, formula);
+}
+
+const dx_type *dx_tensor_type(dx_ctx *ctx, dx_dtype dtype, const dx_shape *shape)
+{
+    if (!types_of(ctx))
+        return NULL;
+    if (dtype != dxi_dtype_from_int(dtype)) {
+        dxi_fail(ctx, DX_ERR_ARGUMENT, "there is no dtype %d", (int)dtype);
+        return NULL;
+    }
+    if (!shape) {
+        if (!ctx->types->unranked[dtype])
+            ctx->types->unranked[dtype] = dxi_intern_type(ctx, &(dx_type){DX_TYPE_TENSOR, dtype});
+        return ctx->types->unranked[dtype];
+    }
+    if (!rank_fits(ctx, shape->rank) || !are_numbers(ctx, shape->dims, shape->rank, "size"))
+        return NULL;
+    const dx_expr *dims[DX_MAX_RANK];
+    for (size_t axis = 0; axis < shape->rank; axis++) {
+        const dx_expr *dim = dims[axis] = folded(ctx, shape->dims[axis]);
+        if (dim && !(dim->flags & DXI_SYMBOLIC) && (dim->kind != DX_INTEGER || dim->integer.small < 0))
+            dxi_fail(ctx, DX_ERR_ARGUMENT, "axis %zu cannot have the size %s", axis, dx_print(ctx, dim));
+    }
+    return dxi_intern_type(ctx, &(dx_type){DX_TYPE_TENSOR, dtype, {dims, shape->rank}});
+}
+
+const dx_type *dx_type_with_contents(dx_ctx *ctx, const dx_type *tensor, const dx_expr *const *elements,
+                                     size_t count)
+{
+    if (!dxi_accept(ctx, tensor && (elements || !count)))
+        return NULL;
+    int64_t room = 0;
+    if (!dxi_constant_count(tensor->dims, &room) || (uint64_t)room != count) {
+        dxi_fail(ctx, DX_ERR_ARGUMENT, "%s does not hold exactly %zu elements", dx_type_print(ctx, tensor),
+                 count);
+        return NULL;
+    }
+    if (count > ctx->limits[DX_LIMIT_CONTENTS])
+        return tensor;
+    if (!are_numbers(ctx, elements, count, "element"))
+        return NULL;
+    const dxi_mark mark = dxi_arena_mark(&ctx->scratch);
+    const dx_expr **contents = DXI_NEW(&ctx->scratch, const dx_expr *, count + 1);
+    for (size_t i = 0; contents && i < count; i++)
+        contents[i] = folded(ctx, elements[i]);
+    const dx_type *result =
+        dxi_intern_type(ctx, &(dx_type){DX_TYPE_TENSOR, tensor->dtype, tensor->dims, {contents, count}});
+    dxi_arena_rewind(&ctx->scratch, mark);
+    return result;
+}
+
+bool dxi_count_if_trackable(const dx_ctx *ctx, dx_exprs dims, size_t *count)
+{
+    int64_t exact = 0;
+    if (!dxi_constant_count(dims, &exact) || (uint64_t)exact > ctx->limits[DX_LIMIT_CONTENTS])
+        return false;
+    *count = (size_t)exact;
+    return true;
+}
+
+const dx_type *dxi_spell_out_uniform(dx_ctx *ctx, const dx_type *type)
+{
+    size_t count = 0;
+    if (!type || !type->extremes.min || type->extremes.min != type->extremes.max ||
+        !dxi_count_if_trackable(ctx, type->dims, &count))
+        return type;
+    const dxi_mark mark = dxi_arena_mark(&ctx->scratch);
+    const dx_expr **contents = DXI_NEW(&ctx->scratch, const dx_expr *, count + 1);
+    for (size_t i = 0; contents && i < count; i++)
+        contents[i] = type->extremes.min;
+    type = dxi_intern_type(ctx, &(dx_type){DX_TYPE_TENSOR, type->dtype, type->dims, {contents, count}});
+    dxi_arena_rewind(&ctx->scratch, mark);
+    return type;
+}
+
+const dx_type *dxi_constant_type(dx_ctx *ctx, dx_dtype dtype, const int64_t *dims, size_t rank,
+                                 const int64_t *values)
+{
+    dx_shape shape = {0};
+    for (size_t axis = 0; axis < rank && dxi_ok(ctx); axis++)
+        dx_shape_append(ctx, &shape, dx_integer(ctx, dims[axis]));
+    const dx_type *tensor = dx_tensor_type(ctx, dtype, &shape);
+    size_t count = 0;
+    if (!tensor || !values || !dxi_count_if_trackable(ctx, tensor->dims, &count))
+        return tensor;
+    const dxi_mark mark = dxi_arena_mark(&ctx->scratch);
+    const dx_expr **contents = DXI_NEW(&ctx->scratch, const dx_expr *, count + 1);
+    for (size_t i = 0; contents && i < count; i++)
+        contents[i] = dx_integer(ctx, values[i]);
+    tensor = dxi_intern_type(ctx, &(dx_type){DX_TYPE_TENSOR, dtype, tensor->dims, {contents, count}});
+    dxi_arena_rewind(&ctx->scratch, mark);
+    return tensor;
+}
+
+const dx_expr *dxi_exact_float(dx_ctx *ctx, double value)
+{
+    enum { SIGNIFICAND_BITS = 53, WORD_BITS = 62 };
+    if (!isfinite(value))
+        return NULL;
+    if (fabs(value) < 0x1p62 && value == trunc(value))
+        return dx_integer(ctx, (int64_t)value);
+    int exponent = 0;
+    int64_t significand = (int64_t)ldexp(frexp(value, &exponent), SIGNIFICAND_BITS);
+    const int zeros = __builtin_ctzll((uint64_t)significand);
+    significand /= INT64_C(1) << zeros;
+    exponent += zeros - SIGNIFICAND_BITS;
+    int bits = exponent < 0 ? -exponent : exponent;
+    if (!dxi_ok(ctx) || (size_t)bits + SIGNIFICAND_BITS > ctx->limits[DX_LIMIT_INTEGER_BITS])
+        return NULL;
+    const dx_expr *power = dx_integer(ctx, INT64_C(1) << bits % WORD_BITS);
+    for (; bits >= WORD_BITS; bits -= WORD_BITS)
+        power = dx_mul(ctx, power, dx_integer(ctx, INT64_C(1) << WORD_BITS));
+    return (exponent < 0 ? dx_div : dx_mul)(ctx, dx_integer(ctx, significand), power);
+}
+
+const dx_type *dxi_unknown_type(dx_ctx *ctx)
+{
+    return dxi_intern_type(ctx, &(dx_type){DX_TYPE_UNKNOWN});
+}
+
+static const dx_type *container(dx_ctx *ctx, dx_type draft)
+{
+    if (!draft.element)
+        draft.element = dxi_unknown_type(ctx);
+    return dxi_intern_type(ctx, &draft);
+}
+
+const dx_type *dxi_optional_type(dx_ctx *ctx, const dx_type *element, const dx_expr *filled)
+{
+    return container(ctx, (dx_type){DX_TYPE_OPTIONAL, .length = filled, .element = element});
+}
+
+const dx_type *dxi_map_type(dx_ctx *ctx, dx_dtype key, const dx_type *element)
+{
+    return container(ctx, (dx_type){DX_TYPE_MAP, key, .element = element});
+}
+
+const dx_type *dxi_uniform_list_type(dx_ctx *ctx, const dx_type *element, const dx_expr *length)
+{
+    const bool empty = length && dxi_is_integer(length, 0);
+    return container(
+        ctx, (dx_type){DX_TYPE_LIST, .length = length, .element = element, .items = empty ? no_types : NULL});
+}
+
+const dx_type *dx_list_type(dx_ctx *ctx, const dx_type *const *items, size_t count)
+{
+    if (!dxi_accept(ctx, items || !count))
+        return NULL;
+    dx_type list = {DX_TYPE_LIST, .length = dx_integer(ctx, (int64_t)count),
+                    .items = count ? items : no_types, .item_count = count};
+    for (size_t i = 0; i < count && dxi_accept(ctx, items[i]); i++) {
+        list.element = i ? dxi_join_types(ctx, list.element, items[i]) : items[i];
+        /* Lists of lists, item by item, would make a walk over a type exponential. */
+        if (items[i]->depth) {
+            list.items = NULL;
+            list.item_count = 0;
+        }
+    }
+    return container(ctx, list);
+}
+
+const dx_type *dxi_type_without_values(dx_ctx *ctx, const dx_type *type)
+{
+    if (!type || (!type->contents.items && !type->extremes.min))
+        return type;
+    return dxi_intern_type(ctx, &(dx_type){DX_TYPE_TENSOR, type->dtype, type->dims});
+}
+
+/* Inspecting. */
+
+static dxi_extremes extremes_of_integers(dx_exprs contents)
+{
+    dxi_extremes extremes = {contents.items[0], contents.items[0]};
+    for (size_t i = 0; i < contents.count; i++) {
+        const dx_expr *element = contents.items[i];
+        if (element->kind != DX_INTEGER)
+            return (dxi_extremes){0};
+        if (dxi_int_compare(element->integer, extremes.min->integer) < 0)
+            extremes.min = element;
+        if (dxi_int_compare(element->integer, extremes.max->integer) > 0)
+            extremes.max = element;
+    }
+    return extremes;
+}
+
+dxi_extremes dxi_type_extremes(dx_ctx *ctx, const dx_type *type)
+{
+    enum { MOST_FORMULAS = 16 }; /* More would give a max that nothing can use. */
+    if (!type || type->rounded)
+        return (dxi_extremes){0};
+    const dx_exprs contents = type->contents;
+    if (!contents.count)
+        return type->extremes;
+    dxi_extremes extremes = extremes_of_integers(contents);
+    if (extremes.min)
+        return extremes;
+    extremes.min = extremes.max = contents.items[0];
+    for (size_t i = 1; i < contents.count; i++) {
+        if (contents.items[i] == contents.items[i - 1])
+            continue;
+        extremes.min = dx_min(ctx, extremes.min, contents.items[i]);
+        extremes.max = dx_max(ctx, extremes.max, contents.items[i]);
+        if (dx_expr_operands(extremes.min).count > MOST_FORMULAS ||
+            dx_expr_operands(extremes.max).count > MOST_FORMULAS)
+            return (dxi_extremes){0};
+    }
+    return extremes;
+}
+
+dx_type_kind dx_type_kind_of(const dx_type *type)
+{
+    return type ? type->kind : DX_TYPE_UNKNOWN;
+}
+
+dx_dtype dx_type_dtype(const dx_type *type)
+{
+    return type ? type->dtype : DX_DTYPE_UNKNOWN;
+}
+
+dx_exprs dx_type_dims(const dx_type *type)
+{
+    return type ? type->dims : (dx_exprs){0};
+}
+
+dx_exprs dx_type_contents(const dx_type *type)
+{
+    return type && !type->rounded ? type->contents : (dx_exprs){0};
+}
+
+const dx_expr *dx_type_length(const dx_type *type)
+{
+    return type ? type->length : NULL;
+}
+
+const dx_type *dx_type_element(const dx_type *type)
+{
+    return type ? type->element : NULL;
+}
+
+const dx_type *dx_type_item(const dx_type *type, size_t index)
+{
+    return type && index < type->item_count ? type->items[index] : NULL;
+}

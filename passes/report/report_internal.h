@@ -1,0 +1,35 @@
+/* The inside of a report. run.c fills it, with bind.c; text.c and explain.c print it. */
+#ifndef DXI_REPORT_INTERNAL_H
+#define DXI_REPORT_INTERNAL_H
+
+#include "dimexpr/node.h"
+#include "infer/graph/graph_internal.h"
+
+#include <dimexpr/report.h>
+
+struct dx_report {
+    dx_ctx *ctx;
+    dx_report_source *build;
+    void *payload;
+    dxi_expr_list assumptions;
+    dxi_expr_list bound_sizes, bound_values; /* In step. */
+
+    bool started, finished;
+    dx_graph *general; /* Under the assumptions. */
+    dx_graph *bound;   /* At the bound sizes too. NULL if there are none, or there is an error. */
+    /* From each operand of a node with a requirement to its type before `general` was finished. Finishing
+     * takes every requirement as given, which hides why a node fails at sizes that break one. */
+    dxi_map draft_types;
+    DXI_LIST(dx_diagnostic) diagnostics;
+    size_t first_broken_size; /* The diagnostics from here on are of bound sizes. */
+    DXI_LIST(dx_requirement) settled;
+};
+
+/* Returns the formula at the bound sizes. Where it is undefined a condition is false, and a number
+ * is NULL with no failure. */
+const dx_expr *dxi_at_bound_sizes(const dx_report *report, const dx_expr *formula);
+
+/* Adds an error for each cause for which the bound sizes cannot work. */
+void dxi_check_bound_sizes(dx_report *report);
+
+#endif

@@ -1,0 +1,263 @@
+/* Making a report: the graphs that it needs, and what is gathered from them. */
+#include "passes/report/report_internal.h"
+#include "passes/report/suggest.h"
+
+dx_report *dx_report_new(dx_ctx *ctx, dx_report_source *build, void *payload)
+{
+    if (!dxi_accept(ctx, build != NULL))
+        return NULL;
+    dx_report report = {
+        .ctx = ctx, .build = build, .payload = payload, .draft_types = {.arena = &ctx->arena}};
+    return dxi_copy(&ctx->arena, &report, 1, sizeof report);
+}
+
+static dx_status status_of(const dx_report *report)
+{
+    return dx_ctx_status(report ? report->ctx : NULL);
+}
+
+static bool may_change(const dx_report *report, bool given)
+{
+    if (!report || !dxi_accept(report->ctx, given))
+        return false;
+    if (report->started)
+        dxi_fail(report->ctx, DX_ERR_ARGUMENT, "the report has run already");
+    return !report->started;
+}
+
+dx_status dx_report_assume(dx_report *report, const dx_expr *condition)
+{
+    if (!may_change(report, condition))
+        return status_of(report);
+    dx_ctx *ctx = report->ctx;
+    if (!dx_expr_is_condition(condition))
+        return dxi_fail(ctx, DX_ERR_ARGUMENT, "an assumption must be a condition, such as `n %% 8 == 0`");
+    (void)DXI_PUSH(&ctx->arena, report->assumptions, condition);
+    return dx_ctx_status(ctx);
+}
+
+dx_status dx_report_bind(dx_report *report, const char *size, int64_t value)
+{
+    if (!may_change(report, size))
+        return status_of(report);
+    dx_ctx *ctx = report->ctx;
+    const dx_expr *symbol = dx_symbol(ctx, size), *integer = dx_integer(ctx, value);
+    const char *shown = dx_print(ctx, symbol);
+    if (shown && value < 0)
+        return dxi_fail(ctx, DX_ERR_ARGUMENT, "%s is a size, so it cannot be negative", shown);
+    for (size_t i = 0; shown && i < report->bound_sizes.count; i++)
+        if (report->bound_sizes.items[i] == symbol)
+            return dxi_fail(ctx, DX_ERR_ARGUMENT, "%s is given a value twice", shown);
+    if (dxi_ok(ctx) && DXI_PUSH(&ctx->arena, report->bound_values, integer) &&
+        !DXI_PUSH(&ctx->arena, report->bound_sizes, symbol))
+        report->bound_values.count--;
+    return dx_ctx_status(ctx);
+}
+
+/* Graphs. */
+
+static void assume(dx_graph *graph, const dx_expr *condition)
+{
+    if (dx_graph_assume(graph, condition) == DX_ERR_CONTRADICTION)
+        dx_facts_fail_with_conflict(dx_graph_facts(graph));
+}
+
+typedef enum narrowing { NOTHING, ASSUMPTIONS, ASSUMPTIONS_AND_SIZES } narrowing;
+
+static dx_graph *start_graph(const dx_report *report, narrowing given)
+{
+    dx_ctx *ctx = report->ctx;
+    dx_graph *graph = dx_graph_new(ctx);
+    for (size_t i = 0; dxi_ok(ctx) && given >= ASSUMPTIONS && i < report->assumptions.count; i++)
+        assume(graph, report->assumptions.items[i]);
+    for (size_t i = 0; dxi_ok(ctx) && given == ASSUMPTIONS_AND_SIZES && i < report->bound_sizes.count; i++)
+        assume(graph, dx_eq(ctx, report->bound_sizes.items[i], report->bound_values.items[i]));
+    return dxi_ok(ctx) ? graph : NULL;
+}
+
+static bool build(const dx_report *report, dx_graph *graph)
+{
+    dx_status status = dxi_ok(report->ctx) ? report->build(report->payload, graph) : DX_OK;
+    if (status != DX_OK)
+        dxi_fail(report->ctx, status, "the graph could not be built: %s", dx_status_text(status));
+    return dxi_ok(report->ctx);
+}
+
+static void keep_draft_types(dx_report *report)
+{
+    const dx_graph *graph = report->general;
+    for (size_t i = 0; i < graph->premises.count; i++) {
+        const dx_node *node = graph->premises.items[i].node;
+        for (size_t k = 0; k < dx_node_input_count(node); k++)
+            if (node->inputs[k])
+                dxi_map_put(&report->draft_types, node->inputs[k], node->inputs[k]->type);
+    }
+}
+
+/* Names of sizes. */
+
+typedef struct input_sizes {
+    dx_ctx *ctx;
+    dxi_map seen;
+    DXI_LIST(const char *) names;
+} input_sizes;
+
+static const dx_expr *collect_sizes(void *state, const dx_expr *formula, bool is_size)
+{
+    (void)is_size;
+    input_sizes *sizes = state;
+    dx_exprs symbols = dx_expr_symbols(sizes->ctx, formula);
+    for (size_t i = 0; i < symbols.count; i++) {
+        const dx_expr *symbol = symbols.items[i];
+        if (!(symbol->flags & DXI_GENERATED) && !dxi_map_get(&sizes->seen, symbol) &&
+            dxi_map_put(&sizes->seen, symbol, symbol))
+            (void)DXI_PUSH(sizes->seen.arena, sizes->names, dx_expr_name(symbol));
+    }
+    return formula;
+}
+
+static void check_names_in(const input_sizes *sizes, const dxi_expr_list *formulas)
+{
+    dx_ctx *ctx = sizes->ctx;
+    for (size_t i = 0; i < formulas->count; i++) {
+        dx_exprs symbols = dx_expr_symbols(ctx, formulas->items[i]);
+        for (size_t k = 0; k < symbols.count && dxi_ok(ctx); k++)
+            if (!dxi_map_get(&sizes->seen, symbols.items[k]))
+                dxi_fail_unknown_name(ctx, "input size", dx_expr_name(symbols.items[k]), sizes->names.items,
+                                      sizes->names.count);
+    }
+}
+
+static void check_names(const dx_report *report)
+{
+    dx_ctx *ctx = report->ctx;
+    input_sizes sizes = {.ctx = ctx, .seen = {.arena = &ctx->arena}};
+    for (size_t i = 0; i < report->general->inputs.count; i++)
+        dxi_map_type_formulas(ctx, report->general->inputs.items[i]->type, collect_sizes, &sizes);
+    check_names_in(&sizes, &report->assumptions);
+    check_names_in(&sizes, &report->bound_sizes);
+}
+
+/* Running. */
+
+static void infer_general(dx_report *report)
+{
+    dx_graph *graph = report->general = start_graph(report, ASSUMPTIONS);
+    if (!build(report, graph))
+        return;
+
+    if (report->assumptions.count > 0 || report->bound_sizes.count > 0)
+        check_names(report);
+    if (report->bound_sizes.count > 0)
+        keep_draft_types(report);
+    dx_graph_finish(graph);
+}
+
+static void find_settled(dx_report *report)
+{
+    dx_graph *plain = start_graph(report, NOTHING), *assumed = start_graph(report, ASSUMPTIONS);
+    if (build(report, plain))
+        dx_graph_finish(plain);
+    for (size_t i = 0; i < dx_graph_requirement_count(plain); i++) {
+        const dx_requirement *requirement = dx_graph_requirement(plain, i);
+        if (dx_facts_decide(dx_graph_facts(assumed), requirement->condition) == DX_YES)
+            (void)DXI_PUSH(&report->ctx->arena, report->settled, *requirement);
+    }
+    dx_graph_free(assumed);
+}
+
+static void take_diagnostics(dx_report *report, const dx_graph *graph)
+{
+    report->diagnostics.count = 0;
+    for (size_t i = 0; i < dx_graph_diagnostic_count(graph); i++)
+        (void)DXI_PUSH(&report->ctx->arena, report->diagnostics, *dx_graph_diagnostic(graph, i));
+    report->first_broken_size = report->diagnostics.count;
+}
+
+static bool has_error(const dx_report *report)
+{
+    for (size_t i = 0; i < report->diagnostics.count; i++)
+        if (report->diagnostics.items[i].severity == DX_SEVERITY_ERROR)
+            return true;
+    return false;
+}
+
+static const dx_expr *bind_formula(void *report, const dx_expr *formula, bool is_size)
+{
+    (void)is_size;
+    const dx_expr *bound = dxi_at_bound_sizes(report, formula);
+    return bound ? bound : formula;
+}
+
+/* Finishing leaves these types as they were declared. */
+static void bind_declared_types(dx_report *report, dx_graph *graph)
+{
+    for (size_t i = 0; i < graph->inputs.count && dxi_ok(report->ctx); i++) {
+        dx_value *input = graph->inputs.items[i];
+        input->type = dxi_map_type_formulas(report->ctx, input->type, bind_formula, report);
+    }
+    for (size_t i = 0; i < graph->values.count && dxi_ok(report->ctx); i++) {
+        dx_value *value = graph->values.items[i];
+        if (value->as_declared)
+            value->as_declared = dxi_map_type_formulas(report->ctx, value->as_declared, bind_formula, report);
+    }
+}
+
+/* Inferring afresh can tell more than substituting: it takes one branch of an If, and rounds floats. */
+static void apply_bound_sizes(dx_report *report)
+{
+    dx_graph *graph = start_graph(report, ASSUMPTIONS_AND_SIZES);
+    if (!graph)
+        return;
+    dxi_check_bound_sizes(report);
+    if (has_error(report) || !build(report, graph))
+        return;
+    dx_graph_finish(graph);
+    bind_declared_types(report, graph);
+    report->bound = graph;
+    take_diagnostics(report, graph);
+}
+
+dx_status dx_report_run(dx_report *report)
+{
+    if (!may_change(report, true))
+        return status_of(report);
+    report->started = true;
+    infer_general(report);
+    take_diagnostics(report, report->general);
+    if (report->bound_sizes.count > 0)
+        apply_bound_sizes(report);
+    if (report->assumptions.count > 0)
+        find_settled(report);
+    report->finished = dxi_ok(report->ctx);
+    return report->finished && has_error(report) ? DX_ERR_SHAPE : status_of(report);
+}
+
+/* Reading. */
+
+dx_graph *dx_report_graph(const dx_report *report)
+{
+    if (!report || !report->finished)
+        return NULL;
+    return report->bound ? report->bound : report->general;
+}
+
+size_t dx_report_diagnostic_count(const dx_report *report)
+{
+    return report && report->finished ? report->diagnostics.count : 0;
+}
+
+const dx_diagnostic *dx_report_diagnostic(const dx_report *report, size_t index)
+{
+    return index < dx_report_diagnostic_count(report) ? &report->diagnostics.items[index] : NULL;
+}
+
+size_t dx_report_settled_count(const dx_report *report)
+{
+    return report && report->finished ? report->settled.count : 0;
+}
+
+const dx_requirement *dx_report_settled(const dx_report *report, size_t index)
+{
+    return index < dx_report_settled_count(report) ? &report->settled.items[index] : NULL;
+}

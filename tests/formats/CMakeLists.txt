@@ -1,0 +1,2 @@
+dimexpr_add_tests(formats .)
+target_compile_definitions(test_formats PRIVATE EXAMPLES="${PROJECT_SOURCE_DIR}/docs/examples/models/")
