@@ -9,7 +9,7 @@ bool dxi_has_symbol(dx_ctx *ctx, const dx_expr *formula, const dx_expr *symbol)
     return found;
 }
 
-void dxi_add_symbols(dx_ctx *ctx, const dx_expr *formula, dxi_map *set)
+void dxi_collect_symbols(dx_ctx *ctx, const dx_expr *formula, dxi_map *set)
 {
     const dx_exprs symbols = dx_expr_symbols(ctx, formula);
     for (size_t i = 0; i < symbols.count; i++)

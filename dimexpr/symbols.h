@@ -9,7 +9,7 @@
 bool dxi_has_symbol(dx_ctx *ctx, const dx_expr *formula, const dx_expr *symbol);
 
 /* A set maps each of its symbols to itself. */
-void dxi_add_symbols(dx_ctx *ctx, const dx_expr *formula, dxi_map *set);
+void dxi_collect_symbols(dx_ctx *ctx, const dx_expr *formula, dxi_map *set);
 bool dxi_symbols_are_in(dx_ctx *ctx, const dx_expr *formula, const dxi_map *set);
 
 #endif

@@ -155,7 +155,7 @@ DXI_INLINE uint64_t dxi_to_narrow_float(double real, int fraction_bits)
 }
 
 /* Widens the low bits of `bits`, read as `dtype`. */
-DXI_INLINE dxi_word dxi_decode(dx_dtype dtype, uint64_t bits)
+DXI_INLINE dxi_word dxi_decode_element(dx_dtype dtype, uint64_t bits)
 {
     switch (dtype) {
     case DX_FLOAT32:
@@ -183,7 +183,7 @@ DXI_INLINE dxi_word dxi_decode(dx_dtype dtype, uint64_t bits)
     }
 }
 
-DXI_INLINE uint64_t dxi_encode(dx_dtype dtype, dxi_word word)
+DXI_INLINE uint64_t dxi_encode_element(dx_dtype dtype, dxi_word word)
 {
     if (dtype == DX_FLOAT32)
         return dxi_to_float32((float)word.real);
@@ -194,12 +194,12 @@ DXI_INLINE uint64_t dxi_encode(dx_dtype dtype, dxi_word word)
 
 DXI_INLINE dxi_word dxi_load(dx_dtype dtype, const void *at)
 {
-    return dxi_decode(dtype, dxi_load_bits(at, dxi_bytes_of(dtype)));
+    return dxi_decode_element(dtype, dxi_load_bits(at, dxi_bytes_of(dtype)));
 }
 
 DXI_INLINE void dxi_store(dx_dtype dtype, void *at, dxi_word word)
 {
-    dxi_store_bits(at, dxi_bytes_of(dtype), dxi_encode(dtype, word));
+    dxi_store_bits(at, dxi_bytes_of(dtype), dxi_encode_element(dtype, word));
 }
 
 /* Rounds toward zero. NaN, and anything that 64 bits cannot hold, gives 0. */
@@ -229,7 +229,7 @@ DXI_INLINE dxi_word dxi_cast(dx_dtype from, dx_dtype to, dxi_word word)
         word = dxi_bits_word(dxi_truncate(word.real));
     else if (!dxi_is_real(from) && dxi_is_real(to))
         word = dxi_real_word(dxi_integer_to_real(word.bits, from != DX_UINT64, to));
-    return dxi_decode(to, dxi_encode(to, word));
+    return dxi_decode_element(to, dxi_encode_element(to, word));
 }
 
 #endif

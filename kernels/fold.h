@@ -1,9 +1,9 @@
-/* The arithmetic of every reduction, shared by both back ends: add elements, settle now and then,
+/* The arithmetic of every reduction, shared by both back ends: add elements, flush now and then,
  * merge partial results, finish.
  *
  * Variance sums d and d*d, where d = x - shift. Taking (sum d)^2 / n from the squares cancels digits
- * only if the shift is far from the mean, so settling moves the shift to the mean so far. If the count
- * grows at most g-fold between settlings, at most a factor g is cancelled, whatever the data. */
+ * only if the shift is far from the mean, so flushing moves the shift to the mean so far. If the count
+ * grows at most g-fold between flushes, at most a factor g is cancelled, whatever the data. */
 #ifndef DXI_FOLD_H
 #define DXI_FOLD_H
 
@@ -34,9 +34,9 @@ typedef struct dxi_recipe {
 } dxi_recipe;
 
 typedef struct dxi_state {
-    dxi_word value;         /* Since the last settling. For moments, the sum of d*d. */
+    dxi_word value;         /* Since the last flush. For moments, the sum of d*d. */
     double residual, shift; /* For moments: the sum of every d so far. */
-    double settled, error;  /* Earlier values, as a compensated sum. */
+    double flushed, error;  /* Earlier values, as a compensated sum. */
 } dxi_state;
 
 /* A state in brief, as it passes between threads. */
@@ -45,7 +45,7 @@ typedef struct dxi_partial {
     double residual, shift, count;
 } dxi_partial;
 
-DXI_INLINE bool dxi_settles(dxi_fold fold)
+DXI_INLINE bool dxi_flushes(dxi_fold fold)
 {
     return fold == DXI_MOMENTS || fold == DXI_SUM;
 }
@@ -139,15 +139,15 @@ DXI_INLINE double dxi_rough_inverse(double count)
 }
 
 /* `count`, which is not 0, is how many elements the state has taken in all. */
-DXI_INLINE void dxi_settle_sums(dxi_fold fold, dxi_state *state, double count)
+DXI_INLINE void dxi_flush_sums(dxi_fold fold, dxi_state *state, double count)
 {
     if (fold == DXI_MOMENTS)
         dxi_move_shift(state, state->shift + state->residual * dxi_rough_inverse(count), count);
-    if (dxi_settles(fold)) {
-        const double sum = state->settled + state->value.real;
-        const double taken = sum - state->settled;
-        state->error += (state->settled - (sum - taken)) + (state->value.real - taken);
-        state->settled = sum;
+    if (dxi_flushes(fold)) {
+        const double sum = state->flushed + state->value.real;
+        const double taken = sum - state->flushed;
+        state->error += (state->flushed - (sum - taken)) + (state->value.real - taken);
+        state->flushed = sum;
         state->value.real = 0;
     }
 }
@@ -156,9 +156,9 @@ DXI_INLINE dxi_partial dxi_summarise(dxi_fold fold, dxi_state state, double coun
 {
     dxi_partial partial = {state.value, state.residual, state.shift, count};
     /* Past an infinity the error is NaN, and must not spoil the sum. */
-    if (dxi_settles(fold))
+    if (dxi_flushes(fold))
         partial.value.real =
-            state.settled + (state.value.real + (dxi_is_finite(state.error) ? state.error : 0));
+            state.flushed + (state.value.real + (dxi_is_finite(state.error) ? state.error : 0));
     return partial;
 }
 
@@ -184,7 +184,7 @@ DXI_INLINE dxi_partial dxi_merge(dxi_fold fold, dxi_partial a, dxi_partial b)
 /* Returns the result, all but its square root. */
 DXI_INLINE dxi_word dxi_finish(dxi_fold fold, const dxi_recipe *recipe, dxi_partial partial)
 {
-    if (!dxi_settles(fold))
+    if (!dxi_flushes(fold))
         return dxi_bits_word(partial.value.bits ^ recipe->flip);
     double total = partial.value.real;
     if (fold == DXI_MOMENTS) {

@@ -22,13 +22,13 @@ typedef struct call {
 
 typedef struct body {
     builder *builder;
-    dxi_scope *scope;
+    dxi_onnx_graph *scope;
     const call *call;
 } body;
 
 static void build_node(builder *b, const dxi_onnx_node *node, const call *within);
 
-static void build_scope(builder *b, dxi_scope *scope, const call *within)
+static void build_scope(builder *b, dxi_onnx_graph *scope, const call *within)
 {
     for (size_t i = 0; i < scope->constants.count; i++) {
         dxi_definition *constant = &scope->constants.items[i];
@@ -39,7 +39,7 @@ static void build_scope(builder *b, dxi_scope *scope, const call *within)
 }
 
 /* Builds a body or a function. Inputs past `count` are omitted. */
-static void build_inner_scope(builder *b, dxi_scope *scope, const call *within,
+static void build_inner_scope(builder *b, dxi_onnx_graph *scope, const call *within,
                               const dx_value *const *arguments, size_t count)
 {
     /* Each loop repeats all that is inside it, at a cost that grows with depth. Real models nest little. */
@@ -53,7 +53,7 @@ static void build_inner_scope(builder *b, dxi_scope *scope, const call *within,
     build_scope(b, scope, within);
 }
 
-static const dx_value *result_of(const builder *b, const dxi_scope *scope, size_t index)
+static const dx_value *result_of(const builder *b, const dxi_onnx_graph *scope, size_t index)
 {
     return dxi_ok(b->ctx) ? scope->outputs.items[index].use.definition->value : NULL;
 }
@@ -63,7 +63,7 @@ static void build_body(void *payload, dx_graph *graph, const dx_value *const *ar
 {
     (void)graph;
     const body *source = payload;
-    dxi_scope *scope = source->scope;
+    dxi_onnx_graph *scope = source->scope;
     source->builder->body_depth++;
     build_inner_scope(source->builder, scope, source->call, arguments, scope->inputs.count);
     source->builder->body_depth--;
@@ -99,7 +99,7 @@ static const dxi_onnx_attribute *follow_reference(const dxi_onnx_attribute *attr
     return find_attribute(current->node->op->function->defaults, attribute->reference);
 }
 
-static void set_body(builder *b, dx_node *node, const char *name, dxi_scope *scope, const call *within)
+static void set_body(builder *b, dx_node *node, const char *name, dxi_onnx_graph *scope, const call *within)
 {
     body *source = dxi_copy(&b->scratch, &(body){b, scope, within}, 1, sizeof(body));
     if (source)
@@ -149,7 +149,7 @@ static void set_attribute(builder *b, dx_node *node, const dxi_onnx_attribute *w
 
 static bool call_fits(builder *b, dx_node *added, const dxi_onnx_node *node)
 {
-    const dxi_scope *scope = &node->op->function->body;
+    const dxi_onnx_graph *scope = &node->op->function->body;
     if (node->input_count <= scope->inputs.count && node->output_count <= scope->outputs.count)
         return true;
     bool inputs = node->input_count > scope->inputs.count;
@@ -249,7 +249,7 @@ dx_status dx_onnx_build(dx_onnx *model, dx_graph *graph)
     if (!dxi_accept(ctx, model && graph && dx_graph_ctx(graph) == ctx))
         return dx_ctx_status(ctx);
     builder b = {.model = model, .ctx = ctx, .graph = graph, .scratch = {.ctx = ctx}};
-    dxi_scope *scope = &model->graph;
+    dxi_onnx_graph *scope = &model->graph;
     bool borrowed_text = graph->borrows_text;
     graph->borrows_text = true;
     warn_of_new_opsets(&b);

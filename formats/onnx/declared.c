@@ -193,7 +193,7 @@ static const dx_expr *collect_dim(const type_reader *r, const dxi_name *name, si
 
 void dxi_collect_input_sizes(dx_onnx *model)
 {
-    const dxi_scope *graph = &model->graph;
+    const dxi_onnx_graph *graph = &model->graph;
     for (size_t i = 0; i < graph->inputs.count; i++)
         read_type(&(type_reader){.model = model, .read_named = collect_dim}, graph->inputs.items[i].declared);
 }

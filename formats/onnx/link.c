@@ -16,7 +16,7 @@ typedef struct linker {
 
 /* Names. Each points to its innermost definition, which remembers the one that it hides. */
 
-static void define(linker *l, dxi_scope *scope, dxi_definition *definition)
+static void define(linker *l, dxi_onnx_graph *scope, dxi_definition *definition)
 {
     dxi_name *name = definition->name;
     if (name->length == 0)
@@ -31,16 +31,16 @@ static void define(linker *l, dxi_scope *scope, dxi_definition *definition)
     name->definition = definition;
 }
 
-static void undefine(linker *l, dxi_scope *scope, dxi_definition *definition)
+static void undefine(linker *l, dxi_onnx_graph *scope, dxi_definition *definition)
 {
     (void)l, (void)scope;
     if (definition->name->definition == definition)
         definition->name->definition = definition->shadowed;
 }
 
-typedef void definition_visitor(linker *l, dxi_scope *scope, dxi_definition *definition);
+typedef void definition_visitor(linker *l, dxi_onnx_graph *scope, dxi_definition *definition);
 
-static void visit_variables(linker *l, dxi_scope *scope, definition_visitor *visit)
+static void visit_variables(linker *l, dxi_onnx_graph *scope, definition_visitor *visit)
 {
     for (size_t i = 0; i < scope->inputs.count; i++)
         visit(l, scope, &scope->inputs.items[i]);
@@ -49,7 +49,7 @@ static void visit_variables(linker *l, dxi_scope *scope, definition_visitor *vis
             visit(l, scope, &scope->nodes.items[i]->outputs[k]);
 }
 
-static void open_scope(linker *l, dxi_scope *scope)
+static void open_scope(linker *l, dxi_onnx_graph *scope)
 {
     for (size_t i = 0; i < scope->constants.count; i++)
         define(l, scope, &scope->constants.items[i]);
@@ -63,7 +63,7 @@ static void open_scope(linker *l, dxi_scope *scope)
     visit_variables(l, scope, define);
 }
 
-static void close_scope(linker *l, dxi_scope *scope)
+static void close_scope(linker *l, dxi_onnx_graph *scope)
 {
     for (size_t i = 0; i < scope->constants.count; i++)
         undefine(l, scope, &scope->constants.items[i]);
@@ -71,7 +71,7 @@ static void close_scope(linker *l, dxi_scope *scope)
 }
 
 /* `user` is NULL for an output of the scope. */
-static void resolve(linker *l, const dxi_scope *scope, const dxi_onnx_node *user, dxi_use *use)
+static void resolve(linker *l, const dxi_onnx_graph *scope, const dxi_onnx_node *user, dxi_use *use)
 {
     const dxi_name *name = use->name;
     dxi_definition *definition = name->definition;
@@ -88,7 +88,7 @@ static void resolve(linker *l, const dxi_scope *scope, const dxi_onnx_node *user
     }
 }
 
-static void attach_declared_type(const dxi_scope *scope, dxi_definition *definition, dxi_span type)
+static void attach_declared_type(const dxi_onnx_graph *scope, dxi_definition *definition, dxi_span type)
 {
     if (definition && definition->scope == scope && definition->producer && type.size > 0)
         definition->declared = type;
@@ -102,7 +102,7 @@ typedef struct search_step {
 } search_step;
 
 /* Returns the next node of this scope that the step's node depends on, or NULL. */
-static dxi_onnx_node *next_dependency(const dxi_scope *scope, search_step *step)
+static dxi_onnx_node *next_dependency(const dxi_onnx_graph *scope, search_step *step)
 {
     dxi_onnx_node *node = step->node;
     while (step->next_input < node->input_count) {
@@ -117,7 +117,7 @@ static dxi_onnx_node *next_dependency(const dxi_scope *scope, search_step *step)
     return capture->definition->producer;
 }
 
-static void sort_nodes(linker *l, dxi_scope *scope)
+static void sort_nodes(linker *l, dxi_onnx_graph *scope)
 {
     size_t count = scope->nodes.count, sorted = 0;
     if (count == 0)
@@ -159,7 +159,7 @@ static int64_t version_of(linker *l, const dxi_onnx_node *node)
     return 1;
 }
 
-static void link_scope(linker *l, dxi_scope *scope);
+static void link_scope(linker *l, dxi_onnx_graph *scope);
 
 /* Returns how many items the attributes hold. */
 static size_t link_attributes(linker *l, dxi_onnx_attributes attributes)
@@ -176,7 +176,7 @@ static size_t link_attributes(linker *l, dxi_onnx_attributes attributes)
 }
 
 /* Leaves the scope open. */
-static void link_scope(linker *l, dxi_scope *scope)
+static void link_scope(linker *l, dxi_onnx_graph *scope)
 {
     open_scope(l, scope);
     size_t items = scope->inputs.count + scope->constants.count + scope->outputs.count;
@@ -206,7 +206,7 @@ static void link_scope(linker *l, dxi_scope *scope)
 
 /* Functions. */
 
-static size_t weigh_calls(linker *l, const dxi_scope *scope, size_t depth);
+static size_t weigh_calls(linker *l, const dxi_onnx_graph *scope, size_t depth);
 
 static size_t saturating_sum(size_t a, size_t b)
 {
@@ -228,7 +228,7 @@ static size_t weigh_function(linker *l, dxi_function *function, size_t depth)
 }
 
 /* Returns the weight that inlining the scope's calls adds. */
-static size_t weigh_calls(linker *l, const dxi_scope *scope, size_t depth)
+static size_t weigh_calls(linker *l, const dxi_onnx_graph *scope, size_t depth)
 {
     if (depth > l->ctx->limits[DX_LIMIT_GRAPH_NESTING])
         dxi_fail_limit(l->ctx, DX_LIMIT_GRAPH_NESTING, "the depth of function calls");

@@ -10,7 +10,7 @@
 
 typedef struct dxi_definition dxi_definition;
 typedef struct dxi_onnx_node dxi_onnx_node;
-typedef struct dxi_scope dxi_scope;
+typedef struct dxi_onnx_graph dxi_onnx_graph;
 typedef struct dxi_function dxi_function;
 
 /* Interned, so equal names are one pointer. */
@@ -23,7 +23,7 @@ typedef struct dxi_name {
 /* An input of a scope, a constant, or an output of a node. */
 struct dxi_definition {
     dxi_name *name; /* Empty for an omitted output. */
-    dxi_scope *scope;
+    dxi_onnx_graph *scope;
     dxi_onnx_node *producer;
     const dx_type *constant;
     dxi_span declared;        /* The TypeProto that the file gives it. */
@@ -67,7 +67,7 @@ typedef struct dxi_onnx_attribute {
         int64_t integer;
         double real;
         const void *data; /* A string, a list, a tensor's dx_type or the bytes of a TypeProto. */
-        dxi_scope *graph;
+        dxi_onnx_graph *graph;
     };
 } dxi_onnx_attribute;
 
@@ -105,7 +105,7 @@ struct dxi_onnx_node {
 };
 
 /* A graph, or the body of a function. */
-struct dxi_scope {
+struct dxi_onnx_graph {
     DXI_LIST(dxi_onnx_node *) nodes; /* After linking, each stands after those that it depends on. */
     DXI_LIST(dxi_definition) inputs; /* After linking, without those that are constants too. */
     DXI_LIST(dxi_definition) constants;
@@ -126,7 +126,7 @@ typedef struct dxi_opsets {
 
 struct dxi_function {
     const dxi_onnx_op *op;
-    dxi_scope body;
+    dxi_onnx_graph body;
     dxi_onnx_attributes defaults;
     dxi_opsets opsets;
     dxi_visit visit;
@@ -145,7 +145,7 @@ struct dx_onnx {
     int64_t ir_version;
     dxi_opsets opsets;
     DXI_LIST(dxi_function *) functions;
-    dxi_scope graph;
+    dxi_onnx_graph graph;
     dxi_span graph_field, graph_bytes; /* With and without its tag and length. */
     const char *external_file;         /* The first file that is said to hold weights, or NULL. */
     size_t bytes_scanned;              /* Of integer tensors, for their extremes. */

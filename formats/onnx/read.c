@@ -37,11 +37,11 @@ static const char *copy_text(reader *r, dxi_span text)
     return text.size ? dxi_copy_text(r->arena, (const char *)text.bytes, text.size) : "";
 }
 
-static void read_graph(reader *r, dxi_span message, dxi_scope *scope);
+static void read_graph(reader *r, dxi_span message, dxi_onnx_graph *scope);
 
-static dxi_scope *read_subgraph(reader *r, dxi_span message)
+static dxi_onnx_graph *read_subgraph(reader *r, dxi_span message)
 {
-    dxi_scope *scope = DXI_NEW_ZEROED(r->arena, dxi_scope, 1);
+    dxi_onnx_graph *scope = DXI_NEW_ZEROED(r->arena, dxi_onnx_graph, 1);
     if (++r->depth > r->ctx->limits[DX_LIMIT_GRAPH_NESTING])
         dxi_fail_limit(r->ctx, DX_LIMIT_GRAPH_NESTING, "the depth of subgraphs");
     else if (scope)
@@ -158,7 +158,7 @@ static dxi_onnx_attributes take_attributes(reader *r, size_t base)
     return (dxi_onnx_attributes){TAKE_SINCE(r, r->attributes, base), count};
 }
 
-static void read_node(reader *r, dxi_span message, dxi_scope *scope)
+static void read_node(reader *r, dxi_span message, dxi_onnx_graph *scope)
 {
     dxi_onnx_node *node = DXI_NEW_ZEROED(r->arena, dxi_onnx_node, 1);
     if (!node)
@@ -203,7 +203,7 @@ static dxi_value_info read_value_info(reader *r, dxi_span message)
     return info;
 }
 
-static void read_initializer(reader *r, const dxi_fields *field, dxi_scope *scope)
+static void read_initializer(reader *r, const dxi_fields *field, dxi_onnx_graph *scope)
 {
     dxi_span name = {0};
     const dx_type *type = field->number == GRAPH_INITIALIZER
@@ -213,7 +213,7 @@ static void read_initializer(reader *r, const dxi_fields *field, dxi_scope *scop
                    (dxi_definition){.name = dxi_intern_name(r->model, name), .constant = type});
 }
 
-static void read_graph(reader *r, dxi_span message, dxi_scope *scope)
+static void read_graph(reader *r, dxi_span message, dxi_onnx_graph *scope)
 {
     for (dxi_fields field = dxi_fields_of(r->ctx, message); dxi_next_field(&field);) {
         if (field.number == GRAPH_NODE) {
@@ -262,7 +262,7 @@ static void read_function(reader *r, dxi_span message)
     if (!function)
         return;
     function->opsets.by_domain.arena = r->arena;
-    dxi_scope *body = &function->body;
+    dxi_onnx_graph *body = &function->body;
     dxi_span texts[FUNCTION_OVERLOAD + 1] = {0};
     for (dxi_fields field = dxi_fields_of(r->ctx, message); dxi_next_field(&field);) {
         if (field.number == FUNCTION_NODE)

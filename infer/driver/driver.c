@@ -62,8 +62,8 @@ static void end_node(dx_node *node, const char *const *names)
     dx_graph *graph = node->graph;
     for (size_t i = 0; i < node->output_count && dxi_ok(graph->ctx); i++) {
         dx_value *output = &node->outputs[i];
-        dxi_add_value(graph, output, names ? names[i] : NULL,
-                      output->type ? output->type : dxi_unknown_type(graph->ctx));
+        dxi_list_value(graph, output, names ? names[i] : NULL,
+                       output->type ? output->type : dxi_unknown_type(graph->ctx));
     }
     if (!graph->parent && dxi_ok(graph->ctx)) {
         DXI_PUSH(&graph->lists, graph->nodes, node);
@@ -227,7 +227,7 @@ const dx_type **dxi_call_body(dx_site *site, const dxi_body *body, const dx_type
     graph->outer_trials = outer_trials;
     leave(site->node);
     for (size_t i = 0; i < body->result_count && dxi_ok(graph->ctx); i++) {
-        types[i] = results[i] ? dxi_settle(graph, results[i]->type) : dxi_unknown_type(graph->ctx);
+        types[i] = results[i] ? dxi_simplify_type(graph, results[i]->type) : dxi_unknown_type(graph->ctx);
         site->opaque |= results[i] && results[i]->opaque;
     }
     return dxi_ok(graph->ctx) ? types : NULL;

@@ -41,8 +41,8 @@ static bool keep(dx_site *site, dx_requirement requirement)
     if (requirement.condition->flags & DXI_GENERATED && !dxi_concerns_users(graph, requirement.condition))
         requirement.condition = dxi_simplified(site, requirement.condition);
     const dx_expr *condition = requirement.condition;
-    const dx_status status =
-        dxi_add_premise(graph, (dxi_premise){DXI_REQUIRED, condition, requirement.node, requirement.reason});
+    const dx_status status = dxi_assume_premise(
+        graph, (dxi_premise){DXI_REQUIRED, condition, requirement.node, requirement.reason});
     if (status == DX_OK && dxi_concerns_users(graph, condition))
         DXI_PUSH(&graph->lists, graph->requirements, requirement);
     return status != DX_ERR_CONTRADICTION;
@@ -143,5 +143,5 @@ const dx_expr *dx_fresh_size(dx_site *site, const dx_expr *min, const dx_expr *m
 void dxi_assume(dx_site *site, const dx_expr *condition)
 {
     if (dx_site_ok(site) && dx_expr_kind(condition) != DX_TRUE)
-        dxi_add_premise(site->graph, (dxi_premise){DXI_DEFINING, condition});
+        dxi_assume_premise(site->graph, (dxi_premise){DXI_DEFINING, condition});
 }

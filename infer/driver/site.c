@@ -108,7 +108,7 @@ bool dxi_input_has_rank(const dx_site *site, size_t input)
 const dx_type *dx_input_type(dx_site *site, size_t input)
 {
     const dx_value *value = input_value(site, input);
-    return value && dx_site_ok(site) ? dxi_settle(site->graph, value->type) : NULL;
+    return value && dx_site_ok(site) ? dxi_simplify_type(site->graph, value->type) : NULL;
 }
 
 dxi_extremes dxi_input_extremes(dx_site *site, size_t input)
@@ -218,7 +218,7 @@ void dx_set_output_type(dx_site *site, size_t output, const dx_type *type)
 {
     if (!can_set(site, output) || !dxi_accept(site->ctx, type))
         return;
-    type = dxi_settle(site->graph, dxi_fill_sizes(site->graph, type));
+    type = dxi_simplify_type(site->graph, dxi_fill_sizes(site->graph, type));
     const dx_exprs dims = dx_type_dims(type);
     for (size_t axis = 0; dims.items && axis < dims.count; axis++)
         check_size(site, output, axis, dims.items[axis]);
@@ -238,7 +238,7 @@ void dx_set_output(dx_site *site, size_t output, const dx_shape *shape)
 
 static void amend_output(dx_site *site, size_t output, const dx_type *draft)
 {
-    const dx_type *type = dxi_settle(site->graph, dxi_intern_type(site->ctx, draft));
+    const dx_type *type = dxi_simplify_type(site->graph, dxi_intern_type(site->ctx, draft));
     if (type)
         site->outputs[output] = type;
 }
@@ -257,7 +257,7 @@ void dx_set_output_contents(dx_site *site, size_t output, const dx_expr *const *
 {
     if (!can_set(site, output))
         return;
-    const dx_type *tensor = dxi_settle(site->graph, site->outputs[output]);
+    const dx_type *tensor = dxi_simplify_type(site->graph, site->outputs[output]);
     dx_set_output_type(site, output, dx_type_with_contents(site->ctx, tensor, elements, count));
 }
 

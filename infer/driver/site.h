@@ -26,7 +26,7 @@ const char *dxi_graph_vformat(dx_graph *graph, const char *format, va_list argum
 const char *dxi_graph_format(dx_graph *graph, const char *format, ...) DX_PRINTF(2, 3);
 
 /* Fills in a value and lists it, unless it is omitted or stands in a body. */
-void dxi_add_value(dx_graph *graph, dx_value *value, const char *name, const dx_type *type);
+void dxi_list_value(dx_graph *graph, dx_value *value, const char *name, const dx_type *type);
 
 /* Returns true unless a diagnostic with this cause stands already. The caller then adds one. */
 bool dxi_is_new_cause(dx_graph *graph, const void *cause);
@@ -49,7 +49,7 @@ void dxi_warn_if_overspent(dx_graph *graph, const dx_node *node);
 /* Facts. */
 
 /* Makes the premise a fact. DX_ERR_CONTRADICTION if it cannot be one, as for dx_facts_assume(). */
-dx_status dxi_add_premise(dx_graph *graph, dxi_premise premise);
+dx_status dxi_assume_premise(dx_graph *graph, dxi_premise premise);
 
 /* Returns whether a requirement is one to show: the user can do nothing about fresh symbols. */
 bool dxi_concerns_users(dx_graph *graph, const dx_expr *condition);
@@ -72,7 +72,7 @@ bool dxi_is_beyond_help(const dx_graph *graph, const dx_expr *formula);
 const dx_expr *dxi_as_one_quotient(dx_graph *graph, const dx_expr *formula);
 
 /* Returns the type simplified under the facts, with fresh symbols for formulas that are too large. */
-const dx_type *dxi_settle(dx_graph *graph, const dx_type *type);
+const dx_type *dxi_simplify_type(dx_graph *graph, const dx_type *type);
 
 /* Returns the type with a fresh size for each unknown dim of a tensor, and for an unknown length. */
 const dx_type *dxi_fill_sizes(dx_graph *graph, const dx_type *type);
@@ -82,11 +82,11 @@ void dxi_refine(dx_graph *graph, const dx_value *value, const dx_type *type);
 
 /* Scopes. Each one that is opened ends with one of the next two calls, or is left open for good. */
 
-dxi_graph_scope dxi_open_scope(dx_graph *graph);
+dxi_scope dxi_open_scope(dx_graph *graph);
 /* Forgets the scope's facts. Its nodes, values and diagnostics stay. */
-void dxi_close_scope(dx_graph *graph, const dxi_graph_scope *scope);
+void dxi_close_scope(dx_graph *graph, const dxi_scope *scope);
 /* Forgets all that the scope added. */
-void dxi_drop_scope(dx_graph *graph, const dxi_graph_scope *scope);
+void dxi_drop_scope(dx_graph *graph, const dxi_scope *scope);
 
 /* Calls a body with arguments of these types, as many as it takes. Returns the types of its results,
  * simplified under the facts, in the site's arena; NULL on failure. */

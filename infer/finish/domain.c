@@ -7,7 +7,7 @@ enum {
     MOST_SYMBOLS = 256 /* Past it, a point costs more to find than it is worth. */
 };
 
-void dxi_narrow_domain(dxi_domain *domain, const dx_expr *condition)
+void dxi_narrow_domain(dxi_valid_sizes *domain, const dx_expr *condition)
 {
     dx_graph *graph = domain->graph;
     if (!dxi_is_overspent(graph))
@@ -24,7 +24,7 @@ static int64_t wish_for(const dx_expr *symbol, uint64_t seed)
     return LEAST_WISH + (int64_t)(dxi_hash_mix(symbol->hash, seed) % WISH_SPREAD);
 }
 
-dxi_sample dxi_sample_at(dxi_domain *domain, dx_point point, uint64_t seed)
+dxi_sample dxi_sample_at(dxi_valid_sizes *domain, dx_point point, uint64_t seed)
 {
     dxi_sample sample = {{.arena = &domain->graph->scratch}, seed};
     for (size_t i = 0; i < point.symbols.count; i++)
@@ -33,7 +33,7 @@ dxi_sample dxi_sample_at(dxi_domain *domain, dx_point point, uint64_t seed)
 }
 
 /* Returns the claim that some symbol is below its wish, whose counterexample is the point wanted. */
-static const dx_expr *some_wish_is_unmet(dxi_domain *domain, uint64_t seed, int64_t modesty)
+static const dx_expr *some_wish_is_unmet(dxi_valid_sizes *domain, uint64_t seed, int64_t modesty)
 {
     dx_ctx *ctx = domain->graph->ctx;
     const dx_expr *claim = dx_boolean(ctx, false);
@@ -48,7 +48,7 @@ static const dx_expr *some_wish_is_unmet(dxi_domain *domain, uint64_t seed, int6
     return claim;
 }
 
-bool dxi_find_sample(dxi_domain *domain, uint64_t seed, dxi_sample *sample)
+bool dxi_find_sample(dxi_valid_sizes *domain, uint64_t seed, dxi_sample *sample)
 {
     static const int64_t modesties[] = {1, 8, INT64_MAX};
     dx_point point = {0};
@@ -62,7 +62,7 @@ bool dxi_find_sample(dxi_domain *domain, uint64_t seed, dxi_sample *sample)
     return found && dxi_ok(domain->graph->ctx);
 }
 
-const dx_expr *dxi_at_sample(dxi_domain *domain, const dxi_sample *sample, const dx_expr *formula,
+const dx_expr *dxi_at_sample(dxi_valid_sizes *domain, const dxi_sample *sample, const dx_expr *formula,
                              const dx_expr *except)
 {
     dx_graph *graph = domain->graph;

@@ -8,7 +8,7 @@ static void learn_requirements(dx_graph *graph)
         if (dx_expr_symbols(graph->ctx, known.condition).count == 1 &&
             !(known.condition->flags & DXI_PARTIAL) &&
             dx_facts_decide(graph->facts, known.condition) != DX_YES)
-            dxi_add_premise(graph, (dxi_premise){DXI_REQUIRED, known.condition, known.node, known.reason});
+            dxi_assume_premise(graph, (dxi_premise){DXI_REQUIRED, known.condition, known.node, known.reason});
     }
 }
 
@@ -24,7 +24,7 @@ dx_status dx_graph_finish(dx_graph *graph)
     graph->budget = (dxi_budget){0};
     dxi_start_spending(graph);
     const dxi_mark mark = dxi_arena_mark(&graph->scratch);
-    dxi_domain domain = {graph, dx_facts_new(ctx), .is_listed = {.arena = &graph->scratch}};
+    dxi_valid_sizes domain = {graph, dx_facts_new(ctx), .is_listed = {.arena = &graph->scratch}};
     if (domain.facts)
         dxi_simplify_requirements(&domain);
     if (dxi_ok(ctx))

@@ -5,15 +5,15 @@
 #include "infer/driver/site.h"
 
 /* The input sizes for which the graph runs. Its lists are in the graph's scratch arena. */
-typedef struct dxi_domain {
+typedef struct dxi_valid_sizes {
     dx_graph *graph;
     dx_facts *facts;       /* The assumptions and the requirements that users see, and nothing else. */
     dxi_expr_list symbols; /* Those of the facts. */
     dxi_map is_listed;
-} dxi_domain;
+} dxi_valid_sizes;
 
 /* Adds a condition to the facts, and its symbols to the list. */
-void dxi_narrow_domain(dxi_domain *domain, const dx_expr *condition);
+void dxi_narrow_domain(dxi_valid_sizes *domain, const dx_expr *condition);
 
 /* A point of the domain. A symbol that is not in `values` is free, and takes a value from `seed`. */
 typedef struct dxi_sample {
@@ -22,12 +22,12 @@ typedef struct dxi_sample {
 } dxi_sample;
 
 /* Looks for a point away from the domain's edges, another for each seed. */
-bool dxi_find_sample(dxi_domain *domain, uint64_t seed, dxi_sample *sample);
-dxi_sample dxi_sample_at(dxi_domain *domain, dx_point point, uint64_t seed);
+bool dxi_find_sample(dxi_valid_sizes *domain, uint64_t seed, dxi_sample *sample);
+dxi_sample dxi_sample_at(dxi_valid_sizes *domain, dx_point point, uint64_t seed);
 
 /* Returns the formula with the sample's values for all symbols but `except`, which may be NULL. Returns
  * NULL, with no failure, if it is undefined there. */
-const dx_expr *dxi_at_sample(dxi_domain *domain, const dxi_sample *sample, const dx_expr *formula,
+const dx_expr *dxi_at_sample(dxi_valid_sizes *domain, const dxi_sample *sample, const dx_expr *formula,
                              const dx_expr *except);
 
 /* Returns whether the condition compares a symbol with an integer, by anything but `!=`. */
@@ -51,13 +51,13 @@ bool dxi_equates_products(const dx_expr *condition);
 
 /* If an equation of two products holds only where it holds symbol by symbol, appends those equations to
  * `parts` and returns true. Within the domain they say the same as the whole. */
-bool dxi_separate_symbols(dxi_domain *domain, const dx_expr *equation, dxi_expr_list *parts);
+bool dxi_separate_symbols(dxi_valid_sizes *domain, const dx_expr *equation, dxi_expr_list *parts);
 
 /* Replaces the graph's requirements by the simplest equivalent ones that it finds, and fills the domain. */
-void dxi_simplify_requirements(dxi_domain *domain);
+void dxi_simplify_requirements(dxi_valid_sizes *domain);
 
 /* Gives the graph's values their final types. */
-void dxi_respell_types(dxi_domain *domain);
+void dxi_respell_types(dxi_valid_sizes *domain);
 
 /* Returns the formula with sums written as products where that is shorter. */
 const dx_expr *dxi_shortened(dx_ctx *ctx, const dx_expr *formula);

@@ -21,7 +21,7 @@ typedef struct entry {
 typedef DXI_LIST(entry) entry_list;
 
 typedef struct simplifier {
-    dxi_domain *domain;
+    dxi_valid_sizes *domain;
     dx_ctx *ctx;
     dxi_arena *arena;
     entry_list entries;
@@ -265,7 +265,7 @@ static void reduce_all(simplifier *s, entry *entries, size_t count)
 
 static void simplify_entries(simplifier *s)
 {
-    dxi_domain *domain = s->domain;
+    dxi_valid_sizes *domain = s->domain;
     entry_list all = {0};
     if (dx_facts_push(domain->facts) != DX_OK)
         return;
@@ -311,7 +311,7 @@ static void drop_looser_bounds(simplifier *s)
     }
 }
 
-void dxi_simplify_requirements(dxi_domain *domain)
+void dxi_simplify_requirements(dxi_valid_sizes *domain)
 {
     dx_graph *graph = domain->graph;
     simplifier s = {domain, graph->ctx, &graph->scratch};

@@ -27,7 +27,7 @@ static const dx_expr *factors_in(dx_ctx *ctx, const dx_expr *product, const dx_e
     return result;
 }
 
-static bool is_positive(dxi_domain *domain, const dx_expr *formula)
+static bool is_positive(dxi_valid_sizes *domain, const dx_expr *formula)
 {
     dx_ctx *ctx = domain->graph->ctx;
     return formula &&
@@ -52,7 +52,7 @@ static const dx_expr *coefficient_of(dx_ctx *ctx, const dx_expr *product)
     return result;
 }
 
-static bool separate(dxi_domain *domain, const dx_expr *equation, dxi_expr_list *parts)
+static bool separate(dxi_valid_sizes *domain, const dx_expr *equation, dxi_expr_list *parts)
 {
     dx_ctx *ctx = domain->graph->ctx;
     const dx_expr *const *sides = equation->operands;
@@ -86,7 +86,7 @@ static bool separate(dxi_domain *domain, const dx_expr *equation, dxi_expr_list 
     return (at_most || at_least) && weights[0] == weights[1];
 }
 
-bool dxi_separate_symbols(dxi_domain *domain, const dx_expr *equation, dxi_expr_list *parts)
+bool dxi_separate_symbols(dxi_valid_sizes *domain, const dx_expr *equation, dxi_expr_list *parts)
 {
     const bool separated = !dxi_is_overspent(domain->graph) && separate(domain, equation, parts);
     return !dxi_forgive(domain->graph->ctx, DX_ERR_DOMAIN) && separated && dxi_ok(domain->graph->ctx);

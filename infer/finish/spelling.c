@@ -16,7 +16,7 @@ typedef struct size {
 } size;
 
 typedef struct speller {
-    dxi_domain *domain;
+    dxi_valid_sizes *domain;
     dx_graph *graph;
     DXI_LIST(size) sizes;
     dxi_map spellings; /* Of each size that has been seen. */
@@ -188,7 +188,7 @@ static void map_types(speller *s, dxi_formula_visitor *visit)
             continue;
         const dx_type *type = dxi_map_get(&done, value->type);
         if (!type) {
-            type = visit == note_size ? dxi_settle(graph, value->type) : value->type;
+            type = visit == note_size ? dxi_simplify_type(graph, value->type) : value->type;
             type = dxi_forgive(graph->ctx, DX_ERR_DOMAIN) ? value->type
                                                           : dxi_map_type_formulas(graph->ctx, type, visit, s);
             if (!type || !dxi_map_put(&done, value->type, type))
@@ -198,13 +198,13 @@ static void map_types(speller *s, dxi_formula_visitor *visit)
     }
 }
 
-void dxi_respell_types(dxi_domain *domain)
+void dxi_respell_types(dxi_valid_sizes *domain)
 {
     dx_graph *graph = domain->graph;
     speller s = {domain, graph};
     s.spellings = s.quotients = (dxi_map){.arena = &graph->scratch};
     for (size_t i = 0; i < graph->inputs.count; i++) {
-        const dx_type *type = dxi_settle(graph, graph->inputs.items[i]->type);
+        const dx_type *type = dxi_simplify_type(graph, graph->inputs.items[i]->type);
         if (!dxi_forgive(graph->ctx, DX_ERR_DOMAIN))
             dxi_map_type_formulas(graph->ctx, type, note_size, &s);
     }

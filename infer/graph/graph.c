@@ -126,7 +126,7 @@ bool dxi_is_new_cause(dx_graph *graph, const void *cause)
 
 /* Values. */
 
-void dxi_add_value(dx_graph *graph, dx_value *value, const char *name, const dx_type *type)
+void dxi_list_value(dx_graph *graph, dx_value *value, const char *name, const dx_type *type)
 {
     value->name = dxi_graph_text(graph, name);
     value->type = type;
@@ -141,7 +141,7 @@ static dx_value *add_source(dx_graph *graph, const char *name, const dx_type *ty
         return NULL;
     dx_value *value = DXI_NEW_ZEROED(&graph->arena, dx_value, 1);
     if (value)
-        dxi_add_value(graph, value, name, type);
+        dxi_list_value(graph, value, name, type);
     return dxi_ok(graph->ctx) ? value : NULL;
 }
 
@@ -161,7 +161,7 @@ static const dx_expr *note_symbols(void *state, const dx_expr *formula, bool is_
 {
     (void)is_size;
     dx_graph *graph = state;
-    dxi_add_symbols(graph->ctx, formula, &graph->input_symbols);
+    dxi_collect_symbols(graph->ctx, formula, &graph->input_symbols);
     return formula;
 }
 
@@ -200,7 +200,7 @@ dx_status dx_graph_assume(dx_graph *graph, const dx_expr *condition)
 {
     if (!at_top_level(graph) || !dxi_accept(graph->ctx, condition))
         return dx_ctx_status(dx_graph_ctx(graph));
-    return dxi_add_premise(graph, (dxi_premise){DXI_ASSUMED, condition});
+    return dxi_assume_premise(graph, (dxi_premise){DXI_ASSUMED, condition});
 }
 
 /* Reading. */

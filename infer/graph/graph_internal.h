@@ -95,11 +95,11 @@ typedef struct dxi_cause {
 } dxi_cause;
 
 /* A state of the graph to go back to. */
-typedef struct dxi_graph_scope {
+typedef struct dxi_scope {
     dxi_mark arena;
     dxi_cause *last_cause;
     size_t values, inputs, outputs, nodes, premises, requirements, diagnostics, refinements, fact_scopes;
-} dxi_graph_scope;
+} dxi_scope;
 
 /* Steps against DX_LIMIT_GRAPH_STEPS. */
 typedef struct dxi_budget {
@@ -129,7 +129,7 @@ struct dx_graph {
     DXI_LIST(dx_requirement) requirements; /* Those that users see. */
     DXI_LIST(dx_diagnostic) diagnostics;
 
-    DXI_LIST(dxi_graph_scope) trials;
+    DXI_LIST(dxi_scope) trials;
     size_t outer_trials; /* Those that were open when the innermost body began. */
     DXI_LIST(dxi_refinement) refinements;
     const dx_node *parent;  /* The node whose body or call is being added. */
@@ -170,7 +170,7 @@ static inline bool dxi_has_body(const dx_node *node)
 }
 
 /* Makes a program check the assumptions and requirements whose symbols are all in `readable`. */
-void dxi_add_program_checks(const dx_graph *graph, dx_program_builder *builder, const dxi_map *readable);
+void dxi_require_in_program(const dx_graph *graph, dx_program_builder *builder, const dxi_map *readable);
 
 /* Adds a diagnostic. Its code is static; its other texts are copied. */
 void dxi_graph_report(dx_graph *graph, dx_diagnostic diagnostic);

@@ -2,7 +2,7 @@
 #include "dimexpr/symbols.h"
 #include "infer/driver/site.h"
 
-void dxi_add_program_checks(const dx_graph *graph, dx_program_builder *builder, const dxi_map *readable)
+void dxi_require_in_program(const dx_graph *graph, dx_program_builder *builder, const dxi_map *readable)
 {
     for (size_t i = 0; i < graph->premises.count; i++) {
         const dxi_premise *premise = &graph->premises.items[i];
@@ -28,10 +28,10 @@ dx_program_builder *dx_graph_program(dx_graph *graph)
         const dx_value *input = graph->inputs.items[i];
         dx_program_add_input(builder, input->name, input->type->dims.items, input->type->dims.count);
         for (size_t axis = 0; axis < input->type->dims.count; axis++)
-            dxi_add_symbols(ctx, input->type->dims.items[axis], &readable);
+            dxi_collect_symbols(ctx, input->type->dims.items[axis], &readable);
     }
     /* A run sees only shapes, so it cannot check a condition on contents. */
-    dxi_add_program_checks(graph, builder, &readable);
+    dxi_require_in_program(graph, builder, &readable);
     dxi_arena_rewind(&graph->scratch, mark);
     return dxi_ok(ctx) ? builder : NULL;
 }

@@ -5,7 +5,7 @@
 
 /* Facts. */
 
-dx_status dxi_add_premise(dx_graph *graph, dxi_premise premise)
+dx_status dxi_assume_premise(dx_graph *graph, dxi_premise premise)
 {
     if (!dxi_ok(graph->ctx) || !DXI_PUSH(&graph->lists, graph->premises, premise))
         return dx_ctx_status(graph->ctx);
@@ -27,9 +27,9 @@ const dx_expr *dxi_fresh_within(dx_graph *graph, const dx_expr *min, const dx_ex
     const bool is_natural = min && min->kind == DX_INTEGER && min->integer.small >= 0;
     const dx_expr *symbol = dx_fresh_symbol(ctx, is_size ? "u" : "v", !is_size && !is_natural);
     if (min && !dxi_is_integer(min, 0))
-        dxi_add_premise(graph, (dxi_premise){DXI_DEFINING, dx_ge(ctx, symbol, min)});
+        dxi_assume_premise(graph, (dxi_premise){DXI_DEFINING, dx_ge(ctx, symbol, min)});
     if (max)
-        dxi_add_premise(graph, (dxi_premise){DXI_DEFINING, dx_le(ctx, symbol, max)});
+        dxi_assume_premise(graph, (dxi_premise){DXI_DEFINING, dx_le(ctx, symbol, max)});
     return dxi_ok(ctx) ? symbol : NULL;
 }
 
@@ -99,7 +99,7 @@ static const dx_expr *stand_in(dx_graph *graph, const dx_expr *formula, bool is_
     return symbol;
 }
 
-static const dx_expr *settle_formula(void *state, const dx_expr *formula, bool is_size)
+static const dx_expr *simplify_formula(void *state, const dx_expr *formula, bool is_size)
 {
     dx_graph *graph = state;
     if (!(formula->flags & DXI_SYMBOLIC))
@@ -112,29 +112,29 @@ static const dx_expr *settle_formula(void *state, const dx_expr *formula, bool i
 }
 
 /* Few extremes are ever asked about, so they are not worth simplifying in advance. */
-static const dx_expr *settle_size(void *state, const dx_expr *formula, bool is_size)
+static const dx_expr *simplify_size(void *state, const dx_expr *formula, bool is_size)
 {
     const dx_graph *graph = state;
     if (is_size)
-        return settle_formula(state, formula, true);
+        return simplify_formula(state, formula, true);
     return is_too_large(graph, formula) ? NULL : formula;
 }
 
-const dx_type *dxi_settle(dx_graph *graph, const dx_type *type)
+const dx_type *dxi_simplify_type(dx_graph *graph, const dx_type *type)
 {
     if (!type || !type->symbolic)
         return type;
-    if (type->settled_epoch == graph->epoch)
-        return type->settled;
-    dxi_formula_visitor *visit = type->extremes.min == type->extremes.max ? settle_formula : settle_size;
-    const dx_type *simplified = dxi_map_type_formulas(graph->ctx, type, visit, graph);
+    if (type->simplified_epoch == graph->epoch)
+        return type->simplified;
+    dxi_formula_visitor *visit = type->extremes.min == type->extremes.max ? simplify_formula : simplify_size;
+    const dx_type *mapped = dxi_map_type_formulas(graph->ctx, type, visit, graph);
     /* The facts may have made its shape constant. */
-    dx_type *settled = (dx_type *)dxi_spell_out_uniform(graph->ctx, simplified);
-    if (settled) {
-        ((dx_type *)type)->settled = settled->settled = settled;
-        ((dx_type *)type)->settled_epoch = settled->settled_epoch = graph->epoch;
+    dx_type *simplified = (dx_type *)dxi_spell_out_uniform(graph->ctx, mapped);
+    if (simplified) {
+        ((dx_type *)type)->simplified = simplified->simplified = simplified;
+        ((dx_type *)type)->simplified_epoch = simplified->simplified_epoch = graph->epoch;
     }
-    return settled;
+    return simplified;
 }
 
 const dx_type *dxi_fill_sizes(dx_graph *graph, const dx_type *type)
@@ -182,25 +182,25 @@ const dx_expr *dxi_nonzero_count(dx_site *site, const dx_value *value, const dx_
 
 /* Scopes. */
 
-dxi_graph_scope dxi_open_scope(dx_graph *graph)
+dxi_scope dxi_open_scope(dx_graph *graph)
 {
-    const dxi_graph_scope scope = {.arena = dxi_arena_mark(&graph->arena),
-                                   .last_cause = graph->last_cause,
-                                   .values = graph->values.count,
-                                   .inputs = graph->inputs.count,
-                                   .outputs = graph->outputs.count,
-                                   .nodes = graph->nodes.count,
-                                   .premises = graph->premises.count,
-                                   .requirements = graph->requirements.count,
-                                   .diagnostics = graph->diagnostics.count,
-                                   .refinements = graph->refinements.count,
-                                   .fact_scopes = graph->fact_scopes};
+    const dxi_scope scope = {.arena = dxi_arena_mark(&graph->arena),
+                             .last_cause = graph->last_cause,
+                             .values = graph->values.count,
+                             .inputs = graph->inputs.count,
+                             .outputs = graph->outputs.count,
+                             .nodes = graph->nodes.count,
+                             .premises = graph->premises.count,
+                             .requirements = graph->requirements.count,
+                             .diagnostics = graph->diagnostics.count,
+                             .refinements = graph->refinements.count,
+                             .fact_scopes = graph->fact_scopes};
     if (dx_facts_push(graph->facts) == DX_OK)
         graph->fact_scopes++;
     return scope;
 }
 
-void dxi_close_scope(dx_graph *graph, const dxi_graph_scope *scope)
+void dxi_close_scope(dx_graph *graph, const dxi_scope *scope)
 {
     for (; graph->fact_scopes > scope->fact_scopes; graph->fact_scopes--)
         dx_facts_pop(graph->facts);
@@ -214,7 +214,7 @@ void dxi_close_scope(dx_graph *graph, const dxi_graph_scope *scope)
     }
 }
 
-void dxi_drop_scope(dx_graph *graph, const dxi_graph_scope *scope)
+void dxi_drop_scope(dx_graph *graph, const dxi_scope *scope)
 {
     dxi_close_scope(graph, scope);
     for (; graph->last_cause != scope->last_cause; graph->last_cause = graph->last_cause->previous)
@@ -233,7 +233,7 @@ dx_status dx_graph_try(dx_graph *graph)
 {
     if (!dxi_ok(dx_graph_ctx(graph)))
         return dx_ctx_status(dx_graph_ctx(graph));
-    const dxi_graph_scope scope = dxi_open_scope(graph);
+    const dxi_scope scope = dxi_open_scope(graph);
     if (!dxi_ok(graph->ctx) || !DXI_PUSH(&graph->lists, graph->trials, scope))
         dxi_drop_scope(graph, &scope);
     return dx_ctx_status(graph->ctx);

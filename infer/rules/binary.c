@@ -61,7 +61,7 @@ static const dx_expr *bitwise_or(dxi_math *math, const dx_expr *a, const dx_expr
 
 static const dx_expr *bitwise_xor(dxi_math *math, const dx_expr *a, const dx_expr *b)
 {
-    return dxi_minus(math, bitwise_or(math, a, b), bitwise_and(math, a, b));
+    return dxi_math_sub(math, bitwise_or(math, a, b), bitwise_and(math, a, b));
 }
 
 static bool is_small_exponent(const dx_expr *number, int64_t *exponent)
@@ -72,7 +72,8 @@ static bool is_small_exponent(const dx_expr *number, int64_t *exponent)
 static const dx_expr *shift_left(dxi_math *math, const dx_expr *a, const dx_expr *b)
 {
     int64_t bits = 0;
-    return is_small_exponent(b, &bits) ? dxi_times(math, a, dx_integer(math->ctx, INT64_C(1) << bits)) : NULL;
+    return is_small_exponent(b, &bits) ? dxi_math_mul(math, a, dx_integer(math->ctx, INT64_C(1) << bits))
+                                       : NULL;
 }
 
 static const dx_expr *shift_right(dxi_math *math, const dx_expr *a, const dx_expr *b)
@@ -92,19 +93,19 @@ static const dx_expr *power(dxi_math *math, const dx_expr *a, const dx_expr *b)
     doubles.exact = math->exact = true;
     const dx_expr *result = dx_integer(math->ctx, 1);
     for (int64_t i = 0; i < exponent && result; i++)
-        result = dxi_times(&doubles, result, a);
+        result = dxi_math_mul(&doubles, result, a);
     return dxi_stored(math, result);
 }
 
-static const dxi_operation add_op = {NULL, dxi_plus, {DXI_RISES, DXI_RISES}, .is_linear = true};
-static const dxi_operation sub_op = {NULL, dxi_minus, {DXI_RISES, DXI_FALLS}, .is_linear = true};
-static const dxi_operation mul_op = {NULL, dxi_times, {DXI_SCALES, DXI_SCALES}, .is_linear = true};
-static const dxi_operation div_op = {NULL, dxi_quotient, {DXI_SCALES}};
-static const dxi_operation modulo_op = {NULL, dxi_modulo};
-static const dxi_operation remainder_op = {NULL, dxi_remainder};
+static const dxi_operation add_op = {NULL, dxi_math_add, {DXI_RISES, DXI_RISES}, .is_linear = true};
+static const dxi_operation sub_op = {NULL, dxi_math_sub, {DXI_RISES, DXI_FALLS}, .is_linear = true};
+static const dxi_operation mul_op = {NULL, dxi_math_mul, {DXI_SCALES, DXI_SCALES}, .is_linear = true};
+static const dxi_operation div_op = {NULL, dxi_math_div, {DXI_SCALES}};
+static const dxi_operation modulo_op = {NULL, dxi_math_mod};
+static const dxi_operation remainder_op = {NULL, dxi_math_fmod};
 static const dxi_operation pow_op = {NULL, power};
-static const dxi_operation max_op = {NULL, dxi_greatest, {DXI_RISES, DXI_RISES}};
-static const dxi_operation min_op = {NULL, dxi_least, {DXI_RISES, DXI_RISES}};
+static const dxi_operation max_op = {NULL, dxi_math_max, {DXI_RISES, DXI_RISES}};
+static const dxi_operation min_op = {NULL, dxi_math_min, {DXI_RISES, DXI_RISES}};
 static const dxi_operation equal_op = {NULL, equal};
 static const dxi_operation less_op = {NULL, less, {DXI_FALLS, DXI_RISES}};
 static const dxi_operation at_most_op = {NULL, at_most, {DXI_FALLS, DXI_RISES}};
@@ -169,19 +170,19 @@ static void infer_equal_shapes(dx_ctx *ctx, dx_site *site)
 
 static bool choose_elements(dx_ctx *ctx, dx_site *site, const dx_shape *shape)
 {
-    dxi_tensor mask, a, b, y;
-    if (!dxi_read_tensor(site, 0, &mask) || !dxi_new_tensor(site, shape, &y) ||
-        !dxi_read_tensor(site, 1, &a) || !dxi_read_tensor(site, 2, &b))
+    dxi_contents mask, a, b, y;
+    if (!dxi_read_contents(site, 0, &mask) || !dxi_new_contents(site, shape, &y) ||
+        !dxi_read_contents(site, 1, &a) || !dxi_read_contents(site, 2, &b))
         return false;
     for (size_t i = 0; i < y.count; i++) {
         int64_t at[DX_MAX_RANK];
-        dxi_locate(&y, i, at);
+        dxi_unravel_offset(&y, i, at);
         y.elements[i] =
             dxi_choose(ctx, site, dxi_is_true(ctx, dxi_broadcast_element(&mask, at, y.rank)),
                        dxi_broadcast_element(&a, at, y.rank), dxi_broadcast_element(&b, at, y.rank));
     }
     y.rounded = a.rounded || b.rounded;
-    dxi_write_tensor(site, 0, &y);
+    dxi_write_contents(site, 0, &y);
     return true;
 }
 

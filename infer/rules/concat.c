@@ -4,25 +4,25 @@
 
 static bool join_elements(dx_site *site, const dx_shape *shape, size_t axis)
 {
-    dxi_tensor x, y;
-    if (!dxi_new_tensor(site, shape, &y))
+    dxi_contents x, y;
+    if (!dxi_new_contents(site, shape, &y))
         return false;
     int64_t start = 0;
     for (size_t input = 0; input < dx_input_count(site) && y.count > 0; input++) {
-        if (!dxi_read_tensor(site, input, &x))
+        if (!dxi_read_contents(site, input, &x))
             return false;
         for (size_t i = 0; i < x.count; i++) {
             int64_t at[DX_MAX_RANK];
-            dxi_locate(&x, i, at);
+            dxi_unravel_offset(&x, i, at);
             at[axis] += start;
-            const dx_expr **slot = dxi_slot(&y, at);
+            const dx_expr **slot = dxi_element_slot(&y, at);
             if (slot)
                 *slot = x.elements[i];
         }
         start += x.dims[axis];
         y.rounded = y.rounded || x.rounded;
     }
-    dxi_write_tensor(site, 0, &y);
+    dxi_write_contents(site, 0, &y);
     return true;
 }
 
@@ -37,7 +37,7 @@ static dxi_extremes joined_extremes(dx_ctx *ctx, dx_site *site, size_t axis)
         are_alike = are_alike && part.min == all.min && part.max == all.max;
         are_filled =
             are_filled && dxi_holds(site, dx_ge(ctx, dx_input_shape(site, input).dims[axis], DXI_INT(1)));
-        all = (dxi_extremes){dxi_least(&math, all.min, part.min), dxi_greatest(&math, all.max, part.max)};
+        all = (dxi_extremes){dxi_math_min(&math, all.min, part.min), dxi_math_max(&math, all.max, part.max)};
     }
     return are_alike || are_filled ? all : (dxi_extremes){0};
 }

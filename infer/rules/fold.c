@@ -10,10 +10,10 @@ typedef struct folding {
     int64_t identity;
 } folding;
 
-static const folding sum = {dxi_plus, true, 0};
-static const folding product = {dxi_times, true, 1};
-static const folding greatest = {dxi_greatest};
-static const folding least = {dxi_least};
+static const folding sum = {dxi_math_add, true, 0};
+static const folding product = {dxi_math_mul, true, 1};
+static const folding greatest = {dxi_math_max};
+static const folding least = {dxi_math_min};
 
 static dxi_math exact_math(dx_site *site)
 {
@@ -25,23 +25,23 @@ static dxi_math exact_math(dx_site *site)
 /* `kept` is the result's shape with the reduced axes as 1. */
 static bool fold_elements(dx_ctx *ctx, dx_site *site, const dx_shape *kept, const folding *fold)
 {
-    dxi_tensor x, y;
-    if (!dxi_read_tensor(site, 0, &x) || x.rounded || !dxi_new_tensor(site, kept, &y))
+    dxi_contents x, y;
+    if (!dxi_read_contents(site, 0, &x) || x.rounded || !dxi_new_contents(site, kept, &y))
         return false;
     dxi_math math = exact_math(site);
     for (size_t i = 0; i < y.count && fold->has_identity; i++)
         y.elements[i] = DXI_INT(fold->identity);
     for (size_t i = 0; i < x.count; i++) {
         int64_t at[DX_MAX_RANK];
-        dxi_locate(&x, i, at);
+        dxi_unravel_offset(&x, i, at);
         for (size_t axis = 0; axis < x.rank; axis++)
             at[axis] = y.dims[axis] == 1 ? 0 : at[axis];
-        const dx_expr **total = dxi_slot(&y, at);
+        const dx_expr **total = dxi_element_slot(&y, at);
         *total = *total ? fold->combine(&math, *total, x.elements[i]) : x.elements[i];
         if (!*total)
             return false;
     }
-    dxi_write_tensor(site, 0, &y);
+    dxi_write_contents(site, 0, &y);
     return true;
 }
 
@@ -58,7 +58,7 @@ static const dx_expr *fold_extremes(dx_ctx *ctx, dx_site *site, uint64_t mask, c
         (range.min != range.max && !dxi_is_constant(dxi_volume(ctx, &others, 0, others.rank), 1)))
         return NULL;
     if (fold == &sum)
-        return range.min == range.max ? dxi_times(&math, range.min, count) : NULL;
+        return range.min == range.max ? dxi_math_mul(&math, range.min, count) : NULL;
     if (fold == &product || !dxi_holds(site, dx_ge(ctx, count, DXI_INT(1))))
         return NULL;
     return fold == &greatest ? range.max : range.min;
@@ -122,22 +122,22 @@ static void infer_arg_extreme(dx_ctx *ctx, dx_site *site)
 static bool accumulate_elements(dx_ctx *ctx, dx_site *site, size_t axis, bool exclusive, bool reverse)
 {
     const folding *fold = dx_site_payload(site);
-    dxi_tensor x, y;
-    if (!dxi_read_tensor(site, 0, &x) || x.rounded || !dxi_read_tensor(site, 0, &y))
+    dxi_contents x, y;
+    if (!dxi_read_contents(site, 0, &x) || x.rounded || !dxi_read_contents(site, 0, &y))
         return false;
     dxi_math math = exact_math(site);
     for (size_t n = 0; n < y.count; n++) {
         const size_t i = reverse ? y.count - 1 - n : n;
         int64_t at[DX_MAX_RANK];
-        dxi_locate(&y, i, at);
+        dxi_unravel_offset(&y, i, at);
         at[axis] += reverse ? 1 : -1;
-        const dx_expr *const *before = dxi_slot(&y, at);
+        const dx_expr *const *before = dxi_element_slot(&y, at);
         if (before)
             y.elements[i] = fold->combine(&math, *before, exclusive ? dxi_element(&x, at) : x.elements[i]);
         else if (exclusive)
             y.elements[i] = DXI_INT(fold->identity);
     }
-    dxi_write_tensor(site, 0, &y);
+    dxi_write_contents(site, 0, &y);
     return true;
 }
 

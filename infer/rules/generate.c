@@ -17,12 +17,12 @@ static void set_integers(dx_ctx *ctx, dx_site *site, dx_ints values, bool is_lis
 static void set_floats(dx_ctx *ctx, dx_site *site, dxi_floats values, bool is_list)
 {
     set_literal_shape(ctx, site, DX_FLOAT32, is_list, values.count);
-    dxi_tensor y;
-    if (!dxi_new_tensor(site, &DXI_SHAPE(DXI_INT(values.count)), &y))
+    dxi_contents y;
+    if (!dxi_new_contents(site, &DXI_SHAPE(DXI_INT(values.count)), &y))
         return;
     for (size_t i = 0; i < y.count; i++)
         y.elements[i] = dxi_exact_float(ctx, (float)values.items[i]);
-    dxi_write_tensor(site, 0, &y);
+    dxi_write_contents(site, 0, &y);
 }
 
 static void infer_constant(dx_ctx *ctx, dx_site *site)
@@ -74,7 +74,7 @@ static const dx_expr *count_float_steps(dxi_math math, const dx_expr *start, con
                                         const dx_expr *delta)
 {
     dx_ctx *ctx = math.ctx;
-    const dx_expr *count = dxi_round_up(&math, dxi_quotient(&math, dxi_minus(&math, limit, start), delta));
+    const dx_expr *count = dxi_round_up(&math, dxi_math_div(&math, dxi_math_sub(&math, limit, start), delta));
     if (!count)
         return NULL;
     return count == dxi_round_up(&math, dx_div(ctx, dx_sub(ctx, limit, start), delta)) ? count : NULL;
@@ -105,7 +105,7 @@ static void infer_range(dx_ctx *ctx, dx_site *site)
         math.exact = true;
         const dx_expr *reach = dx_max(ctx, dx_max(ctx, start, limit), dx_neg(ctx, dx_min(ctx, start, limit)));
         if (!dxi_is_whole(start) || !dxi_is_whole(delta) || !dxi_is_whole(limit) ||
-            !dxi_plus(&math, dx_mul(ctx, reach, DXI_INT(2)), DXI_INT(1)))
+            !dxi_math_add(&math, dx_mul(ctx, reach, DXI_INT(2)), DXI_INT(1)))
             return;
     }
     dxi_set_progression(site, &shape, (dxi_progression){start, delta}, count);
@@ -128,15 +128,15 @@ static void infer_eye_like(dx_ctx *ctx, dx_site *site)
     const int64_t diagonal = dx_attr_int(site, "k", 0);
     const dx_shape shape = dx_input_of_rank(site, 0, 2);
     dx_set_output(site, 0, &shape);
-    dxi_tensor y;
-    if (!dxi_new_tensor(site, &shape, &y))
+    dxi_contents y;
+    if (!dxi_new_contents(site, &shape, &y))
         return;
     for (size_t i = 0; i < y.count; i++) {
         int64_t at[2] = {0};
-        dxi_locate(&y, i, at);
+        dxi_unravel_offset(&y, i, at);
         y.elements[i] = DXI_INT(at[1] - at[0] == diagonal);
     }
-    dxi_write_tensor(site, 0, &y);
+    dxi_write_contents(site, 0, &y);
 }
 
 static void infer_random(dx_ctx *ctx, dx_site *site)

@@ -65,7 +65,7 @@ typedef struct lookup {
     size_t axis, replaced;
 } lookup;
 
-static const dx_expr **look_up(const lookup *how, const dxi_tensor *data, const dxi_tensor *indices,
+static const dx_expr **look_up(const lookup *how, const dxi_contents *data, const dxi_contents *indices,
                                const int64_t *at)
 {
     int64_t tuple[DX_MAX_RANK + 1], from[DX_MAX_RANK];
@@ -81,25 +81,25 @@ static const dx_expr **look_up(const lookup *how, const dxi_tensor *data, const 
             from[axis] = at[axis - how->length + how->replaced];
         }
     }
-    return dxi_slot(data, from);
+    return dxi_element_slot(data, from);
 }
 
 static void gather_elements(dx_site *site, const dx_shape *shape, lookup how)
 {
-    dxi_tensor data, indices, y;
+    dxi_contents data, indices, y;
     dx_set_output(site, 0, shape);
     if (!dxi_has_values(site, 0))
         return;
-    if (dxi_read_tensor(site, 0, &data) && dxi_new_tensor(site, shape, &y) &&
-        dxi_read_tensor(site, 1, &indices)) {
+    if (dxi_read_contents(site, 0, &data) && dxi_new_contents(site, shape, &y) &&
+        dxi_read_contents(site, 1, &indices)) {
         for (size_t i = 0; i < y.count; i++) {
             int64_t at[DX_MAX_RANK];
-            dxi_locate(&y, i, at);
+            dxi_unravel_offset(&y, i, at);
             const dx_expr **slot = look_up(&how, &data, &indices, at);
             y.elements[i] = slot ? *slot : NULL;
         }
         y.rounded = data.rounded;
-        dxi_write_tensor(site, 0, &y);
+        dxi_write_contents(site, 0, &y);
     }
     dxi_pass_some(site, 0);
 }
@@ -108,15 +108,15 @@ static void gather_elements(dx_site *site, const dx_shape *shape, lookup how)
 static void gather_from_progression(dx_ctx *ctx, dx_site *site, const dx_expr *size, size_t axis)
 {
     const dxi_progression data = dxi_input_progression(site, 0, axis);
-    dxi_tensor y;
-    if (!data.first || !dxi_read_tensor(site, 1, &y))
+    dxi_contents y;
+    if (!data.first || !dxi_read_contents(site, 1, &y))
         return;
     for (size_t i = 0; i < y.count; i++) {
         const dx_expr *index = y.elements[i];
         index = dxi_choose(ctx, site, dx_lt(ctx, index, DXI_INT(0)), dx_add(ctx, index, size), index);
         y.elements[i] = dx_add(ctx, data.first, dx_mul(ctx, index, data.step));
     }
-    dxi_write_tensor(site, 0, &y);
+    dxi_write_contents(site, 0, &y);
 }
 
 static void infer_gather(dx_ctx *ctx, dx_site *site)
@@ -179,14 +179,14 @@ static void infer_gather_nd(dx_ctx *ctx, dx_site *site)
 
 static void scatter_elements(dx_site *site, lookup how, bool replaces)
 {
-    dxi_tensor data, indices, updates;
-    if (!replaces || !dxi_read_tensor(site, 0, &data) || !dxi_read_tensor(site, 1, &indices) ||
-        !dxi_read_tensor(site, 2, &updates))
+    dxi_contents data, indices, updates;
+    if (!replaces || !dxi_read_contents(site, 0, &data) || !dxi_read_contents(site, 1, &indices) ||
+        !dxi_read_contents(site, 2, &updates))
         return;
     bool *written = DXI_SITE_NEW(site, bool, data.count);
     for (size_t i = 0; i < updates.count && written; i++) {
         int64_t at[DX_MAX_RANK];
-        dxi_locate(&updates, i, at);
+        dxi_unravel_offset(&updates, i, at);
         const dx_expr **slot = look_up(&how, &data, &indices, at);
         if (!slot || written[slot - data.elements]) /* Which of two updates wins is not specified. */
             return;
@@ -194,7 +194,7 @@ static void scatter_elements(dx_site *site, lookup how, bool replaces)
         written[slot - data.elements] = true;
     }
     data.rounded = data.rounded || updates.rounded;
-    dxi_write_tensor(site, 0, &data);
+    dxi_write_contents(site, 0, &data);
 }
 
 /* Sets the output, which is known even if the rest is not. Returns whether updates replace elements. */

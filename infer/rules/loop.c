@@ -40,7 +40,7 @@ static const dx_type *without_axis(dx_site *site, const dx_type *tensor, int64_t
 
 /* Returns the number of iterations of a loop that goes on while a falling formula is not negative. Where
  * the formula is negative from the start, the result may be too. */
-static const dx_expr *trips_while(dx_ctx *ctx, const dxi_loop *loop, const dx_expr *comparison)
+static const dx_expr *trips_while(dx_ctx *ctx, const dxi_induction *loop, const dx_expr *comparison)
 {
     const dx_kind kind = comparison->kind;
     if (kind < DX_LT || kind > DX_GE || dxi_varies_freely(loop, comparison))
@@ -59,7 +59,7 @@ static const dx_expr *trips_while(dx_ctx *ctx, const dxi_loop *loop, const dx_ex
 }
 
 /* Returns the number of iterations until the first of the body's comparisons fails, and at least `least`. */
-static const dx_expr *trips_until_false(dx_ctx *ctx, const dxi_loop *loop, int least)
+static const dx_expr *trips_until_false(dx_ctx *ctx, const dxi_induction *loop, int least)
 {
     const dx_exprs comparisons =
         loop->goes_on->kind == DX_AND ? dx_expr_operands(loop->goes_on) : (dx_exprs){&loop->goes_on, 1};
@@ -73,13 +73,13 @@ static const dx_expr *trips_until_false(dx_ctx *ctx, const dxi_loop *loop, int l
     return dx_max(ctx, trips, DXI_INT(least));
 }
 
-static const dx_expr *within_limit(dx_ctx *ctx, const dxi_loop *loop, const dx_expr *trips)
+static const dx_expr *within_limit(dx_ctx *ctx, const dxi_induction *loop, const dx_expr *trips)
 {
     return trips && loop->limit ? dx_min(ctx, trips, loop->limit) : trips;
 }
 
 /* Returns the number of iterations, or NULL if contents decide it. `allowed` is the first condition. */
-static const dx_expr *count_trips(dx_ctx *ctx, const dxi_loop *loop, const dx_expr *allowed)
+static const dx_expr *count_trips(dx_ctx *ctx, const dxi_induction *loop, const dx_expr *allowed)
 {
     dx_site *site = loop->site;
     const dx_kind goes_on = dx_expr_kind(loop->goes_on);
@@ -106,7 +106,7 @@ static void infer_loop(dx_ctx *ctx, dx_site *site)
     dxi_require_scalar(ctx, site, 1, "cond");
     const dx_expr *allowed =
         dx_has_input(site, 1) ? dxi_truth(ctx, dx_input_type(site, 1)) : dx_boolean(ctx, true);
-    dxi_loop loop = dxi_new_loop(site, dxi_body_of(site, "body", carried + 2, 1));
+    dxi_induction loop = dxi_new_loop(site, dxi_body_of(site, "body", carried + 2, 1));
     if (!loop.arguments)
         return;
     if (loop.body->result_count <= carried)
@@ -159,7 +159,7 @@ static void infer_scan(dx_ctx *ctx, dx_site *site)
     const bool batched = dxi_site_version(site) < 9;
     const size_t count = dx_input_count(site) - batched;
     const size_t scanned = (size_t)dxi_attr_positive(site, dx_attr_required(site, "num_scan_inputs"), 1);
-    dxi_loop loop = dxi_new_loop(site, dxi_body_of(site, "body", count, 0));
+    dxi_induction loop = dxi_new_loop(site, dxi_body_of(site, "body", count, 0));
     if (!loop.arguments)
         return;
     if (scanned > count || loop.body->result_count < count - scanned) {

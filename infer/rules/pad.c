@@ -20,23 +20,23 @@ static margins no_margins(dx_ctx *ctx, size_t rank)
 /* `fill` is NULL if it is unknown. */
 static void pad_elements(dx_site *site, const dx_shape *shape, const margins *pads, const dx_expr *fill)
 {
-    dxi_tensor x, y;
+    dxi_contents x, y;
     int64_t before[DX_MAX_RANK];
-    if (!dxi_read_tensor(site, 0, &x) || !dxi_new_tensor(site, shape, &y))
+    if (!dxi_read_contents(site, 0, &x) || !dxi_new_contents(site, shape, &y))
         return;
     for (size_t axis = 0; axis < y.rank; axis++)
         if (!dx_expr_int64(pads->before[axis], &before[axis]) || before[axis] < -INT32_MAX)
             return;
     for (size_t i = 0; i < y.count; i++) {
         int64_t at[DX_MAX_RANK];
-        dxi_locate(&y, i, at);
+        dxi_unravel_offset(&y, i, at);
         for (size_t axis = 0; axis < y.rank; axis++)
             at[axis] -= before[axis];
         const dx_expr *element = dxi_element(&x, at);
         y.elements[i] = element ? element : fill;
     }
     y.rounded = x.rounded;
-    dxi_write_tensor(site, 0, &y);
+    dxi_write_contents(site, 0, &y);
 }
 
 /* The modes that copy from the input need enough of it, unless there is nothing to write. */

@@ -75,19 +75,19 @@ static void infer_trilu(dx_ctx *ctx, dx_site *site)
     dxi_require_scalar(ctx, site, 1, "k");
     const dx_shape shape = dxi_input_of_min_rank(site, 0, 2);
     dx_set_output(site, 0, &shape);
-    dxi_tensor x;
+    dxi_contents x;
     int64_t diagonal = 0;
-    if (!dxi_read_tensor(site, 0, &x) ||
+    if (!dxi_read_contents(site, 0, &x) ||
         (dx_has_input(site, 1) && !dx_expr_int64(dxi_uniform_value(site, 1), &diagonal)))
         return;
     for (size_t i = 0; i < x.count; i++) {
         int64_t at[DX_MAX_RANK];
-        dxi_locate(&x, i, at);
+        dxi_unravel_offset(&x, i, at);
         const int64_t offset = at[x.rank - 1] - at[x.rank - 2];
         if (upper ? offset < diagonal : offset > diagonal)
             x.elements[i] = DXI_INT(0);
     }
-    dxi_write_tensor(site, 0, &x);
+    dxi_write_contents(site, 0, &x);
 }
 
 static void infer_reverse_sequence(dx_ctx *ctx, dx_site *site)

@@ -152,8 +152,8 @@ static void require_same_volume(reshape *r, const dx_expr *waived)
         dxi_require_equal(r->site, before, after, VOLUME_DIFFERS);
 }
 
-/* Settles the targets that are -1 at some sizes only. */
-static void settle_doubtful_sizes(reshape *r)
+/* Resolves the targets that are -1 at some sizes only. */
+static void resolve_doubtful_sizes(reshape *r)
 {
     dx_ctx *ctx = r->ctx;
     dx_shape sizes = r->y;
@@ -195,7 +195,7 @@ static void infer_reshape(dx_ctx *ctx, dx_site *site)
     if (r.inferred < r.y.rank)
         r.y.dims[r.inferred] = missing_size(&r, r.inferred, dx_boolean(ctx, false));
     else if (r.doubtful)
-        settle_doubtful_sizes(&r);
+        resolve_doubtful_sizes(&r);
     else
         require_same_volume(&r, NULL);
     set_reshaped(site, &r.y);

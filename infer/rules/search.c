@@ -50,8 +50,8 @@ static const dx_expr *count_nonzero(dx_ctx *ctx, dx_site *site, size_t input, co
 
 static bool list_nonzero_positions(dx_ctx *ctx, dx_site *site, const dx_shape *shape)
 {
-    dxi_tensor x, y;
-    if (!dxi_new_tensor(site, shape, &y) || !dxi_read_tensor(site, 0, &x))
+    dxi_contents x, y;
+    if (!dxi_new_contents(site, shape, &y) || !dxi_read_contents(site, 0, &x))
         return false;
     int64_t found = 0;
     for (size_t i = 0; i < x.count; i++) {
@@ -60,15 +60,15 @@ static bool list_nonzero_positions(dx_ctx *ctx, dx_site *site, const dx_shape *s
         if (dxi_is_constant(x.elements[i], 0))
             continue;
         int64_t at[DX_MAX_RANK];
-        dxi_locate(&x, i, at);
+        dxi_unravel_offset(&x, i, at);
         for (size_t axis = 0; axis < x.rank; axis++) {
-            const dx_expr **slot = dxi_slot(&y, (int64_t[]){(int64_t)axis, found});
+            const dx_expr **slot = dxi_element_slot(&y, (int64_t[]){(int64_t)axis, found});
             if (slot)
                 *slot = DXI_INT(at[axis]);
         }
         found++;
     }
-    dxi_write_tensor(site, 0, &y);
+    dxi_write_contents(site, 0, &y);
     return true;
 }
 

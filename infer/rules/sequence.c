@@ -300,7 +300,7 @@ static void infer_sequence_length(dx_ctx *ctx, dx_site *site)
 static void infer_sequence_map(dx_ctx *ctx, dx_site *site)
 {
     const dx_expr *length = dx_type_length(input_list(site, 0));
-    dxi_loop loop = dxi_new_loop(site, dxi_body_of(site, "body", dx_input_count(site), 0));
+    dxi_induction loop = dxi_new_loop(site, dxi_body_of(site, "body", dx_input_count(site), 0));
     for (size_t i = 0; loop.arguments && i < dx_input_count(site); i++) {
         const dx_type *type = dx_input_type(site, i);
         if (dx_type_length(type))

@@ -5,7 +5,7 @@
 
 static const dx_expr *negate(dxi_math *math, const dx_expr *a)
 {
-    return dxi_minus(math, dx_integer(math->ctx, 0), a);
+    return dxi_math_sub(math, dx_integer(math->ctx, 0), a);
 }
 
 static const dx_expr *absolute(dxi_math *math, const dx_expr *a)
@@ -22,13 +22,13 @@ static const dx_expr *sign(dxi_math *math, const dx_expr *a)
 
 static const dx_expr *rectify(dxi_math *math, const dx_expr *a)
 {
-    return dxi_greatest(math, a, dx_integer(math->ctx, 0));
+    return dxi_math_max(math, a, dx_integer(math->ctx, 0));
 }
 
 static const dx_expr *reciprocal(dxi_math *math, const dx_expr *a)
 {
     math->exact = true; /* Some runtimes approximate it. */
-    return dxi_quotient(math, dx_integer(math->ctx, 1), a);
+    return dxi_math_div(math, dx_integer(math->ctx, 1), a);
 }
 
 static const dx_expr *round_to_even(dxi_math *math, const dx_expr *a)
@@ -59,7 +59,7 @@ static const dx_expr *logical_not(dxi_math *math, const dx_expr *a)
 
 static const dx_expr *bitwise_not(dxi_math *math, const dx_expr *a)
 {
-    return dxi_minus(math, dx_integer(math->ctx, -1), a);
+    return dxi_math_sub(math, dx_integer(math->ctx, -1), a);
 }
 
 /* A tracked float is finite. */
@@ -86,11 +86,11 @@ static void infer_identity(dx_ctx *ctx, dx_site *site)
 {
     (void)ctx;
     const dx_type *type = dx_input_type(site, 0);
-    dxi_tensor x;
+    dxi_contents x;
     dx_set_output_type(site, 0, type);
     /* Unknown integers must be the same symbols on both sides. */
-    if (!dx_type_contents(type).items && dxi_read_tensor(site, 0, &x))
-        dxi_write_tensor(site, 0, &x);
+    if (!dx_type_contents(type).items && dxi_read_contents(site, 0, &x))
+        dxi_write_contents(site, 0, &x);
 }
 
 static void infer_gelu(dx_ctx *ctx, dx_site *site)
@@ -124,8 +124,8 @@ typedef struct clip_bounds {
 static const dx_expr *clip(dxi_math *math, clip_bounds bounds, const dx_expr *a)
 {
     if (bounds.low)
-        a = dxi_greatest(math, a, bounds.low);
-    return bounds.high ? dxi_least(math, a, bounds.high) : a;
+        a = dxi_math_max(math, a, bounds.low);
+    return bounds.high ? dxi_math_min(math, a, bounds.high) : a;
 }
 
 /* Returns whether the bound is absent or known. */
@@ -150,11 +150,11 @@ static void infer_clip(dx_ctx *ctx, dx_site *site)
         !read_bound(ctx, site, 2, "max", &bounds.high))
         return;
     dxi_math math = dxi_math_in(site, dxi_input_dtype(site, 0));
-    dxi_tensor x;
-    if (dxi_read_tensor(site, 0, &x) && !x.rounded) {
+    dxi_contents x;
+    if (dxi_read_contents(site, 0, &x) && !x.rounded) {
         for (size_t i = 0; i < x.count; i++)
             x.elements[i] = clip(&math, bounds, x.elements[i]);
-        dxi_write_tensor(site, 0, &x);
+        dxi_write_contents(site, 0, &x);
         return;
     }
     const dxi_extremes range = dxi_input_extremes(site, 0);

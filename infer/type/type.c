@@ -116,8 +116,8 @@ static const dx_type *keep_type(dx_ctx *ctx, dx_type type)
     else if (type.items)
         type.items = no_types;
     type.text = NULL;
-    type.settled = NULL;
-    type.settled_epoch = 0;
+    type.simplified = NULL;
+    type.simplified_epoch = 0;
     const dx_type *kept = dxi_copy(&ctx->arena, &type, 1, sizeof type);
     return dxi_ok(ctx) && dxi_set_add(&ctx->types->interned, type.hash, kept) ? kept : NULL;
 }

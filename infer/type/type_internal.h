@@ -62,11 +62,11 @@ struct dx_type {
 
     /* Set by dxi_intern_type(). */
     uint64_t hash;
-    bool symbolic;          /* Holds a symbol. */
-    uint8_t depth;          /* Of nested kinds. */
-    const char *text;       /* Remembered by dx_type_print(). */
-    const dx_type *settled; /* What it simplifies to under the facts of `settled_epoch`. */
-    uint64_t settled_epoch;
+    bool symbolic;             /* Holds a symbol. */
+    uint8_t depth;             /* Of nested kinds. */
+    const char *text;          /* Remembered by dx_type_print(). */
+    const dx_type *simplified; /* What it simplifies to under the facts of `simplified_epoch`. */
+    uint64_t simplified_epoch;
 };
 
 /* Returns a number that the context has not given before, to name one state of a graph's facts. */

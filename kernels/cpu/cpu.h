@@ -13,7 +13,7 @@ enum {
 /* The states of neighbouring outputs, field by field so that vectors can run across them. */
 typedef struct dxi_tile {
     _Alignas(64) double value[DXI_TILE_ROOM]; /* Words; GCC will not vectorise over an array of unions. */
-    double residual[DXI_TILE_ROOM], shift[DXI_TILE_ROOM], settled[DXI_TILE_ROOM], error[DXI_TILE_ROOM];
+    double residual[DXI_TILE_ROOM], shift[DXI_TILE_ROOM], flushed[DXI_TILE_ROOM], error[DXI_TILE_ROOM];
     int64_t lanes;
 } dxi_tile;
 
@@ -53,7 +53,7 @@ extern const dxi_loops dxi_portable_loops, dxi_avx2_loops, dxi_avx512_loops;
 DXI_INLINE dxi_state dxi_lane_state(const dxi_tile *tile, int64_t lane)
 {
     return (dxi_state){dxi_real_word(tile->value[lane]), tile->residual[lane], tile->shift[lane],
-                       tile->settled[lane], tile->error[lane]};
+                       tile->flushed[lane], tile->error[lane]};
 }
 
 DXI_INLINE void dxi_set_lane_state(dxi_tile *tile, int64_t lane, dxi_state state)
@@ -61,7 +61,7 @@ DXI_INLINE void dxi_set_lane_state(dxi_tile *tile, int64_t lane, dxi_state state
     tile->value[lane] = state.value.real;
     tile->residual[lane] = state.residual;
     tile->shift[lane] = state.shift;
-    tile->settled[lane] = state.settled;
+    tile->flushed[lane] = state.flushed;
     tile->error[lane] = state.error;
 }
 

@@ -52,11 +52,11 @@ DXI_INLINE dxi_word element_at(bool single, const char *row, int64_t index)
     return dxi_real_word(single ? ((const float *)row)[index] : ((const double *)row)[index]);
 }
 
-/* Returns how many more elements a lane that has taken `done` may take before it settles. `chains` sums
+/* Returns how many more elements a lane that has taken `done` may take before it flushes. `chains` sums
  * share them. Double has 29 bits to spare for a narrower result, and none if the result is `precise`. */
-DXI_INLINE int64_t until_settling(dxi_fold fold, bool precise, int64_t done, int64_t chains)
+DXI_INLINE int64_t until_flush(dxi_fold fold, bool precise, int64_t done, int64_t chains)
 {
-    if (!dxi_settles(fold))
+    if (!dxi_flushes(fold))
         return INT64_MAX;
     const int64_t block = chains * (precise ? 64 : 2048);
     for (int64_t early = 8; fold == DXI_MOMENTS && precise && early < block; early *= 8) {
@@ -104,12 +104,12 @@ SPECIALISED void add_along(dxi_fold fold, bool single, bool precise, dxi_rows ro
         if (fold == DXI_MOMENTS && rows.done == 0)
             state.shift = element_at(single, row, 0).real;
         for (int64_t at = 0; at < rows.length;) {
-            const int64_t room = until_settling(fold, precise, rows.done + at, (int64_t)UNROLL * WIDTH);
+            const int64_t room = until_flush(fold, precise, rows.done + at, (int64_t)UNROLL * WIDTH);
             const int64_t length = dxi_least(room, rows.length - at);
             add_row(fold, single, row + at * bytes, length, &state);
             at += length;
             if (length == room)
-                dxi_settle_sums(fold, &state, (double)(rows.done + at));
+                dxi_flush_sums(fold, &state, (double)(rows.done + at));
         }
         dxi_set_lane_state(tile, first + i, state);
     }
@@ -170,7 +170,7 @@ SPECIALISED void add_across(dxi_fold fold, bool single, bool precise, dxi_rows r
             tile->shift[lane] = element_at(single, rows.data, lane).real;
     }
     for (int64_t at = 0; at < rows.count;) {
-        const int64_t room = until_settling(fold, precise, rows.done + at, 1);
+        const int64_t room = until_flush(fold, precise, rows.done + at, 1);
         dxi_rows few = rows;
         few.data += at * rows.stride;
         few.count = dxi_least(dxi_least(DXI_ROWS_AT_ONCE, room), rows.count - at);
@@ -178,7 +178,7 @@ SPECIALISED void add_across(dxi_fold fold, bool single, bool precise, dxi_rows r
         at += few.count;
         for (int64_t lane = 0; few.count == room && lane < rows.length; lane++) {
             dxi_state state = dxi_lane_state(tile, lane);
-            dxi_settle_sums(fold, &state, (double)(rows.done + at));
+            dxi_flush_sums(fold, &state, (double)(rows.done + at));
             dxi_set_lane_state(tile, lane, state);
         }
     }

@@ -57,7 +57,7 @@ static void start(dxi_fold fold, dxi_tile *tile)
         store_words(tile->value + lane, identity);
         store_words(tile->residual + lane, (reals){0});
         store_words(tile->shift + lane, (reals){0});
-        store_words(tile->settled + lane, (reals){0});
+        store_words(tile->flushed + lane, (reals){0});
         store_words(tile->error + lane, (reals){0});
     }
 }

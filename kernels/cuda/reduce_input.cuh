@@ -57,9 +57,9 @@ template <dx_dtype Dtype, typename Storage, int Along, int Across> struct Reader
     static __device__ __forceinline__ dxi_word decode(const dxi_recipe &recipe, Bits bits)
     {
         if constexpr (Dtype == DX_DTYPE_UNKNOWN)
-            return dxi_prepare(&recipe, dxi_decode(recipe.from, bits));
+            return dxi_prepare(&recipe, dxi_decode_element(recipe.from, bits));
         else
-            return dxi_decode(Dtype, bits);
+            return dxi_decode_element(Dtype, bits);
     }
 };
 

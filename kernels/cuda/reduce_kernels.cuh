@@ -12,8 +12,8 @@
 namespace
 {
 
-/* The most batches between two settlings. */
-constexpr int settling_period = 16;
+/* The most batches between two flushes. */
+constexpr int flush_period = 16;
 
 /* A thread's place in its block. */
 struct Member {
@@ -137,16 +137,16 @@ template <typename Read> struct Gatherer {
         }
     }
 
-    /* Settles each time that the count has doubled, and later at a fixed period. */
+    /* Flushes each time that the count has doubled, and later at a fixed period. */
     __device__ __forceinline__ void prepare_for_batch(unsigned number, const Load &first)
     {
-        const bool due = (number & (number - 1)) == 0 || number % settling_period == 0;
+        const bool due = (number & (number - 1)) == 0 || number % flush_period == 0;
 #pragma unroll
         for (int lane = 0; lane < Read::across; lane++) {
             if (count == 0 && fold == DXI_MOMENTS)
                 states[lane].shift = Read::decode(job.recipe, first.bits[lane]).real;
             else if (count > 0 && due)
-                dxi_settle_sums(fold, &states[lane], double(count));
+                dxi_flush_sums(fold, &states[lane], double(count));
         }
     }
 

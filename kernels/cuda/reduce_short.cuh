@@ -1,5 +1,5 @@
 /* Reductions of less than a batch for each output. A thread keeps enough loads in flight by taking several
- * outputs at a time, and so few elements need neither settling nor merging. */
+ * outputs at a time, and so few elements need neither flushing nor merging. */
 #ifndef DXI_REDUCE_SHORT_CUH
 #define DXI_REDUCE_SHORT_CUH
 

@@ -135,7 +135,7 @@ static void take_offer(dxi_bindings *bindings, dx_binding binding)
         dxi_map_put(&bindings->bound, binding.symbol, binding.symbol);
 }
 
-static bool is_settled(dxi_bindings *bindings, const dx_expr *symbol)
+static bool is_resolved(dxi_bindings *bindings, const dx_expr *symbol)
 {
     for (size_t i = 0; i < bindings->solved.from.count; i++)
         if (bindings->solved.from.items[i] == symbol)
@@ -169,7 +169,7 @@ static void solve_into(dxi_bindings *bindings, dxi_replacements *table, const dx
 {
     const dx_exprs symbols = dx_expr_symbols(bindings->outer->ctx, formula);
     for (size_t i = 0; i < symbols.count; i++)
-        if (!is_settled(bindings, symbols.items[i]))
+        if (!is_resolved(bindings, symbols.items[i]))
             add_replacement(bindings, table, symbols.items[i],
                             solve_for(bindings, symbols.items[i], formula, value));
 }

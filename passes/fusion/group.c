@@ -142,7 +142,7 @@ static const dx_expr *localise_or_keep(void *bindings, const dx_expr *formula, b
 }
 
 /* Where the rule, with fewer facts, knows less than it did, the outer type is restated instead. */
-static void settle_output(dx_group *group, const dx_value *outer, dx_value *local)
+static void restate_output(dx_group *group, const dx_value *outer, dx_value *local)
 {
     dx_ctx *ctx = group->arena.ctx;
     screening screen = {&group->bindings};
@@ -178,7 +178,7 @@ static void infer_again(dx_group *group, const dx_node *outer)
     if (dx_node_infer(local, names, outer->output_count) == DX_ERR_SHAPE)
         dxi_fail(ctx, DX_ERR_SHAPE, "node %s cannot run", dxi_node_label(outer));
     for (size_t i = 0; dxi_ok(ctx) && i < outer->output_count; i++)
-        settle_output(group, &outer->outputs[i], &local->outputs[i]);
+        restate_output(group, &outer->outputs[i], &local->outputs[i]);
 }
 
 /* A rule that reads untracked contents gives them fresh symbols, which nothing binds. */
@@ -266,6 +266,6 @@ dx_program_builder *dx_group_program(dx_group *group)
     for (size_t i = 0; i < count; i++)
         symbols[i] = group->bindings.list.items[i].symbol;
     dx_program_add_input(builder, "bindings", symbols, count);
-    dxi_add_program_checks(group->local, builder, &group->bindings.bound);
+    dxi_require_in_program(group->local, builder, &group->bindings.bound);
     return dxi_ok(group->arena.ctx) ? builder : NULL;
 }

@@ -125,10 +125,11 @@ static const char *source_cell(dxi_page *page, const place *step)
 {
     const dx_value *value = step->value;
     if (value->producer)
-        return dxi_cell(page, "at %s", dxi_node_cell(page, value->producer));
-    return dxi_cell(page, "%s of %s %s",
-                    step->axis == IN_CONTENTS ? "an element" : dxi_cell(page, "axis %zu", step->axis),
-                    value->is_input ? "input" : "constant", dxi_escaped_cell(page, value->name));
+        return dxi_format_cell(page, "at %s", dxi_node_cell(page, value->producer));
+    return dxi_format_cell(page, "%s of %s %s",
+                           step->axis == IN_CONTENTS ? "an element"
+                                                     : dxi_format_cell(page, "axis %zu", step->axis),
+                           value->is_input ? "input" : "constant", dxi_escaped_cell(page, value->name));
 }
 
 static void explain_axis(dxi_page *page, const dx_value *value, size_t axis)
@@ -141,12 +142,13 @@ static void explain_axis(dxi_page *page, const dx_value *value, size_t axis)
     bool shortened = t.count > 2 * SHOWN_AT_EACH_END + 1;
     for (size_t i = 0; i < t.count; i++) {
         if (!shortened || i < SHOWN_AT_EACH_END || i >= t.count - SHOWN_AT_EACH_END)
-            dxi_add_row(page, dxi_formula_cell(page, t.steps[i].size), source_cell(page, &t.steps[i]), NULL);
+            dxi_append_row(page, dxi_formula_cell(page, t.steps[i].size), source_cell(page, &t.steps[i]),
+                           NULL);
         else if (i == SHOWN_AT_EACH_END)
-            dxi_add_row(page, "...", NULL, NULL);
+            dxi_append_row(page, "...", NULL, NULL);
     }
-    dxi_write_table(
-        page, dxi_cell(page, "axis %zu is %s", axis, dxi_formula_cell(page, value->type->dims.items[axis])));
+    dxi_write_table(page, dxi_format_cell(page, "axis %zu is %s", axis,
+                                          dxi_formula_cell(page, value->type->dims.items[axis])));
 }
 
 static bool has_rank(const dx_value *value)
@@ -168,11 +170,13 @@ static void explain_unknown(dxi_page *page, const dx_value *value)
         value = earlier;
     const char *cause = value->opaque ? ", which has no rule" : "";
     if (value->producer)
-        dxi_add_row(page, dxi_cell(page, "at %s%s", dxi_node_cell(page, value->producer), cause), NULL, NULL);
+        dxi_append_row(page, dxi_format_cell(page, "at %s%s", dxi_node_cell(page, value->producer), cause),
+                       NULL, NULL);
     else
-        dxi_add_row(page,
-                    dxi_cell(page, "at input %s, which declares none", dxi_escaped_cell(page, value->name)),
-                    NULL, NULL);
+        dxi_append_row(
+            page,
+            dxi_format_cell(page, "at input %s, which declares none", dxi_escaped_cell(page, value->name)),
+            NULL, NULL);
     dxi_write_table(page, "the shape is lost");
 }
 

@@ -42,7 +42,7 @@ void dxi_write_gap(dxi_page *page)
         dxi_append(&page->text, "\n");
 }
 
-void dxi_add_row(dxi_page *page, const char *first, const char *second, const char *third)
+void dxi_append_row(dxi_page *page, const char *first, const char *second, const char *third)
 {
     (void)DXI_PUSH(&page->scratch, page->rows, (dxi_row){{first, second, third}});
 }
@@ -94,7 +94,7 @@ void dxi_write_table(dxi_page *page, const char *heading)
     page->rows.count = 0;
 }
 
-const char *dxi_cell(dxi_page *page, const char *format, ...)
+const char *dxi_format_cell(dxi_page *page, const char *format, ...)
 {
     dxi_buffer cell = {.arena = &page->scratch};
     va_list arguments;
@@ -138,9 +138,9 @@ const char *dxi_type_cell(dxi_page *page, const dx_type *type)
     if (elements.count == 0 || elements.count > MOST_ELEMENTS_SHOWN || type->dims.count > 1 ||
         !dxi_dtype_is(type->dtype, DXI_CLASS_INT))
         return text;
-    return dxi_cell(page, "%s holding %s", text,
-                    type->dims.count == 0 ? dxi_formula_cell(page, elements.items[0])
-                                          : dxi_list_cell(page, elements));
+    return dxi_format_cell(page, "%s holding %s", text,
+                           type->dims.count == 0 ? dxi_formula_cell(page, elements.items[0])
+                                                 : dxi_list_cell(page, elements));
 }
 
 const char *dxi_node_cell(dxi_page *page, const dx_node *node)

@@ -37,14 +37,14 @@ void dxi_write_styled(dxi_page *page, dxi_style style, const char *text);
 void dxi_write_gap(dxi_page *page);
 
 /* Adds a row to the table. Its cells, of which the last ones may be NULL, are not copied. */
-void dxi_add_row(dxi_page *page, const char *first, const char *second, const char *third);
+void dxi_append_row(dxi_page *page, const char *first, const char *second, const char *third);
 /* Writes the rows, indented and aligned, and forgets them. A heading starts a paragraph. With no rows,
  * nothing is written. */
 void dxi_write_table(dxi_page *page, const char *heading);
 
 /* Cells. Each lasts as long as the page. */
 
-const char *dxi_cell(dxi_page *page, const char *format, ...) DX_PRINTF(2, 3);
+const char *dxi_format_cell(dxi_page *page, const char *format, ...) DX_PRINTF(2, 3);
 const char *dxi_escaped_cell(dxi_page *page, const char *text);
 /* Returns "[a, b]", with "?" for a NULL. */
 const char *dxi_list_cell(dxi_page *page, dx_exprs formulas);

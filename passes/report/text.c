@@ -8,7 +8,7 @@ enum { MOST_OPERANDS = 8, LARGEST_BOUNDS = 24 /* Nodes of a formula that fits on
 
 static const char *counted(dxi_page *page, size_t count, const char *noun)
 {
-    return dxi_cell(page, "%zu %s%s", count, noun, count == 1 ? "" : "s");
+    return dxi_format_cell(page, "%zu %s%s", count, noun, count == 1 ? "" : "s");
 }
 
 /* Values. */
@@ -23,7 +23,7 @@ static const char *substituted_cell(dxi_page *page, const dx_report *report, con
         sizes[axis] = dxi_at_bound_sizes(report, dims.items[axis]);
         changed |= sizes[axis] != dims.items[axis];
     }
-    return changed ? dxi_cell(page, "= %s", dxi_list_cell(page, (dx_exprs){sizes, dims.count})) : NULL;
+    return changed ? dxi_format_cell(page, "= %s", dxi_list_cell(page, (dx_exprs){sizes, dims.count})) : NULL;
 }
 
 /* `bound` is the same value in the graph at the bound sizes, or NULL. */
@@ -32,10 +32,10 @@ static void add_value_row(dxi_page *page, const dx_value *value, const dx_value 
     const char *sized = NULL;
     if (bound &&
         dxi_type_without_values(page->ctx, bound->type) != dxi_type_without_values(page->ctx, value->type))
-        sized = dxi_cell(page, "= %s",
-                         bound->type->dims.items ? dxi_list_cell(page, bound->type->dims)
-                                                 : dxi_type_cell(page, bound->type));
-    dxi_add_row(page, dxi_escaped_cell(page, value->name), dxi_type_cell(page, value->type), sized);
+        sized = dxi_format_cell(page, "= %s",
+                                bound->type->dims.items ? dxi_list_cell(page, bound->type->dims)
+                                                        : dxi_type_cell(page, bound->type));
+    dxi_append_row(page, dxi_escaped_cell(page, value->name), dxi_type_cell(page, value->type), sized);
 }
 
 static void write_values(dxi_page *page, const dx_report *report, bool all)
@@ -43,8 +43,8 @@ static void write_values(dxi_page *page, const dx_report *report, bool all)
     const dx_graph *graph = report->general;
     for (size_t i = 0; i < dx_graph_input_count(graph); i++) {
         const dx_type *type = dxi_type_without_values(page->ctx, dx_graph_input(graph, i)->type);
-        dxi_add_row(page, dxi_escaped_cell(page, dx_graph_input(graph, i)->name), dxi_type_cell(page, type),
-                    substituted_cell(page, report, type));
+        dxi_append_row(page, dxi_escaped_cell(page, dx_graph_input(graph, i)->name),
+                       dxi_type_cell(page, type), substituted_cell(page, report, type));
     }
     dxi_write_table(page, "inputs");
     for (size_t i = 0; all && i < dx_graph_value_count(graph); i++)
@@ -126,10 +126,11 @@ static const dx_expr *describe_shown(void *state, const dx_expr *formula, bool i
         const dx_value *value = sizes->value;
         const dx_expr *bounds = dxi_map_get(&sizes->bounds, symbol);
         dxi_map_put(&sizes->described, symbol, symbol);
-        dxi_add_row(page, dxi_formula_cell(page, symbol),
-                    value->producer ? dxi_cell(page, "from %s", dxi_node_cell(page, value->producer))
-                                    : dxi_cell(page, "from input %s", dxi_escaped_cell(page, value->name)),
-                    bounds ? dxi_formula_cell(page, bounds) : NULL);
+        dxi_append_row(page, dxi_formula_cell(page, symbol),
+                       value->producer
+                           ? dxi_format_cell(page, "from %s", dxi_node_cell(page, value->producer))
+                           : dxi_format_cell(page, "from input %s", dxi_escaped_cell(page, value->name)),
+                       bounds ? dxi_formula_cell(page, bounds) : NULL);
     }
     return formula;
 }
@@ -162,9 +163,9 @@ static const char *origin_cell(dxi_page *page, const dx_requirement *requirement
     bool baked_in = strcmp(node->op, "Reshape") == 0 && dx_expr_kind(requirement->condition) == DX_EQ &&
                     dx_type_contents(target).items && !target->symbolic;
     if (baked_in)
-        return dxi_cell(page, "at %s, whose target is fixed at %s", place,
-                        dxi_list_cell(page, target->contents));
-    return dxi_cell(page, "at %s", place);
+        return dxi_format_cell(page, "at %s, whose target is fixed at %s", place,
+                               dxi_list_cell(page, target->contents));
+    return dxi_format_cell(page, "at %s", place);
 }
 
 static const char *outcome_cell(dxi_page *page, const dx_report *report, const dx_expr *condition)
@@ -176,19 +177,19 @@ static const char *outcome_cell(dxi_page *page, const dx_report *report, const d
         return "fails";
     if (!left || dx_expr_symbols(page->ctx, left).count == dx_expr_symbols(page->ctx, condition).count)
         return NULL;
-    return dxi_cell(page, "leaves %s", dxi_formula_cell(page, left));
+    return dxi_format_cell(page, "leaves %s", dxi_formula_cell(page, left));
 }
 
 static void write_requirements(dxi_page *page, const dx_report *report)
 {
     for (size_t i = 0; i < report->settled.count; i++)
-        dxi_add_row(page, dxi_formula_cell(page, report->settled.items[i].condition),
-                    origin_cell(page, &report->settled.items[i]), NULL);
+        dxi_append_row(page, dxi_formula_cell(page, report->settled.items[i].condition),
+                       origin_cell(page, &report->settled.items[i]), NULL);
     dxi_write_table(page, "requirements that the assumptions settle");
     for (size_t i = 0; i < dx_graph_requirement_count(report->general); i++) {
         const dx_requirement *requirement = dx_graph_requirement(report->general, i);
-        dxi_add_row(page, dxi_formula_cell(page, requirement->condition), origin_cell(page, requirement),
-                    outcome_cell(page, report, requirement->condition));
+        dxi_append_row(page, dxi_formula_cell(page, requirement->condition), origin_cell(page, requirement),
+                       outcome_cell(page, report, requirement->condition));
     }
     dxi_write_table(page, report->assumptions.count > 0 ? "requirements that remain" : "requirements");
 }
@@ -203,12 +204,13 @@ static void write_operands(dxi_page *page, const dx_report *report, const dx_nod
         if (!operand)
             continue;
         const dx_type *type = from_draft ? dxi_map_get(&report->draft_types, operand) : operand->type;
-        dxi_add_row(page, dxi_escaped_cell(page, operand->name), dxi_type_cell(page, type),
-                    from_draft ? substituted_cell(page, report, type) : NULL);
+        dxi_append_row(page, dxi_escaped_cell(page, operand->name), dxi_type_cell(page, type),
+                       from_draft ? substituted_cell(page, report, type) : NULL);
     }
     if (count > MOST_OPERANDS)
-        dxi_add_row(page, dxi_cell(page, "and %s", counted(page, count - MOST_OPERANDS, "more input")), NULL,
-                    NULL);
+        dxi_append_row(page,
+                       dxi_format_cell(page, "and %s", counted(page, count - MOST_OPERANDS, "more input")),
+                       NULL, NULL);
     dxi_write_table(page, NULL);
 }
 
@@ -225,7 +227,8 @@ static const char *note_of(dxi_page *page, const dx_diagnostic *diagnostic)
 {
     if (diagnostic->note || dx_expr_kind(diagnostic->condition) <= DX_FALSE)
         return diagnostic->note;
-    return dxi_cell(page, "requires %s, which cannot hold", dxi_formula_cell(page, diagnostic->condition));
+    return dxi_format_cell(page, "requires %s, which cannot hold",
+                           dxi_formula_cell(page, diagnostic->condition));
 }
 
 static void write_diagnostic(dxi_page *page, const dx_report *report, size_t index)
@@ -242,8 +245,8 @@ static void write_diagnostic(dxi_page *page, const dx_report *report, size_t ind
         write_operands(page, report, diagnostic->node, index >= report->first_broken_size);
     write_remark(page, "note:", note_of(page, diagnostic));
     if (diagnostic->other_node)
-        write_remark(page,
-                     "note:", dxi_cell(page, "that is %s", dxi_node_cell(page, diagnostic->other_node)));
+        write_remark(
+            page, "note:", dxi_format_cell(page, "that is %s", dxi_node_cell(page, diagnostic->other_node)));
     write_remark(page, "help:", diagnostic->help);
 }
 
@@ -266,9 +269,9 @@ static const char *coverage_cell(dxi_page *page, const dx_graph *graph)
         late += has_fresh_size(type);
     }
     if (unknown > 0)
-        return dxi_cell(page, "%zu of %zu shapes unknown", unknown, graph->values.count);
+        return dxi_format_cell(page, "%zu of %zu shapes unknown", unknown, graph->values.count);
     if (late > 0)
-        return dxi_cell(page, "%zu of %zu shapes known only at run time", late, graph->values.count);
+        return dxi_format_cell(page, "%zu of %zu shapes known only at run time", late, graph->values.count);
     return "every shape known";
 }
 

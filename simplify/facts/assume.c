@@ -317,7 +317,7 @@ static bool assume(dx_facts *facts, const dx_expr *condition)
     dxi_begin_call(facts);
     DXI_PUSH(&facts->arena, facts->given, condition);
     const dx_expr *normal = dxi_normal(ctx, condition);
-    dxi_scope unfiled = dxi_save(facts);
+    dxi_facts_scope unfiled = dxi_save(facts);
     bool is_consistent = true;
     DXI_GUARDED(ctx, true,
                 is_consistent = file_with_consequences(facts, dxi_domain(ctx, condition)) &&
@@ -336,7 +336,7 @@ dx_status dx_facts_assume(dx_facts *facts, const dx_expr *condition)
     dx_ctx *ctx = facts->ctx;
     if (!dxi_ok(ctx))
         return ctx->status;
-    dxi_scope before = dxi_save(facts);
+    dxi_facts_scope before = dxi_save(facts);
     bool is_consistent = false;
     DXI_GUARDED(ctx, condition, is_consistent = assume(facts, condition));
     facts->refused = NULL;

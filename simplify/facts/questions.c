@@ -29,7 +29,7 @@ static const dx_expr *rewrite_fully(dx_facts *facts, const dx_expr *normal)
 
 /* A right answer when using the facts runs into a limit. It is recorded as its own result too, or
  * simplifying it would go on from the work that is cached, and change it. */
-static const dx_expr *settle_for_canonical(dx_facts *facts, const dx_expr *normal)
+static const dx_expr *fall_back_on_canonical(dx_facts *facts, const dx_expr *normal)
 {
     const dx_expr *canonical = dxi_spell(facts->ctx, normal);
     dxi_results *results = dxi_results_of(facts, canonical);
@@ -49,7 +49,7 @@ static const dx_expr *simplify(dx_facts *facts, const dx_expr *expr)
     dxi_forgive_or_raise(ctx, DX_ERR_LIMIT);
     if (!results->simplified) {
         ctx->steps = steps;
-        results->simplified = settle_for_canonical(facts, normal);
+        results->simplified = fall_back_on_canonical(facts, normal);
     }
     return results->simplified;
 }
@@ -199,7 +199,7 @@ dx_order dx_facts_compare(dx_facts *facts, const dx_expr *a, const dx_expr *b)
     return dxi_ok(facts->ctx) ? order : DX_ORDER_UNKNOWN;
 }
 
-static dx_verdict settle(dx_facts *facts, const dx_expr *claim, const dx_expr *normal)
+static dx_verdict reach_verdict(dx_facts *facts, const dx_expr *claim, const dx_expr *normal)
 {
     dx_ctx *ctx = facts->ctx;
     const dx_expr *reduced = dxi_visit_if_defined(ctx, normal, dxi_visit_reduced, facts);
@@ -223,7 +223,7 @@ static dx_verdict prove(dx_facts *facts, const dx_expr *claim)
     dxi_begin_call(facts);
     const dx_expr *normal = dxi_normal(ctx, claim);
     dx_verdict verdict = DX_UNKNOWN;
-    DXI_GUARDED(ctx, true, verdict = settle(facts, claim, normal));
+    DXI_GUARDED(ctx, true, verdict = reach_verdict(facts, claim, normal));
     /* The claim is well formed, so a part that turns out to have no value is not the caller's fault. */
     dxi_forgive_or_raise(ctx, DX_ERR_DOMAIN);
     if (verdict == DX_PROVED)

@@ -102,13 +102,13 @@ void dxi_begin_call(dx_facts *facts)
     facts->call = ++facts->clock;
 }
 
-dxi_scope dxi_save(const dx_facts *facts)
+dxi_facts_scope dxi_save(const dx_facts *facts)
 {
-    return (dxi_scope){facts->now, facts->given.count, facts->conditions.count, facts->trail.count,
-                       dxi_arena_mark(&facts->links)};
+    return (dxi_facts_scope){facts->now, facts->given.count, facts->conditions.count, facts->trail.count,
+                             dxi_arena_mark(&facts->links)};
 }
 
-void dxi_restore(dx_facts *facts, dxi_scope scope)
+void dxi_restore(dx_facts *facts, dxi_facts_scope scope)
 {
     while (facts->trail.count > scope.trail) {
         const dxi_undo *undo = &facts->trail.items[--facts->trail.count];

@@ -62,11 +62,11 @@ typedef struct dxi_summary {
     bool has_congruences, has_equations;
 } dxi_summary;
 
-typedef struct dxi_scope {
+typedef struct dxi_facts_scope {
     dxi_summary summary;
     size_t given, conditions, trail;
     dxi_mark links;
-} dxi_scope;
+} dxi_facts_scope;
 
 struct dx_facts {
     dxi_owned owned;
@@ -82,7 +82,7 @@ struct dx_facts {
     dxi_expr_list given;
     DXI_LIST(dxi_entry *) conditions;
     DXI_LIST(dxi_undo) trail;
-    DXI_LIST(dxi_scope) scopes;
+    DXI_LIST(dxi_facts_scope) scopes;
 
     dxi_bounder bounder;
     uint64_t bounder_version;
@@ -127,8 +127,8 @@ void dxi_touch(dx_facts *facts, const dx_expr *expr);
 void dxi_begin_call(dx_facts *facts);
 
 /* Neither needs a guard. */
-dxi_scope dxi_save(const dx_facts *facts);
-void dxi_restore(dx_facts *facts, dxi_scope scope);
+dxi_facts_scope dxi_save(const dx_facts *facts);
+void dxi_restore(dx_facts *facts, dxi_facts_scope scope);
 
 /* Interval bounds of a reduced whole number. */
 dx_range dxi_interval(dx_facts *facts, const dx_expr *whole);

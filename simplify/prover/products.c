@@ -35,7 +35,7 @@ static void find_multipliers(dxi_relaxation *relaxation, dxi_form form, int degr
     }
 }
 
-bool dxi_add_multiples(dxi_relaxation *relaxation, int missing, int degree)
+bool dxi_derive_multiples(dxi_relaxation *relaxation, int missing, int degree)
 {
     size_t added = 0;
     for (size_t i = 0; i < relaxation->premises.count && added < MOST_AT_ONCE && relaxation->steps > 0; i++) {
@@ -49,7 +49,7 @@ bool dxi_add_multiples(dxi_relaxation *relaxation, int missing, int degree)
                 continue;
             dxi_form lemma = dxi_form_add(relaxation->tableau.arena, (dxi_form){0},
                                           (dxi_cell){found.items[j], 1}, premise.form);
-            added += dxi_add_lemma(relaxation, lemma, premise.reasons);
+            added += dxi_assert_lemma(relaxation, lemma, premise.reasons);
         }
     }
     return added > 0;
@@ -69,10 +69,10 @@ static bool add_product(dxi_relaxation *relaxation, dxi_form a, dxi_form b, dxi_
     if (value >= DXI_VIOLATED)
         return false;
     dxi_form lemma = dxi_form_mul(relaxation->tableau.arena, a, b);
-    return dxi_value_of(relaxation, lemma) < DXI_VIOLATED && dxi_add_lemma(relaxation, lemma, reasons);
+    return dxi_value_of(relaxation, lemma) < DXI_VIOLATED && dxi_assert_lemma(relaxation, lemma, reasons);
 }
 
-bool dxi_add_pair_products(dxi_relaxation *relaxation)
+bool dxi_derive_pair_products(dxi_relaxation *relaxation)
 {
     size_t added = 0;
     const dxi_inequality *premises = relaxation->premises.items;
@@ -108,7 +108,7 @@ static bool add_squares_of_pair(dxi_relaxation *relaxation, int64_t x, int64_t y
     return false;
 }
 
-bool dxi_add_squares(dxi_relaxation *relaxation)
+bool dxi_derive_squares(dxi_relaxation *relaxation)
 {
     for (size_t i = 0; i < relaxation->variable_count; i++) {
         int64_t x = relaxation->unknowns[i].monomial;
@@ -137,7 +137,7 @@ static bool relates_factors(const dxi_relaxation *relaxation, dxi_form form)
     return factors > 0;
 }
 
-bool dxi_add_rounded_sums(dxi_relaxation *relaxation)
+bool dxi_derive_rounded_sums(dxi_relaxation *relaxation)
 {
     dxi_arena *arena = relaxation->tableau.arena;
     size_t count = relaxation->premises.count, added = 0;

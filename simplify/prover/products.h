@@ -7,16 +7,16 @@
 /* Each adds lemmas that the present solution breaks, and returns whether there was one. */
 
 /* A premise times a monomial. At most `missing` monomials of a lemma are new. */
-bool dxi_add_multiples(dxi_relaxation *relaxation, int missing, int degree);
+bool dxi_derive_multiples(dxi_relaxation *relaxation, int missing, int degree);
 
 /* A premise times a premise. */
-bool dxi_add_pair_products(dxi_relaxation *relaxation);
+bool dxi_derive_pair_products(dxi_relaxation *relaxation);
 
 /* The square of a difference. */
-bool dxi_add_squares(dxi_relaxation *relaxation);
+bool dxi_derive_squares(dxi_relaxation *relaxation);
 
 /* Adds premises between factors that follow from two others only by rounding, as q <= c does from
  * 4*q <= a and a <= 4*c + 3. Their products say more. Returns whether there was one. */
-bool dxi_add_rounded_sums(dxi_relaxation *relaxation);
+bool dxi_derive_rounded_sums(dxi_relaxation *relaxation);
 
 #endif

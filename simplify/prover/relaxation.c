@@ -112,7 +112,7 @@ void dxi_relaxation_roll_back(dxi_relaxation *relaxation, const dxi_checkpoint *
     dxi_arena_rewind(relaxation->tableau.arena, checkpoint->scratch);
 }
 
-bool dxi_add_lemma(dxi_relaxation *relaxation, dxi_form form, dxi_reasons reasons)
+bool dxi_assert_lemma(dxi_relaxation *relaxation, dxi_form form, dxi_reasons reasons)
 {
     if (form.lost || relaxation->steps == 0)
         return false;
@@ -135,7 +135,7 @@ bool dxi_add_lemma(dxi_relaxation *relaxation, dxi_form form, dxi_reasons reason
 
 bool dxi_relaxation_assume(dxi_relaxation *relaxation, dxi_form form, dxi_reasons reasons)
 {
-    return dxi_add_lemma(relaxation, form, reasons) &&
+    return dxi_assert_lemma(relaxation, form, reasons) &&
            DXI_PUSH(relaxation->arena, relaxation->premises, (dxi_inequality){form, reasons});
 }
 

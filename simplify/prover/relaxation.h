@@ -48,7 +48,7 @@ dxi_checkpoint dxi_relaxation_save(dxi_relaxation *relaxation);
 void dxi_relaxation_roll_back(dxi_relaxation *relaxation, const dxi_checkpoint *checkpoint);
 
 /* Each adds form >= 0, or returns false if that does not fit or no steps are left. */
-bool dxi_add_lemma(dxi_relaxation *relaxation, dxi_form form, dxi_reasons reasons);
+bool dxi_assert_lemma(dxi_relaxation *relaxation, dxi_form form, dxi_reasons reasons);
 bool dxi_relaxation_assume(dxi_relaxation *relaxation, dxi_form form, dxi_reasons reasons);
 
 /* As dxi_tableau_solve(), and updates the values. */

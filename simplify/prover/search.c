@@ -86,18 +86,18 @@ static bool holds_a_factor(const dxi_relaxation *relaxation, dxi_form form)
     return false;
 }
 
-/* Finds a max or min in a product that no case has settled. The solution satisfies it, but only
+/* Finds a max or min in a product that no case has decided. The solution satisfies it, but only
  * premises are multiplied. */
-static const assertion *unsettled_choice(const search *state)
+static const assertion *undecided_choice(const search *state)
 {
     for (size_t i = 0; i < state->asserted.count; i++) {
         const dxi_clause *clause = state->asserted.items[i].clause;
-        bool is_settled = clause->kind != DXI_ANY || clause->is_exclusive, matters = false;
-        for (size_t j = 0; j < clause->count && !is_settled; j++) {
-            is_settled = clause->parts[j]->asserted;
+        bool is_decided = clause->kind != DXI_ANY || clause->is_exclusive, matters = false;
+        for (size_t j = 0; j < clause->count && !is_decided; j++) {
+            is_decided = clause->parts[j]->asserted;
             matters |= holds_a_factor(state->relaxation, clause->parts[j]->form);
         }
-        if (!is_settled && matters)
+        if (!is_decided && matters)
             return &state->asserted.items[i];
     }
     return NULL;
@@ -199,7 +199,7 @@ typedef struct attempts {
 static bool add_near_lemmas(dxi_relaxation *relaxation, attempts *tried)
 {
     bool added = relaxation->degree > 1 && tried->lemma_rounds < MOST_LEMMA_ROUNDS &&
-                 dxi_add_multiples(relaxation, 0, relaxation->degree);
+                 dxi_derive_multiples(relaxation, 0, relaxation->degree);
     tried->lemma_rounds += added;
     return added;
 }
@@ -207,10 +207,11 @@ static bool add_near_lemmas(dxi_relaxation *relaxation, attempts *tried)
 static bool add_far_lemmas(dxi_relaxation *relaxation, attempts *tried)
 {
     int degree = relaxation->degree;
-    bool added = tried->lemma_rounds < MOST_LEMMA_ROUNDS &&
-                 (dxi_add_pair_products(relaxation) || dxi_add_multiples(relaxation, 1, degree) ||
-                  dxi_add_squares(relaxation) || dxi_add_multiples(relaxation, MOST_NEW_MONOMIALS, degree) ||
-                  dxi_add_rounded_sums(relaxation) || dxi_add_multiples(relaxation, 1, degree + 1));
+    bool added =
+        tried->lemma_rounds < MOST_LEMMA_ROUNDS &&
+        (dxi_derive_pair_products(relaxation) || dxi_derive_multiples(relaxation, 1, degree) ||
+         dxi_derive_squares(relaxation) || dxi_derive_multiples(relaxation, MOST_NEW_MONOMIALS, degree) ||
+         dxi_derive_rounded_sums(relaxation) || dxi_derive_multiples(relaxation, 1, degree + 1));
     tried->lemma_rounds += added;
     return added;
 }
@@ -250,7 +251,7 @@ static result explore(search *state)
         if (relaxation->degree < 2)
             return (result){DXI_UNSURE};
 
-        const assertion *choice = unsettled_choice(state);
+        const assertion *choice = undecided_choice(state);
         if (choice)
             return explore_cases(state, *choice);
         dxi_form cofactor =

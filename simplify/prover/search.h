@@ -5,7 +5,7 @@
 #include "simplify/prover/prover.h"
 
 /* Takes what it spends from `*steps`. Unless it `persists`, it stops at the first case that it
- * cannot settle. */
+ * cannot decide. */
 dxi_outcome dxi_search(dxi_problem *problem, bool persists, size_t *steps);
 
 #endif

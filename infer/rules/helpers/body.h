@@ -7,7 +7,7 @@
 
 /* One call of a body. Its lists last until the rule returns. */
 typedef struct dxi_run {
-    dxi_graph_scope scope;
+    dxi_scope scope;
     const dx_type **results;
     DXI_LIST(dx_requirement) requirements;
     size_t diagnostics_end;

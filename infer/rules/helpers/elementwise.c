@@ -9,16 +9,16 @@ static bool apply_to_elements(dxi_math *math, const dx_shape *shape, const dxi_o
 {
     dx_site *site = math->site;
     const size_t count = operand_count(site, operation);
-    dxi_tensor x, y;
-    if (!dxi_new_tensor(site, shape, &y))
+    dxi_contents x, y;
+    if (!dxi_new_contents(site, shape, &y))
         return false;
     math->exact = math->exact || count > 2; /* The order of folding is the runtime's. */
     for (size_t input = 0; input < count; input++) {
-        if (!dxi_read_tensor(site, input, &x) || (x.rounded && !operation->takes_rounded))
+        if (!dxi_read_contents(site, input, &x) || (x.rounded && !operation->takes_rounded))
             return false;
         for (size_t i = 0; i < y.count; i++) {
             int64_t at[DX_MAX_RANK];
-            dxi_locate(&y, i, at);
+            dxi_unravel_offset(&y, i, at);
             const dx_expr *element = dxi_broadcast_element(&x, at, y.rank);
             if (element && operation->unary)
                 element = operation->unary(math, element);
@@ -30,7 +30,7 @@ static bool apply_to_elements(dxi_math *math, const dx_shape *shape, const dxi_o
         }
     }
     y.rounded = math->rounded;
-    dxi_write_tensor(site, 0, &y);
+    dxi_write_contents(site, 0, &y);
     return true;
 }
 

@@ -3,9 +3,9 @@
 /* A size needs three guesses at most, but one that changes can upset another. */
 enum { MOST_GUESSES = 8 };
 
-dxi_loop dxi_new_loop(dx_site *site, const dxi_body *body)
+dxi_induction dxi_new_loop(dx_site *site, const dxi_body *body)
 {
-    dxi_loop loop = {site, body};
+    dxi_induction loop = {site, body};
     dx_expr *iteration = body && dx_site_ok(site) ? (dx_expr *)dx_fresh_symbol(site->ctx, "i", false) : NULL;
     if (!iteration)
         return loop;
@@ -16,7 +16,7 @@ dxi_loop dxi_new_loop(dx_site *site, const dxi_body *body)
     return loop;
 }
 
-bool dxi_varies_freely(const dxi_loop *loop, const dx_expr *formula)
+bool dxi_varies_freely(const dxi_induction *loop, const dx_expr *formula)
 {
     const dx_exprs symbols = dx_expr_symbols(loop->site->ctx, formula);
     for (size_t i = 0; i < symbols.count; i++)
@@ -25,7 +25,7 @@ bool dxi_varies_freely(const dxi_loop *loop, const dx_expr *formula)
     return false;
 }
 
-const dx_expr *dxi_at_iteration(const dxi_loop *loop, const dx_expr *formula, const dx_expr *iteration)
+const dx_expr *dxi_at_iteration(const dxi_induction *loop, const dx_expr *formula, const dx_expr *iteration)
 {
     dx_ctx *ctx = loop->site->ctx;
     if (!dxi_ok(ctx))
@@ -40,7 +40,7 @@ const dx_expr *dxi_at_iteration(const dxi_loop *loop, const dx_expr *formula, co
 static const dx_expr *next_guess(void *state, const dx_expr *guess, const dx_expr *result, bool is_size)
 {
     (void)is_size;
-    const dxi_loop *loop = state;
+    const dxi_induction *loop = state;
     dx_ctx *ctx = loop->site->ctx;
     const dx_expr *i = loop->iteration;
     if (dxi_varies_freely(loop, guess))
@@ -61,7 +61,7 @@ static const dx_expr *next_guess(void *state, const dx_expr *guess, const dx_exp
 }
 
 /* Returns whether all guesses held. */
-static bool improve_guesses(dxi_loop *loop, bool give_up)
+static bool improve_guesses(dxi_induction *loop, bool give_up)
 {
     dx_ctx *ctx = loop->site->ctx;
     bool held = true;
@@ -77,7 +77,7 @@ static bool improve_guesses(dxi_loop *loop, bool give_up)
     return held;
 }
 
-bool dxi_iterate(dxi_loop *loop)
+bool dxi_iterate(dxi_induction *loop)
 {
     dx_site *site = loop->site;
     const dx_expr *given = loop->limit ? dx_lt(site->ctx, loop->iteration, loop->limit) : NULL;
@@ -96,7 +96,7 @@ bool dxi_iterate(dxi_loop *loop)
     return dx_site_ok(site);
 }
 
-void dxi_require_of_iterations(const dxi_loop *loop, const dx_expr *starts, const dx_expr *trips)
+void dxi_require_of_iterations(const dxi_induction *loop, const dx_expr *starts, const dx_expr *trips)
 {
     dx_site *site = loop->site;
     dx_ctx *ctx = site->ctx;
@@ -119,7 +119,7 @@ void dxi_require_of_iterations(const dxi_loop *loop, const dx_expr *starts, cons
 }
 
 typedef struct moment {
-    const dxi_loop *loop;
+    const dxi_induction *loop;
     const dx_expr *iteration;
 } moment;
 
@@ -137,7 +137,7 @@ static const dx_expr *formula_at(void *state, const dx_expr *formula, bool is_si
     return first ? dxi_choose(ctx, at->loop->site, dx_eq(ctx, at->iteration, DXI_INT(0)), first, last) : NULL;
 }
 
-const dx_type *dxi_carried_after(const dxi_loop *loop, size_t carried, const dx_expr *trips)
+const dx_type *dxi_carried_after(const dxi_induction *loop, size_t carried, const dx_expr *trips)
 {
     return dxi_map_type_formulas(loop->site->ctx, loop->arguments[loop->first_carried_argument + carried],
                                  formula_at, &(moment){loop, trips});
@@ -156,7 +156,7 @@ static const dx_expr *keep_if_invariant(void *state, const dx_expr *formula, boo
     return is_partial && !dxi_holds(site, dx_ge(ctx, after->iteration, DXI_INT(1))) ? NULL : formula;
 }
 
-const dx_type *dxi_each_result(const dxi_loop *loop, size_t result, const dx_expr *trips)
+const dx_type *dxi_each_result(const dxi_induction *loop, size_t result, const dx_expr *trips)
 {
     return dxi_map_type_formulas(loop->site->ctx, loop->run.results[result], keep_if_invariant,
                                  &(moment){loop, trips});

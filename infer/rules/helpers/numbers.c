@@ -231,17 +231,17 @@ const dx_expr *dxi_round_to_zero(dxi_math *math, const dx_expr *a)
     return parts.denominator ? truncated_quotient(math, parts.numerator, parts.denominator) : a;
 }
 
-const dx_expr *dxi_plus(dxi_math *math, const dx_expr *a, const dx_expr *b)
+const dx_expr *dxi_math_add(dxi_math *math, const dx_expr *a, const dx_expr *b)
 {
     return a && b ? dxi_stored(math, dx_add(math->ctx, a, b)) : NULL;
 }
 
-const dx_expr *dxi_minus(dxi_math *math, const dx_expr *a, const dx_expr *b)
+const dx_expr *dxi_math_sub(dxi_math *math, const dx_expr *a, const dx_expr *b)
 {
     return a && b ? dxi_stored(math, dx_sub(math->ctx, a, b)) : NULL;
 }
 
-const dx_expr *dxi_times(dxi_math *math, const dx_expr *a, const dx_expr *b)
+const dx_expr *dxi_math_mul(dxi_math *math, const dx_expr *a, const dx_expr *b)
 {
     return a && b ? dxi_stored(math, dx_mul(math->ctx, a, b)) : NULL;
 }
@@ -251,7 +251,7 @@ static bool can_divide(dxi_math *math, const dx_expr *a, const dx_expr *b)
     return a && b && dxi_holds(math->site, dx_ne(math->ctx, b, dx_integer(math->ctx, 0)));
 }
 
-const dx_expr *dxi_quotient(dxi_math *math, const dx_expr *a, const dx_expr *b)
+const dx_expr *dxi_math_div(dxi_math *math, const dx_expr *a, const dx_expr *b)
 {
     if (!can_divide(math, a, b))
         return NULL;
@@ -259,12 +259,12 @@ const dx_expr *dxi_quotient(dxi_math *math, const dx_expr *a, const dx_expr *b)
     return dxi_stored(math, whole ? truncated_quotient(math, a, b) : dx_div(math->ctx, a, b));
 }
 
-const dx_expr *dxi_modulo(dxi_math *math, const dx_expr *a, const dx_expr *b)
+const dx_expr *dxi_math_mod(dxi_math *math, const dx_expr *a, const dx_expr *b)
 {
     return can_divide(math, a, b) ? dxi_stored(math, dx_mod(math->ctx, a, b)) : NULL;
 }
 
-const dx_expr *dxi_remainder(dxi_math *math, const dx_expr *a, const dx_expr *b)
+const dx_expr *dxi_math_fmod(dxi_math *math, const dx_expr *a, const dx_expr *b)
 {
     dx_ctx *ctx = math->ctx;
     if (!can_divide(math, a, b))
@@ -283,7 +283,7 @@ static bool is_end_of_range(dxi_math *math, const dx_expr *number, bool upper)
            dxi_is_constant(number, upper ? range.max : range.min);
 }
 
-const dx_expr *dxi_greatest(dxi_math *math, const dx_expr *a, const dx_expr *b)
+const dx_expr *dxi_math_max(dxi_math *math, const dx_expr *a, const dx_expr *b)
 {
     if (!a || !b)
         return NULL;
@@ -292,7 +292,7 @@ const dx_expr *dxi_greatest(dxi_math *math, const dx_expr *a, const dx_expr *b)
     return if_short(dx_max(math->ctx, a, b));
 }
 
-const dx_expr *dxi_least(dxi_math *math, const dx_expr *a, const dx_expr *b)
+const dx_expr *dxi_math_min(dxi_math *math, const dx_expr *a, const dx_expr *b)
 {
     if (!a || !b)
         return NULL;

@@ -38,8 +38,8 @@ dxi_unary dxi_to_bool;
 dxi_unary dxi_round_down, dxi_round_up, dxi_round_to_zero;
 
 /* The quotient of integers is rounded to zero. A divisor that may be 0 gives NULL. */
-dxi_binary dxi_plus, dxi_minus, dxi_times, dxi_quotient, dxi_greatest, dxi_least;
+dxi_binary dxi_math_add, dxi_math_sub, dxi_math_mul, dxi_math_div, dxi_math_max, dxi_math_min;
 /* With the sign of the divisor, and of the dividend. */
-dxi_binary dxi_modulo, dxi_remainder;
+dxi_binary dxi_math_mod, dxi_math_fmod;
 
 #endif

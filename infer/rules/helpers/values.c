@@ -18,7 +18,7 @@ bool dxi_has_values(dx_site *site, size_t input)
     return type && (type->contents.items || type->extremes.min || could_be_sizes(type));
 }
 
-static bool measure(dx_site *site, dx_exprs dims, dxi_tensor *tensor)
+static bool measure(dx_site *site, dx_exprs dims, dxi_contents *tensor)
 {
     size_t count = 0;
     if (!dx_site_ok(site) || !dims.items || !dxi_count_if_trackable(dxi_site_ctx(site), dims, &count))
@@ -33,7 +33,7 @@ static bool measure(dx_site *site, dx_exprs dims, dxi_tensor *tensor)
     return tensor->elements != NULL;
 }
 
-bool dxi_read_tensor(dx_site *site, size_t input, dxi_tensor *tensor)
+bool dxi_read_contents(dx_site *site, size_t input, dxi_contents *tensor)
 {
     const dx_type *type = dx_input_type(site, input);
     if (!type)
@@ -49,7 +49,7 @@ bool dxi_read_tensor(dx_site *site, size_t input, dxi_tensor *tensor)
     return true;
 }
 
-bool dxi_new_tensor(dx_site *site, const dx_shape *shape, dxi_tensor *tensor)
+bool dxi_new_contents(dx_site *site, const dx_shape *shape, dxi_contents *tensor)
 {
     const dx_expr *dims[DX_MAX_RANK];
     for (size_t axis = 0; axis < shape->rank; axis++) {
@@ -60,7 +60,7 @@ bool dxi_new_tensor(dx_site *site, const dx_shape *shape, dxi_tensor *tensor)
     return measure(site, (dx_exprs){dims, shape->rank}, tensor);
 }
 
-void dxi_write_tensor(dx_site *site, size_t output, const dxi_tensor *tensor)
+void dxi_write_contents(dx_site *site, size_t output, const dxi_contents *tensor)
 {
     for (size_t i = 0; i < tensor->count; i++)
         if (!tensor->elements[i])
@@ -70,7 +70,7 @@ void dxi_write_tensor(dx_site *site, size_t output, const dxi_tensor *tensor)
         dxi_set_output_rounded(site, output);
 }
 
-void dxi_locate(const dxi_tensor *tensor, size_t offset, int64_t *at)
+void dxi_unravel_offset(const dxi_contents *tensor, size_t offset, int64_t *at)
 {
     for (size_t axis = tensor->rank; axis-- > 0;) {
         at[axis] = (int64_t)offset % tensor->dims[axis];
@@ -78,7 +78,7 @@ void dxi_locate(const dxi_tensor *tensor, size_t offset, int64_t *at)
     }
 }
 
-const dx_expr **dxi_slot(const dxi_tensor *tensor, const int64_t *at)
+const dx_expr **dxi_element_slot(const dxi_contents *tensor, const int64_t *at)
 {
     size_t offset = 0;
     for (size_t axis = 0; axis < tensor->rank; axis++) {
@@ -89,13 +89,13 @@ const dx_expr **dxi_slot(const dxi_tensor *tensor, const int64_t *at)
     return &tensor->elements[offset];
 }
 
-const dx_expr *dxi_element(const dxi_tensor *tensor, const int64_t *at)
+const dx_expr *dxi_element(const dxi_contents *tensor, const int64_t *at)
 {
-    const dx_expr **slot = dxi_slot(tensor, at);
+    const dx_expr **slot = dxi_element_slot(tensor, at);
     return slot ? *slot : NULL;
 }
 
-const dx_expr *dxi_broadcast_element(const dxi_tensor *tensor, const int64_t *at, size_t rank)
+const dx_expr *dxi_broadcast_element(const dxi_contents *tensor, const int64_t *at, size_t rank)
 {
     if (tensor->count == 1)
         return tensor->elements[0];
@@ -121,12 +121,12 @@ void dxi_straight_walks(dxi_walk *walks, size_t rank)
 
 bool dxi_move_elements(dx_site *site, size_t output, const dx_shape *shape, const dxi_walk *walks)
 {
-    dxi_tensor x, y;
-    if (!dxi_read_tensor(site, 0, &x) || !dxi_new_tensor(site, shape, &y))
+    dxi_contents x, y;
+    if (!dxi_read_contents(site, 0, &x) || !dxi_new_contents(site, shape, &y))
         return false;
     for (size_t i = 0; i < y.count && x.count > 0; i++) {
         int64_t at[DX_MAX_RANK], from[DX_MAX_RANK] = {0};
-        dxi_locate(&y, i, at);
+        dxi_unravel_offset(&y, i, at);
         for (size_t axis = 0; axis < y.rank; axis++) {
             const dxi_walk walk = walks[axis];
             if (walk.source < x.rank)
@@ -135,7 +135,7 @@ bool dxi_move_elements(dx_site *site, size_t output, const dx_shape *shape, cons
         y.elements[i] = dxi_element(&x, from);
     }
     y.rounded = x.rounded;
-    dxi_write_tensor(site, output, &y);
+    dxi_write_contents(site, output, &y);
     return true;
 }
 
@@ -161,11 +161,11 @@ const dx_expr *dxi_uniform_value(dx_site *site, size_t input)
 
 void dxi_pass_in_order(dx_site *site, const dx_shape *shape)
 {
-    dxi_tensor x, y;
+    dxi_contents x, y;
     if (!dxi_has_values(site, 0))
         return;
-    if (dxi_read_tensor(site, 0, &x) && dxi_new_tensor(site, shape, &y) && x.count == y.count)
-        dxi_write_tensor(site, 0, &x);
+    if (dxi_read_contents(site, 0, &x) && dxi_new_contents(site, shape, &y) && x.count == y.count)
+        dxi_write_contents(site, 0, &x);
     else
         dxi_set_output_extremes(site, 0, dxi_input_extremes(site, 0));
 }
@@ -200,11 +200,11 @@ void dxi_set_progression(dx_site *site, const dx_shape *shape, dxi_progression p
 {
     dx_ctx *ctx = dxi_site_ctx(site);
     const dx_expr *first = progression.first, *step = progression.step;
-    dxi_tensor y;
-    if (dxi_new_tensor(site, shape, &y)) {
+    dxi_contents y;
+    if (dxi_new_contents(site, shape, &y)) {
         for (size_t i = 0; i < y.count; i++)
             y.elements[i] = dx_add(ctx, first, dx_mul(ctx, DXI_INT(i), step));
-        dxi_write_tensor(site, 0, &y);
+        dxi_write_contents(site, 0, &y);
         return;
     }
     const dx_expr *last = dx_add(ctx, first, dx_mul(ctx, dx_sub(ctx, count, DXI_INT(1)), step));

@@ -5,35 +5,35 @@
 #include "infer/rules/helpers/common.h"
 
 /* A small tensor of constant shape. It lasts until the rule returns. */
-typedef struct dxi_tensor {
+typedef struct dxi_contents {
     size_t rank, count;
     int64_t dims[DX_MAX_RANK];
     const dx_expr **elements; /* In row-major order, and the rule's to change. */
     bool rounded;             /* As for dx_type. */
-} dxi_tensor;
+} dxi_contents;
 
 /* Returns whether the input has elements or extremes that are tracked, or could stand for sizes. */
 bool dxi_has_values(dx_site *site, size_t input);
 
 /* Reads an input, and returns whether its elements are tracked. The few integers of a tensor that
  * could stand for sizes always are, as fresh symbols if need be. */
-bool dxi_read_tensor(dx_site *site, size_t input, dxi_tensor *tensor);
+bool dxi_read_contents(dx_site *site, size_t input, dxi_contents *tensor);
 
 /* Makes a tensor of NULLs, and returns whether the shape is constant and small enough. */
-bool dxi_new_tensor(dx_site *site, const dx_shape *shape, dxi_tensor *tensor);
+bool dxi_new_contents(dx_site *site, const dx_shape *shape, dxi_contents *tensor);
 
 /* Sets an output's contents, unless an element is NULL. */
-void dxi_write_tensor(dx_site *site, size_t output, const dxi_tensor *tensor);
+void dxi_write_contents(dx_site *site, size_t output, const dxi_contents *tensor);
 
 /* Fills `at` with the position of the element at that offset. */
-void dxi_locate(const dxi_tensor *tensor, size_t offset, int64_t *at);
+void dxi_unravel_offset(const dxi_contents *tensor, size_t offset, int64_t *at);
 
 /* Return the place of the element at a position, and the element. NULL outside the tensor. */
-const dx_expr **dxi_slot(const dxi_tensor *tensor, const int64_t *at);
-const dx_expr *dxi_element(const dxi_tensor *tensor, const int64_t *at);
+const dx_expr **dxi_element_slot(const dxi_contents *tensor, const int64_t *at);
+const dx_expr *dxi_element(const dxi_contents *tensor, const int64_t *at);
 
 /* Returns the element that broadcasts to a position of a tensor of that rank. */
-const dx_expr *dxi_broadcast_element(const dxi_tensor *tensor, const int64_t *at, size_t rank);
+const dx_expr *dxi_broadcast_element(const dxi_contents *tensor, const int64_t *at, size_t rank);
 
 /* Returns a constant index counted from the front of an axis, or -1 if it is none or out of range. */
 int64_t dxi_position(const dx_expr *index, int64_t size);
