@@ -1,4 +1,4 @@
-/* Bump allocation, and lists that grow in it. Failure is dxi_fail(), then NULL or false. */
+/* Bump allocation, and lists that grow in it. Failure is dx_ctx_fail(), then NULL or false. */
 #ifndef DXI_ARENA_H
 #define DXI_ARENA_H
 

@@ -1,4 +1,4 @@
-#include "dimexpr/context_internal.h"
+#include "dimexpr/guard.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -133,10 +133,10 @@ dx_status dx_ctx_set_limit(dx_ctx *ctx, dx_limit limit, size_t value)
     if (!dxi_ok(ctx))
         return dx_ctx_status(ctx);
     if (!dx_limit_name(limit))
-        return dxi_fail(ctx, DX_ERR_ARGUMENT, "there is no limit number %d", (int)limit);
+        return dx_ctx_fail(ctx, DX_ERR_ARGUMENT, "there is no limit number %d", (int)limit);
     if (value > limit_table[limit].ceiling)
-        return dxi_fail(ctx, DX_ERR_ARGUMENT, "the %s limit can be at most %zu", limit_table[limit].name,
-                        limit_table[limit].ceiling);
+        return dx_ctx_fail(ctx, DX_ERR_ARGUMENT, "the %s limit can be at most %zu", limit_table[limit].name,
+                           limit_table[limit].ceiling);
     ctx->limits[limit] = value;
     return DX_OK;
 }
@@ -158,44 +158,21 @@ DX_PRINTF(3, 0) static void record(dx_ctx *ctx, dx_status status, const char *fo
 
 dx_status dx_ctx_fail(dx_ctx *ctx, dx_status status, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    if (status != DX_OK)
-        record(ctx, status, format, arguments);
-    va_end(arguments);
-    return dx_ctx_status(ctx);
-}
-
-dx_status dxi_fail(dx_ctx *ctx, dx_status status, const char *format, ...)
-{
+    if (!ctx || status == DX_OK)
+        return dx_ctx_status(ctx);
     va_list arguments;
     va_start(arguments, format);
     record(ctx, status, format, arguments);
     va_end(arguments);
-    if (ctx && ctx->guard)
+    if (ctx->guard)
         longjmp(ctx->guard->jump, 1);
-    return dx_ctx_status(ctx);
-}
-
-void dxi_raise(dx_ctx *ctx, dx_status status, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    record(ctx, status, format, arguments);
-    va_end(arguments);
-    longjmp(ctx->guard->jump, 1);
+    return ctx->status;
 }
 
 dx_status dxi_fail_limit(dx_ctx *ctx, dx_limit limit, const char *what)
 {
-    return dxi_fail(ctx, DX_ERR_LIMIT, "%s is past the %s limit of %zu", what, dx_limit_name(limit),
-                    dx_ctx_limit(ctx, limit));
-}
-
-void dxi_raise_limit(dx_ctx *ctx, dx_limit limit, const char *what)
-{
-    dxi_fail_limit(ctx, limit, what);
-    __builtin_unreachable();
+    return dx_ctx_fail(ctx, DX_ERR_LIMIT, "%s is past the %s limit of %zu", what, dx_limit_name(limit),
+                       dx_ctx_limit(ctx, limit));
 }
 
 bool dxi_forgive(dx_ctx *ctx, dx_status status)
@@ -241,7 +218,7 @@ void *dxi_resize(dx_ctx *ctx, void *block, size_t old_size, size_t new_size)
     }
     void *resized = ctx->allocator(ctx->payload, block, new_size ? new_size : 1);
     if (!resized) {
-        dxi_fail(ctx, DX_ERR_NOMEM, "out of memory");
+        dx_ctx_fail(ctx, DX_ERR_NOMEM, "out of memory");
         return NULL;
     }
     ctx->bytes_held = others + new_size;

@@ -48,7 +48,8 @@ const dx_expr *dx_signed_symbol(dx_ctx *ctx, const char *name)
 const dx_expr *dx_fresh_symbol(dx_ctx *ctx, const char *prefix, bool may_be_negative)
 {
     const dx_expr *symbol = NULL;
-    DXI_GUARDED(ctx, prefix, symbol = dxi_fresh_symbol(ctx, prefix, may_be_negative));
+    const unsigned flags = DXI_GENERATED | (may_be_negative ? DXI_ANY_SIGN : 0);
+    DXI_GUARDED(ctx, prefix, symbol = dxi_fresh_symbol(ctx, prefix, flags));
     return symbol;
 }
 

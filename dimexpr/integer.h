@@ -4,23 +4,12 @@
 #define DXI_INTEGER_H
 
 #include "dimexpr/buffer.h"
-#include "dimexpr/context_internal.h"
-
-/* `big` is NULL exactly when the value fits in `small`, so a value has one form. Otherwise `small`
- * is INT64_MIN or INT64_MAX, which keeps its sign. */
-typedef struct dxi_int {
-    int64_t small;
-    mpz_srcptr big;
-} dxi_int;
+#include "dimexpr/expr_internal.h"
+#include "dimexpr/guard.h"
 
 static inline dxi_int dxi_small(int64_t value)
 {
     return (dxi_int){value, NULL};
-}
-
-static inline bool dxi_int_is(dxi_int a, int64_t value)
-{
-    return !a.big && a.small == value;
 }
 
 static inline int dxi_int_sign(dxi_int a)

@@ -117,14 +117,14 @@ const dx_expr *dxi_signed_symbol(dx_ctx *ctx, const char *name, size_t length)
     return found ? found : new_symbol(ctx, name, length, DXI_ANY_SIGN);
 }
 
-const dx_expr *dxi_fresh_symbol(dx_ctx *ctx, const char *prefix, bool may_be_negative)
+const dx_expr *dxi_fresh_symbol(dx_ctx *ctx, const char *prefix, unsigned flags)
 {
     dxi_buffer name = {.arena = &ctx->scratch};
     do {
         name.length = 0;
         dxi_append_format(&name, "%s%zu", prefix, ctx->fresh_symbols++);
     } while (find_symbol(ctx, name.text, name.length));
-    return new_symbol(ctx, name.text, name.length, DXI_GENERATED | (may_be_negative ? DXI_ANY_SIGN : 0));
+    return new_symbol(ctx, name.text, name.length, flags);
 }
 
 static bool may_be_zero(const dx_expr *divisor)

@@ -1,44 +1,8 @@
-/* The inside of an expression, and the constructors that the algebra uses under a guard. */
+/* The constructors of expressions that the algebra uses. Only under a guard. */
 #ifndef DXI_NODE_H
 #define DXI_NODE_H
 
 #include "dimexpr/integer.h"
-
-enum {
-    DXI_RATIONAL = 1,  /* A number that need not be whole. */
-    DXI_PARTIAL = 2,   /* May be undefined somewhere. */
-    DXI_SYMBOLIC = 4,  /* Holds a symbol. */
-    DXI_ANY_SIGN = 8,  /* A symbol that may be negative. */
-    DXI_GENERATED = 16 /* Holds a symbol from dx_fresh_symbol(). */
-};
-
-/* What is worked out once for a node. A NULL field is not yet known. */
-typedef struct dxi_memo {
-    const char *text;
-    const dx_exprs *symbols;
-    const dx_expr *normal; /* These three belong to simplify/. */
-    const dx_expr *spelling;
-    const struct dx_range *range;
-} dxi_memo;
-
-struct dx_expr {
-    dx_kind kind;
-    uint16_t flags;
-    uint16_t depth;
-    uint32_t id;   /* Counts up from 0 in the order of creation. */
-    uint32_t size; /* Nodes when written out as a tree, saturating. A big integer counts its digits. */
-    uint64_t hash;
-    uint64_t symbol_mask; /* Each symbol has one of the bits: disjoint masks share no symbol. */
-    union {
-        dxi_int integer;
-        const char *name;
-    };
-    dxi_memo memo;
-    size_t count;
-    const dx_expr *operands[];
-};
-
-typedef DXI_LIST(const dx_expr *) dxi_expr_list;
 
 /* Appends to a list in the scratch arena. */
 static inline void dxi_push(dx_ctx *ctx, dxi_expr_list *list, const dx_expr *item)
@@ -50,22 +14,6 @@ static inline void dxi_push(dx_ctx *ctx, dxi_expr_list *list, const dx_expr *ite
 static inline dxi_memo *dxi_memo_of(const dx_expr *expr)
 {
     return (dxi_memo *)&expr->memo;
-}
-
-static inline bool dxi_is_integer(const dx_expr *expr, int64_t value)
-{
-    return expr->kind == DX_INTEGER && dxi_int_is(expr->integer, value);
-}
-
-static inline bool dxi_is_comparison(dx_kind kind)
-{
-    return kind >= DX_EQ && kind <= DX_GE;
-}
-
-/* Returns the operands if `*slot` is of that kind, else `*slot` alone. */
-static inline dx_exprs dxi_parts(const dx_expr *const *slot, dx_kind kind)
-{
-    return (*slot)->kind == kind ? (dx_exprs){(*slot)->operands, (*slot)->count} : (dx_exprs){slot, 1};
 }
 
 /* Add, Mul, Max, Min, Broadcast, And and Or. */
@@ -88,7 +36,8 @@ const dx_expr *dxi_constant(dx_ctx *ctx, int64_t value);
 const dx_expr *dxi_boolean(dx_ctx *ctx, bool value);
 const dx_expr *dxi_symbol(dx_ctx *ctx, const char *name, size_t length);
 const dx_expr *dxi_signed_symbol(dx_ctx *ctx, const char *name, size_t length);
-const dx_expr *dxi_fresh_symbol(dx_ctx *ctx, const char *prefix, bool may_be_negative);
+/* `flags` may hold DXI_GENERATED and DXI_ANY_SIGN. */
+const dx_expr *dxi_fresh_symbol(dx_ctx *ctx, const char *prefix, unsigned flags);
 
 /* Interns a node as it is given, unchecked. A list kind over one operand is that operand. */
 const dx_expr *dxi_node(dx_ctx *ctx, dx_kind kind, const dx_expr *const *operands, size_t count);
@@ -103,8 +52,7 @@ const dx_expr *dxi_checked_node(dx_ctx *ctx, dx_kind kind, const dx_expr *const 
 /* Returns the opposite condition, with comparisons flipped and nothing simplified. */
 const dx_expr *dxi_opposite(dx_ctx *ctx, const dx_expr *condition);
 
-/* A total order that depends on structure alone. */
-int dxi_order(const dx_expr *a, const dx_expr *b);
+/* Sorts by dxi_order(). */
 void dxi_sort(const dx_expr **items, size_t count);
 /* Sorts, drops repeats and returns the new count. */
 size_t dxi_sort_distinct(const dx_expr **items, size_t count);

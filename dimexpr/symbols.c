@@ -2,6 +2,13 @@
 
 #include "dimexpr/node.h"
 
+const dx_expr *dxi_new_variable(dx_ctx *ctx, const char *prefix)
+{
+    const dx_expr *symbol = NULL;
+    DXI_GUARDED(ctx, prefix, symbol = dxi_fresh_symbol(ctx, prefix, 0));
+    return symbol;
+}
+
 bool dxi_has_symbol(dx_ctx *ctx, const dx_expr *formula, const dx_expr *symbol)
 {
     bool found = false;

@@ -1,10 +1,13 @@
-/* Questions on the symbols of a formula. These need no guard. After a failure a formula has no symbols. */
+/* Symbols, for the layers that have no guard. After a failure a formula has no symbols. */
 #ifndef DXI_SYMBOLS_H
 #define DXI_SYMBOLS_H
 
 #include "dimexpr/map.h"
 
 #include <dimexpr/expr.h>
+
+/* As dx_fresh_symbol() of a size, but without DXI_GENERATED: it is treated as one of the user's own. */
+const dx_expr *dxi_new_variable(dx_ctx *ctx, const char *prefix);
 
 bool dxi_has_symbol(dx_ctx *ctx, const dx_expr *formula, const dx_expr *symbol);
 

@@ -1,6 +1,6 @@
 /* Reads the bytes as a model, reports on it and annotates it. The annotated model must read back with
  * the same answers, and annotating that one must change nothing. */
-#include "dimexpr/node.h"
+#include "dimexpr/expr_internal.h"
 #include "formats/onnx/fields.h"
 #include "formats/onnx/wire.h"
 #include "fuzz/verdict.h"

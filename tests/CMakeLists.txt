@@ -8,6 +8,8 @@ endif()
 file(GLOB support CONFIGURE_DEPENDS support/*.c)
 add_library(test_support STATIC ${support})
 target_include_directories(test_support PUBLIC ${PROJECT_SOURCE_DIR})
+# This oracle reaches into the algebra.
+set_source_files_properties(support/formula_oracle.c PROPERTIES COMPILE_DEFINITIONS DXI_MAY_UNWIND)
 target_link_libraries(test_support PUBLIC dimexpr::dimexpr_static m)
 
 if(DIMEXPR_KERNELS)

@@ -1,5 +1,5 @@
 /* Writes a model back with inferred types. Each message that changes keeps the fields that do not. */
-#include "dimexpr/node.h"
+#include "dimexpr/expr_internal.h"
 #include "formats/onnx/fields.h"
 #include "formats/onnx/model.h"
 #include "infer/graph/graph_internal.h"
@@ -245,7 +245,7 @@ static void send(const annotator *a, dxi_span piece, dx_onnx_sink *sink, void *p
     for (size_t done = 0, size = 0; done < piece.size && dxi_ok(a->ctx); done += size) {
         size = piece.size - done < COPY_CHUNK ? piece.size - done : COPY_CHUNK;
         if (!sink(payload, piece.bytes + done, size))
-            dxi_fail(a->ctx, DX_ERR_IO, "the annotated model could not be written");
+            dx_ctx_fail(a->ctx, DX_ERR_IO, "the annotated model could not be written");
         if (in_file)
             dxi_release_pages(a->model, piece.bytes + done + size);
     }
@@ -260,7 +260,7 @@ static void send_model(annotator *a, dx_onnx_sink *sink, void *payload)
     dxi_buffer header = {.arena = &a->scratch};
     put_header(&header, MODEL_GRAPH, PB_WT_STRING, size);
     if (file.size <= LARGEST_MODEL && file.size - old.size + header.length + size > LARGEST_MODEL)
-        dxi_fail(a->ctx, DX_ERR_FORMAT, "with its shapes, the model would pass protobuf's limit of 2 GiB");
+        dx_ctx_fail(a->ctx, DX_ERR_FORMAT, "with its shapes, the model would pass protobuf's limit of 2 GiB");
     send(a, (dxi_span){file.bytes, before}, sink, payload);
     send(a, span_of(&header), sink, payload);
     for (size_t i = 0; i < a->pieces.count; i++)

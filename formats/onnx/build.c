@@ -166,8 +166,8 @@ static void inline_call(builder *b, dx_node *added, const call *this_call, const
     dxi_function *function = node->op->function;
     /* Linking finds recursion, except through a graph that is passed as an attribute. */
     if (function->building)
-        dxi_fail(b->ctx, DX_ERR_FORMAT, "function %s is called from within itself",
-                 dxi_quoted(b->ctx, node->op->rule));
+        dx_ctx_fail(b->ctx, DX_ERR_FORMAT, "function %s is called from within itself",
+                    dxi_quoted(b->ctx, node->op->rule));
     const dx_value **results = DXI_NEW(&b->scratch, const dx_value *, node->output_count);
     if (!dxi_ok(b->ctx) || dxi_node_enter_call(added) != DX_OK)
         return;
@@ -301,9 +301,9 @@ dx_status dx_onnx_set_input(dx_onnx *model, const char *name, const dx_type *typ
     }
     const dx_type *declared = dxi_input_as_declared(model, input);
     if (type->kind != DX_TYPE_TENSOR || dx_type_kind_of(declared) > DX_TYPE_TENSOR)
-        return dxi_fail(ctx, DX_ERR_ARGUMENT,
-                        "only a tensor can be given a new type, and %s would not be one",
-                        dxi_quoted(ctx, name));
+        return dx_ctx_fail(ctx, DX_ERR_ARGUMENT,
+                           "only a tensor can be given a new type, and %s would not be one",
+                           dxi_quoted(ctx, name));
     dx_type draft = *type;
     draft.dtype = type->dtype != DX_DTYPE_UNKNOWN ? type->dtype : dx_type_dtype(declared);
     draft.dims = type->dims.items ? type->dims : dx_type_dims(declared);

@@ -2,7 +2,7 @@
 #include "formats/onnx/fields.h"
 #include "formats/onnx/model.h"
 
-#include "dimexpr/node.h"
+#include "dimexpr/expr_internal.h"
 #include "dimexpr/parse.h"
 
 #include <string.h>
@@ -78,7 +78,7 @@ static const dx_type *read_container(const type_reader *r, uint32_t kind, dxi_sp
     type_reader inner = *r;
     inner.input = kind == TYPE_OPTIONAL ? r->input : NULL;
     if (++inner.depth > DEEPEST_TYPE) {
-        dxi_fail(ctx, DX_ERR_FORMAT, "a declared type is nested more than %d deep", DEEPEST_TYPE);
+        dx_ctx_fail(ctx, DX_ERR_FORMAT, "a declared type is nested more than %d deep", DEEPEST_TYPE);
         return NULL;
     }
     const dx_type *element =
@@ -172,8 +172,8 @@ static const dx_expr *read_input_dim(const type_reader *r, const dxi_name *name,
 {
     const dx_expr *size = name ? meaning_of(r->model, name) : r->input ? name_dim(r, axis) : NULL;
     if (dx_expr_name(size) && strlen(dx_expr_name(size)) > LONGEST_SIZE_NAME)
-        dxi_fail(r->model->ctx, DX_ERR_FORMAT, "the name of the size %s is longer than %d bytes",
-                 dxi_quoted(r->model->ctx, dx_expr_name(size)), LONGEST_SIZE_NAME);
+        dx_ctx_fail(r->model->ctx, DX_ERR_FORMAT, "the name of the size %s is longer than %d bytes",
+                    dxi_quoted(r->model->ctx, dx_expr_name(size)), LONGEST_SIZE_NAME);
     return size;
 }
 

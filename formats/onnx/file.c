@@ -49,7 +49,7 @@ static void fail_not_onnx(dx_ctx *ctx, dxi_span file)
         cause = "the file is not an ONNX model but a Git LFS pointer to one; run `git lfs pull`";
     else if (starts_with(file, "PK\3\4"))
         cause = "the file is not an ONNX model but a zip archive, such as a PyTorch checkpoint";
-    dxi_fail(ctx, DX_ERR_FORMAT, "%s", cause);
+    dx_ctx_fail(ctx, DX_ERR_FORMAT, "%s", cause);
 }
 
 /* Walks the top level alone. Writers put the IR version first, which tells a model that is cut off
@@ -64,7 +64,7 @@ static void find_graph(dx_onnx *model)
             model->ir_version = (int64_t)field.integer;
         } else if (field.number == MODEL_GRAPH && field.payload.bytes) {
             if (model->graph_bytes.bytes)
-                dxi_fail(ctx, DX_ERR_FORMAT, "the file holds more than one model");
+                dx_ctx_fail(ctx, DX_ERR_FORMAT, "the file holds more than one model");
             model->graph_field = field.whole;
             model->graph_bytes = field.payload;
         }
@@ -74,18 +74,19 @@ static void find_graph(dx_onnx *model)
     if (model->file.bytes[0] != MODEL_IR_VERSION << 3)
         fail_not_onnx(ctx, model->file);
     else if (fault == DXI_FIELD_CUT_OFF)
-        dxi_fail(ctx, DX_ERR_FORMAT, "the model is cut off: it ends after %zu bytes, in the middle of %s",
-                 model->file.size, field.number == MODEL_GRAPH ? "its graph" : "a field");
+        dx_ctx_fail(ctx, DX_ERR_FORMAT, "the model is cut off: it ends after %zu bytes, in the middle of %s",
+                    model->file.size, field.number == MODEL_GRAPH ? "its graph" : "a field");
     else if (fault == DXI_FIELD_MALFORMED)
-        dxi_fail(ctx, DX_ERR_FORMAT, "the file is damaged, or not an ONNX model: it is not valid protobuf");
+        dx_ctx_fail(ctx, DX_ERR_FORMAT,
+                    "the file is damaged, or not an ONNX model: it is not valid protobuf");
     else
-        dxi_fail(ctx, DX_ERR_FORMAT, "the file holds no graph: it is cut off, or not an ONNX model");
+        dx_ctx_fail(ctx, DX_ERR_FORMAT, "the file holds no graph: it is cut off, or not an ONNX model");
 }
 
 static dx_onnx *load(dx_ctx *ctx, dxi_span file, const char *path)
 {
     if (file.size == 0) {
-        dxi_fail(ctx, DX_ERR_FORMAT, "the file is empty");
+        dx_ctx_fail(ctx, DX_ERR_FORMAT, "the file is empty");
         return NULL;
     }
     dxi_arena *arena = &ctx->arena;
@@ -122,7 +123,7 @@ void dxi_fail_io(dx_ctx *ctx, const char *doing, int error)
 {
     char reason[128] = "";
     strerror_r(error, reason, sizeof reason);
-    dxi_fail(ctx, DX_ERR_IO, "cannot %s the file: %s", doing, reason);
+    dx_ctx_fail(ctx, DX_ERR_IO, "cannot %s the file: %s", doing, reason);
 }
 
 static dxi_span map_file(dx_ctx *ctx, int descriptor)
@@ -131,8 +132,8 @@ static dxi_span map_file(dx_ctx *ctx, int descriptor)
     if (fstat(descriptor, &status) != 0)
         dxi_fail_io(ctx, "read", errno);
     else if (!S_ISREG(status.st_mode))
-        dxi_fail(ctx, DX_ERR_IO, "it is a %s, not a file",
-                 S_ISDIR(status.st_mode) ? "folder" : "pipe or device");
+        dx_ctx_fail(ctx, DX_ERR_IO, "it is a %s, not a file",
+                    S_ISDIR(status.st_mode) ? "folder" : "pipe or device");
     mapping *file = dxi_ok(ctx) && status.st_size > 0 ? DXI_NEW(&ctx->arena, mapping, 1) : NULL;
     if (!file)
         return (dxi_span){0};

@@ -23,8 +23,8 @@ static void define(linker *l, dxi_onnx_graph *scope, dxi_definition *definition)
         return;
     if (name->definition && name->definition->scope == scope && dxi_ok(l->ctx)) {
         const dxi_onnx_node *node = definition->producer;
-        dxi_fail(l->ctx, DX_ERR_FORMAT, "%s is defined twice%s%s", dxi_quoted(l->ctx, name->text),
-                 node ? ", the second time by " : "", node ? dxi_describe_node(l->ctx, node) : "");
+        dx_ctx_fail(l->ctx, DX_ERR_FORMAT, "%s is defined twice%s%s", dxi_quoted(l->ctx, name->text),
+                    node ? ", the second time by " : "", node ? dxi_describe_node(l->ctx, node) : "");
     }
     definition->scope = scope;
     definition->shadowed = name->definition;
@@ -77,10 +77,10 @@ static void resolve(linker *l, const dxi_onnx_graph *scope, const dxi_onnx_node 
     dxi_definition *definition = name->definition;
     use->definition = definition;
     if (!definition && !user) {
-        dxi_fail(l->ctx, DX_ERR_FORMAT, "nothing defines the output %s", dxi_quoted(l->ctx, name->text));
+        dx_ctx_fail(l->ctx, DX_ERR_FORMAT, "nothing defines the output %s", dxi_quoted(l->ctx, name->text));
     } else if (!definition && name->length > 0) {
-        dxi_fail(l->ctx, DX_ERR_FORMAT, "%s reads %s, which nothing defines", dxi_describe_node(l->ctx, user),
-                 dxi_quoted(l->ctx, name->text));
+        dx_ctx_fail(l->ctx, DX_ERR_FORMAT, "%s reads %s, which nothing defines",
+                    dxi_describe_node(l->ctx, user), dxi_quoted(l->ctx, name->text));
     } else if (definition && definition->producer && definition->scope != scope) {
         dxi_onnx_node *holder = definition->scope->linking;
         dxi_capture capture = {definition, holder->captures};
@@ -128,8 +128,8 @@ static void sort_nodes(linker *l, dxi_onnx_graph *scope)
         dxi_onnx_node *next = unsorted[i];
         do {
             if (next && next->visit == DXI_VISITING) {
-                dxi_fail(l->ctx, DX_ERR_FORMAT, "the graph has a cycle: %s depends on its own output",
-                         dxi_describe_node(l->ctx, next));
+                dx_ctx_fail(l->ctx, DX_ERR_FORMAT, "the graph has a cycle: %s depends on its own output",
+                            dxi_describe_node(l->ctx, next));
             } else if (next && next->visit == DXI_UNVISITED) {
                 next->visit = DXI_VISITING;
                 (void)DXI_PUSH(&l->scratch, path, (search_step){.node = next});
@@ -154,8 +154,8 @@ static int64_t version_of(linker *l, const dxi_onnx_node *node)
     if (opset)
         return opset->version;
     if (domain->length == 0 && l->model->ir_version >= FIRST_IR_WITH_OPSETS)
-        dxi_fail(l->ctx, DX_ERR_FORMAT,
-                 "the model does not say which opset of ONNX it uses, so it may be cut off");
+        dx_ctx_fail(l->ctx, DX_ERR_FORMAT,
+                    "the model does not say which opset of ONNX it uses, so it may be cut off");
     return 1;
 }
 
@@ -216,8 +216,8 @@ static size_t saturating_sum(size_t a, size_t b)
 static size_t weigh_function(linker *l, dxi_function *function, size_t depth)
 {
     if (function->visit == DXI_VISITING) {
-        dxi_fail(l->ctx, DX_ERR_FORMAT, "function %s is recursive, which ONNX does not allow",
-                 dxi_quoted(l->ctx, function->op->rule));
+        dx_ctx_fail(l->ctx, DX_ERR_FORMAT, "function %s is recursive, which ONNX does not allow",
+                    dxi_quoted(l->ctx, function->op->rule));
     } else if (function->visit == DXI_UNVISITED) {
         function->visit = DXI_VISITING;
         function->inlined_weight =

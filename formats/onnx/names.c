@@ -21,7 +21,7 @@ dxi_name *dxi_intern_name(dx_onnx *model, dxi_span text)
     if (name)
         return name;
     if (text.size >= UINT32_MAX || memchr(text.bytes, 0, text.size)) {
-        dxi_fail(model->ctx, DX_ERR_FORMAT, "the model is damaged: a name in it is not text");
+        dx_ctx_fail(model->ctx, DX_ERR_FORMAT, "the model is damaged: a name in it is not text");
         return NULL;
     }
     name = dxi_alloc(&model->ctx->arena, 1, offsetof(dxi_name, text) + text.size + 1);

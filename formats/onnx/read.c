@@ -154,7 +154,7 @@ static dxi_onnx_attributes take_attributes(reader *r, size_t base)
 {
     size_t count = r->attributes.count - base;
     if (count > MOST_ATTRIBUTES)
-        dxi_fail(r->ctx, DX_ERR_FORMAT, "a node or function has more than %d attributes", MOST_ATTRIBUTES);
+        dx_ctx_fail(r->ctx, DX_ERR_FORMAT, "a node or function has more than %d attributes", MOST_ATTRIBUTES);
     return (dxi_onnx_attributes){TAKE_SINCE(r, r->attributes, base), count};
 }
 
@@ -186,8 +186,8 @@ static void read_node(reader *r, dxi_span message, dxi_onnx_graph *scope)
     node->outputs = TAKE_SINCE(r, r->outputs, outputs);
     node->attributes = take_attributes(r, attributes);
     if (dxi_ok(r->ctx) && texts[NODE_OP].size == 0)
-        dxi_fail(r->ctx, DX_ERR_FORMAT, "the model is damaged: node %s has no operator",
-                 dxi_quoted(r->ctx, node->name));
+        dx_ctx_fail(r->ctx, DX_ERR_FORMAT, "the model is damaged: node %s has no operator",
+                    dxi_quoted(r->ctx, node->name));
     (void)DXI_PUSH(r->arena, scope->nodes, node);
 }
 
@@ -250,7 +250,7 @@ static void read_opset(reader *r, dxi_span message, dxi_opsets *opsets)
 static void define_function(reader *r, dxi_function *function, dxi_onnx_op *op)
 {
     if (op->function)
-        dxi_fail(r->ctx, DX_ERR_FORMAT, "function %s is defined twice", dxi_quoted(r->ctx, op->rule));
+        dx_ctx_fail(r->ctx, DX_ERR_FORMAT, "function %s is defined twice", dxi_quoted(r->ctx, op->rule));
     op->function = function;
     function->op = op;
     (void)DXI_PUSH(r->arena, r->model->functions, function);

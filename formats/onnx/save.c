@@ -55,7 +55,7 @@ static void replace_file(dx_onnx *model, dx_graph *graph, const char *path)
     struct stat old;
     bool exists = stat(path, &old) == 0;
     if (exists && !S_ISREG(old.st_mode)) {
-        dxi_fail(ctx, DX_ERR_IO, "cannot replace it, as it is not a file");
+        dx_ctx_fail(ctx, DX_ERR_IO, "cannot replace it, as it is not a file");
         return;
     }
     const char *temporary = NULL;

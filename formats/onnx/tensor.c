@@ -99,23 +99,23 @@ static void count_elements(tensor *t)
     int64_t count = 1;
     for (size_t axis = 0; axis < t->rank; axis++) {
         if (t->dims[axis] < 0) {
-            dxi_fail(t->model->ctx, DX_ERR_FORMAT, "%s has the negative size %lld", describe(t),
-                     (long long)t->dims[axis]);
+            dx_ctx_fail(t->model->ctx, DX_ERR_FORMAT, "%s has the negative size %lld", describe(t),
+                        (long long)t->dims[axis]);
             return;
         }
         if (__builtin_mul_overflow(count, t->dims[axis], &count))
             count = INT64_MAX;
     }
     if (count > MOST_ELEMENTS)
-        dxi_fail(t->model->ctx, DX_ERR_FORMAT, "%s claims more than 2^48 elements, which no file can hold",
-                 describe(t));
+        dx_ctx_fail(t->model->ctx, DX_ERR_FORMAT, "%s claims more than 2^48 elements, which no file can hold",
+                    describe(t));
     t->count = (size_t)count;
 }
 
 static void fail_short(const tensor *t)
 {
-    dxi_fail(t->model->ctx, DX_ERR_FORMAT, "%s claims %zu elements, but its data holds fewer", describe(t),
-             t->count);
+    dx_ctx_fail(t->model->ctx, DX_ERR_FORMAT, "%s claims %zu elements, but its data holds fewer", describe(t),
+                t->count);
 }
 
 /* A tensor with no data at all passes, since people strip the weights from models that they share. */

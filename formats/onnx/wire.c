@@ -62,7 +62,7 @@ dxi_field_fault dxi_decode_field(dxi_fields *fields)
 
 static bool fail_damaged(dx_ctx *ctx)
 {
-    dxi_fail(ctx, DX_ERR_FORMAT, "the model is damaged: part of it is not valid protobuf");
+    dx_ctx_fail(ctx, DX_ERR_FORMAT, "the model is damaged: part of it is not valid protobuf");
     return false;
 }
 

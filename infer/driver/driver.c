@@ -12,7 +12,7 @@ static bool begin_node(dx_node *node)
         return false;
     dx_graph *graph = node->graph;
     if (node->inferred)
-        dxi_fail(graph->ctx, DX_ERR_ARGUMENT, "a node can be inferred only once");
+        dx_ctx_fail(graph->ctx, DX_ERR_ARGUMENT, "a node can be inferred only once");
     if (graph->parent && ++graph->inner_nodes > graph->ctx->limits[DX_LIMIT_NODES])
         dxi_fail_limit(graph->ctx, DX_LIMIT_NODES, "the number of nodes in bodies and function calls");
     node->inferred = true;
@@ -29,7 +29,7 @@ static bool make_outputs(dx_node *node, const char *const *names, size_t count)
 {
     dx_graph *graph = node->graph;
     if (count > UINT32_MAX)
-        dxi_fail(graph->ctx, DX_ERR_ARGUMENT, "a node cannot have %zu outputs", count);
+        dx_ctx_fail(graph->ctx, DX_ERR_ARGUMENT, "a node cannot have %zu outputs", count);
     node->outputs = dxi_ok(graph->ctx) ? DXI_NEW(&graph->arena, dx_value, count) : NULL;
     if (!dxi_ok(graph->ctx))
         return false;
@@ -222,7 +222,7 @@ const dx_type **dxi_call_body(dx_site *site, const dxi_body *body, const dx_type
     if (dxi_ok(graph->ctx))
         body->call(body->payload, graph, values, results);
     if (graph->trials.count > graph->outer_trials)
-        dxi_fail(graph->ctx, DX_ERR_ARGUMENT, "a body must end the trials that it starts");
+        dx_ctx_fail(graph->ctx, DX_ERR_ARGUMENT, "a body must end the trials that it starts");
     graph->trials.count = graph->outer_trials;
     graph->outer_trials = outer_trials;
     leave(site->node);

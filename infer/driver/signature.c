@@ -43,7 +43,7 @@ static bool take(parser *p, const char *token)
 
 static void refuse(parser *p, const char *wanted)
 {
-    dxi_fail(p->ctx, DX_ERR_SYNTAX, "the signature needs %s at column %td", wanted, p->at - p->text + 1);
+    dx_ctx_fail(p->ctx, DX_ERR_SYNTAX, "the signature needs %s at column %td", wanted, p->at - p->text + 1);
 }
 
 static dtype_set dtypes_named(const char *name, size_t length)

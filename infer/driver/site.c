@@ -43,7 +43,7 @@ void dxi_stop(dx_site *site)
     if (!dx_site_ok(site))
         return;
     site->stopped = true;
-    dxi_fail(site->ctx, DX_ERR_SHAPE, "the rule has stopped");
+    dx_ctx_fail(site->ctx, DX_ERR_SHAPE, "the rule has stopped");
 }
 
 void dxi_reject_with(dx_site *site, dx_diagnostic error)

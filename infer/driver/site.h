@@ -2,7 +2,7 @@
 #ifndef DXI_SITE_H
 #define DXI_SITE_H
 
-#include "dimexpr/node.h"
+#include "dimexpr/expr_internal.h"
 #include "infer/driver/rule_internal.h"
 #include "infer/graph/graph_internal.h"
 

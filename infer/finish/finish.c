@@ -16,7 +16,7 @@ dx_status dx_graph_finish(dx_graph *graph)
 {
     dx_ctx *ctx = dx_graph_ctx(graph);
     if (dxi_ok(ctx) && (graph->trials.count || graph->parent))
-        dxi_fail(ctx, DX_ERR_ARGUMENT, "a graph cannot be finished in a trial or a body");
+        dx_ctx_fail(ctx, DX_ERR_ARGUMENT, "a graph cannot be finished in a trial or a body");
     if (!dxi_ok(ctx))
         return dx_ctx_status(ctx);
     /* Finishing has a budget of its own. Past it, formulas are right but less simple. */

@@ -1,7 +1,7 @@
 /* One short spelling for each size. Sizes that agree at a few points are proved equal, and a
  * counterexample is kept to tell later ones apart without a proof. */
 #include "infer/finish/finish.h"
-#include "simplify/normal.h"
+#include "simplify/queries.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -28,10 +28,9 @@ typedef struct speller {
 
 const dx_expr *dxi_shortened(dx_ctx *ctx, const dx_expr *formula)
 {
-    const dx_expr *shorter = NULL;
     if (formula && (!formula->count || formula->size > LARGEST_SIZE))
         return formula;
-    DXI_GUARDED(ctx, formula, shorter = dxi_spell_short(ctx, dxi_normal(ctx, formula)));
+    const dx_expr *shorter = dxi_short_form(ctx, formula);
     return dxi_forgive(ctx, DX_ERR_DOMAIN) ? formula : shorter;
 }
 

@@ -153,7 +153,7 @@ const dx_value *dx_graph_add_constant(dx_graph *graph, const char *name, const d
 static bool at_top_level(dx_graph *graph)
 {
     if (graph && graph->parent)
-        dxi_fail(graph->ctx, DX_ERR_ARGUMENT, "a body cannot add inputs, outputs or assumptions");
+        dx_ctx_fail(graph->ctx, DX_ERR_ARGUMENT, "a body cannot add inputs, outputs or assumptions");
     return dxi_ok(dx_graph_ctx(graph));
 }
 

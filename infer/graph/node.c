@@ -10,7 +10,7 @@ static const void *copy_list(dx_graph *graph, const void *items, size_t count, s
     if (!dxi_accept(graph->ctx, items || !count))
         return NULL;
     if (count > UINT32_MAX) {
-        dxi_fail(graph->ctx, DX_ERR_ARGUMENT, "a node cannot have a list of %zu items", count);
+        dx_ctx_fail(graph->ctx, DX_ERR_ARGUMENT, "a node cannot have a list of %zu items", count);
         return NULL;
     }
     return count ? dxi_copy(&graph->arena, items, count, size) : &empty;
@@ -43,8 +43,8 @@ static bool can_set(dx_node *node, bool given)
         return false;
     /* In a later trial, a rollback would take back the memory of a node that lives on. */
     if (node->inferred || node->open_trials < node->graph->trials.count)
-        dxi_fail(node->graph->ctx, DX_ERR_ARGUMENT,
-                 "a node cannot change once it is inferred or a trial starts");
+        dx_ctx_fail(node->graph->ctx, DX_ERR_ARGUMENT,
+                    "a node cannot change once it is inferred or a trial starts");
     return dxi_ok(node->graph->ctx);
 }
 

@@ -65,7 +65,7 @@ bool dxi_is_beyond_help(const dx_graph *graph, const dx_expr *formula)
 static bool has_vast_leaves(const dx_expr *formula, size_t *name_bytes)
 {
     if (formula->kind == DX_INTEGER)
-        return formula->integer.big && mpz_sizeinbase(formula->integer.big, 2) > VAST_BITS;
+        return dxi_big_integer_bits(formula) > VAST_BITS;
     if (formula->kind == DX_SYMBOL)
         return (*name_bytes += strlen(formula->name)) > VAST_NAME_BYTES;
     for (size_t i = 0; i < formula->count; i++)

@@ -1,5 +1,5 @@
 /* Walks over the formulas of two types in step, or of one. */
-#include "dimexpr/node.h"
+#include "dimexpr/expr_internal.h"
 #include "infer/type/type_internal.h"
 
 typedef struct merger {

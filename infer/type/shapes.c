@@ -1,5 +1,5 @@
 /* Questions and rules on bare shapes. */
-#include "dimexpr/node.h"
+#include "dimexpr/expr_internal.h"
 #include "infer/driver/rule_internal.h"
 #include "infer/type/shapes_internal.h"
 
@@ -51,7 +51,7 @@ static const dx_expr *product_of_axes(dx_ctx *ctx, dx_exprs dims, const int64_t 
         if (dxi_axis_from_front(axes[i], dims.count, &axis))
             product = dx_mul(ctx, product, dims.items[axis]);
         else
-            dxi_fail(ctx, DX_ERR_ARGUMENT, DXI_NO_SUCH_AXIS, axes[i], dims.count);
+            dx_ctx_fail(ctx, DX_ERR_ARGUMENT, DXI_NO_SUCH_AXIS, axes[i], dims.count);
     }
     return product;
 }
@@ -79,9 +79,9 @@ uint64_t dxi_axes_mask(dx_ctx *ctx, const int64_t *axes, size_t count, size_t ra
     for (size_t i = 0; i < count && dxi_accept(ctx, axes); i++) {
         size_t axis = 0;
         if (!dxi_axis_from_front(axes[i], rank, &axis))
-            dxi_fail(ctx, DX_ERR_SHAPE, DXI_NO_SUCH_AXIS, axes[i], rank);
+            dx_ctx_fail(ctx, DX_ERR_SHAPE, DXI_NO_SUCH_AXIS, axes[i], rank);
         else if (mask >> axis & 1)
-            dxi_fail(ctx, DX_ERR_SHAPE, "axis %zu is given twice", axis);
+            dx_ctx_fail(ctx, DX_ERR_SHAPE, "axis %zu is given twice", axis);
         mask |= UINT64_C(1) << axis;
     }
     return dxi_ok(ctx) ? mask : 0;
@@ -140,8 +140,8 @@ void dxi_align_broadcast(dx_ctx *ctx, dx_exprs a, dx_exprs b, dxi_aligned *align
 void dxi_align_broadcast_to(dx_ctx *ctx, dx_exprs input, dx_exprs target, dxi_aligned *aligned)
 {
     if (input.count > target.count)
-        dxi_fail(ctx, DX_ERR_SHAPE, "cannot broadcast a tensor of rank %zu to rank %zu", input.count,
-                 target.count);
+        dx_ctx_fail(ctx, DX_ERR_SHAPE, "cannot broadcast a tensor of rank %zu to rank %zu", input.count,
+                    target.count);
     aligned->shape.rank = target.count;
     for (size_t axis = 0; axis < target.count; axis++) {
         const dx_expr *from = aligned_size(input, target.count, axis), *to = target.items[axis];
@@ -149,8 +149,8 @@ void dxi_align_broadcast_to(dx_ctx *ctx, dx_exprs input, dx_exprs target, dxi_al
         if (to && !(to->flags & DXI_SYMBOLIC) && dx_expr_int64(dx_simplify(ctx, to), &constant) &&
             constant < 0) {
             if (constant < -1 || !from)
-                dxi_fail(ctx, DX_ERR_SHAPE, "axis %zu of the target shape cannot be %" PRId64, axis,
-                         constant);
+                dx_ctx_fail(ctx, DX_ERR_SHAPE, "axis %zu of the target shape cannot be %" PRId64, axis,
+                            constant);
             to = from;
         }
         aligned->shape.dims[axis] = to;
@@ -177,8 +177,8 @@ static dx_status align(dx_ctx *ctx, aligner *rule, dx_exprs a, dx_exprs b, dx_sh
         if (rule == dxi_align_broadcast_to)
             all = dx_and(ctx, all, dx_ge(ctx, size, dx_integer(ctx, 0)));
         if (dx_expr_kind(all) == DX_FALSE)
-            dxi_fail(ctx, DX_ERR_SHAPE,
-                     rule == dxi_align_broadcast ? DXI_NOT_BROADCASTABLE : DXI_NOT_BROADCASTABLE_TO, axis);
+            dx_ctx_fail(ctx, DX_ERR_SHAPE,
+                        rule == dxi_align_broadcast ? DXI_NOT_BROADCASTABLE : DXI_NOT_BROADCASTABLE_TO, axis);
     }
     if (result)
         *result = dxi_ok(ctx) ? aligned.shape : (dx_shape){0};

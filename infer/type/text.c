@@ -39,7 +39,7 @@ static const char *parse_sizes(dx_ctx *ctx, const char *text, dx_shape *shape)
     for (;;) {
         const char *end = end_of_size(text);
         if (!*end)
-            dxi_fail(ctx, DX_ERR_SYNTAX, "a shape must end in `]`");
+            dx_ctx_fail(ctx, DX_ERR_SYNTAX, "a shape must end in `]`");
         if (!dxi_ok(ctx))
             return NULL;
         const dxi_mark mark = dxi_arena_mark(&ctx->scratch);
@@ -59,8 +59,8 @@ const dx_type *dx_type_parse(dx_ctx *ctx, const char *text)
     const size_t length = strspn(text, "abcdefghijklmnopqrstuvwxyz0123456789");
     const dx_dtype dtype = dxi_dtype_named(text, length);
     if (length && !dtype) {
-        dxi_fail(ctx, DX_ERR_SYNTAX, "there is no dtype `%.*s`; sizes go in brackets, as in `[batch, 3]`",
-                 (int)(length < 64 ? length : 64), text);
+        dx_ctx_fail(ctx, DX_ERR_SYNTAX, "there is no dtype `%.*s`; sizes go in brackets, as in `[batch, 3]`",
+                    (int)(length < 64 ? length : 64), text);
         return NULL;
     }
     text += length + strspn(text + length, blanks);
@@ -69,7 +69,7 @@ const dx_type *dx_type_parse(dx_ctx *ctx, const char *text)
     if (has_rank)
         text = parse_sizes(ctx, text + 1, &shape);
     if (text && (text[strspn(text, blanks)] || (!has_rank && !dtype)))
-        dxi_fail(ctx, DX_ERR_SYNTAX, "a type must look like `float32[batch, 3]`");
+        dx_ctx_fail(ctx, DX_ERR_SYNTAX, "a type must look like `float32[batch, 3]`");
     return dx_tensor_type(ctx, dtype, has_rank ? &shape : NULL);
 }
 

@@ -1,5 +1,5 @@
 /* Interning, building and inspecting types. */
-#include "dimexpr/node.h"
+#include "dimexpr/expr_internal.h"
 #include "infer/type/type_internal.h"
 
 #include <math.h>
@@ -185,7 +185,7 @@ static bool are_numbers(dx_ctx *ctx, const dx_expr *const *formulas, size_t coun
 {
     for (size_t i = 0; i < count && dxi_accept(ctx, formulas[i]); i++)
         if (dx_expr_is_condition(formulas[i]))
-            dxi_fail(ctx, DX_ERR_ARGUMENT, "%s %zu is a condition, not a number", what, i);
+            dx_ctx_fail(ctx, DX_ERR_ARGUMENT, "%s %zu is a condition, not a number", what, i);
     return dxi_ok(ctx);
 }
 
@@ -200,7 +200,7 @@ const dx_type *dx_tensor_type(dx_ctx *ctx, dx_dtype dtype, const dx_shape *shape
     if (!types_of(ctx))
         return NULL;
     if (dtype != dxi_dtype_from_int(dtype)) {
-        dxi_fail(ctx, DX_ERR_ARGUMENT, "there is no dtype %d", (int)dtype);
+        dx_ctx_fail(ctx, DX_ERR_ARGUMENT, "there is no dtype %d", (int)dtype);
         return NULL;
     }
     if (!shape) {
@@ -214,7 +214,7 @@ const dx_type *dx_tensor_type(dx_ctx *ctx, dx_dtype dtype, const dx_shape *shape
     for (size_t axis = 0; axis < shape->rank; axis++) {
         const dx_expr *dim = dims[axis] = folded(ctx, shape->dims[axis]);
         if (dim && !(dim->flags & DXI_SYMBOLIC) && (dim->kind != DX_INTEGER || dim->integer.small < 0))
-            dxi_fail(ctx, DX_ERR_ARGUMENT, "axis %zu cannot have the size %s", axis, dx_print(ctx, dim));
+            dx_ctx_fail(ctx, DX_ERR_ARGUMENT, "axis %zu cannot have the size %s", axis, dx_print(ctx, dim));
     }
     return dxi_intern_type(ctx, &(dx_type){DX_TYPE_TENSOR, dtype, {dims, shape->rank}});
 }
@@ -226,8 +226,8 @@ const dx_type *dx_type_with_contents(dx_ctx *ctx, const dx_type *tensor, const d
         return NULL;
     int64_t room = 0;
     if (!dxi_constant_count(tensor->dims, &room) || (uint64_t)room != count) {
-        dxi_fail(ctx, DX_ERR_ARGUMENT, "%s does not hold exactly %zu elements", dx_type_print(ctx, tensor),
-                 count);
+        dx_ctx_fail(ctx, DX_ERR_ARGUMENT, "%s does not hold exactly %zu elements", dx_type_print(ctx, tensor),
+                    count);
         return NULL;
     }
     if (count > ctx->limits[DX_LIMIT_CONTENTS])
@@ -370,9 +370,9 @@ static dxi_extremes extremes_of_integers(dx_exprs contents)
         const dx_expr *element = contents.items[i];
         if (element->kind != DX_INTEGER)
             return (dxi_extremes){0};
-        if (dxi_int_compare(element->integer, extremes.min->integer) < 0)
+        if (dxi_order(element, extremes.min) < 0)
             extremes.min = element;
-        if (dxi_int_compare(element->integer, extremes.max->integer) > 0)
+        if (dxi_order(element, extremes.max) > 0)
             extremes.max = element;
     }
     return extremes;

@@ -3,7 +3,7 @@
 #ifndef DXI_BINDINGS_H
 #define DXI_BINDINGS_H
 
-#include "dimexpr/node.h"
+#include "dimexpr/expr_internal.h"
 #include "infer/graph/graph_internal.h"
 
 #include <dimexpr/fusion.h>

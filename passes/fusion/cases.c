@@ -1,7 +1,7 @@
 /* Splits a graph's broadcasts into cases, depth first, with each choice pushed onto its facts. */
-#include "dimexpr/node.h"
+#include "dimexpr/expr_internal.h"
 #include "infer/graph/graph_internal.h"
-#include "simplify/facts/reduce.h"
+#include "simplify/queries.h"
 
 #include <dimexpr/fusion.h>
 
@@ -71,7 +71,7 @@ static const dx_expr *add_case(splitter *s, one_case found)
 {
     dx_cases *result = s->result;
     if (result->cases.count == s->most)
-        dxi_fail(result->ctx, DX_ERR_LIMIT, "the broadcasts split into more than %zu cases", s->most);
+        dx_ctx_fail(result->ctx, DX_ERR_LIMIT, "the broadcasts split into more than %zu cases", s->most);
     const dx_expr *index = dx_integer(result->ctx, (int64_t)result->cases.count);
     return index && DXI_PUSH(&result->ctx->arena, result->cases, found) ? index : NULL;
 }
@@ -110,21 +110,12 @@ static const dx_expr *follow(splitter *s, one_case so_far, branch taken)
     return selector;
 }
 
-/* Returns the condition under which both sizes have a value. */
-static const dx_expr *where_defined(splitter *s, const dx_expr *left, const dx_expr *right)
-{
-    dx_ctx *ctx = s->result->ctx;
-    const dx_expr *domain = NULL;
-    DXI_GUARDED(ctx, true, domain = dxi_spell(ctx, dxi_domain(ctx, dxi_node2(ctx, DX_ADD, left, right))));
-    return dx_facts_simplify(s->facts, domain);
-}
-
 static const dx_expr *split_pair(splitter *s, one_case so_far, const dx_expr *left, const dx_expr *right)
 {
     dx_ctx *ctx = s->result->ctx;
     const dx_expr *one = dx_integer(ctx, 1), *pair = dx_broadcast(ctx, left, right);
     /* In a branch of a select, the sizes need not broadcast, nor have a value, where it is not taken. */
-    const dx_expr *defined = where_defined(s, left, right);
+    const dx_expr *defined = dx_facts_simplify(s->facts, dxi_where_both_defined(ctx, left, right));
     bool must_broadcast = dx_facts_decide(s->facts, dx_broadcastable(ctx, left, right)) == DX_YES;
     const dx_expr *last = must_broadcast ? dx_eq(ctx, right, one) : dx_ne(ctx, left, right);
     const branch branches[] = {
@@ -170,7 +161,7 @@ dx_cases *dx_split_broadcasts(dx_graph *graph, size_t most)
     if (dxi_ok(ctx))
         result->selector = split(&s, whole);
     if (!result->selector)
-        dxi_fail(ctx, DX_ERR_SHAPE, "the graph's sizes broadcast in no case");
+        dx_ctx_fail(ctx, DX_ERR_SHAPE, "the graph's sizes broadcast in no case");
     return dxi_ok(ctx) ? result : NULL;
 }
 
@@ -200,8 +191,8 @@ static const dx_expr *in_case(void *state, const dx_expr *formula, bool is_size)
     const case_view *view = state;
     const size_t *place = dxi_map_get(&view->cases->places, formula);
     if (!place && (formula->flags & DXI_SYMBOLIC))
-        dxi_fail(view->cases->ctx, DX_ERR_ARGUMENT,
-                 "the value's type was not in the graph when it was split");
+        dx_ctx_fail(view->cases->ctx, DX_ERR_ARGUMENT,
+                    "the value's type was not in the graph when it was split");
     return place ? view->formulas[*place] : formula;
 }
 

@@ -38,10 +38,10 @@ static bool can_fuse(dx_graph *graph, const dx_node *node)
     if (!dxi_accept(graph->ctx, node))
         return false;
     if (!node->inferred || dx_graph_node(graph, node->index) != node)
-        dxi_fail(graph->ctx, DX_ERR_ARGUMENT, "node %s is not one of the graph's", dxi_node_label(node));
+        dx_ctx_fail(graph->ctx, DX_ERR_ARGUMENT, "node %s is not one of the graph's", dxi_node_label(node));
     if (dxi_has_body(node))
-        dxi_fail(graph->ctx, DX_ERR_ARGUMENT, "node %s has a body, so it cannot be fused",
-                 dxi_node_label(node));
+        dx_ctx_fail(graph->ctx, DX_ERR_ARGUMENT, "node %s has a body, so it cannot be fused",
+                    dxi_node_label(node));
     return dxi_ok(graph->ctx);
 }
 
@@ -83,8 +83,8 @@ static void refuse_unbound(const dx_group *group, const dx_node *node, const dx_
     dx_ctx *ctx = group->arena.ctx;
     const char *text = dx_print(ctx, formula);
     if (text)
-        dxi_fail(ctx, DX_ERR_SHAPE, "node %s needs %s, which cannot be read from the group's inputs",
-                 dxi_node_label(node), text);
+        dx_ctx_fail(ctx, DX_ERR_SHAPE, "node %s needs %s, which cannot be read from the group's inputs",
+                    dxi_node_label(node), text);
 }
 
 static void copy_formulas(dx_group *group, const dx_node *outer, dx_node *local, const dxi_attr *attr)
@@ -176,7 +176,7 @@ static void infer_again(dx_group *group, const dx_node *outer)
         if (dxi_find_attr(outer, attr->name) == attr)
             copy_attribute(group, outer, local, attr);
     if (dx_node_infer(local, names, outer->output_count) == DX_ERR_SHAPE)
-        dxi_fail(ctx, DX_ERR_SHAPE, "node %s cannot run", dxi_node_label(outer));
+        dx_ctx_fail(ctx, DX_ERR_SHAPE, "node %s cannot run", dxi_node_label(outer));
     for (size_t i = 0; dxi_ok(ctx) && i < outer->output_count; i++)
         restate_output(group, &outer->outputs[i], &local->outputs[i]);
 }

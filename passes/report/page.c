@@ -13,7 +13,7 @@ bool dxi_open_page(dxi_page *page, const dx_report *report, unsigned flags)
     if (!report || !dxi_ok(report->ctx))
         return false;
     if (!report->finished) {
-        dxi_fail(report->ctx, DX_ERR_ARGUMENT, "the report has not run");
+        dx_ctx_fail(report->ctx, DX_ERR_ARGUMENT, "the report has not run");
         return false;
     }
     *page = (dxi_page){.ctx = report->ctx, .color = flags & DX_REPORT_COLOR, .scratch = {.ctx = report->ctx}};

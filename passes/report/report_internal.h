@@ -2,7 +2,7 @@
 #ifndef DXI_REPORT_INTERNAL_H
 #define DXI_REPORT_INTERNAL_H
 
-#include "dimexpr/node.h"
+#include "dimexpr/expr_internal.h"
 #include "infer/graph/graph_internal.h"
 
 #include <dimexpr/report.h>

@@ -21,7 +21,7 @@ static bool may_change(const dx_report *report, bool given)
     if (!report || !dxi_accept(report->ctx, given))
         return false;
     if (report->started)
-        dxi_fail(report->ctx, DX_ERR_ARGUMENT, "the report has run already");
+        dx_ctx_fail(report->ctx, DX_ERR_ARGUMENT, "the report has run already");
     return !report->started;
 }
 
@@ -31,7 +31,7 @@ dx_status dx_report_assume(dx_report *report, const dx_expr *condition)
         return status_of(report);
     dx_ctx *ctx = report->ctx;
     if (!dx_expr_is_condition(condition))
-        return dxi_fail(ctx, DX_ERR_ARGUMENT, "an assumption must be a condition, such as `n %% 8 == 0`");
+        return dx_ctx_fail(ctx, DX_ERR_ARGUMENT, "an assumption must be a condition, such as `n %% 8 == 0`");
     (void)DXI_PUSH(&ctx->arena, report->assumptions, condition);
     return dx_ctx_status(ctx);
 }
@@ -44,10 +44,10 @@ dx_status dx_report_bind(dx_report *report, const char *size, int64_t value)
     const dx_expr *symbol = dx_symbol(ctx, size), *integer = dx_integer(ctx, value);
     const char *shown = dx_print(ctx, symbol);
     if (shown && value < 0)
-        return dxi_fail(ctx, DX_ERR_ARGUMENT, "%s is a size, so it cannot be negative", shown);
+        return dx_ctx_fail(ctx, DX_ERR_ARGUMENT, "%s is a size, so it cannot be negative", shown);
     for (size_t i = 0; shown && i < report->bound_sizes.count; i++)
         if (report->bound_sizes.items[i] == symbol)
-            return dxi_fail(ctx, DX_ERR_ARGUMENT, "%s is given a value twice", shown);
+            return dx_ctx_fail(ctx, DX_ERR_ARGUMENT, "%s is given a value twice", shown);
     if (dxi_ok(ctx) && DXI_PUSH(&ctx->arena, report->bound_values, integer) &&
         !DXI_PUSH(&ctx->arena, report->bound_sizes, symbol))
         report->bound_values.count--;
@@ -79,7 +79,7 @@ static bool build(const dx_report *report, dx_graph *graph)
 {
     dx_status status = dxi_ok(report->ctx) ? report->build(report->payload, graph) : DX_OK;
     if (status != DX_OK)
-        dxi_fail(report->ctx, status, "the graph could not be built: %s", dx_status_text(status));
+        dx_ctx_fail(report->ctx, status, "the graph could not be built: %s", dx_status_text(status));
     return dxi_ok(report->ctx);
 }
 

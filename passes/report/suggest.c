@@ -64,5 +64,5 @@ void dxi_fail_unknown_name(dx_ctx *ctx, const char *kind, const char *name, cons
         dxi_append_escaped(&message, real[i], "'");
         dxi_append(&message, "'");
     }
-    dxi_fail(ctx, DX_ERR_ARGUMENT, "%s", dxi_buffer_text(&message));
+    dx_ctx_fail(ctx, DX_ERR_ARGUMENT, "%s", dxi_buffer_text(&message));
 }

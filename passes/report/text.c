@@ -1,5 +1,5 @@
 /* The text of a report: values, requirements, diagnostics and a summary. */
-#include "dimexpr/node.h"
+#include "dimexpr/expr_internal.h"
 #include "passes/report/page.h"
 
 #include <string.h>

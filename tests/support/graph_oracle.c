@@ -1,6 +1,6 @@
 #include "tests/support/graph_oracle.h"
 
-#include "dimexpr/node.h"
+#include "dimexpr/expr_internal.h"
 #include "infer/graph/graph_internal.h"
 #include "tests/support/graph_text.h"
 

@@ -1,6 +1,6 @@
 #include "tests/support/random_graph.h"
 
-#include "dimexpr/node.h"
+#include "dimexpr/expr_internal.h"
 #include "infer/type/type_internal.h"
 #include "tests/support/graph_text.h"
 

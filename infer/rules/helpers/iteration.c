@@ -1,16 +1,16 @@
 #include "infer/rules/helpers/iteration.h"
 
+#include "dimexpr/symbols.h"
+
 /* A size needs three guesses at most, but one that changes can upset another. */
 enum { MOST_GUESSES = 8 };
 
 dxi_induction dxi_new_loop(dx_site *site, const dxi_body *body)
 {
     dxi_induction loop = {site, body};
-    dx_expr *iteration = body && dx_site_ok(site) ? (dx_expr *)dx_fresh_symbol(site->ctx, "i", false) : NULL;
+    const dx_expr *iteration = body && dx_site_ok(site) ? dxi_new_variable(site->ctx, "i") : NULL;
     if (!iteration)
         return loop;
-    /* Rules are to treat it as they do an input's size, since it does not depend on contents. */
-    iteration->flags &= ~DXI_GENERATED;
     loop.iteration = iteration;
     loop.arguments = DXI_SITE_NEW(site, const dx_type *, body->argument_count + 1);
     return loop;

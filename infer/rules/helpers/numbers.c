@@ -1,6 +1,7 @@
 #include "infer/rules/helpers/numbers.h"
 
-#include "simplify/normal.h"
+#include "dimexpr/expr_internal.h"
+#include "simplify/queries.h"
 
 #include <float.h>
 #include <math.h>
@@ -9,11 +10,6 @@
 enum { TRUSTED_BITS = 24, MODEST_FACTOR_BITS = 8, MODEST_TERM_BITS = 20 };
 /* Bounds the walk over a formula, and so the growth of contents along a chain of nodes. */
 enum { LARGEST_FORMULA = 512 };
-
-/* In normal form. A whole number has no denominator. */
-typedef struct fraction {
-    const dx_expr *numerator, *denominator;
-} fraction;
 
 dxi_math dxi_math_in(dx_site *site, dx_dtype dtype)
 {
@@ -24,15 +20,6 @@ dxi_math dxi_math_in(dx_site *site, dx_dtype dtype)
 bool dxi_is_whole(const dx_expr *number)
 {
     return number && !(number->flags & DXI_RATIONAL);
-}
-
-static fraction fraction_of(dx_ctx *ctx, const dx_expr *number)
-{
-    const dx_expr *normal = NULL;
-    DXI_GUARDED(ctx, true, normal = dxi_normal(ctx, number));
-    if (!normal || dxi_is_whole(normal))
-        return (fraction){normal, NULL};
-    return (fraction){normal->operands[0], normal->operands[1]->operands[0]};
 }
 
 static bool is_power_of_two(int64_t value)
@@ -46,7 +33,7 @@ static bool fits_double(int64_t value)
     return size == 0 || size >> __builtin_ctzll(size) <= UINT64_C(1) << 53;
 }
 
-static bool constant_parts(fraction parts, int64_t *numerator, int64_t *denominator)
+static bool constant_parts(dxi_fraction parts, int64_t *numerator, int64_t *denominator)
 {
     *denominator = 1;
     return dx_expr_int64(parts.numerator, numerator) &&
@@ -57,7 +44,7 @@ bool dxi_constant_value(dx_ctx *ctx, const dx_expr *number, double *value)
 {
     int64_t numerator = 0, denominator = 1;
     if (!number || (number->flags & DXI_SYMBOLIC) ||
-        !constant_parts(fraction_of(ctx, number), &numerator, &denominator) || !fits_double(numerator) ||
+        !constant_parts(dxi_fraction_of(ctx, number), &numerator, &denominator) || !fits_double(numerator) ||
         !fits_double(denominator))
         return false;
     *value = (double)numerator / (double)denominator;
@@ -100,7 +87,7 @@ static const dx_expr *stored_integer(dxi_math *math, const dx_expr *exact)
     int64_t value = 0;
     if (exact->kind == DX_INTEGER)
         return dx_expr_int64(exact, &value) && value >= range.min && value <= range.max ? exact : NULL;
-    const dx_expr *whole = fraction_of(ctx, exact).numerator;
+    const dx_expr *whole = dxi_fraction_of(ctx, exact).numerator;
     const int bits = (int)dxi_dtype_bits(math->dtype);
     if (whole && bits >= 32 && magnitude(math, whole, 1) < ldexp(1, bits - 16) &&
         (range.min < 0 || dxi_holds(math->site, dx_ge(ctx, exact, DXI_INT(0)))))
@@ -143,7 +130,7 @@ static const dx_expr *stored_float(dxi_math *math, const dx_expr *exact)
 {
     if (!(exact->flags & DXI_SYMBOLIC))
         return stored_constant(math, exact);
-    const fraction parts = fraction_of(math->ctx, exact);
+    const dxi_fraction parts = dxi_fraction_of(math->ctx, exact);
     if (!parts.numerator || !fits_significand(math, parts.numerator))
         return NULL;
     int64_t denominator = 1;
@@ -203,7 +190,7 @@ const dx_expr *dxi_round_up(dxi_math *math, const dx_expr *a)
 {
     if (!a || dxi_is_whole(a))
         return a;
-    const fraction parts = fraction_of(math->ctx, a);
+    const dxi_fraction parts = dxi_fraction_of(math->ctx, a);
     return parts.denominator ? dx_ceildiv(math->ctx, parts.numerator, parts.denominator) : a;
 }
 
@@ -227,7 +214,7 @@ const dx_expr *dxi_round_to_zero(dxi_math *math, const dx_expr *a)
 {
     if (!a || dxi_is_whole(a))
         return a;
-    const fraction parts = fraction_of(math->ctx, a);
+    const dxi_fraction parts = dxi_fraction_of(math->ctx, a);
     return parts.denominator ? truncated_quotient(math, parts.numerator, parts.denominator) : a;
 }
 

@@ -1,6 +1,6 @@
 #include "infer/rules/helpers/values.h"
 
-#include "dimexpr/node.h"
+#include "dimexpr/expr_internal.h"
 
 /* Longer tensors of unknown integers are data, such as token ids, and never become sizes. */
 enum { MOST_UNKNOWN_SIZES = 8 };

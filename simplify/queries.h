@@ -1,0 +1,22 @@
+/* What the layers above need of the normal form, beyond the public API. Each call sets its own guard, so
+ * it fails as dx_simplify() does: it records the failure and returns NULL. */
+#ifndef DXI_QUERIES_H
+#define DXI_QUERIES_H
+
+#include <dimexpr/simplify.h>
+
+/* Returns the formula in a form that is shorter but not canonical: `batch*(past + seq)`. */
+const dx_expr *dxi_short_form(dx_ctx *ctx, const dx_expr *formula);
+
+/* Returns the condition under which both numbers have a value, or a weaker one. */
+const dx_expr *dxi_where_both_defined(dx_ctx *ctx, const dx_expr *a, const dx_expr *b);
+
+/* A number as a quotient of whole ones. */
+typedef struct dxi_fraction {
+    const dx_expr *numerator, *denominator;
+} dxi_fraction;
+
+/* Returns the parts of the number's normal form. A whole number has no denominator. */
+dxi_fraction dxi_fraction_of(dx_ctx *ctx, const dx_expr *number);
+
+#endif
