@@ -1,7 +1,7 @@
 /* Adds a model to a graph. Subgraphs become bodies, and the model's own functions are inlined. */
+#include "dimexpr/suggest.h"
 #include "formats/onnx/model.h"
-#include "infer/graph/graph_internal.h"
-#include "passes/report/suggest.h"
+#include "infer/graph/diagnostics.h"
 
 #include <string.h>
 

@@ -1,6 +1,8 @@
-/* Finding out why a requirement cannot hold. */
+#include "infer/driver/conflict.h"
+
 #include "infer/driver/registry.h"
-#include "infer/driver/site.h"
+#include "infer/graph/budget.h"
+#include "infer/graph/diagnostics.h"
 
 /* Returns the latest premise of that kind among `conditions`, or NULL. */
 static const dxi_premise *latest_among(const dx_graph *graph, dx_exprs conditions, dxi_premise_kind kind)

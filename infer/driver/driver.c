@@ -2,9 +2,22 @@
 #include "infer/driver/registry.h"
 #include "infer/driver/signature.h"
 #include "infer/driver/site.h"
+#include "infer/graph/budget.h"
+#include "infer/graph/diagnostics.h"
+#include "infer/graph/premises.h"
+#include "infer/graph/simplify_type.h"
 
 #include <inttypes.h>
 #include <stdio.h>
+
+dx_node *dx_node_new(dx_graph *graph, const char *op, const dx_value *const *inputs, size_t count)
+{
+    dxi_operator *definition = dxi_accept(dx_graph_ctx(graph), op) ? dxi_find_operator(graph->ctx, op) : NULL;
+    dx_node *node = definition ? dxi_new_node(graph, definition->name, inputs, count) : NULL;
+    if (node)
+        node->definition = definition;
+    return node;
+}
 
 static bool begin_node(dx_node *node)
 {

@@ -5,25 +5,10 @@
 
 #include <string.h>
 
-#define DXI_FAMILY(name) extern const dxi_op_family dxi_##name##_family;
-#include "infer/rules/families.def"
-#undef DXI_FAMILY
-
-static const dxi_op_family *const families[] = {
-#define DXI_FAMILY(name) &dxi_##name##_family,
-#include "infer/rules/families.def"
-#undef DXI_FAMILY
-};
-
 /* Holds only the names that were asked for, so a new context costs nothing. */
 struct dxi_registry {
     dxi_set operators;
 };
-
-const dxi_op_family *dxi_family(size_t index)
-{
-    return index < DX_COUNT(families) ? families[index] : NULL;
-}
 
 /* Returns how many of the family's rows come before `name`. */
 static size_t rows_before(const dxi_op_family *family, const char *name)
@@ -39,8 +24,7 @@ static size_t rows_before(const dxi_op_family *family, const char *name)
     return low;
 }
 
-/* Returns how many rows, from `first` on, have that name. */
-static size_t rows_named(const dxi_op_family *family, size_t first, const char *name)
+size_t dxi_rows_named(const dxi_op_family *family, size_t first, const char *name)
 {
     size_t end = first;
     while (end < family->count && strcmp(family->rows[end].name, name) == 0)
@@ -51,10 +35,10 @@ static size_t rows_named(const dxi_op_family *family, size_t first, const char *
 static dxi_operator *new_operator(dx_ctx *ctx, const char *name)
 {
     dxi_operator op = {dxi_copy_text(&ctx->arena, name, strlen(name))};
-    for (size_t i = 0; i < DX_COUNT(families) && !op.row_count; i++) {
-        const size_t first = rows_before(families[i], name);
-        op.rows = families[i]->rows + first;
-        op.row_count = rows_named(families[i], first, name);
+    for (size_t i = 0; dxi_family(i) && !op.row_count; i++) {
+        const size_t first = rows_before(dxi_family(i), name);
+        op.rows = dxi_family(i)->rows + first;
+        op.row_count = dxi_rows_named(dxi_family(i), first, name);
     }
     /* One more than the rows, so that a custom rule finds room. */
     op.signatures = DXI_NEW_ZEROED(&ctx->arena, const dxi_signature *, op.row_count + 1);
@@ -111,31 +95,4 @@ dx_status dx_register_rule(dx_ctx *ctx, const char *op, const char *signature, d
     entry->signatures[0] = parsed;
     entry->is_custom = true;
     return DX_OK;
-}
-
-const char *dx_builtin_operator(size_t index, int64_t *since, const char **signature)
-{
-    size_t next[DX_COUNT(families)] = {0};
-    for (;; index--) {
-        const dxi_op_def *first = NULL;
-        size_t from = 0;
-        for (size_t i = 0; i < DX_COUNT(families); i++) {
-            const dxi_op_def *row = families[i]->rows + next[i];
-            if (next[i] < families[i]->count && (!first || strcmp(row->name, first->name) < 0)) {
-                first = row;
-                from = i;
-            }
-        }
-        if (!first)
-            return NULL;
-        const size_t count = rows_named(families[from], next[from], first->name);
-        next[from] += count;
-        if (index)
-            continue;
-        if (since)
-            *since = first->since;
-        if (signature)
-            *signature = first[count - 1].signature;
-        return first->name;
-    }
 }

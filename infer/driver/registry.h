@@ -22,8 +22,12 @@ typedef struct dxi_op_family {
 /* Ends rules/NAME.c. rules/families.def lists every NAME. */
 #define DXI_DEFINE_FAMILY(name, rows) const dxi_op_family dxi_##name##_family = {rows, DX_COUNT(rows)}
 
-/* Returns the families, in the order of rules/families.def, one for each `index`; NULL past the end. */
+/* Returns the families, in the order of rules/families.def, one for each `index`; NULL past the end.
+ * rules/families.c defines it, which is all that the driver knows of rules/. */
 const dxi_op_family *dxi_family(size_t index);
+
+/* Returns how many rows, from `first` on, have that name. */
+size_t dxi_rows_named(const dxi_op_family *family, size_t first, const char *name);
 
 /* All that one context knows of a name. */
 typedef struct dxi_operator {

@@ -1,5 +1,11 @@
 /* What a rule calls to ask of the facts and to add to them. */
+#include "infer/driver/conflict.h"
 #include "infer/driver/site.h"
+#include "infer/graph/budget.h"
+#include "infer/graph/diagnostics.h"
+#include "infer/graph/premises.h"
+#include "infer/graph/scope.h"
+#include "infer/graph/simplify_type.h"
 #include "infer/type/shapes_internal.h"
 
 /* A rule with very many operands stops once the graph has overspent. One with a body goes on, since it
@@ -138,6 +144,13 @@ uint64_t dxi_reduced_axes(dx_site *site, dx_ints axes, size_t rank)
 const dx_expr *dx_fresh_size(dx_site *site, const dx_expr *min, const dx_expr *max)
 {
     return dx_site_ok(site) ? dxi_fresh_within(site->graph, min, max, true) : NULL;
+}
+
+const dx_expr *dxi_nonzero_count(dx_site *site, const dx_value *value, const dx_expr *volume)
+{
+    if (!value->nonzero_count)
+        dxi_set_nonzero_count(site->graph, value, dx_fresh_size(site, NULL, volume));
+    return dx_site_ok(site) ? value->nonzero_count : NULL;
 }
 
 void dxi_assume(dx_site *site, const dx_expr *condition)

@@ -2,6 +2,7 @@
 #ifndef DXI_RULE_INTERNAL_H
 #define DXI_RULE_INTERNAL_H
 
+#include "infer/type/shapes_internal.h"
 #include "infer/type/type_internal.h"
 
 #include <dimexpr/rule.h>
@@ -74,9 +75,6 @@ void dxi_set_output_rounded(dx_site *site, size_t output);
 /* Returns a bit for each reduced axis, and all of them if there are no axes. One that is out of range or
  * repeated is an error. */
 uint64_t dxi_reduced_axes(dx_site *site, dx_ints axes, size_t rank);
-/* Returns what is left of `dims` when the axes in the mask are reduced. */
-dx_shape dxi_reduced_shape(dx_ctx *ctx, dx_exprs dims, uint64_t mask, bool keepdim);
-
 /* Requires that each size of `input` is 1 or the target's, aligned on the right. */
 void dxi_require_broadcast_to(dx_site *site, const dx_shape *input, const dx_shape *target);
 

@@ -1,6 +1,11 @@
 /* What a rule calls to stop, to read its inputs and to set its outputs. */
 #include "infer/driver/site.h"
 
+#include "infer/graph/diagnostics.h"
+#include "infer/graph/premises.h"
+#include "infer/graph/scope.h"
+#include "infer/graph/simplify_type.h"
+
 /* The site. */
 
 void *dx_site_payload(const dx_site *site)

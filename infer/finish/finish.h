@@ -2,7 +2,8 @@
 #ifndef DXI_FINISH_H
 #define DXI_FINISH_H
 
-#include "infer/driver/site.h"
+#include "infer/graph/budget.h"
+#include "infer/graph/premises.h"
 
 /* The input sizes for which the graph runs. Its lists are in the graph's scratch arena. */
 typedef struct dxi_valid_sizes {

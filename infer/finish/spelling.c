@@ -1,6 +1,7 @@
 /* One short spelling for each size. Sizes that agree at a few points are proved equal, and a
  * counterexample is kept to tell later ones apart without a proof. */
 #include "infer/finish/finish.h"
+#include "infer/graph/simplify_type.h"
 #include "simplify/queries.h"
 
 #include <stdlib.h>

@@ -1,7 +1,6 @@
-/* What one graph may spend on formulas. Each call on them is bounded, but a small graph can make very many
- * calls. So its steps add up to a debt, of which each listed node pays off a little: the work stays in
- * proportion to the graph. */
-#include "infer/driver/site.h"
+#include "infer/graph/budget.h"
+
+#include "infer/graph/diagnostics.h"
 
 enum { NODES_TO_PAY_OFF_THE_LIMIT = 10000 };
 

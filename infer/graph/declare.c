@@ -1,5 +1,7 @@
 /* The types that a file declares, which are claims to check. */
-#include "infer/driver/site.h"
+#include "infer/graph/budget.h"
+#include "infer/graph/diagnostics.h"
+#include "infer/graph/premises.h"
 
 static const dx_expr *keep_if_claimed(void *state, const dx_expr *formula, bool is_size)
 {

@@ -1,8 +1,7 @@
-/* A graph's life, its values and diagnostics, and reading it. */
+/* A graph's life, its values, and reading it. */
 #include "dimexpr/symbols.h"
-#include "infer/driver/site.h"
-
-#include <string.h>
+#include "infer/graph/diagnostics.h"
+#include "infer/graph/premises.h"
 
 static void release_graph(dxi_owned *owned)
 {
@@ -44,84 +43,6 @@ void dx_graph_free(dx_graph *graph)
 dx_ctx *dx_graph_ctx(const dx_graph *graph)
 {
     return graph ? graph->ctx : NULL;
-}
-
-/* Text. */
-
-static const char *copy_text(dx_graph *graph, const char *text)
-{
-    return text ? dxi_copy_text(&graph->arena, text, strlen(text)) : NULL;
-}
-
-const char *dxi_graph_text(dx_graph *graph, const char *text)
-{
-    if (!text || !*text)
-        return "";
-    const char *kept = graph->borrows_text ? text : copy_text(graph, text);
-    return kept ? kept : "";
-}
-
-const char *dxi_graph_vformat(dx_graph *graph, const char *format, va_list arguments)
-{
-    if (!dxi_ok(graph->ctx))
-        return NULL;
-    const dxi_mark mark = dxi_arena_mark(&graph->scratch);
-    dxi_buffer buffer = {.arena = &graph->scratch};
-    dxi_append_vformat(&buffer, format, arguments);
-    const char *text = copy_text(graph, dxi_buffer_text(&buffer));
-    dxi_arena_rewind(&graph->scratch, mark);
-    return text;
-}
-
-const char *dxi_graph_format(dx_graph *graph, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    const char *text = dxi_graph_vformat(graph, format, arguments);
-    va_end(arguments);
-    return text;
-}
-
-/* Diagnostics. */
-
-void dxi_graph_report(dx_graph *graph, dx_diagnostic diagnostic)
-{
-    if (!dxi_ok(dx_graph_ctx(graph)))
-        return;
-    diagnostic.message = copy_text(graph, diagnostic.message);
-    diagnostic.note = copy_text(graph, diagnostic.note);
-    diagnostic.help = copy_text(graph, diagnostic.help);
-    if (dxi_ok(graph->ctx))
-        DXI_PUSH(&graph->lists, graph->diagnostics, diagnostic);
-}
-
-void dxi_graph_reportf(dx_graph *graph, dx_severity severity, const char *code, const dx_node *node,
-                       const char *format, ...)
-{
-    if (!graph)
-        return;
-    va_list arguments;
-    va_start(arguments, format);
-    const char *message = dxi_graph_vformat(graph, format, arguments);
-    va_end(arguments);
-    if (message)
-        DXI_PUSH(&graph->lists, graph->diagnostics, (dx_diagnostic){severity, code, message, node});
-}
-
-bool dxi_is_new_cause(dx_graph *graph, const void *cause)
-{
-    if (!dxi_ok(graph->ctx))
-        return false;
-    dxi_cause *known = dxi_map_get(&graph->causes, cause);
-    if (known && known->stands)
-        return false;
-    if (!known)
-        known = DXI_NEW(&graph->lists, dxi_cause, 1);
-    if (!known)
-        return false;
-    *known = (dxi_cause){graph->last_cause, true};
-    graph->last_cause = known;
-    return dxi_map_put(&graph->causes, cause, known);
 }
 
 /* Values. */
@@ -173,20 +94,6 @@ const dx_value *dx_graph_add_input(dx_graph *graph, const char *name, const dx_t
     value->is_input = true;
     dxi_map_type_formulas(graph->ctx, type, note_symbols, graph);
     return DXI_PUSH(&graph->lists, graph->inputs, value) && dxi_ok(graph->ctx) ? value : NULL;
-}
-
-bool dxi_over_inputs(dx_graph *graph, const dx_expr *formula)
-{
-    return dxi_symbols_are_in(graph->ctx, formula, &graph->input_symbols);
-}
-
-bool dxi_concerns_users(dx_graph *graph, const dx_expr *condition)
-{
-    const dx_exprs symbols = dx_expr_symbols(graph->ctx, condition);
-    for (size_t i = 0; i < symbols.count; i++)
-        if (symbols.items[i]->flags & DXI_GENERATED && !dxi_map_get(&graph->input_symbols, symbols.items[i]))
-            return false;
-    return true;
 }
 
 dx_status dx_graph_add_output(dx_graph *graph, const dx_value *value)

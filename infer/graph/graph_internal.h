@@ -2,7 +2,7 @@
 #ifndef DXI_GRAPH_INTERNAL_H
 #define DXI_GRAPH_INTERNAL_H
 
-#include "dimexpr/context_internal.h"
+#include "dimexpr/expr_internal.h"
 #include "infer/type/type_internal.h"
 
 #include <dimexpr/graph.h>
@@ -152,14 +152,20 @@ struct dx_graph {
     dxi_cause *last_cause;
 };
 
-/* Returns whether each symbol of the formula is in the type of one of the graph's inputs. */
-bool dxi_over_inputs(dx_graph *graph, const dx_expr *formula);
-
 /* Returns the node's name, or its operator if it has none. */
 static inline const char *dxi_node_label(const dx_node *node)
 {
     return *node->name ? node->name : node->op;
 }
+
+/* Returns a node with no definition, or NULL on failure. `op` must last as long as the graph. */
+dx_node *dxi_new_node(dx_graph *graph, const char *op, const dx_value *const *inputs, size_t count);
+
+/* Fills in a value and lists it, unless it is omitted or stands in a body. */
+void dxi_list_value(dx_graph *graph, dx_value *value, const char *name, const dx_type *type);
+
+/* Returns the attribute of that name that was set last, or NULL. */
+const dxi_attr *dxi_find_attr(const dx_node *node, const char *name);
 
 static inline bool dxi_has_body(const dx_node *node)
 {
@@ -171,12 +177,6 @@ static inline bool dxi_has_body(const dx_node *node)
 
 /* Makes a program check the assumptions and requirements whose symbols are all in `readable`. */
 void dxi_require_in_program(const dx_graph *graph, dx_program_builder *builder, const dxi_map *readable);
-
-/* Adds a diagnostic. Its code is static; its other texts are copied. */
-void dxi_graph_report(dx_graph *graph, dx_diagnostic diagnostic);
-/* As dxi_graph_report(), with only a message. `node` may be NULL. */
-void dxi_graph_reportf(dx_graph *graph, dx_severity severity, const char *code, const dx_node *node,
-                       const char *format, ...) DX_PRINTF(5, 6);
 
 /* Checks what a file declares of a node's output, right after dx_node_infer(). A contradiction is a
  * warning. What is unknown because an operator has no rule is taken from the declaration. A NULL dim

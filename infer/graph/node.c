@@ -1,6 +1,5 @@
-/* Starting a node, setting its attributes, and reading it. */
-#include "infer/driver/registry.h"
-#include "infer/driver/site.h"
+/* Making a node, setting its attributes, and reading it. */
+#include "infer/graph/diagnostics.h"
 
 #include <string.h>
 
@@ -16,18 +15,14 @@ static const void *copy_list(dx_graph *graph, const void *items, size_t count, s
     return count ? dxi_copy(&graph->arena, items, count, size) : &empty;
 }
 
-dx_node *dx_node_new(dx_graph *graph, const char *op, const dx_value *const *inputs, size_t count)
+dx_node *dxi_new_node(dx_graph *graph, const char *op, const dx_value *const *inputs, size_t count)
 {
-    if (!dxi_accept(dx_graph_ctx(graph), op))
-        return NULL;
-    dxi_operator *definition = dxi_find_operator(graph->ctx, op);
     const void *kept = copy_list(graph, inputs, count, sizeof(dx_value *));
-    dx_node *node = definition && kept ? DXI_NEW(&graph->arena, dx_node, 1) : NULL;
+    dx_node *node = kept ? DXI_NEW(&graph->arena, dx_node, 1) : NULL;
     if (node)
         *node = (dx_node){.graph = graph,
                           .name = "",
-                          .op = definition->name,
-                          .definition = definition,
+                          .op = op,
                           .version = INT64_MAX,
                           .inputs = (const dx_value **)kept,
                           .input_count = (uint32_t)count,

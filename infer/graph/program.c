@@ -1,6 +1,6 @@
 /* The shape program of a graph. */
 #include "dimexpr/symbols.h"
-#include "infer/driver/site.h"
+#include "infer/graph/graph_internal.h"
 
 void dxi_require_in_program(const dx_graph *graph, dx_program_builder *builder, const dxi_map *readable)
 {

@@ -1,6 +1,4 @@
-/* Chains of padding and striding can leave a long formula for a size that rises in even steps. Left
- * as it is, it would double in length at each layer. */
-#include "infer/driver/site.h"
+#include "infer/graph/staircase.h"
 
 /* The steps are measured from here, well past any exceptions at small sizes. */
 enum { START = 4096, WIDEST_STEP = 1 << 16 };

@@ -1,7 +1,7 @@
 /* Questions and rules on bare shapes. */
 #include "dimexpr/expr_internal.h"
-#include "infer/driver/rule_internal.h"
 #include "infer/type/shapes_internal.h"
+#include "infer/type/type_internal.h"
 
 bool dxi_axis_from_front(int64_t axis, size_t rank, size_t *from_front)
 {

@@ -17,6 +17,9 @@ bool dxi_axis_from_front(int64_t axis, size_t rank, size_t *from_front);
 /* Returns a bit for each axis, and all of them if there are none. */
 uint64_t dxi_axes_mask(dx_ctx *ctx, const int64_t *axes, size_t count, size_t rank);
 
+/* Returns what is left of `dims` when the axes in the mask are reduced. */
+dx_shape dxi_reduced_shape(dx_ctx *ctx, dx_exprs dims, uint64_t mask, bool keepdim);
+
 /* Two shapes aligned on the right. `conditions[axis]` must hold for `shape.dims[axis]` to be right. It is
  * NULL where nothing is needed, and where it is False the size is NULL. */
 typedef struct dxi_aligned {

@@ -1,7 +1,7 @@
 #include "passes/fusion/bindings.h"
 
 #include "dimexpr/symbols.h"
-#include "infer/driver/site.h"
+#include "infer/graph/premises.h"
 
 #include <stdlib.h>
 

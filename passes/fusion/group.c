@@ -1,7 +1,6 @@
 /* A fusion group is inferred again, from its renamed inputs, in a graph of its own. Substituting in
  * the outer types would not do: with h // 2 renamed, the h // 4 that follows from it has no match. */
 #include "dimexpr/symbols.h"
-#include "infer/driver/site.h"
 #include "passes/fusion/bindings.h"
 
 #include <stdlib.h>

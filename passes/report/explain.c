@@ -1,8 +1,8 @@
 /* Where each size of one value comes from. Rules do not record that, so it is read off the types: a node
  * passes a size on if an operand has the same formula, as a dim or as an element, and otherwise makes it
  * from the operands' formulas that hold its symbols. */
+#include "dimexpr/suggest.h"
 #include "passes/report/page.h"
-#include "passes/report/suggest.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* Making a report: the graphs that it needs, and what is gathered from them. */
+#include "dimexpr/suggest.h"
 #include "passes/report/report_internal.h"
-#include "passes/report/suggest.h"
 
 dx_report *dx_report_new(dx_ctx *ctx, dx_report_source *build, void *payload)
 {

@@ -1,5 +1,7 @@
 #include "infer/rules/helpers/body.h"
 
+#include "infer/graph/diagnostics.h"
+
 const dxi_body *dxi_body_of(dx_site *site, const char *name, size_t arguments, size_t extra_results)
 {
     const dxi_body *body = dxi_attr_body(site, name);

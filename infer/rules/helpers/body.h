@@ -3,6 +3,8 @@
 #define DXI_RULES_BODY_H
 
 #include "infer/driver/site.h"
+#include "infer/graph/premises.h"
+#include "infer/graph/scope.h"
 #include "infer/rules/helpers/common.h"
 
 /* One call of a body. Its lists last until the rule returns. */

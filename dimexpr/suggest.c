@@ -1,4 +1,4 @@
-#include "passes/report/suggest.h"
+#include "dimexpr/suggest.h"
 
 #include "dimexpr/buffer.h"
 #include "dimexpr/context_internal.h"

@@ -1,0 +1,63 @@
+#include "infer/graph/premises.h"
+
+#include "dimexpr/symbols.h"
+
+dx_status dxi_assume_premise(dx_graph *graph, dxi_premise premise)
+{
+    if (!dxi_ok(graph->ctx) || !DXI_PUSH(&graph->lists, graph->premises, premise))
+        return dx_ctx_status(graph->ctx);
+    if (graph->is_replay && premise.kind == DXI_REQUIRED)
+        return DX_OK;
+    const dx_status status = dx_facts_assume(graph->facts, premise.condition);
+    if (status == DX_OK)
+        graph->epoch = dxi_new_epoch(graph->ctx);
+    else
+        graph->premises.count--;
+    return status;
+}
+
+const dx_expr *dxi_fresh_within(dx_graph *graph, const dx_expr *min, const dx_expr *max, bool is_size)
+{
+    dx_ctx *ctx = graph->ctx;
+    if (min && min == max)
+        return min;
+    const bool is_natural = min && min->kind == DX_INTEGER && min->integer.small >= 0;
+    const dx_expr *symbol = dx_fresh_symbol(ctx, is_size ? "u" : "v", !is_size && !is_natural);
+    if (min && !dxi_is_integer(min, 0))
+        dxi_assume_premise(graph, (dxi_premise){DXI_DEFINING, dx_ge(ctx, symbol, min)});
+    if (max)
+        dxi_assume_premise(graph, (dxi_premise){DXI_DEFINING, dx_le(ctx, symbol, max)});
+    return dxi_ok(ctx) ? symbol : NULL;
+}
+
+const dx_type *dxi_fill_sizes(dx_graph *graph, const dx_type *type)
+{
+    if (!type || type->kind == DX_TYPE_UNKNOWN || type->kind == DX_TYPE_MAP)
+        return type;
+    dx_type draft = *type;
+    bool changed = type->kind == DX_TYPE_LIST && !type->length;
+    if (changed)
+        draft.length = dxi_fresh_within(graph, NULL, NULL, true);
+    const dx_expr *dims[DX_MAX_RANK];
+    for (size_t axis = 0; axis < type->dims.count; axis++) {
+        const dx_expr *dim = type->dims.items[axis];
+        dims[axis] = dim ? dim : dxi_fresh_within(graph, NULL, NULL, true);
+        draft.dims.items = dims;
+        changed |= !dim;
+    }
+    return changed ? dxi_intern_type(graph->ctx, &draft) : type;
+}
+
+bool dxi_over_inputs(dx_graph *graph, const dx_expr *formula)
+{
+    return dxi_symbols_are_in(graph->ctx, formula, &graph->input_symbols);
+}
+
+bool dxi_concerns_users(dx_graph *graph, const dx_expr *condition)
+{
+    const dx_exprs symbols = dx_expr_symbols(graph->ctx, condition);
+    for (size_t i = 0; i < symbols.count; i++)
+        if (symbols.items[i]->flags & DXI_GENERATED && !dxi_map_get(&graph->input_symbols, symbols.items[i]))
+            return false;
+    return true;
+}

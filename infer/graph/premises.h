@@ -1,0 +1,22 @@
+/* Adding to a graph's facts, and the symbols that they speak of. */
+#ifndef DXI_GRAPH_PREMISES_H
+#define DXI_GRAPH_PREMISES_H
+
+#include "infer/graph/graph_internal.h"
+
+/* Makes the premise a fact. DX_ERR_CONTRADICTION if it cannot be one, as for dx_facts_assume(). */
+dx_status dxi_assume_premise(dx_graph *graph, dxi_premise premise);
+
+/* Returns whether a requirement is one to show: the user can do nothing about fresh symbols. */
+bool dxi_concerns_users(dx_graph *graph, const dx_expr *condition);
+
+/* Returns a fresh symbol within the bounds that are not NULL. */
+const dx_expr *dxi_fresh_within(dx_graph *graph, const dx_expr *min, const dx_expr *max, bool is_size);
+
+/* Returns the type with a fresh size for each unknown dim of a tensor, and for an unknown length. */
+const dx_type *dxi_fill_sizes(dx_graph *graph, const dx_type *type);
+
+/* Returns whether each symbol of the formula is in the type of one of the graph's inputs. */
+bool dxi_over_inputs(dx_graph *graph, const dx_expr *formula);
+
+#endif

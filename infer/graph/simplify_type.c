@@ -1,0 +1,110 @@
+#include "infer/graph/simplify_type.h"
+
+#include "infer/graph/budget.h"
+#include "infer/graph/diagnostics.h"
+#include "infer/graph/premises.h"
+#include "infer/graph/staircase.h"
+
+#include <string.h>
+
+enum { VAST_BITS = 128, VAST_NAME_BYTES = 4096 };
+
+/* A new formula costs time and memory for each of its nodes. Real models repeat a few hundred formulas, so
+ * in a graph that keeps making new ones, the later ones give way much sooner. */
+enum { CROWDING_NODES = 100000, SIZE_ONCE_CROWDED = 12 };
+
+static void count_formula(dx_graph *graph, const dx_expr *formula)
+{
+    if (graph->crowded_since || !formula->count || formula->id <= graph->newest_formula)
+        return;
+    graph->newest_formula = formula->id;
+    const size_t limit = graph->ctx->limits[DX_LIMIT_FORMULA_SIZE];
+    graph->formula_nodes += formula->size < limit ? formula->size : limit;
+    if (graph->formula_nodes > CROWDING_NODES)
+        graph->crowded_since = formula;
+}
+
+bool dxi_is_beyond_help(const dx_graph *graph, const dx_expr *formula)
+{
+    if (!formula || !(formula->flags & DXI_SYMBOLIC))
+        return false;
+    return dxi_is_overspent(graph) ||
+           (graph->crowded_since && formula->flags & DXI_GENERATED && formula->id > graph->crowded_since->id);
+}
+
+/* Returns whether an integer in it is far past any size, or its names are too long to print again for
+ * each value. Adds their lengths to `*name_bytes`. */
+static bool has_vast_leaves(const dx_expr *formula, size_t *name_bytes)
+{
+    if (formula->kind == DX_INTEGER)
+        return dxi_big_integer_bits(formula) > VAST_BITS;
+    if (formula->kind == DX_SYMBOL)
+        return (*name_bytes += strlen(formula->name)) > VAST_NAME_BYTES;
+    for (size_t i = 0; i < formula->count; i++)
+        if (has_vast_leaves(formula->operands[i], name_bytes))
+            return true;
+    return false;
+}
+
+static bool is_too_large(const dx_graph *graph, const dx_expr *formula)
+{
+    const size_t *limits = graph->ctx->limits;
+    if (graph->crowded_since && formula->id > graph->crowded_since->id && formula->size > SIZE_ONCE_CROWDED)
+        return true;
+    /* Half of the depth is left for what rules and the normal form build on top. */
+    return formula->size > limits[DX_LIMIT_FORMULA_SIZE] || formula->depth > limits[DX_LIMIT_NESTING] / 2 ||
+           has_vast_leaves(formula, &(size_t){0});
+}
+
+static const dx_expr *stand_in(dx_graph *graph, const dx_expr *formula, bool is_size)
+{
+    const dx_expr *symbol = dxi_map_get(&graph->stand_ins, formula);
+    if (symbol || (formula->flags & DXI_RATIONAL && !is_size))
+        return symbol;
+    symbol = dxi_fresh_within(graph, NULL, NULL, is_size);
+    if (!symbol || !dxi_map_put(&graph->stand_ins, formula, symbol))
+        return NULL;
+    if (dxi_concerns_users(graph, formula) && dxi_is_new_cause(graph, &graph->stand_ins))
+        dxi_graph_reportf(graph, DX_SEVERITY_WARNING, "formula-too-large", graph->running,
+                          "a formula has outgrown the formula-size limit, so the symbol %s stands for it",
+                          symbol->name);
+    return symbol;
+}
+
+static const dx_expr *simplify_formula(void *state, const dx_expr *formula, bool is_size)
+{
+    dx_graph *graph = state;
+    if (!(formula->flags & DXI_SYMBOLIC))
+        return formula;
+    count_formula(graph, formula);
+    if (!dxi_is_beyond_help(graph, formula))
+        formula = dxi_as_one_quotient(graph, dx_facts_simplify(graph->facts, formula));
+    return formula && formula->count && is_too_large(graph, formula) ? stand_in(graph, formula, is_size)
+                                                                     : formula;
+}
+
+/* Few extremes are ever asked about, so they are not worth simplifying in advance. */
+static const dx_expr *simplify_size(void *state, const dx_expr *formula, bool is_size)
+{
+    const dx_graph *graph = state;
+    if (is_size)
+        return simplify_formula(state, formula, true);
+    return is_too_large(graph, formula) ? NULL : formula;
+}
+
+const dx_type *dxi_simplify_type(dx_graph *graph, const dx_type *type)
+{
+    if (!type || !type->symbolic)
+        return type;
+    if (type->simplified_epoch == graph->epoch)
+        return type->simplified;
+    dxi_formula_visitor *visit = type->extremes.min == type->extremes.max ? simplify_formula : simplify_size;
+    const dx_type *mapped = dxi_map_type_formulas(graph->ctx, type, visit, graph);
+    /* The facts may have made its shape constant. */
+    dx_type *simplified = (dx_type *)dxi_spell_out_uniform(graph->ctx, mapped);
+    if (simplified) {
+        ((dx_type *)type)->simplified = simplified->simplified = simplified;
+        ((dx_type *)type)->simplified_epoch = simplified->simplified_epoch = graph->epoch;
+    }
+    return simplified;
+}

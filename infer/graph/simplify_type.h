@@ -1,0 +1,14 @@
+/* Keeping the formulas in a graph's types short. */
+#ifndef DXI_GRAPH_SIMPLIFY_TYPE_H
+#define DXI_GRAPH_SIMPLIFY_TYPE_H
+
+#include "infer/graph/graph_internal.h"
+
+/* Once a graph is crowded with formulas, reasoning about its fresh symbols costs much and tells little.
+ * Returns whether it has come to that for this formula, or the graph has overspent. */
+bool dxi_is_beyond_help(const dx_graph *graph, const dx_expr *formula);
+
+/* Returns the type simplified under the facts, with fresh symbols for formulas that are too large. */
+const dx_type *dxi_simplify_type(dx_graph *graph, const dx_type *type);
+
+#endif
