@@ -12,7 +12,7 @@
  * has yet to decide what the errors in its body mean. */
 static bool is_worth_asking(dx_site *site, const dx_expr *formula)
 {
-    if (!dxi_is_beyond_help(site->graph, formula))
+    if (!dxi_is_too_costly(site->graph, formula))
         return true;
     if (dxi_is_overspent(site->graph) && !dxi_has_body(site->node))
         dxi_stop(site);

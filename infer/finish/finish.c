@@ -1,4 +1,9 @@
-#include "infer/finish/finish.h"
+/* Finishing a graph. Each node was inferred under the facts that came before it; now all are known. First
+ * the requirements are simplified, and then the types under them. Both steps guess by evaluation, which is
+ * cheap, and keep only what the prover confirms. */
+#include "infer/finish/requirements.h"
+#include "infer/finish/spelling.h"
+#include "infer/graph/premises.h"
 
 /* A bound or remainder that finishing worked out may be more than a quick question would find again. */
 static void learn_requirements(dx_graph *graph)
@@ -24,14 +29,14 @@ dx_status dx_graph_finish(dx_graph *graph)
     graph->budget = (dxi_budget){0};
     dxi_start_spending(graph);
     const dxi_mark mark = dxi_arena_mark(&graph->scratch);
-    dxi_valid_sizes domain = {graph, dx_facts_new(ctx), .is_listed = {.arena = &graph->scratch}};
-    if (domain.facts)
-        dxi_simplify_requirements(&domain);
+    dxi_valid_sizes valid = {graph, dx_facts_new(ctx), .is_listed = {.arena = &graph->scratch}};
+    if (valid.facts)
+        dxi_simplify_requirements(&valid);
     if (dxi_ok(ctx))
-        dxi_respell_types(&domain);
+        dxi_respell_types(&valid);
     learn_requirements(graph);
     graph->budget = of_nodes;
-    dx_facts_free(domain.facts);
+    dx_facts_free(valid.facts);
     dxi_arena_rewind(&graph->scratch, mark);
     return dx_ctx_status(ctx);
 }

@@ -1,7 +1,4 @@
-/* Splitting f(h)*g(w) == F(h)*G(w). Scale each factor by how fast it grows. If that uses up the
- * coefficients, and 0 < f <= F and 0 < g <= G everywhere, the products are equal only where the factors are.
- */
-#include "infer/finish/finish.h"
+#include "infer/finish/separate.h"
 
 enum { MOST_FACTORS = 16 };
 
@@ -27,15 +24,14 @@ static const dx_expr *factors_in(dx_ctx *ctx, const dx_expr *product, const dx_e
     return result;
 }
 
-static bool is_positive(dxi_valid_sizes *domain, const dx_expr *formula)
+static bool is_positive(const dxi_valid_sizes *valid, const dx_expr *formula)
 {
-    dx_ctx *ctx = domain->graph->ctx;
-    return formula &&
-           dx_facts_prove(domain->facts, dx_ge(ctx, formula, dx_integer(ctx, 1)), NULL) == DX_PROVED;
+    dx_ctx *ctx = valid->graph->ctx;
+    return formula && dxi_holds_where_valid(valid, dx_ge(ctx, formula, dx_integer(ctx, 1)));
 }
 
 /* Returns what the formula gains over a stretch of the symbol that common strides divide. */
-static const dx_expr *growth_of(dx_ctx *ctx, const dx_expr *formula, const dx_expr *symbol)
+static const dx_expr *slope_of(dx_ctx *ctx, const dx_expr *formula, const dx_expr *symbol)
 {
     const int64_t stretch = INT64_C(4096) * 81 * 25 * 7;
     const dx_expr *near = dx_integer(ctx, stretch), *far = dx_integer(ctx, 2 * stretch);
@@ -52,42 +48,62 @@ static const dx_expr *coefficient_of(dx_ctx *ctx, const dx_expr *product)
     return result;
 }
 
-static bool separate(dxi_valid_sizes *domain, const dx_expr *equation, dxi_expr_list *parts)
+/* What is known after some of the symbols. Each pair is the equation's left side and its right. */
+typedef struct separation {
+    dxi_valid_sizes *valid;
+    const dx_expr *const *sides;
+    const dx_expr *coefficients[2]; /* Times the slopes so far. */
+    const dx_expr *vanishes;        /* The condition that a factor which both sides share is 0. */
+    bool at_most, at_least;         /* How every left factor compares with its right one. */
+    dxi_expr_list *parts;
+} separation;
+
+/* Returns false if the symbol cannot be separated. */
+static bool separate_symbol(separation *s, const dx_expr *symbol)
 {
-    dx_ctx *ctx = domain->graph->ctx;
-    const dx_expr *const *sides = equation->operands;
-    const dx_expr *weights[] = {coefficient_of(ctx, sides[0]), coefficient_of(ctx, sides[1])};
-    const dx_expr *vanishes = dx_boolean(ctx, false); /* A factor that both sides share is 0. */
-    bool at_most = true, at_least = true;
-    const dx_exprs symbols = dx_expr_symbols(ctx, equation);
-    for (size_t i = 0; i < symbols.count && (at_most || at_least); i++) {
-        const dx_expr *symbol = symbols.items[i];
-        const dx_expr *factors[] = {factors_in(ctx, sides[0], symbol), factors_in(ctx, sides[1], symbol)};
-        if (factors[0] && factors[0] == factors[1]) {
-            if (!is_positive(domain, factors[0]))
-                vanishes = dx_or(ctx, vanishes, dx_eq(ctx, factors[0], dx_integer(ctx, 0)));
-            continue;
-        }
-        const dx_expr *growths[2];
-        for (size_t side = 0; side < 2; side++) {
-            growths[side] = is_positive(domain, factors[side]) ? growth_of(ctx, factors[side], symbol) : NULL;
-            if (!is_positive(domain, growths[side]))
-                return false;
-            weights[side] = dx_mul(ctx, weights[side], growths[side]);
-        }
-        const dx_expr *left = dx_mul(ctx, factors[0], growths[1]),
-                      *right = dx_mul(ctx, factors[1], growths[0]);
-        at_most = at_most && dx_facts_prove(domain->facts, dx_le(ctx, left, right), NULL) == DX_PROVED;
-        at_least = at_least && dx_facts_prove(domain->facts, dx_ge(ctx, left, right), NULL) == DX_PROVED;
-        DXI_PUSH(&domain->graph->scratch, *parts, dx_eq(ctx, left, right));
+    dx_ctx *ctx = s->valid->graph->ctx;
+    const dx_expr *factors[] = {factors_in(ctx, s->sides[0], symbol), factors_in(ctx, s->sides[1], symbol)};
+    if (factors[0] && factors[0] == factors[1]) {
+        if (!is_positive(s->valid, factors[0]))
+            s->vanishes = dx_or(ctx, s->vanishes, dx_eq(ctx, factors[0], dx_integer(ctx, 0)));
+        return true;
     }
-    for (size_t i = 0; i < parts->count; i++)
-        parts->items[i] = dx_or(ctx, vanishes, parts->items[i]);
-    return (at_most || at_least) && weights[0] == weights[1];
+    const dx_expr *slopes[2];
+    for (size_t side = 0; side < 2; side++) {
+        slopes[side] = is_positive(s->valid, factors[side]) ? slope_of(ctx, factors[side], symbol) : NULL;
+        if (!is_positive(s->valid, slopes[side]))
+            return false;
+        s->coefficients[side] = dx_mul(ctx, s->coefficients[side], slopes[side]);
+    }
+    const dx_expr *left = dx_mul(ctx, factors[0], slopes[1]), *right = dx_mul(ctx, factors[1], slopes[0]);
+    s->at_most = s->at_most && dxi_holds_where_valid(s->valid, dx_le(ctx, left, right));
+    s->at_least = s->at_least && dxi_holds_where_valid(s->valid, dx_ge(ctx, left, right));
+    DXI_PUSH(&s->valid->graph->scratch, *s->parts, dx_eq(ctx, left, right));
+    return s->at_most || s->at_least;
 }
 
-bool dxi_separate_symbols(dxi_valid_sizes *domain, const dx_expr *equation, dxi_expr_list *parts)
+static bool separate(dxi_valid_sizes *valid, const dx_expr *equation, dxi_expr_list *parts)
 {
-    const bool separated = !dxi_is_overspent(domain->graph) && separate(domain, equation, parts);
-    return !dxi_forgive(domain->graph->ctx, DX_ERR_DOMAIN) && separated && dxi_ok(domain->graph->ctx);
+    dx_ctx *ctx = valid->graph->ctx;
+    const dx_expr *const *sides = equation->operands;
+    separation s = {valid,
+                    sides,
+                    {coefficient_of(ctx, sides[0]), coefficient_of(ctx, sides[1])},
+                    dx_boolean(ctx, false),
+                    true,
+                    true,
+                    parts};
+    const dx_exprs symbols = dx_expr_symbols(ctx, equation);
+    for (size_t i = 0; i < symbols.count; i++)
+        if (!separate_symbol(&s, symbols.items[i]))
+            return false;
+    for (size_t i = 0; i < parts->count; i++)
+        parts->items[i] = dx_or(ctx, s.vanishes, parts->items[i]);
+    return s.coefficients[0] == s.coefficients[1];
+}
+
+bool dxi_separate_symbols(dxi_valid_sizes *valid, const dx_expr *equation, dxi_expr_list *parts)
+{
+    const bool separated = !dxi_is_overspent(valid->graph) && separate(valid, equation, parts);
+    return !dxi_forgive(valid->graph->ctx, DX_ERR_DOMAIN) && separated && dxi_ok(valid->graph->ctx);
 }

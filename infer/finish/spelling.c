@@ -1,6 +1,6 @@
-/* One short spelling for each size. Sizes that agree at a few points are proved equal, and a
- * counterexample is kept to tell later ones apart without a proof. */
-#include "infer/finish/finish.h"
+#include "infer/finish/spelling.h"
+
+#include "infer/graph/premises.h"
 #include "infer/graph/simplify_type.h"
 #include "simplify/queries.h"
 
@@ -13,11 +13,11 @@ enum { MOST_SIZES = 2048, LARGEST_SIZE = 200, FIRST_SAMPLES = 3, MOST_SAMPLES = 
 typedef struct size {
     const dx_expr *formula, *spelling;
     size_t length, order;
-    uint64_t fingerprint;
+    uint64_t signature; /* A hash of its values at the first samples. */
 } size;
 
 typedef struct speller {
-    dxi_valid_sizes *domain;
+    dxi_valid_sizes *valid;
     dx_graph *graph;
     DXI_LIST(size) sizes;
     dxi_map spellings; /* Of each size that has been seen. */
@@ -38,7 +38,7 @@ const dx_expr *dxi_shortened(dx_ctx *ctx, const dx_expr *formula)
 static bool has_samples(speller *s)
 {
     while (!s->lacks_samples && s->sample_count < FIRST_SAMPLES) {
-        s->lacks_samples = !dxi_find_sample(s->domain, s->sample_count, &s->samples[s->sample_count]);
+        s->lacks_samples = !dxi_find_sample(s->valid, s->sample_count, &s->samples[s->sample_count]);
         s->sample_count++;
     }
     return !s->lacks_samples;
@@ -53,14 +53,14 @@ static bool are_equal(speller *s, const dx_expr *a, const dx_expr *b)
         dxi_is_overspent(s->graph) || !has_samples(s))
         return false;
     for (size_t i = 0; i < s->sample_count; i++)
-        if (dxi_at_sample(s->domain, &s->samples[i], a, NULL) !=
-            dxi_at_sample(s->domain, &s->samples[i], b, NULL))
+        if (dxi_at_sample(s->valid, &s->samples[i], a, NULL) !=
+            dxi_at_sample(s->valid, &s->samples[i], b, NULL))
             return false;
     dx_point point = {0};
-    const dx_verdict verdict = dx_facts_prove(s->domain->facts, dx_eq(ctx, a, b), &point);
+    const dx_verdict verdict = dx_facts_prove(s->valid->facts, dx_eq(ctx, a, b), &point);
     dxi_forgive(ctx, DX_ERR_DOMAIN);
     if (verdict == DX_REFUTED) {
-        s->samples[s->sample_count] = dxi_sample_at(s->domain, point, s->sample_count);
+        s->samples[s->sample_count] = dxi_sample_at(s->valid, point, s->sample_count);
         s->sample_count++;
     }
     s->failed_proofs += verdict == DX_UNKNOWN;
@@ -74,7 +74,7 @@ static const dx_expr *plainer_quotient(speller *s, const dx_expr *quotient)
     dx_ctx *ctx = s->graph->ctx;
     const dx_expr *sum = quotient->operands[0], *divisor = quotient->operands[1];
     int64_t offset = 0, constant = 0;
-    if (sum->kind != DX_ADD || sum->count != 2 || !dxi_map_get(&s->domain->is_listed, sum->operands[0]) ||
+    if (sum->kind != DX_ADD || sum->count != 2 || !dxi_map_get(&s->valid->is_listed, sum->operands[0]) ||
         !dx_expr_int64(sum->operands[1], &offset) || !dx_expr_int64(divisor, &constant) || offset <= 0 ||
         offset >= constant)
         return quotient;
@@ -114,13 +114,13 @@ static const dx_expr *note_size(void *state, const dx_expr *formula, bool is_siz
     return formula;
 }
 
-/* Takes the size's fingerprint, and respells it if it is a constant in disguise. */
-static void take_fingerprint(speller *s, size *of)
+/* Takes the size's signature, and respells it if it is in fact a constant. */
+static void take_signature(speller *s, size *of)
 {
     const dx_expr *constant = NULL;
     for (size_t i = 0; i < FIRST_SAMPLES; i++) {
-        const dx_expr *value = dxi_at_sample(s->domain, &s->samples[i], of->formula, NULL);
-        of->fingerprint = dxi_hash_mix(of->fingerprint, value ? value->hash : 0);
+        const dx_expr *value = dxi_at_sample(s->valid, &s->samples[i], of->formula, NULL);
+        of->signature = dxi_hash_mix(of->signature, value ? value->hash : 0);
         constant = i == 0 || value == constant ? value : NULL;
     }
     if (constant && constant->kind == DX_INTEGER && constant->integer.small >= 0 &&
@@ -130,11 +130,11 @@ static void take_fingerprint(speller *s, size *of)
     }
 }
 
-static int shortest_first_in_groups(const void *left, const void *right)
+static int by_class_then_length(const void *left, const void *right)
 {
     const size *a = left, *b = right;
-    if (a->fingerprint != b->fingerprint)
-        return a->fingerprint < b->fingerprint ? -1 : 1;
+    if (a->signature != b->signature)
+        return a->signature < b->signature ? -1 : 1;
     if (a->length != b->length)
         return a->length < b->length ? -1 : 1;
     return (a->order > b->order) - (a->order < b->order);
@@ -144,12 +144,12 @@ static void merge_equal_sizes(speller *s)
 {
     size *sizes = s->sizes.items;
     for (size_t i = 0; i < s->sizes.count; i++)
-        take_fingerprint(s, &sizes[i]);
-    qsort(sizes, s->sizes.count, sizeof *sizes, shortest_first_in_groups);
-    /* The spellings that a group keeps gather at its front. */
+        take_signature(s, &sizes[i]);
+    qsort(sizes, s->sizes.count, sizeof *sizes, by_class_then_length);
+    /* The distinct spellings of a class so far lie from `first` to `end`. */
     for (size_t i = 0, first = 0, end = 0; i < s->sizes.count; i++) {
         const size next = sizes[i];
-        if (i && next.fingerprint != sizes[first].fingerprint)
+        if (i && next.signature != sizes[first].signature)
             first = end = i;
         size_t kept = first;
         while (kept < end && !are_equal(s, sizes[kept].spelling, next.spelling))
@@ -177,8 +177,21 @@ static const dx_expr *respell(void *state, const dx_expr *formula, bool is_size)
     return spelling ? spelling : formula;
 }
 
-/* Replaces the type of each value that is not an input, and visits each distinct type once. */
-static void map_types(speller *s, dxi_formula_visitor *visit)
+/* Returns the type simplified, and notes its sizes. */
+static const dx_type *simplify_and_note(speller *s, const dx_type *type)
+{
+    dx_ctx *ctx = s->graph->ctx;
+    const dx_type *simplified = dxi_simplify_type(s->graph, type);
+    return dxi_forgive(ctx, DX_ERR_DOMAIN) ? type : dxi_map_type_formulas(ctx, simplified, note_size, s);
+}
+
+static const dx_type *respell_type(speller *s, const dx_type *type)
+{
+    return dxi_map_type_formulas(s->graph->ctx, type, respell, s);
+}
+
+/* Replaces the type of each value that is not an input, and rewrites each distinct type once. */
+static void rewrite_types(speller *s, const dx_type *(*rewrite)(speller *, const dx_type *))
 {
     dx_graph *graph = s->graph;
     dxi_map done = {.arena = &graph->scratch};
@@ -188,9 +201,7 @@ static void map_types(speller *s, dxi_formula_visitor *visit)
             continue;
         const dx_type *type = dxi_map_get(&done, value->type);
         if (!type) {
-            type = visit == note_size ? dxi_simplify_type(graph, value->type) : value->type;
-            type = dxi_forgive(graph->ctx, DX_ERR_DOMAIN) ? value->type
-                                                          : dxi_map_type_formulas(graph->ctx, type, visit, s);
+            type = rewrite(s, value->type);
             if (!type || !dxi_map_put(&done, value->type, type))
                 return;
         }
@@ -198,18 +209,15 @@ static void map_types(speller *s, dxi_formula_visitor *visit)
     }
 }
 
-void dxi_respell_types(dxi_valid_sizes *domain)
+void dxi_respell_types(dxi_valid_sizes *valid)
 {
-    dx_graph *graph = domain->graph;
-    speller s = {domain, graph};
+    dx_graph *graph = valid->graph;
+    speller s = {valid, graph};
     s.spellings = s.quotients = (dxi_map){.arena = &graph->scratch};
-    for (size_t i = 0; i < graph->inputs.count; i++) {
-        const dx_type *type = dxi_simplify_type(graph, graph->inputs.items[i]->type);
-        if (!dxi_forgive(graph->ctx, DX_ERR_DOMAIN))
-            dxi_map_type_formulas(graph->ctx, type, note_size, &s);
-    }
-    map_types(&s, note_size);
+    for (size_t i = 0; i < graph->inputs.count; i++)
+        simplify_and_note(&s, graph->inputs.items[i]->type);
+    rewrite_types(&s, simplify_and_note);
     if (may_hide_equal_sizes(&s) && has_samples(&s))
         merge_equal_sizes(&s);
-    map_types(&s, respell);
+    rewrite_types(&s, respell_type);
 }

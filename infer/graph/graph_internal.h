@@ -138,9 +138,9 @@ struct dx_graph {
     size_t outer_diagnostics; /* Those before the outermost node that is being inferred. */
     dxi_budget budget;
 
-    size_t formula_nodes;         /* Of all the distinct formulas in its types. */
-    uint32_t newest_formula;      /* The id of the last that was counted. */
-    const dx_expr *crowded_since; /* The formula that made them too many, or NULL. */
+    size_t formula_nodes;            /* Of all the distinct formulas in its types. */
+    uint32_t newest_formula;         /* The id of the last that was counted. */
+    const dx_expr *past_quota_since; /* The formula that made them too many, or NULL. */
 
     bool is_replay; /* It exists to explain another graph's error. Its requirements are not facts. */
     size_t replays;

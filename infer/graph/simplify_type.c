@@ -7,41 +7,41 @@
 
 #include <string.h>
 
-enum { VAST_BITS = 128, VAST_NAME_BYTES = 4096 };
+enum { HUGE_BITS = 128, HUGE_NAME_BYTES = 4096 };
 
 /* A new formula costs time and memory for each of its nodes. Real models repeat a few hundred formulas, so
- * in a graph that keeps making new ones, the later ones give way much sooner. */
-enum { CROWDING_NODES = 100000, SIZE_ONCE_CROWDED = 12 };
+ * a graph has a quota of nodes, past which symbols stand in for all but short formulas. */
+enum { FORMULA_QUOTA = 100000, SIZE_PAST_QUOTA = 12 };
 
 static void count_formula(dx_graph *graph, const dx_expr *formula)
 {
-    if (graph->crowded_since || !formula->count || formula->id <= graph->newest_formula)
+    if (graph->past_quota_since || !formula->count || formula->id <= graph->newest_formula)
         return;
     graph->newest_formula = formula->id;
     const size_t limit = graph->ctx->limits[DX_LIMIT_FORMULA_SIZE];
     graph->formula_nodes += formula->size < limit ? formula->size : limit;
-    if (graph->formula_nodes > CROWDING_NODES)
-        graph->crowded_since = formula;
+    if (graph->formula_nodes > FORMULA_QUOTA)
+        graph->past_quota_since = formula;
 }
 
-bool dxi_is_beyond_help(const dx_graph *graph, const dx_expr *formula)
+bool dxi_is_too_costly(const dx_graph *graph, const dx_expr *formula)
 {
     if (!formula || !(formula->flags & DXI_SYMBOLIC))
         return false;
-    return dxi_is_overspent(graph) ||
-           (graph->crowded_since && formula->flags & DXI_GENERATED && formula->id > graph->crowded_since->id);
+    return dxi_is_overspent(graph) || (graph->past_quota_since && formula->flags & DXI_GENERATED &&
+                                       formula->id > graph->past_quota_since->id);
 }
 
 /* Returns whether an integer in it is far past any size, or its names are too long to print again for
  * each value. Adds their lengths to `*name_bytes`. */
-static bool has_vast_leaves(const dx_expr *formula, size_t *name_bytes)
+static bool has_huge_leaves(const dx_expr *formula, size_t *name_bytes)
 {
     if (formula->kind == DX_INTEGER)
-        return dxi_big_integer_bits(formula) > VAST_BITS;
+        return dxi_big_integer_bits(formula) > HUGE_BITS;
     if (formula->kind == DX_SYMBOL)
-        return (*name_bytes += strlen(formula->name)) > VAST_NAME_BYTES;
+        return (*name_bytes += strlen(formula->name)) > HUGE_NAME_BYTES;
     for (size_t i = 0; i < formula->count; i++)
-        if (has_vast_leaves(formula->operands[i], name_bytes))
+        if (has_huge_leaves(formula->operands[i], name_bytes))
             return true;
     return false;
 }
@@ -49,11 +49,12 @@ static bool has_vast_leaves(const dx_expr *formula, size_t *name_bytes)
 static bool is_too_large(const dx_graph *graph, const dx_expr *formula)
 {
     const size_t *limits = graph->ctx->limits;
-    if (graph->crowded_since && formula->id > graph->crowded_since->id && formula->size > SIZE_ONCE_CROWDED)
+    if (graph->past_quota_since && formula->id > graph->past_quota_since->id &&
+        formula->size > SIZE_PAST_QUOTA)
         return true;
     /* Half of the depth is left for what rules and the normal form build on top. */
     return formula->size > limits[DX_LIMIT_FORMULA_SIZE] || formula->depth > limits[DX_LIMIT_NESTING] / 2 ||
-           has_vast_leaves(formula, &(size_t){0});
+           has_huge_leaves(formula, &(size_t){0});
 }
 
 static const dx_expr *stand_in(dx_graph *graph, const dx_expr *formula, bool is_size)
@@ -77,7 +78,7 @@ static const dx_expr *simplify_formula(void *state, const dx_expr *formula, bool
     if (!(formula->flags & DXI_SYMBOLIC))
         return formula;
     count_formula(graph, formula);
-    if (!dxi_is_beyond_help(graph, formula))
+    if (!dxi_is_too_costly(graph, formula))
         formula = dxi_as_one_quotient(graph, dx_facts_simplify(graph->facts, formula));
     return formula && formula->count && is_too_large(graph, formula) ? stand_in(graph, formula, is_size)
                                                                      : formula;

@@ -4,9 +4,9 @@
 
 #include "infer/graph/graph_internal.h"
 
-/* Once a graph is crowded with formulas, reasoning about its fresh symbols costs much and tells little.
+/* Once a graph is past its quota of formulas, reasoning about its fresh symbols costs much and tells little.
  * Returns whether it has come to that for this formula, or the graph has overspent. */
-bool dxi_is_beyond_help(const dx_graph *graph, const dx_expr *formula);
+bool dxi_is_too_costly(const dx_graph *graph, const dx_expr *formula);
 
 /* Returns the type simplified under the facts, with fresh symbols for formulas that are too large. */
 const dx_type *dxi_simplify_type(dx_graph *graph, const dx_type *type);

@@ -1,7 +1,9 @@
 #include "infer/graph/staircase.h"
 
+#include "infer/graph/exponential_search.h"
+
 /* The steps are measured from here, well past any exceptions at small sizes. */
-enum { START = 4096, WIDEST_STEP = 1 << 16 };
+enum { START = 4096, WIDEST_STEP = 1 << 17 };
 
 /* A wrong guess is cheaper to catch by evaluation than by a failed proof. */
 enum { CHECK_STRIDE = 13, CHECKED_SPAN = 8 * CHECK_STRIDE };
@@ -12,21 +14,23 @@ static const dx_expr *value_at(dx_ctx *ctx, const dx_expr *formula, int64_t at)
     return dx_evaluate(ctx, formula, dx_expr_symbols(ctx, formula).items, &value, 1);
 }
 
+typedef struct stair {
+    dx_ctx *ctx;
+    const dx_expr *formula, *level;
+} stair;
+
+static bool is_on_stair(void *state, int64_t at)
+{
+    const stair *s = state;
+    return value_at(s->ctx, s->formula, at) == s->level;
+}
+
 /* Returns the first place past `from` at which a monotonic formula has another value, or 0. */
 static int64_t next_step(dx_ctx *ctx, const dx_expr *formula, int64_t from)
 {
-    const dx_expr *level = value_at(ctx, formula, from);
-    int64_t same = 0, other = 1;
-    for (; value_at(ctx, formula, from + other) == level; other *= 2) {
-        if (other > WIDEST_STEP)
-            return 0;
-        same = other;
-    }
-    while (other - same > 1) {
-        const int64_t middle = (same + other) / 2;
-        *(value_at(ctx, formula, from + middle) == level ? &same : &other) = middle;
-    }
-    return from + other;
+    stair current = {ctx, formula, value_at(ctx, formula, from)};
+    const int64_t last = dxi_last_passing(is_on_stair, &current, from, from + WIDEST_STEP);
+    return last < from + WIDEST_STEP ? last + 1 : 0;
 }
 
 /* Returns `a*((n + c) // d) + e` that agrees with the formula at a few values, or NULL. */

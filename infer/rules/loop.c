@@ -1,5 +1,5 @@
 /* Loop and Scan. */
-#include "infer/rules/helpers/iteration.h"
+#include "infer/rules/helpers/induction.h"
 
 static const dx_type *scalar(dx_ctx *ctx, dx_dtype dtype, const dx_expr *value)
 {
@@ -43,7 +43,7 @@ static const dx_type *without_axis(dx_site *site, const dx_type *tensor, int64_t
 static const dx_expr *trips_while(dx_ctx *ctx, const dxi_induction *loop, const dx_expr *comparison)
 {
     const dx_kind kind = comparison->kind;
-    if (kind < DX_LT || kind > DX_GE || dxi_varies_freely(loop, comparison))
+    if (kind < DX_LT || kind > DX_GE || dxi_has_local_symbol(loop, comparison))
         return NULL;
     const dx_expr *const *sides = comparison->operands;
     const bool less = kind == DX_LT || kind == DX_LE;
@@ -62,7 +62,7 @@ static const dx_expr *trips_while(dx_ctx *ctx, const dxi_induction *loop, const 
 static const dx_expr *trips_until_false(dx_ctx *ctx, const dxi_induction *loop, int least)
 {
     const dx_exprs comparisons =
-        loop->goes_on->kind == DX_AND ? dx_expr_operands(loop->goes_on) : (dx_exprs){&loop->goes_on, 1};
+        loop->continues->kind == DX_AND ? dx_expr_operands(loop->continues) : (dx_exprs){&loop->continues, 1};
     const dx_expr *trips = NULL;
     for (size_t i = 0; i < comparisons.count; i++) {
         const dx_expr *own = trips_while(ctx, loop, comparisons.items[i]);
@@ -82,13 +82,13 @@ static const dx_expr *within_limit(dx_ctx *ctx, const dxi_induction *loop, const
 static const dx_expr *count_trips(dx_ctx *ctx, const dxi_induction *loop, const dx_expr *allowed)
 {
     dx_site *site = loop->site;
-    const dx_kind goes_on = dx_expr_kind(loop->goes_on);
-    if (goes_on == DX_TRUE)
+    const dx_kind continues = dx_expr_kind(loop->continues);
+    if (continues == DX_TRUE)
         return loop->limit ? dxi_choose(ctx, site, allowed, loop->limit, DXI_INT(0)) : NULL;
     /* With no condition given, the specification ignores the body's, but runtimes do not. */
-    if (!goes_on || !dx_has_input(site, 1))
+    if (!continues || !dx_has_input(site, 1))
         return NULL;
-    const dx_expr *started = goes_on == DX_FALSE ? DXI_INT(1) : trips_until_false(ctx, loop, 1);
+    const dx_expr *started = continues == DX_FALSE ? DXI_INT(1) : trips_until_false(ctx, loop, 1);
     if (!started)
         return NULL;
     const dx_expr *trips = dxi_choose(ctx, site, allowed, started, DXI_INT(0));
@@ -106,7 +106,7 @@ static void infer_loop(dx_ctx *ctx, dx_site *site)
     dxi_require_scalar(ctx, site, 1, "cond");
     const dx_expr *allowed =
         dx_has_input(site, 1) ? dxi_truth(ctx, dx_input_type(site, 1)) : dx_boolean(ctx, true);
-    dxi_induction loop = dxi_new_loop(site, dxi_body_of(site, "body", carried + 2, 1));
+    dxi_induction loop = dxi_new_induction(site, dxi_body_of(site, "body", carried + 2, 1));
     if (!loop.arguments)
         return;
     if (loop.body->result_count <= carried)
@@ -119,7 +119,7 @@ static void infer_loop(dx_ctx *ctx, dx_site *site)
     loop.arguments[1] = scalar(ctx, DX_BOOL, DXI_INT(1));
     for (size_t i = 2; i < carried + 2; i++)
         loop.arguments[i] = dx_has_input(site, i) ? dx_input_type(site, i) : dxi_unknown_type(ctx);
-    if (!dxi_iterate(&loop))
+    if (!dxi_prove_carried_types(&loop))
         return;
 
     const dx_expr *starts = allowed;
@@ -133,8 +133,8 @@ static void infer_loop(dx_ctx *ctx, dx_site *site)
         trips = dx_fresh_size(site, DXI_INT(starts && dxi_holds(site, starts)), loop.limit);
     for (size_t i = 0; i < dx_output_count(site) && dx_site_ok(site); i++)
         dx_set_output_type(site, i,
-                           i < carried ? dxi_carried_after(&loop, i, trips)
-                                       : with_axis(site, dxi_each_result(&loop, i + 1, trips), 0, trips));
+                           i < carried ? dxi_exit_type(&loop, i, trips)
+                                       : with_axis(site, dxi_invariant_type(&loop, i + 1, trips), 0, trips));
 }
 
 /* Scan. */
@@ -159,7 +159,7 @@ static void infer_scan(dx_ctx *ctx, dx_site *site)
     const bool batched = dxi_site_version(site) < 9;
     const size_t count = dx_input_count(site) - batched;
     const size_t scanned = (size_t)dxi_attr_positive(site, dx_attr_required(site, "num_scan_inputs"), 1);
-    dxi_induction loop = dxi_new_loop(site, dxi_body_of(site, "body", count, 0));
+    dxi_induction loop = dxi_new_induction(site, dxi_body_of(site, "body", count, 0));
     if (!loop.arguments)
         return;
     if (scanned > count || loop.body->result_count < count - scanned) {
@@ -176,7 +176,7 @@ static void infer_scan(dx_ctx *ctx, dx_site *site)
         loop.arguments[i] =
             i < states ? type : without_axis(site, type, listed_axis(input_axes, i - states), &loop.limit);
     }
-    if (!dxi_iterate(&loop))
+    if (!dxi_prove_carried_types(&loop))
         return;
 
     const dx_expr *length = loop.limit ? loop.limit : dx_fresh_size(site, NULL, NULL);
@@ -184,8 +184,8 @@ static void infer_scan(dx_ctx *ctx, dx_site *site)
     const dx_expr *starts = dx_ge(ctx, batch ? dx_mul(ctx, batch, trips) : trips, DXI_INT(1));
     dxi_require_of_iterations(&loop, starts, trips);
     for (size_t i = 0; i < dx_output_count(site) && dx_site_ok(site); i++) {
-        const dx_type *type = i < states ? dxi_carried_after(&loop, i, trips)
-                                         : with_axis(site, dxi_each_result(&loop, i, trips),
+        const dx_type *type = i < states ? dxi_exit_type(&loop, i, trips)
+                                         : with_axis(site, dxi_invariant_type(&loop, i, trips),
                                                      listed_axis(output_axes, i - states), length);
         dx_set_output_type(site, i, batched ? with_axis(site, type, 0, batch) : type);
     }

@@ -1,5 +1,5 @@
 /* Sequences, which are lists of tensors, and optionals. */
-#include "infer/rules/helpers/iteration.h"
+#include "infer/rules/helpers/induction.h"
 #include "infer/type/shapes_internal.h"
 
 #include <string.h>
@@ -300,18 +300,18 @@ static void infer_sequence_length(dx_ctx *ctx, dx_site *site)
 static void infer_sequence_map(dx_ctx *ctx, dx_site *site)
 {
     const dx_expr *length = dx_type_length(input_list(site, 0));
-    dxi_induction loop = dxi_new_loop(site, dxi_body_of(site, "body", dx_input_count(site), 0));
+    dxi_induction loop = dxi_new_induction(site, dxi_body_of(site, "body", dx_input_count(site), 0));
     for (size_t i = 0; loop.arguments && i < dx_input_count(site); i++) {
         const dx_type *type = dx_input_type(site, i);
         if (dx_type_length(type))
             dxi_require_equal(site, length, type->length, "input %zu differs in length from the first", i);
         loop.arguments[i] = dx_type_kind_of(type) == DX_TYPE_LIST ? type->element : type;
     }
-    if (!loop.arguments || !dxi_iterate(&loop))
+    if (!loop.arguments || !dxi_prove_carried_types(&loop))
         return;
     dxi_require_of_iterations(&loop, dx_ge(ctx, length, DXI_INT(1)), NULL);
     for (size_t i = 0; i < dx_output_count(site); i++)
-        dx_set_output_type(site, i, dxi_uniform_list_type(ctx, dxi_each_result(&loop, i, length), length));
+        dx_set_output_type(site, i, dxi_uniform_list_type(ctx, dxi_invariant_type(&loop, i, length), length));
 }
 
 /* Optionals. */

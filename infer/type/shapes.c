@@ -161,40 +161,50 @@ void dxi_align_broadcast_to(dx_ctx *ctx, dx_exprs input, dx_exprs target, dxi_al
     }
 }
 
-typedef void aligner(dx_ctx *ctx, dx_exprs a, dx_exprs b, dxi_aligned *aligned);
-
-static dx_status align(dx_ctx *ctx, aligner *rule, dx_exprs a, dx_exprs b, dx_shape *result,
-                       const dx_expr **requirement)
+static bool accept_operands(dx_ctx *ctx, dx_exprs a, dx_exprs b, const dx_shape *result)
 {
-    dxi_aligned aligned = {0};
-    if (dxi_accept(ctx, result && a.items && b.items) && accept_dims(ctx, a) && accept_dims(ctx, b))
-        rule(ctx, a, b, &aligned);
-    const dx_expr *all = dx_boolean(ctx, true);
-    for (size_t axis = 0; axis < aligned.shape.rank; axis++) {
-        const dx_expr *size = aligned.shape.dims[axis];
-        if (aligned.conditions[axis])
-            all = dx_and(ctx, all, aligned.conditions[axis]);
-        if (rule == dxi_align_broadcast_to)
-            all = dx_and(ctx, all, dx_ge(ctx, size, dx_integer(ctx, 0)));
-        if (dx_expr_kind(all) == DX_FALSE)
-            dx_ctx_fail(ctx, DX_ERR_SHAPE,
-                        rule == dxi_align_broadcast ? DXI_NOT_BROADCASTABLE : DXI_NOT_BROADCASTABLE_TO, axis);
-    }
+    return dxi_accept(ctx, result && a.items && b.items) && accept_dims(ctx, a) && accept_dims(ctx, b);
+}
+
+static dx_status give_result(dx_ctx *ctx, const dx_shape *shape, const dx_expr *condition, dx_shape *result,
+                             const dx_expr **requirement)
+{
     if (result)
-        *result = dxi_ok(ctx) ? aligned.shape : (dx_shape){0};
+        *result = dxi_ok(ctx) ? *shape : (dx_shape){0};
     if (requirement)
-        *requirement = dxi_ok(ctx) ? all : NULL;
+        *requirement = dxi_ok(ctx) ? condition : NULL;
     return dx_ctx_status(ctx);
 }
 
 dx_status dx_broadcast_shape(dx_ctx *ctx, dx_exprs a, dx_exprs b, dx_shape *result,
                              const dx_expr **requirement)
 {
-    return align(ctx, dxi_align_broadcast, a, b, result, requirement);
+    dxi_aligned aligned = {0};
+    if (accept_operands(ctx, a, b, result))
+        dxi_align_broadcast(ctx, a, b, &aligned);
+    const dx_expr *all = dx_boolean(ctx, true);
+    for (size_t axis = 0; axis < aligned.shape.rank; axis++) {
+        if (aligned.conditions[axis])
+            all = dx_and(ctx, all, aligned.conditions[axis]);
+        if (dx_expr_kind(all) == DX_FALSE)
+            dx_ctx_fail(ctx, DX_ERR_SHAPE, DXI_NOT_BROADCASTABLE, axis);
+    }
+    return give_result(ctx, &aligned.shape, all, result, requirement);
 }
 
 dx_status dx_broadcast_to_shape(dx_ctx *ctx, dx_exprs input, dx_exprs target, dx_shape *result,
                                 const dx_expr **requirement)
 {
-    return align(ctx, dxi_align_broadcast_to, input, target, result, requirement);
+    dxi_aligned aligned = {0};
+    if (accept_operands(ctx, input, target, result))
+        dxi_align_broadcast_to(ctx, input, target, &aligned);
+    const dx_expr *all = dx_boolean(ctx, true);
+    for (size_t axis = 0; axis < aligned.shape.rank; axis++) {
+        if (aligned.conditions[axis])
+            all = dx_and(ctx, all, aligned.conditions[axis]);
+        all = dx_and(ctx, all, dx_ge(ctx, aligned.shape.dims[axis], dx_integer(ctx, 0)));
+        if (dx_expr_kind(all) == DX_FALSE)
+            dx_ctx_fail(ctx, DX_ERR_SHAPE, DXI_NOT_BROADCASTABLE_TO, axis);
+    }
+    return give_result(ctx, &aligned.shape, all, result, requirement);
 }

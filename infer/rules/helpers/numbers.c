@@ -7,7 +7,7 @@
 #include <math.h>
 
 /* The most that a size may be multiplied by, and added to, and still be trusted to fit in 24 bits. */
-enum { TRUSTED_BITS = 24, MODEST_FACTOR_BITS = 8, MODEST_TERM_BITS = 20 };
+enum { TRUSTED_BITS = 24, SMALL_FACTOR_BITS = 8, SMALL_TERM_BITS = 20 };
 /* Bounds the walk over a formula, and so the growth of contents along a chain of nodes. */
 enum { LARGEST_FORMULA = 512 };
 
@@ -117,8 +117,8 @@ static bool fits_significand(dxi_math *math, const dx_expr *whole)
     const int precision = (int)dxi_dtype_precision(math->dtype);
     const int spare = precision - TRUSTED_BITS;
     const double term = magnitude(math, whole, 0), factor = magnitude(math, whole, 1) - term;
-    if (spare >= 0 && factor <= ldexp(1, MODEST_FACTOR_BITS + spare) &&
-        term <= ldexp(1, MODEST_TERM_BITS + spare))
+    if (spare >= 0 && factor <= ldexp(1, SMALL_FACTOR_BITS + spare) &&
+        term <= ldexp(1, SMALL_TERM_BITS + spare))
         return true;
     const int64_t limit = (INT64_C(1) << precision) - 1;
     return is_within(math, whole, (dx_range){-limit, limit});

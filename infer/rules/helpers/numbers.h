@@ -2,7 +2,7 @@
  * no failure, where the result could wrap or round in a way that a formula does not tell, and for a
  * NULL operand. Booleans are 0 and 1.
  *
- * One thing is taken on trust: that a whole number made from sizes with modest constants fits an
+ * One thing is taken on trust: that a whole number made from sizes with small constants fits an
  * int32, and has at most 24 bits where it is held in a float32. */
 #ifndef DXI_RULES_NUMBERS_H
 #define DXI_RULES_NUMBERS_H

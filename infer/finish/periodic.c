@@ -1,6 +1,9 @@
-/* Guessing which values of one symbol meet some conditions, by trying them. Conditions on sizes are
- * periodic but for a few small values, so the guess is a range and a set of remainders. */
-#include "infer/finish/finish.h"
+#include "infer/finish/periodic.h"
+
+#include "infer/graph/exponential_search.h"
+
+#include <dimexpr/facts.h>
+#include <dimexpr/program.h>
 
 enum {
     LONGEST_PERIOD = 4096,
@@ -10,7 +13,8 @@ enum {
     SLOTS_A_STEP = 16,     /* Of a program that is run. */
     MOST_PARTS = 3         /* Runs of remainders, or of exceptions, that a reader can take in. */
 };
-#define FAR_AWAY (INT64_C(1) << 40)
+/* A solution this far out is taken to mean that there is no greatest. */
+#define UNBOUNDED (INT64_C(1) << 40)
 
 typedef struct search {
     dx_ctx *ctx;
@@ -19,6 +23,7 @@ typedef struct search {
     int64_t *slots;
     int64_t period;
     bool pattern[LONGEST_PERIOD]; /* Whether each remainder is allowed. */
+    dxi_guesses guesses;
 } search;
 
 bool dxi_is_bound(const dx_expr *condition)
@@ -40,6 +45,7 @@ static int64_t stated_minimum(dx_exprs conditions)
     return minimum;
 }
 
+/* Returns the least common multiple, or some value past LONGEST_PERIOD. */
 static int64_t common_multiple(int64_t a, int64_t b)
 {
     int64_t multiple = a;
@@ -61,44 +67,35 @@ static int64_t period_of(const dx_expr *formula)
     return period > LONGEST_PERIOD ? LONGEST_PERIOD + 1 : period;
 }
 
-static bool works(const search *s, int64_t value)
+static bool is_solution(const search *s, int64_t value)
 {
     const int64_t *shape = &value;
     s->ctx->past_steps += 1 + dx_program_slot_count(s->program) / SLOTS_A_STEP;
     return dx_program_run(s->program, &shape, s->slots, NULL) == DX_OK;
 }
 
-/* Returns the last solution in the period from `from` on, or -1. */
-static int64_t last_in_period(const search *s, int64_t from)
+static bool period_has_solution(void *state, int64_t from)
 {
+    const search *s = state;
     for (int64_t value = from + s->period; value-- > from;)
-        if (works(s, value))
-            return value;
-    return -1;
+        if (is_solution(s, value))
+            return true;
+    return false;
 }
 
-/* Returns the greatest solution, or FAR_AWAY if they seem to go on. */
-static int64_t greatest_solution(const search *s, int64_t least)
+/* The last period that holds a solution starts at the greatest one. */
+static int64_t greatest_solution(search *s, int64_t least)
 {
-    if (last_in_period(s, FAR_AWAY) >= 0)
-        return FAR_AWAY;
-    int64_t good = least, bad = FAR_AWAY;
-    for (int64_t stride = 1; bad - good > 1; stride += stride < bad - good ? stride : 0) {
-        const int64_t middle = good + (stride < (bad - good) / 2 ? stride : (bad - good) / 2);
-        const int64_t found = last_in_period(s, middle);
-        if (found < 0)
-            bad = middle;
-        else
-            good = found;
-    }
-    return good;
+    if (period_has_solution(s, UNBOUNDED))
+        return UNBOUNDED;
+    return dxi_last_passing(period_has_solution, s, least, UNBOUNDED);
 }
 
 /* Reads the pattern from the period that ends at `last`, and shortens it to what repeats. */
 static void read_pattern(search *s, int64_t last)
 {
     for (int64_t value = last - s->period + 1; value <= last; value++)
-        s->pattern[value % s->period] = works(s, value);
+        s->pattern[value % s->period] = is_solution(s, value);
     for (int64_t period = 1; period < s->period; period++) {
         bool repeats = s->period % period == 0;
         for (int64_t i = period; i < s->period && repeats; i++)
@@ -154,7 +151,7 @@ static runs exceptions_to(const search *s, const runs *remainders, int64_t modul
 {
     runs list = {0};
     for (int64_t value = span.min, unbroken_from = span.min; value <= span.max; value++) {
-        if (!works(s, value)) {
+        if (!is_solution(s, value)) {
             unbroken_from = value + 1;
         } else if (!runs_hold(remainders, value % modulus)) {
             add_to_runs(&list, value, unbroken_from);
@@ -165,25 +162,24 @@ static runs exceptions_to(const search *s, const runs *remainders, int64_t modul
     return list;
 }
 
-/* Guesses that a solution has one of these remainders, all in `possible`, or is an exception. Returns
- * whether that is short enough to read. */
-static bool guess_remainders(const search *s, const runs *remainders, int64_t modulus, dx_range possible,
-                             dx_range span, dxi_guess *guess)
+/* Returns that the symbol has one of these remainders, all in `possible`, or is one of the exceptions in
+ * `span`. Returns NULL if that is too long to read. */
+static const dx_expr *has_remainder(const search *s, const runs *remainders, int64_t modulus,
+                                    dx_range possible, dx_range span)
 {
     dx_ctx *ctx = s->ctx;
     if (remainders->count > MOST_PARTS)
-        return false;
+        return NULL;
     const runs exceptions = exceptions_to(s, remainders, modulus, span);
     if (exceptions.count > MOST_PARTS)
-        return false;
+        return NULL;
     const dx_expr *remainder = against(ctx, s->symbol, DX_MOD, modulus), *parts[2 * MOST_PARTS];
     size_t count = 0;
     for (size_t i = 0; i < remainders->count; i++)
         parts[count++] = lies_within(ctx, remainder, remainders->items[i], possible);
     for (size_t i = 0; i < exceptions.count; i++)
         parts[count++] = lies_within(ctx, s->symbol, exceptions.items[i], (dx_range){span.min, INT64_MAX});
-    guess->condition = count == 1 ? parts[0] : dx_make(ctx, DX_OR, parts, count);
-    return true;
+    return count == 1 ? parts[0] : dx_make(ctx, DX_OR, parts, count);
 }
 
 /* Returns the largest step that leads from one allowed remainder to all others. */
@@ -196,84 +192,124 @@ static int64_t stride_of_pattern(const search *s, int64_t first)
     return stride;
 }
 
-/* Describes the pattern by a congruence, and by runs among the remainders that meet it. */
-static size_t guess_pattern(const search *s, dx_range span, dxi_guess *guesses)
+static void add_guess(search *s, const dx_expr *condition, int64_t excluded, int64_t also_excluded)
+{
+    if (condition)
+        s->guesses.items[s->guesses.count++] = (dxi_guess){condition, excluded, also_excluded};
+}
+
+/* Returns where the last whole period of the span starts. Witnesses come from there, past the exceptions. */
+static int64_t last_period_of(const search *s, dx_range span)
+{
+    return span.max < s->period ? 0 : span.max - span.max % s->period - s->period;
+}
+
+/* Guesses `symbol % stride == first % stride`. */
+static void guess_congruence(search *s, dx_range span, int64_t first, int64_t stride)
+{
+    const runs congruent = {{{first % stride, first % stride}}, 1};
+    /* Halfway between two solutions lies what only the strictest requirement excludes. */
+    const int64_t witness = last_period_of(s, span) + first + stride / 2;
+    add_guess(s, has_remainder(s, &congruent, stride, (dx_range){0, stride - 1}, span), witness, witness);
+}
+
+/* Guesses which runs are allowed, among the remainders that meet the congruence. */
+static void guess_runs(search *s, dx_range span, int64_t offset, int64_t stride)
+{
+    runs allowed = {0};
+    int64_t witness = 0;
+    for (int64_t remainder = offset; remainder < s->period; remainder += stride) {
+        if (s->pattern[remainder])
+            add_to_runs(&allowed, remainder, remainder - stride);
+        else
+            witness = last_period_of(s, span) + remainder;
+    }
+    const dx_range possible = {offset, s->period - stride + offset};
+    add_guess(s, has_remainder(s, &allowed, s->period, possible, span), witness, witness);
+}
+
+static void guess_remainders(search *s, dx_range span)
 {
     int64_t first = 0;
     while (first < s->period && !s->pattern[first])
         first++;
     if (first == s->period || s->period == 1)
-        return 0;
-    const int64_t stride = stride_of_pattern(s, first), offset = first % stride;
-    const int64_t last_period = span.max < s->period ? 0 : span.max - span.max % s->period - s->period;
-    size_t count = 0;
-    const runs congruent = {{{offset, offset}}, 1};
-    /* Halfway between two solutions lies what only the most demanding node refuses. */
-    guesses[count].excluded = guesses[count].also_excluded = last_period + first + stride / 2;
-    count += stride > 1 && guess_remainders(s, &congruent, stride, (dx_range){0, stride - 1}, span, guesses);
-    if (stride == s->period)
-        return count;
-    runs allowed = {0};
-    for (int64_t remainder = offset; remainder < s->period; remainder += stride) {
-        if (s->pattern[remainder])
-            add_to_runs(&allowed, remainder, remainder - stride);
-        else
-            guesses[count].excluded = guesses[count].also_excluded = last_period + remainder;
-    }
-    const dx_range possible = {offset, s->period - stride + offset};
-    return count + guess_remainders(s, &allowed, s->period, possible, span, &guesses[count]);
+        return;
+    const int64_t stride = stride_of_pattern(s, first);
+    if (stride > 1)
+        guess_congruence(s, span, first, stride);
+    if (stride < s->period)
+        guess_runs(s, span, first % stride, stride);
 }
 
-static size_t guess(search *s, int64_t from, dxi_guess *guesses)
+/* The second witness of a bound has an allowed remainder, so that only the bound excludes it. */
+static void guess_bounds(search *s, dx_range solutions, bool has_pattern)
 {
     dx_ctx *ctx = s->ctx;
-    int64_t least = from;
-    while (!works(s, least))
-        if (++least > from + LONGEST_SEARCH)
-            return 0;
-    const int64_t greatest = greatest_solution(s, least);
-    size_t count = 0;
-    if (least == greatest) {
-        guesses[0] = (dxi_guess){dx_eq(ctx, s->symbol, dx_integer(ctx, least)), least + 1, least + 1};
-        return 1;
-    }
-    const int64_t regular = least + 2 * s->period + IRREGULAR_SPAN;
-    const int64_t last = regular + s->period < greatest ? regular + s->period : greatest;
-    const bool has_pattern = last - least + 1 >= s->period;
-    if (has_pattern)
-        read_pattern(s, last);
-    /* To find the node behind a bound, go past it to a value whose remainder is no fault. */
-    int64_t below = least - 1;
+    int64_t below = solutions.min - 1;
     while (has_pattern && below > 0 && !s->pattern[below % s->period])
         below--;
-    if (least > 0)
-        guesses[count++] = (dxi_guess){dx_ge(ctx, s->symbol, dx_integer(ctx, least)), least - 1, below};
-    if (greatest < FAR_AWAY)
-        guesses[count++] =
-            (dxi_guess){dx_le(ctx, s->symbol, dx_integer(ctx, greatest)), greatest + 1, greatest + s->period};
-    return has_pattern ? count + guess_pattern(s, (dx_range){least, last}, guesses + count) : count;
+    if (solutions.min > 0)
+        add_guess(s, dx_ge(ctx, s->symbol, dx_integer(ctx, solutions.min)), solutions.min - 1, below);
+    if (solutions.max < UNBOUNDED)
+        add_guess(s, dx_le(ctx, s->symbol, dx_integer(ctx, solutions.max)), solutions.max + 1,
+                  solutions.max + s->period);
 }
 
-size_t dxi_guess_solutions(dx_ctx *ctx, const dx_expr *symbol, dx_exprs conditions,
-                           dxi_guess guesses[DXI_MOST_GUESSES])
+static void guess_from(search *s, int64_t from)
 {
-    search s = {ctx, symbol, .period = 1};
-    for (size_t i = 0; i < conditions.count && s.period <= LONGEST_PERIOD; i++)
-        s.period = conditions.items[i]->size > LONGEST_WALK
-                       ? LONGEST_PERIOD + 1
-                       : common_multiple(s.period, period_of(conditions.items[i]));
-    const int64_t from = stated_minimum(conditions);
-    if (s.period > LONGEST_PERIOD || from > INT32_MAX)
-        return 0;
+    int64_t least = from;
+    while (!is_solution(s, least))
+        if (++least > from + LONGEST_SEARCH)
+            return;
+    const int64_t greatest = greatest_solution(s, least);
+    if (least == greatest) {
+        add_guess(s, dx_eq(s->ctx, s->symbol, dx_integer(s->ctx, least)), least + 1, least + 1);
+        return;
+    }
+    /* The pattern is read from one period, which follows two more and room for exceptions. */
+    const int64_t reach = least + 3 * s->period + IRREGULAR_SPAN;
+    const dx_range span = {least, reach < greatest ? reach : greatest};
+    const bool has_pattern = span.max - span.min + 1 >= s->period;
+    if (has_pattern)
+        read_pattern(s, span.max);
+    guess_bounds(s, (dx_range){least, greatest}, has_pattern);
+    if (has_pattern)
+        guess_remainders(s, span);
+}
+
+static int64_t common_period(dx_exprs conditions)
+{
+    int64_t period = 1;
+    for (size_t i = 0; i < conditions.count && period <= LONGEST_PERIOD; i++)
+        period = conditions.items[i]->size > LONGEST_WALK
+                     ? LONGEST_PERIOD + 1
+                     : common_multiple(period, period_of(conditions.items[i]));
+    return period;
+}
+
+/* Thousands of values are tried, and a program is much faster at that than dx_evaluate(). */
+static dx_program *compile(dx_ctx *ctx, const dx_expr *symbol, dx_exprs conditions)
+{
     dx_program_builder *builder = dx_program_builder_new(ctx);
     dx_program_add_input(builder, "", &symbol, 1);
     for (size_t i = 0; i < conditions.count; i++)
         dx_program_add_requirement(builder, conditions.items[i], NULL);
-    s.program = dx_program_compile(builder);
+    return dx_program_compile(builder);
+}
+
+dxi_guesses dxi_guess_solutions(dx_ctx *ctx, const dx_expr *symbol, dx_exprs conditions)
+{
+    search s = {ctx, symbol, .period = common_period(conditions)};
+    const int64_t from = stated_minimum(conditions);
+    if (s.period > LONGEST_PERIOD || from > INT32_MAX)
+        return (dxi_guesses){0};
+    s.program = compile(ctx, symbol, conditions);
     const dxi_mark mark = dxi_arena_mark(&ctx->scratch);
     s.slots = s.program ? DXI_NEW(&ctx->scratch, int64_t, dx_program_slot_count(s.program)) : NULL;
-    const size_t count = s.slots ? guess(&s, from, guesses) : 0;
+    if (s.slots)
+        guess_from(&s, from);
     dxi_arena_rewind(&ctx->scratch, mark);
     dx_program_free(s.program);
-    return dxi_ok(ctx) ? count : 0;
+    return dxi_ok(ctx) ? s.guesses : (dxi_guesses){0};
 }

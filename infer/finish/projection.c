@@ -1,0 +1,123 @@
+#include "infer/finish/projection.h"
+
+#include "dimexpr/symbols.h"
+#include "infer/finish/periodic.h"
+
+enum { MOST_SYMBOLS = 1024 };
+
+typedef struct projector {
+    dxi_valid_sizes *valid;
+    dx_ctx *ctx;
+    dxi_arena *arena;
+    const dxi_constraint_list *constraints;
+    dxi_constraint_list found;
+    dxi_sample sample;
+    enum { NOT_SOUGHT, FOUND, NOT_FOUND } sample_state;
+} projector;
+
+/* The constraints on one symbol. The two lists are in step. */
+typedef struct restrictions {
+    const dx_expr *symbol;
+    dxi_constraint_list sources;
+    dxi_expr_list conditions; /* With the other symbols fixed. */
+    bool are_all_bounds;
+} restrictions;
+
+/* Returns the condition with the sample's values for the other symbols, or NULL. */
+static const dx_expr *restricted_to(projector *p, const dx_expr *condition, const dx_expr *symbol)
+{
+    if (dx_expr_symbols(p->ctx, condition).count == 1)
+        return condition;
+    if (p->sample_state == NOT_SOUGHT)
+        p->sample_state = dxi_find_sample(p->valid, 0, &p->sample) ? FOUND : NOT_FOUND;
+    return p->sample_state == FOUND ? dxi_at_sample(p->valid, &p->sample, condition, symbol) : NULL;
+}
+
+static restrictions restrictions_on(projector *p, const dx_expr *symbol)
+{
+    restrictions on = {symbol, .are_all_bounds = true};
+    for (size_t i = 0; i < p->constraints->count; i++) {
+        const dx_expr *condition = p->constraints->items[i].requirement.condition;
+        const dx_expr *restricted =
+            dxi_has_symbol(p->ctx, condition, symbol) ? restricted_to(p, condition, symbol) : NULL;
+        if (!restricted)
+            continue;
+        DXI_PUSH(p->arena, on.conditions, restricted);
+        DXI_PUSH(p->arena, on.sources, p->constraints->items[i]);
+        on.are_all_bounds &= dxi_is_bound(condition);
+    }
+    return on;
+}
+
+static bool excludes(dx_ctx *ctx, const dx_expr *condition, const dx_expr *symbol, int64_t excluded)
+{
+    const dx_expr *value = dx_integer(ctx, excluded);
+    const dx_kind verdict = dx_expr_kind(dx_evaluate(ctx, condition, &symbol, &value, 1));
+    dxi_forgive(ctx, DX_ERR_DOMAIN);
+    return verdict != DX_TRUE;
+}
+
+/* Returns the constraint that causes a guess, or NULL. A later one was kept because it asks more. */
+static const dxi_constraint *cause_of(dx_ctx *ctx, const restrictions *on, const dxi_guess *guess)
+{
+    const dxi_constraint *cause = NULL;
+    for (size_t i = on->conditions.count; i--;) {
+        if (!excludes(ctx, on->conditions.items[i], on->symbol, guess->excluded))
+            continue;
+        if (excludes(ctx, on->conditions.items[i], on->symbol, guess->also_excluded))
+            return &on->sources.items[i];
+        if (!cause)
+            cause = &on->sources.items[i];
+    }
+    return cause;
+}
+
+/* Returns the guess if it is proved. Many requirements hold only of tensors that are not empty, so
+ * failing that it tries the guess for where the other sizes of `cause` are not 0. Else NULL. */
+static const dx_expr *confirmed(const projector *p, const dx_expr *symbol, const dx_expr *guess,
+                                const dx_expr *cause)
+{
+    dx_ctx *ctx = p->ctx;
+    if (dxi_holds_where_valid(p->valid, guess))
+        return guess;
+    const dx_exprs symbols = dx_expr_symbols(ctx, cause);
+    dxi_expr_list disjuncts = {0};
+    for (size_t i = 0; i < symbols.count; i++) {
+        const dx_expr *is_empty = dx_eq(ctx, symbols.items[i], dx_integer(ctx, 0));
+        if (symbols.items[i] != symbol && dx_facts_decide(p->valid->facts, is_empty) != DX_NO)
+            DXI_PUSH(p->arena, disjuncts, is_empty);
+    }
+    if (!disjuncts.count || !DXI_PUSH(p->arena, disjuncts, guess))
+        return NULL;
+    const dx_expr *weaker = dx_make(ctx, DX_OR, disjuncts.items, disjuncts.count);
+    return dxi_holds_where_valid(p->valid, weaker) ? weaker : NULL;
+}
+
+static void project_onto(projector *p, const dx_expr *symbol)
+{
+    const restrictions on = restrictions_on(p, symbol);
+    if (on.are_all_bounds || !dxi_ok(p->ctx))
+        return;
+    const dxi_guesses guesses =
+        dxi_guess_solutions(p->ctx, symbol, (dx_exprs){on.conditions.items, on.conditions.count});
+    for (size_t i = 0; i < guesses.count; i++) {
+        const dxi_constraint *cause = cause_of(p->ctx, &on, &guesses.items[i]);
+        if (!cause)
+            continue;
+        dxi_constraint projection = *cause;
+        projection.is_projection = true;
+        projection.requirement.condition =
+            confirmed(p, symbol, guesses.items[i].condition, cause->requirement.condition);
+        if (projection.requirement.condition)
+            DXI_PUSH(p->arena, p->found, projection);
+    }
+}
+
+dxi_constraint_list dxi_project_constraints(dxi_valid_sizes *valid, const dxi_constraint_list *constraints)
+{
+    projector p = {valid, valid->graph->ctx, &valid->graph->scratch, constraints};
+    for (size_t i = 0; i < valid->symbols.count && i < MOST_SYMBOLS; i++)
+        if (!(valid->symbols.items[i]->flags & DXI_ANY_SIGN) && !dxi_is_overspent(valid->graph))
+            project_onto(&p, valid->symbols.items[i]);
+    return p.found;
+}
