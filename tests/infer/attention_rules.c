@@ -14,7 +14,8 @@ Test(attention, onnx)
         {"Attention", "float32[n, 4, s, 8]; float32[n, 2, 9, 8]; float32[n, 2, 9, 8]; bool[s, m]", NULL,
          "float32[n, 4, s, 8] if m <= 9"},
         {"Attention@23", "float32[n, 4, s, 8]; float32[n, 2, 9, 8]; float32[n, 2, 9, 8]; bool[s, 8]", NULL,
-         "error:"},
+         "error: cannot broadcast to the target shape: at axis 3 the input's size is neither 1 nor the "
+         "target's"},
         {"Attention", "float32[n, 4, s, 8]; float32[n, 3, t, 8]; float32[n, 3, t, 8]", NULL,
          "error: the queries' heads must be a multiple"},
         {"Attention", "float32[n, 4, s, 8]; float32[n, 0, t, 8]; float32[n, 0, t, 8]", NULL,

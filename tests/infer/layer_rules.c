@@ -13,8 +13,10 @@ Test(layers, matmul)
         {"MatMul", "float32[]; float32[3]", NULL, "error: input 0 must have rank 1 or more"},
         {"Gemm", "float32[3, m]; float32[4, 3]; float32[4]", "transA=1; transB=1", "float32[m, 4]"},
         {"Gemm", "float32[n, m, 3]; float32[3, 4]", NULL, "float32[n, m, 4]"},
-        {"Gemm@13", "float32[n, m, 3]; float32[3, 4]", NULL, "error:"},
-        {"Gemm", "float32[m, 3]; float32[3, 4]; float32[5]", NULL, "error:"},
+        {"Gemm@13", "float32[n, m, 3]; float32[3, 4]", NULL, "error: input 0 must have rank 2, not 3"},
+        {"Gemm", "float32[m, 3]; float32[3, 4]; float32[5]", NULL,
+         "error: cannot broadcast to the target shape: at axis 1 the input's size is neither 1 nor the "
+         "target's"},
         {"GroupedMatMul", "float32[m, 3]; float32[8, 5, 3]; int64[m, 2]", "transB=1", "float32[m, 2, 5]"},
         {"Det", "float32[n, 3, k]", NULL, "float32[n] if k == 3"},
         {"com.microsoft.FusedMatMul", "float32[m, n, 3]; float32[n, 5, 3]", "transBatchA=1; transB=1",
@@ -62,7 +64,7 @@ Test(layers, normalization)
 {
     static const operator_case cases[] = {
         {"Softmax", "float32[n]", NULL, "float32[n]"},
-        {"Softmax@11", "float32[n]", NULL, "error:"},
+        {"Softmax@11", "float32[n]", NULL, "error: axis 1 does not exist in a tensor of rank 1"},
         {"BatchNormalization*3", "float32[n, c, h]; float32[4]; float32[4]; float64[4]; float64[4]", NULL,
          "float32[n, 4, h]; float64[4]; float64[4] if c == 4"},
         {"BatchNormalization@7",
@@ -91,7 +93,9 @@ Test(layers, normalization)
         {"com.microsoft.GroupNorm", "float32[n, c, h, w]; float32[8]; float32[8]",
          "groups=4; channels_last=0", "float32[n, 8, h, w] if c == 8"},
         {"com.microsoft.SkipGroupNorm", "float32[n, h, w, 8]; float32[8]; float32[8]; float32[n, 1, 1, 3]",
-         "groups=4", "error:"},
+         "groups=4",
+         "error: cannot broadcast to the target shape: at axis 3 the input's size is neither 1 nor the "
+         "target's"},
         {"com.microsoft.SkipLayerNormalization", "float32[n, h, w, 8]; float32[w, 8]; float32[8]", NULL,
          "error: input 0 must have rank 2 or 3"},
     };
