@@ -1,7 +1,7 @@
 /* An equation either replaces a symbol for good, or stays a condition and shortens what it can. */
 #include "simplify/facts/equations.h"
 
-#include "simplify/facts/reduce.h"
+#include "simplify/questions/reduce.h"
 
 #include <string.h>
 

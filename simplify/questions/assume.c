@@ -2,8 +2,8 @@
  * news could simplify are withdrawn and filed again. */
 #include "simplify/facts/congruence.h"
 #include "simplify/facts/equations.h"
-#include "simplify/facts/reduce.h"
 #include "simplify/prover/samples.h"
+#include "simplify/questions/reduce.h"
 
 /* A narrower range reopens the disjunctions among this many of a symbol's newest facts. */
 enum { RECENT_FACTS = 8 };

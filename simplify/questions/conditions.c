@@ -1,7 +1,7 @@
 /* Shorter conditions that say the same. */
 #include "simplify/facts/congruence.h"
-#include "simplify/facts/reduce.h"
 #include "simplify/prover/samples.h"
+#include "simplify/questions/reduce.h"
 
 /* The parts of a longer `and` or `or` are not compared with each other. */
 enum { MOST_PARTS = 16, MOST_CANDIDATES = 6 };

@@ -1,7 +1,7 @@
 /* The public questions. A cached answer is returned before any guard is set. */
-#include "simplify/facts/reduce.h"
-#include "simplify/prover/counterexample.h"
 #include "simplify/prover/samples.h"
+#include "simplify/questions/counterexample.h"
+#include "simplify/questions/reduce.h"
 
 /* A side with no interval bound is searched this far. */
 #define FURTHEST_BOUND (INT64_C(1) << 40)

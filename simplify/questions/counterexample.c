@@ -1,9 +1,9 @@
 /* Sound whatever the search did, since the verdict rests on exact evaluation alone. */
-#include "simplify/prover/counterexample.h"
+#include "simplify/questions/counterexample.h"
 
 #include "dimexpr/evaluate.h"
-#include "simplify/facts/reduce.h"
 #include "simplify/prover/samples.h"
+#include "simplify/questions/reduce.h"
 
 /* The symbols that dxi_refute_exactly() raises. */
 enum { MOST_FAR_SYMBOLS = 4 };

@@ -1,6 +1,6 @@
 /* Rewrites a formula from its leaves up. Sound because each step is an identity wherever the facts hold
  * and the node is defined, so stopping early is sound too. */
-#include "simplify/facts/reduce.h"
+#include "simplify/questions/reduce.h"
 
 #include "simplify/factor.h"
 #include "simplify/facts/congruence.h"

@@ -1,8 +1,8 @@
 /* Atoms, and sums of them, that the facts decide. Samples suggest each rewrite, and the prover confirms it.
  */
 #include "simplify/facts/congruence.h"
-#include "simplify/facts/reduce.h"
 #include "simplify/prover/samples.h"
+#include "simplify/questions/reduce.h"
 
 /* A longer max, min or broadcast is left as it is, since the work grows with the square. */
 enum { MOST_OPERANDS = 12 };
