@@ -1,6 +1,6 @@
 /* Where a formula is defined. It is read off the formula as written, since the normal form may be
  * defined at more points. */
-#include "simplify/questions/reduce.h"
+#include "simplify/normal.h"
 
 /* Each operand of a broadcast is compared with at most this many before it. */
 enum { MOST_PARTNERS = 8 };

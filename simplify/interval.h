@@ -5,7 +5,7 @@
 
 #include "simplify/polynomial.h"
 
-#include <dimexpr/facts.h>
+#include <dimexpr/simplify.h>
 
 #define DXI_UNBOUNDED ((dx_range){INT64_MIN, INT64_MAX})
 

@@ -45,6 +45,9 @@ const dx_expr *dxi_fixed_point(dx_ctx *ctx, const dx_expr *normal, dxi_visitor *
  * be evaluated, and drops a branch that is defined nowhere. Memoising is the visitor's job. */
 const dx_expr *dxi_rebuild(dx_ctx *ctx, const dx_expr *expr, dxi_visitor *visit, void *state);
 
+/* Returns the normal form of the condition under which any formula is defined, or a weaker one. */
+const dx_expr *dxi_domain(dx_ctx *ctx, const dx_expr *expr);
+
 /* As dx_substitute(). */
 const dx_expr *dxi_substitute(dx_ctx *ctx, const dx_expr *expr, const dx_expr *const *from,
                               const dx_expr *const *to, size_t count);

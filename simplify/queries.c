@@ -1,6 +1,6 @@
 #include "simplify/queries.h"
 
-#include "simplify/questions/reduce.h"
+#include "simplify/normal.h"
 
 const dx_expr *dxi_short_form(dx_ctx *ctx, const dx_expr *formula)
 {

@@ -1,8 +1,6 @@
 /* An equation either replaces a symbol for good, or stays a condition and shortens what it can. */
 #include "simplify/facts/equations.h"
 
-#include "simplify/questions/reduce.h"
-
 #include <string.h>
 
 enum {

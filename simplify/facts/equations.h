@@ -1,4 +1,4 @@
-/* Solving an equation for a symbol. Only under a guard. */
+/* Solving an equation for a symbol, and rewriting by those that stay unsolved. Only under a guard. */
 #ifndef DXI_EQUATIONS_H
 #define DXI_EQUATIONS_H
 
@@ -12,5 +12,17 @@ typedef struct dxi_solution {
 
 /* Solves a reduced `whole == 0`. The value never holds a generated symbol unless it replaces one. */
 dxi_solution dxi_solve_equation(dx_facts *facts, const dx_expr *whole);
+
+/* Of a whole number with reduced atoms: makes it shorter by one of the unsolved equations. */
+const dx_expr *dxi_apply_equation(dx_facts *facts, const dx_expr *whole);
+
+/* Says whether the atom is a factor of a term of one of those equations. */
+bool dxi_stands_in_equation(dx_facts *facts, const dx_expr *atom);
+
+/* Of a FloorDiv with reduced operands: divides out, where those equations allow it. */
+const dx_expr *dxi_apply_equations_to_quotient(dx_facts *facts, const dx_expr *quotient);
+
+/* A strict order, so that rewriting by it ends: the user's own symbols first, then the shorter. */
+bool dxi_reads_better(const dx_expr *a, const dx_expr *b);
 
 #endif

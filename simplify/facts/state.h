@@ -7,6 +7,8 @@
 
 #include "simplify/interval.h"
 
+#include <dimexpr/facts.h>
+
 typedef struct dxi_entry dxi_entry;
 
 /* Newest first. A condition that no longer `holds` stays listed. */

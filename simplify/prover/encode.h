@@ -4,7 +4,7 @@
 #define DXI_ENCODE_H
 
 #include "simplify/prover/form.h"
-#include "simplify/prover/prover.h"
+#include "simplify/prover/problem.h"
 
 typedef enum dxi_clause_kind { DXI_AT_LEAST_ZERO, DXI_ALL, DXI_ANY } dxi_clause_kind;
 

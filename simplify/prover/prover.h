@@ -3,37 +3,21 @@
 #ifndef DXI_PROVER_H
 #define DXI_PROVER_H
 
-#include "simplify/facts/state.h"
-
-/* Only DXI_NO_POINT is a proof. A point satisfies the facts in the slice, and perhaps not others. */
-typedef enum dxi_outcome { DXI_UNSURE, DXI_NO_POINT, DXI_POINT } dxi_outcome;
-
-/* The first two leave out facts about generated symbols unless the goals hold one, so what they find
- * stays true for as long as dxi_version() stays the same. */
-typedef enum dxi_effort {
-    DXI_QUICK,    /* One of many questions on the way to something else. */
-    DXI_THOROUGH, /* More steps. */
-    DXI_WIDE,     /* Few steps, on facts of either kind. */
-    DXI_WITNESS   /* Most facts and steps, and the search for a point goes on after a proof fails. */
-} dxi_effort;
-
-/* Lives in the scratch arena. */
-typedef struct dxi_problem {
-    dx_facts *facts;
-    dxi_expr_list conditions; /* The goals, then the slice of the facts. */
-    dxi_expr_list symbols;
-    int64_t *point; /* In step with the symbols. */
-} dxi_problem;
-
-/* Takes from the facts only the range and congruence of each symbol. */
-dxi_problem dxi_pose(dx_facts *facts, const dx_expr *const *goals, size_t count);
-
-/* Also gathers the listed facts that bear on the goals. */
-dxi_problem dxi_slice(dx_facts *facts, const dx_expr *const *goals, size_t count, dxi_effort effort);
+#include "simplify/prover/problem.h"
 
 dxi_outcome dxi_solve(dxi_problem *problem, dxi_effort effort);
 
 /* Returns whether the goals are proved never to hold together. */
 bool dxi_impossible(dx_facts *facts, const dx_expr *const *goals, size_t count, dxi_effort effort);
+
+static inline bool dxi_never(dx_facts *facts, const dx_expr *condition)
+{
+    return dxi_impossible(facts, &condition, 1, DXI_QUICK);
+}
+
+static inline bool dxi_never_both(dx_facts *facts, const dx_expr *a, const dx_expr *b)
+{
+    return dxi_impossible(facts, (const dx_expr *[]){a, b}, 2, DXI_QUICK);
+}
 
 #endif

@@ -3,7 +3,7 @@
 #ifndef DXI_SAMPLES_H
 #define DXI_SAMPLES_H
 
-#include "simplify/prover/prover.h"
+#include "simplify/prover/problem.h"
 
 /* Returns the least and greatest value of a reduced whole number at the usual points that the facts
  * allow. The range is empty if there is none. */

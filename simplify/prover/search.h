@@ -2,7 +2,7 @@
 #ifndef DXI_SEARCH_H
 #define DXI_SEARCH_H
 
-#include "simplify/prover/prover.h"
+#include "simplify/prover/problem.h"
 
 /* Takes what it spends from `*steps`. Unless it `persists`, it stops at the first case that it
  * cannot decide. */

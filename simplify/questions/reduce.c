@@ -4,6 +4,7 @@
 
 #include "simplify/factor.h"
 #include "simplify/facts/congruence.h"
+#include "simplify/facts/equations.h"
 
 /* Rewrites of one node, each of which may enable the next. */
 enum { MOST_ROUNDS = 8 };

@@ -24,29 +24,4 @@ const dx_expr *dxi_resolve(dx_facts *facts, const dx_expr *atom);
 /* Of a whole number with reduced atoms: joins pieces of a size, as n // 2 + (n + 1) // 2 is n. */
 const dx_expr *dxi_join_pieces(dx_facts *facts, const dx_expr *whole);
 
-/* Of a whole number with reduced atoms: makes it shorter by one of the unsolved equations. */
-const dx_expr *dxi_apply_equation(dx_facts *facts, const dx_expr *whole);
-
-/* Says whether the atom is a factor of a term of one of those equations. */
-bool dxi_stands_in_equation(dx_facts *facts, const dx_expr *atom);
-
-/* Of a FloorDiv with reduced operands: divides out, where those equations allow it. */
-const dx_expr *dxi_apply_equations_to_quotient(dx_facts *facts, const dx_expr *quotient);
-
-/* A strict order, so that rewriting by it ends: the user's own symbols first, then the shorter. */
-bool dxi_reads_better(const dx_expr *a, const dx_expr *b);
-
-/* Returns the normal form of the condition under which any formula is defined, or a weaker one. */
-const dx_expr *dxi_domain(dx_ctx *ctx, const dx_expr *expr);
-
-static inline bool dxi_never(dx_facts *facts, const dx_expr *condition)
-{
-    return dxi_impossible(facts, &condition, 1, DXI_QUICK);
-}
-
-static inline bool dxi_never_both(dx_facts *facts, const dx_expr *a, const dx_expr *b)
-{
-    return dxi_impossible(facts, (const dx_expr *[]){a, b}, 2, DXI_QUICK);
-}
-
 #endif

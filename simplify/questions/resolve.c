@@ -1,6 +1,7 @@
 /* Atoms, and sums of them, that the facts decide. Samples suggest each rewrite, and the prover confirms it.
  */
 #include "simplify/facts/congruence.h"
+#include "simplify/facts/equations.h"
 #include "simplify/prover/samples.h"
 #include "simplify/questions/reduce.h"
 

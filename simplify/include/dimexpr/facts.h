@@ -26,11 +26,6 @@ typedef enum dx_order {
     DX_ORDER_AT_LEAST
 } dx_order;
 
-/** Inclusive. INT64_MIN and INT64_MAX mean that no bound is known on that side. */
-typedef struct dx_range {
-    int64_t min, max;
-} dx_range;
-
 /** Symbols and their integer values, in step, as dx_evaluate() takes them. */
 typedef struct dx_point {
     dx_exprs symbols, values;

@@ -12,6 +12,11 @@
 
 DX_BEGIN_DECLS
 
+/** Inclusive. INT64_MIN and INT64_MAX mean that no bound is known on that side. */
+typedef struct dx_range {
+    int64_t min, max;
+} dx_range;
+
 /** Returns the canonical form of a number or a condition. */
 DX_API const dx_expr *dx_simplify(dx_ctx *ctx, const dx_expr *expr);
 

@@ -1,6 +1,6 @@
 /* Picks the facts that share symbols with a question, directly or through other facts, nearest
  * first. Sound because leaving a fact out can only add points. */
-#include "simplify/prover/prover.h"
+#include "simplify/prover/problem.h"
 
 typedef struct slicer {
     dxi_problem problem;
