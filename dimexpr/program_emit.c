@@ -4,7 +4,8 @@
 
 #define WHOLE UINT32_MAX
 
-/* A fraction takes two slots. Its denominator is positive, and it is not kept in lowest terms. */
+/* A fraction takes two slots. Its denominator is positive, and it is not kept in lowest terms, which would
+ * cost a gcd at run time. */
 typedef struct place {
     dxi_slot_index numerator, denominator; /* The denominator is WHOLE for an integer. */
 } place;

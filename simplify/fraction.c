@@ -1,21 +1,18 @@
-/* Operations on fractions, each restated on whole numbers, so that no atom ever holds a fraction. */
+/* Operations on fractions, each restated on whole numbers, so that no atom ever holds a fraction.
+ * The parts are polynomials, so a denominator's sign may be unknown, and not every common factor is found. */
 #include "simplify/factor.h"
 #include "simplify/interval.h"
-
-typedef struct fraction {
-    const dx_expr *numerator, *denominator;
-} fraction;
 
 /* Two fractions as numerators over one denominator. */
 typedef struct aligned {
     const dx_expr *numerators[2], *denominator;
 } aligned;
 
-static fraction fraction_of(dx_ctx *ctx, const dx_expr *number)
+static dxi_fraction as_fraction(dx_ctx *ctx, const dx_expr *number)
 {
     if (number->flags & DXI_RATIONAL)
-        return (fraction){number->operands[0], number->operands[1]->operands[0]};
-    return (fraction){number, dxi_constant(ctx, 1)};
+        return dxi_fraction_parts(number);
+    return (dxi_fraction){number, dxi_constant(ctx, 1)};
 }
 
 static const dx_expr *quotient(dx_ctx *ctx, const dx_expr *numerator, const dx_expr *denominator)
@@ -35,7 +32,7 @@ static const dx_expr *quotient(dx_ctx *ctx, const dx_expr *numerator, const dx_e
     return dxi_node2(ctx, DX_MUL, numerator, dxi_node1(ctx, DX_RECIPROCAL, denominator));
 }
 
-static aligned align(dx_ctx *ctx, fraction a, fraction b)
+static aligned align(dx_ctx *ctx, dxi_fraction a, dxi_fraction b)
 {
     const dx_expr *a_only = a.denominator, *b_only = b.denominator;
     dxi_cancel(ctx, &a_only, &b_only);
@@ -44,7 +41,7 @@ static aligned align(dx_ctx *ctx, fraction a, fraction b)
 }
 
 /* Numerators compare as their fractions do only over a positive denominator; a square is one. */
-static aligned align_in_order(dx_ctx *ctx, fraction a, fraction b)
+static aligned align_in_order(dx_ctx *ctx, dxi_fraction a, dxi_fraction b)
 {
     aligned both = align(ctx, a, b);
     const dx_expr *d = both.denominator;
@@ -54,13 +51,13 @@ static aligned align_in_order(dx_ctx *ctx, fraction a, fraction b)
                      dxi_mul(ctx, d, d)};
 }
 
-static const dx_expr *select_fraction(dx_ctx *ctx, const dx_expr *condition, fraction a, fraction b)
+static const dx_expr *select_fraction(dx_ctx *ctx, const dx_expr *condition, dxi_fraction a, dxi_fraction b)
 {
     return quotient(ctx, dxi_select(ctx, condition, a.numerator, b.numerator),
                     dxi_select(ctx, condition, a.denominator, b.denominator));
 }
 
-static const dx_expr *combine(dx_ctx *ctx, dx_kind kind, fraction a, fraction b)
+static const dx_expr *combine(dx_ctx *ctx, dx_kind kind, dxi_fraction a, dxi_fraction b)
 {
     if (kind == DX_MUL)
         return quotient(ctx, dxi_mul(ctx, a.numerator, b.numerator),
@@ -80,7 +77,7 @@ static const dx_expr *combine_list(dx_ctx *ctx, dx_kind kind, const dx_expr *con
     dxi_sort(sorted, count);
     const dx_expr *result = sorted[0];
     for (size_t i = 1; i < count; i++)
-        result = combine(ctx, kind, fraction_of(ctx, result), fraction_of(ctx, sorted[i]));
+        result = combine(ctx, kind, as_fraction(ctx, result), as_fraction(ctx, sorted[i]));
     return result;
 }
 
@@ -89,12 +86,12 @@ const dx_expr *dxi_apply_to_fractions(dx_ctx *ctx, dx_kind kind, const dx_expr *
     if (dxi_is_list_kind(kind))
         return combine_list(ctx, kind, operands, count);
     if (kind == DX_SELECT)
-        return select_fraction(ctx, operands[0], fraction_of(ctx, operands[1]),
-                               fraction_of(ctx, operands[2]));
-    fraction a = fraction_of(ctx, operands[0]);
+        return select_fraction(ctx, operands[0], as_fraction(ctx, operands[1]),
+                               as_fraction(ctx, operands[2]));
+    dxi_fraction a = as_fraction(ctx, operands[0]);
     if (kind == DX_NEGATIVE)
         return quotient(ctx, dxi_neg(ctx, a.numerator), a.denominator);
     if (kind == DX_RECIPROCAL)
         return quotient(ctx, a.denominator, a.numerator);
-    return combine(ctx, kind, a, fraction_of(ctx, operands[1]));
+    return combine(ctx, kind, a, as_fraction(ctx, operands[1]));
 }

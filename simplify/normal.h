@@ -15,6 +15,7 @@
 #define DXI_NORMAL_H
 
 #include "dimexpr/node.h"
+#include "simplify/queries.h"
 
 /* Takes any expression. */
 const dx_expr *dxi_normal(dx_ctx *ctx, const dx_expr *expr);
@@ -51,6 +52,12 @@ const dx_expr *dxi_domain(dx_ctx *ctx, const dx_expr *expr);
 /* As dx_substitute(). */
 const dx_expr *dxi_substitute(dx_ctx *ctx, const dx_expr *expr, const dx_expr *const *from,
                               const dx_expr *const *to, size_t count);
+
+/* Of a normal form that has the flag DXI_RATIONAL. */
+static inline dxi_fraction dxi_fraction_parts(const dx_expr *rational)
+{
+    return (dxi_fraction){rational->operands[0], rational->operands[1]->operands[0]};
+}
 
 /* As dxi_apply(), when an operand is a fraction or the kind is DX_RECIPROCAL. */
 const dx_expr *dxi_apply_to_fractions(dx_ctx *ctx, dx_kind kind, const dx_expr *const *operands,

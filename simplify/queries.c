@@ -22,5 +22,5 @@ dxi_fraction dxi_fraction_of(dx_ctx *ctx, const dx_expr *number)
     DXI_GUARDED(ctx, number, normal = dxi_normal(ctx, number));
     if (!normal || !(normal->flags & DXI_RATIONAL))
         return (dxi_fraction){normal, NULL};
-    return (dxi_fraction){normal->operands[0], normal->operands[1]->operands[0]};
+    return dxi_fraction_parts(normal);
 }

@@ -201,11 +201,11 @@ static const dx_expr *spell_polynomial(speller *s, const dx_expr *whole)
     return shorter(shorter(sum, absorb_constant(s, whole)), as_product(s, whole));
 }
 
-static const dx_expr *spell_fraction(speller *s, const dx_expr *fraction)
+static const dx_expr *spell_fraction(speller *s, dxi_fraction fraction)
 {
     dx_ctx *ctx = s->ctx;
-    const dx_expr *numerator = spell(s, fraction->operands[0]);
-    const dx_expr *denominator = spell(s, fraction->operands[1]->operands[0]);
+    const dx_expr *numerator = spell(s, fraction.numerator);
+    const dx_expr *denominator = spell(s, fraction.denominator);
     if (numerator->kind != DX_MUL)
         return dxi_ratio(ctx, numerator, denominator);
     dxi_expr_list factors = {(const dx_expr **)numerator->operands, numerator->count, numerator->count};
@@ -234,7 +234,7 @@ static const dx_expr *spell_comparison(speller *s, const dx_expr *comparison)
 static const dx_expr *spell_node(speller *s, const dx_expr *normal)
 {
     if (normal->flags & DXI_RATIONAL)
-        return spell_fraction(s, normal);
+        return spell_fraction(s, dxi_fraction_parts(normal));
     if (normal->kind == DX_ADD || normal->kind == DX_MUL)
         return spell_polynomial(s, normal);
     if (dxi_is_comparison(normal->kind))

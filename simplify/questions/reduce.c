@@ -71,15 +71,17 @@ static const dx_expr *rewrite_comparison(dx_facts *facts, const dx_expr *compari
     return better == comparison ? dxi_apply_congruences_to_comparison(facts, comparison) : better;
 }
 
-static const dx_expr *reduce_fraction(dx_facts *facts, const dx_expr *fraction)
+static const dx_expr *reduce_fraction(dx_facts *facts, dxi_fraction fraction)
 {
     dx_ctx *ctx = facts->ctx;
-    const dx_expr *above = dxi_reduce(facts, fraction->operands[0]);
-    const dx_expr *below = dxi_reduce(facts, fraction->operands[1]->operands[0]);
-    const dx_expr *inexact = dxi_compare(ctx, DX_NE, dxi_mod(ctx, above, below), dxi_constant(ctx, 0));
+    const dx_expr *numerator = dxi_reduce(facts, fraction.numerator);
+    const dx_expr *denominator = dxi_reduce(facts, fraction.denominator);
+    const dx_expr *inexact =
+        dxi_compare(ctx, DX_NE, dxi_mod(ctx, numerator, denominator), dxi_constant(ctx, 0));
     if (dxi_never(facts, dxi_reduce(facts, inexact)))
-        return dxi_floordiv(ctx, above, below);
-    return dxi_apply(ctx, DX_MUL, (const dx_expr *[]){above, dxi_apply(ctx, DX_RECIPROCAL, &below, 1)}, 2);
+        return dxi_floordiv(ctx, numerator, denominator);
+    return dxi_apply(ctx, DX_MUL,
+                     (const dx_expr *[]){numerator, dxi_apply(ctx, DX_RECIPROCAL, &denominator, 1)}, 2);
 }
 
 /* Takes a node with reduced operands. */
@@ -102,7 +104,8 @@ static const dx_expr *reduce_anew(dx_facts *facts, const dx_expr *expr)
             return replacement ? dxi_reduce(facts, replacement) : expr;
         }
         bool is_fraction = expr->flags & DXI_RATIONAL;
-        const dx_expr *next = is_fraction ? reduce_fraction(facts, expr) : reduce_operands(facts, expr);
+        const dx_expr *next =
+            is_fraction ? reduce_fraction(facts, dxi_fraction_parts(expr)) : reduce_operands(facts, expr);
         if (next == expr && !is_fraction)
             next = rewrite(facts, expr);
         if (next == expr) {
