@@ -1,5 +1,7 @@
 #include "dimexpr/evaluate.h"
 
+#include "dimexpr/operators.h"
+
 static const dxi_rational undefined = {{0, NULL}, {0, NULL}};
 
 static dxi_rational whole(dxi_int value)
@@ -49,15 +51,6 @@ static bool is_one(dxi_rational a)
     return is_whole(a) && dxi_int_is(a.numerator, 1);
 }
 
-bool dxi_order_satisfies(dx_kind comparison, int order)
-{
-    if (order < 0)
-        return comparison == DX_NE || comparison == DX_LT || comparison == DX_LE;
-    if (order > 0)
-        return comparison == DX_NE || comparison == DX_GT || comparison == DX_GE;
-    return comparison == DX_EQ || comparison == DX_LE || comparison == DX_GE;
-}
-
 static dxi_rational combine(dx_ctx *ctx, dx_kind kind, dxi_rational a, dxi_rational b)
 {
     aligned both = align(ctx, a, b);
@@ -81,7 +74,7 @@ static dxi_rational combine(dx_ctx *ctx, dx_kind kind, dxi_rational a, dxi_ratio
     case DX_MOD:
         return divisible ? fraction(ctx, dxi_int_mod(ctx, both.a, both.b), both.denominator) : undefined;
     default:
-        return truth(dxi_order_satisfies(kind, order));
+        return truth(dxi_comparison_holds(kind, order));
     }
 }
 

@@ -27,7 +27,4 @@ static inline bool dxi_is_defined(dxi_rational value)
     return !dxi_int_is(value.denominator, 0);
 }
 
-/* Says whether `a comparison b` holds, given the sign of a - b. */
-bool dxi_order_satisfies(dx_kind comparison, int order);
-
 #endif

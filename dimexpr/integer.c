@@ -121,13 +121,7 @@ dxi_int dxi_int_gcd(dx_ctx *ctx, dxi_int a, dxi_int b)
 {
     if (!divides_in_a_word(a, b) || b.small == INT64_MIN)
         return with_gmp(ctx, mpz_gcd, a, b);
-    uint64_t larger = magnitude(a.small), smaller = magnitude(b.small);
-    while (smaller) {
-        uint64_t rest = larger % smaller;
-        larger = smaller;
-        smaller = rest;
-    }
-    return dxi_small((int64_t)larger);
+    return dxi_small(dxi_gcd64(a.small, b.small));
 }
 
 dxi_int dxi_int_pow(dx_ctx *ctx, dxi_int base, uint64_t exponent)

@@ -1,42 +1,20 @@
-#include "dimexpr/evaluate.h"
+#include "dimexpr/operators.h"
 #include "dimexpr/program_code.h"
-
-static int64_t divide(uint32_t code, int64_t a, int64_t b)
-{
-    if (b == 0)
-        return DXI_POISON;
-    if (code == DXI_OP_DIVIDE)
-        return a % b == 0 ? a / b : DXI_POISON;
-    return code == DX_MOD ? dxi_mod64(a, b) : dxi_floordiv64(a, b);
-}
 
 /* For the operations that use both operands. A unary one is given its operand twice. */
 static int64_t calculate(uint32_t code, int64_t a, int64_t b)
 {
-    int64_t result;
     if (a == DXI_POISON || b == DXI_POISON)
         return DXI_POISON;
     switch (code) {
-    case DX_ADD:
-        return __builtin_add_overflow(a, b, &result) ? DXI_POISON : result;
-    case DX_MUL:
-        return __builtin_mul_overflow(a, b, &result) ? DXI_POISON : result;
     case DX_NEGATIVE:
         return -a;
-    case DX_MAX:
-        return a > b ? a : b;
-    case DX_MIN:
-        return a < b ? a : b;
-    case DX_BROADCAST:
-        return a == 1 ? b : b == 1 || a == b ? a : DXI_POISON;
     case DXI_OP_SIGN:
         return a == 0 ? DXI_POISON : a > 0 ? 1 : -1;
-    case DX_FLOORDIV:
-    case DX_MOD:
     case DXI_OP_DIVIDE:
-        return divide(code, a, b);
+        return b != 0 && a % b == 0 ? a / b : DXI_POISON;
     default:
-        return dxi_order_satisfies((dx_kind)code, (a > b) - (a < b));
+        return dxi_apply64((dx_kind)code, &a, b) ? a : DXI_POISON;
     }
 }
 

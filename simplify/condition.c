@@ -1,5 +1,5 @@
 /* The normal form of conditions. */
-#include "dimexpr/evaluate.h"
+#include "dimexpr/operators.h"
 #include "simplify/interval.h"
 
 enum { LARGEST_SELECT_TO_LIFT = 64 };
@@ -94,7 +94,7 @@ static const dx_expr *relation_by_bounds(dx_ctx *ctx, dx_kind kind, const dx_exp
 static const dx_expr *relation(dx_ctx *ctx, dx_kind kind, const dx_expr *whole)
 {
     if (whole->kind == DX_INTEGER)
-        return dxi_boolean(ctx, dxi_order_satisfies(kind, dxi_int_sign(whole->integer)));
+        return dxi_boolean(ctx, dxi_comparison_holds(kind, dxi_int_sign(whole->integer)));
     dxi_poly poly = dxi_poly_of(ctx, whole);
     dxi_int content = dxi_poly_content(ctx, poly);
     if (kind != DX_GE && dxi_int_sign(dxi_int_mod(ctx, dxi_poly_constant(poly), content)) != 0)

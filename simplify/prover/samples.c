@@ -1,5 +1,7 @@
 #include "simplify/prover/samples.h"
 
+#include "dimexpr/operators.h"
+
 enum { LANES = 8 };
 
 typedef struct dxi_samples {
@@ -68,41 +70,6 @@ static dxi_samples usual_points(const dx_facts *facts, const dx_expr *symbol)
                          .valid = ALL_LANES};
 }
 
-/* Returns false where the result is undefined or does not fit. */
-static inline bool apply(dx_kind kind, int64_t *a, int64_t b)
-{
-    switch (kind) {
-    case DX_ADD:
-        return !__builtin_add_overflow(*a, b, a);
-    case DX_MUL:
-        return !__builtin_mul_overflow(*a, b, a);
-    case DX_FLOORDIV:
-        if (b == 0 || *a == INT64_MIN)
-            return false;
-        *a = dxi_floordiv64(*a, b);
-        return true;
-    case DX_BROADCAST:
-        if (*a == 1)
-            *a = b;
-        return *a == b || b == 1;
-    case DX_MAX:
-        *a = *a > b ? *a : b;
-        return true;
-    case DX_MIN:
-        *a = *a < b ? *a : b;
-        return true;
-    case DX_EQ:
-    case DX_NE:
-        *a = (*a == b) == (kind == DX_EQ);
-        return true;
-    case DX_GE:
-        *a = *a >= b;
-        return true;
-    default:
-        return false;
-    }
-}
-
 static unsigned true_lanes(const dxi_samples *condition)
 {
     unsigned lanes = 0;
@@ -127,7 +94,7 @@ static void combine(dx_kind kind, dxi_samples *a, const dxi_samples *b)
     }
     a->valid &= b->valid;
     for (unsigned i = 0; i < LANES; i++)
-        if (!apply(kind, &a->at[i], b->at[i]))
+        if (!dxi_apply64(kind, &a->at[i], b->at[i]))
             a->valid &= ~(1U << i);
 }
 
