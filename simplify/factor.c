@@ -69,10 +69,10 @@ static dxi_int count_multiples(dx_ctx *ctx, dxi_poly poly, dxi_poly part, dxi_te
     return fewest;
 }
 
-dxi_split dxi_take_multiples(dx_ctx *ctx, const dx_expr *whole, const dx_expr *part)
+dxi_division dxi_take_multiples(dx_ctx *ctx, const dx_expr *whole, const dx_expr *part)
 {
     if (part->symbol_mask & ~whole->symbol_mask)
-        return (dxi_split){dxi_constant(ctx, 0), whole};
+        return (dxi_division){dxi_constant(ctx, 0), whole};
     dxi_poly rest = dxi_poly_of(ctx, whole), terms = dxi_poly_of(ctx, part), quotient = {0};
     for (size_t i = 0; i < rest.count; i++) {
         dxi_term multiple;
@@ -88,8 +88,8 @@ dxi_split dxi_take_multiples(dx_ctx *ctx, const dx_expr *whole, const dx_expr *p
         }
     }
     if (quotient.count == 0)
-        return (dxi_split){dxi_constant(ctx, 0), whole};
-    return (dxi_split){dxi_poly_expr(ctx, &quotient), dxi_poly_expr(ctx, &rest)};
+        return (dxi_division){dxi_constant(ctx, 0), whole};
+    return (dxi_division){dxi_poly_expr(ctx, &quotient), dxi_poly_expr(ctx, &rest)};
 }
 
 /* Returns the atoms that all terms have, repeats counted. */

@@ -8,13 +8,13 @@
 const dx_expr *dxi_divide_exactly(dx_ctx *ctx, const dx_expr *a, const dx_expr *b);
 
 /* whole = quotient*part + rest. */
-typedef struct dxi_split {
+typedef struct dxi_division {
     const dx_expr *quotient, *rest;
-} dxi_split;
+} dxi_division;
 
 /* Takes out the multiples of `part` that stand in `whole`, term for term, so that the rest gains no
  * term. `part` is not constant. */
-dxi_split dxi_take_multiples(dx_ctx *ctx, const dx_expr *whole, const dx_expr *part);
+dxi_division dxi_take_multiples(dx_ctx *ctx, const dx_expr *whole, const dx_expr *part);
 
 /* coefficient * factors[0] * ...; each factor is an atom, or a sum with no common divisor and a
  * positive leading coefficient. */

@@ -38,7 +38,7 @@ static const dx_expr *merge_nested(dx_ctx *ctx, const dx_expr *a, const dx_expr 
 }
 
 /* Coefficients keep their sign, so that n - m stays as written; the constant ends in [0, divisor). */
-static dxi_split take_constant_multiples(dx_ctx *ctx, const dx_expr *a, dxi_int divisor)
+static dxi_division take_constant_multiples(dx_ctx *ctx, const dx_expr *a, dxi_int divisor)
 {
     dxi_poly rest = dxi_poly_of(ctx, a), quotient = {0};
     for (size_t i = 0; i < rest.count; i++) {
@@ -49,15 +49,15 @@ static dxi_split take_constant_multiples(dx_ctx *ctx, const dx_expr *a, dxi_int 
         dxi_poly_push(ctx, &quotient, (dxi_term){times, term->atoms, term->degree});
         term->coefficient = dxi_int_sub(ctx, term->coefficient, dxi_int_mul(ctx, times, divisor));
     }
-    return (dxi_split){dxi_poly_expr(ctx, &quotient), quotient.count ? dxi_poly_expr(ctx, &rest) : a};
+    return (dxi_division){dxi_poly_expr(ctx, &quotient), quotient.count ? dxi_poly_expr(ctx, &rest) : a};
 }
 
 /* (a + q*b) // b is q + a // b. */
 static const dx_expr *split_off_multiples(dx_ctx *ctx, const dx_expr *a, const dx_expr *b)
 {
-    dxi_split split =
+    dxi_division division =
         b->kind == DX_INTEGER ? take_constant_multiples(ctx, a, b->integer) : dxi_take_multiples(ctx, a, b);
-    return split.rest == a ? NULL : dxi_add(ctx, split.quotient, dxi_floordiv(ctx, split.rest, b));
+    return division.rest == a ? NULL : dxi_add(ctx, division.quotient, dxi_floordiv(ctx, division.rest, b));
 }
 
 /* For g > 0, (g*x + c) // (g*y) is (x + c // g) // y. Common symbolic factors cancel as they are. */

@@ -62,11 +62,11 @@ static const dx_expr *visit_polynomial(substitution *s, const dx_expr *whole)
         if (!is_polynomial_kind(key->kind) || (key->flags & DXI_RATIONAL))
             continue;
         dxi_step(ctx, 1);
-        dxi_split split = dxi_take_multiples(ctx, whole, key);
-        if (split.rest != whole) {
-            const dx_expr *factors[] = {visit(s, split.quotient), dxi_map_get(&s->replacements, key)};
+        dxi_division division = dxi_take_multiples(ctx, whole, key);
+        if (division.rest != whole) {
+            const dx_expr *factors[] = {visit(s, division.quotient), dxi_map_get(&s->replacements, key)};
             dxi_push(s->ctx, &terms, dxi_apply(ctx, DX_MUL, factors, 2));
-            whole = split.rest;
+            whole = division.rest;
         }
     }
     dxi_poly rest = dxi_poly_of(ctx, whole);

@@ -9,22 +9,22 @@
 enum { LARGEST_TRIAL_FACTOR = 31 };
 
 /* symbol // divisor, where the divisor divides the symbol's modulus. */
-typedef struct exact_part {
+typedef struct exact_quotient {
     const dx_expr *symbol; /* NULL if the atom is not one. */
     int64_t divisor, modulus, residue;
-} exact_part;
+} exact_quotient;
 
-static exact_part exact_part_of(const dx_facts *facts, const dx_expr *atom)
+static exact_quotient exact_quotient_of(const dx_facts *facts, const dx_expr *atom)
 {
     int64_t divisor = 1;
     if (atom->kind == DX_FLOORDIV && dx_expr_int64(atom->operands[1], &divisor))
         atom = atom->operands[0];
     if (atom->kind != DX_SYMBOL || divisor < 1)
-        return (exact_part){0};
+        return (exact_quotient){0};
     const dxi_known *known = dxi_known_of(facts, atom);
     if (known->modulus == 1 || known->modulus % divisor != 0)
-        return (exact_part){0};
-    return (exact_part){atom, divisor, known->modulus, known->residue};
+        return (exact_quotient){0};
+    return (exact_quotient){atom, divisor, known->modulus, known->residue};
 }
 
 static bool has_congruence(dx_facts *facts, const dx_expr *expr)
@@ -38,23 +38,23 @@ static bool has_congruence(dx_facts *facts, const dx_expr *expr)
     return false;
 }
 
-static const dx_expr *part_atom(dx_ctx *ctx, const dx_expr *symbol, int64_t divisor)
+static const dx_expr *quotient_atom(dx_ctx *ctx, const dx_expr *symbol, int64_t divisor)
 {
     return divisor == 1 ? symbol : dxi_node2(ctx, DX_FLOORDIV, symbol, dxi_constant(ctx, divisor));
 }
 
 /* Returns the term with each exact part x // e put as a multiple of x // m, plus a constant. */
-static const dx_expr *lift_term(dx_facts *facts, dxi_term term)
+static const dx_expr *expand_term(dx_facts *facts, dxi_term term)
 {
     dx_ctx *ctx = facts->ctx;
     const dx_expr **factors = DXI_SCRATCH(ctx, const dx_expr *, term.degree + 1);
     for (size_t i = 0; i < term.degree; i++) {
-        exact_part part = exact_part_of(facts, term.atoms[i]);
+        exact_quotient part = exact_quotient_of(facts, term.atoms[i]);
         factors[i] = term.atoms[i];
         if (!part.symbol || part.divisor == part.modulus)
             continue;
         dxi_int step = dxi_small(part.modulus / part.divisor);
-        factors[i] = part_atom(ctx, part.symbol, part.modulus);
+        factors[i] = quotient_atom(ctx, part.symbol, part.modulus);
         if (part.residue < part.divisor)
             term.coefficient = dxi_int_mul(ctx, term.coefficient, step);
         else
@@ -75,13 +75,13 @@ static int64_t least_factor(int64_t value)
 
 /* Moves as much of the coefficient as it can into the exact parts. They take a prime each in turn,
  * so that a height and a width that were divided alike stay alike. */
-static const dx_expr *lower_term(dx_facts *facts, dxi_term term)
+static const dx_expr *contract_term(dx_facts *facts, dxi_term term)
 {
     dx_ctx *ctx = facts->ctx;
-    exact_part *parts = DXI_SCRATCH(ctx, exact_part, term.degree);
+    exact_quotient *parts = DXI_SCRATCH(ctx, exact_quotient, term.degree);
     const dx_expr **factors = DXI_SCRATCH(ctx, const dx_expr *, term.degree + 1);
     for (size_t i = 0; i < term.degree; i++) {
-        parts[i] = exact_part_of(facts, term.atoms[i]);
+        parts[i] = exact_quotient_of(facts, term.atoms[i]);
         if (parts[i].divisor != parts[i].modulus)
             parts[i].symbol = NULL;
     }
@@ -98,8 +98,8 @@ static const dx_expr *lower_term(dx_facts *facts, dxi_term term)
         }
     }
     for (size_t i = 0; i < term.degree; i++) {
-        exact_part part = parts[i];
-        factors[i] = part.symbol ? part_atom(ctx, part.symbol, part.divisor) : term.atoms[i];
+        exact_quotient part = parts[i];
+        factors[i] = part.symbol ? quotient_atom(ctx, part.symbol, part.divisor) : term.atoms[i];
         if (part.symbol && part.residue >= part.divisor)
             factors[i] = dxi_offset(ctx, factors[i], dxi_small(-(part.residue / part.divisor)));
     }
@@ -122,31 +122,31 @@ const dx_expr *dxi_apply_congruences(dx_facts *facts, const dx_expr *whole)
 {
     if (!has_congruence(facts, whole))
         return whole;
-    const dx_expr *lowered = map_terms(facts, map_terms(facts, whole, lift_term), lower_term);
-    return lowered->size <= whole->size ? lowered : whole;
+    const dx_expr *contracted = map_terms(facts, map_terms(facts, whole, expand_term), contract_term);
+    return contracted->size <= whole->size ? contracted : whole;
 }
 
-static bool is_made_of_exact_parts(const dx_facts *facts, const dx_expr *whole)
+static bool is_made_of_exact_quotients(const dx_facts *facts, const dx_expr *whole)
 {
     dxi_poly poly = dxi_poly_of(facts->ctx, whole);
     for (size_t i = 0; i < poly.count; i++)
         for (size_t j = 0; j < poly.items[i].degree; j++)
             if (poly.items[i].atoms[j]->kind != DX_SYMBOL &&
-                !exact_part_of(facts, poly.items[i].atoms[j]).symbol)
+                !exact_quotient_of(facts, poly.items[i].atoms[j]).symbol)
                 return false;
     return true;
 }
 
 const dx_expr *dxi_apply_congruences_to_quotient(dx_facts *facts, const dx_expr *quotient)
 {
-    if (!has_congruence(facts, quotient) || exact_part_of(facts, quotient).symbol)
+    if (!has_congruence(facts, quotient) || exact_quotient_of(facts, quotient).symbol)
         return quotient;
-    const dx_expr *lifted = dxi_floordiv(facts->ctx, map_terms(facts, quotient->operands[0], lift_term),
-                                         map_terms(facts, quotient->operands[1], lift_term));
-    const dx_expr *lowered = map_terms(facts, lifted, lower_term);
+    const dx_expr *expanded = dxi_floordiv(facts->ctx, map_terms(facts, quotient->operands[0], expand_term),
+                                           map_terms(facts, quotient->operands[1], expand_term));
+    const dx_expr *contracted = map_terms(facts, expanded, contract_term);
     bool is_tie_wanted = quotient->operands[1]->kind == DX_INTEGER;
-    return lowered->size < quotient->size + is_tie_wanted || is_made_of_exact_parts(facts, lowered)
-               ? lowered
+    return contracted->size < quotient->size + is_tie_wanted || is_made_of_exact_quotients(facts, contracted)
+               ? contracted
                : quotient;
 }
 
@@ -156,7 +156,7 @@ const dx_expr *dxi_apply_congruences_to_comparison(dx_facts *facts, const dx_exp
     if (!has_congruence(facts, comparison))
         return comparison;
     dxi_term first = dxi_poly_of(ctx, comparison->operands[0]).items[0];
-    exact_part part = exact_part_of(facts, first.atoms[0]);
+    exact_quotient part = exact_quotient_of(facts, first.atoms[0]);
     if (part.divisor < 2)
         return comparison;
     const dx_expr *scaled =
@@ -166,7 +166,7 @@ const dx_expr *dxi_apply_congruences_to_comparison(dx_facts *facts, const dx_exp
 }
 
 /* The inverse of `value` modulo a number that it is prime to, by Euclid's algorithm. */
-static int64_t inverse(int64_t value, int64_t modulus)
+static int64_t modular_inverse(int64_t value, int64_t modulus)
 {
     int64_t rest = modulus, next_rest = value, factor = 0, next_factor = 1;
     while (next_rest != 0) {
@@ -185,9 +185,9 @@ static dxi_congruence congruence_of_term(dx_facts *facts, dxi_poly poly, size_t 
 {
     dx_ctx *ctx = facts->ctx;
     dxi_term term = poly.items[index];
-    exact_part part = exact_part_of(facts, term.atoms[0]);
+    exact_quotient part = exact_quotient_of(facts, term.atoms[0]);
     if (!part.symbol && term.atoms[0]->kind == DX_SYMBOL)
-        part = (exact_part){term.atoms[0], 1, 1, 0};
+        part = (exact_quotient){term.atoms[0], 1, 1, 0};
     if (!part.symbol || part.divisor != part.modulus || others.small < 2 || others.small > LARGEST_MODULUS)
         return (dxi_congruence){0};
     int64_t a = dxi_int_mod(ctx, term.coefficient, others).small;
@@ -195,7 +195,7 @@ static dxi_congruence congruence_of_term(dx_facts *facts, dxi_poly poly, size_t 
     int64_t shared = dxi_gcd64(a, others.small), modulus = others.small / shared;
     if (modulus == 1 || c % shared != 0 || modulus * part.modulus > LARGEST_MODULUS)
         return (dxi_congruence){0};
-    int64_t residue = dxi_mod64(-(c / shared) * inverse(a / shared, modulus), modulus);
+    int64_t residue = dxi_mod64(-(c / shared) * modular_inverse(a / shared, modulus), modulus);
     return (dxi_congruence){part.symbol, modulus * part.modulus, residue * part.modulus + part.residue};
 }
 
@@ -203,7 +203,7 @@ dxi_congruence dxi_implied_congruence(dx_facts *facts, const dx_expr *whole)
 {
     dx_ctx *ctx = facts->ctx;
     dxi_poly poly =
-        dxi_poly_of(ctx, has_congruence(facts, whole) ? map_terms(facts, whole, lift_term) : whole);
+        dxi_poly_of(ctx, has_congruence(facts, whole) ? map_terms(facts, whole, expand_term) : whole);
     dxi_congruence found = {0};
     for (size_t i = 0; i < poly.count && !found.symbol; i++) {
         if (poly.items[i].degree != 1)

@@ -17,12 +17,12 @@ dxi_solution dxi_solve_equation(dx_facts *facts, const dx_expr *whole);
 const dx_expr *dxi_apply_equation(dx_facts *facts, const dx_expr *whole);
 
 /* Says whether the atom is a factor of a term of one of those equations. */
-bool dxi_stands_in_equation(dx_facts *facts, const dx_expr *atom);
+bool dxi_occurs_in_equation(dx_facts *facts, const dx_expr *atom);
 
 /* Of a FloorDiv with reduced operands: divides out, where those equations allow it. */
 const dx_expr *dxi_apply_equations_to_quotient(dx_facts *facts, const dx_expr *quotient);
 
 /* A strict order, so that rewriting by it ends: the user's own symbols first, then the shorter. */
-bool dxi_reads_better(const dx_expr *a, const dx_expr *b);
+bool dxi_is_simpler(const dx_expr *a, const dx_expr *b);
 
 #endif

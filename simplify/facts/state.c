@@ -5,7 +5,7 @@ static void release(dxi_owned *owned)
     dx_facts *facts = (dx_facts *)owned;
     dxi_set_free(&facts->entries);
     dxi_arena_free(&facts->arena);
-    dxi_arena_free(&facts->links);
+    dxi_arena_free(&facts->occurrences);
     dxi_arena_free(&facts->problem);
     dxi_arena_free(&facts->ranges);
     dxi_release(facts->ctx, facts, sizeof *facts);
@@ -19,7 +19,7 @@ dx_facts *dx_facts_new(dx_ctx *ctx)
     dxi_arena empty = {.ctx = ctx};
     *facts = (dx_facts){.ctx = ctx,
                         .arena = empty,
-                        .links = empty,
+                        .occurrences = empty,
                         .problem = empty,
                         .ranges = empty,
                         .entries = {.arena = &facts->arena, .on_heap = true},
@@ -88,7 +88,7 @@ dxi_known *dxi_edit(dx_facts *facts, const dx_expr *expr)
     return entry->known;
 }
 
-void dxi_touch(dx_facts *facts, const dx_expr *expr)
+void dxi_invalidate_results(dx_facts *facts, const dx_expr *expr)
 {
     facts->now.latest_version = ++facts->clock;
     if (!(expr->flags & DXI_GENERATED))
@@ -105,7 +105,7 @@ void dxi_begin_call(dx_facts *facts)
 dxi_facts_scope dxi_save(const dx_facts *facts)
 {
     return (dxi_facts_scope){facts->now, facts->given.count, facts->conditions.count, facts->trail.count,
-                             dxi_arena_mark(&facts->links)};
+                             dxi_arena_mark(&facts->occurrences)};
 }
 
 void dxi_restore(dx_facts *facts, dxi_facts_scope scope)
@@ -117,7 +117,7 @@ void dxi_restore(dx_facts *facts, dxi_facts_scope scope)
     facts->now = scope.summary;
     facts->given.count = scope.given;
     facts->conditions.count = scope.conditions;
-    dxi_arena_rewind(&facts->links, scope.links);
+    dxi_arena_rewind(&facts->occurrences, scope.occurrences);
 }
 
 dx_status dx_facts_push(dx_facts *facts)

@@ -12,10 +12,10 @@
 typedef struct dxi_entry dxi_entry;
 
 /* Newest first. A condition that no longer `holds` stays listed. */
-typedef struct dxi_link {
+typedef struct dxi_occurrence {
     dxi_entry *fact;
-    const struct dxi_link *next;
-} dxi_link;
+    const struct dxi_occurrence *next;
+} dxi_occurrence;
 
 /* What has been assumed of one node. A pop undoes it. */
 typedef struct dxi_known {
@@ -27,7 +27,7 @@ typedef struct dxi_known {
     unsigned height; /* The longest chain of replacements that leads here. */
     /* A fact about generated symbols is the newest one's own, and only `mentions` the others. So
      * questions on a model's inputs do not wade through the bounds of every data-dependent size. */
-    const dxi_link *own, *mentions;
+    const dxi_occurrence *own, *mentions;
 
     /* Of a condition. */
     bool listed, holds;
@@ -67,16 +67,16 @@ typedef struct dxi_summary {
 typedef struct dxi_facts_scope {
     dxi_summary summary;
     size_t given, conditions, trail;
-    dxi_mark links;
+    dxi_mark occurrences;
 } dxi_facts_scope;
 
 struct dx_facts {
     dxi_owned owned;
     dx_ctx *ctx;
-    dxi_arena arena;   /* Lasts as long as the facts. */
-    dxi_arena links;   /* Rewound by a pop. */
-    dxi_arena problem; /* Rewound by each run of the solver. */
-    dxi_arena ranges;  /* The bounder's memo. */
+    dxi_arena arena;       /* Lasts as long as the facts. */
+    dxi_arena occurrences; /* Rewound by a pop. */
+    dxi_arena problem;     /* Rewound by each run of the solver. */
+    dxi_arena ranges;      /* The bounder's memo. */
     dxi_map entries;
     uint64_t clock; /* The source of versions and marks, none of which repeats. */
 
@@ -123,7 +123,7 @@ const dxi_known *dxi_known_of(const dx_facts *facts, const dx_expr *expr);
 dxi_known *dxi_edit(dx_facts *facts, const dx_expr *expr);
 
 /* Says that something was learnt of `expr`, so that results which it bears on are stale. */
-void dxi_touch(dx_facts *facts, const dx_expr *expr);
+void dxi_invalidate_results(dx_facts *facts, const dx_expr *expr);
 
 /* Gives a public call its budget. */
 void dxi_begin_call(dx_facts *facts);

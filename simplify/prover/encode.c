@@ -7,12 +7,12 @@
 
 enum { MOST_VARIABLES = 200 };
 
-typedef DXI_LIST(dxi_clause *) clause_list;
+typedef DXI_LIST(dxi_constraint *) constraint_list;
 
 /* A number, and what makes it defined; a condition has the clause alone. */
 typedef struct encoded {
     dxi_form value;
-    dxi_clause *clause;
+    dxi_constraint *constraint;
 } encoded;
 
 typedef struct encoder {
@@ -25,9 +25,9 @@ typedef struct encoder {
 static encoded encode(encoder *to, const dx_expr *expr);
 
 /* A NULL clause always holds. */
-static dxi_clause *join(encoder *to, dxi_clause_kind kind, dxi_clause *const *parts, size_t count)
+static dxi_constraint *join(encoder *to, dxi_constraint_kind kind, dxi_constraint *const *parts, size_t count)
 {
-    dxi_clause **kept = DXI_NEW(to->arena, dxi_clause *, count);
+    dxi_constraint **kept = DXI_NEW(to->arena, dxi_constraint *, count);
     size_t kept_count = 0;
     for (size_t i = 0; i < count; i++)
         if (parts[i])
@@ -36,46 +36,46 @@ static dxi_clause *join(encoder *to, dxi_clause_kind kind, dxi_clause *const *pa
         return NULL;
     if (kept_count == 1)
         return kept[0];
-    dxi_clause *clause = DXI_NEW(to->arena, dxi_clause, 1);
-    *clause = (dxi_clause){.kind = kind, .parts = kept, .count = kept_count};
-    return clause;
+    dxi_constraint *constraint = DXI_NEW(to->arena, dxi_constraint, 1);
+    *constraint = (dxi_constraint){.kind = kind, .parts = kept, .count = kept_count};
+    return constraint;
 }
 
-static dxi_clause *both(encoder *to, dxi_clause *a, dxi_clause *b)
+static dxi_constraint *both(encoder *to, dxi_constraint *a, dxi_constraint *b)
 {
-    return a && b ? join(to, DXI_ALL, (dxi_clause *[]){a, b}, 2) : a ? a : b;
+    return a && b ? join(to, DXI_ALL, (dxi_constraint *[]){a, b}, 2) : a ? a : b;
 }
 
-static dxi_clause *either(encoder *to, dxi_clause *a, dxi_clause *b)
+static dxi_constraint *either(encoder *to, dxi_constraint *a, dxi_constraint *b)
 {
-    return join(to, DXI_ANY, (dxi_clause *[]){a, b}, 2);
+    return join(to, DXI_ANY, (dxi_constraint *[]){a, b}, 2);
 }
 
 /* sign*form + offset >= 0 */
-static dxi_clause *inequality(encoder *to, int64_t sign, dxi_form form, int64_t offset)
+static dxi_constraint *inequality(encoder *to, int64_t sign, dxi_form form, int64_t offset)
 {
     if (sign != 1 || offset != 0)
         form = dxi_form_affine(to->arena, sign, form, offset);
     bool is_obvious = true;
     for (uint32_t i = 0; i < form.count; i++)
-        is_obvious &= form.cells[i].coefficient > 0;
-    if (form.lost || is_obvious)
+        is_obvious &= form.terms[i].coefficient > 0;
+    if (form.invalid || is_obvious)
         return NULL;
-    dxi_clause *clause = DXI_NEW(to->arena, dxi_clause, 1);
-    *clause = (dxi_clause){.kind = DXI_AT_LEAST_ZERO, .form = dxi_form_tighten(to->arena, form)};
+    dxi_constraint *constraint = DXI_NEW(to->arena, dxi_constraint, 1);
+    *constraint = (dxi_constraint){.kind = DXI_AT_LEAST_ZERO, .form = dxi_form_tighten(to->arena, form)};
     for (uint32_t i = 0; i < form.count; i++)
-        DXI_PUSH(to->arena, to->result.monomials, form.cells[i].monomial);
-    return clause;
+        DXI_PUSH(to->arena, to->result.monomials, form.terms[i].monomial);
+    return constraint;
 }
 
 static dxi_form minus(encoder *to, dxi_form a, dxi_form b)
 {
-    return dxi_form_add(to->arena, a, (dxi_cell){DXI_CONSTANT_MONOMIAL, -1}, b);
+    return dxi_form_add(to->arena, a, (dxi_summand){DXI_CONSTANT_MONOMIAL, -1}, b);
 }
 
-static dxi_clause *equals(encoder *to, dxi_form form, int64_t value)
+static dxi_constraint *equals(encoder *to, dxi_form form, int64_t value)
 {
-    dxi_clause *at_least = inequality(to, 1, form, -value);
+    dxi_constraint *at_least = inequality(to, 1, form, -value);
     return both(to, at_least, inequality(to, -1, form, value));
 }
 
@@ -83,7 +83,7 @@ static dxi_form new_variable(encoder *to)
 {
     size_t count = to->result.variables.count;
     if (count == MOST_VARIABLES)
-        return DXI_LOST_FORM;
+        return DXI_INVALID_FORM;
     const int64_t *primes = to->result.variables.items;
     uint32_t prime = count ? (uint32_t)primes[count - 1] + 1 : 2;
     for (size_t i = 0; i < count && primes[i] * primes[i] <= prime;) {
@@ -96,46 +96,47 @@ static dxi_form new_variable(encoder *to)
 }
 
 /* Returns a value that runs over the range in steps of the modulus. */
-static encoded any_value(encoder *to, dx_range range, int64_t modulus, int64_t residue)
+static encoded value_in_range(encoder *to, dx_range range, int64_t modulus, int64_t residue)
 {
     bool has_min = range.min != INT64_MIN, has_max = range.max != INT64_MAX;
-    dxi_form steps = new_variable(to);
+    dxi_form count = new_variable(to);
     if (!has_min && has_max)
-        return (encoded){dxi_form_affine(to->arena, -modulus, steps, range.max)};
+        return (encoded){dxi_form_affine(to->arena, -modulus, count, range.max)};
     if (!has_min)
-        return (encoded){dxi_form_affine(to->arena, modulus, minus(to, steps, new_variable(to)), residue)};
-    dxi_form value = dxi_form_affine(to->arena, modulus, steps, range.min);
+        return (encoded){dxi_form_affine(to->arena, modulus, minus(to, count, new_variable(to)), residue)};
+    dxi_form value = dxi_form_affine(to->arena, modulus, count, range.min);
     return (encoded){value, has_max ? inequality(to, -1, value, range.max) : NULL};
 }
 
 /* q = n // d leaves a rest n - q*d from 0 up to d, or down to d if that is negative. */
-static dxi_clause *define_quotient(encoder *to, const dx_expr *atom, dxi_form quotient)
+static dxi_constraint *define_quotient(encoder *to, const dx_expr *atom, dxi_form quotient)
 {
     encoded n = encode(to, atom->operands[0]), d = encode(to, atom->operands[1]);
-    dxi_form rest = minus(to, n.value, dxi_form_mul(to->arena, quotient, d.value));
-    dxi_form slack = minus(to, d.value, rest);
+    dxi_form remainder = minus(to, n.value, dxi_form_mul(to->arena, quotient, d.value));
+    dxi_form slack = minus(to, d.value, remainder);
     dx_range divisor = dxi_interval(to->facts, atom->operands[1]);
-    if (divisor.min == divisor.max && !rest.lost)
-        DXI_PUSH(to->arena, to->result.remainders, (dxi_remainder){rest, quotient, divisor.max});
-    dxi_clause *cases[2];
+    if (divisor.min == divisor.max && !remainder.invalid)
+        DXI_PUSH(to->arena, to->result.remainders, (dxi_remainder){remainder, quotient, divisor.max});
+    dxi_constraint *cases[2];
     size_t count = 0;
     for (int sign = 1; sign >= -1; sign -= 2) {
         if (sign > 0 ? divisor.max <= 0 : divisor.min >= 0)
             continue;
-        dxi_clause *parts[3];
+        dxi_constraint *parts[3];
         parts[0] = inequality(to, sign, d.value, -1);
-        parts[1] = inequality(to, sign, rest, 0);
+        parts[1] = inequality(to, sign, remainder, 0);
         parts[2] = inequality(to, sign, slack, -1);
         cases[count++] = join(to, DXI_ALL, parts, DX_COUNT(parts));
     }
-    return join(to, DXI_ALL, (dxi_clause *[]){join(to, DXI_ANY, cases, count), n.clause, d.clause}, 3);
+    return join(to, DXI_ALL,
+                (dxi_constraint *[]){join(to, DXI_ANY, cases, count), n.constraint, d.constraint}, 3);
 }
 
 /* A max, min or broadcast is one of its operands, and stands in a relation to each. */
-static dxi_clause *define_choice(encoder *to, const dx_expr *atom, dxi_form value)
+static dxi_constraint *define_choice(encoder *to, const dx_expr *atom, dxi_form value)
 {
-    dxi_clause **all = DXI_NEW(to->arena, dxi_clause *, atom->count + 1);
-    dxi_clause **chosen = DXI_NEW(to->arena, dxi_clause *, atom->count);
+    dxi_constraint **all = DXI_NEW(to->arena, dxi_constraint *, atom->count + 1);
+    dxi_constraint **chosen = DXI_NEW(to->arena, dxi_constraint *, atom->count);
     int sign = atom->kind == DX_MAX ? 1 : -1;
     for (size_t i = 0; i < atom->count; i++) {
         encoded operand = encode(to, atom->operands[i]);
@@ -147,28 +148,29 @@ static dxi_clause *define_choice(encoder *to, const dx_expr *atom, dxi_form valu
             chosen[i] = inequality(to, -sign, gap, 0);
             all[i] = inequality(to, sign, gap, 0);
         }
-        all[i] = both(to, all[i], operand.clause);
+        all[i] = both(to, all[i], operand.constraint);
     }
     all[atom->count] = join(to, DXI_ANY, chosen, atom->count);
     return join(to, DXI_ALL, all, atom->count + 1);
 }
 
-static dxi_clause *define_branch(encoder *to, const dx_expr *condition, const dx_expr *branch, dxi_form value)
+static dxi_constraint *define_branch(encoder *to, const dx_expr *condition, const dx_expr *branch,
+                                     dxi_form value)
 {
-    dxi_clause *taken = encode(to, condition).clause;
+    dxi_constraint *taken = encode(to, condition).constraint;
     encoded result = encode(to, branch);
-    dxi_clause *same = equals(to, minus(to, value, result.value), 0);
-    return join(to, DXI_ALL, (dxi_clause *[]){taken, same, result.clause}, 3);
+    dxi_constraint *same = equals(to, minus(to, value, result.value), 0);
+    return join(to, DXI_ALL, (dxi_constraint *[]){taken, same, result.constraint}, 3);
 }
 
-static dxi_clause *define(encoder *to, const dx_expr *atom, dxi_form value)
+static dxi_constraint *define(encoder *to, const dx_expr *atom, dxi_form value)
 {
     if (atom->kind == DX_FLOORDIV)
         return define_quotient(to, atom, value);
     if (atom->kind != DX_SELECT)
         return define_choice(to, atom, value);
     const dx_expr *condition = atom->operands[0];
-    dxi_clause *taken = define_branch(to, condition, atom->operands[1], value);
+    dxi_constraint *taken = define_branch(to, condition, atom->operands[1], value);
     return either(to, taken, define_branch(to, dxi_not(to->facts->ctx, condition), atom->operands[2], value));
 }
 
@@ -181,45 +183,45 @@ static encoded encode_atom(encoder *to, const dx_expr *atom)
     if (atom->kind == DX_FLOORDIV && dx_expr_int64(atom->operands[1], &divisor) && divisor > 0) {
         encoded exact = encode(to, atom->operands[0]);
         exact.value = dxi_form_divide(to->arena, exact.value, divisor);
-        if (!exact.value.lost)
+        if (!exact.value.invalid)
             return exact;
     }
-    encoded result = any_value(to, dxi_interval(to->facts, atom), 1, 0);
-    if (!result.value.lost)
-        result.clause = both(to, result.clause, define(to, atom, result.value));
+    encoded result = value_in_range(to, dxi_interval(to->facts, atom), 1, 0);
+    if (!result.value.invalid)
+        result.constraint = both(to, result.constraint, define(to, atom, result.value));
     return result;
 }
 
 static encoded encode_list(encoder *to, const dx_expr *expr)
 {
-    dxi_clause **clauses = DXI_NEW(to->arena, dxi_clause *, expr->count);
+    dxi_constraint **constraints = DXI_NEW(to->arena, dxi_constraint *, expr->count);
     dxi_form value = {0};
     for (size_t i = 0; i < expr->count; i++) {
         encoded operand = encode(to, expr->operands[i]);
-        clauses[i] = operand.clause;
+        constraints[i] = operand.constraint;
         if (i == 0)
             value = operand.value;
         else if (expr->kind == DX_MUL)
             value = dxi_form_mul(to->arena, value, operand.value);
         else if (expr->kind == DX_ADD)
-            value = dxi_form_add(to->arena, value, (dxi_cell){DXI_CONSTANT_MONOMIAL, 1}, operand.value);
+            value = dxi_form_add(to->arena, value, (dxi_summand){DXI_CONSTANT_MONOMIAL, 1}, operand.value);
     }
     bool is_any = expr->kind == DX_OR || expr->kind == DX_FALSE;
-    return (encoded){value, join(to, is_any ? DXI_ANY : DXI_ALL, clauses, expr->count)};
+    return (encoded){value, join(to, is_any ? DXI_ANY : DXI_ALL, constraints, expr->count)};
 }
 
-static dxi_clause *encode_comparison(encoder *to, const dx_expr *comparison)
+static dxi_constraint *encode_comparison(encoder *to, const dx_expr *comparison)
 {
     encoded side = encode(to, comparison->operands[0]);
     if (comparison->kind == DX_GE)
-        return both(to, inequality(to, 1, side.value, 0), side.clause);
+        return both(to, inequality(to, 1, side.value, 0), side.constraint);
     if (comparison->kind == DX_EQ)
-        return both(to, equals(to, side.value, 0), side.clause);
-    dxi_clause *below = inequality(to, -1, side.value, -1);
-    dxi_clause *differs = either(to, below, inequality(to, 1, side.value, -1));
+        return both(to, equals(to, side.value, 0), side.constraint);
+    dxi_constraint *below = inequality(to, -1, side.value, -1);
+    dxi_constraint *differs = either(to, below, inequality(to, 1, side.value, -1));
     if (differs)
         differs->is_exclusive = true;
-    return both(to, differs, side.clause);
+    return both(to, differs, side.constraint);
 }
 
 static encoded encode_anew(encoder *to, const dx_expr *expr)
@@ -227,7 +229,7 @@ static encoded encode_anew(encoder *to, const dx_expr *expr)
     switch (expr->kind) {
     case DX_SYMBOL: {
         const dxi_known *known = dxi_known_of(to->facts, expr);
-        return any_value(to, known->range, known->modulus, known->residue);
+        return value_in_range(to, known->range, known->modulus, known->residue);
     }
     case DX_ADD:
     case DX_MUL:
@@ -239,7 +241,7 @@ static encoded encode_anew(encoder *to, const dx_expr *expr)
     case DX_EQ:
     case DX_NE:
     case DX_GE:
-        return (encoded){.clause = encode_comparison(to, expr)};
+        return (encoded){.constraint = encode_comparison(to, expr)};
     default:
         return encode_atom(to, expr);
     }
@@ -249,7 +251,7 @@ static encoded encode(encoder *to, const dx_expr *expr)
 {
     if (expr->kind == DX_INTEGER)
         return (encoded){expr->integer.big
-                             ? DXI_LOST_FORM
+                             ? DXI_INVALID_FORM
                              : dxi_form_term(to->arena, expr->integer.small, DXI_CONSTANT_MONOMIAL)};
     const encoded *found = dxi_map_get(&to->done, expr);
     if (found)
@@ -265,16 +267,16 @@ dxi_encoding dxi_encode(const dxi_problem *problem)
     dxi_arena *arena = &problem->facts->problem;
     dxi_arena_rewind(arena, (dxi_mark){0});
     encoder to = {.facts = problem->facts, .arena = arena, .done = {.arena = arena}};
-    clause_list all = {0};
+    constraint_list all = {0};
     to.result.symbols = DXI_NEW(arena, dxi_form, problem->symbols.count);
     for (size_t i = 0; i < problem->symbols.count; i++) {
         encoded symbol = encode(&to, problem->symbols.items[i]);
         to.result.symbols[i] = symbol.value;
-        DXI_PUSH(arena, all, symbol.clause);
+        DXI_PUSH(arena, all, symbol.constraint);
     }
     for (size_t i = 0; i < problem->conditions.count; i++) {
-        dxi_clause *clause = encode(&to, problem->conditions.items[i]).clause;
-        DXI_PUSH(arena, all, clause);
+        dxi_constraint *constraint = encode(&to, problem->conditions.items[i]).constraint;
+        DXI_PUSH(arena, all, constraint);
     }
     to.result.root = join(&to, DXI_ALL, all.items, all.count);
     return to.result;

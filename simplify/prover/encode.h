@@ -6,18 +6,18 @@
 #include "simplify/prover/form.h"
 #include "simplify/prover/problem.h"
 
-typedef enum dxi_clause_kind { DXI_AT_LEAST_ZERO, DXI_ALL, DXI_ANY } dxi_clause_kind;
+typedef enum dxi_constraint_kind { DXI_AT_LEAST_ZERO, DXI_ALL, DXI_ANY } dxi_constraint_kind;
 
 /* Clauses are shared: an atom has one definition, wherever it stands. */
-typedef struct dxi_clause {
-    dxi_clause_kind kind;
+typedef struct dxi_constraint {
+    dxi_constraint_kind kind;
     bool is_exclusive; /* No two parts can hold together. */
-    bool is_open;      /* Made by the search. Parts after the first could be split for ever. */
+    bool is_unbounded; /* Made by the search. Parts after the first could be split for ever. */
     bool asserted;
     dxi_form form;
-    struct dxi_clause **parts;
+    struct dxi_constraint **parts;
     size_t count;
-} dxi_clause;
+} dxi_constraint;
 
 /* What a division by a constant leaves. */
 typedef struct dxi_remainder {
@@ -27,7 +27,7 @@ typedef struct dxi_remainder {
 
 /* Lives in the facts' problem arena. */
 typedef struct dxi_encoding {
-    dxi_clause *root;
+    dxi_constraint *root;
     dxi_form *symbols;           /* In step with the problem's. */
     DXI_LIST(int64_t) variables; /* Their primes, in order. */
     DXI_LIST(int64_t) monomials; /* All that the clauses hold, with repeats. */

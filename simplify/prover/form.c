@@ -2,103 +2,103 @@
 
 #include <stdlib.h>
 
-enum { MOST_CELLS = 160 };
+enum { MOST_TERMS = 160 };
 
 dxi_form dxi_form_term(dxi_arena *arena, int64_t coefficient, int64_t monomial)
 {
     if (coefficient == 0 || coefficient == INT64_MIN)
-        return (dxi_form){.lost = coefficient != 0};
-    dxi_cell *cell = DXI_NEW(arena, dxi_cell, 1);
-    *cell = (dxi_cell){monomial, coefficient};
-    return (dxi_form){cell, 1};
+        return (dxi_form){.invalid = coefficient != 0};
+    dxi_summand *term = DXI_NEW(arena, dxi_summand, 1);
+    *term = (dxi_summand){monomial, coefficient};
+    return (dxi_form){term, 1};
 }
 
-dxi_form dxi_form_add(dxi_arena *arena, dxi_form a, dxi_cell factor, dxi_form b)
+dxi_form dxi_form_add(dxi_arena *arena, dxi_form a, dxi_summand factor, dxi_form b)
 {
-    if (a.lost || b.lost || a.count + b.count > MOST_CELLS)
-        return DXI_LOST_FORM;
-    dxi_cell *cells = DXI_NEW(arena, dxi_cell, a.count + b.count);
+    if (a.invalid || b.invalid || a.count + b.count > MOST_TERMS)
+        return DXI_INVALID_FORM;
+    dxi_summand *terms = DXI_NEW(arena, dxi_summand, a.count + b.count);
     uint32_t count = 0, next = 0;
     for (uint32_t i = 0; i < b.count; i++) {
-        dxi_cell cell;
-        if (__builtin_mul_overflow(b.cells[i].monomial, factor.monomial, &cell.monomial) ||
-            __builtin_mul_overflow(b.cells[i].coefficient, factor.coefficient, &cell.coefficient))
-            return DXI_LOST_FORM;
-        while (next < a.count && a.cells[next].monomial < cell.monomial)
-            cells[count++] = a.cells[next++];
-        bool is_like = next < a.count && a.cells[next].monomial == cell.monomial;
+        dxi_summand term;
+        if (__builtin_mul_overflow(b.terms[i].monomial, factor.monomial, &term.monomial) ||
+            __builtin_mul_overflow(b.terms[i].coefficient, factor.coefficient, &term.coefficient))
+            return DXI_INVALID_FORM;
+        while (next < a.count && a.terms[next].monomial < term.monomial)
+            terms[count++] = a.terms[next++];
+        bool is_like = next < a.count && a.terms[next].monomial == term.monomial;
         if (is_like &&
-            __builtin_add_overflow(cell.coefficient, a.cells[next++].coefficient, &cell.coefficient))
-            return DXI_LOST_FORM;
-        if (cell.coefficient == INT64_MIN)
-            return DXI_LOST_FORM;
-        if (cell.coefficient != 0)
-            cells[count++] = cell;
+            __builtin_add_overflow(term.coefficient, a.terms[next++].coefficient, &term.coefficient))
+            return DXI_INVALID_FORM;
+        if (term.coefficient == INT64_MIN)
+            return DXI_INVALID_FORM;
+        if (term.coefficient != 0)
+            terms[count++] = term;
     }
     while (next < a.count)
-        cells[count++] = a.cells[next++];
-    return (dxi_form){cells, count};
+        terms[count++] = a.terms[next++];
+    return (dxi_form){terms, count};
 }
 
 dxi_form dxi_form_mul(dxi_arena *arena, dxi_form a, dxi_form b)
 {
-    dxi_form product = {.lost = a.lost || b.lost};
+    dxi_form product = {.invalid = a.invalid || b.invalid};
     for (uint32_t i = 0; i < a.count; i++)
-        product = dxi_form_add(arena, product, a.cells[i], b);
+        product = dxi_form_add(arena, product, a.terms[i], b);
     return product;
 }
 
 dxi_form dxi_form_affine(dxi_arena *arena, int64_t sign, dxi_form a, int64_t offset)
 {
-    dxi_cell cell = {DXI_CONSTANT_MONOMIAL, offset};
-    dxi_form constant = {&cell, offset != 0, offset == INT64_MIN};
-    return dxi_form_add(arena, constant, (dxi_cell){DXI_CONSTANT_MONOMIAL, sign}, a);
+    dxi_summand term = {DXI_CONSTANT_MONOMIAL, offset};
+    dxi_form constant = {&term, offset != 0, offset == INT64_MIN};
+    return dxi_form_add(arena, constant, (dxi_summand){DXI_CONSTANT_MONOMIAL, sign}, a);
 }
 
 dxi_form dxi_form_divide(dxi_arena *arena, dxi_form a, int64_t divisor)
 {
-    dxi_cell *cells = DXI_NEW(arena, dxi_cell, a.count);
+    dxi_summand *terms = DXI_NEW(arena, dxi_summand, a.count);
     uint32_t count = 0;
     for (uint32_t i = 0; i < a.count; i++) {
-        dxi_cell cell = a.cells[i];
-        if (cell.monomial != DXI_CONSTANT_MONOMIAL && cell.coefficient % divisor != 0)
-            return DXI_LOST_FORM;
-        cell.coefficient = dxi_floordiv64(cell.coefficient, divisor);
-        if (cell.coefficient != 0)
-            cells[count++] = cell;
+        dxi_summand term = a.terms[i];
+        if (term.monomial != DXI_CONSTANT_MONOMIAL && term.coefficient % divisor != 0)
+            return DXI_INVALID_FORM;
+        term.coefficient = dxi_floordiv64(term.coefficient, divisor);
+        if (term.coefficient != 0)
+            terms[count++] = term;
     }
-    return (dxi_form){cells, count, a.lost};
+    return (dxi_form){terms, count, a.invalid};
 }
 
 dxi_form dxi_form_tighten(dxi_arena *arena, dxi_form a)
 {
     int64_t divisor = 0;
     for (uint32_t i = 0; i < a.count && divisor != 1; i++)
-        if (a.cells[i].monomial != DXI_CONSTANT_MONOMIAL)
-            divisor = dxi_gcd64(divisor, a.cells[i].coefficient);
+        if (a.terms[i].monomial != DXI_CONSTANT_MONOMIAL)
+            divisor = dxi_gcd64(divisor, a.terms[i].coefficient);
     return divisor > 1 ? dxi_form_divide(arena, a, divisor) : a;
 }
 
 dxi_form dxi_form_cofactor(dxi_arena *arena, dxi_form a, int64_t variable)
 {
-    dxi_cell *cells = DXI_NEW(arena, dxi_cell, a.count);
+    dxi_summand *terms = DXI_NEW(arena, dxi_summand, a.count);
     uint32_t count = 0;
     for (uint32_t i = 0; i < a.count; i++)
-        if (a.cells[i].monomial % variable == 0)
-            cells[count++] = (dxi_cell){a.cells[i].monomial / variable, a.cells[i].coefficient};
-    return (dxi_form){cells, count, a.lost};
+        if (a.terms[i].monomial % variable == 0)
+            terms[count++] = (dxi_summand){a.terms[i].monomial / variable, a.terms[i].coefficient};
+    return (dxi_form){terms, count, a.invalid};
 }
 
-dxi_form dxi_form_resolvent(dxi_arena *arena, dxi_form a, dxi_form b)
+dxi_form dxi_form_eliminate(dxi_arena *arena, dxi_form a, dxi_form b)
 {
     for (uint32_t i = 0; i < a.count; i++)
         for (uint32_t j = 0; j < b.count; j++) {
-            dxi_cell x = a.cells[i], y = b.cells[j];
+            dxi_summand x = a.terms[i], y = b.terms[j];
             if (x.monomial != y.monomial || x.monomial == DXI_CONSTANT_MONOMIAL ||
                 (x.coefficient > 0) == (y.coefficient > 0))
                 continue;
             dxi_form scaled = dxi_form_affine(arena, llabs(y.coefficient), a, 0);
-            return dxi_form_add(arena, scaled, (dxi_cell){DXI_CONSTANT_MONOMIAL, llabs(x.coefficient)}, b);
+            return dxi_form_add(arena, scaled, (dxi_summand){DXI_CONSTANT_MONOMIAL, llabs(x.coefficient)}, b);
         }
-    return DXI_LOST_FORM;
+    return DXI_INVALID_FORM;
 }

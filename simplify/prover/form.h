@@ -8,24 +8,24 @@
 
 enum { DXI_CONSTANT_MONOMIAL = 1 };
 
-typedef struct dxi_cell {
+typedef struct dxi_summand {
     int64_t monomial, coefficient;
-} dxi_cell;
+} dxi_summand;
 
 /* Sorted by monomial, with no coefficient 0 or INT64_MIN. A form that would overflow or grow too
  * long is `lost`, and so is every form made from it. Starts as {0}, which is 0. */
 typedef struct dxi_form {
-    const dxi_cell *cells;
+    const dxi_summand *terms;
     uint32_t count;
-    bool lost;
+    bool invalid;
 } dxi_form;
 
-#define DXI_LOST_FORM ((dxi_form){.lost = true})
+#define DXI_INVALID_FORM ((dxi_form){.invalid = true})
 
 dxi_form dxi_form_term(dxi_arena *arena, int64_t coefficient, int64_t monomial);
 
 /* a + factor*b */
-dxi_form dxi_form_add(dxi_arena *arena, dxi_form a, dxi_cell factor, dxi_form b);
+dxi_form dxi_form_add(dxi_arena *arena, dxi_form a, dxi_summand factor, dxi_form b);
 dxi_form dxi_form_mul(dxi_arena *arena, dxi_form a, dxi_form b);
 
 /* sign*a + offset */
@@ -43,6 +43,6 @@ dxi_form dxi_form_cofactor(dxi_arena *arena, dxi_form a, int64_t variable);
 
 /* Returns a sum of positive multiples of the two in which their first monomial with opposite signs
  * cancels; lost if there is none. */
-dxi_form dxi_form_resolvent(dxi_arena *arena, dxi_form a, dxi_form b);
+dxi_form dxi_form_eliminate(dxi_arena *arena, dxi_form a, dxi_form b);
 
 #endif

@@ -5,10 +5,10 @@
 typedef struct slicer {
     dxi_problem problem;
     uint64_t visit;
-    size_t room; /* Links that may still be followed. */
+    size_t quota; /* Links that may still be followed. */
 } slicer;
 
-static void take(slicer *slice, const dx_expr *condition)
+static void add_condition(slicer *slice, const dx_expr *condition)
 {
     dxi_problem *problem = &slice->problem;
     dx_ctx *ctx = problem->facts->ctx;
@@ -20,14 +20,14 @@ static void take(slicer *slice, const dx_expr *condition)
             DXI_PUSH(&ctx->scratch, problem->symbols, symbols.items[i]);
 }
 
-static void follow(slicer *slice, const dxi_link *link)
+static void add_facts(slicer *slice, const dxi_occurrence *use)
 {
-    for (; link && slice->room > 0; link = link->next) {
-        if (!dxi_first_visit(link->fact, slice->visit))
+    for (; use && slice->quota > 0; use = use->next) {
+        if (!dxi_first_visit(use->fact, slice->visit))
             continue;
-        slice->room--;
-        if (link->fact->known->holds)
-            take(slice, link->fact->expr);
+        slice->quota--;
+        if (use->fact->known->holds)
+            add_condition(slice, use->fact->expr);
     }
 }
 
@@ -35,7 +35,7 @@ static slicer start(dx_facts *facts, const dx_expr *const *goals, size_t count)
 {
     slicer slice = {.problem = {.facts = facts}, .visit = ++facts->clock};
     for (size_t i = 0; i < count; i++)
-        take(&slice, goals[i]);
+        add_condition(&slice, goals[i]);
     return slice;
 }
 
@@ -45,7 +45,7 @@ static dxi_problem finish(dxi_problem problem)
     return problem;
 }
 
-dxi_problem dxi_pose(dx_facts *facts, const dx_expr *const *goals, size_t count)
+dxi_problem dxi_problem_of(dx_facts *facts, const dx_expr *const *goals, size_t count)
 {
     return finish(start(facts, goals, count).problem);
 }
@@ -54,21 +54,21 @@ dxi_problem dxi_slice(dx_facts *facts, const dx_expr *const *goals, size_t count
 {
     static const struct {
         size_t own, mentions;
-    } room[] = {
+    } quota[] = {
         [DXI_QUICK] = {16, 4}, [DXI_THOROUGH] = {32, 6}, [DXI_WIDE] = {24, 8}, [DXI_WITNESS] = {160, 64}};
 
     slicer slice = start(facts, goals, count);
     const dxi_expr_list *symbols = &slice.problem.symbols;
-    slice.room = room[effort].own;
+    slice.quota = quota[effort].own;
     for (size_t i = 0; i < symbols->count; i++)
-        follow(&slice, dxi_known_of(facts, symbols->items[i])->own);
+        add_facts(&slice, dxi_known_of(facts, symbols->items[i])->own);
 
-    slice.room = room[effort].mentions;
+    slice.quota = quota[effort].mentions;
     for (size_t i = 0; i < symbols->count; i++) {
         const dxi_known *known = dxi_known_of(facts, symbols->items[i]);
-        follow(&slice, known->own);
+        add_facts(&slice, known->own);
         if (effort >= DXI_WIDE || symbols->items[i]->flags & DXI_GENERATED)
-            follow(&slice, known->mentions);
+            add_facts(&slice, known->mentions);
     }
     return finish(slice.problem);
 }

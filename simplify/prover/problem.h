@@ -4,8 +4,8 @@
 
 #include "simplify/facts/state.h"
 
-/* Only DXI_NO_POINT is a proof. A point satisfies the facts in the slice, and perhaps not others. */
-typedef enum dxi_outcome { DXI_UNSURE, DXI_NO_POINT, DXI_POINT } dxi_outcome;
+/* Only DXI_UNSAT is a proof. A point satisfies the facts in the slice, and perhaps not others. */
+typedef enum dxi_outcome { DXI_UNDECIDED, DXI_UNSAT, DXI_SAT } dxi_outcome;
 
 /* The first two leave out facts about generated symbols unless the goals hold one, so what they find
  * stays true for as long as dxi_version() stays the same. */
@@ -25,7 +25,7 @@ typedef struct dxi_problem {
 } dxi_problem;
 
 /* Takes from the facts only the range and congruence of each symbol. */
-dxi_problem dxi_pose(dx_facts *facts, const dx_expr *const *goals, size_t count);
+dxi_problem dxi_problem_of(dx_facts *facts, const dx_expr *const *goals, size_t count);
 
 /* Also gathers the listed facts that bear on the goals. */
 dxi_problem dxi_slice(dx_facts *facts, const dx_expr *const *goals, size_t count, dxi_effort effort);

@@ -2,7 +2,7 @@
  * product with the problem, and that rule out the present solution, are added. */
 #include "simplify/prover/products.h"
 
-enum { MOST_MULTIPLIERS = 32, MOST_AT_ONCE = 8, SQUARE_REACH = 4 };
+enum { MOST_MULTIPLIERS = 32, MOST_AT_ONCE = 8, LARGEST_SQUARE_COEFFICIENT = 4 };
 
 typedef struct multipliers {
     int64_t items[MOST_MULTIPLIERS];
@@ -24,7 +24,7 @@ static void find_multipliers(dxi_relaxation *relaxation, dxi_form form, int degr
     int own_degree = dxi_degree_of_form(relaxation, form);
     found->count = 0;
     for (uint32_t i = 0; i < form.count && own_degree < degree; i++) {
-        const dxi_unknown *term = dxi_unknown_of(relaxation, form.cells[i].monomial);
+        const dxi_unknown *term = dxi_unknown_of(relaxation, form.terms[i].monomial);
         for (size_t j = relaxation->variable_count; term && j < relaxation->unknown_count; j++) {
             const dxi_unknown *product = &relaxation->unknowns[j];
             int gain = product->degree - term->degree;
@@ -48,7 +48,7 @@ bool dxi_derive_multiples(dxi_relaxation *relaxation, int missing, int degree)
             if (estimate.value >= DXI_VIOLATED || estimate.missing > missing)
                 continue;
             dxi_form lemma = dxi_form_add(relaxation->tableau.arena, (dxi_form){0},
-                                          (dxi_cell){found.items[j], 1}, premise.form);
+                                          (dxi_summand){found.items[j], 1}, premise.form);
             added += dxi_assert_lemma(relaxation, lemma, premise.reasons);
         }
     }
@@ -60,11 +60,11 @@ static bool add_product(dxi_relaxation *relaxation, dxi_form a, dxi_form b, dxi_
 {
     double value = 0;
     for (uint32_t i = a.count; i-- > 0;) {
-        dxi_estimate estimate = dxi_estimate_product(relaxation, b, a.cells[i].monomial);
+        dxi_estimate estimate = dxi_estimate_product(relaxation, b, a.terms[i].monomial);
         dxi_spend(&relaxation->steps, 1);
         if (estimate.missing)
             return false;
-        value += (double)a.cells[i].coefficient * estimate.value;
+        value += (double)a.terms[i].coefficient * estimate.value;
     }
     if (value >= DXI_VIOLATED)
         return false;
@@ -101,9 +101,10 @@ static bool add_square(dxi_relaxation *relaxation, dxi_form form)
 
 static bool add_squares_of_pair(dxi_relaxation *relaxation, int64_t x, int64_t y)
 {
-    for (int64_t p = 1; p <= SQUARE_REACH; p++)
-        for (int64_t q = 1; q <= SQUARE_REACH; q++)
-            if (dxi_gcd64(p, q) == 1 && add_square(relaxation, (dxi_form){(dxi_cell[]){{x, p}, {y, -q}}, 2}))
+    for (int64_t p = 1; p <= LARGEST_SQUARE_COEFFICIENT; p++)
+        for (int64_t q = 1; q <= LARGEST_SQUARE_COEFFICIENT; q++)
+            if (dxi_gcd64(p, q) == 1 &&
+                add_square(relaxation, (dxi_form){(dxi_summand[]){{x, p}, {y, -q}}, 2}))
                 return true;
     return false;
 }
@@ -119,7 +120,7 @@ bool dxi_derive_squares(dxi_relaxation *relaxation)
             if (dxi_unknown_of(relaxation, y * y) && add_squares_of_pair(relaxation, x, y))
                 return true;
         }
-        if (add_square(relaxation, (dxi_form){&(dxi_cell){x, 1}, 1}))
+        if (add_square(relaxation, (dxi_form){&(dxi_summand){x, 1}, 1}))
             return true;
     }
     return false;
@@ -129,7 +130,7 @@ static bool relates_factors(const dxi_relaxation *relaxation, dxi_form form)
 {
     size_t factors = 0;
     for (uint32_t i = 0; i < form.count; i++) {
-        const dxi_unknown *unknown = dxi_unknown_of(relaxation, form.cells[i].monomial);
+        const dxi_unknown *unknown = dxi_unknown_of(relaxation, form.terms[i].monomial);
         if (unknown && !unknown->is_factor)
             return false;
         factors += unknown != NULL;
@@ -137,7 +138,7 @@ static bool relates_factors(const dxi_relaxation *relaxation, dxi_form form)
     return factors > 0;
 }
 
-bool dxi_derive_rounded_sums(dxi_relaxation *relaxation)
+bool dxi_derive_tightened_sums(dxi_relaxation *relaxation)
 {
     dxi_arena *arena = relaxation->tableau.arena;
     size_t count = relaxation->premises.count, added = 0;
@@ -145,8 +146,8 @@ bool dxi_derive_rounded_sums(dxi_relaxation *relaxation)
         dxi_spend(&relaxation->steps, i);
         for (size_t j = 0; j < i; j++) {
             dxi_inequality a = relaxation->premises.items[i], b = relaxation->premises.items[j];
-            dxi_form sum = dxi_form_resolvent(arena, a.form, b.form), rounded = dxi_form_tighten(arena, sum);
-            if (rounded.cells != sum.cells && relates_factors(relaxation, rounded) &&
+            dxi_form sum = dxi_form_eliminate(arena, a.form, b.form), rounded = dxi_form_tighten(arena, sum);
+            if (rounded.terms != sum.terms && relates_factors(relaxation, rounded) &&
                 !dxi_is_premise(relaxation, rounded))
                 added += dxi_relaxation_assume(relaxation, rounded, a.reasons | b.reasons);
         }

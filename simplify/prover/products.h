@@ -17,6 +17,6 @@ bool dxi_derive_squares(dxi_relaxation *relaxation);
 
 /* Adds premises between factors that follow from two others only by rounding, as q <= c does from
  * 4*q <= a and a <= 4*c + 3. Their products say more. Returns whether there was one. */
-bool dxi_derive_rounded_sums(dxi_relaxation *relaxation);
+bool dxi_derive_tightened_sums(dxi_relaxation *relaxation);
 
 #endif

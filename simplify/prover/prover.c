@@ -12,7 +12,7 @@ static dxi_outcome search_within_budget(dxi_problem *problem, dxi_effort effort)
     if (budget > facts->proof_steps)
         budget = facts->proof_steps;
     if (budget == 0)
-        return DXI_UNSURE;
+        return DXI_UNDECIDED;
     size_t left = budget;
     dxi_outcome outcome = dxi_search(problem, effort == DXI_WITNESS, &left);
     facts->proof_steps -= budget - left;
@@ -24,20 +24,20 @@ dxi_outcome dxi_solve(dxi_problem *problem, dxi_effort effort)
 {
     for (size_t i = 0; i < problem->conditions.count; i++)
         if (problem->conditions.items[i]->kind == DX_FALSE)
-            return DXI_NO_POINT;
+            return DXI_UNSAT;
     if (dxi_try_samples(problem))
-        return DXI_POINT;
+        return DXI_SAT;
     dxi_outcome outcome = search_within_budget(problem, effort == DXI_WITNESS ? DXI_QUICK : effort);
-    if (outcome != DXI_UNSURE || effort != DXI_WITNESS)
+    if (outcome != DXI_UNDECIDED || effort != DXI_WITNESS)
         return outcome;
-    return dxi_try_scattered(problem) ? DXI_POINT : search_within_budget(problem, effort);
+    return dxi_try_random_points(problem) ? DXI_SAT : search_within_budget(problem, effort);
 }
 
-bool dxi_impossible(dx_facts *facts, const dx_expr *const *goals, size_t count, dxi_effort effort)
+bool dxi_is_unsat(dx_facts *facts, const dx_expr *const *goals, size_t count, dxi_effort effort)
 {
     dxi_mark mark = dxi_arena_mark(&facts->ctx->scratch);
     dxi_problem problem = dxi_slice(facts, goals, count, effort);
-    bool impossible = dxi_solve(&problem, effort) == DXI_NO_POINT;
+    bool is_unsat = dxi_solve(&problem, effort) == DXI_UNSAT;
     dxi_arena_rewind(&facts->ctx->scratch, mark);
-    return impossible;
+    return is_unsat;
 }

@@ -8,16 +8,16 @@
 dxi_outcome dxi_solve(dxi_problem *problem, dxi_effort effort);
 
 /* Returns whether the goals are proved never to hold together. */
-bool dxi_impossible(dx_facts *facts, const dx_expr *const *goals, size_t count, dxi_effort effort);
+bool dxi_is_unsat(dx_facts *facts, const dx_expr *const *goals, size_t count, dxi_effort effort);
 
 static inline bool dxi_never(dx_facts *facts, const dx_expr *condition)
 {
-    return dxi_impossible(facts, &condition, 1, DXI_QUICK);
+    return dxi_is_unsat(facts, &condition, 1, DXI_QUICK);
 }
 
 static inline bool dxi_never_both(dx_facts *facts, const dx_expr *a, const dx_expr *b)
 {
-    return dxi_impossible(facts, (const dx_expr *[]){a, b}, 2, DXI_QUICK);
+    return dxi_is_unsat(facts, (const dx_expr *[]){a, b}, 2, DXI_QUICK);
 }
 
 #endif

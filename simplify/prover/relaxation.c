@@ -34,7 +34,7 @@ int dxi_degree_of_form(const dxi_relaxation *relaxation, dxi_form form)
 {
     int highest = 0;
     for (uint32_t i = 0; i < form.count; i++) {
-        int degree = degree_of(relaxation, form.cells[i].monomial);
+        int degree = degree_of(relaxation, form.terms[i].monomial);
         highest = degree > highest ? degree : highest;
     }
     return highest;
@@ -46,7 +46,7 @@ bool dxi_is_premise(const dxi_relaxation *relaxation, dxi_form form)
     for (size_t i = 0; i < relaxation->premises.count; i++) {
         dxi_form premise = relaxation->premises.items[i].form;
         if (premise.count == form.count &&
-            memcmp(premise.cells, form.cells, form.count * sizeof(dxi_cell)) == 0)
+            memcmp(premise.terms, form.terms, form.count * sizeof(dxi_summand)) == 0)
             return true;
     }
     return false;
@@ -114,21 +114,21 @@ void dxi_relaxation_roll_back(dxi_relaxation *relaxation, const dxi_checkpoint *
 
 bool dxi_assert_lemma(dxi_relaxation *relaxation, dxi_form form, dxi_reasons reasons)
 {
-    if (form.lost || relaxation->steps == 0)
+    if (form.invalid || relaxation->steps == 0)
         return false;
     dxi_coefficient *terms = DXI_NEW(relaxation->tableau.arena, dxi_coefficient, form.count);
     size_t count = 0;
     int64_t constant = 0;
     for (uint32_t i = 0; i < form.count; i++) {
-        dxi_cell cell = form.cells[i];
-        if (cell.monomial == DXI_CONSTANT_MONOMIAL) {
-            constant = cell.coefficient;
+        dxi_summand term = form.terms[i];
+        if (term.monomial == DXI_CONSTANT_MONOMIAL) {
+            constant = term.coefficient;
             continue;
         }
-        const dxi_unknown *unknown = ensure_unknown(relaxation, cell.monomial);
+        const dxi_unknown *unknown = ensure_unknown(relaxation, term.monomial);
         if (!unknown)
             return false;
-        terms[count++] = (dxi_coefficient){(size_t)(unknown - relaxation->unknowns), cell.coefficient};
+        terms[count++] = (dxi_coefficient){(size_t)(unknown - relaxation->unknowns), term.coefficient};
     }
     return dxi_tableau_add(&relaxation->tableau, constant, terms, count, reasons);
 }
@@ -154,9 +154,9 @@ dxi_estimate dxi_estimate_product(const dxi_relaxation *relaxation, dxi_form for
     double size = 0;
     for (uint32_t i = 0; i < form.count; i++) {
         int64_t product;
-        if (__builtin_mul_overflow(form.cells[i].monomial, monomial, &product))
+        if (__builtin_mul_overflow(form.terms[i].monomial, monomial, &product))
             return (dxi_estimate){0, DXI_MOST_UNKNOWNS};
-        double term = (double)form.cells[i].coefficient;
+        double term = (double)form.terms[i].coefficient;
         if (product != DXI_CONSTANT_MONOMIAL) {
             const dxi_unknown *unknown = dxi_unknown_of(relaxation, product);
             estimate.missing += !unknown;

@@ -12,7 +12,7 @@ typedef struct dxi_samples {
 
 enum {
     ALL_LANES = (1 << LANES) - 1,
-    SCATTERED_ROUNDS = 48,
+    RANDOM_ROUNDS = 48,
     SHRINK_PASSES = 3,
     SHRINK_ROUNDS = 32,
     SHRINK_STEPS = 20000
@@ -22,10 +22,10 @@ enum {
 enum { ROUND_NUMBER = 64 * 3 * 5 * 7 };
 
 /* Stands for the usual points where the version of a chosen set of points could. */
-enum { USUAL = 0 };
+enum { DEFAULT_POINTS = 0 };
 
 /* Beyond this, stepping to a value of the right residue could overflow. */
-#define FAR (INT64_C(1) << 61)
+#define LARGEST_SAMPLE (INT64_C(1) << 61)
 
 static int64_t clamp(int64_t value, int64_t low, int64_t high)
 {
@@ -36,7 +36,7 @@ int64_t dxi_allowed_value(const dxi_known *known, int64_t wanted)
 {
     int64_t value = wanted;
     if (known->modulus > 1) {
-        value = clamp(value, -FAR, FAR);
+        value = clamp(value, -LARGEST_SAMPLE, LARGEST_SAMPLE);
         value += dxi_mod64(known->residue - value, known->modulus);
     }
     return clamp(value, known->range.min, known->range.max);
@@ -54,17 +54,17 @@ static int64_t step_from(const dxi_known *known, int64_t start, int64_t steps)
 /* Several points give all symbols one value, which satisfies most relations between sizes, and two
  * are multiples of much, which satisfies most divisibility. A generated symbol with facts of its own
  * is likely bounded by older ones, so it stays small while they grow. */
-static dxi_samples usual_points(const dx_facts *facts, const dx_expr *symbol)
+static dxi_samples default_points(const dx_facts *facts, const dx_expr *symbol)
 {
     const dxi_known *known = dxi_known_of(facts, symbol);
-    int64_t noise = (int64_t)(dxi_hash_mix(symbol->hash, 0) >> 1);
+    int64_t random = (int64_t)(dxi_hash_mix(symbol->hash, 0) >> 1);
     int64_t least = dxi_allowed_value(known, 0), one = dxi_allowed_value(known, 1);
-    int64_t sign = known->range.min < 0 && (noise >> 40 & 1 || known->range.max <= 0) ? -1 : 1;
-    int64_t large = known->range.max < INT32_MAX ? known->range.max : ROUND_NUMBER * (2 + noise % 13);
+    int64_t sign = known->range.min < 0 && (random >> 40 & 1 || known->range.max <= 0) ? -1 : 1;
+    int64_t large = known->range.max < INT32_MAX ? known->range.max : ROUND_NUMBER * (2 + random % 13);
     bool stays_small = symbol->flags & DXI_GENERATED && known->own && known->own->fact->known->holds;
-    return (dxi_samples){.at = {least, one, step_from(known, least, sign * (noise & 1)),
-                                step_from(known, least, 2), step_from(known, least, sign * (noise % 11)),
-                                stays_small ? least : step_from(known, least, 20 + noise % 499),
+    return (dxi_samples){.at = {least, one, step_from(known, least, sign * (random & 1)),
+                                step_from(known, least, 2), step_from(known, least, sign * (random % 11)),
+                                stays_small ? least : step_from(known, least, 20 + random % 499),
                                 dxi_allowed_value(known, ROUND_NUMBER),
                                 stays_small ? one : dxi_allowed_value(known, large)},
                          .valid = ALL_LANES};
@@ -141,10 +141,11 @@ static dxi_samples evaluate(dx_facts *facts, const dx_expr *expr, uint64_t point
         return everywhere(expr->integer.small, !expr->integer.big);
     if (expr->kind == DX_TRUE || expr->kind == DX_FALSE)
         return everywhere(expr->kind == DX_TRUE, true);
-    uint64_t version = points == USUAL ? dxi_version(facts, expr) : points;
+    uint64_t version = points == DEFAULT_POINTS ? dxi_version(facts, expr) : points;
     dxi_samples *slot = slot_of(facts, expr);
     if (slot->version != version) {
-        *slot = expr->kind == DX_SYMBOL ? usual_points(facts, expr) : evaluate_operator(facts, expr, points);
+        *slot =
+            expr->kind == DX_SYMBOL ? default_points(facts, expr) : evaluate_operator(facts, expr, points);
         slot->version = version;
     }
     return *slot;
@@ -165,8 +166,8 @@ dx_range dxi_sampled_range(dx_facts *facts, const dx_expr *whole)
     dxi_problem slice = dxi_slice(facts, &whole, 1, DXI_QUICK);
     slice.conditions.items++;
     slice.conditions.count--;
-    dxi_samples values = evaluate(facts, whole, USUAL);
-    unsigned lanes = values.valid & satisfying(&slice, USUAL);
+    dxi_samples values = evaluate(facts, whole, DEFAULT_POINTS);
+    unsigned lanes = values.valid & satisfying(&slice, DEFAULT_POINTS);
     dx_range seen = {INT64_MAX, INT64_MIN};
     for (unsigned i = 0; i < LANES; i++)
         if (lanes >> i & 1) {
@@ -187,11 +188,11 @@ static bool take_first_satisfying(dxi_problem *problem, uint64_t points)
 
 bool dxi_try_samples(dxi_problem *problem)
 {
-    return take_first_satisfying(problem, USUAL);
+    return take_first_satisfying(problem, DEFAULT_POINTS);
 }
 
 /* Starts a new set of points, all at the problem's point, and returns its version. */
-static uint64_t choose_points(const dxi_problem *problem)
+static uint64_t new_points(const dxi_problem *problem)
 {
     uint64_t points = ++problem->facts->clock;
     dxi_step(problem->facts->ctx, problem->symbols.count);
@@ -203,9 +204,9 @@ static uint64_t choose_points(const dxi_problem *problem)
     return points;
 }
 
-bool dxi_try_nearby(dxi_problem *problem)
+bool dxi_try_neighbours(dxi_problem *problem)
 {
-    uint64_t points = choose_points(problem);
+    uint64_t points = new_points(problem);
     for (size_t i = 0; i < problem->symbols.count; i++) {
         const dxi_known *known = dxi_known_of(problem->facts, problem->symbols.items[i]);
         dxi_samples *slot = slot_of(problem->facts, problem->symbols.items[i]);
@@ -218,14 +219,14 @@ bool dxi_try_nearby(dxi_problem *problem)
 const dx_expr *dxi_linear_fit(dx_facts *facts, const dx_expr *whole)
 {
     dx_ctx *ctx = facts->ctx;
-    dxi_problem problem = dxi_pose(facts, &whole, 1);
+    dxi_problem problem = dxi_problem_of(facts, &whole, 1);
     const dx_expr *const *symbols = problem.symbols.items;
     size_t count = problem.symbols.count;
     if (count >= LANES)
         return NULL;
     for (size_t i = 0; i < count; i++)
         problem.point[i] = dxi_allowed_value(dxi_known_of(facts, symbols[i]), 0);
-    uint64_t points = choose_points(&problem);
+    uint64_t points = new_points(&problem);
     for (size_t i = 0; i < count; i++)
         slot_of(facts, symbols[i])->at[i] = step_from(dxi_known_of(facts, symbols[i]), problem.point[i], 1);
     dxi_samples values = evaluate(facts, whole, points);
@@ -242,27 +243,27 @@ const dx_expr *dxi_linear_fit(dx_facts *facts, const dx_expr *whole)
 }
 
 /* Each symbol has a scale of its own, which may grow with the round. */
-static int64_t scattered_value(const dxi_known *known, uint64_t noise, unsigned round)
+static int64_t random_value(const dxi_known *known, uint64_t random, unsigned round)
 {
-    unsigned bits = 1 + (unsigned)(noise >> 48) % (2 + round * round / 64);
-    int64_t steps = (int64_t)(noise & ((UINT64_C(1) << bits) - 1));
-    if (known->range.max != INT64_MAX && (noise >> 44 & 3) == 0)
+    unsigned bits = 1 + (unsigned)(random >> 48) % (2 + round * round / 64);
+    int64_t steps = (int64_t)(random & ((UINT64_C(1) << bits) - 1));
+    if (known->range.max != INT64_MAX && (random >> 44 & 3) == 0)
         return step_from(known, known->range.max, -steps);
-    bool downwards = known->range.min < 0 && noise >> 46 & 1;
+    bool downwards = known->range.min < 0 && random >> 46 & 1;
     return step_from(known, dxi_allowed_value(known, 0), downwards ? -steps : steps);
 }
 
-bool dxi_try_scattered(dxi_problem *problem)
+bool dxi_try_random_points(dxi_problem *problem)
 {
-    uint64_t noise = 0;
-    for (unsigned round = 0; round < SCATTERED_ROUNDS; round++) {
-        uint64_t points = choose_points(problem);
+    uint64_t random = 0;
+    for (unsigned round = 0; round < RANDOM_ROUNDS; round++) {
+        uint64_t points = new_points(problem);
         for (size_t i = 0; i < problem->symbols.count; i++) {
             const dxi_known *known = dxi_known_of(problem->facts, problem->symbols.items[i]);
             dxi_samples *slot = slot_of(problem->facts, problem->symbols.items[i]);
             for (size_t lane = 0; lane < LANES; lane++) {
-                noise = dxi_hash_mix(noise, lane + 1);
-                slot->at[lane] = scattered_value(known, noise, round);
+                random = dxi_hash_mix(random, lane + 1);
+                slot->at[lane] = random_value(known, random, round);
             }
         }
         if (take_first_satisfying(problem, points))
@@ -278,7 +279,7 @@ static bool shrink_symbol(dxi_problem *problem, size_t index)
     const dxi_known *known = dxi_known_of(problem->facts, symbol);
     int64_t *value = &problem->point[index], before = *value, low = dxi_allowed_value(known, 0);
     for (int round = 0; round < SHRINK_ROUNDS && low >= 0 && low < *value; round++) {
-        uint64_t points = choose_points(problem);
+        uint64_t points = new_points(problem);
         int64_t *tried = slot_of(problem->facts, symbol)->at, gap = (*value - low) / 6;
         for (int lane = 0; lane < LANES; lane++) {
             int64_t spread = dxi_allowed_value(known, low + (lane < 3 ? 0 : lane - 2) * gap);

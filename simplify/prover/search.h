@@ -6,6 +6,6 @@
 
 /* Takes what it spends from `*steps`. Unless it `persists`, it stops at the first case that it
  * cannot decide. */
-dxi_outcome dxi_search(dxi_problem *problem, bool persists, size_t *steps);
+dxi_outcome dxi_search(dxi_problem *problem, bool tries_all_cases, size_t *steps);
 
 #endif

@@ -34,7 +34,7 @@ static void charge_rows(const dxi_tableau *tableau, size_t rows)
     dxi_spend(tableau->steps, rows * (1 + tableau->unknowns / CELLS_A_STEP));
 }
 
-static dxi_tableau with_room(const dxi_tableau *old, size_t unknown_room, size_t row_room)
+static dxi_tableau resized(const dxi_tableau *old, size_t unknown_room, size_t row_room)
 {
     dxi_tableau made = *old;
     made.unknown_room = unknown_room;
@@ -54,14 +54,14 @@ static dxi_tableau with_room(const dxi_tableau *old, size_t unknown_room, size_t
 
 dxi_tableau dxi_tableau_copy(const dxi_tableau *tableau)
 {
-    return with_room(tableau, tableau->unknown_room, tableau->rows + MORE_ROWS);
+    return resized(tableau, tableau->unknown_room, tableau->rows + MORE_ROWS);
 }
 
 /* Returns the row after the last, set to 0. It is not yet counted. */
 static int64_t *next_row(dxi_tableau *tableau)
 {
     if (tableau->rows == tableau->row_room)
-        *tableau = with_room(tableau, tableau->unknown_room, 2 * tableau->rows + MORE_ROWS);
+        *tableau = resized(tableau, tableau->unknown_room, 2 * tableau->rows + MORE_ROWS);
     int64_t *row = memset(row_at(tableau, tableau->rows), 0, row_length(tableau) * sizeof *row);
     row[DENOMINATOR] = 1;
     return row;
@@ -71,7 +71,7 @@ void dxi_tableau_add_unknown(dxi_tableau *tableau)
 {
     size_t index = tableau->unknowns;
     if (index == tableau->unknown_room)
-        *tableau = with_room(tableau, 2 * (index + MORE_UNKNOWNS), 2 * (tableau->rows + MORE_ROWS));
+        *tableau = resized(tableau, 2 * (index + MORE_UNKNOWNS), 2 * (tableau->rows + MORE_ROWS));
     for (size_t i = 0; i < tableau->rows; i++)
         row_at(tableau, i)[COLUMNS + index] = 0;
     tableau->unknowns++;
@@ -80,7 +80,7 @@ void dxi_tableau_add_unknown(dxi_tableau *tableau)
     tableau->column_reasons[index] = 0;
 }
 
-static void reduce_row(int64_t *row, size_t length)
+static void normalize_row(int64_t *row, size_t length)
 {
     int64_t divisor = row[DENOMINATOR];
     for (size_t j = CONSTANT; j < length && divisor > 1; j++)
@@ -127,13 +127,13 @@ bool dxi_tableau_add(dxi_tableau *tableau, int64_t constant, const dxi_coefficie
             !combine_rows(row, own, unknown, other, length))
             return false;
     }
-    reduce_row(row, length);
+    normalize_row(row, length);
     tableau->rows++;
     return true;
 }
 
 /* Says whether raising the row through column `a` moves the unknowns less than through `b`. */
-static bool moves_less(const dxi_tableau *tableau, const int64_t *row, size_t a, size_t b)
+static bool has_smaller_ratio(const dxi_tableau *tableau, const int64_t *row, size_t a, size_t b)
 {
     for (size_t i = 0; i < tableau->unknowns; i++) {
         const int64_t *unknown = unknown_row(tableau, i);
@@ -149,7 +149,7 @@ static size_t entering_column(const dxi_tableau *tableau, const int64_t *row)
 {
     size_t best = 0;
     for (size_t j = COLUMNS; j < row_length(tableau); j++)
-        if (row[j] > 0 && (!best || moves_less(tableau, row, j, best)))
+        if (row[j] > 0 && (!best || has_smaller_ratio(tableau, row, j, best)))
             best = j;
     return best;
 }
@@ -158,13 +158,13 @@ static size_t entering_column(const dxi_tableau *tableau, const int64_t *row)
 static bool pivot(dxi_tableau *tableau, int64_t *row, size_t column)
 {
     size_t length = row_length(tableau);
-    int64_t lead = row[column];
+    int64_t pivot_value = row[column];
     row[column] = -row[DENOMINATOR]; /* The old column is now minus this numerator, over `lead`. */
     for (size_t i = 0; i < tableau->rows; i++) {
-        int64_t *other = row_at(tableau, i), weight = other[column], scale = lead;
+        int64_t *other = row_at(tableau, i), weight = other[column], scale = pivot_value;
         if (other == row || weight == 0)
             continue;
-        int64_t shared = lead > 1 ? dxi_gcd64(weight, lead) : 1;
+        int64_t shared = pivot_value > 1 ? dxi_gcd64(weight, pivot_value) : 1;
         if (shared > 1) {
             weight /= shared;
             scale /= shared;
@@ -172,7 +172,7 @@ static bool pivot(dxi_tableau *tableau, int64_t *row, size_t column)
         other[column] = 0;
         if (!combine_rows(other, scale, row, -weight, length))
             return false;
-        reduce_row(other, length);
+        normalize_row(other, length);
         charge_rows(tableau, 1);
     }
     tableau->column_reasons[column - COLUMNS] = (dxi_reasons)row[REASONS];
@@ -190,7 +190,7 @@ static dxi_reasons reasons_of_columns(const dxi_tableau *tableau, const int64_t 
     return reasons;
 }
 
-static int64_t *violated_row(const dxi_tableau *tableau)
+static int64_t *leaving_row(const dxi_tableau *tableau)
 {
     for (size_t i = 0; i < tableau->rows; i++)
         if (row_at(tableau, i)[CONSTANT] < 0)
@@ -202,7 +202,7 @@ dxi_feasibility dxi_tableau_solve(dxi_tableau *tableau, dxi_reasons *reasons)
 {
     while (*tableau->steps > 0) {
         dxi_spend(tableau->steps, 1 + tableau->rows / CELLS_A_STEP);
-        int64_t *row = violated_row(tableau);
+        int64_t *row = leaving_row(tableau);
         if (!row)
             return DXI_FEASIBLE;
         size_t column = entering_column(tableau, row);
@@ -246,7 +246,7 @@ void dxi_tableau_cut(dxi_tableau *tableau, size_t unknown)
     for (size_t j = COLUMNS; j < row_length(tableau); j++)
         cut[j] = row[j] ? dxi_mod64(row[j], denominator) : 0;
     cut[REASONS] = (int64_t)reasons_of_columns(tableau, cut);
-    reduce_row(cut, row_length(tableau));
+    normalize_row(cut, row_length(tableau));
     tableau->rows++;
     charge_rows(tableau, 1);
 }

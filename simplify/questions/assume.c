@@ -11,14 +11,14 @@ enum { RECENT_FACTS = 8 };
 /* A bound beyond this stays a listed fact, so that arithmetic on ranges cannot overflow. */
 #define LARGEST_BOUND (INT64_C(1) << 60)
 
-typedef struct filer {
+typedef struct worklist {
     dx_facts *facts;
     dx_ctx *ctx;
     dxi_expr_list pending; /* Normal forms that hold. */
     bool is_new;           /* Whether the condition at hand is the one that was assumed. */
-} filer;
+} worklist;
 
-static void enqueue(filer *work, const dx_expr *condition)
+static void enqueue(worklist *work, const dx_expr *condition)
 {
     if (condition->kind != DX_TRUE)
         DXI_PUSH(&work->ctx->scratch, work->pending, condition);
@@ -46,7 +46,7 @@ static bound bound_in(dx_ctx *ctx, const dx_expr *condition)
     return (bound){term.atoms[0], sign, -sign * constant};
 }
 
-static void withdraw(filer *work, dxi_entry *fact)
+static void requeue(worklist *work, dxi_entry *fact)
 {
     if (!fact->known->holds)
         return;
@@ -55,20 +55,20 @@ static void withdraw(filer *work, dxi_entry *fact)
     const dx_expr *atom = bound_in(work->ctx, fact->expr).atom;
     if (atom && atom->kind != DX_SYMBOL)
         dxi_edit(work->facts, atom)->range = DXI_UNBOUNDED;
-    dxi_touch(work->facts, fact->expr);
+    dxi_invalidate_results(work->facts, fact->expr);
     enqueue(work, fact->expr);
 }
 
-static void withdraw_all(filer *work, const dx_expr *symbol)
+static void requeue_facts_on(worklist *work, const dx_expr *symbol)
 {
     const dxi_known *known = dxi_known_of(work->facts, symbol);
-    for (const dxi_link *link = known->own; link; link = link->next)
-        withdraw(work, link->fact);
-    for (const dxi_link *link = known->mentions; link; link = link->next)
-        withdraw(work, link->fact);
+    for (const dxi_occurrence *use = known->own; use; use = use->next)
+        requeue(work, use->fact);
+    for (const dxi_occurrence *use = known->mentions; use; use = use->next)
+        requeue(work, use->fact);
 }
 
-static void link_fact(filer *work, dxi_entry *fact)
+static void add_occurrences(worklist *work, dxi_entry *fact)
 {
     dx_facts *facts = work->facts;
     dx_exprs symbols = dxi_symbols(work->ctx, fact->expr);
@@ -77,31 +77,31 @@ static void link_fact(filer *work, dxi_entry *fact)
         if (symbols.items[i]->flags & DXI_GENERATED && (!owner || symbols.items[i]->id > owner->id))
             owner = symbols.items[i];
     for (size_t i = 0; i < symbols.count; i++) {
-        dxi_link *link = DXI_NEW(&facts->links, dxi_link, 1);
+        dxi_occurrence *use = DXI_NEW(&facts->occurrences, dxi_occurrence, 1);
         dxi_known *known = dxi_edit(facts, symbols.items[i]);
         bool is_own = !owner || owner == symbols.items[i];
-        const dxi_link **list = is_own ? &known->own : &known->mentions;
-        *link = (dxi_link){fact, *list};
-        *list = link;
+        const dxi_occurrence **list = is_own ? &known->own : &known->mentions;
+        *use = (dxi_occurrence){fact, *list};
+        *list = use;
     }
     DXI_PUSH(&facts->arena, facts->conditions, fact);
 }
 
-static void list_fact(filer *work, const dx_expr *condition)
+static void list_fact(worklist *work, const dx_expr *condition)
 {
     dx_facts *facts = work->facts;
     if (dxi_known_of(facts, condition)->holds)
         return;
     dxi_known *known = dxi_edit(facts, condition);
     if (!known->listed)
-        link_fact(work, dxi_entry_of(facts, condition));
+        add_occurrences(work, dxi_entry_of(facts, condition));
     known->listed = known->holds = true;
     facts->now.has_equations |= condition->kind == DX_EQ;
-    dxi_touch(facts, condition);
+    dxi_invalidate_results(facts, condition);
 }
 
 /* What was known of the symbol must now hold of its value. */
-static void replace(filer *work, const dx_expr *symbol, const dx_expr *value)
+static void replace(worklist *work, const dx_expr *symbol, const dx_expr *value)
 {
     dx_ctx *ctx = work->ctx;
     dxi_known old = *dxi_known_of(work->facts, symbol);
@@ -118,13 +118,13 @@ static void replace(filer *work, const dx_expr *symbol, const dx_expr *value)
         if (dxi_known_of(work->facts, symbols.items[i])->height <= old.height)
             dxi_edit(work->facts, symbols.items[i])->height = old.height + 1;
     dxi_edit(work->facts, symbol)->replacement = value;
-    dxi_touch(work->facts, symbol);
-    withdraw_all(work, symbol);
+    dxi_invalidate_results(work->facts, symbol);
+    requeue_facts_on(work, symbol);
 }
 
 /* Each of the next functions returns false on a contradiction. */
 
-static bool narrow_symbol(filer *work, const dx_expr *symbol, dx_range range)
+static bool narrow_symbol(worklist *work, const dx_expr *symbol, dx_range range)
 {
     dxi_known *known = dxi_edit(work->facts, symbol);
     range = dxi_range_meet(range, known->range);
@@ -135,15 +135,15 @@ static bool narrow_symbol(filer *work, const dx_expr *symbol, dx_range range)
     if (range.min > range.max)
         return false;
     known->range = range;
-    dxi_touch(work->facts, symbol);
+    dxi_invalidate_results(work->facts, symbol);
     if (range.min == range.max) {
         replace(work, symbol, dxi_constant(work->ctx, range.min));
         return true;
     }
-    const dxi_link *link = known->own;
-    for (int seen = 0; link && seen < RECENT_FACTS; link = link->next, seen++)
-        if (link->fact->expr->kind == DX_OR || bound_in(work->ctx, link->fact->expr).atom == symbol)
-            withdraw(work, link->fact);
+    const dxi_occurrence *use = known->own;
+    for (int seen = 0; use && seen < RECENT_FACTS; use = use->next, seen++)
+        if (use->fact->expr->kind == DX_OR || bound_in(work->ctx, use->fact->expr).atom == symbol)
+            requeue(work, use->fact);
     return true;
 }
 
@@ -166,7 +166,7 @@ static bool is_symbol_over_constant(const dx_expr *atom)
            atom->operands[1]->kind == DX_INTEGER;
 }
 
-static bool file_bound(filer *work, const dx_expr *comparison, bound limit)
+static bool add_bound(worklist *work, const dx_expr *comparison, bound limit)
 {
     const dx_expr *atom = limit.atom;
     if (comparison->kind == DX_EQ && is_symbol_over_constant(atom)) {
@@ -182,7 +182,7 @@ static bool file_bound(filer *work, const dx_expr *comparison, bound limit)
     if (narrows) {
         dxi_known *known = dxi_edit(work->facts, atom);
         known->range = dxi_range_meet(known->range, range);
-        dxi_touch(work->facts, atom);
+        dxi_invalidate_results(work->facts, atom);
         if (known->range.min > known->range.max)
             return false;
     }
@@ -191,7 +191,7 @@ static bool file_bound(filer *work, const dx_expr *comparison, bound limit)
 }
 
 /* A sum of terms that cannot be negative is 0 only if each is. Returns whether this is such a sum. */
-static bool enqueue_zero_terms(filer *work, const dx_expr *side)
+static bool enqueue_zero_terms(worklist *work, const dx_expr *side)
 {
     for (size_t i = 0; i < side->count; i++)
         if (side->kind != DX_ADD || dxi_interval(work->facts, side->operands[i]).min < 0)
@@ -201,7 +201,7 @@ static bool enqueue_zero_terms(filer *work, const dx_expr *side)
     return side->count > 0;
 }
 
-static bool file_equation(filer *work, const dx_expr *equation)
+static bool add_equation(worklist *work, const dx_expr *equation)
 {
     dx_facts *facts = work->facts;
     if (enqueue_zero_terms(work, equation->operands[0]))
@@ -222,12 +222,12 @@ static bool file_equation(filer *work, const dx_expr *equation)
     known->residue = implied.residue;
     facts->now.has_congruences = true;
     enqueue(work, equation);
-    withdraw_all(work, implied.symbol);
+    requeue_facts_on(work, implied.symbol);
     return narrow_symbol(work, implied.symbol, DXI_UNBOUNDED);
 }
 
 /* If x*L is at least some positive constant, then x is not 0. Returns whether that is news. */
-static bool enqueue_positive_factors(filer *work, const dx_expr *side)
+static bool enqueue_positive_factors(worklist *work, const dx_expr *side)
 {
     dxi_poly poly = dxi_poly_of(work->ctx, side);
     if (dxi_int_sign(dxi_poly_constant(poly)) >= 0 || poly.items[0].degree < 2)
@@ -244,7 +244,7 @@ static bool enqueue_positive_factors(filer *work, const dx_expr *side)
     return work->pending.count > before;
 }
 
-static void file_inequality(filer *work, const dx_expr *inequality)
+static void add_inequality(worklist *work, const dx_expr *inequality)
 {
     const dx_expr *side = inequality->operands[0], *zero = inequality->operands[1];
     if (dxi_known_of(work->facts, dxi_compare(work->ctx, DX_LE, side, zero))->holds)
@@ -256,29 +256,29 @@ static void file_inequality(filer *work, const dx_expr *inequality)
         list_fact(work, inequality);
 }
 
-static bool file_comparison(filer *work, const dx_expr *comparison)
+static bool add_comparison(worklist *work, const dx_expr *comparison)
 {
     bound limit = bound_in(work->ctx, comparison);
     if (limit.atom)
-        return file_bound(work, comparison, limit);
+        return add_bound(work, comparison, limit);
     if (comparison->kind == DX_EQ)
-        return file_equation(work, comparison);
+        return add_equation(work, comparison);
     if (comparison->kind == DX_GE)
-        file_inequality(work, comparison);
+        add_inequality(work, comparison);
     else
         list_fact(work, comparison);
     return true;
 }
 
 /* A condition on one symbol that no listed fact mentions is checked in full as it is filed. */
-static bool needs_check(const filer *work, const dx_expr *condition)
+static bool needs_check(const worklist *work, const dx_expr *condition)
 {
     const dx_expr *atom = bound_in(work->ctx, condition).atom;
     const dxi_known *known = atom && atom->kind == DX_SYMBOL ? dxi_known_of(work->facts, atom) : NULL;
     return !known || known->own || known->mentions;
 }
 
-static bool file(filer *work, const dx_expr *normal)
+static bool add_condition(worklist *work, const dx_expr *normal)
 {
     dx_facts *facts = work->facts;
     const dx_expr *condition = dxi_reduce(facts, normal);
@@ -288,10 +288,10 @@ static bool file(filer *work, const dx_expr *normal)
         condition = dxi_restate(facts, condition);
     if (condition->kind == DX_TRUE || condition->kind == DX_FALSE)
         return condition->kind == DX_TRUE;
-    if (work->is_new && needs_check(work, condition) && dxi_impossible(facts, &condition, 1, DXI_WIDE))
+    if (work->is_new && needs_check(work, condition) && dxi_is_unsat(facts, &condition, 1, DXI_WIDE))
         return false;
     if (dxi_is_comparison(condition->kind))
-        return file_comparison(work, condition);
+        return add_comparison(work, condition);
     if (condition->kind == DX_OR)
         list_fact(work, condition);
     else
@@ -300,13 +300,13 @@ static bool file(filer *work, const dx_expr *normal)
     return true;
 }
 
-static bool file_with_consequences(dx_facts *facts, const dx_expr *normal)
+static bool propagate(dx_facts *facts, const dx_expr *normal)
 {
-    filer work = {facts, facts->ctx, .is_new = true};
-    bool is_consistent = file(&work, normal);
+    worklist work = {facts, facts->ctx, .is_new = true};
+    bool is_consistent = add_condition(&work, normal);
     work.is_new = false;
     for (size_t i = 0; i < work.pending.count && is_consistent; i++)
-        is_consistent = file(&work, work.pending.items[i]);
+        is_consistent = add_condition(&work, work.pending.items[i]);
     return is_consistent;
 }
 
@@ -317,14 +317,13 @@ static bool assume(dx_facts *facts, const dx_expr *condition)
     dxi_begin_call(facts);
     DXI_PUSH(&facts->arena, facts->given, condition);
     const dx_expr *normal = dxi_normal(ctx, condition);
-    dxi_facts_scope unfiled = dxi_save(facts);
+    dxi_facts_scope unpropagated = dxi_save(facts);
     bool is_consistent = true;
     DXI_GUARDED(ctx, true,
-                is_consistent = file_with_consequences(facts, dxi_domain(ctx, condition)) &&
-                                file_with_consequences(facts, normal));
+                is_consistent = propagate(facts, dxi_domain(ctx, condition)) && propagate(facts, normal));
     /* Past a limit the fact goes unused in proofs, though a counterexample must still satisfy it. */
     if (ctx->status == DX_ERR_LIMIT)
-        dxi_restore(facts, unfiled);
+        dxi_restore(facts, unpropagated);
     dxi_forgive_or_raise(ctx, DX_ERR_LIMIT);
     return is_consistent;
 }

@@ -16,8 +16,8 @@ static bool is_shorter_equivalent(dx_facts *facts, const dx_expr *candidate, con
     const dx_expr *too_weak[] = {dxi_not(ctx, condition), candidate};
     /* A sample against the second spares the proof of the first. */
     dxi_problem second = dxi_slice(facts, too_weak, DX_COUNT(too_weak), DXI_QUICK);
-    return !dxi_try_samples(&second) && dxi_impossible(facts, too_strong, DX_COUNT(too_strong), DXI_QUICK) &&
-           dxi_solve(&second, DXI_QUICK) == DXI_NO_POINT;
+    return !dxi_try_samples(&second) && dxi_is_unsat(facts, too_strong, DX_COUNT(too_strong), DXI_QUICK) &&
+           dxi_solve(&second, DXI_QUICK) == DXI_UNSAT;
 }
 
 /* Returns the comparison as it reads when the atom of its term at `index` is `value`. */
@@ -107,7 +107,7 @@ static const dx_expr *shorten_comparison(dx_facts *facts, const dx_expr *compari
 
 /* A part can go if it never decides the whole by itself. Where a part may guard the ones after it,
  * only those before it count. */
-static bool is_needless(dx_facts *facts, const dx_expr *junction, dxi_expr_list parts, size_t index)
+static bool is_redundant(dx_facts *facts, const dx_expr *junction, dxi_expr_list parts, size_t index)
 {
     const dx_expr *decides_alone[MOST_PARTS];
     size_t count = junction->flags & DXI_PARTIAL ? index + 1 : parts.count;
@@ -115,10 +115,10 @@ static bool is_needless(dx_facts *facts, const dx_expr *junction, dxi_expr_list 
         bool is_true = (i == index) == (junction->kind == DX_OR);
         decides_alone[i] = is_true ? parts.items[i] : dxi_not(facts->ctx, parts.items[i]);
     }
-    return count > 1 && dxi_impossible(facts, decides_alone, count, DXI_QUICK);
+    return count > 1 && dxi_is_unsat(facts, decides_alone, count, DXI_QUICK);
 }
 
-static const dx_expr *drop_needless_parts(dx_facts *facts, const dx_expr *junction)
+static const dx_expr *drop_redundant_parts(dx_facts *facts, const dx_expr *junction)
 {
     if (junction->count > MOST_PARTS)
         return junction;
@@ -126,7 +126,7 @@ static const dx_expr *drop_needless_parts(dx_facts *facts, const dx_expr *juncti
         dxi_copy(&facts->ctx->scratch, junction->operands, junction->count, sizeof(const dx_expr *)),
         junction->count};
     for (size_t index = parts.count; index-- > 0;) {
-        if (!is_needless(facts, junction, parts, index))
+        if (!is_redundant(facts, junction, parts, index))
             continue;
         parts.count--;
         for (size_t i = index; i < parts.count; i++)
@@ -145,7 +145,7 @@ static const dx_expr *shorten_junction(dx_facts *facts, const dx_expr *junction)
     for (size_t i = 0; i < junction->count; i++)
         parts[i] = dxi_shorten(facts, junction->operands[i]);
     const dx_expr *joined = dxi_junction(ctx, junction->kind, parts, junction->count);
-    return joined->kind == DX_AND || joined->kind == DX_OR ? drop_needless_parts(facts, joined) : joined;
+    return joined->kind == DX_AND || joined->kind == DX_OR ? drop_redundant_parts(facts, joined) : joined;
 }
 
 const dx_expr *dxi_shorten(dx_facts *facts, const dx_expr *condition)

@@ -7,7 +7,7 @@
 #include <string.h>
 
 /* Each costs a pass over the facts. Past it, all that are not yet cleared are blamed. */
-enum { MOST_CULPRITS = 32 };
+enum { LARGEST_CORE = 32 };
 
 /* Returns how many of the conditions were accepted before the first refusal. */
 static size_t assume_in_turn(dx_facts *trial, const dx_expr *const *conditions, size_t count)
@@ -20,21 +20,21 @@ static size_t assume_in_turn(dx_facts *trial, const dx_expr *const *conditions, 
 
 /* The suspects stand at the start of the list and the culprits at its end. Returns where the
  * conflict starts, once the two have been joined. */
-static size_t narrow_down(dx_facts *trial, const dx_expr **list, size_t count)
+static size_t find_core(dx_facts *trial, const dx_expr **list, size_t count)
 {
-    size_t suspects = count - 1, first_culprit = count - 1;
-    while (suspects > 0 && count - first_culprit < MOST_CULPRITS && dx_facts_push(trial) == DX_OK) {
-        size_t culprits = count - first_culprit;
-        if (assume_in_turn(trial, list + first_culprit, culprits) < culprits)
-            return first_culprit;
-        size_t accepted = assume_in_turn(trial, list, suspects);
+    size_t candidates = count - 1, core_start = count - 1;
+    while (candidates > 0 && count - core_start < LARGEST_CORE && dx_facts_push(trial) == DX_OK) {
+        size_t core_size = count - core_start;
+        if (assume_in_turn(trial, list + core_start, core_size) < core_size)
+            return core_start;
+        size_t accepted = assume_in_turn(trial, list, candidates);
         dx_facts_pop(trial);
         /* In another order the contradiction may escape the prover. The last suspect then stays. */
-        suspects = accepted < suspects ? accepted : suspects - 1;
-        list[--first_culprit] = list[suspects];
+        candidates = accepted < candidates ? accepted : candidates - 1;
+        list[--core_start] = list[candidates];
     }
-    memmove(list + first_culprit - suspects, list, suspects * sizeof *list);
-    return first_culprit - suspects;
+    memmove(list + core_start - candidates, list, candidates * sizeof *list);
+    return core_start - candidates;
 }
 
 dx_exprs dx_facts_conflict(dx_facts *facts)
@@ -47,7 +47,7 @@ dx_exprs dx_facts_conflict(dx_facts *facts)
         if (!DXI_PUSH(&facts->arena, *list, i < facts->given.count ? facts->given.items[i] : facts->refused))
             return (dx_exprs){0};
     dx_facts *trial = dx_facts_new(facts->ctx);
-    size_t start = narrow_down(trial, list->items, list->count);
+    size_t start = find_core(trial, list->items, list->count);
     dx_facts_free(trial);
     return dxi_ok(facts->ctx) ? (dx_exprs){list->items + start, list->count - start} : (dx_exprs){0};
 }

@@ -6,7 +6,7 @@
 #include "simplify/questions/reduce.h"
 
 /* The symbols that dxi_refute_exactly() raises. */
-enum { MOST_FAR_SYMBOLS = 4 };
+enum { MOST_RAISED_SYMBOLS = 4 };
 
 /* Values of the symbols that have no replacement. */
 typedef struct assignment {
@@ -44,14 +44,14 @@ static bool is_assigned(const assignment *chosen, const dx_expr *condition)
 }
 
 /* Poses the facts near this one that are still open, with the values already chosen held fixed. */
-static dxi_problem open_facts_near(const assignment *chosen, const dx_expr *fact)
+static dxi_problem unassigned_facts_near(const assignment *chosen, const dx_expr *fact)
 {
     dx_ctx *ctx = chosen->ctx;
-    dxi_expr_list near = dxi_slice(chosen->facts, &fact, 1, DXI_WIDE).conditions, open = {0};
+    dxi_expr_list near = dxi_slice(chosen->facts, &fact, 1, DXI_WIDE).conditions, unassigned = {0};
     for (size_t i = 0; i < near.count; i++)
         if (!is_assigned(chosen, near.items[i]))
-            DXI_PUSH(&ctx->scratch, open, near.items[i]);
-    dxi_problem problem = dxi_pose(chosen->facts, open.items, open.count);
+            DXI_PUSH(&ctx->scratch, unassigned, near.items[i]);
+    dxi_problem problem = dxi_problem_of(chosen->facts, unassigned.items, unassigned.count);
     for (size_t i = 0; i < problem.symbols.count; i++) {
         const dx_expr *symbol = problem.symbols.items[i], *value = dxi_map_get(&chosen->values, symbol);
         if (value)
@@ -68,9 +68,9 @@ static void satisfy_other_facts(assignment *chosen)
         const dxi_entry *fact = facts->conditions.items[i];
         if (!fact->known->holds || is_assigned(chosen, fact->expr))
             continue;
-        dxi_problem rest = open_facts_near(chosen, fact->expr);
+        dxi_problem rest = unassigned_facts_near(chosen, fact->expr);
         dxi_begin_call(facts);
-        if (dxi_solve(&rest, DXI_WITNESS) != DXI_POINT)
+        if (dxi_solve(&rest, DXI_WITNESS) != DXI_SAT)
             return;
         take_point(chosen, &rest);
     }
@@ -149,17 +149,17 @@ static dxi_int largest_constant(const dxi_problem *problem)
 bool dxi_refute_exactly(dxi_problem *problem, const dx_expr *claim)
 {
     dx_ctx *ctx = problem->facts->ctx;
-    dxi_int far = largest_constant(problem);
+    dxi_int large = largest_constant(problem);
     assignment least = new_assignment(problem->facts);
     if (is_counterexample(&least, claim))
         return true;
-    for (size_t i = 0; i < problem->symbols.count && i < MOST_FAR_SYMBOLS; i++) {
+    for (size_t i = 0; i < problem->symbols.count && i < MOST_RAISED_SYMBOLS; i++) {
         const dx_expr *symbol = problem->symbols.items[i];
         const dxi_known *known = dxi_known_of(problem->facts, symbol);
-        dxi_int past =
-            dxi_int_mod(ctx, dxi_int_sub(ctx, dxi_small(known->residue), far), dxi_small(known->modulus));
+        dxi_int to_residue =
+            dxi_int_mod(ctx, dxi_int_sub(ctx, dxi_small(known->residue), large), dxi_small(known->modulus));
         assignment chosen = new_assignment(problem->facts);
-        dxi_map_put(&chosen.values, symbol, dxi_integer(ctx, dxi_int_add(ctx, far, past)));
+        dxi_map_put(&chosen.values, symbol, dxi_integer(ctx, dxi_int_add(ctx, large, to_residue)));
         if (is_counterexample(&chosen, claim))
             return true;
     }

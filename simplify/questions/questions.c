@@ -72,7 +72,7 @@ static bool stays_below(dx_facts *facts, const dx_expr *whole, int64_t value)
 }
 
 /* Bisects for the least upper bound that can be proved, which is no lower than `reached`. */
-static int64_t tighten_max(dx_facts *facts, const dx_expr *whole, int64_t reached, int64_t max)
+static int64_t bisect_max(dx_facts *facts, const dx_expr *whole, int64_t reached, int64_t max)
 {
     int64_t high = max < FURTHEST_BOUND ? max : FURTHEST_BOUND;
     int64_t low = reached > -FURTHEST_BOUND ? reached : -FURTHEST_BOUND;
@@ -102,11 +102,11 @@ static dx_range bound_whole(dx_facts *facts, const dx_expr *whole)
     dx_range seen = dxi_sampled_range(facts, whole);
     if (seen.min > seen.max)
         seen = (dx_range){range.max, range.min};
-    range.max = tighten_max(facts, whole, seen.max, range.max);
-    dx_range mirror = negated(range);
+    range.max = bisect_max(facts, whole, seen.max, range.max);
+    dx_range of_negation = negated(range);
     int64_t reached = seen.min == INT64_MIN ? INT64_MAX : -seen.min;
-    mirror.max = tighten_max(facts, dxi_neg(facts->ctx, whole), reached, mirror.max);
-    return dxi_range_meet(range, negated(mirror));
+    of_negation.max = bisect_max(facts, dxi_neg(facts->ctx, whole), reached, of_negation.max);
+    return dxi_range_meet(range, negated(of_negation));
 }
 
 static dx_range bounds(dx_facts *facts, const dx_expr *expr)
@@ -152,10 +152,10 @@ static dx_answer decide(dx_facts *facts, const dx_expr *condition)
     if (reduced->kind == DX_TRUE || reduced->kind == DX_FALSE)
         return reduced->kind == DX_TRUE ? DX_YES : DX_NO;
     const dx_expr *domain = dxi_reduce(facts, dxi_domain(ctx, condition));
-    if (dxi_impossible(facts, (const dx_expr *[]){reduced, domain}, 2, DXI_THOROUGH))
+    if (dxi_is_unsat(facts, (const dx_expr *[]){reduced, domain}, 2, DXI_THOROUGH))
         return DX_NO;
     const dx_expr *opposite = dxi_not(ctx, reduced);
-    return dxi_impossible(facts, (const dx_expr *[]){opposite, domain}, 2, DXI_THOROUGH) ? DX_YES : DX_MAYBE;
+    return dxi_is_unsat(facts, (const dx_expr *[]){opposite, domain}, 2, DXI_THOROUGH) ? DX_YES : DX_MAYBE;
 }
 
 static dx_answer remember_answer(dx_facts *facts, const dx_expr *condition, dx_answer answer)
@@ -209,10 +209,10 @@ static dx_verdict reach_verdict(dx_facts *facts, const dx_expr *claim, const dx_
     goals[1] = dxi_reduce(facts, dxi_domain(ctx, claim));
     dxi_problem problem = dxi_slice(facts, goals, DX_COUNT(goals), DXI_WITNESS);
     dxi_outcome outcome = dxi_solve(&problem, DXI_WITNESS);
-    if (outcome == DXI_NO_POINT)
+    if (outcome == DXI_UNSAT)
         return DX_PROVED;
     bool is_refuted =
-        outcome == DXI_POINT ? dxi_refute_at_point(&problem, claim) : dxi_refute_exactly(&problem, claim);
+        outcome == DXI_SAT ? dxi_refute_at_point(&problem, claim) : dxi_refute_exactly(&problem, claim);
     return is_refuted ? DX_REFUTED : DX_UNKNOWN;
 }
 

@@ -93,7 +93,7 @@ static const dx_expr *rewrite(dx_facts *facts, const dx_expr *expr)
     const dx_expr *better = is_atom ? dxi_resolve(facts, expr) : dxi_apply_congruences(facts, expr);
     if (better == expr)
         better = dxi_apply_equation(facts, expr);
-    return better == expr ? dxi_join_pieces(facts, expr) : better;
+    return better == expr ? dxi_linearize_sum(facts, expr) : better;
 }
 
 static const dx_expr *reduce_anew(dx_facts *facts, const dx_expr *expr)

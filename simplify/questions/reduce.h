@@ -22,6 +22,6 @@ const dx_expr *dxi_restate(dx_facts *facts, const dx_expr *comparison);
 const dx_expr *dxi_resolve(dx_facts *facts, const dx_expr *atom);
 
 /* Of a whole number with reduced atoms: joins pieces of a size, as n // 2 + (n + 1) // 2 is n. */
-const dx_expr *dxi_join_pieces(dx_facts *facts, const dx_expr *whole);
+const dx_expr *dxi_linearize_sum(dx_facts *facts, const dx_expr *whole);
 
 #endif

@@ -38,7 +38,7 @@ static const dx_expr *without_last_term(dx_facts *facts, const dx_expr *atom)
 static const dx_expr *resolve_quotient(dx_facts *facts, const dx_expr *atom, int64_t least)
 {
     /* Other quotients are rewritten into those of the equations, so these keep their form. */
-    bool may_change_form = !dxi_stands_in_equation(facts, atom);
+    bool may_change_form = !dxi_occurs_in_equation(facts, atom);
     const dx_expr *better = may_change_form ? dxi_apply_congruences_to_quotient(facts, atom) : atom;
     if (better == atom && may_change_form)
         better = dxi_apply_equations_to_quotient(facts, atom);
@@ -57,7 +57,7 @@ static bool is_dominated(dx_facts *facts, dx_kind kind, const dx_expr *operand, 
     const dx_expr *wins[MOST_OPERANDS];
     for (size_t i = 0; i < others.count; i++)
         wins[i] = dxi_compare(facts->ctx, kind == DX_MAX ? DX_GT : DX_LT, operand, others.items[i]);
-    return dxi_impossible(facts, wins, others.count, DXI_QUICK);
+    return dxi_is_unsat(facts, wins, others.count, DXI_QUICK);
 }
 
 /* Where a broadcast is defined, an operand matters only if it is not 1 while all the others are. */
@@ -68,7 +68,7 @@ static bool is_absorbed(dx_facts *facts, const dx_expr *operand, dx_exprs others
     for (size_t i = 0; i < others.count; i++)
         matters[i] = dxi_compare(ctx, DX_EQ, others.items[i], one);
     matters[others.count] = dxi_compare(ctx, DX_NE, operand, one);
-    return dxi_impossible(facts, matters, others.count + 1, DXI_QUICK);
+    return dxi_is_unsat(facts, matters, others.count + 1, DXI_QUICK);
 }
 
 static const dx_expr *resolve_choice(dx_facts *facts, const dx_expr *atom)
@@ -80,7 +80,7 @@ static const dx_expr *resolve_choice(dx_facts *facts, const dx_expr *atom)
     const dx_expr *queue[2 * MOST_OPERANDS];
     for (size_t i = 0; i < atom->count; i++) {
         size_t at = i;
-        for (; at > 0 && dxi_reads_better(queue[at - 1], atom->operands[i]); at--)
+        for (; at > 0 && dxi_is_simpler(queue[at - 1], atom->operands[i]); at--)
             queue[at] = queue[at - 1];
         queue[at] = atom->operands[i];
     }
@@ -125,33 +125,34 @@ static bool is_compound_term(dxi_term term)
 }
 
 /* Returns the compound terms that share a symbol with the one at `first`, unless one comes before it. */
-static dxi_poly terms_akin_to(dx_ctx *ctx, dxi_poly poly, size_t first)
+static dxi_poly terms_sharing_a_symbol(dx_ctx *ctx, dxi_poly poly, size_t first)
 {
-    dxi_poly akin = {0};
+    dxi_poly related = {0};
     for (size_t i = 0; i < poly.count; i++) {
         if (!is_compound_term(poly.items[i]) ||
             !dxi_share_a_symbol(ctx, poly.items[i].atoms[0], poly.items[first].atoms[0]))
             continue;
         if (i < first)
             break;
-        dxi_poly_push(ctx, &akin, poly.items[i]);
+        dxi_poly_push(ctx, &related, poly.items[i]);
     }
-    return akin;
+    return related;
 }
 
-const dx_expr *dxi_join_pieces(dx_facts *facts, const dx_expr *whole)
+const dx_expr *dxi_linearize_sum(dx_facts *facts, const dx_expr *whole)
 {
     dx_ctx *ctx = facts->ctx;
     if (whole->kind != DX_ADD || whole->count > MOST_OPERANDS)
         return whole;
     dxi_poly poly = dxi_poly_of(ctx, whole);
     for (size_t i = 0; i < poly.count; i++) {
-        dxi_poly akin = is_compound_term(poly.items[i]) ? terms_akin_to(ctx, poly, i) : (dxi_poly){0};
-        if (akin.count < 2)
+        dxi_poly related =
+            is_compound_term(poly.items[i]) ? terms_sharing_a_symbol(ctx, poly, i) : (dxi_poly){0};
+        if (related.count < 2)
             continue;
-        const dx_expr *pieces = dxi_poly_expr(ctx, &akin), *fit = dxi_linear_fit(facts, pieces);
-        if (fit && dxi_never(facts, dxi_compare(ctx, DX_NE, pieces, fit)))
-            return dxi_add(ctx, dxi_sub(ctx, whole, pieces), fit);
+        const dx_expr *partial_sum = dxi_poly_expr(ctx, &related), *fit = dxi_linear_fit(facts, partial_sum);
+        if (fit && dxi_never(facts, dxi_compare(ctx, DX_NE, partial_sum, fit)))
+            return dxi_add(ctx, dxi_sub(ctx, whole, partial_sum), fit);
     }
     return whole;
 }
