@@ -144,10 +144,10 @@ const dx_expr *dxi_apply_congruences_to_quotient(dx_facts *facts, const dx_expr 
     const dx_expr *expanded = dxi_floordiv(facts->ctx, map_terms(facts, quotient->operands[0], expand_term),
                                            map_terms(facts, quotient->operands[1], expand_term));
     const dx_expr *contracted = map_terms(facts, expanded, contract_term);
-    bool is_tie_wanted = quotient->operands[1]->kind == DX_INTEGER;
-    return contracted->size < quotient->size + is_tie_wanted || is_made_of_exact_quotients(facts, contracted)
-               ? contracted
-               : quotient;
+    bool wins_tie = contracted->size == quotient->size && quotient->operands[1]->kind == DX_INTEGER;
+    bool is_better =
+        contracted->size < quotient->size || wins_tie || is_made_of_exact_quotients(facts, contracted);
+    return is_better ? contracted : quotient;
 }
 
 const dx_expr *dxi_apply_congruences_to_comparison(dx_facts *facts, const dx_expr *comparison)

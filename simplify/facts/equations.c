@@ -171,17 +171,25 @@ static const dx_expr *expand_by_equation(dx_ctx *ctx, const dx_expr *whole, cons
     return sum.count == terms.count ? whole : dxi_poly_expr(ctx, &sum);
 }
 
+static void mark_atoms(dx_facts *facts, const dx_expr *whole, uint64_t visit)
+{
+    dxi_poly poly = dxi_poly_of(facts->ctx, whole);
+    for (size_t i = 0; i < poly.count; i++)
+        for (size_t j = 0; j < poly.items[i].degree; j++)
+            dxi_entry_of(facts, poly.items[i].atoms[j])->visit = visit;
+}
+
 /* Says whether each atom of `whole` is a factor of a term of one of the sums. */
 static bool has_only_atoms_of(dx_facts *facts, const dx_expr *whole, dx_exprs sums)
 {
     uint64_t visit = ++facts->clock;
-    for (size_t i = 0; i <= sums.count; i++) {
-        dxi_poly poly = dxi_poly_of(facts->ctx, i < sums.count ? sums.items[i] : whole);
-        for (size_t j = 0; j < poly.count; j++)
-            for (size_t k = 0; k < poly.items[j].degree; k++)
-                if (dxi_first_visit(dxi_entry_of(facts, poly.items[j].atoms[k]), visit) && i == sums.count)
-                    return false;
-    }
+    for (size_t i = 0; i < sums.count; i++)
+        mark_atoms(facts, sums.items[i], visit);
+    dxi_poly poly = dxi_poly_of(facts->ctx, whole);
+    for (size_t i = 0; i < poly.count; i++)
+        for (size_t j = 0; j < poly.items[i].degree; j++)
+            if (dxi_entry_of(facts, poly.items[i].atoms[j])->visit != visit)
+                return false;
     return true;
 }
 

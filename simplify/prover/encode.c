@@ -79,18 +79,28 @@ static dxi_constraint *equals(encoder *to, dxi_form form, int64_t value)
     return both(to, at_least, inequality(to, -1, form, value));
 }
 
+static bool has_factor_among(uint32_t value, const int64_t *primes, size_t count)
+{
+    for (size_t i = 0; i < count && primes[i] * primes[i] <= value; i++)
+        if (value % (uint32_t)primes[i] == 0)
+            return true;
+    return false;
+}
+
+/* Finds the prime after the first `count`, by trial division. */
+static int64_t next_prime(const int64_t *primes, size_t count)
+{
+    uint32_t candidate = count ? (uint32_t)primes[count - 1] + 1 : 2;
+    while (has_factor_among(candidate, primes, count))
+        candidate++;
+    return candidate;
+}
+
 static dxi_form new_variable(encoder *to)
 {
-    size_t count = to->result.variables.count;
-    if (count == MOST_VARIABLES)
+    if (to->result.variables.count == MOST_VARIABLES)
         return DXI_INVALID_FORM;
-    const int64_t *primes = to->result.variables.items;
-    uint32_t prime = count ? (uint32_t)primes[count - 1] + 1 : 2;
-    for (size_t i = 0; i < count && primes[i] * primes[i] <= prime;) {
-        bool divides = prime % (uint32_t)primes[i] == 0;
-        prime += divides;
-        i = divides ? 0 : i + 1;
-    }
+    int64_t prime = next_prime(to->result.variables.items, to->result.variables.count);
     DXI_PUSH(to->arena, to->result.variables, prime);
     return dxi_form_term(to->arena, 1, prime);
 }

@@ -49,7 +49,8 @@ bool dxi_derive_multiples(dxi_relaxation *relaxation, int missing, int degree)
                 continue;
             dxi_form lemma = dxi_form_add(relaxation->tableau.arena, (dxi_form){0},
                                           (dxi_summand){found.items[j], 1}, premise.form);
-            added += dxi_assert_lemma(relaxation, lemma, premise.reasons);
+            if (dxi_assert_lemma(relaxation, lemma, premise.reasons))
+                added++;
         }
     }
     return added > 0;
@@ -78,8 +79,9 @@ bool dxi_derive_pair_products(dxi_relaxation *relaxation)
     const dxi_inequality *premises = relaxation->premises.items;
     for (size_t i = 0; i < relaxation->premises.count && added < MOST_AT_ONCE && relaxation->steps > 0; i++)
         for (size_t j = 0; j <= i; j++)
-            added += add_product(relaxation, premises[i].form, premises[j].form,
-                                 premises[i].reasons | premises[j].reasons);
+            if (add_product(relaxation, premises[i].form, premises[j].form,
+                            premises[i].reasons | premises[j].reasons))
+                added++;
     return added > 0;
 }
 
@@ -128,29 +130,36 @@ bool dxi_derive_squares(dxi_relaxation *relaxation)
 
 static bool relates_factors(const dxi_relaxation *relaxation, dxi_form form)
 {
-    size_t factors = 0;
+    bool has_factor = false;
     for (uint32_t i = 0; i < form.count; i++) {
         const dxi_unknown *unknown = dxi_unknown_of(relaxation, form.terms[i].monomial);
         if (unknown && !unknown->is_factor)
             return false;
-        factors += unknown != NULL;
+        if (unknown)
+            has_factor = true;
     }
-    return factors > 0;
+    return has_factor;
+}
+
+/* Eliminates a monomial between two premises, and keeps the result if rounding makes it say more. */
+static bool add_tightened_sum(dxi_relaxation *relaxation, dxi_inequality a, dxi_inequality b)
+{
+    dxi_arena *arena = relaxation->tableau.arena;
+    dxi_form sum = dxi_form_eliminate(arena, a.form, b.form), tightened = dxi_form_tighten(arena, sum);
+    if (tightened.terms == sum.terms || !relates_factors(relaxation, tightened) ||
+        dxi_is_premise(relaxation, tightened))
+        return false;
+    return dxi_relaxation_assume(relaxation, tightened, a.reasons | b.reasons);
 }
 
 bool dxi_derive_tightened_sums(dxi_relaxation *relaxation)
 {
-    dxi_arena *arena = relaxation->tableau.arena;
     size_t count = relaxation->premises.count, added = 0;
     for (size_t i = 0; i < count && added < MOST_AT_ONCE && relaxation->steps > 0; i++) {
         dxi_spend(&relaxation->steps, i);
-        for (size_t j = 0; j < i; j++) {
-            dxi_inequality a = relaxation->premises.items[i], b = relaxation->premises.items[j];
-            dxi_form sum = dxi_form_eliminate(arena, a.form, b.form), rounded = dxi_form_tighten(arena, sum);
-            if (rounded.terms != sum.terms && relates_factors(relaxation, rounded) &&
-                !dxi_is_premise(relaxation, rounded))
-                added += dxi_relaxation_assume(relaxation, rounded, a.reasons | b.reasons);
-        }
+        for (size_t j = 0; j < i; j++)
+            if (add_tightened_sum(relaxation, relaxation->premises.items[i], relaxation->premises.items[j]))
+                added++;
     }
     return added > 0;
 }

@@ -104,9 +104,10 @@ dxi_checkpoint dxi_relaxation_save(dxi_relaxation *relaxation)
 void dxi_relaxation_roll_back(dxi_relaxation *relaxation, const dxi_checkpoint *checkpoint)
 {
     /* Newest first, so that no probe sequence is broken. */
-    for (; relaxation->unknown_count > checkpoint->unknown_count; relaxation->unknown_count--)
-        relaxation->slots[slot_of(relaxation, relaxation->unknowns[relaxation->unknown_count - 1].monomial)] =
-            0;
+    while (relaxation->unknown_count > checkpoint->unknown_count) {
+        const dxi_unknown *newest = &relaxation->unknowns[--relaxation->unknown_count];
+        relaxation->slots[slot_of(relaxation, newest->monomial)] = 0;
+    }
     relaxation->premises.count = checkpoint->premises;
     relaxation->tableau = checkpoint->tableau;
     dxi_arena_rewind(relaxation->tableau.arena, checkpoint->scratch);
@@ -135,8 +136,10 @@ bool dxi_assert_lemma(dxi_relaxation *relaxation, dxi_form form, dxi_reasons rea
 
 bool dxi_relaxation_assume(dxi_relaxation *relaxation, dxi_form form, dxi_reasons reasons)
 {
-    return dxi_assert_lemma(relaxation, form, reasons) &&
-           DXI_PUSH(relaxation->arena, relaxation->premises, (dxi_inequality){form, reasons});
+    if (!dxi_assert_lemma(relaxation, form, reasons))
+        return false;
+    DXI_PUSH(relaxation->arena, relaxation->premises, (dxi_inequality){form, reasons});
+    return true;
 }
 
 dxi_feasibility dxi_relaxation_solve(dxi_relaxation *relaxation, dxi_reasons *reasons)
@@ -166,7 +169,7 @@ dxi_estimate dxi_estimate_product(const dxi_relaxation *relaxation, dxi_form for
         size += term < 0 ? -term : term;
     }
     /* What rounding can explain is no violation. */
-    if (estimate.value < 0 && estimate.value > -size * 1e-14)
+    if (estimate.value < 0 && estimate.value > -size * DXI_ROUNDING_ERROR)
         estimate.value = 0;
     return estimate;
 }

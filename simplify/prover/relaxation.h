@@ -10,6 +10,8 @@ enum { DXI_MOST_UNKNOWNS = 255, DXI_UNKNOWN_SLOTS = 512 };
 
 /* Values are doubles, which only steer the search. One below this counts as negative. */
 #define DXI_VIOLATED (-1e-7)
+/* The relative error that a sum of such values may have. */
+#define DXI_ROUNDING_ERROR 1e-14
 
 typedef struct dxi_unknown {
     int64_t monomial;

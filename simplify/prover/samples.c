@@ -2,7 +2,8 @@
 
 #include "dimexpr/operators.h"
 
-enum { LANES = 8 };
+/* A lane holds the values at one point. */
+enum { LANE_BITS = 3, LANES = 1 << LANE_BITS };
 
 typedef struct dxi_samples {
     int64_t at[LANES];
@@ -13,6 +14,7 @@ typedef struct dxi_samples {
 enum {
     ALL_LANES = (1 << LANES) - 1,
     RANDOM_ROUNDS = 48,
+    LOWEST_LANES = 3, /* In a round of shrinking, those that take the lowest values. */
     SHRINK_PASSES = 3,
     SHRINK_ROUNDS = 32,
     SHRINK_STEPS = 20000
@@ -57,14 +59,14 @@ static int64_t step_from(const dxi_known *known, int64_t start, int64_t steps)
 static dxi_samples default_points(const dx_facts *facts, const dx_expr *symbol)
 {
     const dxi_known *known = dxi_known_of(facts, symbol);
-    int64_t random = (int64_t)(dxi_hash_mix(symbol->hash, 0) >> 1);
+    int64_t hash = (int64_t)(dxi_hash_mix(symbol->hash, 0) >> 1);
     int64_t least = dxi_allowed_value(known, 0), one = dxi_allowed_value(known, 1);
-    int64_t sign = known->range.min < 0 && (random >> 40 & 1 || known->range.max <= 0) ? -1 : 1;
-    int64_t large = known->range.max < INT32_MAX ? known->range.max : ROUND_NUMBER * (2 + random % 13);
+    int64_t sign = known->range.min < 0 && (hash >> 40 & 1 || known->range.max <= 0) ? -1 : 1;
+    int64_t large = known->range.max < INT32_MAX ? known->range.max : ROUND_NUMBER * (2 + hash % 13);
     bool stays_small = symbol->flags & DXI_GENERATED && known->own && known->own->fact->known->holds;
-    return (dxi_samples){.at = {least, one, step_from(known, least, sign * (random & 1)),
-                                step_from(known, least, 2), step_from(known, least, sign * (random % 11)),
-                                stays_small ? least : step_from(known, least, 20 + random % 499),
+    return (dxi_samples){.at = {least, one, step_from(known, least, sign * (hash & 1)),
+                                step_from(known, least, 2), step_from(known, least, sign * (hash % 11)),
+                                stays_small ? least : step_from(known, least, 20 + hash % 499),
                                 dxi_allowed_value(known, ROUND_NUMBER),
                                 stays_small ? one : dxi_allowed_value(known, large)},
                          .valid = ALL_LANES};
@@ -204,6 +206,7 @@ static uint64_t new_points(const dxi_problem *problem)
     return points;
 }
 
+/* A lane steps a symbol up if it has that symbol's bit set, so three symbols get every combination. */
 bool dxi_try_neighbours(dxi_problem *problem)
 {
     uint64_t points = new_points(problem);
@@ -211,7 +214,7 @@ bool dxi_try_neighbours(dxi_problem *problem)
         const dxi_known *known = dxi_known_of(problem->facts, problem->symbols.items[i]);
         dxi_samples *slot = slot_of(problem->facts, problem->symbols.items[i]);
         for (size_t lane = 0; lane < LANES; lane++)
-            slot->at[lane] = step_from(known, problem->point[i], (int64_t)(lane >> i % 3 & 1));
+            slot->at[lane] = step_from(known, problem->point[i], (int64_t)(lane >> (i % LANE_BITS) & 1));
     }
     return take_first_satisfying(problem, points);
 }
@@ -243,27 +246,27 @@ const dx_expr *dxi_linear_fit(dx_facts *facts, const dx_expr *whole)
 }
 
 /* Each symbol has a scale of its own, which may grow with the round. */
-static int64_t random_value(const dxi_known *known, uint64_t random, unsigned round)
+static int64_t random_value(const dxi_known *known, uint64_t hash, unsigned round)
 {
-    unsigned bits = 1 + (unsigned)(random >> 48) % (2 + round * round / 64);
-    int64_t steps = (int64_t)(random & ((UINT64_C(1) << bits) - 1));
-    if (known->range.max != INT64_MAX && (random >> 44 & 3) == 0)
+    unsigned bits = 1 + (unsigned)(hash >> 48) % (2 + round * round / 64);
+    int64_t steps = (int64_t)(hash & ((UINT64_C(1) << bits) - 1));
+    if (known->range.max != INT64_MAX && (hash >> 44 & 3) == 0)
         return step_from(known, known->range.max, -steps);
-    bool downwards = known->range.min < 0 && random >> 46 & 1;
+    bool downwards = known->range.min < 0 && hash >> 46 & 1;
     return step_from(known, dxi_allowed_value(known, 0), downwards ? -steps : steps);
 }
 
 bool dxi_try_random_points(dxi_problem *problem)
 {
-    uint64_t random = 0;
+    uint64_t hash = 0;
     for (unsigned round = 0; round < RANDOM_ROUNDS; round++) {
         uint64_t points = new_points(problem);
         for (size_t i = 0; i < problem->symbols.count; i++) {
             const dxi_known *known = dxi_known_of(problem->facts, problem->symbols.items[i]);
             dxi_samples *slot = slot_of(problem->facts, problem->symbols.items[i]);
             for (size_t lane = 0; lane < LANES; lane++) {
-                random = dxi_hash_mix(random, lane + 1);
-                slot->at[lane] = random_value(known, random, round);
+                hash = dxi_hash_mix(hash, lane + 1);
+                slot->at[lane] = random_value(known, hash, round);
             }
         }
         if (take_first_satisfying(problem, points))
@@ -272,7 +275,18 @@ bool dxi_try_random_points(dxi_problem *problem)
     return false;
 }
 
-/* Narrows in on the least value of one symbol, trying the three lowest and five spread above. */
+/* Fills the lanes with rising values up to `high`: the lowest few, then others `gap` apart. */
+static void spread_lanes(const dxi_known *known, int64_t low, int64_t high, int64_t gap, int64_t *lanes)
+{
+    for (int lane = 0; lane < LANES; lane++) {
+        int gaps = lane < LOWEST_LANES ? 0 : lane - LOWEST_LANES + 1;
+        int64_t spread = dxi_allowed_value(known, low + gaps * gap);
+        lanes[lane] = clamp(clamp(spread, step_from(known, low, lane), INT64_MAX), low, high);
+    }
+}
+
+/* A k-ary search for the least value of one symbol that still satisfies the problem. That need not be
+ * monotone, so it may miss a lesser one. Returns whether the value fell. */
 static bool shrink_symbol(dxi_problem *problem, size_t index)
 {
     const dx_expr *symbol = problem->symbols.items[index];
@@ -280,17 +294,15 @@ static bool shrink_symbol(dxi_problem *problem, size_t index)
     int64_t *value = &problem->point[index], before = *value, low = dxi_allowed_value(known, 0);
     for (int round = 0; round < SHRINK_ROUNDS && low >= 0 && low < *value; round++) {
         uint64_t points = new_points(problem);
-        int64_t *tried = slot_of(problem->facts, symbol)->at, gap = (*value - low) / 6;
-        for (int lane = 0; lane < LANES; lane++) {
-            int64_t spread = dxi_allowed_value(known, low + (lane < 3 ? 0 : lane - 2) * gap);
-            tried[lane] = clamp(spread, step_from(known, low, lane), INT64_MAX);
-            tried[lane] = clamp(tried[lane], low, *value);
-        }
+        int64_t *tried = slot_of(problem->facts, symbol)->at,
+                gap = (*value - low) / (LANES - LOWEST_LANES + 1);
+        spread_lanes(known, low, *value, gap, tried);
         unsigned lanes = satisfying(problem, points);
         int first = lanes ? __builtin_ctz(lanes) : LANES;
-        if (first < LANES)
+        if (lanes)
             *value = tried[first];
-        if (first == 0 || (first == LANES && round == 0 && gap > LANES && *value == before))
+        bool seems_least = !lanes && round == 0 && gap > LANES;
+        if (first == 0 || seems_least)
             break;
         low = step_from(known, tried[first - 1], 1);
     }
@@ -305,6 +317,7 @@ void dxi_shrink(dxi_problem *problem)
     for (int pass = 0; pass < SHRINK_PASSES && moved; pass++) {
         moved = false;
         for (size_t i = 0; i < problem->symbols.count && ctx->steps < last_step; i++)
-            moved |= shrink_symbol(problem, i);
+            if (shrink_symbol(problem, i))
+                moved = true;
     }
 }

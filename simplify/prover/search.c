@@ -60,11 +60,15 @@ static bool is_satisfied(dxi_relaxation *relaxation, const dxi_constraint *const
     dxi_spend(&relaxation->steps, 1);
     if (constraint->kind == DXI_AT_LEAST_ZERO)
         return dxi_value_of(relaxation, constraint->form) >= DXI_VIOLATED;
-    bool decisive = constraint->kind == DXI_ANY;
-    for (size_t i = 0; i < constraint->count; i++)
-        if ((constraint->parts[i]->asserted || is_satisfied(relaxation, constraint->parts[i])) == decisive)
-            return decisive;
-    return !decisive;
+    for (size_t i = 0; i < constraint->count; i++) {
+        const dxi_constraint *part = constraint->parts[i];
+        bool holds = part->asserted || is_satisfied(relaxation, part);
+        if (holds && constraint->kind == DXI_ANY)
+            return true;
+        if (!holds && constraint->kind == DXI_ALL)
+            return false;
+    }
+    return constraint->kind == DXI_ALL;
 }
 
 static const assertion *violated_disjunction(const search *state)
@@ -87,20 +91,27 @@ static bool involves_product(const dxi_relaxation *relaxation, dxi_form form)
     return false;
 }
 
+static bool is_undecided_choice(const dxi_relaxation *relaxation, const dxi_constraint *constraint)
+{
+    if (constraint->kind != DXI_ANY || constraint->is_exclusive)
+        return false;
+    bool is_in_product = false;
+    for (size_t i = 0; i < constraint->count; i++) {
+        if (constraint->parts[i]->asserted)
+            return false;
+        if (involves_product(relaxation, constraint->parts[i]->form))
+            is_in_product = true;
+    }
+    return is_in_product;
+}
+
 /* Finds a max or min in a product that no case has decided. The solution satisfies it, but only
  * premises are multiplied. */
 static const assertion *undecided_choice(const search *state)
 {
-    for (size_t i = 0; i < state->asserted.count; i++) {
-        const dxi_constraint *constraint = state->asserted.items[i].constraint;
-        bool is_decided = constraint->kind != DXI_ANY || constraint->is_exclusive, matters = false;
-        for (size_t j = 0; j < constraint->count && !is_decided; j++) {
-            is_decided = constraint->parts[j]->asserted;
-            matters |= involves_product(state->relaxation, constraint->parts[j]->form);
-        }
-        if (!is_decided && matters)
+    for (size_t i = 0; i < state->asserted.count; i++)
+        if (is_undecided_choice(state->relaxation, state->asserted.items[i].constraint))
             return &state->asserted.items[i];
-    }
     return NULL;
 }
 
@@ -118,7 +129,8 @@ static result explore_case(search *state, const dxi_constraint *cases, size_t in
                                   dxi_form_affine(relaxation->tableau.arena, -1, cases->parts[i]->form, -1),
                                   level_bit);
     state->level++;
-    state->unbounded_splits += cases->is_unbounded && index > 0;
+    if (cases->is_unbounded && index > 0)
+        state->unbounded_splits++;
     result found = explore(state);
     state->level--;
     state->unbounded_splits = unbounded_splits;
@@ -136,7 +148,8 @@ static result explore_cases(search *state, assertion cases)
     result all = {DXI_UNSAT, cases.reasons};
     for (size_t i = 0; i < cases.constraint->count; i++) {
         result one = explore_case(state, cases.constraint, i, level_bit);
-        if (one.outcome == DXI_SAT || (one.outcome == DXI_UNSAT && !(one.reasons & level_bit)))
+        bool backjumps = one.outcome == DXI_UNSAT && !(one.reasons & level_bit);
+        if (one.outcome == DXI_SAT || backjumps)
             return one;
         if (one.outcome == DXI_UNDECIDED && (!state->tries_all_cases || state->relaxation->steps == 0))
             return one;
@@ -173,57 +186,76 @@ static size_t first_fractional_unknown(const dxi_relaxation *relaxation)
     return SIZE_MAX;
 }
 
-/* Says whether the symbols' values in the solution, or some next to them, solve the real problem. */
+/* The value of a form with each unknown rounded down. Wrapping does no harm, since the point is then
+ * evaluated. */
+static int64_t rounded_value(const dxi_relaxation *relaxation, dxi_form form)
+{
+    uint64_t value = 0;
+    for (uint32_t i = 0; i < form.count; i++) {
+        const dxi_unknown *unknown = dxi_unknown_of(relaxation, form.terms[i].monomial);
+        int64_t factor =
+            unknown ? dxi_tableau_floor(&relaxation->tableau, (size_t)(unknown - relaxation->unknowns)) : 1;
+        value += (uint64_t)form.terms[i].coefficient * (uint64_t)factor;
+    }
+    return (int64_t)value;
+}
+
+/* The rounding heuristic: says whether the rounded solution, or a neighbour, solves the real problem. */
 static bool rounds_to_solution(search *state)
 {
-    const dxi_relaxation *relaxation = state->relaxation;
-    for (size_t i = 0; i < state->problem->symbols.count; i++) {
-        dxi_form symbol = state->encoding.symbols[i];
-        uint64_t value = 0; /* Wrapping does no harm, since the point is put to the test. */
-        for (uint32_t j = 0; j < symbol.count; j++) {
-            const dxi_unknown *unknown = dxi_unknown_of(relaxation, symbol.terms[j].monomial);
-            int64_t factor =
-                unknown ? dxi_tableau_floor(&relaxation->tableau, (size_t)(unknown - relaxation->unknowns))
-                        : 1;
-            value += (uint64_t)symbol.terms[j].coefficient * (uint64_t)factor;
-        }
-        state->problem->point[i] = (int64_t)value;
-    }
+    for (size_t i = 0; i < state->problem->symbols.count; i++)
+        state->problem->point[i] = rounded_value(state->relaxation, state->encoding.symbols[i]);
     dxi_spend(&state->relaxation->steps, 4 * state->asserted.count);
     return dxi_try_neighbours(state->problem);
 }
 
-/* How much has been tried in one case. */
-typedef struct attempts {
-    int cuts, lemma_rounds;
-} attempts;
+/* Returns whether it added a lemma. */
+typedef bool lemma_source(dxi_relaxation *relaxation);
 
-static bool add_cheap_lemmas(dxi_relaxation *relaxation, attempts *tried)
+static bool derive_cheap_lemmas(dxi_relaxation *relaxation)
 {
-    bool added = relaxation->degree > 1 && tried->lemma_rounds < MOST_LEMMA_ROUNDS &&
-                 dxi_derive_multiples(relaxation, 0, relaxation->degree);
-    tried->lemma_rounds += added;
-    return added;
+    return relaxation->degree > 1 && dxi_derive_multiples(relaxation, 0, relaxation->degree);
 }
 
-static bool add_costly_lemmas(dxi_relaxation *relaxation, attempts *tried)
+/* Stops at the first kind that adds a lemma. */
+static bool derive_costly_lemmas(dxi_relaxation *relaxation)
 {
     int degree = relaxation->degree;
-    bool added =
-        tried->lemma_rounds < MOST_LEMMA_ROUNDS &&
-        (dxi_derive_pair_products(relaxation) || dxi_derive_multiples(relaxation, 1, degree) ||
-         dxi_derive_squares(relaxation) || dxi_derive_multiples(relaxation, MOST_NEW_MONOMIALS, degree) ||
-         dxi_derive_tightened_sums(relaxation) || dxi_derive_multiples(relaxation, 1, degree + 1));
-    tried->lemma_rounds += added;
-    return added;
+    return dxi_derive_pair_products(relaxation) || dxi_derive_multiples(relaxation, 1, degree) ||
+           dxi_derive_squares(relaxation) || dxi_derive_multiples(relaxation, MOST_NEW_MONOMIALS, degree) ||
+           dxi_derive_tightened_sums(relaxation) || dxi_derive_multiples(relaxation, 1, degree + 1);
 }
 
-/* Mends the solution in this order: disjunctions, lemmas on the products at hand, fractions, then the
+static bool add_lemmas(dxi_relaxation *relaxation, lemma_source *derive, int *rounds)
+{
+    if (*rounds == MOST_LEMMA_ROUNDS || !derive(relaxation))
+        return false;
+    ++*rounds;
+    return true;
+}
+
+/* Where cuts have not made the solution whole, picks a remainder to split on instead. */
+static dxi_form remainder_to_split(search *state, int cuts)
+{
+    if (cuts != FEW_CUTS && cuts != MOST_CUTS)
+        return DXI_INVALID_FORM;
+    return dxi_split_on_remainder(state->relaxation, &state->encoding,
+                                  cuts == FEW_CUTS ? SMALL_DIVISOR : INT64_MAX);
+}
+
+static dxi_form cofactor_to_split(search *state)
+{
+    return state->unbounded_splits < MOST_UNBOUNDED_SPLITS ? dxi_split_on_cofactor(state->relaxation)
+                                                           : DXI_INVALID_FORM;
+}
+
+/* Refines one case in this order: disjunctions, lemmas on the products at hand, fractional values, then the
  * products that are still wrong. */
 static result explore(search *state)
 {
     dxi_relaxation *relaxation = state->relaxation;
-    for (attempts tried = {0};;) {
+    int cut_rounds = 0, lemma_rounds = 0;
+    for (;;) {
         result refuted = {DXI_UNSAT};
         dxi_feasibility feasibility = dxi_relaxation_solve(relaxation, &refuted.reasons);
         if (feasibility != DXI_FEASIBLE)
@@ -232,19 +264,19 @@ static result explore(search *state)
         const assertion *violated = violated_disjunction(state);
         if (violated)
             return explore_cases(state, *violated);
-        if (add_cheap_lemmas(relaxation, &tried))
+        if (add_lemmas(relaxation, derive_cheap_lemmas, &lemma_rounds))
             continue;
 
         size_t fractional = first_fractional_unknown(relaxation);
-        if (fractional != SIZE_MAX && (tried.cuts == FEW_CUTS || tried.cuts == MOST_CUTS)) {
-            int64_t largest = tried.cuts == FEW_CUTS ? SMALL_DIVISOR : INT64_MAX;
-            dxi_form remainder = dxi_split_on_remainder(relaxation, &state->encoding, largest);
+        if (fractional != SIZE_MAX) {
+            dxi_form remainder = remainder_to_split(state, cut_rounds);
             if (!remainder.invalid)
                 return rounds_to_solution(state) ? (result){DXI_SAT} : explore_signs(state, remainder, false);
-        }
-        if (fractional != SIZE_MAX && tried.cuts++ < MOST_CUTS) {
-            dxi_tableau_cut(&relaxation->tableau, fractional);
-            continue;
+            cut_rounds++;
+            if (cut_rounds <= MOST_CUTS) {
+                dxi_tableau_cut(&relaxation->tableau, fractional);
+                continue;
+            }
         }
         if (rounds_to_solution(state))
             return (result){DXI_SAT};
@@ -256,12 +288,10 @@ static result explore(search *state)
         const assertion *choice = undecided_choice(state);
         if (choice)
             return explore_cases(state, *choice);
-        dxi_form cofactor = state->unbounded_splits < MOST_UNBOUNDED_SPLITS
-                                ? dxi_split_on_cofactor(relaxation)
-                                : DXI_INVALID_FORM;
+        dxi_form cofactor = cofactor_to_split(state);
         if (!cofactor.invalid)
             return explore_signs(state, cofactor, true);
-        if (!add_costly_lemmas(relaxation, &tried))
+        if (!add_lemmas(relaxation, derive_costly_lemmas, &lemma_rounds))
             return explore_signs(state, dxi_split_on_factor(relaxation), true);
     }
 }

@@ -4,7 +4,7 @@
 
 static bool differ(double a, double b)
 {
-    double tolerance = (fabs(a) + fabs(b)) * 1e-14 - DXI_VIOLATED;
+    double tolerance = (fabs(a) + fabs(b)) * DXI_ROUNDING_ERROR - DXI_VIOLATED;
     return fabs(a - b) > tolerance;
 }
 

@@ -37,7 +37,7 @@ static bound bound_in(dx_ctx *ctx, const dx_expr *condition)
         return (bound){0};
     dxi_poly poly = dxi_poly_of(ctx, condition->operands[0]);
     int64_t constant = dxi_poly_constant(poly).small;
-    if (poly.count != 1 + (size_t)(constant != 0) || constant < -LARGEST_BOUND || constant > LARGEST_BOUND)
+    if (poly.count != (constant != 0 ? 2 : 1) || constant < -LARGEST_BOUND || constant > LARGEST_BOUND)
         return (bound){0};
     dxi_term term = poly.items[0];
     int sign = dxi_int_sign(term.coefficient);
@@ -193,12 +193,14 @@ static bool add_bound(worklist *work, const dx_expr *comparison, bound limit)
 /* A sum of terms that cannot be negative is 0 only if each is. Returns whether this is such a sum. */
 static bool enqueue_zero_terms(worklist *work, const dx_expr *side)
 {
+    if (side->kind != DX_ADD)
+        return false;
     for (size_t i = 0; i < side->count; i++)
-        if (side->kind != DX_ADD || dxi_interval(work->facts, side->operands[i]).min < 0)
+        if (dxi_interval(work->facts, side->operands[i]).min < 0)
             return false;
     for (size_t i = 0; i < side->count; i++)
         enqueue(work, dxi_compare(work->ctx, DX_EQ, side->operands[i], dxi_constant(work->ctx, 0)));
-    return side->count > 0;
+    return true;
 }
 
 static bool add_equation(worklist *work, const dx_expr *equation)

@@ -16,7 +16,9 @@ static bool is_shorter_equivalent(dx_facts *facts, const dx_expr *candidate, con
     const dx_expr *too_weak[] = {dxi_not(ctx, condition), candidate};
     /* A sample against the second spares the proof of the first. */
     dxi_problem second = dxi_slice(facts, too_weak, DX_COUNT(too_weak), DXI_QUICK);
-    return !dxi_try_samples(&second) && dxi_is_unsat(facts, too_strong, DX_COUNT(too_strong), DXI_QUICK) &&
+    if (dxi_try_samples(&second))
+        return false;
+    return dxi_is_unsat(facts, too_strong, DX_COUNT(too_strong), DXI_QUICK) &&
            dxi_solve(&second, DXI_QUICK) == DXI_UNSAT;
 }
 

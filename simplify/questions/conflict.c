@@ -43,9 +43,11 @@ dx_exprs dx_facts_conflict(dx_facts *facts)
         return (dx_exprs){0};
     dxi_expr_list *list = &facts->conflict;
     list->count = 0;
-    for (size_t i = 0; i <= facts->given.count; i++)
-        if (!DXI_PUSH(&facts->arena, *list, i < facts->given.count ? facts->given.items[i] : facts->refused))
+    for (size_t i = 0; i < facts->given.count; i++)
+        if (!DXI_PUSH(&facts->arena, *list, facts->given.items[i]))
             return (dx_exprs){0};
+    if (!DXI_PUSH(&facts->arena, *list, facts->refused))
+        return (dx_exprs){0};
     dx_facts *trial = dx_facts_new(facts->ctx);
     size_t start = find_core(trial, list->items, list->count);
     dx_facts_free(trial);

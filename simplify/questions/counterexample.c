@@ -76,18 +76,22 @@ static void satisfy_other_facts(assignment *chosen)
     }
 }
 
+static void add_point_symbols(dx_facts *facts, const dx_expr *condition, uint64_t visit)
+{
+    dx_exprs symbols = dxi_symbols(facts->ctx, condition);
+    for (size_t i = 0; i < symbols.count; i++)
+        if (dxi_first_visit(dxi_entry_of(facts, symbols.items[i]), visit))
+            DXI_PUSH(&facts->arena, facts->point_symbols, symbols.items[i]);
+}
+
 static void list_symbols(dx_facts *facts, const dx_expr *claim)
 {
-    dxi_expr_list *all = &facts->point_symbols;
     uint64_t visit = ++facts->clock;
-    all->count = 0;
-    for (size_t i = 0; i <= facts->given.count; i++) {
-        dx_exprs symbols = dxi_symbols(facts->ctx, i < facts->given.count ? facts->given.items[i] : claim);
-        for (size_t j = 0; j < symbols.count; j++)
-            if (dxi_first_visit(dxi_entry_of(facts, symbols.items[j]), visit))
-                DXI_PUSH(&facts->arena, *all, symbols.items[j]);
-    }
-    dxi_sort(all->items, all->count);
+    facts->point_symbols.count = 0;
+    for (size_t i = 0; i < facts->given.count; i++)
+        add_point_symbols(facts, facts->given.items[i], visit);
+    add_point_symbols(facts, claim, visit);
+    dxi_sort(facts->point_symbols.items, facts->point_symbols.count);
 }
 
 static bool evaluates_to(dxi_evaluator *evaluator, const dx_expr *condition, bool truth)

@@ -27,7 +27,9 @@ static const dx_expr *without_last_term(dx_facts *facts, const dx_expr *atom)
     if (dividend->kind != DX_ADD || divisor->kind != DX_INTEGER)
         return atom;
     const dx_expr *last = dividend->operands[dividend->count - 1];
-    if (last->kind == DX_INTEGER ? facts->conditions.count == 0 : dxi_interval(facts, last).max == INT64_MAX)
+    bool may_be_negligible =
+        last->kind == DX_INTEGER ? facts->conditions.count > 0 : dxi_interval(facts, last).max != INT64_MAX;
+    if (!may_be_negligible)
         return atom;
     const dx_expr *rest = dxi_floordiv(ctx, dxi_sub(ctx, dividend, last), divisor);
     const dx_expr *gap = constant_value(facts, dxi_sub(ctx, atom, rest), (dx_range){-1, 1});
@@ -87,8 +89,9 @@ static const dx_expr *resolve_choice(dx_facts *facts, const dx_expr *atom)
     size_t head = 0, end = atom->count;
     for (; head < atom->count && end - head > 1; head++) {
         dx_exprs others = {queue + head + 1, end - head - 1};
-        if (!(atom->kind == DX_BROADCAST ? is_absorbed(facts, queue[head], others)
-                                         : is_dominated(facts, atom->kind, queue[head], others)))
+        bool can_go = atom->kind == DX_BROADCAST ? is_absorbed(facts, queue[head], others)
+                                                 : is_dominated(facts, atom->kind, queue[head], others);
+        if (!can_go)
             queue[end++] = queue[head];
     }
     if (end - head == 1)
