@@ -1,3 +1,5 @@
+/* Interval arithmetic (Moore, Interval Analysis, 1966). Its dependency problem, which makes n - n // 2
+ * unbounded below, is eased by writing out a floor or an extremum so that like terms cancel first. */
 #include "simplify/interval.h"
 
 /* Relaxing an extremum forks, so both its width and the depth are small. */

@@ -1,6 +1,8 @@
-/* If x leaves the remainder r by m, then x is m*K + r for K = x // m, and so x // e is
- * (m/e)*K + r // e for each divisor e of m. Formulas are "lifted" by reading that identity from left
- * to right, where like terms collect and divisions come out exact, and "lowered" by reading it back. */
+/* The congruence domain: a symbol is r modulo m (Granger, Static Analysis of Arithmetical Congruences, 1989).
+ *
+ * Then x is m*K + r for K = x // m, and so x // e is (m/e)*K + r // e for each divisor e of m. A formula is
+ * expanded by that identity, so that like terms collect and divisions come out exact, and then contracted by
+ * the same identity read backwards. */
 #include "simplify/facts/congruence.h"
 
 /* Keeps the product of two moduli within int64. */
@@ -43,7 +45,7 @@ static const dx_expr *quotient_atom(dx_ctx *ctx, const dx_expr *symbol, int64_t 
     return divisor == 1 ? symbol : dxi_node2(ctx, DX_FLOORDIV, symbol, dxi_constant(ctx, divisor));
 }
 
-/* Returns the term with each exact part x // e put as a multiple of x // m, plus a constant. */
+/* Returns the term with each exact quotient x // e put as a multiple of x // m, plus a constant. */
 static const dx_expr *expand_term(dx_facts *facts, dxi_term term)
 {
     dx_ctx *ctx = facts->ctx;
@@ -73,7 +75,7 @@ static int64_t least_factor(int64_t value)
     return value;
 }
 
-/* Moves as much of the coefficient as it can into the exact parts. They take a prime each in turn,
+/* Moves as much of the coefficient as it can into the exact quotients. They take a prime each in turn,
  * so that a height and a width that were divided alike stay alike. */
 static const dx_expr *contract_term(dx_facts *facts, dxi_term term)
 {
@@ -165,7 +167,7 @@ const dx_expr *dxi_apply_congruences_to_comparison(dx_facts *facts, const dx_exp
     return result->size < comparison->size ? result : comparison;
 }
 
-/* The inverse of `value` modulo a number that it is prime to, by Euclid's algorithm. */
+/* The inverse of `value` modulo a number that it is prime to, by the extended Euclidean algorithm. */
 static int64_t modular_inverse(int64_t value, int64_t modulus)
 {
     int64_t rest = modulus, next_rest = value, factor = 0, next_factor = 1;

@@ -1,4 +1,6 @@
-/* An equation either replaces a symbol for good, or stays a condition and shortens what it can. */
+/* Variable elimination: an equation is solved for a pivot symbol, which is then replaced everywhere. One
+ * with no pivot stays a condition, and serves for ordered rewriting: it is applied in whichever direction
+ * makes a formula simpler (Baader and Nipkow, Term Rewriting and All That, 1998). */
 #include "simplify/facts/equations.h"
 
 #include <string.h>
@@ -9,7 +11,7 @@ enum {
     MOST_OCCURRENCES = 16 /* Facts of one symbol that are searched for equations. */
 };
 
-/* From worst to best. */
+/* How well a symbol serves as the pivot, from worst to best. */
 typedef enum pivot_rank {
     NO_PIVOT,
     ALONE,
@@ -99,7 +101,7 @@ bool dxi_is_simpler(const dx_expr *a, const dx_expr *b)
     return a->size != b->size ? a->size < b->size : dxi_order(a, b) < 0;
 }
 
-/* Appends the multiple of `zero` in which its term `key` is minus `term`, if there is one. */
+/* Appends the multiple of `zero` in which its term `pivot` is minus `term`, if there is one. */
 static bool add_cancelling_multiple(dx_ctx *ctx, dxi_poly *sum, dxi_term term, const dx_expr *zero,
                                     dxi_term pivot)
 {
@@ -112,7 +114,7 @@ static bool add_cancelling_multiple(dx_ctx *ctx, dxi_poly *sum, dxi_term term, c
     return true;
 }
 
-/* Subtracts a multiple of `zero` that cancels a term of `whole`, if some such result reads better. */
+/* Subtracts a multiple of `zero` that cancels a term of `whole`, if some such result is simpler. */
 static const dx_expr *cancel_a_term(dx_ctx *ctx, const dx_expr *whole, const dx_expr *zero)
 {
     dxi_poly terms = dxi_poly_of(ctx, whole), pivots = dxi_poly_of(ctx, zero);

@@ -22,7 +22,7 @@ bool dxi_occurs_in_equation(dx_facts *facts, const dx_expr *atom);
 /* Of a FloorDiv with reduced operands: divides out, where those equations allow it. */
 const dx_expr *dxi_apply_equations_to_quotient(dx_facts *facts, const dx_expr *quotient);
 
-/* A strict order, so that rewriting by it ends: the user's own symbols first, then the shorter. */
+/* A strict term order, so that rewriting by it ends: the user's own symbols first, then the shorter. */
 bool dxi_is_simpler(const dx_expr *a, const dx_expr *b);
 
 #endif

@@ -1,3 +1,5 @@
+/* The store's entries and scopes. A pop backtracks by trailing: each edit first records the old value
+ * (Schulte, Comparing Trailing and Copying for Constraint Programming, 1999). */
 #include "simplify/facts/state.h"
 
 static void release(dxi_owned *owned)

@@ -1,4 +1,4 @@
-/* The inside of a set of facts. Only under a guard.
+/* The store of facts. It records and looks up, and never asks the solver. Only under a guard.
  *
  * What is assumed is kept reduced: a symbol is either replaced by a formula in the others, or has a
  * range and a congruence. What does not fit there stays a condition, listed under its symbols. */
@@ -11,7 +11,7 @@
 
 typedef struct dxi_entry dxi_entry;
 
-/* Newest first. A condition that no longer `holds` stays listed. */
+/* The list of the facts on one symbol, newest first. A condition that no longer `holds` stays listed. */
 typedef struct dxi_occurrence {
     dxi_entry *fact;
     const struct dxi_occurrence *next;
@@ -26,7 +26,7 @@ typedef struct dxi_known {
     int64_t modulus, residue;
     unsigned height; /* The longest chain of replacements that leads here. */
     /* A fact about generated symbols is the newest one's own, and only `mentions` the others. So
-     * questions on a model's inputs do not wade through the bounds of every data-dependent size. */
+     * questions on a model's inputs do not visit the bounds of every data-dependent size. */
     const dxi_occurrence *own, *mentions;
 
     /* Of a condition. */
@@ -48,8 +48,8 @@ struct dxi_entry {
     uint64_t version; /* Of the results. */
     dxi_results results;
     dxi_known *known;
-    struct dxi_samples *samples;
-    uint64_t visit; /* Marks the entry during one walk. */
+    struct dxi_samples *samples; /* The solver's cache. */
+    uint64_t visit;              /* Marks the entry during one walk. */
 };
 
 typedef struct dxi_undo {
@@ -122,7 +122,7 @@ const dxi_known *dxi_known_of(const dx_facts *facts, const dx_expr *expr);
 /* Returns what is known of a node, to be changed at once. */
 dxi_known *dxi_edit(dx_facts *facts, const dx_expr *expr);
 
-/* Says that something was learnt of `expr`, so that results which it bears on are stale. */
+/* Call it when something is learnt of `expr`: the cached results that it bears on become stale. */
 void dxi_invalidate_results(dx_facts *facts, const dx_expr *expr);
 
 /* Gives a public call its budget. */

@@ -1,4 +1,5 @@
-/* Each atom becomes a variable counted from its interval bound, with a clause that defines it.
+/* Purification (Kroening and Strichman, Decision Procedures, 2016): each atom becomes a fresh variable,
+ * counted from its interval bound, with a constraint that defines it.
  *
  * Sound because any point of the problem gives a solution: a defined atom takes its value, and an
  * undefined one its bound. A definition is asserted only with a comparison that evaluates the atom,
@@ -9,7 +10,7 @@ enum { MOST_VARIABLES = 200 };
 
 typedef DXI_LIST(dxi_constraint *) constraint_list;
 
-/* A number, and what makes it defined; a condition has the clause alone. */
+/* A number, and what makes it defined; a condition has the constraint alone. */
 typedef struct encoded {
     dxi_form value;
     dxi_constraint *constraint;
@@ -24,7 +25,7 @@ typedef struct encoder {
 
 static encoded encode(encoder *to, const dx_expr *expr);
 
-/* A NULL clause always holds. */
+/* A NULL constraint always holds. */
 static dxi_constraint *join(encoder *to, dxi_constraint_kind kind, dxi_constraint *const *parts, size_t count)
 {
     dxi_constraint **kept = DXI_NEW(to->arena, dxi_constraint *, count);
@@ -118,7 +119,7 @@ static encoded value_in_range(encoder *to, dx_range range, int64_t modulus, int6
     return (encoded){value, has_max ? inequality(to, -1, value, range.max) : NULL};
 }
 
-/* q = n // d leaves a rest n - q*d from 0 up to d, or down to d if that is negative. */
+/* q = n // d leaves a remainder n - q*d from 0 up to d, or down to d if that is negative. */
 static dxi_constraint *define_quotient(encoder *to, const dx_expr *atom, dxi_form quotient)
 {
     encoded n = encode(to, atom->operands[0]), d = encode(to, atom->operands[1]);

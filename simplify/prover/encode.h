@@ -8,7 +8,7 @@
 
 typedef enum dxi_constraint_kind { DXI_AT_LEAST_ZERO, DXI_ALL, DXI_ANY } dxi_constraint_kind;
 
-/* Clauses are shared: an atom has one definition, wherever it stands. */
+/* Constraints are shared: an atom has one definition, wherever it stands. */
 typedef struct dxi_constraint {
     dxi_constraint_kind kind;
     bool is_exclusive; /* No two parts can hold together. */
@@ -30,7 +30,7 @@ typedef struct dxi_encoding {
     dxi_constraint *root;
     dxi_form *symbols;           /* In step with the problem's. */
     DXI_LIST(int64_t) variables; /* Their primes, in order. */
-    DXI_LIST(int64_t) monomials; /* All that the clauses hold, with repeats. */
+    DXI_LIST(int64_t) monomials; /* All that the constraints hold, with repeats. */
     DXI_LIST(dxi_remainder) remainders;
 } dxi_encoding;
 

@@ -1,3 +1,5 @@
+/* Sparse polynomial arithmetic, with two steps on integer inequalities: GCD tightening and Fourier-Motzkin
+ * elimination (both as in Pugh, The Omega Test, 1991). */
 #include "simplify/prover/form.h"
 
 #include <stdlib.h>

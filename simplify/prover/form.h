@@ -13,7 +13,7 @@ typedef struct dxi_summand {
 } dxi_summand;
 
 /* Sorted by monomial, with no coefficient 0 or INT64_MIN. A form that would overflow or grow too
- * long is `lost`, and so is every form made from it. Starts as {0}, which is 0. */
+ * long is `invalid`, and so is every form made from it. Starts as {0}, which is 0. */
 typedef struct dxi_form {
     const dxi_summand *terms;
     uint32_t count;
@@ -32,17 +32,17 @@ dxi_form dxi_form_mul(dxi_arena *arena, dxi_form a, dxi_form b);
 dxi_form dxi_form_affine(dxi_arena *arena, int64_t sign, dxi_form a, int64_t offset);
 
 /* a // divisor, if that is a polynomial because the divisor, which is positive, divides every
- * coefficient but the constant; else lost. */
+ * coefficient but the constant; else invalid. */
 dxi_form dxi_form_divide(dxi_arena *arena, dxi_form a, int64_t divisor);
 
-/* Returns a form that is >= 0 at just the integer points where `a` is, with no common divisor. */
+/* GCD tightening: the result has no common divisor, and is >= 0 at just the integer points where `a` is. */
 dxi_form dxi_form_tighten(dxi_arena *arena, dxi_form a);
 
 /* Returns the L of a = variable*L + R, where no monomial of R holds the variable. */
 dxi_form dxi_form_cofactor(dxi_arena *arena, dxi_form a, int64_t variable);
 
-/* Returns a sum of positive multiples of the two in which their first monomial with opposite signs
- * cancels; lost if there is none. */
+/* A Fourier-Motzkin step: returns a sum of positive multiples of the two in which their first monomial with
+ * opposite signs cancels; invalid if there is none. */
 dxi_form dxi_form_eliminate(dxi_arena *arena, dxi_form a, dxi_form b);
 
 #endif

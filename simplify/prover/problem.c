@@ -1,11 +1,12 @@
-/* Picks the facts that share symbols with a question, directly or through other facts, nearest
- * first. Sound because leaving a fact out can only add points. */
+/* Cone-of-influence slicing, or constraint independence (Cadar, Dunbar and Engler, KLEE, 2008): a
+ * breadth-first search for the facts that share symbols with the goals, directly or through other facts.
+ * Sound because leaving a fact out can only add solutions. */
 #include "simplify/prover/problem.h"
 
 typedef struct slicer {
     dxi_problem problem;
     uint64_t visit;
-    size_t quota; /* Links that may still be followed. */
+    size_t quota; /* Facts that may still be visited. */
 } slicer;
 
 static void add_condition(slicer *slice, const dx_expr *condition)

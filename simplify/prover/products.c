@@ -1,4 +1,8 @@
-/* Sound because a product of quantities >= 0 is >= 0, and so is a square. Only lemmas that share a
+/* The reformulation-linearization technique, or RLT: inequalities are multiplied, and the product is read as
+ * linear in its monomials (Sherali and Adams, A Reformulation-Linearization Technique for Solving Discrete
+ * and Continuous Nonconvex Problems, 1999).
+ *
+ * Sound because a product of quantities >= 0 is >= 0, and so is a square. Only lemmas that share a
  * product with the problem, and that rule out the present solution, are added. */
 #include "simplify/prover/products.h"
 
@@ -56,7 +60,7 @@ bool dxi_derive_multiples(dxi_relaxation *relaxation, int missing, int degree)
     return added > 0;
 }
 
-/* Adds a*b >= 0 if the solution breaks it and it needs no new unknown. */
+/* Adds a*b >= 0 if the solution violates it and it needs no new unknown. */
 static bool add_product(dxi_relaxation *relaxation, dxi_form a, dxi_form b, dxi_reasons reasons)
 {
     double value = 0;

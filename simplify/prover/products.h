@@ -4,7 +4,7 @@
 
 #include "simplify/prover/relaxation.h"
 
-/* Each adds lemmas that the present solution breaks, and returns whether there was one. */
+/* Each adds lemmas that the present solution violates, and returns whether there was one. */
 
 /* A premise times a monomial. At most `missing` monomials of a lemma are new. */
 bool dxi_derive_multiples(dxi_relaxation *relaxation, int missing, int degree);

@@ -1,5 +1,5 @@
-/* The one question that the prover answers: is there a point that the facts allow at which some
- * reduced conditions are all defined and true? Only under a guard. */
+/* The one question that the solver answers, satisfiability: is there a point that the facts allow at which
+ * some reduced conditions are all defined and true? Only under a guard. */
 #ifndef DXI_PROVER_H
 #define DXI_PROVER_H
 

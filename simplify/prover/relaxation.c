@@ -1,3 +1,6 @@
+/* The linear relaxation for incremental linearization: a product is an unknown of its own, and lemmas about
+ * it are added only when a solution violates them (Cimatti et al., Incremental Linearization for
+ * Satisfiability and Verification Modulo Nonlinear Arithmetic and Transcendental Functions, 2018). */
 #include "simplify/prover/relaxation.h"
 
 #include <string.h>

@@ -1,3 +1,5 @@
+/* Random testing (Claessen and Hughes, QuickCheck, 2000): evaluates a problem at fixed, neighbouring and
+ * pseudo-random points, and shrinks a point that satisfies it. */
 #include "simplify/prover/samples.h"
 
 #include "dimexpr/operators.h"
@@ -23,7 +25,7 @@ enum {
 /* A multiple of the usual strides and window sizes. */
 enum { ROUND_NUMBER = 64 * 3 * 5 * 7 };
 
-/* Stands for the usual points where the version of a chosen set of points could. */
+/* Stands for the default points where the version of a chosen set of points could. */
 enum { DEFAULT_POINTS = 0 };
 
 /* Beyond this, stepping to a value of the right residue could overflow. */

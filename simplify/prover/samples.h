@@ -5,7 +5,7 @@
 
 #include "simplify/prover/problem.h"
 
-/* Returns the least and greatest value of a reduced whole number at the usual points that the facts
+/* Returns the least and greatest value of a reduced whole number at the default points that the facts
  * allow. The range is empty if there is none. */
 dx_range dxi_sampled_range(dx_facts *facts, const dx_expr *whole);
 

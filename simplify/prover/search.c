@@ -1,7 +1,10 @@
-/* Solves the relaxation, looks for what its solution gets wrong, and mends that with a lemma, a cut
- * or a case split. Sound because the cases of a split cover every point, and "no point" is said only
- * when the relaxation of every case has no solution. A case that is refuted without its own
- * assumption refutes its siblings too. */
+/* Branch and cut, depth first: solves the relaxation, finds what its solution violates, and refines it with a
+ * lemma, a cut or a case split. A case that is refuted without its own assumption refutes its siblings too,
+ * which is conflict-directed backjumping (Prosser, Hybrid Algorithms for the Constraint Satisfaction Problem,
+ * 1993).
+ *
+ * Sound because the cases of a split cover every point, and DXI_UNSAT is said only when the relaxation of
+ * every case is infeasible. */
 #include "simplify/prover/search.h"
 
 #include "simplify/prover/products.h"
@@ -115,7 +118,8 @@ static const assertion *undecided_choice(const search *state)
     return NULL;
 }
 
-/* Explores one part of a disjunction. Inequalities among the earlier parts are taken to be false. */
+/* Explores one part of a disjunction. Inequalities among the earlier parts are taken to be false, which is
+ * semantic branching. */
 static result explore_case(search *state, const dxi_constraint *cases, size_t index, dxi_reasons level_bit)
 {
     dxi_relaxation *relaxation = state->relaxation;

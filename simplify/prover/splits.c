@@ -1,3 +1,7 @@
+/* Branching rules. A fractional variable is branched on as in branch and bound (Dakin, A Tree-Search
+ * Algorithm for Mixed Integer Programming Problems, 1965), with its floor as a third case. A product is
+ * linearized by cases on the value of a factor (Borralleras et al., SAT Modulo Linear Arithmetic for Solving
+ * Polynomial Constraints, 2012). */
 #include "simplify/prover/splits.h"
 
 #include <math.h>
@@ -92,7 +96,7 @@ static dxi_form minus_present_value(const dxi_relaxation *relaxation, dxi_form f
     return dxi_form_affine(relaxation->tableau.arena, 1, form, -(int64_t)value);
 }
 
-/* Says whether a split has already pinned the form to 0, or it is of no use for a split. */
+/* Says whether a split has already fixed the form at 0, or it is of no use for a split. */
 static bool is_fixed(const dxi_relaxation *relaxation, dxi_form form)
 {
     dxi_form negated = dxi_form_affine(relaxation->tableau.arena, -1, form, 0);

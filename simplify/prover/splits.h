@@ -1,5 +1,5 @@
 /* Picks a polynomial whose sign is worth a case split. Any would be sound: an integer is 0, or at
- * most -1, or at least 1. Each returns a lost form if it finds none. Only under a guard. */
+ * most -1, or at least 1. Each returns an invalid form if it finds none. Only under a guard. */
 #ifndef DXI_SPLITS_H
 #define DXI_SPLITS_H
 
@@ -14,7 +14,7 @@ dxi_form dxi_split_on_cofactor(dxi_relaxation *relaxation);
 dxi_form dxi_split_on_factor(dxi_relaxation *relaxation);
 
 /* A remainder less its present value, where the quotient is not whole. A remainder has few values,
- * so these splits end where cuts would chase a solution for ever. */
+ * so these splits end where cuts could go on for ever. */
 dxi_form dxi_split_on_remainder(dxi_relaxation *relaxation, const dxi_encoding *encoding,
                                 int64_t largest_divisor);
 

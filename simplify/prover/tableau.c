@@ -1,5 +1,9 @@
-/* A row gives a quantity that must be >= 0 as (constant + sum of coefficient*column) / denominator,
- * where each column is another such quantity, at present 0. Rows are identities, and all arithmetic
+/* The lexicographic dual simplex method with Gomory's fractional cuts (Gomory, Outline of an Algorithm for
+ * Integer Solutions to Linear Programs, 1958; Feautrier, Parametric Integer Programming, 1988, but with no
+ * parameters). The first violated row leaves, and the lexicographic ratio test picks the column that enters.
+ *
+ * A row gives a quantity that must be >= 0 as (constant + sum of coefficient*column) / denominator,
+ * where each column is a non-basic quantity, at present 0. Rows are identities, and all arithmetic
  * is exact. So a row with a negative constant and no positive coefficient proves that there is no
  * solution. Every quantity is an integer, which is what a cut relies on. */
 #include "simplify/prover/tableau.h"
@@ -132,7 +136,7 @@ bool dxi_tableau_add(dxi_tableau *tableau, int64_t constant, const dxi_coefficie
     return true;
 }
 
-/* Says whether raising the row through column `a` moves the unknowns less than through `b`. */
+/* The lexicographic ratio test: does raising the row by column `a` move the unknowns less than by `b`? */
 static bool has_smaller_ratio(const dxi_tableau *tableau, const int64_t *row, size_t a, size_t b)
 {
     for (size_t i = 0; i < tableau->unknowns; i++) {

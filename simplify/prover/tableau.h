@@ -5,7 +5,7 @@
 
 #include "dimexpr/integer.h"
 
-/* The case splits that an inequality rests on, as a bit for each level of the search. */
+/* A conflict set: the case splits that an inequality rests on, as a bit for each decision level. */
 typedef uint64_t dxi_reasons;
 
 typedef struct dxi_coefficient {

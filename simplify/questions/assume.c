@@ -1,11 +1,12 @@
-/* Files a new condition as a replacement, a range, a congruence or a listed fact. Facts that the
- * news could simplify are withdrawn and filed again. */
+/* Constraint propagation by a worklist. A new condition is stored as a replacement, a range, a congruence or
+ * a listed fact. When a symbol narrows, facts on it go back on the list, as in arc consistency (Mackworth,
+ * Consistency in Networks of Relations, 1977). */
 #include "simplify/facts/congruence.h"
 #include "simplify/facts/equations.h"
 #include "simplify/prover/samples.h"
 #include "simplify/questions/reduce.h"
 
-/* A narrower range reopens the disjunctions among this many of a symbol's newest facts. */
+/* A narrower range requeues the disjunctions among this many of a symbol's newest facts. */
 enum { RECENT_FACTS = 8 };
 
 /* A bound beyond this stays a listed fact, so that arithmetic on ranges cannot overflow. */
@@ -228,7 +229,7 @@ static bool add_equation(worklist *work, const dx_expr *equation)
     return narrow_symbol(work, implied.symbol, DXI_UNBOUNDED);
 }
 
-/* If x*L is at least some positive constant, then x is not 0. Returns whether that is news. */
+/* If x*L is at least some positive constant, then x is not 0. Returns whether that is new. */
 static bool enqueue_positive_factors(worklist *work, const dx_expr *side)
 {
     dxi_poly poly = dxi_poly_of(work->ctx, side);
@@ -251,7 +252,7 @@ static void add_inequality(worklist *work, const dx_expr *inequality)
     const dx_expr *side = inequality->operands[0], *zero = inequality->operands[1];
     if (dxi_known_of(work->facts, dxi_compare(work->ctx, DX_LE, side, zero))->holds)
         enqueue(work, dxi_compare(work->ctx, DX_EQ, side, zero));
-    /* The factors' own bounds may well say it all, and that is seen if it is filed after them. */
+    /* The factors' own bounds may well say it all, and that is seen if it is added after them. */
     if (work->is_new && enqueue_positive_factors(work, side))
         enqueue(work, inequality);
     else
@@ -272,7 +273,7 @@ static bool add_comparison(worklist *work, const dx_expr *comparison)
     return true;
 }
 
-/* A condition on one symbol that no listed fact mentions is checked in full as it is filed. */
+/* A condition on one symbol that no listed fact mentions is checked in full as it is added. */
 static bool needs_check(const worklist *work, const dx_expr *condition)
 {
     const dx_expr *atom = bound_in(work->ctx, condition).atom;

@@ -1,4 +1,6 @@
-/* Shorter conditions that say the same. */
+/* Contextual simplification: a part of a condition goes if the solver shows it redundant beside its siblings
+ * (Dillig, Dillig and Aiken, Small Formulas for Large Programs, 2010). A comparison is replaced by a shorter
+ * one that is proved equivalent. */
 #include "simplify/facts/congruence.h"
 #include "simplify/prover/samples.h"
 #include "simplify/questions/reduce.h"

@@ -1,12 +1,12 @@
-/* Finds which conditions cause a contradiction, by assuming them again in a second set of facts:
- * first the culprits found so far, then the others in order. The one that is refused is a culprit,
- * and those after it are cleared. */
+/* Finds an unsatisfiable core by insertion (de Siqueira and Puget, Explanation-Based Generalisation of
+ * Failures, 1988). The conditions are assumed again in a second set of facts: first the core so far, then the
+ * candidates in order. The one that is refused joins the core, and those after it stop being candidates. */
 #include "dimexpr/buffer.h"
 #include "simplify/facts/state.h"
 
 #include <string.h>
 
-/* Each costs a pass over the facts. Past it, all that are not yet cleared are blamed. */
+/* Each member costs a pass over the facts. Past it, all the remaining candidates are reported. */
 enum { LARGEST_CORE = 32 };
 
 /* Returns how many of the conditions were accepted before the first refusal. */
@@ -18,7 +18,7 @@ static size_t assume_in_turn(dx_facts *trial, const dx_expr *const *conditions, 
     return accepted;
 }
 
-/* The suspects stand at the start of the list and the culprits at its end. Returns where the
+/* The candidates stand at the start of the list and the core at its end. Returns where the
  * conflict starts, once the two have been joined. */
 static size_t find_core(dx_facts *trial, const dx_expr **list, size_t count)
 {
@@ -29,7 +29,7 @@ static size_t find_core(dx_facts *trial, const dx_expr **list, size_t count)
             return core_start;
         size_t accepted = assume_in_turn(trial, list, candidates);
         dx_facts_pop(trial);
-        /* In another order the contradiction may escape the prover. The last suspect then stays. */
+        /* In another order the contradiction may escape the prover. The last candidate then stays. */
         candidates = accepted < candidates ? accepted : candidates - 1;
         list[--core_start] = list[candidates];
     }

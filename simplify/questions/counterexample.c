@@ -1,4 +1,5 @@
-/* Sound whatever the search did, since the verdict rests on exact evaluation alone. */
+/* Extends the solver's point to every symbol, and validates it against the conditions as they were given.
+ * Sound whatever the search did, since the verdict rests on exact evaluation alone. */
 #include "simplify/questions/counterexample.h"
 
 #include "dimexpr/evaluate.h"
@@ -43,7 +44,8 @@ static bool is_assigned(const assignment *chosen, const dx_expr *condition)
     return true;
 }
 
-/* Poses the facts near this one that are still open, with the values already chosen held fixed. */
+/* Returns the problem of the facts near this one that have a symbol with no value yet. Chosen values stay
+ * fixed. */
 static dxi_problem unassigned_facts_near(const assignment *chosen, const dx_expr *fact)
 {
     dx_ctx *ctx = chosen->ctx;

@@ -1,4 +1,5 @@
-/* The public questions. A cached answer is returned before any guard is set. */
+/* The public questions. A cached answer is returned before any guard is set. A claim is proved by refuting
+ * its negation, and a bound is tightened by bisection. */
 #include "simplify/prover/samples.h"
 #include "simplify/questions/counterexample.h"
 #include "simplify/questions/reduce.h"

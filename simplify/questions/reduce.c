@@ -1,5 +1,6 @@
-/* Rewrites a formula from its leaves up. Sound because each step is an identity wherever the facts hold
- * and the node is defined, so stopping early is sound too. */
+/* Innermost rewriting, from the leaves up (Baader and Nipkow, Term Rewriting and All That, 1998). Sound
+ * because each step is an identity wherever the facts hold and the node is defined, so stopping early is
+ * sound too. */
 #include "simplify/questions/reduce.h"
 
 #include "simplify/factor.h"

@@ -21,7 +21,7 @@ const dx_expr *dxi_restate(dx_facts *facts, const dx_expr *comparison);
 /* Of an atom with reduced operands: returns what the facts make of it, which may need reducing. */
 const dx_expr *dxi_resolve(dx_facts *facts, const dx_expr *atom);
 
-/* Of a whole number with reduced atoms: joins pieces of a size, as n // 2 + (n + 1) // 2 is n. */
+/* Of a whole number with reduced atoms: finds terms whose sum is linear, as n // 2 + (n + 1) // 2 is n. */
 const dx_expr *dxi_linearize_sum(dx_facts *facts, const dx_expr *whole);
 
 #endif

@@ -1,5 +1,5 @@
-/* Atoms, and sums of them, that the facts decide. Samples suggest each rewrite, and the prover confirms it.
- */
+/* Atoms, and sums of them, that the facts decide. Samples suggest a rewrite and the solver confirms it, as
+ * SAT sweeping does for circuits (Mishchenko et al., FRAIGs, 2005). */
 #include "simplify/facts/congruence.h"
 #include "simplify/facts/equations.h"
 #include "simplify/prover/samples.h"
@@ -78,7 +78,7 @@ static const dx_expr *resolve_choice(dx_facts *facts, const dx_expr *atom)
     if (atom->count > MOST_OPERANDS)
         return atom;
     /* A queue: the head is tested against the rest, and goes to the back if it stays. Of two operands
-     * that could each go, the one that reads worse comes first. */
+     * that could each go, the less simple comes first. */
     const dx_expr *queue[2 * MOST_OPERANDS];
     for (size_t i = 0; i < atom->count; i++) {
         size_t at = i;
