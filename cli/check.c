@@ -5,7 +5,7 @@
 
 static bool set_input(dx_ctx *ctx, void *model, const char *name, const char *type)
 {
-    dx_onnx_set_input(model, name, dx_type_parse(ctx, type));
+    dx_model_set_input(model, name, dx_type_parse(ctx, type));
     return true;
 }
 
@@ -26,7 +26,7 @@ static bool bind(dx_ctx *ctx, void *report, const char *name, const char *value)
 }
 
 typedef struct checked {
-    dx_onnx *model;
+    dx_model *model;
     dx_report *report;
     int exit_status;
 } checked;
@@ -34,8 +34,8 @@ typedef struct checked {
 static checked check_model(dx_ctx *ctx, const arguments *args)
 {
     const char *path = args->operands[0];
-    checked result = {.model = dx_onnx_open(ctx, path), .exit_status = EXIT_TROUBLE};
-    result.report = dx_onnx_report(result.model);
+    checked result = {.model = dx_model_open(ctx, path), .exit_status = EXIT_TROUBLE};
+    result.report = dx_model_report(result.model);
     if (!succeeded(ctx, path) || !take_pairs(ctx, args, OPTION_INPUT, set_input, result.model) ||
         !take_values(ctx, args, OPTION_ASSUME, assume, result.report) ||
         !take_pairs(ctx, args, OPTION_BIND, bind, result.report))
@@ -63,7 +63,7 @@ static bool save(const dx_ctx *ctx, const checked *result, const char *path)
     const char *warning = "nothing was written, since the check failed";
     (void)fflush(stdout);
     if (result->exit_status == EXIT_FINE)
-        dx_onnx_save(result->model, dx_report_graph(result->report), path, &warning);
+        dx_model_save(result->model, dx_report_graph(result->report), path, &warning);
     if (warning)
         caution(warning);
     return succeeded(ctx, path);
@@ -100,17 +100,17 @@ static int explain(dx_ctx *ctx, const arguments *args)
 
 const command check_command = {
     .name = "check",
-    .operands = {"MODEL.onnx"},
+    .operands = {"MODEL"},
     .options = MODEL_OPTIONS | 1U << OPTION_ALL | 1U << OPTION_JSON | 1U << OPTION_OUTPUT,
     .run = check,
     .help =
-        "usage: dimexpr check MODEL.onnx [OPTION]...\n"
+        "usage: dimexpr check MODEL [OPTION]...\n"
         "\n"
         "Shows the model's shapes as formulas, what it requires of its input sizes, and any node that\n"
-        "can never run. Weights are not read, and need not be there.\n"
+        "can never run. MODEL is an ONNX file. Weights are not read, and need not be there.\n"
         "\n"
         "options:\n"
-        "  --all                show every tensor, not only the inputs and outputs\n"
+        "  --all                show every tensor, those inside branches, loops and functions too\n"
         "  --json               print one JSON object, with every tensor\n" MODEL_OPTIONS_HELP
         "  -o, --output FILE    save the model with its shapes; FILE may be the model itself\n" COMMON_HELP
         "\n"
@@ -119,13 +119,14 @@ const command check_command = {
 
 const command explain_command = {
     .name = "explain",
-    .operands = {"MODEL.onnx", "TENSOR"},
+    .operands = {"MODEL", "TENSOR"},
     .options = MODEL_OPTIONS,
     .run = explain,
-    .help = "usage: dimexpr explain MODEL.onnx TENSOR [OPTION]...\n"
+    .help = "usage: dimexpr explain MODEL TENSOR [OPTION]...\n"
             "\n"
             "Shows, for each size of one tensor, the nodes that changed it on its way from the inputs.\n"
-            "`dimexpr check --all` lists the tensors.\n"
+            "`dimexpr check --all` lists the tensors. Where several bodies or calls have a tensor of that\n"
+            "name, pick one as NODE/BODY/TENSOR or NODE/TENSOR.\n"
             "\n"
             "options:\n" MODEL_OPTIONS_HELP COMMON_HELP "\n"
             "exit status: 0 fine; 1 the model has a shape error; 2 bad usage or unreadable input\n"};

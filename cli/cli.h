@@ -2,7 +2,7 @@
 #ifndef DIMEXPR_CLI_H
 #define DIMEXPR_CLI_H
 
-#include <dimexpr/onnx.h>
+#include <dimexpr/model.h>
 
 #include <jansson.h>
 #include <stdio.h>

@@ -38,24 +38,27 @@ static json_t *formula_json(dx_ctx *ctx, const dx_expr *formula)
     return json_text(formula ? dx_print(ctx, formula) : NULL);
 }
 
-static json_t *shape_json(dx_ctx *ctx, dx_exprs dims)
+static json_t *formulas_json(dx_ctx *ctx, dx_exprs formulas)
 {
-    json_t *shape = dims.items ? json_array() : json_null();
-    for (size_t axis = 0; axis < dims.count; axis++) {
-        if (json_array_append_new(shape, formula_json(ctx, dims.items[axis])) != 0) {
-            json_decref(shape);
+    json_t *array = formulas.items ? json_array() : json_null();
+    for (size_t i = 0; i < formulas.count; i++) {
+        if (json_array_append_new(array, formula_json(ctx, formulas.items[i])) != 0) {
+            json_decref(array);
             return NULL;
         }
     }
-    return shape;
+    return array;
 }
 
 static json_t *type_json(dx_ctx *ctx, const dx_type *type)
 {
     if (dx_type_kind_of(type) > DX_TYPE_TENSOR)
         return json_pack("{snsnso}", "dtype", "shape", "type", json_text(dx_type_print(ctx, type)));
-    return json_pack("{ss?so}", "dtype", dx_dtype_name(dx_type_dtype(type)), "shape",
-                     shape_json(ctx, dx_type_dims(type)));
+    const char *dtype = dx_dtype_name(dx_type_dtype(type));
+    if (dx_type_contents(type).items)
+        return json_pack("{ss?soso}", "dtype", dtype, "shape", formulas_json(ctx, dx_type_dims(type)),
+                         "contents", formulas_json(ctx, dx_type_contents(type)));
+    return json_pack("{ss?so}", "dtype", dtype, "shape", formulas_json(ctx, dx_type_dims(type)));
 }
 
 /* Returns the object with keys added that say which node it is about. */
@@ -89,58 +92,152 @@ static json_t *diagnostic_json(dx_ctx *ctx, const dx_diagnostic *diagnostic)
                      diagnostic->node);
 }
 
-/* A member of the top-level object, whose items stand one to a line. */
-typedef struct member {
-    size_t count;
+static json_t *runtime_size_json(dx_ctx *ctx, const dx_runtime_size *size)
+{
+    return with_node(json_pack("{sosososo}", "name", formula_json(ctx, size->symbol), "min",
+                               formula_json(ctx, size->min), "max", formula_json(ctx, size->max), "value",
+                               json_text(dx_value_name(size->value))),
+                     size->node);
+}
+
+/* The top level is not among the JSON's subgraphs, so their indices are one less. */
+static json_t *subgraph_json(dx_ctx *ctx, const dx_subgraph *subgraph)
+{
+    const dx_node *owner = dx_subgraph_owner(subgraph);
+    const size_t parent = dx_subgraph_index(dx_node_parent(owner));
+    return with_node(json_pack("{sosososososbsI}", "name", json_text(dx_subgraph_name(subgraph)), "parent",
+                               parent ? json_integer((json_int_t)parent - 1) : json_null(), "condition",
+                               formula_json(ctx, dx_subgraph_condition(subgraph)), "trips",
+                               formula_json(ctx, dx_subgraph_trips(subgraph)), "iteration",
+                               formula_json(ctx, dx_subgraph_iteration(subgraph)), "inferred",
+                               dx_subgraph_is_inferred(subgraph), "nodes",
+                               (json_int_t)dx_subgraph_node_count(subgraph)),
+                     owner);
+}
+
+/* Printing. Each item of an object or array that is printed piece by piece has a line of its own. */
+
+typedef struct printer {
+    dx_ctx *ctx;
+    int depth;
+    bool is_empty; /* The innermost object or array is, so far. */
     bool ok;
-} member;
+} printer;
 
-static void print_item(member *m, json_t *item)
+static void start_line(printer *p)
 {
-    (void)fputs(m->count++ ? ",\n    " : "\n    ", stdout);
-    m->ok &= print_json(item);
+    printf("%s\n%*s", p->is_empty ? "" : ",", 2 * p->depth, "");
+    p->is_empty = false;
 }
 
-static void print_between(member *m, const char *text)
+static void print_item(printer *p, json_t *item)
 {
-    printf("%s%s", m->count ? "\n  " : "", text);
-    m->count = 0;
+    start_line(p);
+    p->ok &= print_json(item);
 }
 
-static void print_diagnostics(member *m, dx_ctx *ctx, const dx_report *report, dx_severity severity)
+static void print_member(printer *p, const char *key, json_t *value)
 {
+    print_item(p, json_text(key));
+    (void)fputs(": ", stdout);
+    p->ok &= print_json(value);
+}
+
+/* `opening` ends in a bracket. */
+static void begin(printer *p, const char *opening)
+{
+    if (p->depth > 0)
+        start_line(p);
+    (void)fputs(opening, stdout);
+    p->depth++;
+    p->is_empty = true;
+}
+
+static void end(printer *p, char bracket)
+{
+    p->depth--;
+    if (!p->is_empty)
+        printf("\n%*s", 2 * p->depth, "");
+    putchar(bracket);
+    p->is_empty = false;
+}
+
+static void print_values(printer *p, const dx_subgraph *subgraph)
+{
+    begin(p, "\"inputs\": [");
+    for (size_t i = 0; i < dx_subgraph_input_count(subgraph); i++)
+        print_item(p, json_text(dx_value_name(dx_subgraph_input(subgraph, i))));
+    end(p, ']');
+    begin(p, "\"outputs\": [");
+    for (size_t i = 0; i < dx_subgraph_output_count(subgraph); i++)
+        print_item(p, json_text(dx_value_name(dx_subgraph_output(subgraph, i))));
+    end(p, ']');
+    begin(p, "\"values\": {");
+    for (size_t i = 0; i < dx_subgraph_value_count(subgraph); i++) {
+        const dx_value *value = dx_subgraph_value(subgraph, i);
+        print_member(p, dx_value_name(value), type_json(p->ctx, dx_value_type(value)));
+    }
+    end(p, '}');
+}
+
+static void print_subgraph(printer *p, const dx_subgraph *subgraph)
+{
+    json_t *head = subgraph_json(p->ctx, subgraph), *value = NULL;
+    const char *key = NULL;
+    p->ok &= head != NULL;
+    begin(p, "{");
+    json_object_foreach(head, key, value) print_member(p, key, json_incref(value));
+    json_decref(head);
+    print_values(p, subgraph);
+    end(p, '}');
+}
+
+static void print_graph(printer *p, const dx_report *report)
+{
+    const dx_graph *graph = dx_report_graph(report);
+    print_member(p, "nodes", json_integer((json_int_t)dx_graph_total_node_count(graph)));
+    print_values(p, dx_graph_subgraph(graph, 0));
+    begin(p, "\"subgraphs\": [");
+    for (size_t i = 1; i < dx_graph_subgraph_count(graph); i++)
+        print_subgraph(p, dx_graph_subgraph(graph, i));
+    end(p, ']');
+    begin(p, "\"runtime_sizes\": [");
+    for (size_t i = 0; i < dx_report_runtime_size_count(report); i++)
+        print_item(p, runtime_size_json(p->ctx, dx_report_runtime_size(report, i)));
+    end(p, ']');
+}
+
+static void print_requirements(printer *p, const dx_report *report)
+{
+    const dx_graph *graph = dx_report_graph(report);
+    begin(p, "\"requirements\": [");
+    for (size_t i = 0; i < dx_graph_requirement_count(graph); i++)
+        print_item(p, requirement_json(p->ctx, dx_graph_requirement(graph, i)));
+    end(p, ']');
+    begin(p, "\"settled\": [");
+    for (size_t i = 0; i < dx_report_settled_count(report); i++)
+        print_item(p, requirement_json(p->ctx, dx_report_settled(report, i)));
+    end(p, ']');
+}
+
+static void print_diagnostics(printer *p, const char *opening, const dx_report *report, dx_severity severity)
+{
+    begin(p, opening);
     for (size_t i = 0; i < dx_report_diagnostic_count(report); i++)
         if (dx_report_diagnostic(report, i)->severity == severity)
-            print_item(m, diagnostic_json(ctx, dx_report_diagnostic(report, i)));
+            print_item(p, diagnostic_json(p->ctx, dx_report_diagnostic(report, i)));
+    end(p, ']');
 }
 
 bool print_report_as_json(dx_ctx *ctx, const dx_report *report)
 {
-    const dx_graph *graph = dx_report_graph(report);
-    member m = {.ok = true};
-    print_between(&m, "{\n  \"inputs\": [");
-    for (size_t i = 0; i < dx_graph_input_count(graph); i++)
-        print_item(&m, json_text(dx_value_name(dx_graph_input(graph, i))));
-    print_between(&m, "],\n  \"outputs\": [");
-    for (size_t i = 0; i < dx_graph_output_count(graph); i++)
-        print_item(&m, json_text(dx_value_name(dx_graph_output(graph, i))));
-    print_between(&m, "],\n  \"values\": {");
-    for (size_t i = 0; i < dx_graph_value_count(graph); i++) {
-        const dx_value *value = dx_graph_value(graph, i);
-        print_item(&m, json_text(dx_value_name(value)));
-        (void)fputs(": ", stdout);
-        m.ok &= print_json(type_json(ctx, dx_value_type(value)));
-    }
-    print_between(&m, "},\n  \"requirements\": [");
-    for (size_t i = 0; i < dx_graph_requirement_count(graph); i++)
-        print_item(&m, requirement_json(ctx, dx_graph_requirement(graph, i)));
-    print_between(&m, "],\n  \"settled\": [");
-    for (size_t i = 0; i < dx_report_settled_count(report); i++)
-        print_item(&m, requirement_json(ctx, dx_report_settled(report, i)));
-    print_between(&m, "],\n  \"errors\": [");
-    print_diagnostics(&m, ctx, report, DX_SEVERITY_ERROR);
-    print_between(&m, "],\n  \"warnings\": [");
-    print_diagnostics(&m, ctx, report, DX_SEVERITY_WARNING);
-    print_between(&m, "]\n}\n");
-    return succeeded(ctx, NULL) && (m.ok || out_of_memory());
+    printer p = {ctx, .ok = true};
+    begin(&p, "{");
+    print_graph(&p, report);
+    print_requirements(&p, report);
+    print_diagnostics(&p, "\"errors\": [", report, DX_SEVERITY_ERROR);
+    print_diagnostics(&p, "\"warnings\": [", report, DX_SEVERITY_WARNING);
+    end(&p, '}');
+    putchar('\n');
+    return succeeded(ctx, NULL) && (p.ok || out_of_memory());
 }

@@ -41,6 +41,7 @@ struct dx_ctx {
     /* State that the layers above make on first use. */
     struct dxi_types *types;
     struct dxi_registry *registry;
+    struct dxi_registered_format *formats;
 
     char message[DXI_MESSAGE_SIZE];
 };

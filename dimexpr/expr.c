@@ -82,6 +82,11 @@ bool dx_expr_is_signed_symbol(const dx_expr *expr)
     return expr && expr->flags & DXI_ANY_SIGN;
 }
 
+bool dx_expr_has_fresh_symbol(const dx_expr *expr)
+{
+    return expr && expr->flags & DXI_GENERATED;
+}
+
 dx_exprs dx_expr_operands(const dx_expr *expr)
 {
     return expr ? (dx_exprs){expr->operands, expr->count} : (dx_exprs){0};

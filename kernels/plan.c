@@ -55,6 +55,12 @@ static int tensor_for(planner *p, const dx_value *value)
                     dx_value_name(value));
         return DXI_NO_INDEX;
     }
+    /* A kernel writes the shape that the built-in rule gives, which another rule of that name need not. */
+    if (!dx_node_has_builtin_rule(node)) {
+        dx_ctx_fail(p->ctx, DX_ERR_ARGUMENT, "there is no kernel for %s, as no built-in rule inferred it",
+                    dx_node_op(node));
+        return DXI_NO_INDEX;
+    }
     const bool broadcasts = strcmp(dx_node_op(node), "broadcast_to") == 0;
     const dxi_reduction reduction = broadcasts ? (dxi_reduction){0} : dxi_read_reduction(p->ctx, node);
     const int source = going_well(p) ? tensor_for(p, dx_node_input(node, 0)) : DXI_NO_INDEX;

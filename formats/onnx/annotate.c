@@ -1,8 +1,6 @@
 /* Writes a model back with inferred types. Each message that changes keeps the fields that do not. */
-#include "dimexpr/expr_internal.h"
 #include "formats/onnx/fields.h"
 #include "formats/onnx/model.h"
-#include "infer/graph/graph_internal.h"
 
 #include <pb_encode.h>
 #include <string.h>
@@ -13,7 +11,7 @@ enum { LONGEST_HEADER = 16, COPY_CHUNK = 1 << 20 };
 #define LARGEST_MODEL ((size_t)INT32_MAX)
 
 typedef struct annotator {
-    dx_onnx *model;
+    dxi_onnx_model *model;
     dx_ctx *ctx;
     dxi_arena lasting, scratch;
     dxi_map types;             /* From a definition of the main graph to its inferred type. */
@@ -78,14 +76,14 @@ static bool says_more(const annotator *a, dxi_span dim, bool is_output)
 
 static dxi_span encode_dim(annotator *a, const dx_expr *dim, dxi_span old, bool is_output)
 {
-    if (!dim || (dim->flags & DXI_GENERATED && says_more(a, old, is_output)))
+    if (!dim || (dx_expr_has_fresh_symbol(dim) && says_more(a, old, is_output)))
         return old;
     dxi_buffer out = {.arena = &a->scratch};
     int64_t size = 0;
     if (dx_expr_int64(dim, &size))
         put_header(&out, DIM_VALUE, PB_WT_VARINT, (uint64_t)size);
     else
-        put_text(&out, DIM_PARAM, dim->kind == DX_SYMBOL ? dx_expr_name(dim) : dx_print(a->ctx, dim));
+        put_text(&out, DIM_PARAM, dx_expr_name(dim) ? dx_expr_name(dim) : dx_print(a->ctx, dim));
     return finish_message(a, &out, old, DIM_KINDS);
 }
 
@@ -107,11 +105,11 @@ static dxi_span encode_shape(annotator *a, dx_exprs dims, dxi_span old, bool is_
 static dxi_span encode_tensor(annotator *a, const dx_type *type, dxi_span old, bool is_output)
 {
     dxi_buffer out = {.arena = &a->scratch};
-    put_header(&out, TENSOR_TYPE_DTYPE, PB_WT_VARINT, type->dtype);
-    if (!type->dims.items)
+    put_header(&out, TENSOR_TYPE_DTYPE, PB_WT_VARINT, dx_type_dtype(type));
+    if (!dx_type_dims(type).items)
         return finish_message(a, &out, old, 1U << TENSOR_TYPE_DTYPE);
     dxi_span old_shape = dxi_find_field(a->ctx, old, TENSOR_TYPE_SHAPE);
-    put_field(&out, TENSOR_TYPE_SHAPE, encode_shape(a, type->dims, old_shape, is_output));
+    put_field(&out, TENSOR_TYPE_SHAPE, encode_shape(a, dx_type_dims(type), old_shape, is_output));
     return finish_message(a, &out, old, 1U << TENSOR_TYPE_DTYPE | 1U << TENSOR_TYPE_SHAPE);
 }
 
@@ -120,10 +118,11 @@ static dxi_span encode_type(annotator *a, const dx_type *type, dxi_span old, boo
 static dxi_span encode_container(annotator *a, const dx_type *type, dxi_span old, bool is_output)
 {
     dxi_buffer out = {.arena = &a->scratch};
-    uint32_t element = type->kind == DX_TYPE_MAP ? MAP_VALUE : CONTAINER_ELEMENT;
-    if (type->kind == DX_TYPE_MAP)
-        put_header(&out, MAP_KEY, PB_WT_VARINT, type->dtype);
-    put_field(&out, element, encode_type(a, type->element, dxi_find_field(a->ctx, old, element), is_output));
+    uint32_t element = dx_type_kind_of(type) == DX_TYPE_MAP ? MAP_VALUE : CONTAINER_ELEMENT;
+    if (dx_type_kind_of(type) == DX_TYPE_MAP)
+        put_header(&out, MAP_KEY, PB_WT_VARINT, dx_type_dtype(type));
+    put_field(&out, element,
+              encode_type(a, dx_type_element(type), dxi_find_field(a->ctx, old, element), is_output));
     return finish_message(a, &out, old, 1U << MAP_KEY | 1U << element);
 }
 
@@ -134,13 +133,13 @@ static dxi_span encode_type(annotator *a, const dx_type *type, dxi_span old, boo
                                        [DX_TYPE_OPTIONAL] = TYPE_OPTIONAL,
                                        [DX_TYPE_MAP] = TYPE_MAP};
     const dxi_fields declared = dxi_find_oneof(a->ctx, old, TYPE_KINDS);
-    const bool is_sparse = type->kind == DX_TYPE_TENSOR && declared.number == TYPE_SPARSE_TENSOR;
-    const uint32_t number = is_sparse ? TYPE_SPARSE_TENSOR : numbers[type->kind];
+    const bool is_sparse = dx_type_kind_of(type) == DX_TYPE_TENSOR && declared.number == TYPE_SPARSE_TENSOR;
+    const uint32_t number = is_sparse ? TYPE_SPARSE_TENSOR : numbers[dx_type_kind_of(type)];
     const dxi_span inner = declared.number == number ? declared.payload : (dxi_span){0};
     dxi_buffer out = {.arena = &a->scratch};
     put_field(&out, number,
-              type->kind == DX_TYPE_TENSOR ? encode_tensor(a, type, inner, is_output)
-                                           : encode_container(a, type, inner, is_output));
+              dx_type_kind_of(type) == DX_TYPE_TENSOR ? encode_tensor(a, type, inner, is_output)
+                                                      : encode_container(a, type, inner, is_output));
     return finish_message(a, &out, old, TYPE_KINDS);
 }
 
@@ -148,7 +147,7 @@ static dxi_span encode_type(annotator *a, const dx_type *type, dxi_span old, boo
 static bool can_encode(const dx_type *type)
 {
     while (dx_type_kind_of(type) > DX_TYPE_TENSOR)
-        type = type->element;
+        type = dx_type_element(type);
     return dx_type_dtype(type) != DX_DTYPE_UNKNOWN;
 }
 
@@ -193,25 +192,24 @@ static void keep_or_rewrite(annotator *a, const dxi_fields *field)
 }
 
 /* A rank that inference found for an input, with sizes made up for it, is not a change. */
-static bool is_changed_input(dx_onnx *model, const dxi_definition *input, const dx_type *type)
+static bool is_changed_input(dxi_onnx_model *model, const dxi_definition *input, const dx_type *type)
 {
     if (dxi_map_get(&model->replaced_inputs, input))
         return true;
     dx_exprs declared = dx_type_dims(dxi_input_as_declared(model, input));
-    for (size_t axis = 0; axis < declared.count && axis < type->dims.count; axis++)
-        if (declared.items[axis] != type->dims.items[axis])
+    for (size_t axis = 0; axis < declared.count && axis < dx_type_dims(type).count; axis++)
+        if (declared.items[axis] != dx_type_dims(type).items[axis])
             return true;
     return false;
 }
 
 static void collect_types(annotator *a, const dx_graph *graph)
 {
-    for (size_t i = 0; i < graph->values.count && dxi_ok(a->ctx); i++) {
-        const dx_value *value = graph->values.items[i];
-        const dxi_name *name = dxi_find_name(a->model, value->name);
+    for (size_t i = 0; i < dx_graph_value_count(graph) && dxi_ok(a->ctx); i++) {
+        const dx_value *value = dx_graph_value(graph, i);
+        const dxi_name *name = dxi_find_name(a->model, dx_value_name(value));
         const dxi_definition *definition = name ? name->definition : NULL;
-        /* What later nodes require of a value would be read back as its declaration, and so as given. */
-        const dx_type *type = value->as_declared ? value->as_declared : value->type;
+        const dx_type *type = dx_value_type_to_declare(value);
         if (!definition || definition->constant || !can_encode(type))
             continue;
         if (definition->producer || is_changed_input(a->model, definition, type))
@@ -221,7 +219,7 @@ static void collect_types(annotator *a, const dx_graph *graph)
 
 static void lay_out_graph(annotator *a)
 {
-    dx_onnx *model = a->model;
+    dxi_onnx_model *model = a->model;
     for (dxi_fields field = dxi_fields_of(a->ctx, model->graph_bytes); dxi_next_field(&field);) {
         keep_or_rewrite(a, &field);
         dxi_release_pages(model, field.whole.bytes + field.whole.size);
@@ -238,7 +236,7 @@ static void lay_out_graph(annotator *a)
 
 /* Output. */
 
-static void send(const annotator *a, dxi_span piece, dx_onnx_sink *sink, void *payload)
+static void send(const annotator *a, dxi_span piece, dx_model_sink *sink, void *payload)
 {
     dxi_span file = a->model->file;
     bool in_file = (uintptr_t)piece.bytes - (uintptr_t)file.bytes < file.size;
@@ -251,7 +249,7 @@ static void send(const annotator *a, dxi_span piece, dx_onnx_sink *sink, void *p
     }
 }
 
-static void send_model(annotator *a, dx_onnx_sink *sink, void *payload)
+static void send_model(annotator *a, dx_model_sink *sink, void *payload)
 {
     dxi_span file = a->model->file, old = a->model->graph_field;
     size_t before = (size_t)(old.bytes - file.bytes), size = 0;
@@ -268,11 +266,9 @@ static void send_model(annotator *a, dx_onnx_sink *sink, void *payload)
     send(a, (dxi_span){old.bytes + old.size, file.size - before - old.size}, sink, payload);
 }
 
-dx_status dx_onnx_annotate(dx_onnx *model, dx_graph *graph, dx_onnx_sink *sink, void *payload)
+void dxi_annotate_onnx(dxi_onnx_model *model, const dx_graph *graph, dx_model_sink *sink, void *payload)
 {
-    dx_ctx *ctx = model ? model->ctx : dx_graph_ctx(graph);
-    if (!dxi_accept(ctx, model && graph && sink && dx_graph_ctx(graph) == ctx))
-        return dx_ctx_status(ctx);
+    dx_ctx *ctx = model->ctx;
     annotator a = {.model = model, .ctx = ctx, .lasting = {.ctx = ctx}, .scratch = {.ctx = ctx}};
     a.types.arena = a.described.arena = &a.lasting;
     collect_types(&a, graph);
@@ -280,5 +276,4 @@ dx_status dx_onnx_annotate(dx_onnx *model, dx_graph *graph, dx_onnx_sink *sink, 
     send_model(&a, sink, payload);
     dxi_arena_free(&a.lasting);
     dxi_arena_free(&a.scratch);
-    return dx_ctx_status(ctx);
 }

@@ -1,12 +1,8 @@
 /* Adds a model to a graph. Subgraphs become bodies, and the model's own functions are inlined. */
-#include "dimexpr/suggest.h"
 #include "formats/onnx/model.h"
-#include "infer/graph/diagnostics.h"
-
-#include <string.h>
 
 typedef struct builder {
-    dx_onnx *model;
+    dxi_onnx_model *model;
     dx_ctx *ctx;
     dx_graph *graph;
     dxi_arena scratch;
@@ -43,7 +39,8 @@ static void build_inner_scope(builder *b, dxi_onnx_graph *scope, const call *wit
                               const dx_value *const *arguments, size_t count)
 {
     /* Each loop repeats all that is inside it, at a cost that grows with depth. Real models nest little. */
-    b->weight += scope->weight * (b->body_depth > 1 ? b->body_depth * b->body_depth : 1);
+    const bool is_costly = b->body_depth > 1 && dx_subgraph_is_inferred(dx_graph_open_subgraph(b->graph));
+    b->weight += scope->weight * (is_costly ? b->body_depth * b->body_depth : 1);
     if (b->weight > b->ctx->limits[DX_LIMIT_NODES]) {
         dxi_fail_limit(b->ctx, DX_LIMIT_NODES, "the work on subgraphs and functions");
         return;
@@ -102,15 +99,19 @@ static const dxi_onnx_attribute *follow_reference(const dxi_onnx_attribute *attr
 static void set_body(builder *b, dx_node *node, const char *name, dxi_onnx_graph *scope, const call *within)
 {
     body *source = dxi_copy(&b->scratch, &(body){b, scope, within}, 1, sizeof(body));
-    if (source)
-        dx_node_set_body(node, name, scope->inputs.count, scope->outputs.count, build_body, source);
+    const char **arguments = DXI_NEW(&b->scratch, const char *, scope->inputs.count);
+    if (!source || !arguments)
+        return;
+    for (size_t i = 0; i < scope->inputs.count; i++)
+        arguments[i] = scope->inputs.items[i].name->text;
+    dx_node_set_subgraph(node, name, arguments, scope->inputs.count, scope->outputs.count, build_body,
+                         source);
 }
 
-static void set_attribute(builder *b, dx_node *node, const dxi_onnx_attribute *written, const call *within)
+static void set_attribute(builder *b, dx_node *node, const char *name, const dxi_onnx_attribute *value,
+                          const call *within)
 {
-    const char *name = written->name->text;
-    const dxi_onnx_attribute *value = follow_reference(written, &within);
-    switch (value ? value->kind : DXI_ONNX_UNDEFINED) {
+    switch (value->kind) {
     case DXI_ONNX_FLOAT:
         dx_node_set_float(node, name, value->real);
         break;
@@ -145,6 +146,17 @@ static void set_attribute(builder *b, dx_node *node, const dxi_onnx_attribute *w
     }
 }
 
+static void set_attributes(builder *b, dx_node *added, const dxi_onnx_node *node, const call *within)
+{
+    for (size_t i = 0; i < node->attributes.count; i++) {
+        const call *written_in = within;
+        const dxi_onnx_attribute *value = follow_reference(&node->attributes.items[i], &written_in);
+        /* A graph that is passed to a function is built where the function uses it. */
+        if (value && !(value->kind == DXI_ONNX_GRAPH && node->op->function))
+            set_attribute(b, added, node->attributes.items[i].name->text, value, written_in);
+    }
+}
+
 /* Nodes. */
 
 static bool call_fits(builder *b, dx_node *added, const dxi_onnx_node *node)
@@ -153,30 +165,32 @@ static bool call_fits(builder *b, dx_node *added, const dxi_onnx_node *node)
     if (node->input_count <= scope->inputs.count && node->output_count <= scope->outputs.count)
         return true;
     bool inputs = node->input_count > scope->inputs.count;
-    dxi_graph_reportf(b->graph, DX_SEVERITY_ERROR, "invalid-node", added,
-                      "the call has %u %s, but the function has %zu",
-                      inputs ? node->input_count : node->output_count, inputs ? "inputs" : "outputs",
-                      inputs ? scope->inputs.count : scope->outputs.count);
+    dx_graph_add_diagnostic(b->graph, DX_SEVERITY_ERROR, "invalid-node", added,
+                            "the call has %u %s, but the function has %zu",
+                            inputs ? node->input_count : node->output_count, inputs ? "inputs" : "outputs",
+                            inputs ? scope->inputs.count : scope->outputs.count);
     return false;
 }
 
-static void inline_call(builder *b, dx_node *added, const call *this_call, const char *const *names)
+static void build_call(void *payload, dx_graph *graph, const dx_value *const *arguments,
+                       const dx_value **results)
 {
-    const dxi_onnx_node *node = this_call->node;
+    (void)graph;
+    const body *source = payload;
+    builder *b = source->builder;
+    const dxi_onnx_node *node = source->call->node;
     dxi_function *function = node->op->function;
     /* Linking finds recursion, except through a graph that is passed as an attribute. */
-    if (function->building)
+    if (function->building) {
         dx_ctx_fail(b->ctx, DX_ERR_FORMAT, "function %s is called from within itself",
                     dxi_quoted(b->ctx, node->op->rule));
-    const dx_value **results = DXI_NEW(&b->scratch, const dx_value *, node->output_count);
-    if (!dxi_ok(b->ctx) || dxi_node_enter_call(added) != DX_OK)
         return;
+    }
     function->building = true;
-    build_inner_scope(b, &function->body, this_call, added->inputs, node->input_count);
+    build_inner_scope(b, source->scope, source->call, arguments, node->input_count);
     function->building = false;
     for (size_t i = 0; i < node->output_count; i++)
-        results[i] = result_of(b, &function->body, i);
-    dxi_node_leave_call(added, results, names, node->output_count);
+        results[i] = result_of(b, source->scope, i);
 }
 
 /* Shapes that are declared inside a body or a function were often traced on one pass alone, so there
@@ -186,11 +200,11 @@ static void declare(builder *b, const dxi_definition *output)
     bool inputs_as_declared = b->model->replaced_inputs.count == 0;
     if (!output->declared.bytes || !output->value)
         return;
-    if (!output->value->opaque && !(inputs_as_declared && output->scope == &b->model->graph))
+    if (!dx_value_is_opaque(output->value) && !(inputs_as_declared && output->scope == &b->model->graph))
         return;
     const dx_type *declared = dxi_declared_type(b->model, output->declared, inputs_as_declared);
     if (declared)
-        dxi_graph_declare(b->graph, output->value, declared);
+        dx_graph_declare(b->graph, output->value, declared);
 }
 
 static void build_node(builder *b, const dxi_onnx_node *node, const call *within)
@@ -208,15 +222,14 @@ static void build_node(builder *b, const dxi_onnx_node *node, const call *within
     dx_node *added = dx_node_new(b->graph, node->op->rule, inputs, node->input_count);
     dx_node_set_name(added, node->name);
     dx_node_set_version(added, node->version);
-    if (!node->op->function) {
-        for (size_t i = 0; i < node->attributes.count; i++)
-            set_attribute(b, added, &node->attributes.items[i], within);
+    set_attributes(b, added, node, within);
+    if (!node->op->function)
         dx_node_infer(added, names, node->output_count);
-    } else if (call_fits(b, added, node)) {
-        inline_call(b, added, &(call){node, within}, names);
-    } else if (dxi_ok(b->ctx)) {
-        dxi_node_abandon(added, names, node->output_count);
-    }
+    else if (call_fits(b, added, node))
+        dx_node_infer_call(added, build_call, &(body){b, &node->op->function->body, &(call){node, within}},
+                           names, node->output_count);
+    else
+        dx_node_skip(added, names, node->output_count);
     for (size_t i = 0; i < node->output_count && dxi_ok(b->ctx); i++) {
         node->outputs[i].value = dx_node_output(added, i);
         declare(b, &node->outputs[i]);
@@ -236,22 +249,19 @@ static void warn_of_new_opsets(const builder *b)
         const dxi_name *domain = dxi_find_name(b->model, newest[i].domain);
         const dxi_opset *opset = domain ? dxi_map_get(&b->model->opsets.by_domain, domain) : NULL;
         if (opset && opset->version > newest[i].version)
-            dxi_graph_reportf(
+            dx_graph_add_diagnostic(
                 b->graph, DX_SEVERITY_WARNING, "newer-opset", NULL,
                 "the model uses opset %lld of %s, and is read as of opset %lld, the newest known",
                 (long long)opset->version, newest[i].shown, (long long)newest[i].version);
     }
 }
 
-dx_status dx_onnx_build(dx_onnx *model, dx_graph *graph)
+void dxi_build_onnx(dxi_onnx_model *model, dx_graph *graph)
 {
-    dx_ctx *ctx = model ? model->ctx : dx_graph_ctx(graph);
-    if (!dxi_accept(ctx, model && graph && dx_graph_ctx(graph) == ctx))
-        return dx_ctx_status(ctx);
+    dx_ctx *ctx = model->ctx;
     builder b = {.model = model, .ctx = ctx, .graph = graph, .scratch = {.ctx = ctx}};
     dxi_onnx_graph *scope = &model->graph;
-    bool borrowed_text = graph->borrows_text;
-    graph->borrows_text = true;
+    const bool borrowed_text = dx_graph_borrow_text(graph, true);
     warn_of_new_opsets(&b);
     for (size_t i = 0; i < scope->inputs.count; i++) {
         dxi_definition *input = &scope->inputs.items[i];
@@ -262,53 +272,6 @@ dx_status dx_onnx_build(dx_onnx *model, dx_graph *graph)
     build_scope(&b, scope, NULL);
     for (size_t i = 0; i < scope->outputs.count; i++)
         dx_graph_add_output(graph, result_of(&b, scope, i));
-    graph->borrows_text = borrowed_text;
+    dx_graph_borrow_text(graph, borrowed_text);
     dxi_arena_free(&b.scratch);
-    return dx_ctx_status(ctx);
-}
-
-static dx_status build_model(void *model, dx_graph *graph)
-{
-    return dx_onnx_build(model, graph);
-}
-
-dx_report *dx_onnx_report(dx_onnx *model)
-{
-    return model ? dx_report_new(model->ctx, build_model, model) : NULL;
-}
-
-static void fail_no_such_input(const dx_onnx *model, const char *name)
-{
-    size_t count = model->graph.inputs.count;
-    const char **names = DXI_NEW(&model->ctx->arena, const char *, count);
-    if (!names)
-        return;
-    for (size_t i = 0; i < count; i++)
-        names[i] = model->graph.inputs.items[i].name->text;
-    dxi_fail_unknown_name(model->ctx, "input", name, names, count);
-}
-
-dx_status dx_onnx_set_input(dx_onnx *model, const char *name, const dx_type *type)
-{
-    dx_ctx *ctx = model ? model->ctx : NULL;
-    if (!dxi_accept(ctx, name && type))
-        return dx_ctx_status(ctx);
-    const dxi_name *found = dxi_find_name(model, name);
-    const dxi_definition *input = found ? found->definition : NULL;
-    if (!input || input->producer || input->constant) {
-        fail_no_such_input(model, name);
-        return dx_ctx_status(ctx);
-    }
-    const dx_type *declared = dxi_input_as_declared(model, input);
-    if (type->kind != DX_TYPE_TENSOR || dx_type_kind_of(declared) > DX_TYPE_TENSOR)
-        return dx_ctx_fail(ctx, DX_ERR_ARGUMENT,
-                           "only a tensor can be given a new type, and %s would not be one",
-                           dxi_quoted(ctx, name));
-    dx_type draft = *type;
-    draft.dtype = type->dtype != DX_DTYPE_UNKNOWN ? type->dtype : dx_type_dtype(declared);
-    draft.dims = type->dims.items ? type->dims : dx_type_dims(declared);
-    const dx_type *replaced = dxi_ok(ctx) ? dxi_intern_type(ctx, &draft) : NULL;
-    if (replaced)
-        dxi_map_put(&model->replaced_inputs, input, replaced);
-    return dx_ctx_status(ctx);
 }

@@ -17,7 +17,7 @@ typedef struct type_reader type_reader;
 typedef const dx_expr *dim_reader(const type_reader *r, const dxi_name *name, size_t axis);
 
 struct type_reader {
-    dx_onnx *model;
+    dxi_onnx_model *model;
     dim_reader *read_named; /* NULL if no dim is wanted. */
     const dxi_name *input;  /* NULL inside a list or a map, whose items may differ in size. */
     size_t depth;
@@ -47,11 +47,11 @@ static const dx_expr *read_dim(const type_reader *r, dxi_span message, size_t ax
 static const dx_type *read_tensor_type(const type_reader *r, dxi_span message)
 {
     dx_ctx *ctx = r->model->ctx;
-    dx_type draft = {.kind = DX_TYPE_TENSOR};
+    dx_dtype dtype = DX_DTYPE_UNKNOWN;
     dxi_span shape = {0};
     for (dxi_fields field = dxi_fields_of(ctx, message); dxi_next_field(&field);) {
         if (field.number == TENSOR_TYPE_DTYPE)
-            draft.dtype = dxi_dtype_from_int((int64_t)field.integer);
+            dtype = dxi_onnx_dtype(field.integer);
         else if (field.number == TENSOR_TYPE_SHAPE)
             shape = field.payload;
     }
@@ -65,9 +65,7 @@ static const dx_type *read_tensor_type(const type_reader *r, dxi_span message)
             rank++;
         }
     }
-    if (shape.bytes)
-        draft.dims = (dx_exprs){dims, rank};
-    return dxi_ok(ctx) ? dxi_intern_type(ctx, &draft) : NULL;
+    return dx_partial_tensor_type(ctx, dtype, shape.bytes ? (dx_exprs){dims, rank} : (dx_exprs){0});
 }
 
 static const dx_type *read_type(const type_reader *r, dxi_span message);
@@ -84,14 +82,14 @@ static const dx_type *read_container(const type_reader *r, uint32_t kind, dxi_sp
     const dx_type *element =
         read_type(&inner, dxi_find_field(ctx, message, kind == TYPE_MAP ? MAP_VALUE : CONTAINER_ELEMENT));
     if (kind == TYPE_SEQUENCE)
-        return dxi_uniform_list_type(ctx, element, NULL);
+        return dx_uniform_list_type(ctx, element, NULL);
     if (kind == TYPE_OPTIONAL)
-        return dxi_optional_type(ctx, element, NULL);
+        return dx_optional_type(ctx, element, NULL);
     dx_dtype key = DX_DTYPE_UNKNOWN;
     for (dxi_fields field = dxi_fields_of(ctx, message); dxi_next_field(&field);)
         if (field.number == MAP_KEY)
-            key = dxi_dtype_from_int((int64_t)field.integer);
-    return dxi_map_type(ctx, key, element);
+            key = dxi_onnx_dtype(field.integer);
+    return dx_map_type(ctx, key, element);
 }
 
 static const dx_type *read_type(const type_reader *r, dxi_span message)
@@ -99,18 +97,18 @@ static const dx_type *read_type(const type_reader *r, dxi_span message)
     const dxi_fields kind = dxi_find_oneof(r->model->ctx, message, TYPE_KINDS);
     if (kind.number == TYPE_TENSOR || kind.number == TYPE_SPARSE_TENSOR)
         return read_tensor_type(r, kind.payload);
-    return kind.number ? read_container(r, kind.number, kind.payload) : dxi_unknown_type(r->model->ctx);
+    return kind.number ? read_container(r, kind.number, kind.payload) : dx_unknown_type(r->model->ctx);
 }
 
 static bool is_input_size(const void *state, const char *text)
 {
-    const dx_onnx *model = state;
+    const dxi_onnx_model *model = state;
     const dxi_name *name = dxi_find_name(model, text);
     return name && dxi_map_get(&model->input_sizes, name);
 }
 
 /* Returns the text as a formula in the sizes of the inputs, or NULL if it is not one. */
-static const dx_expr *parse_formula(const dx_onnx *model, const char *text)
+static const dx_expr *parse_formula(const dxi_onnx_model *model, const char *text)
 {
     dx_ctx *ctx = model->ctx;
     /* A file can hold many short names that take long to multiply out. */
@@ -127,7 +125,7 @@ static const dx_expr *parse_formula(const dx_onnx *model, const char *text)
     return formula;
 }
 
-static const dx_expr *meaning_of(dx_onnx *model, const dxi_name *name)
+static const dx_expr *meaning_of(dxi_onnx_model *model, const dxi_name *name)
 {
     const dx_expr *meaning = dxi_map_get(&model->formulas, name);
     if (meaning || !dxi_ok(model->ctx))
@@ -146,7 +144,7 @@ static const dx_expr *read_inner_dim(const type_reader *r, const dxi_name *name,
     return is_claim ? meaning_of(r->model, name) : NULL;
 }
 
-const dx_type *dxi_declared_type(dx_onnx *model, dxi_span message, bool with_sizes)
+const dx_type *dxi_declared_type(dxi_onnx_model *model, dxi_span message, bool with_sizes)
 {
     return read_type(&(type_reader){.model = model, .read_named = with_sizes ? read_inner_dim : NULL},
                      message);
@@ -155,7 +153,7 @@ const dx_type *dxi_declared_type(dx_onnx *model, dxi_span message, bool with_siz
 /* Returns "INPUT_AXIS", with underscores after it for as long as the file has a size of that name. */
 static const dx_expr *name_dim(const type_reader *r, size_t axis)
 {
-    dx_onnx *model = r->model;
+    dxi_onnx_model *model = r->model;
     dxi_buffer text = {.arena = &model->ctx->arena};
     dxi_append_format(&text, "%s_%zu", r->input->text, axis);
     while (dxi_ok(model->ctx)) {
@@ -177,7 +175,7 @@ static const dx_expr *read_input_dim(const type_reader *r, const dxi_name *name,
     return size;
 }
 
-const dx_type *dxi_input_as_declared(dx_onnx *model, const dxi_definition *input)
+const dx_type *dxi_input_as_declared(dxi_onnx_model *model, const dxi_definition *input)
 {
     return read_type(&(type_reader){.model = model, .read_named = read_input_dim, .input = input->name},
                      input->declared);
@@ -191,7 +189,7 @@ static const dx_expr *collect_dim(const type_reader *r, const dxi_name *name, si
     return NULL;
 }
 
-void dxi_collect_input_sizes(dx_onnx *model)
+void dxi_collect_input_sizes(dxi_onnx_model *model)
 {
     const dxi_onnx_graph *graph = &model->graph;
     for (size_t i = 0; i < graph->inputs.count; i++)

@@ -8,7 +8,7 @@ enum {
 };
 
 typedef struct linker {
-    dx_onnx *model;
+    dxi_onnx_model *model;
     dx_ctx *ctx;
     const dxi_opsets *opsets; /* The function's, which go before the model's. */
     dxi_arena scratch;
@@ -71,7 +71,7 @@ static void close_scope(linker *l, dxi_onnx_graph *scope)
 }
 
 /* `user` is NULL for an output of the scope. */
-static void resolve(linker *l, const dxi_onnx_graph *scope, const dxi_onnx_node *user, dxi_use *use)
+static void resolve(linker *l, const dxi_onnx_graph *scope, const dxi_onnx_node *user, dxi_mention *use)
 {
     const dxi_name *name = use->name;
     dxi_definition *definition = name->definition;
@@ -244,7 +244,7 @@ static size_t weigh_calls(linker *l, const dxi_onnx_graph *scope, size_t depth)
     return weight;
 }
 
-void dxi_link_model(dx_onnx *model)
+void dxi_link_model(dxi_onnx_model *model)
 {
     dx_ctx *ctx = model->ctx;
     linker l = {.model = model, .ctx = ctx, .scratch = {.ctx = ctx}};

@@ -3,11 +3,12 @@
 #ifndef DXI_ONNX_MODEL_H
 #define DXI_ONNX_MODEL_H
 
+#include "dimexpr/buffer.h"
 #include "formats/onnx/wire.h"
-#include "infer/type/type_internal.h"
 
-#include <dimexpr/onnx.h>
+#include <dimexpr/import.h>
 
+typedef struct dxi_onnx_model dxi_onnx_model;
 typedef struct dxi_definition dxi_definition;
 typedef struct dxi_onnx_node dxi_onnx_node;
 typedef struct dxi_onnx_graph dxi_onnx_graph;
@@ -32,14 +33,14 @@ struct dxi_definition {
 };
 
 /* A mention of a value. Linking replaces the name by its definition, or by NULL if it is empty. */
-typedef union dxi_use {
+typedef union dxi_mention {
     dxi_name *name;
     dxi_definition *definition;
-} dxi_use;
+} dxi_mention;
 
 /* A ValueInfoProto. */
 typedef struct dxi_value_info {
-    dxi_use use;
+    dxi_mention use;
     dxi_span type;
 } dxi_value_info;
 
@@ -95,7 +96,7 @@ typedef enum dxi_visit { DXI_UNVISITED, DXI_VISITING, DXI_VISITED } dxi_visit;
 struct dxi_onnx_node {
     const char *name;
     const dxi_onnx_op *op;
-    dxi_use *inputs;
+    dxi_mention *inputs;
     dxi_definition *outputs;
     dxi_onnx_attributes attributes;
     dxi_capture *captures;
@@ -134,10 +135,10 @@ struct dxi_function {
     bool building;
 };
 
-struct dx_onnx {
+struct dxi_onnx_model {
     dx_ctx *ctx;
     dxi_span file;
-    const char *path;        /* NULL unless the file is mapped. */
+    bool is_mapped;
     const uint8_t *resident; /* Where the mapped pages that were touched lately begin. */
 
     dxi_set names, operators;
@@ -160,41 +161,48 @@ struct dx_onnx {
 /* names.c */
 
 /* These return NULL on failure. */
-dxi_name *dxi_intern_name(dx_onnx *model, dxi_span text);
-dxi_onnx_op *dxi_intern_operator(dx_onnx *model, dxi_span domain, dxi_span name, dxi_span overload);
+dxi_name *dxi_intern_name(dxi_onnx_model *model, dxi_span text);
+dxi_onnx_op *dxi_intern_operator(dxi_onnx_model *model, dxi_span domain, dxi_span name, dxi_span overload);
 /* As dxi_intern_name(), but "ai.onnx" is the empty name. */
-const dxi_name *dxi_intern_domain(dx_onnx *model, dxi_span domain);
+const dxi_name *dxi_intern_domain(dxi_onnx_model *model, dxi_span domain);
 /* Returns NULL if the model has no such name. */
-dxi_name *dxi_find_name(const dx_onnx *model, const char *text);
-/* Returns `text` in quotes, escaped and cut to a length that suits a message; never NULL. */
-const char *dxi_quoted(dx_ctx *ctx, const char *text);
+dxi_name *dxi_find_name(const dxi_onnx_model *model, const char *text);
 /* Returns words such as "node 'fc1' (Gemm)"; never NULL. */
 const char *dxi_describe_node(dx_ctx *ctx, const dxi_onnx_node *node);
 
-/* file.c */
+/* load.c */
+
+/* Reads and links a model from bytes, of which there are some. Returns NULL on failure. */
+dxi_onnx_model *dxi_load_onnx(dx_ctx *ctx, dxi_span file, const char *path);
 
 /* Lets go of the mapped pages before `position`, once they are many. They come back if touched. */
-void dxi_release_pages(dx_onnx *model, const uint8_t *position);
-/* Fails with "cannot DOING the file", and the reason for an errno. */
-void dxi_fail_io(dx_ctx *ctx, const char *doing, int error);
+void dxi_release_pages(dxi_onnx_model *model, const uint8_t *position);
 
 /* read.c and link.c. Faults fail the context. */
 
-void dxi_read_model(dx_onnx *model);
-void dxi_link_model(dx_onnx *model);
+void dxi_read_model(dxi_onnx_model *model);
+void dxi_link_model(dxi_onnx_model *model);
 
-/* tensor.c. Each returns NULL on failure, and stores the tensor's name. */
+/* build.c and annotate.c, as dx_model_build() and dx_model_annotate(). */
 
-const dx_type *dxi_decode_tensor(dx_onnx *model, dxi_span message, dxi_span *name);
-const dx_type *dxi_read_sparse_tensor(dx_onnx *model, dxi_span message, dxi_span *name);
+void dxi_build_onnx(dxi_onnx_model *model, dx_graph *graph);
+void dxi_annotate_onnx(dxi_onnx_model *model, const dx_graph *graph, dx_model_sink *sink, void *payload);
+
+/* tensor.c */
+
+/* Returns the dtype with ONNX's number, or DX_DTYPE_UNKNOWN if there is none. */
+dx_dtype dxi_onnx_dtype(uint64_t number);
+/* Each returns NULL on failure, and stores the tensor's name. */
+const dx_type *dxi_decode_tensor(dxi_onnx_model *model, dxi_span message, dxi_span *name);
+const dx_type *dxi_read_sparse_tensor(dxi_onnx_model *model, dxi_span message, dxi_span *name);
 
 /* declared.c */
 
 /* Returns an input's type as the file gives it, with a symbol for each dim that has no size. */
-const dx_type *dxi_input_as_declared(dx_onnx *model, const dxi_definition *input);
+const dx_type *dxi_input_as_declared(dxi_onnx_model *model, const dxi_definition *input);
 /* Returns a TypeProto's type. Dims that have no size, or all of them if not `with_sizes`, are NULL. */
-const dx_type *dxi_declared_type(dx_onnx *model, dxi_span message, bool with_sizes);
+const dx_type *dxi_declared_type(dxi_onnx_model *model, dxi_span message, bool with_sizes);
 /* Fills `input_sizes`, which the two above need. */
-void dxi_collect_input_sizes(dx_onnx *model);
+void dxi_collect_input_sizes(dxi_onnx_model *model);
 
 #endif

@@ -3,8 +3,6 @@
 
 #include <string.h>
 
-enum { LONGEST_QUOTED = 200 };
-
 static bool name_matches(const void *member, const void *wanted)
 {
     const dxi_name *name = member;
@@ -12,7 +10,7 @@ static bool name_matches(const void *member, const void *wanted)
     return name->length == text->size && memcmp(name->text, text->bytes, text->size) == 0;
 }
 
-dxi_name *dxi_intern_name(dx_onnx *model, dxi_span text)
+dxi_name *dxi_intern_name(dxi_onnx_model *model, dxi_span text)
 {
     if (!text.bytes)
         return model->empty_name;
@@ -34,13 +32,13 @@ dxi_name *dxi_intern_name(dx_onnx *model, dxi_span text)
     return dxi_set_add(&model->names, hash, name) ? name : NULL;
 }
 
-dxi_name *dxi_find_name(const dx_onnx *model, const char *text)
+dxi_name *dxi_find_name(const dxi_onnx_model *model, const char *text)
 {
     dxi_span wanted = {(const uint8_t *)text, strlen(text)};
     return dxi_set_find(&model->names, dxi_hash_bytes(text, wanted.size), name_matches, &wanted);
 }
 
-const dxi_name *dxi_intern_domain(dx_onnx *model, dxi_span domain)
+const dxi_name *dxi_intern_domain(dxi_onnx_model *model, dxi_span domain)
 {
     const dxi_name *name = dxi_intern_name(model, domain);
     return name && strcmp(name->text, "ai.onnx") == 0 ? model->empty_name : name;
@@ -64,7 +62,7 @@ static const char *rule_name(dx_ctx *ctx, const dxi_onnx_op *op)
     return dxi_buffer_text(&text);
 }
 
-dxi_onnx_op *dxi_intern_operator(dx_onnx *model, dxi_span domain, dxi_span name, dxi_span overload)
+dxi_onnx_op *dxi_intern_operator(dxi_onnx_model *model, dxi_span domain, dxi_span name, dxi_span overload)
 {
     dxi_onnx_op wanted = {.domain = dxi_intern_domain(model, domain)};
     wanted.name = dxi_intern_name(model, name);
@@ -79,18 +77,6 @@ dxi_onnx_op *dxi_intern_operator(dx_onnx *model, dxi_span domain, dxi_span name,
     wanted.rule = rule_name(model->ctx, &wanted);
     op = dxi_copy(&model->ctx->arena, &wanted, 1, sizeof wanted);
     return op && dxi_set_add(&model->operators, hash, op) ? op : NULL;
-}
-
-const char *dxi_quoted(dx_ctx *ctx, const char *text)
-{
-    char start[LONGEST_QUOTED + 1] = "";
-    size_t length = strnlen(text, LONGEST_QUOTED);
-    memcpy(start, text, length);
-    dxi_buffer quoted = {.arena = &ctx->arena};
-    dxi_append(&quoted, "'");
-    dxi_append_escaped(&quoted, start, "'");
-    dxi_append(&quoted, text[length] ? "...'" : "'");
-    return dxi_buffer_text(&quoted);
 }
 
 const char *dxi_describe_node(dx_ctx *ctx, const dxi_onnx_node *node)

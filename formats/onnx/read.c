@@ -6,7 +6,7 @@
 enum { MOST_ATTRIBUTES = 512 };
 
 typedef struct reader {
-    dx_onnx *model;
+    dxi_onnx_model *model;
     dx_ctx *ctx;
     dxi_arena *arena;
     size_t depth;
@@ -14,7 +14,7 @@ typedef struct reader {
     /* Lists are gathered here, then copied at their final size. The first three are stacks, as a node
      * can hold graphs. */
     dxi_arena scratch;
-    DXI_LIST(dxi_use) inputs;
+    DXI_LIST(dxi_mention) inputs;
     DXI_LIST(dxi_definition) outputs;
     DXI_LIST(dxi_onnx_attribute) attributes;
     DXI_LIST(int64_t) integers;
@@ -168,7 +168,7 @@ static void read_node(reader *r, dxi_span message, dxi_onnx_graph *scope)
     for (dxi_fields field = dxi_fields_of(r->ctx, message); dxi_next_field(&field);) {
         if (field.number == NODE_INPUT)
             (void)DXI_PUSH(&r->scratch, r->inputs,
-                           (dxi_use){.name = dxi_intern_name(r->model, field.payload)});
+                           (dxi_mention){.name = dxi_intern_name(r->model, field.payload)});
         else if (field.number == NODE_OUTPUT)
             (void)DXI_PUSH(
                 &r->scratch, r->outputs,
@@ -290,7 +290,7 @@ static void read_function(reader *r, dxi_span message)
         define_function(r, function, op);
 }
 
-void dxi_read_model(dx_onnx *model)
+void dxi_read_model(dxi_onnx_model *model)
 {
     dx_ctx *ctx = model->ctx;
     reader r = {.model = model, .ctx = ctx, .arena = &ctx->arena, .scratch = {.ctx = ctx}};

@@ -16,7 +16,7 @@ enum {
 #define MOST_ELEMENTS (INT64_C(1) << 48)
 
 typedef struct tensor {
-    dx_onnx *model;
+    dxi_onnx_model *model;
     dxi_span message, name, raw;
     dx_dtype dtype;
     int64_t dims[DX_MAX_RANK];
@@ -25,6 +25,27 @@ typedef struct tensor {
     size_t typed_bytes; /* In the fields that list elements one by one. */
     bool external;
 } tensor;
+
+dx_dtype dxi_onnx_dtype(uint64_t number)
+{
+    return number <= INT8_MAX && dx_dtype_name((dx_dtype)number) ? (dx_dtype)number : DX_DTYPE_UNKNOWN;
+}
+
+static bool is_float(dx_dtype dtype)
+{
+    return dtype == DX_FLOAT16 || dtype == DX_BFLOAT16 || dtype == DX_FLOAT32 || dtype == DX_FLOAT64;
+}
+
+static bool is_signed(dx_dtype dtype)
+{
+    return dtype == DX_INT8 || dtype == DX_INT16 || dtype == DX_INT32 || dtype == DX_INT64;
+}
+
+static bool is_unsigned(dx_dtype dtype)
+{
+    return dtype == DX_BOOL || dtype == DX_UINT8 || dtype == DX_UINT16 || dtype == DX_UINT32 ||
+           dtype == DX_UINT64;
+}
 
 static const char *describe(const tensor *t)
 {
@@ -49,7 +70,7 @@ static void read_dims(tensor *t, const dxi_fields *field)
     }
 }
 
-static void note_external_file(dx_onnx *model, dxi_span entry)
+static void note_external_file(dxi_onnx_model *model, dxi_span entry)
 {
     dxi_span key = dxi_find_field(model->ctx, entry, ENTRY_KEY);
     dxi_span value = dxi_find_field(model->ctx, entry, ENTRY_VALUE);
@@ -65,7 +86,7 @@ static void read_header(tensor *t)
             read_dims(t, &field);
             break;
         case TENSOR_DTYPE:
-            t->dtype = dxi_dtype_from_int((int64_t)field.integer);
+            t->dtype = dxi_onnx_dtype(field.integer);
             break;
         case TENSOR_NAME:
             t->name = field.payload;
@@ -123,7 +144,7 @@ static bool has_data(const tensor *t)
 {
     if (t->external || (t->raw.size == 0 && t->typed_bytes == 0))
         return t->count == 0;
-    size_t bits = dxi_dtype_bits(t->dtype);
+    size_t bits = dx_dtype_bits(t->dtype);
     size_t least_typed_bits = bits < 8 ? bits : 8;
     if (t->raw.size > 0 ? t->raw.size < (t->count * bits + 7) / 8
                         : t->typed_bytes < t->count * least_typed_bits / 8)
@@ -133,7 +154,7 @@ static bool has_data(const tensor *t)
 
 static void read_raw_elements(const tensor *t, uint64_t *elements)
 {
-    size_t width = dxi_dtype_bits(t->dtype) / 8;
+    size_t width = dx_dtype_bits(t->dtype) / 8;
     for (size_t i = 0; i < t->count; i++) {
         elements[i] = 0;
         for (size_t byte = 0; byte < width; byte++)
@@ -146,12 +167,12 @@ static void read_typed_elements(const tensor *t, uint64_t *elements)
     static const struct typed_field {
         uint32_t number;
         pb_wire_type_t wire_type;
-    } fields[DXI_DTYPE_COUNT] = {[DX_FLOAT32] = {TENSOR_FLOATS, PB_WT_32BIT},
-                                 [DX_FLOAT64] = {TENSOR_DOUBLES, PB_WT_64BIT},
-                                 [DX_INT64] = {TENSOR_INT64S, PB_WT_VARINT},
-                                 [DX_UINT32] = {TENSOR_UINT64S, PB_WT_VARINT},
-                                 [DX_UINT64] = {TENSOR_UINT64S, PB_WT_VARINT}};
-    struct typed_field wanted = fields[t->dtype];
+    } fields[] = {[DX_FLOAT32] = {TENSOR_FLOATS, PB_WT_32BIT},
+                  [DX_FLOAT64] = {TENSOR_DOUBLES, PB_WT_64BIT},
+                  [DX_INT64] = {TENSOR_INT64S, PB_WT_VARINT},
+                  [DX_UINT32] = {TENSOR_UINT64S, PB_WT_VARINT},
+                  [DX_UINT64] = {TENSOR_UINT64S, PB_WT_VARINT}};
+    struct typed_field wanted = t->dtype < DX_COUNT(fields) ? fields[t->dtype] : (struct typed_field){0};
     if (wanted.number == 0)
         wanted = (struct typed_field){TENSOR_INT32S, PB_WT_VARINT};
     size_t count = 0;
@@ -203,7 +224,7 @@ static const dx_type *with_floats(const tensor *t, const dx_type *bare)
     if (t->count > MOST_FLOATS || !read_elements(t, bits))
         return bare;
     for (size_t i = 0; i < t->count; i++) {
-        elements[i] = dxi_exact_float(t->model->ctx, float_value(t->dtype, bits[i]));
+        elements[i] = dx_exact_float(t->model->ctx, float_value(t->dtype, bits[i]));
         if (!elements[i])
             return bare;
     }
@@ -213,14 +234,14 @@ static const dx_type *with_floats(const tensor *t, const dx_type *bare)
 /* Turns bits into values, in place. Returns false if one is beyond int64. */
 static bool decode_integers(const tensor *t, int64_t *elements)
 {
-    unsigned spare = 64 - dxi_dtype_bits(t->dtype);
-    bool is_signed = dxi_dtype_is(t->dtype, DXI_CLASS_SIGNED);
+    unsigned spare = 64 - dx_dtype_bits(t->dtype);
+    bool has_sign = is_signed(t->dtype);
     for (size_t i = 0; i < t->count; i++) {
         uint64_t high = (uint64_t)elements[i] << spare;
-        elements[i] = is_signed ? (int64_t)high >> spare : (int64_t)(high >> spare);
+        elements[i] = has_sign ? (int64_t)high >> spare : (int64_t)(high >> spare);
         if (t->dtype == DX_BOOL)
             elements[i] = elements[i] != 0;
-        if (!is_signed && elements[i] < 0)
+        if (!has_sign && elements[i] < 0)
             return false;
     }
     return true;
@@ -228,15 +249,12 @@ static bool decode_integers(const tensor *t, int64_t *elements)
 
 static const dx_type *with_extremes(const tensor *t, const dx_type *bare, const int64_t *elements)
 {
-    dx_ctx *ctx = t->model->ctx;
     int64_t min = INT64_MAX, max = INT64_MIN;
     for (size_t i = 0; i < t->count; i++) {
         min = elements[i] < min ? elements[i] : min;
         max = elements[i] > max ? elements[i] : max;
     }
-    dx_type draft = *bare;
-    draft.extremes = (dxi_extremes){dx_integer(ctx, min), dx_integer(ctx, max)};
-    return dxi_ok(ctx) ? dxi_intern_type(ctx, &draft) : NULL;
+    return dx_type_with_extremes(t->model->ctx, bare, min, max);
 }
 
 /* Tables of indices are worth a scan. Narrower integers are quantised weights. */
@@ -260,29 +278,29 @@ static const dx_type *with_integers(const tensor *t, const dx_type *bare)
     dxi_mark mark = dxi_arena_mark(&ctx->scratch);
     int64_t *elements = DXI_NEW(&ctx->scratch, int64_t, t->count);
     if (elements && read_elements(t, (uint64_t *)elements) && decode_integers(t, elements))
-        type = tracked ? dxi_constant_type(ctx, t->dtype, t->dims, t->rank, elements)
+        type = tracked ? dx_constant_type(ctx, t->dtype, t->dims, t->rank, elements)
                        : with_extremes(t, bare, elements);
     dxi_arena_rewind(&ctx->scratch, mark);
     return type;
 }
 
-const dx_type *dxi_decode_tensor(dx_onnx *model, dxi_span message, dxi_span *name)
+const dx_type *dxi_decode_tensor(dxi_onnx_model *model, dxi_span message, dxi_span *name)
 {
     tensor t = {.model = model, .message = message};
     read_header(&t);
     count_elements(&t);
     *name = t.name;
-    const dx_type *type = dxi_constant_type(model->ctx, t.dtype, t.dims, t.rank, NULL);
+    const dx_type *type = dx_constant_type(model->ctx, t.dtype, t.dims, t.rank, NULL);
     if (type && has_data(&t)) {
-        if (dxi_dtype_is(t.dtype, DXI_CLASS_FLOAT))
+        if (is_float(t.dtype))
             type = with_floats(&t, type);
-        else if (dxi_dtype_is(t.dtype, DXI_CLASS_INT | DXI_CLASS_BOOL))
+        else if (is_signed(t.dtype) || is_unsigned(t.dtype))
             type = with_integers(&t, type);
     }
     return dxi_ok(model->ctx) ? type : NULL;
 }
 
-const dx_type *dxi_read_sparse_tensor(dx_onnx *model, dxi_span message, dxi_span *name)
+const dx_type *dxi_read_sparse_tensor(dxi_onnx_model *model, dxi_span message, dxi_span *name)
 {
     tensor dense = {.model = model};
     for (dxi_fields field = dxi_fields_of(model->ctx, message); dxi_next_field(&field);) {
@@ -293,5 +311,5 @@ const dx_type *dxi_read_sparse_tensor(dx_onnx *model, dxi_span message, dxi_span
     }
     count_elements(&dense);
     *name = dense.name;
-    return dxi_constant_type(model->ctx, dense.dtype, dense.dims, dense.rank, NULL);
+    return dx_constant_type(model->ctx, dense.dtype, dense.dims, dense.rank, NULL);
 }

@@ -2,15 +2,9 @@
 #ifndef DXI_ONNX_WIRE_H
 #define DXI_ONNX_WIRE_H
 
-#include "dimexpr/context_internal.h"
+#include "formats/model/model.h"
 
 #include <pb_decode.h>
-
-/* Part of the file. `bytes` is NULL when there is no such part. */
-typedef struct dxi_span {
-    const uint8_t *bytes;
-    size_t size;
-} dxi_span;
 
 /* A message, and the field of it that was read last. */
 typedef struct dxi_fields {

@@ -2,7 +2,7 @@
 #include "infer/driver/site.h"
 #include "infer/type/shapes_internal.h"
 
-#define KIND(name) (1U << DXI_ATTR_##name)
+#define KIND(name) (1U << DX_ATTR_##name)
 
 /* Returns the attribute if it is of one of the `kinds`, which `wanted` describes. */
 static const dxi_attr *find(dx_site *site, const char *name, unsigned kinds, const char *wanted)
@@ -41,7 +41,7 @@ double dx_attr_float(dx_site *site, const char *name, double fallback)
 const char *dx_attr_string(dx_site *site, const char *name, const char *fallback)
 {
     const dxi_attr *attr = find(site, name, KIND(STRING), "a string");
-    return attr ? attr->data : fallback;
+    return attr ? attr->string : fallback;
 }
 
 dx_ints dx_attr_ints(dx_site *site, const char *name)
@@ -69,21 +69,19 @@ const dx_type *dx_attr_type(dx_site *site, const char *name)
     return attr ? attr->data : NULL;
 }
 
-dxi_floats dxi_attr_floats(dx_site *site, const char *name)
+dx_floats dx_attr_floats(dx_site *site, const char *name)
 {
-    const dxi_attr *attr = find(site, name, KIND(FLOATS) | KIND(FLOAT), "a list of floats");
-    if (!attr)
-        return (dxi_floats){0};
-    return (dxi_floats){attr->kind == DXI_ATTR_FLOAT ? &attr->real : attr->data, attr->count};
+    return find(site, name, KIND(FLOATS) | KIND(FLOAT), "a list of floats") ? dx_node_floats(site->node, name)
+                                                                            : (dx_floats){0};
 }
 
-dxi_strings dxi_attr_strings(dx_site *site, const char *name)
+dx_strings dx_attr_strings(dx_site *site, const char *name)
 {
-    const dxi_attr *attr = find(site, name, KIND(STRINGS), "a list of strings");
-    return attr ? (dxi_strings){attr->data, attr->count} : (dxi_strings){0};
+    return find(site, name, KIND(STRINGS), "a list of strings") ? dx_node_strings(site->node, name)
+                                                                : (dx_strings){0};
 }
 
-dx_dtype dxi_attr_dtype(dx_site *site, const char *name, dx_dtype fallback)
+dx_dtype dx_attr_dtype(dx_site *site, const char *name, dx_dtype fallback)
 {
     const dxi_attr *attr = find(site, name, KIND(INT), "the number of a dtype");
     if (!attr)

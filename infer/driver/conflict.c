@@ -50,7 +50,7 @@ typedef struct replay {
 
 static bool can_replay(const dx_node *node)
 {
-    return !dxi_has_body(node) && node->definition->row_count && !node->definition->is_custom;
+    return node->has_builtin_rule && !node->has_body && !node->definition->has_custom_row;
 }
 
 static const dx_value *twin_of(const replay *r, const dx_value *value)
@@ -81,8 +81,8 @@ static void mark_producers(const dx_node *node, bool *needed)
 
 static void replay_ancestors(const replay *r, const dx_node *failing)
 {
-    dx_node *const *nodes = failing->graph->nodes.items;
-    const size_t count = failing->graph->nodes.count;
+    dx_node *const *nodes = failing->graph->top.nodes.items;
+    const size_t count = failing->graph->top.nodes.count;
     bool *needed = DXI_NEW_ZEROED(&r->graph->lists, bool, count + 1);
     if (!needed)
         return;
@@ -101,8 +101,8 @@ static conflict find_hidden_conflict(dx_graph *graph, const dx_node *failing)
 {
     enum { MOST_REPLAYS = 8 }; /* Each may cost as much as the graph so far. */
     conflict found = {0};
-    if (!graph->premises.count || graph->is_replay || graph->replays == MOST_REPLAYS || failing->parent ||
-        !can_replay(failing) || dxi_is_overspent(graph))
+    if (!graph->premises.count || graph->is_replay || graph->replays == MOST_REPLAYS ||
+        failing->parent->owner || !can_replay(failing) || dxi_is_overspent(graph))
         return found;
     graph->replays++;
     replay r = {dx_graph_new(graph->ctx)};

@@ -1,11 +1,12 @@
-/* Inferring one node: running its rule, its bodies or its inlined function, and adding its outputs. */
+/* Inferring one node: running its rule or its inlined function, and adding its outputs. */
 #include "infer/driver/registry.h"
 #include "infer/driver/signature.h"
 #include "infer/driver/site.h"
 #include "infer/graph/budget.h"
 #include "infer/graph/diagnostics.h"
-#include "infer/graph/premises.h"
-#include "infer/graph/simplify_type.h"
+#include "infer/graph/node.h"
+#include "infer/graph/subgraph.h"
+#include "infer/graph/uses.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -24,15 +25,19 @@ static bool begin_node(dx_node *node)
     if (!node || !dxi_ok(node->graph->ctx))
         return false;
     dx_graph *graph = node->graph;
-    if (node->inferred)
+    if (node->inferred) {
         dx_ctx_fail(graph->ctx, DX_ERR_ARGUMENT, "a node can be inferred only once");
-    if (graph->parent && ++graph->inner_nodes > graph->ctx->limits[DX_LIMIT_NODES])
-        dxi_fail_limit(graph->ctx, DX_LIMIT_NODES, "the number of nodes in bodies and function calls");
+        return false;
+    }
     node->inferred = true;
-    node->parent = graph->parent;
-    node->index = (uint32_t)graph->nodes.count;
-    if (!graph->parent)
+    node->parent = graph->open;
+    node->index = (uint32_t)graph->open->nodes.count;
+    if (dxi_is_nested(graph))
+        dxi_count_inner_node(graph);
+    else
         graph->outer_diagnostics = graph->diagnostics.count;
+    for (size_t i = 0; i < node->input_count; i++)
+        dxi_use_as_input(graph, node->inputs[i], node, i);
     dxi_start_spending(graph);
     return dxi_ok(graph->ctx);
 }
@@ -66,20 +71,23 @@ static void thin_diagnostics(dx_graph *graph, const dx_node *node, dx_severity s
     }
     graph->diagnostics.count = kept;
     if (seen > MOST_OF_ONE_NODE)
-        dxi_graph_reportf(graph, severity, "more-inside", node, "%zu more like these are not shown",
-                          seen - MOST_OF_ONE_NODE);
+        dx_graph_add_diagnostic(graph, severity, "more-inside", node, "%zu more like these are not shown",
+                                seen - MOST_OF_ONE_NODE);
 }
 
 static void end_node(dx_node *node, const char *const *names)
 {
     dx_graph *graph = node->graph;
+    if (node->has_body)
+        dxi_build_remaining_bodies(node);
     for (size_t i = 0; i < node->output_count && dxi_ok(graph->ctx); i++) {
         dx_value *output = &node->outputs[i];
         dxi_list_value(graph, output, names ? names[i] : NULL,
-                       output->type ? output->type : dxi_unknown_type(graph->ctx));
+                       output->type ? output->type : dx_unknown_type(graph->ctx));
     }
-    if (!graph->parent && dxi_ok(graph->ctx)) {
-        DXI_PUSH(&graph->lists, graph->nodes, node);
+    if (dxi_ok(graph->ctx))
+        DXI_PUSH(&graph->lists, graph->open->nodes, node);
+    if (!dxi_is_nested(graph) && dxi_ok(graph->ctx)) {
         thin_diagnostics(graph, node, DX_SEVERITY_ERROR);
         thin_diagnostics(graph, node, DX_SEVERITY_WARNING);
         dxi_warn_if_overspent(graph, node);
@@ -108,8 +116,9 @@ static void recover(dx_site *site)
     if (site->stopped)
         return;
     site->rejected = true;
-    dxi_graph_reportf(site->graph, DX_SEVERITY_ERROR,
-                      status == DX_ERR_SHAPE ? "invalid-node" : "undefined-size", site->node, "%s", message);
+    dx_graph_add_diagnostic(site->graph, DX_SEVERITY_ERROR,
+                            status == DX_ERR_SHAPE ? "invalid-node" : "undefined-size", site->node, "%s",
+                            message);
 }
 
 static bool has_opaque_input(const dx_node *node)
@@ -124,6 +133,7 @@ static bool has_opaque_input(const dx_node *node)
 static bool run_rule(dx_node *node, const dxi_op_def *row, const dxi_signature *signature)
 {
     dx_graph *graph = node->graph;
+    node->has_builtin_rule = !row->is_custom;
     const dxi_mark mark = dxi_arena_mark(&graph->scratch);
     dx_site site = {graph->ctx, graph, node, row->payload, .opaque = has_opaque_input(node)};
     site.outputs = DXI_NEW(&graph->scratch, const dx_type *, node->output_count);
@@ -151,15 +161,25 @@ static void do_without_rule(dx_node *node)
     if (!dxi_is_new_cause(graph, node->definition))
         return;
     if (node->definition->row_count)
-        dxi_graph_reportf(graph, DX_SEVERITY_WARNING, "unknown-operator", node,
-                          "the operator `%s` has no shape rule at version %" PRId64, node->op, node->version);
+        dx_graph_add_diagnostic(graph, DX_SEVERITY_WARNING, "unknown-operator", node,
+                                "the operator `%s` has no shape rule at version %" PRId64, node->op,
+                                node->version);
     else
-        dxi_graph_reportf(graph, DX_SEVERITY_WARNING, "unknown-operator", node,
-                          "the operator `%s` has no shape rule", node->op);
+        dx_graph_add_diagnostic(graph, DX_SEVERITY_WARNING, "unknown-operator", node,
+                                "the operator `%s` has no shape rule", node->op);
+}
+
+dx_status dx_node_skip(dx_node *node, const char *const *names, size_t count)
+{
+    if (begin_node(node) && make_outputs(node, names, count))
+        end_node(node, names);
+    return status_of(node);
 }
 
 dx_status dx_node_infer(dx_node *node, const char *const *names, size_t count)
 {
+    if (node && !node->graph->open->is_inferred)
+        return dx_node_skip(node, names, count);
     if (!begin_node(node) || !make_outputs(node, names, count))
         return status_of(node);
     const dxi_signature *signature = NULL;
@@ -173,75 +193,19 @@ dx_status dx_node_infer(dx_node *node, const char *const *names, size_t count)
     return runs || status_of(node) ? status_of(node) : DX_ERR_SHAPE;
 }
 
-void dxi_node_abandon(dx_node *node, const char *const *names, size_t count)
+dx_status dx_node_infer_call(dx_node *node, dx_body *function, void *payload, const char *const *names,
+                             size_t count)
 {
-    if (begin_node(node) && make_outputs(node, names, count))
-        end_node(node, names);
-}
-
-/* Bodies and calls. */
-
-static bool enter(dx_node *node)
-{
-    dx_graph *graph = node->graph;
-    if (graph->nesting >= graph->ctx->limits[DX_LIMIT_GRAPH_NESTING])
-        dxi_fail_limit(graph->ctx, DX_LIMIT_GRAPH_NESTING, "the nesting of bodies and function calls");
-    if (!dxi_ok(graph->ctx))
-        return false;
-    graph->nesting++;
-    graph->parent = node;
-    return true;
-}
-
-static void leave(dx_node *node)
-{
-    node->graph->nesting--;
-    node->graph->parent = node->parent;
-}
-
-dx_status dxi_node_enter_call(dx_node *node)
-{
-    if (begin_node(node))
-        enter(node);
-    return status_of(node);
-}
-
-dx_status dxi_node_leave_call(dx_node *node, const dx_value *const *results, const char *const *names,
-                              size_t count)
-{
-    leave(node);
-    if (!make_outputs(node, names, count))
+    if (!node || !dxi_accept(node->graph->ctx, function) || !begin_node(node) ||
+        !make_outputs(node, names, count))
         return status_of(node);
-    for (size_t i = 0; i < count; i++) {
-        node->outputs[i].type = dx_value_type(results[i]);
-        node->outputs[i].opaque = results[i] && results[i]->opaque;
+    const size_t first_diagnostic = node->graph->diagnostics.count;
+    const dx_subgraph *call = dxi_build_call(node, function, payload, count);
+    for (size_t i = 0; call && i < count; i++) {
+        node->outputs[i].type = dx_value_type(call->outputs.items[i]);
+        node->outputs[i].opaque = dx_value_is_opaque(call->outputs.items[i]);
     }
+    const bool runs = !dxi_has_error_since(node->graph, first_diagnostic);
     end_node(node, names);
-    return status_of(node);
-}
-
-const dx_type **dxi_call_body(dx_site *site, const dxi_body *body, const dx_type *const *arguments)
-{
-    dx_graph *graph = site->graph;
-    const dx_value **values = DXI_SITE_NEW(site, const dx_value *, body->argument_count + 1);
-    const dx_value **results = DXI_SITE_NEW(site, const dx_value *, body->result_count + 1);
-    const dx_type **types = DXI_SITE_NEW(site, const dx_type *, body->result_count + 1);
-    if (!enter(site->node))
-        return NULL;
-    for (size_t i = 0; i < body->argument_count; i++)
-        values[i] = dx_graph_add_constant(graph, NULL, dxi_fill_sizes(graph, arguments[i]));
-    const size_t outer_trials = graph->outer_trials;
-    graph->outer_trials = graph->trials.count;
-    if (dxi_ok(graph->ctx))
-        body->call(body->payload, graph, values, results);
-    if (graph->trials.count > graph->outer_trials)
-        dx_ctx_fail(graph->ctx, DX_ERR_ARGUMENT, "a body must end the trials that it starts");
-    graph->trials.count = graph->outer_trials;
-    graph->outer_trials = outer_trials;
-    leave(site->node);
-    for (size_t i = 0; i < body->result_count && dxi_ok(graph->ctx); i++) {
-        types[i] = results[i] ? dxi_simplify_type(graph, results[i]->type) : dxi_unknown_type(graph->ctx);
-        site->opaque |= results[i] && results[i]->opaque;
-    }
-    return dxi_ok(graph->ctx) ? types : NULL;
+    return runs || status_of(node) ? status_of(node) : DX_ERR_SHAPE;
 }

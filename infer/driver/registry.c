@@ -40,8 +40,7 @@ static dxi_operator *new_operator(dx_ctx *ctx, const char *name)
         op.rows = dxi_family(i)->rows + first;
         op.row_count = dxi_rows_named(dxi_family(i), first, name);
     }
-    /* One more than the rows, so that a custom rule finds room. */
-    op.signatures = DXI_NEW_ZEROED(&ctx->arena, const dxi_signature *, op.row_count + 1);
+    op.signatures = DXI_NEW_ZEROED(&ctx->arena, const dxi_signature *, op.row_count);
     return dxi_ok(ctx) ? dxi_copy(&ctx->arena, &op, 1, sizeof op) : NULL;
 }
 
@@ -80,19 +79,39 @@ const dxi_op_def *dxi_find_row(dx_ctx *ctx, dxi_operator *op, int64_t version,
     return *signature ? &op->rows[row] : NULL;
 }
 
+/* Puts `row` in place of the rows from its version on, but for the custom ones past `last`. */
+static dx_status add_custom_row(dx_ctx *ctx, dxi_op_def row, int64_t last)
+{
+    if (!dxi_accept(ctx, row.name && row.signature && row.rule) || !dxi_parse_signature(ctx, row.signature))
+        return dx_ctx_status(ctx);
+    dxi_operator *op = dxi_find_operator(ctx, row.name);
+    if (!op)
+        return dx_ctx_status(ctx);
+    row.name = op->name;
+    row.signature = dxi_copy_text(&ctx->arena, row.signature, strlen(row.signature));
+    row.is_custom = true;
+    dxi_op_def *rows = DXI_NEW(&ctx->arena, dxi_op_def, op->row_count + 1);
+    const dxi_signature **signatures = DXI_NEW_ZEROED(&ctx->arena, const dxi_signature *, op->row_count + 1);
+    if (!dxi_ok(ctx))
+        return dx_ctx_status(ctx);
+    size_t count = 0;
+    for (; count < op->row_count && op->rows[count].since < row.since; count++)
+        rows[count] = op->rows[count];
+    rows[count++] = row;
+    for (size_t i = 0; i < op->row_count; i++)
+        if (op->rows[i].is_custom && op->rows[i].since > last)
+            rows[count++] = op->rows[i];
+    *op = (dxi_operator){op->name, rows, signatures, count, .has_custom_row = true};
+    return DX_OK;
+}
+
 dx_status dx_register_rule(dx_ctx *ctx, const char *op, const char *signature, dx_rule *rule, void *payload)
 {
-    if (!dxi_accept(ctx, op && signature && rule))
-        return dx_ctx_status(ctx);
-    const dxi_signature *parsed = dxi_parse_signature(ctx, signature);
-    dxi_operator *entry = parsed ? dxi_find_operator(ctx, op) : NULL;
-    dxi_op_def *row = entry ? DXI_NEW(&ctx->arena, dxi_op_def, 1) : NULL;
-    if (!row)
-        return dx_ctx_status(ctx);
-    *row = (dxi_op_def){entry->name, INT64_MIN, NULL, rule, payload};
-    entry->rows = row;
-    entry->row_count = 1;
-    entry->signatures[0] = parsed;
-    entry->is_custom = true;
-    return DX_OK;
+    return add_custom_row(ctx, (dxi_op_def){op, INT64_MIN, signature, rule, payload}, INT64_MAX);
+}
+
+dx_status dx_register_rule_since(dx_ctx *ctx, const char *op, int64_t since, const char *signature,
+                                 dx_rule *rule, void *payload)
+{
+    return add_custom_row(ctx, (dxi_op_def){op, since, signature, rule, payload}, since);
 }

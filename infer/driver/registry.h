@@ -11,6 +11,7 @@ typedef struct dxi_op_def {
     const char *signature; /* As for dx_register_rule(). */
     dx_rule *rule;
     const void *payload; /* Tells apart the operators that share a rule. */
+    bool is_custom;
 } dxi_op_def;
 
 /* The rows of one file in rules/, sorted by name, then version. */
@@ -35,7 +36,7 @@ typedef struct dxi_operator {
     const dxi_op_def *rows; /* None if the operator has no rule. */
     const struct dxi_signature **signatures;
     size_t row_count;
-    bool is_custom;
+    bool has_custom_row;
 } dxi_operator;
 
 /* Returns the same object for the same name, or NULL on failure. The context owns it. */

@@ -14,7 +14,7 @@ static bool is_worth_asking(dx_site *site, const dx_expr *formula)
 {
     if (!dxi_is_too_costly(site->graph, formula))
         return true;
-    if (dxi_is_overspent(site->graph) && !dxi_has_body(site->node))
+    if (dxi_is_overspent(site->graph) && !site->node->has_body)
         dxi_stop(site);
     return false;
 }
@@ -151,10 +151,4 @@ const dx_expr *dxi_nonzero_count(dx_site *site, const dx_value *value, const dx_
     if (!value->nonzero_count)
         dxi_set_nonzero_count(site->graph, value, dx_fresh_size(site, NULL, volume));
     return dx_site_ok(site) ? value->nonzero_count : NULL;
-}
-
-void dxi_assume(dx_site *site, const dx_expr *condition)
-{
-    if (dx_site_ok(site) && dx_expr_kind(condition) != DX_TRUE)
-        dxi_assume_premise(site->graph, (dxi_premise){DXI_DEFINING, condition});
 }

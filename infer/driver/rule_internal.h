@@ -12,8 +12,6 @@ dxi_arena *dxi_site_arena(dx_site *site);
 #define DXI_SITE_NEW(site, type, count) DXI_NEW_ZEROED(dxi_site_arena(site), type, count)
 
 dx_ctx *dxi_site_ctx(const dx_site *site);
-/* Returns the node's version, which is INT64_MAX if none was set. */
-int64_t dxi_site_version(const dx_site *site);
 /* Returns the facts so far, for questions. Assume nothing through them. */
 dx_facts *dxi_site_facts(const dx_site *site);
 
@@ -28,23 +26,6 @@ dx_dtype dxi_input_dtype(const dx_site *site, size_t input);
 bool dxi_input_has_rank(const dx_site *site, size_t input);
 dxi_extremes dxi_input_extremes(dx_site *site, size_t input);
 
-/* Attributes. Each gives no list if the attribute is absent. */
-
-typedef struct dxi_floats {
-    const double *items;
-    size_t count;
-} dxi_floats;
-
-typedef struct dxi_strings {
-    const char *const *items;
-    size_t count;
-} dxi_strings;
-
-dxi_floats dxi_attr_floats(dx_site *site, const char *name);
-dxi_strings dxi_attr_strings(dx_site *site, const char *name);
-/* Reads an integer that holds a dx_dtype. One that names none is an error. */
-dx_dtype dxi_attr_dtype(dx_site *site, const char *name, dx_dtype fallback);
-
 /* Formulas. */
 
 /* Returns the formula simplified under the facts so far. */
@@ -55,9 +36,6 @@ const dx_expr *dxi_require_equal(dx_site *site, const dx_expr *a, const dx_expr 
 /* Returns a fresh size for how many of a value's `volume` elements are not 0. Each node that asks gets
  * the same one. */
 const dx_expr *dxi_nonzero_count(dx_site *site, const dx_value *value, const dx_expr *volume);
-/* States what always holds of fresh symbols. It is a fact from here on, and never a requirement, so
- * it must exclude no input size. */
-void dxi_assume(dx_site *site, const dx_expr *condition);
 
 /* Outputs. */
 

@@ -195,7 +195,7 @@ static void check_input(dx_site *site, size_t input, const operand *wanted, bind
 static const dx_type *result_type(dx_ctx *ctx, const operand *result, const bindings *bound)
 {
     if (!result || result->any_kind)
-        return dxi_unknown_type(ctx);
+        return dx_unknown_type(ctx);
     dx_dtype dtype = result->letter ? bound->dtypes[result->letter - 'A'] : DX_DTYPE_UNKNOWN;
     if (!(result->dtypes & (result->dtypes - 1)))
         dtype = (dx_dtype)__builtin_ctz(result->dtypes);

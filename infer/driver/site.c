@@ -33,7 +33,7 @@ dx_ctx *dxi_site_ctx(const dx_site *site)
     return site->ctx;
 }
 
-int64_t dxi_site_version(const dx_site *site)
+int64_t dx_site_version(const dx_site *site)
 {
     return site->node->version;
 }
@@ -155,7 +155,7 @@ static dxi_extremes bounds_of_elements(dx_ctx *ctx, const dx_type *tensor)
     if (tensor->extremes.min)
         return tensor->extremes;
     const dx_range range = dxi_dtype_range(tensor->dtype);
-    if (dxi_dtype_bits(tensor->dtype) <= NARROW_BITS)
+    if (dx_dtype_bits(tensor->dtype) <= NARROW_BITS)
         return (dxi_extremes){dx_integer(ctx, range.min), dx_integer(ctx, range.max)};
     return (dxi_extremes){range.min == 0 ? dx_integer(ctx, 0) : NULL};
 }

@@ -13,6 +13,7 @@ struct dx_site {
     dx_node *node;
     const void *payload;
     const dx_type **outputs;
+    const dx_expr *iteration; /* What dx_loop_iteration() gave, until a loop takes it. */
     bool stopped, rejected;
     bool opaque; /* An input, or a result of a body, is. */
 };
@@ -25,9 +26,5 @@ const dxi_body *dxi_attr_body(dx_site *site, const char *name);
 
 /* As dx_require(), on behalf of any node. `reason` must be the graph's own or static. */
 void dxi_require_for(dx_site *site, const dx_node *node, const dx_expr *condition, const char *reason);
-
-/* Calls a body with arguments of these types, as many as it takes. Returns the types of its results,
- * simplified under the facts, in the site's arena; NULL on failure. */
-const dx_type **dxi_call_body(dx_site *site, const dxi_body *body, const dx_type *const *arguments);
 
 #endif

@@ -20,7 +20,7 @@ static void learn_requirements(dx_graph *graph)
 dx_status dx_graph_finish(dx_graph *graph)
 {
     dx_ctx *ctx = dx_graph_ctx(graph);
-    if (dxi_ok(ctx) && (graph->trials.count || graph->parent))
+    if (dxi_ok(ctx) && (graph->trials.count || dxi_is_nested(graph)))
         dx_ctx_fail(ctx, DX_ERR_ARGUMENT, "a graph cannot be finished in a trial or a body");
     if (!dxi_ok(ctx))
         return dx_ctx_status(ctx);

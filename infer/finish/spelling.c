@@ -1,5 +1,6 @@
 #include "infer/finish/spelling.h"
 
+#include "infer/finish/subgraphs.h"
 #include "infer/graph/premises.h"
 #include "infer/graph/simplify_type.h"
 #include "simplify/queries.h"
@@ -13,6 +14,7 @@ enum { MOST_SIZES = 2048, LARGEST_SIZE = 200, FIRST_SAMPLES = 3, MOST_SAMPLES = 
 typedef struct size {
     const dx_expr *formula, *spelling;
     size_t length, order;
+    bool is_inner;      /* Only a body or a call has it, so it does not decide how the top level reads. */
     uint64_t signature; /* A hash of its values at the first samples. */
 } size;
 
@@ -24,7 +26,7 @@ typedef struct speller {
     dxi_map quotients; /* To their plainest equals. */
     dxi_sample samples[MOST_SAMPLES];
     size_t sample_count, failed_proofs;
-    bool lacks_samples;
+    bool lacks_samples, is_past_top_level;
 } speller;
 
 const dx_expr *dxi_shortened(dx_ctx *ctx, const dx_expr *formula)
@@ -110,7 +112,8 @@ static const dx_expr *note_size(void *state, const dx_expr *formula, bool is_siz
     const dx_expr *spelling = dxi_shortened(ctx, with_plainer_quotients(s, formula, formula));
     const char *text = dx_print(ctx, spelling);
     if (text && dxi_map_put(&s->spellings, formula, spelling) && dxi_concerns_users(s->graph, formula))
-        DXI_PUSH(&s->graph->scratch, s->sizes, (size){formula, spelling, strlen(text), s->sizes.count});
+        DXI_PUSH(&s->graph->scratch, s->sizes,
+                 (size){formula, spelling, strlen(text), s->sizes.count, s->is_past_top_level});
     return formula;
 }
 
@@ -135,6 +138,8 @@ static int by_class_then_length(const void *left, const void *right)
     const size *a = left, *b = right;
     if (a->signature != b->signature)
         return a->signature < b->signature ? -1 : 1;
+    if (a->is_inner != b->is_inner)
+        return a->is_inner ? 1 : -1;
     if (a->length != b->length)
         return a->length < b->length ? -1 : 1;
     return (a->order > b->order) - (a->order < b->order);
@@ -190,34 +195,48 @@ static const dx_type *respell_type(speller *s, const dx_type *type)
     return dxi_map_type_formulas(s->graph->ctx, type, respell, s);
 }
 
-/* Replaces the type of each value that is not an input, and rewrites each distinct type once. */
-static void rewrite_types(speller *s, const dx_type *(*rewrite)(speller *, const dx_type *))
+/* Replaces the type of each value that is not an input of the graph, and rewrites each distinct type once. */
+static void rewrite_types(speller *s, const dx_subgraph *subgraph, dxi_map *done,
+                          const dx_type *(*rewrite)(speller *, const dx_type *))
 {
-    dx_graph *graph = s->graph;
-    dxi_map done = {.arena = &graph->scratch};
-    for (size_t i = 0; i < graph->values.count && dxi_ok(graph->ctx); i++) {
-        dx_value *value = graph->values.items[i];
+    for (size_t i = 0; i < subgraph->values.count && dxi_ok(s->graph->ctx); i++) {
+        dx_value *value = subgraph->values.items[i];
         if (!value->type->symbolic || value->is_input)
             continue;
-        const dx_type *type = dxi_map_get(&done, value->type);
+        const dx_type *type = dxi_map_get(done, value->type);
         if (!type) {
             type = rewrite(s, value->type);
-            if (!type || !dxi_map_put(&done, value->type, type))
+            if (!type || !dxi_map_put(done, value->type, type))
                 return;
         }
         value->type = type;
     }
 }
 
+static const dx_type *note_sizes(speller *s, const dx_type *type)
+{
+    return dxi_map_type_formulas(s->graph->ctx, type, note_size, s);
+}
+
 void dxi_respell_types(dxi_valid_sizes *valid)
 {
     dx_graph *graph = valid->graph;
     speller s = {valid, graph};
+    dxi_map simplified = {.arena = &graph->scratch}, noted = simplified, respelled = simplified;
     s.spellings = s.quotients = (dxi_map){.arena = &graph->scratch};
-    for (size_t i = 0; i < graph->inputs.count; i++)
-        simplify_and_note(&s, graph->inputs.items[i]->type);
-    rewrite_types(&s, simplify_and_note);
+    for (size_t i = 0; i < graph->top.inputs.count; i++)
+        simplify_and_note(&s, graph->top.inputs.items[i]->type);
+    rewrite_types(&s, &graph->top, &simplified, simplify_and_note);
+    dxi_simplify_subgraphs(graph);
+    s.is_past_top_level = true;
+    for (size_t i = 1; i < graph->subgraphs.count; i++)
+        rewrite_types(&s, graph->subgraphs.items[i], &noted, note_sizes);
     if (may_hide_equal_sizes(&s) && has_samples(&s))
         merge_equal_sizes(&s);
-    rewrite_types(&s, respell_type);
+    for (size_t i = 0; i < graph->subgraphs.count; i++) {
+        dx_subgraph *subgraph = graph->subgraphs.items[i];
+        rewrite_types(&s, subgraph, &respelled, respell_type);
+        if (subgraph->trips)
+            subgraph->trips = respell(&s, subgraph->trips, true);
+    }
 }

@@ -12,7 +12,7 @@ static size_t debt_of(const dx_graph *graph)
 
 void dxi_start_spending(dx_graph *graph)
 {
-    if (graph->parent)
+    if (dxi_is_nested(graph))
         return;
     graph->budget.since = graph->ctx->past_steps;
     graph->budget.is_running = true;
@@ -20,7 +20,7 @@ void dxi_start_spending(dx_graph *graph)
 
 void dxi_stop_spending(dx_graph *graph, size_t nodes)
 {
-    if (graph->parent)
+    if (dxi_is_nested(graph))
         return;
     const size_t debt = debt_of(graph);
     const size_t paid = nodes * (graph->ctx->limits[DX_LIMIT_GRAPH_STEPS] / NODES_TO_PAY_OFF_THE_LIMIT);
@@ -34,9 +34,9 @@ bool dxi_is_overspent(const dx_graph *graph)
 
 void dxi_warn_if_overspent(dx_graph *graph, const dx_node *node)
 {
-    if (!graph->parent && dxi_is_overspent(graph) && dxi_is_new_cause(graph, &graph->budget))
-        dxi_graph_reportf(graph, DX_SEVERITY_WARNING, "too-much-work", node,
-                          "the work on formulas is past the graph-steps limit of %zu, so from here on "
-                          "shapes, requirements and errors may be missing",
-                          graph->ctx->limits[DX_LIMIT_GRAPH_STEPS]);
+    if (!dxi_is_nested(graph) && dxi_is_overspent(graph) && dxi_is_new_cause(graph, &graph->budget))
+        dx_graph_add_diagnostic(graph, DX_SEVERITY_WARNING, "too-much-work", node,
+                                "the work on formulas is past the graph-steps limit of %zu, so from here on "
+                                "shapes, requirements and errors may be missing",
+                                graph->ctx->limits[DX_LIMIT_GRAPH_STEPS]);
 }

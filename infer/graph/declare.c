@@ -51,11 +51,13 @@ static void take_declaration(dx_graph *graph, dx_value *value, const dx_type *de
     value->type = type;
 }
 
-void dxi_graph_declare(dx_graph *graph, const dx_value *value, const dx_type *declared)
+dx_status dx_graph_declare(dx_graph *graph, const dx_value *value, const dx_type *declared)
 {
-    if (!value || !declared || !dxi_ok(dx_graph_ctx(graph)))
-        return;
-    dx_ctx *ctx = graph->ctx;
+    dx_ctx *ctx = dx_graph_ctx(graph);
+    if (!dxi_accept(ctx, value && declared) || !graph->open->is_inferred)
+        return dx_ctx_status(ctx);
+    if (value->parent != graph->open)
+        return dx_ctx_fail(ctx, DX_ERR_ARGUMENT, "a value can be declared only in its own subgraph");
     dxi_start_spending(graph);
     const void *cause = dxi_is_overspent(graph) ? NULL : contradiction(graph, value->type, declared);
     dxi_warn_if_overspent(graph, value->producer);
@@ -64,7 +66,18 @@ void dxi_graph_declare(dx_graph *graph, const dx_value *value, const dx_type *de
         take_declaration(graph, (dx_value *)value, declared);
     dxi_forgive(ctx, DX_ERR_DOMAIN); /* A declared size such as n // 0 claims nothing. */
     if (cause && dxi_is_new_cause(graph, cause))
-        dxi_graph_reportf(graph, DX_SEVERITY_WARNING, "declared-mismatch", value->producer,
-                          "`%s` is declared as %s, but it is %s", value->name, dx_type_print(ctx, declared),
-                          dx_type_print(ctx, value->type));
+        dx_graph_add_diagnostic(graph, DX_SEVERITY_WARNING, "declared-mismatch", value->producer,
+                                "`%s` is declared as %s, but it is %s", value->name,
+                                dx_type_print(ctx, declared), dx_type_print(ctx, value->type));
+    return dx_ctx_status(ctx);
+}
+
+bool dx_value_is_opaque(const dx_value *value)
+{
+    return value && value->opaque;
+}
+
+const dx_type *dx_value_type_to_declare(const dx_value *value)
+{
+    return value && value->as_declared ? value->as_declared : dx_value_type(value);
 }

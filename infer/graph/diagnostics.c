@@ -9,6 +9,15 @@ static const char *copy_text(dx_graph *graph, const char *text)
     return text ? dxi_copy_text(&graph->arena, text, strlen(text)) : NULL;
 }
 
+bool dx_graph_borrow_text(dx_graph *graph, bool borrows)
+{
+    if (!graph)
+        return false;
+    const bool borrowed = graph->borrows_text;
+    graph->borrows_text = borrows;
+    return borrowed;
+}
+
 const char *dxi_graph_text(dx_graph *graph, const char *text)
 {
     if (!text || !*text)
@@ -40,21 +49,18 @@ const char *dxi_graph_format(dx_graph *graph, const char *format, ...)
 
 /* Diagnostics. */
 
-void dxi_graph_report(dx_graph *graph, dx_diagnostic diagnostic)
+bool dxi_has_error_since(const dx_graph *graph, size_t first)
 {
-    if (!dxi_ok(dx_graph_ctx(graph)))
-        return;
-    diagnostic.message = copy_text(graph, diagnostic.message);
-    diagnostic.note = copy_text(graph, diagnostic.note);
-    diagnostic.help = copy_text(graph, diagnostic.help);
-    if (dxi_ok(graph->ctx))
-        DXI_PUSH(&graph->lists, graph->diagnostics, diagnostic);
+    for (size_t i = first; i < graph->diagnostics.count; i++)
+        if (graph->diagnostics.items[i].severity == DX_SEVERITY_ERROR)
+            return true;
+    return false;
 }
 
-void dxi_graph_reportf(dx_graph *graph, dx_severity severity, const char *code, const dx_node *node,
-                       const char *format, ...)
+void dx_graph_add_diagnostic(dx_graph *graph, dx_severity severity, const char *code, const dx_node *node,
+                             const char *format, ...)
 {
-    if (!graph)
+    if (!dxi_accept(dx_graph_ctx(graph), code && format) || !graph->open->is_inferred)
         return;
     va_list arguments;
     va_start(arguments, format);

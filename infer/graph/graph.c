@@ -2,6 +2,7 @@
 #include "dimexpr/symbols.h"
 #include "infer/graph/diagnostics.h"
 #include "infer/graph/premises.h"
+#include "infer/graph/uses.h"
 
 static void release_graph(dxi_owned *owned)
 {
@@ -25,10 +26,16 @@ dx_graph *dx_graph_new(dx_ctx *ctx)
     }
     *graph = (dx_graph){.ctx = ctx, .facts = facts, .epoch = epoch};
     graph->arena = graph->lists = graph->scratch = (dxi_arena){.ctx = ctx};
-    graph->input_symbols = graph->stand_ins = graph->staircases = graph->causes =
+    graph->input_symbols = graph->fresh_bounds = graph->stand_ins = graph->staircases = graph->causes =
         (dxi_map){.arena = &graph->lists};
     dxi_adopt(ctx, &graph->owned, release_graph);
-    return graph;
+    graph->top =
+        (dx_subgraph){graph, .condition = dx_boolean(ctx, true), .is_open = true, .is_inferred = true};
+    graph->open = &graph->top;
+    if (dxi_ok(ctx) && DXI_PUSH(&graph->lists, graph->subgraphs, graph->open))
+        return graph;
+    dx_graph_free(graph);
+    return NULL;
 }
 
 void dx_graph_free(dx_graph *graph)
@@ -52,15 +59,18 @@ void dxi_list_value(dx_graph *graph, dx_value *value, const char *name, const dx
     value->name = dxi_graph_text(graph, name);
     value->type = type;
     value->id = graph->value_ids++;
-    if (!graph->parent && !value->omitted)
-        DXI_PUSH(&graph->lists, graph->values, value);
+    value->parent = graph->open;
+    if (!value->omitted)
+        DXI_PUSH(&graph->lists, graph->open->values, value);
 }
 
-static dx_value *add_source(dx_graph *graph, const char *name, const dx_type *type)
+dx_value *dxi_new_source(dx_graph *graph, const char *name, const dx_type *type)
 {
     if (!dxi_accept(dx_graph_ctx(graph), type))
         return NULL;
-    dx_value *value = DXI_NEW_ZEROED(&graph->arena, dx_value, 1);
+    if (type->kind == DX_TYPE_TENSOR)
+        type = dxi_fill_sizes(graph, type);
+    dx_value *value = type ? DXI_NEW_ZEROED(&graph->arena, dx_value, 1) : NULL;
     if (value)
         dxi_list_value(graph, value, name, type);
     return dxi_ok(graph->ctx) ? value : NULL;
@@ -68,12 +78,15 @@ static dx_value *add_source(dx_graph *graph, const char *name, const dx_type *ty
 
 const dx_value *dx_graph_add_constant(dx_graph *graph, const char *name, const dx_type *type)
 {
-    return add_source(graph, name, type);
+    dx_value *value = dxi_new_source(graph, name, type);
+    if (value)
+        value->is_constant = true;
+    return value;
 }
 
 static bool at_top_level(dx_graph *graph)
 {
-    if (graph && graph->parent)
+    if (graph && dxi_is_nested(graph))
         dx_ctx_fail(graph->ctx, DX_ERR_ARGUMENT, "a body cannot add inputs, outputs or assumptions");
     return dxi_ok(dx_graph_ctx(graph));
 }
@@ -88,18 +101,19 @@ static const dx_expr *note_symbols(void *state, const dx_expr *formula, bool is_
 
 const dx_value *dx_graph_add_input(dx_graph *graph, const char *name, const dx_type *type)
 {
-    dx_value *value = at_top_level(graph) ? add_source(graph, name, type) : NULL;
+    dx_value *value = at_top_level(graph) ? dxi_new_source(graph, name, type) : NULL;
     if (!value)
         return NULL;
     value->is_input = true;
-    dxi_map_type_formulas(graph->ctx, type, note_symbols, graph);
-    return DXI_PUSH(&graph->lists, graph->inputs, value) && dxi_ok(graph->ctx) ? value : NULL;
+    dxi_map_type_formulas(graph->ctx, value->type, note_symbols, graph);
+    return DXI_PUSH(&graph->lists, graph->top.inputs, value) && dxi_ok(graph->ctx) ? value : NULL;
 }
 
 dx_status dx_graph_add_output(dx_graph *graph, const dx_value *value)
 {
-    if (at_top_level(graph) && dxi_accept(graph->ctx, value))
-        DXI_PUSH(&graph->lists, graph->outputs, (dx_value *)value);
+    if (at_top_level(graph) && dxi_accept(graph->ctx, value) &&
+        dxi_use_as_output(graph, value, graph->top.outputs.count))
+        DXI_PUSH(&graph->lists, graph->top.outputs, (dx_value *)value);
     return dx_ctx_status(dx_graph_ctx(graph));
 }
 
@@ -122,42 +136,42 @@ dx_facts *dx_graph_facts(dx_graph *graph)
 
 size_t dx_graph_input_count(const dx_graph *graph)
 {
-    return graph ? graph->inputs.count : 0;
+    return dx_subgraph_input_count(dx_graph_subgraph(graph, 0));
 }
 
 const dx_value *dx_graph_input(const dx_graph *graph, size_t index)
 {
-    return index < dx_graph_input_count(graph) ? graph->inputs.items[index] : NULL;
+    return dx_subgraph_input(dx_graph_subgraph(graph, 0), index);
 }
 
 size_t dx_graph_output_count(const dx_graph *graph)
 {
-    return graph ? graph->outputs.count : 0;
+    return dx_subgraph_output_count(dx_graph_subgraph(graph, 0));
 }
 
 const dx_value *dx_graph_output(const dx_graph *graph, size_t index)
 {
-    return index < dx_graph_output_count(graph) ? graph->outputs.items[index] : NULL;
+    return dx_subgraph_output(dx_graph_subgraph(graph, 0), index);
 }
 
 size_t dx_graph_value_count(const dx_graph *graph)
 {
-    return graph ? graph->values.count : 0;
+    return dx_subgraph_value_count(dx_graph_subgraph(graph, 0));
 }
 
 const dx_value *dx_graph_value(const dx_graph *graph, size_t index)
 {
-    return index < dx_graph_value_count(graph) ? graph->values.items[index] : NULL;
+    return dx_subgraph_value(dx_graph_subgraph(graph, 0), index);
 }
 
 size_t dx_graph_node_count(const dx_graph *graph)
 {
-    return graph ? graph->nodes.count : 0;
+    return dx_subgraph_node_count(dx_graph_subgraph(graph, 0));
 }
 
 const dx_node *dx_graph_node(const dx_graph *graph, size_t index)
 {
-    return index < dx_graph_node_count(graph) ? graph->nodes.items[index] : NULL;
+    return dx_subgraph_node(dx_graph_subgraph(graph, 0), index);
 }
 
 size_t dx_graph_requirement_count(const dx_graph *graph)
@@ -193,4 +207,14 @@ const dx_type *dx_value_type(const dx_value *value)
 const dx_node *dx_value_producer(const dx_value *value)
 {
     return value ? value->producer : NULL;
+}
+
+bool dx_value_is_constant(const dx_value *value)
+{
+    return value && value->is_constant;
+}
+
+const dx_subgraph *dx_value_parent(const dx_value *value)
+{
+    return value ? value->parent : NULL;
 }

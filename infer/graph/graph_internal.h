@@ -1,11 +1,11 @@
-/* The inside of a graph, for readers of file formats and for analyses of a finished graph. */
+/* The inside of a graph, for inference and for the passes. */
 #ifndef DXI_GRAPH_INTERNAL_H
 #define DXI_GRAPH_INTERNAL_H
 
 #include "dimexpr/expr_internal.h"
 #include "infer/type/type_internal.h"
 
-#include <dimexpr/graph.h>
+#include <dimexpr/import.h>
 
 struct dx_value {
     const char *name;
@@ -13,40 +13,45 @@ struct dx_value {
     /* If its shape is left to a file's declaration, the type before later nodes told more; else NULL. */
     const dx_type *as_declared;
     dx_node *producer;
+    const dx_subgraph *parent; /* NULL until its node is complete. */
+    dx_use *first_use, *last_use;
     const dx_expr *nonzero_count; /* The fresh size that a node has given that number, or NULL. */
-    uint32_t id;   /* Counts up from 0 over all values, listed or not, and is below `value_ids`. */
-    bool is_input; /* With no producer and not an input, it is a constant. */
-    bool opaque;   /* What is unknown of it comes from an operator with no rule. */
-    bool omitted;  /* An output with an empty name. It is not listed. */
+    uint32_t id;   /* Counts up from 0 over the values of all subgraphs, and is below `value_ids`. */
+    bool is_input; /* Of the top level. */
+    bool is_constant;
+    bool opaque;  /* What is unknown of it comes from an operator with no rule. */
+    bool omitted; /* An output with an empty name. It is not listed. */
 };
 
-typedef enum dxi_attr_kind {
-    DXI_ATTR_INT,
-    DXI_ATTR_INTS,
-    DXI_ATTR_FLOAT,
-    DXI_ATTR_FLOATS,
-    DXI_ATTR_STRING,
-    DXI_ATTR_STRINGS,
-    DXI_ATTR_EXPRS,
-    DXI_ATTR_TYPE,
-    DXI_ATTR_BODY
-} dxi_attr_kind;
+struct dx_use {
+    dx_use *next;
+    union {
+        const dx_node *node;
+        const dx_subgraph *subgraph; /* If it is an output. */
+    };
+    uint32_t index;
+    bool is_output;
+};
 
 typedef struct dxi_body {
+    const char *name;
     dx_body *call;
     void *payload;
+    const char *const *argument_names; /* May be NULL. */
     size_t argument_count, result_count;
+    bool is_always_built;
 } dxi_body;
 
 typedef struct dxi_attr {
-    struct dxi_attr *next;
+    struct dxi_attr *next; /* The one that was set before it. */
     const char *name;
-    dxi_attr_kind kind;
+    dx_attr_kind kind;
     uint32_t count;
     union {
         int64_t integer;
         double real;
-        const void *data; /* The list, string, type or dxi_body. */
+        const char *string;
+        const void *data; /* The list, type or dxi_body. */
     };
 } dxi_attr;
 
@@ -54,15 +59,16 @@ struct dx_node {
     dx_graph *graph;
     const char *name, *op;
     struct dxi_operator *definition;
-    const dx_node *parent; /* The node in whose body or call it stands, or NULL. */
+    const dx_subgraph *parent;
+    dx_subgraph *last_subgraph; /* Of its own. */
     int64_t version;
     const dx_value **inputs;
     dx_value *outputs;
     dxi_attr *attrs;
     uint32_t input_count, output_count;
-    uint32_t index;       /* Its place among the listed nodes, or its outermost parent's. */
+    uint32_t index;       /* Its place among its parent's nodes. */
     uint32_t open_trials; /* When it was started. */
-    bool inferred;
+    bool inferred, has_body, has_builtin_rule;
 };
 
 typedef DXI_LIST(dx_value *) dxi_value_list;
@@ -70,7 +76,8 @@ typedef DXI_LIST(dx_value *) dxi_value_list;
 typedef enum dxi_premise_kind {
     DXI_ASSUMED,  /* By the user. */
     DXI_REQUIRED, /* By a node. */
-    DXI_DEFINING  /* What always holds of fresh symbols. */
+    DXI_DEFINING, /* A bound of a fresh symbol. */
+    DXI_GIVEN     /* What holds where a body runs. */
 } dxi_premise_kind;
 
 /* One of the graph's facts, as it was stated. */
@@ -80,6 +87,32 @@ typedef struct dxi_premise {
     const dx_node *node;
     const char *reason;
 } dxi_premise;
+
+struct dx_subgraph {
+    const dx_graph *graph;
+    dx_node *owner;
+    dx_subgraph *previous; /* Of the same owner. */
+    const dxi_body *body;  /* NULL for a call and for the top level. */
+    const dx_expr *condition, *trips, *iteration;
+    dxi_value_list inputs, outputs, values;
+    DXI_LIST(dx_node *) nodes;
+    /* The facts that hold only inside it, if they include a requirement. */
+    const dxi_premise *premises;
+    size_t premise_count;
+    size_t index;
+    bool is_open, is_inferred;
+};
+
+/* The bounds that a fresh symbol was made with. A NULL one is none. */
+typedef struct dxi_fresh_bounds {
+    const dx_expr *min, *max;
+} dxi_fresh_bounds;
+
+/* A use that a rollback may take back, and the one that came before it. */
+typedef struct dxi_recent_use {
+    dx_value *value;
+    dx_use *previous;
+} dxi_recent_use;
 
 /* What was known of a value before a later node gave it fresh symbols. */
 typedef struct dxi_refinement {
@@ -98,7 +131,9 @@ typedef struct dxi_cause {
 typedef struct dxi_scope {
     dxi_mark arena;
     dxi_cause *last_cause;
-    size_t values, inputs, outputs, nodes, premises, requirements, diagnostics, refinements, fact_scopes;
+    uint32_t value_ids;
+    size_t values, inputs, outputs, nodes; /* Of the subgraph that is open. */
+    size_t subgraphs, recent_uses, premises, requirements, diagnostics, refinements, fact_scopes;
 } dxi_scope;
 
 /* Steps against DX_LIMIT_GRAPH_STEPS. */
@@ -118,8 +153,9 @@ struct dx_graph {
      * as long as the graph. */
     bool borrows_text;
 
-    dxi_value_list values, inputs, outputs;
-    DXI_LIST(dx_node *) nodes;
+    dx_subgraph top;
+    dx_subgraph *open; /* The innermost one that is being built. */
+    DXI_LIST(dx_subgraph *) subgraphs;
     uint32_t value_ids;
 
     dx_facts *facts;
@@ -132,7 +168,7 @@ struct dx_graph {
     DXI_LIST(dxi_scope) trials;
     size_t outer_trials; /* Those that were open when the innermost body began. */
     DXI_LIST(dxi_refinement) refinements;
-    const dx_node *parent;  /* The node whose body or call is being added. */
+    DXI_LIST(dxi_recent_use) recent_uses;
     const dx_node *running; /* The innermost node whose rule is running. */
     size_t nesting, inner_nodes;
     size_t outer_diagnostics; /* Those before the outermost node that is being inferred. */
@@ -146,6 +182,7 @@ struct dx_graph {
     size_t replays;
 
     dxi_map input_symbols; /* A set. */
+    dxi_map fresh_bounds;  /* From a fresh symbol to its dxi_fresh_bounds, if it has any. */
     dxi_map stand_ins;     /* From a formula that grew too large to its symbol. */
     dxi_map staircases;    /* From a formula to its guess by dxi_as_one_quotient(). */
     dxi_map causes;        /* From what a warning is about to its dxi_cause. */
@@ -158,41 +195,25 @@ static inline const char *dxi_node_label(const dx_node *node)
     return *node->name ? node->name : node->op;
 }
 
-/* Returns a node with no definition, or NULL on failure. `op` must last as long as the graph. */
-dx_node *dxi_new_node(dx_graph *graph, const char *op, const dx_value *const *inputs, size_t count);
-
-/* Fills in a value and lists it, unless it is omitted or stands in a body. */
+/* Fills in a value and lists it in the open subgraph, unless it is omitted. */
 void dxi_list_value(dx_graph *graph, dx_value *value, const char *name, const dx_type *type);
+
+/* Returns a new value with no producer in the open subgraph, or NULL on failure. */
+dx_value *dxi_new_source(dx_graph *graph, const char *name, const dx_type *type);
 
 /* Returns the attribute of that name that was set last, or NULL. */
 const dxi_attr *dxi_find_attr(const dx_node *node, const char *name);
 
-static inline bool dxi_has_body(const dx_node *node)
+/* Returns whether nodes are now added to a body or a call. */
+static inline bool dxi_is_nested(const dx_graph *graph)
 {
-    for (const dxi_attr *attr = node->attrs; attr; attr = attr->next)
-        if (attr->kind == DXI_ATTR_BODY)
-            return true;
-    return false;
+    return graph->open != &graph->top;
 }
+
+/* Returns whether the node is one of that built-in operator. Accepts NULL. */
+bool dxi_is_builtin(const dx_node *node, const char *op);
 
 /* Makes a program check the assumptions and requirements whose symbols are all in `readable`. */
 void dxi_require_in_program(const dx_graph *graph, dx_program_builder *builder, const dxi_map *readable);
-
-/* Checks what a file declares of a node's output, right after dx_node_infer(). A contradiction is a
- * warning. What is unknown because an operator has no rule is taken from the declaration. A NULL dim
- * claims nothing, and neither does a symbol that no input of the graph has. */
-void dxi_graph_declare(dx_graph *graph, const dx_value *value, const dx_type *declared);
-
-/* In place of dx_node_infer(), inlines a function. Nodes and values that are added between the two
- * calls are not listed and have `node` as their parent. Leaving adds `node`, with outputs that have
- * the types of `results`, where NULL is unknown. Entering fails the context past
- * DX_LIMIT_GRAPH_NESTING, and inner nodes count against DX_LIMIT_NODES. Leave only if it gave DX_OK. */
-dx_status dxi_node_enter_call(dx_node *node);
-dx_status dxi_node_leave_call(dx_node *node, const dx_value *const *results, const char *const *names,
-                              size_t count);
-
-/* In place of dx_node_infer(), adds a node whose fault the caller has reported. Its outputs are
- * unknown and cause no further diagnostics. */
-void dxi_node_abandon(dx_node *node, const char *const *names, size_t count);
 
 #endif

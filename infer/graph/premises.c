@@ -23,6 +23,10 @@ const dx_expr *dxi_fresh_within(dx_graph *graph, const dx_expr *min, const dx_ex
         return min;
     const bool is_natural = min && min->kind == DX_INTEGER && min->integer.small >= 0;
     const dx_expr *symbol = dx_fresh_symbol(ctx, is_size ? "u" : "v", !is_size && !is_natural);
+    const dxi_fresh_bounds bounds = {min, max};
+    const void *kept = symbol && (min || max) ? dxi_copy(&graph->lists, &bounds, 1, sizeof bounds) : NULL;
+    if (kept)
+        dxi_map_put(&graph->fresh_bounds, symbol, kept);
     if (min && !dxi_is_integer(min, 0))
         dxi_assume_premise(graph, (dxi_premise){DXI_DEFINING, dx_ge(ctx, symbol, min)});
     if (max)

@@ -24,8 +24,8 @@ dx_program_builder *dx_graph_program(dx_graph *graph)
         return NULL;
     const dxi_mark mark = dxi_arena_mark(&graph->scratch);
     dxi_map readable = {.arena = &graph->scratch};
-    for (size_t i = 0; i < graph->inputs.count; i++) {
-        const dx_value *input = graph->inputs.items[i];
+    for (size_t i = 0; i < graph->top.inputs.count; i++) {
+        const dx_value *input = graph->top.inputs.items[i];
         dx_program_add_input(builder, input->name, input->type->dims.items, input->type->dims.count);
         for (size_t axis = 0; axis < input->type->dims.count; axis++)
             dxi_collect_symbols(ctx, input->type->dims.items[axis], &readable);

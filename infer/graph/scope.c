@@ -1,5 +1,8 @@
 #include "infer/graph/scope.h"
 
+#include "infer/graph/subgraph.h"
+#include "infer/graph/uses.h"
+
 /* Refinements. */
 
 /* Returns whether the value may change, because the end of the scope will restore it. */
@@ -31,10 +34,13 @@ dxi_scope dxi_open_scope(dx_graph *graph)
 {
     const dxi_scope scope = {.arena = dxi_arena_mark(&graph->arena),
                              .last_cause = graph->last_cause,
-                             .values = graph->values.count,
-                             .inputs = graph->inputs.count,
-                             .outputs = graph->outputs.count,
-                             .nodes = graph->nodes.count,
+                             .values = graph->open->values.count,
+                             .inputs = graph->open->inputs.count,
+                             .outputs = graph->open->outputs.count,
+                             .nodes = graph->open->nodes.count,
+                             .value_ids = graph->value_ids,
+                             .subgraphs = graph->subgraphs.count,
+                             .recent_uses = graph->recent_uses.count,
                              .premises = graph->premises.count,
                              .requirements = graph->requirements.count,
                              .diagnostics = graph->diagnostics.count,
@@ -54,6 +60,9 @@ void dxi_close_scope(dx_graph *graph, const dxi_scope *scope)
     graph->requirements.count = scope->requirements;
     while (graph->refinements.count > scope->refinements) {
         const dxi_refinement undone = graph->refinements.items[--graph->refinements.count];
+        if (undone.value->id >=
+            scope->value_ids) /* A value of the body itself is seen only under its facts. */
+            continue;
         undone.value->type = undone.type;
         undone.value->nonzero_count = undone.nonzero_count;
     }
@@ -64,11 +73,13 @@ void dxi_drop_scope(dx_graph *graph, const dxi_scope *scope)
     dxi_close_scope(graph, scope);
     for (; graph->last_cause != scope->last_cause; graph->last_cause = graph->last_cause->previous)
         graph->last_cause->stands = false;
-    graph->values.count = scope->values;
-    graph->inputs.count = scope->inputs;
-    graph->outputs.count = scope->outputs;
-    graph->nodes.count = scope->nodes;
+    graph->open->values.count = scope->values;
+    graph->open->inputs.count = scope->inputs;
+    graph->open->outputs.count = scope->outputs;
+    graph->open->nodes.count = scope->nodes;
     graph->diagnostics.count = scope->diagnostics;
+    dxi_take_back_uses(graph, scope->recent_uses);
+    dxi_take_back_subgraphs(graph, scope->subgraphs);
     dxi_arena_rewind(&graph->arena, scope->arena);
 }
 

@@ -60,19 +60,30 @@ static bool is_too_large(const dx_graph *graph, const dx_expr *formula)
 static const dx_expr *stand_in(dx_graph *graph, const dx_expr *formula, bool is_size)
 {
     const dx_expr *symbol = dxi_map_get(&graph->stand_ins, formula);
-    if (symbol || (formula->flags & DXI_RATIONAL && !is_size))
-        return symbol;
-    symbol = dxi_fresh_within(graph, NULL, NULL, is_size);
-    if (!symbol || !dxi_map_put(&graph->stand_ins, formula, symbol))
-        return NULL;
+    if (!symbol) {
+        symbol =
+            is_size || !(formula->flags & DXI_RATIONAL) ? dxi_fresh_within(graph, NULL, NULL, is_size) : NULL;
+        if (!symbol || !dxi_map_put(&graph->stand_ins, formula, symbol))
+            return NULL;
+    }
+    /* A symbol outlives a rollback and its warning does not, so one that is used again may need another. */
     if (dxi_concerns_users(graph, formula) && dxi_is_new_cause(graph, &graph->stand_ins))
-        dxi_graph_reportf(graph, DX_SEVERITY_WARNING, "formula-too-large", graph->running,
-                          "a formula has outgrown the formula-size limit, so the symbol %s stands for it",
-                          symbol->name);
+        dx_graph_add_diagnostic(
+            graph, DX_SEVERITY_WARNING, "formula-too-large", graph->running,
+            "a formula has outgrown the formula-size limit, so the symbol %s stands for it", symbol->name);
     return symbol;
 }
 
-static const dx_expr *simplify_formula(void *state, const dx_expr *formula, bool is_size)
+const dx_expr *dxi_simplify_formula(dx_graph *graph, const dx_expr *formula)
+{
+    if (!formula || !(formula->flags & DXI_SYMBOLIC) || dxi_is_too_costly(graph, formula))
+        return formula;
+    const dx_expr *simpler = dx_facts_simplify(graph->facts, formula);
+    dxi_forgive(graph->ctx, DX_ERR_DOMAIN);
+    return simpler ? simpler : formula;
+}
+
+static const dx_expr *simplify_or_replace(void *state, const dx_expr *formula, bool is_size)
 {
     dx_graph *graph = state;
     if (!(formula->flags & DXI_SYMBOLIC))
@@ -89,7 +100,7 @@ static const dx_expr *simplify_size(void *state, const dx_expr *formula, bool is
 {
     const dx_graph *graph = state;
     if (is_size)
-        return simplify_formula(state, formula, true);
+        return simplify_or_replace(state, formula, true);
     return is_too_large(graph, formula) ? NULL : formula;
 }
 
@@ -99,7 +110,8 @@ const dx_type *dxi_simplify_type(dx_graph *graph, const dx_type *type)
         return type;
     if (type->simplified_epoch == graph->epoch)
         return type->simplified;
-    dxi_formula_visitor *visit = type->extremes.min == type->extremes.max ? simplify_formula : simplify_size;
+    dxi_formula_visitor *visit =
+        type->extremes.min == type->extremes.max ? simplify_or_replace : simplify_size;
     const dx_type *mapped = dxi_map_type_formulas(graph->ctx, type, visit, graph);
     /* The facts may have made its shape constant. */
     dx_type *simplified = (dx_type *)dxi_spell_out_uniform(graph->ctx, mapped);

@@ -8,6 +8,10 @@
  * Returns whether it has come to that for this formula, or the graph has overspent. */
 bool dxi_is_too_costly(const dx_graph *graph, const dx_expr *formula);
 
+/* Returns the formula simplified under the facts, or as it is if that is too costly or it is undefined there.
+ * Accepts NULL. */
+const dx_expr *dxi_simplify_formula(dx_graph *graph, const dx_expr *formula);
+
 /* Returns the type simplified under the facts, with fresh symbols for formulas that are too large. */
 const dx_type *dxi_simplify_type(dx_graph *graph, const dx_type *type);
 

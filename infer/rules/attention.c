@@ -10,7 +10,7 @@ static void require_mask(dx_ctx *ctx, dx_site *site, size_t input, const dx_shap
         return;
     const dx_shape mask = dx_input_shape(site, input);
     dx_shape target = *scores;
-    if (mask.rank > 0 && dxi_site_version(site) >= FIRST_VERSION_THAT_PADS) {
+    if (mask.rank > 0 && dx_site_version(site) >= FIRST_VERSION_THAT_PADS) {
         target.dims[KEYS] = dxi_last_size(&mask);
         dx_require(site, dx_le(ctx, target.dims[KEYS], scores->dims[KEYS]),
                    "`attn_mask` is longer than the keys");

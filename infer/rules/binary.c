@@ -145,7 +145,7 @@ static void infer_mod(dx_ctx *ctx, dx_site *site)
     const int64_t truncates = dx_attr_int(site, "fmod", 0);
     if (truncates != 0 && truncates != 1)
         dx_reject(site, "attribute `fmod` must be 0 or 1");
-    if (!truncates && dxi_site_version(site) < 28 && dxi_dtype_is(dxi_input_dtype(site, 0), DXI_CLASS_FLOAT))
+    if (!truncates && dx_site_version(site) < 28 && dxi_dtype_is(dxi_input_dtype(site, 0), DXI_CLASS_FLOAT))
         dx_reject(site, "attribute `fmod` must be 1 for floats before opset 28");
     divide(ctx, site, truncates ? &remainder_op : &modulo_op);
 }

@@ -1,60 +1,20 @@
 /* If. */
 #include "infer/rules/helpers/body.h"
 
-typedef struct choice {
-    dx_site *site;
-    const dx_expr *condition; /* NULL if contents decide. */
-} choice;
-
-/* Returns `a if condition else b`, without the condition if it can be done. */
-static const dx_expr *choose_by_sizes(dx_site *site, const dx_expr *condition, const dx_expr *a,
-                                      const dx_expr *b)
-{
-    dx_ctx *ctx = site->ctx;
-    const dx_expr *either = dx_select(ctx, condition, a, b);
-    if (dx_expr_kind(either) != DX_SELECT)
-        return either;
-    const dx_expr *simpler[] = {a, b, dx_min(ctx, a, b), dx_max(ctx, a, b)};
-    for (size_t i = 0; i < DX_COUNT(simpler); i++)
-        if (dx_site_ok(site) && !(simpler[i]->flags & DXI_PARTIAL) &&
-            dxi_holds(site, dx_eq(ctx, either, simpler[i])))
-            return simpler[i];
-    return either;
-}
-
-static const dx_expr *choose(void *state, const dx_expr *a, const dx_expr *b, bool is_size)
-{
-    const choice *by = state;
-    dx_ctx *ctx = by->site->ctx;
-    if (a == b)
-        return a;
-    if (by->condition)
-        return choose_by_sizes(by->site, by->condition, a, b);
-    if (!is_size || (a->flags | b->flags) & DXI_PARTIAL)
-        return NULL;
-    return dx_fresh_size(by->site, dx_min(ctx, a, b), dx_max(ctx, a, b));
-}
-
 static void set_outputs(dx_site *site, const dx_type *const *types)
 {
     for (size_t i = 0; i < dx_output_count(site) && dx_site_ok(site); i++)
         dx_set_output_type(site, i, types[i]);
 }
 
-/* The one branch that can be taken is part of the graph around it. */
-static void take_branch(dx_site *site, const dxi_body *branch)
+static void take_one_branch(dx_site *site, const dxi_body *const *branches, size_t taken)
 {
-    dxi_run run;
-    dxi_run_body(site, branch, NULL, NULL, &run);
-    if (run.fails)
-        dxi_avoid_body(site, dx_boolean(site->ctx, true), &run);
-    set_outputs(site, run.results);
-}
-
-static void require_all(dx_site *site, const dx_expr *taken, const dxi_run *run)
-{
-    for (size_t i = 0; i < run->requirements.count; i++)
-        dxi_require_where(site, taken, run->requirements.items[i]);
+    for (size_t i = 0; i < 2; i++) {
+        if (i == taken)
+            set_outputs(site, dxi_take_branch(site, branches[i], NULL).results);
+        else
+            dxi_skip_branch(site, branches[i]);
+    }
 }
 
 static void require_of_both(dx_site *site, const dxi_run *runs)
@@ -71,16 +31,16 @@ static void require_of_both(dx_site *site, const dxi_run *runs)
 
 static void join_branches(dx_site *site, const dx_expr *const *taken, const dxi_run *runs)
 {
-    choice by = {site, taken[0] && dxi_concerns_users(site->graph, taken[0]) ? taken[0] : NULL};
+    const bool sizes_decide = taken[0] && dxi_concerns_users(site->graph, taken[0]);
     require_of_both(site, runs);
-    for (size_t i = 0; i < 2 && by.condition; i++)
-        require_all(site, taken[i], &runs[i]);
+    for (size_t i = 0; i < 2 && sizes_decide; i++)
+        dxi_require_all_where(site, taken[i], &runs[i]);
     for (size_t i = 0; i < dx_output_count(site) && dx_site_ok(site); i++) {
         const dx_type *a = runs[0].results[i], *b = runs[1].results[i];
         if (a->dtype && b->dtype && a->dtype != b->dtype)
             dxi_reject_as(site, "dtype-mismatch", "the branches give output %zu different dtypes: %s and %s",
                           i, dx_dtype_name(a->dtype), dx_dtype_name(b->dtype));
-        dx_set_output_type(site, i, dxi_merge_types(site->ctx, a, b, choose, &by));
+        dx_set_output_type(site, i, dx_select_type(site, sizes_decide ? taken[0] : NULL, a, b));
     }
 }
 
@@ -94,15 +54,13 @@ static void infer_if(dx_ctx *ctx, dx_site *site)
     if (!dx_site_ok(site))
         return;
     if (answer != DX_MAYBE) {
-        take_branch(site, branches[answer == DX_NO]);
+        take_one_branch(site, branches, answer == DX_NO);
         return;
     }
     const dx_expr *taken[] = {condition, condition ? dx_not(ctx, condition) : NULL};
     dxi_run runs[2];
-    for (size_t i = 0; i < 2; i++) {
-        dxi_run_body(site, branches[i], NULL, taken[i], &runs[i]);
-        dxi_close_scope(site->graph, &runs[i].scope);
-    }
+    for (size_t i = 0; i < 2; i++)
+        runs[i] = dxi_try_branch(site, branches[i], NULL, taken[i]);
     if (!dx_site_ok(site))
         return;
     if (!runs[0].fails && !runs[1].fails) {
@@ -112,7 +70,7 @@ static void infer_if(dx_ctx *ctx, dx_site *site)
     const size_t failing = runs[1].fails, other = !failing;
     const dx_expr *always = dx_boolean(ctx, true);
     dxi_avoid_body(site, runs[other].fails ? always : taken[failing], &runs[failing]);
-    require_all(site, always, &runs[other]);
+    dxi_require_all_where(site, always, &runs[other]);
     set_outputs(site, runs[other].results);
 }
 

@@ -41,7 +41,7 @@ static void cast(dx_site *site, dx_dtype to)
 static void infer_cast(dx_ctx *ctx, dx_site *site)
 {
     (void)ctx;
-    cast(site, dxi_attr_dtype(site, dx_attr_required(site, "to"), DX_DTYPE_UNKNOWN));
+    cast(site, dx_attr_dtype(site, dx_attr_required(site, "to"), DX_DTYPE_UNKNOWN));
 }
 
 static void infer_cast_like(dx_ctx *ctx, dx_site *site)
@@ -53,12 +53,12 @@ static void infer_cast_like(dx_ctx *ctx, dx_site *site)
 static void infer_bit_cast(dx_ctx *ctx, dx_site *site)
 {
     const dx_dtype from = dxi_input_dtype(site, 0);
-    const dx_dtype to = dxi_attr_dtype(site, dx_attr_required(site, "to"), DX_DTYPE_UNKNOWN);
+    const dx_dtype to = dx_attr_dtype(site, dx_attr_required(site, "to"), DX_DTYPE_UNKNOWN);
     if (to == DX_STRING)
         dx_reject(site, "cannot read bits as a string");
-    if (from && to && dxi_dtype_bits(from) != dxi_dtype_bits(to))
-        dx_reject(site, "cannot read the %u bits of %s as %s, which has %u", dxi_dtype_bits(from),
-                  dx_dtype_name(from), dx_dtype_name(to), dxi_dtype_bits(to));
+    if (from && to && dx_dtype_bits(from) != dx_dtype_bits(to))
+        dx_reject(site, "cannot read the %u bits of %s as %s, which has %u", dx_dtype_bits(from),
+                  dx_dtype_name(from), dx_dtype_name(to), dx_dtype_bits(to));
     dx_set_output_dtype(site, 0, to);
     dxi_infer_same_shape(ctx, site);
 }

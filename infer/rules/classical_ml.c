@@ -26,7 +26,7 @@ typedef struct labels {
 
 static labels read_labels(dx_site *site, const char *strings, const char *integers)
 {
-    const labels named = {DX_STRING, dxi_attr_strings(site, strings).count};
+    const labels named = {DX_STRING, dx_attr_strings(site, strings).count};
     const labels numbered = {DX_INT64, dx_attr_ints(site, integers).count};
     if (named.count == 0 && numbered.count == 0)
         dx_reject(site, "one of the attributes `%s` and `%s` must be given", strings, integers);
@@ -65,7 +65,7 @@ static void infer_normalizer(dx_ctx *ctx, dx_site *site)
 static void infer_scaler(dx_ctx *ctx, dx_site *site)
 {
     const dx_shape x = dxi_input_of_min_rank(site, 0, 1);
-    const size_t scales = dxi_attr_floats(site, "scale").count;
+    const size_t scales = dx_attr_floats(site, "scale").count;
     if (scales > 1)
         dxi_require_equal(site, x.dims[x.rank > 1 ? 1 : 0], DXI_INT(scales),
                           "`scale` must hold one value, or one for each feature");
@@ -135,8 +135,8 @@ static void infer_zip_map(dx_ctx *ctx, dx_site *site)
     const labels keys = read_labels(site, "classlabels_strings", "classlabels_int64s");
     const samples x = read_samples(ctx, site);
     dxi_require_equal(site, x.features, DXI_INT(keys.count), "there must be one score for each class");
-    const dx_type *map = dxi_map_type(ctx, keys.dtype, dx_tensor_type(ctx, DX_FLOAT32, &(dx_shape){0}));
-    dx_set_output_type(site, 0, dxi_uniform_list_type(ctx, map, x.count));
+    const dx_type *map = dx_map_type(ctx, keys.dtype, dx_tensor_type(ctx, DX_FLOAT32, &(dx_shape){0}));
+    dx_set_output_type(site, 0, dx_uniform_list_type(ctx, map, x.count));
 }
 
 /* Models. */
@@ -151,7 +151,7 @@ static void set_classification(dx_ctx *ctx, dx_site *site, const samples *x, lab
 /* onnxruntime runs a linear model on fewer features than it has coefficients for. */
 static void require_coefficients(dx_ctx *ctx, dx_site *site, const samples *x, const dx_expr *targets)
 {
-    const dx_expr *coefficients = DXI_INT(dxi_attr_floats(site, "coefficients").count);
+    const dx_expr *coefficients = DXI_INT(dx_attr_floats(site, "coefficients").count);
     dx_require(site, dx_le(ctx, dx_mul(ctx, x->features, targets), coefficients),
                "the input has more features than the model has coefficients");
 }
@@ -160,7 +160,7 @@ static void infer_linear_classifier(dx_ctx *ctx, dx_site *site)
 {
     const labels classes = read_labels(site, "classlabels_strings", "classlabels_ints");
     const samples x = read_samples(ctx, site);
-    const size_t intercepts = dxi_attr_floats(site, "intercepts").count;
+    const size_t intercepts = dx_attr_floats(site, "intercepts").count;
     require_coefficients(ctx, site, &x, DXI_INT(intercepts));
     /* One plane separates two classes, and each gets a score. */
     set_classification(ctx, site, &x, classes, intercepts > 1 ? intercepts : classes.count);
@@ -179,7 +179,7 @@ static void require_svm_features(dx_ctx *ctx, dx_site *site, const samples *x, c
                                  size_t planes)
 {
     const bool linear = dxi_is_constant(vectors, 0);
-    const dx_expr *values = DXI_INT(dxi_attr_floats(site, linear ? "coefficients" : "support_vectors").count);
+    const dx_expr *values = DXI_INT(dx_attr_floats(site, linear ? "coefficients" : "support_vectors").count);
     if (!linear)
         dxi_require_equal(site, dx_mul(ctx, x->features, vectors), values,
                           "the input's features differ from those of the support vectors");
@@ -199,7 +199,7 @@ static void infer_svm_classifier(dx_ctx *ctx, dx_site *site)
     const bool linear = dxi_is_constant(vectors, 0);
     require_svm_features(ctx, site, &x, vectors, classes.count);
     /* Without probabilities, each pair of classes has a score. */
-    const bool pairwise = !linear && classes.count > 2 && dxi_attr_floats(site, "prob_a").count == 0;
+    const bool pairwise = !linear && classes.count > 2 && dx_attr_floats(site, "prob_a").count == 0;
     set_classification(ctx, site, &x, classes,
                        pairwise ? classes.count * (classes.count - 1) / 2 : classes.count);
 }
@@ -213,7 +213,7 @@ static void infer_svm_regressor(dx_ctx *ctx, dx_site *site)
 }
 
 /* Requires every feature on which a tree branches. Before version 5 the lists hold leaves too. */
-static samples read_tree_samples(dx_ctx *ctx, dx_site *site, dxi_strings modes)
+static samples read_tree_samples(dx_ctx *ctx, dx_site *site, dx_strings modes)
 {
     const samples x = read_samples(ctx, site);
     const dx_ints features = dx_attr_ints(site, "nodes_featureids");
@@ -226,7 +226,7 @@ static samples read_tree_samples(dx_ctx *ctx, dx_site *site, dxi_strings modes)
     return x;
 }
 
-static void regress_with_trees(dx_ctx *ctx, dx_site *site, dxi_strings modes)
+static void regress_with_trees(dx_ctx *ctx, dx_site *site, dx_strings modes)
 {
     const samples x = read_tree_samples(ctx, site, modes);
     const dx_expr *targets = dx_has_attr(site, "n_targets") ? DXI_INT(dxi_attr_positive(site, "n_targets", 1))
@@ -236,18 +236,18 @@ static void regress_with_trees(dx_ctx *ctx, dx_site *site, dxi_strings modes)
 
 static void infer_tree_ensemble(dx_ctx *ctx, dx_site *site)
 {
-    regress_with_trees(ctx, site, (dxi_strings){0});
+    regress_with_trees(ctx, site, (dx_strings){0});
 }
 
 static void infer_tree_regressor(dx_ctx *ctx, dx_site *site)
 {
-    regress_with_trees(ctx, site, dxi_attr_strings(site, "nodes_modes"));
+    regress_with_trees(ctx, site, dx_attr_strings(site, "nodes_modes"));
 }
 
 static void infer_tree_classifier(dx_ctx *ctx, dx_site *site)
 {
     const labels classes = read_labels(site, "classlabels_strings", "classlabels_int64s");
-    const samples x = read_tree_samples(ctx, site, dxi_attr_strings(site, "nodes_modes"));
+    const samples x = read_tree_samples(ctx, site, dx_attr_strings(site, "nodes_modes"));
     set_classification(ctx, site, &x, classes, classes.count);
 }
 

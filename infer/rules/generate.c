@@ -11,17 +11,17 @@ static void set_literal_shape(dx_ctx *ctx, dx_site *site, dx_dtype dtype, bool i
 static void set_integers(dx_ctx *ctx, dx_site *site, dx_ints values, bool is_list)
 {
     const int64_t count = (int64_t)values.count;
-    dx_set_output_type(site, 0, dxi_constant_type(ctx, DX_INT64, &count, is_list ? 1 : 0, values.items));
+    dx_set_output_type(site, 0, dx_constant_type(ctx, DX_INT64, &count, is_list ? 1 : 0, values.items));
 }
 
-static void set_floats(dx_ctx *ctx, dx_site *site, dxi_floats values, bool is_list)
+static void set_floats(dx_ctx *ctx, dx_site *site, dx_floats values, bool is_list)
 {
     set_literal_shape(ctx, site, DX_FLOAT32, is_list, values.count);
     dxi_contents y;
     if (!dxi_new_contents(site, &DXI_SHAPE(DXI_INT(values.count)), &y))
         return;
     for (size_t i = 0; i < y.count; i++)
-        y.elements[i] = dxi_exact_float(ctx, (float)values.items[i]);
+        y.elements[i] = dx_exact_float(ctx, (float)values.items[i]);
     dxi_write_contents(site, 0, &y);
 }
 
@@ -47,12 +47,12 @@ static void infer_constant(dx_ctx *ctx, dx_site *site)
     else if (form == INTS)
         set_integers(ctx, site, dx_attr_ints(site, name), true);
     else if (form == FLOAT)
-        set_floats(ctx, site, (dxi_floats){&(double){dx_attr_float(site, name, 0)}, 1}, false);
+        set_floats(ctx, site, (dx_floats){&(double){dx_attr_float(site, name, 0)}, 1}, false);
     else if (form == FLOATS)
-        set_floats(ctx, site, dxi_attr_floats(site, name), true);
+        set_floats(ctx, site, dx_attr_floats(site, name), true);
     else
         set_literal_shape(ctx, site, DX_STRING, form == STRINGS,
-                          form == STRINGS ? dxi_attr_strings(site, name).count : 1);
+                          form == STRINGS ? dx_attr_strings(site, name).count : 1);
 }
 
 static void infer_constant_of_shape(dx_ctx *ctx, dx_site *site)
@@ -114,7 +114,7 @@ static void infer_range(dx_ctx *ctx, dx_site *site)
 /* Sets the output's dtype from the attribute `dtype`, which must be of one of the classes. */
 static void set_dtype(dx_site *site, dx_dtype fallback, unsigned classes)
 {
-    const dx_dtype dtype = dxi_attr_dtype(site, "dtype", fallback);
+    const dx_dtype dtype = dx_attr_dtype(site, "dtype", fallback);
     if (dtype != DX_DTYPE_UNKNOWN && !dxi_dtype_is(dtype, classes))
         dx_reject(site, "cannot generate %s; attribute `dtype` must name another", dx_dtype_name(dtype));
     dx_set_output_dtype(site, 0, dtype);
@@ -162,7 +162,7 @@ static void infer_bernoulli(dx_ctx *ctx, dx_site *site)
 
 static void infer_multinomial(dx_ctx *ctx, dx_site *site)
 {
-    const dx_dtype dtype = dxi_attr_dtype(site, "dtype", DX_INT32);
+    const dx_dtype dtype = dx_attr_dtype(site, "dtype", DX_INT32);
     if (dtype != DX_INT32 && dtype != DX_INT64)
         dx_reject(site, "attribute `dtype` must be int32 or int64");
     dx_set_output_dtype(site, 0, dtype);

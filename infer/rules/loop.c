@@ -118,7 +118,7 @@ static void infer_loop(dx_ctx *ctx, dx_site *site)
     loop.arguments[0] = scalar(ctx, DX_INT64, loop.iteration);
     loop.arguments[1] = scalar(ctx, DX_BOOL, DXI_INT(1));
     for (size_t i = 2; i < carried + 2; i++)
-        loop.arguments[i] = dx_has_input(site, i) ? dx_input_type(site, i) : dxi_unknown_type(ctx);
+        loop.arguments[i] = dx_has_input(site, i) ? dx_input_type(site, i) : dx_unknown_type(ctx);
     if (!dxi_prove_carried_types(&loop))
         return;
 
@@ -131,6 +131,7 @@ static void infer_loop(dx_ctx *ctx, dx_site *site)
         trips = DXI_INT(0);
     else if (!trips)
         trips = dx_fresh_size(site, DXI_INT(starts && dxi_holds(site, starts)), loop.limit);
+    dxi_record_trips(&loop, trips);
     for (size_t i = 0; i < dx_output_count(site) && dx_site_ok(site); i++)
         dx_set_output_type(site, i,
                            i < carried ? dxi_exit_type(&loop, i, trips)
@@ -153,10 +154,17 @@ static dx_ints axes_for_each(dx_site *site, const char *name, size_t count)
     return axes;
 }
 
+/* The body runs for each item of the batch, and given lengths may each stop it early. */
+static const dx_expr *batched_trips(dx_site *site, const dx_expr *batch, const dx_expr *length)
+{
+    const dx_expr *most = batch ? dx_mul(site->ctx, batch, length) : NULL;
+    return most && !dx_has_input(site, 0) ? most : dx_fresh_size(site, NULL, most);
+}
+
 /* Before version 9, a first input gives lengths, and every other has a batch axis in front. */
 static void infer_scan(dx_ctx *ctx, dx_site *site)
 {
-    const bool batched = dxi_site_version(site) < 9;
+    const bool batched = dx_site_version(site) < 9;
     const size_t count = dx_input_count(site) - batched;
     const size_t scanned = (size_t)dxi_attr_positive(site, dx_attr_required(site, "num_scan_inputs"), 1);
     dxi_induction loop = dxi_new_induction(site, dxi_body_of(site, "body", count, 0));
@@ -183,6 +191,7 @@ static void infer_scan(dx_ctx *ctx, dx_site *site)
     const dx_expr *trips = batched && dx_has_input(site, 0) ? dx_fresh_size(site, NULL, length) : length;
     const dx_expr *starts = dx_ge(ctx, batch ? dx_mul(ctx, batch, trips) : trips, DXI_INT(1));
     dxi_require_of_iterations(&loop, starts, trips);
+    dxi_record_trips(&loop, batched ? batched_trips(site, batch, length) : trips);
     for (size_t i = 0; i < dx_output_count(site) && dx_site_ok(site); i++) {
         const dx_type *type = i < states ? dxi_exit_type(&loop, i, trips)
                                          : with_axis(site, dxi_invariant_type(&loop, i, trips),

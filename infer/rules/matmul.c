@@ -102,7 +102,7 @@ static void infer_quantized_gemm(dx_ctx *ctx, dx_site *site)
 
 static void infer_float8_gemm(dx_ctx *ctx, dx_site *site)
 {
-    dx_set_output_dtype(site, 0, dxi_attr_dtype(site, "dtype", DX_FLOAT32));
+    dx_set_output_dtype(site, 0, dx_attr_dtype(site, "dtype", DX_FLOAT32));
     infer_gemm(ctx, site);
 }
 

@@ -12,7 +12,7 @@ static dx_dtype reduced_dtype(dx_site *site, const reduction *how)
 {
     const dx_dtype input = dxi_input_dtype(site, 0);
     const dx_dtype dtype =
-        dxi_attr_dtype(site, "out_dtype", how->counts_bools && input == DX_BOOL ? DX_INT64 : input);
+        dx_attr_dtype(site, "out_dtype", how->counts_bools && input == DX_BOOL ? DX_INT64 : input);
     if (how->gives_bool)
         return DX_BOOL;
     if (dtype && how->needs_float && !dxi_dtype_is(dtype, DXI_CLASS_FLOAT))

@@ -75,7 +75,7 @@ static void infer_group_norm(dx_ctx *ctx, dx_site *site)
     enum { FIRST_VERSION_PER_CHANNEL = 21 };
     const dx_shape x = dxi_input_of_min_rank(site, 0, 2);
     const dx_expr *groups = require_groups(ctx, site, "num_groups", x.dims[1]);
-    require_scale_and_bias(site, dxi_site_version(site) < FIRST_VERSION_PER_CHANNEL ? groups : x.dims[1]);
+    require_scale_and_bias(site, dx_site_version(site) < FIRST_VERSION_PER_CHANNEL ? groups : x.dims[1]);
     dx_set_output(site, 0, &x);
 }
 
@@ -110,7 +110,7 @@ static void set_statistics(dx_ctx *ctx, dx_site *site, const dx_shape *x, size_t
 static void infer_layer_norm(dx_ctx *ctx, dx_site *site)
 {
     for (size_t output = 1; output < dx_output_count(site); output++)
-        dx_set_output_dtype(site, output, dxi_attr_dtype(site, "stash_type", DX_FLOAT32));
+        dx_set_output_dtype(site, output, dx_attr_dtype(site, "stash_type", DX_FLOAT32));
     const dx_shape x = dx_input_shape(site, 0);
     const size_t axis = dx_resolve_axis(site, dx_attr_int(site, "axis", -1), x.rank);
     dxi_require_input_broadcasts(site, 1, &x);

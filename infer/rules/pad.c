@@ -67,7 +67,7 @@ static const dx_expr *read_fill(dx_ctx *ctx, dx_site *site)
 {
     if (dx_has_input(site, 2))
         return dxi_uniform_value(site, 2);
-    return dxi_exact_float(ctx, dx_attr_float(site, "value", 0));
+    return dx_exact_float(ctx, dx_attr_float(site, "value", 0));
 }
 
 static void infer_pad(dx_ctx *ctx, dx_site *site)

@@ -34,7 +34,7 @@ static void rescale(dx_ctx *ctx, dx_site *site)
 /* An `output_dtype` of 0 means none. */
 static dx_dtype output_dtype_or(dx_site *site, dx_dtype fallback)
 {
-    return dx_attr_int(site, "output_dtype", 0) != 0 ? dxi_attr_dtype(site, "output_dtype", fallback)
+    return dx_attr_int(site, "output_dtype", 0) != 0 ? dx_attr_dtype(site, "output_dtype", fallback)
                                                      : fallback;
 }
 
@@ -87,12 +87,12 @@ static const dx_expr *packed_words(dx_ctx *ctx, dx_site *site, const dx_expr *co
     int64_t group_size = 1;
     const int64_t group_bits = read_code_groups(site, &group_size);
     const dx_expr *bits = dx_mul(ctx, dx_ceildiv(ctx, codes, DXI_INT(group_size)), DXI_INT(group_bits));
-    return dx_ceildiv(ctx, bits, DXI_INT(dxi_dtype_bits(word)));
+    return dx_ceildiv(ctx, bits, DXI_INT(dx_dtype_bits(word)));
 }
 
 static void infer_pack(dx_ctx *ctx, dx_site *site)
 {
-    const dx_dtype word = dxi_attr_dtype(site, "output_type", DX_UINT8);
+    const dx_dtype word = dx_attr_dtype(site, "output_type", DX_UINT8);
     if (word != DX_UINT8 && word != DX_UINT32) {
         dx_reject(site, "`output_type` must be uint8 or uint32");
         return;
@@ -147,7 +147,7 @@ static const block_format *read_block_format(dx_site *site)
 
 static void infer_dequantize_packed(dx_ctx *ctx, dx_site *site)
 {
-    dx_set_output_dtype(site, 0, dxi_attr_dtype(site, "output_dtype", DX_FLOAT32));
+    dx_set_output_dtype(site, 0, dx_attr_dtype(site, "output_dtype", DX_FLOAT32));
     const block_format *format = read_block_format(site);
     const dx_ints sizes = dxi_attr_per_axis(site, "shape", dx_attr_ints(site, "shape").count, 0);
     if (!sizes.items)

@@ -42,7 +42,7 @@ static const dx_expr *scaled_size(dx_ctx *ctx, dx_site *site, const dx_expr *siz
         if (has_few_bits(value))
             return dx_floordiv(ctx, exact, DXI_INT(1));
         if (dx_expr_int64(size, &constant))
-            return dxi_exact_float(ctx, floorf((float)constant * (float)value));
+            return dx_exact_float(ctx, floorf((float)constant * (float)value));
     }
     /* The product may be rounded up to the next whole number, but never past it. */
     return dx_fresh_size(site, dx_floordiv(ctx, exact, DXI_INT(1)), dx_ceildiv(ctx, exact, DXI_INT(1)));
@@ -126,7 +126,7 @@ static void fit_axes(dx_ctx *ctx, dx_site *site, dx_shape *shape, const axis_lis
     for (size_t i = 0; i < axes->count; i++) {
         const dx_expr **size = &shape->dims[axes->items[i]];
         if (constant)
-            *size = dxi_exact_float(ctx, round((double)(scale * (float)from[i])));
+            *size = dx_exact_float(ctx, round((double)(scale * (float)from[i])));
         else
             *size =
                 dx_fresh_size(site, not_larger ? NULL : sizes->dims[i], not_larger ? sizes->dims[i] : NULL);
@@ -216,12 +216,12 @@ static void infer_whole_scales_attr(dx_ctx *ctx, dx_site *site)
 
 static void infer_scales_attr(dx_ctx *ctx, dx_site *site)
 {
-    const dxi_floats values = dxi_attr_floats(site, dx_attr_required(site, "scales"));
+    const dx_floats values = dx_attr_floats(site, dx_attr_required(site, "scales"));
     const dx_expr **scales = DXI_SITE_NEW(site, const dx_expr *, values.count);
     for (size_t i = 0; scales && i < values.count; i++) {
         if (!isfinite(values.items[i]))
             dx_reject(site, "a scale must be finite");
-        scales[i] = dxi_exact_float(ctx, values.items[i]);
+        scales[i] = dx_exact_float(ctx, values.items[i]);
     }
     scale_every_axis(ctx, site, (dx_exprs){scales, values.count});
 }

@@ -1,4 +1,5 @@
 /* Sequences, which are lists of tensors, and optionals. */
+#include "infer/graph/scope.h"
 #include "infer/rules/helpers/induction.h"
 #include "infer/type/shapes_internal.h"
 
@@ -10,7 +11,7 @@ static const dx_type *input_list(dx_site *site, size_t input)
     dx_ctx *ctx = site->ctx;
     const dx_type *list = dx_input_type(site, input);
     if (list && list->kind == DX_TYPE_UNKNOWN)
-        list = dxi_uniform_list_type(ctx, dx_tensor_type(ctx, DX_DTYPE_UNKNOWN, NULL), NULL);
+        list = dx_uniform_list_type(ctx, dx_tensor_type(ctx, DX_DTYPE_UNKNOWN, NULL), NULL);
     if (list && list->kind != DX_TYPE_LIST)
         dxi_reject_as(site, "dtype-mismatch", "input %zu must be a sequence, not %s", input,
                       dx_type_print(ctx, list));
@@ -52,9 +53,9 @@ static void set_items(dx_ctx *ctx, dx_site *site, const dx_type *const *items, s
 {
     enum { MOST_ITEMS = 1024 }; /* Each reader of the list pays for all of them. */
     const dx_type *list =
-        count ? dx_list_type(ctx, items, count) : dxi_uniform_list_type(ctx, element, DXI_INT(0));
+        count ? dx_list_type(ctx, items, count) : dx_uniform_list_type(ctx, element, DXI_INT(0));
     if (list && count > MOST_ITEMS)
-        list = dxi_uniform_list_type(ctx, list->element, list->length);
+        list = dx_uniform_list_type(ctx, list->element, list->length);
     dx_set_output_type(site, 0, list);
 }
 
@@ -62,7 +63,7 @@ static void set_items(dx_ctx *ctx, dx_site *site, const dx_type *const *items, s
 
 static void infer_sequence_empty(dx_ctx *ctx, dx_site *site)
 {
-    set_items(ctx, site, NULL, 0, dx_tensor_type(ctx, dxi_attr_dtype(site, "dtype", DX_FLOAT32), NULL));
+    set_items(ctx, site, NULL, 0, dx_tensor_type(ctx, dx_attr_dtype(site, "dtype", DX_FLOAT32), NULL));
 }
 
 static void infer_sequence_construct(dx_ctx *ctx, dx_site *site)
@@ -87,7 +88,7 @@ static void infer_sequence_insert(dx_ctx *ctx, dx_site *site)
         list->item_count >= ctx->limits[DX_LIMIT_CONTENTS]) {
         const dx_type *element =
             dxi_is_constant(list->length, 0) ? item : dxi_join_types(ctx, list->element, item);
-        dx_set_output_type(site, 0, dxi_uniform_list_type(ctx, element, longer));
+        dx_set_output_type(site, 0, dx_uniform_list_type(ctx, element, longer));
         return;
     }
     const dx_type **items = DXI_SITE_NEW(site, const dx_type *, list->item_count + 1);
@@ -105,7 +106,7 @@ static void infer_sequence_erase(dx_ctx *ctx, dx_site *site)
     if (!find_place(list, input_position(ctx, site, 1, list->length, list->length), &place) ||
         list->item_count > ctx->limits[DX_LIMIT_CONTENTS] || !dx_site_ok(site)) {
         dx_set_output_type(site, 0,
-                           dxi_uniform_list_type(ctx, list->element, dx_sub(ctx, list->length, DXI_INT(1))));
+                           dx_uniform_list_type(ctx, list->element, dx_sub(ctx, list->length, DXI_INT(1))));
         return;
     }
     const dx_type **items = DXI_SITE_NEW(site, const dx_type *, list->item_count);
@@ -141,7 +142,7 @@ static void split_into_chunks(dx_ctx *ctx, dx_site *site, const dx_type *tensor,
     const dx_expr *length = dxi_simplified(site, dx_ceildiv(ctx, total, chunk));
     int64_t count = 0;
     if (!dx_expr_int64(length, &count) || (size_t)count > ctx->limits[DX_LIMIT_CONTENTS]) {
-        dx_set_output_type(site, 0, dxi_uniform_list_type(ctx, element, length));
+        dx_set_output_type(site, 0, dx_uniform_list_type(ctx, element, length));
         return;
     }
     const dx_type **items = DXI_SITE_NEW(site, const dx_type *, (size_t)count + 1);
@@ -157,7 +158,7 @@ static void split_by_sizes(dx_ctx *ctx, dx_site *site, const dx_type *tensor, si
     const dx_exprs sizes = dx_input_contents(site, 1);
     const dx_type *element = with_size(ctx, tensor, axis, NULL);
     if (!sizes.items) {
-        dx_set_output_type(site, 0, dxi_uniform_list_type(ctx, element, split.dims[0]));
+        dx_set_output_type(site, 0, dx_uniform_list_type(ctx, element, split.dims[0]));
         return;
     }
     const dx_type **items = DXI_SITE_NEW(site, const dx_type *, sizes.count + 1);
@@ -173,7 +174,7 @@ static void split_by_sizes(dx_ctx *ctx, dx_site *site, const dx_type *tensor, si
 static void infer_split_to_sequence(dx_ctx *ctx, dx_site *site)
 {
     dx_set_output_type(site, 0,
-                       dxi_uniform_list_type(ctx, dx_tensor_type(ctx, dxi_input_dtype(site, 0), NULL), NULL));
+                       dx_uniform_list_type(ctx, dx_tensor_type(ctx, dxi_input_dtype(site, 0), NULL), NULL));
     const dx_shape shape = dx_input_shape(site, 0);
     const dx_type *tensor = dx_input_type(site, 0);
     const size_t axis = dx_resolve_axis(site, dx_attr_int(site, "axis", 0), shape.rank);
@@ -183,8 +184,7 @@ static void infer_split_to_sequence(dx_ctx *ctx, dx_site *site)
         const dx_shape piece =
             dxi_reduced_shape(ctx, tensor->dims, UINT64_C(1) << axis, dx_attr_int(site, "keepdims", 1));
         dx_set_output_type(
-            site, 0,
-            dxi_uniform_list_type(ctx, dx_tensor_type(ctx, tensor->dtype, &piece), shape.dims[axis]));
+            site, 0, dx_uniform_list_type(ctx, dx_tensor_type(ctx, tensor->dtype, &piece), shape.dims[axis]));
     } else if (dx_input_shape(site, 1).rank == 0) {
         split_into_chunks(ctx, site, tensor, axis);
     } else {
@@ -200,8 +200,8 @@ typedef struct cut {
 
 static cut cut_of_input(dx_site *site)
 {
-    const dx_node *split = dx_value_producer(dx_node_input(site->node, 0));
-    if (!split || strcmp(split->op, "SplitToSequence") != 0 || split->definition->is_custom)
+    const dx_node *split = dxi_made_by(dx_node_input(site->node, 0), "SplitToSequence");
+    if (!split)
         return (cut){0};
     const dx_exprs dims = dx_type_dims(dx_value_type(dx_node_input(split, 0)));
     const dx_type *chunk = dx_value_type(dx_node_input(split, 1));
@@ -310,8 +310,9 @@ static void infer_sequence_map(dx_ctx *ctx, dx_site *site)
     if (!loop.arguments || !dxi_prove_carried_types(&loop))
         return;
     dxi_require_of_iterations(&loop, dx_ge(ctx, length, DXI_INT(1)), NULL);
+    dxi_record_trips(&loop, length);
     for (size_t i = 0; i < dx_output_count(site); i++)
-        dx_set_output_type(site, i, dxi_uniform_list_type(ctx, dxi_invariant_type(&loop, i, length), length));
+        dx_set_output_type(site, i, dx_uniform_list_type(ctx, dxi_invariant_type(&loop, i, length), length));
 }
 
 /* Optionals. */
@@ -321,7 +322,7 @@ static void infer_optional(dx_ctx *ctx, dx_site *site)
     const bool filled = dx_has_input(site, 0);
     const dx_type *element =
         filled ? dx_input_type(site, 0) : dx_attr_type(site, dx_attr_required(site, "type"));
-    dx_set_output_type(site, 0, dxi_optional_type(ctx, element, DXI_INT(filled)));
+    dx_set_output_type(site, 0, dx_optional_type(ctx, element, DXI_INT(filled)));
 }
 
 static void infer_optional_has_element(dx_ctx *ctx, dx_site *site)

@@ -17,8 +17,7 @@ static const dx_expr *unique_bins(dx_ctx *ctx, const dx_expr *length)
 static bool read_dft_axis(dx_ctx *ctx, dx_site *site, size_t rank, size_t *axis)
 {
     enum { AXIS = 2, FIRST_VERSION_WITH_AXIS_INPUT = 20 };
-    int64_t given =
-        dxi_site_version(site) < FIRST_VERSION_WITH_AXIS_INPUT ? dx_attr_int(site, "axis", 1) : -2;
+    int64_t given = dx_site_version(site) < FIRST_VERSION_WITH_AXIS_INPUT ? dx_attr_int(site, "axis", 1) : -2;
     if (dx_has_input(site, AXIS) && !dx_expr_int64(dxi_input_scalar(ctx, site, AXIS, "axis"), &given))
         return false;
     *axis = dx_resolve_axis(site, given, rank);
@@ -112,13 +111,13 @@ static void infer_time_warping(dx_ctx *ctx, dx_site *site)
 
 static void infer_window(dx_ctx *ctx, dx_site *site)
 {
-    dx_set_output_dtype(site, 0, dxi_attr_dtype(site, "output_datatype", DX_FLOAT32));
+    dx_set_output_dtype(site, 0, dx_attr_dtype(site, "output_datatype", DX_FLOAT32));
     DXI_SET_OUTPUT(site, 0, dxi_input_size(ctx, site, 0, "size"));
 }
 
 static void infer_mel_weight_matrix(dx_ctx *ctx, dx_site *site)
 {
-    dx_set_output_dtype(site, 0, dxi_attr_dtype(site, "output_datatype", DX_FLOAT32));
+    dx_set_output_dtype(site, 0, dx_attr_dtype(site, "output_datatype", DX_FLOAT32));
     const dx_expr *bands = dxi_input_size(ctx, site, 0, "num_mel_bins");
     const dx_expr *length = dxi_input_size(ctx, site, 1, "dft_length");
     dxi_require_scalar(ctx, site, 2, "sample_rate");

@@ -20,7 +20,7 @@ static void infer_string_normalizer(dx_ctx *ctx, dx_site *site)
     /* If no word is left, one empty string stands in. */
     const dx_expr **words = &shape.dims[shape.rank - 1];
     dx_require(site, dx_ge(ctx, *words, DXI_INT(1)), "there are no strings");
-    if (dxi_attr_strings(site, "stopwords").count > 0 && !dxi_is_constant(*words, 1))
+    if (dx_attr_strings(site, "stopwords").count > 0 && !dxi_is_constant(*words, 1))
         *words = dx_fresh_size(site, DXI_INT(1), *words);
     dx_set_output(site, 0, &shape);
 }

@@ -48,7 +48,7 @@ static const dx_expr *square_root(dxi_math *math, const dx_expr *a)
     double value = 0;
     if (!dxi_constant_value(math->ctx, a, &value) || value < 0)
         return NULL;
-    const dx_expr *root = dxi_exact_float(math->ctx, sqrt(value));
+    const dx_expr *root = dx_exact_float(math->ctx, sqrt(value));
     return dx_mul(math->ctx, root, root) == a ? root : NULL;
 }
 
@@ -134,7 +134,7 @@ static bool read_bound(dx_ctx *ctx, dx_site *site, size_t input, const char *nam
     if (dx_has_input(site, input))
         *bound = dxi_input_scalar(ctx, site, input, name);
     else if (dx_has_attr(site, name))
-        *bound = dxi_exact_float(ctx, dx_attr_float(site, name, 0));
+        *bound = dx_exact_float(ctx, dx_attr_float(site, name, 0));
     else
         return true;
     return *bound != NULL;

@@ -64,7 +64,7 @@ bool dxi_dtype_is(dx_dtype dtype, unsigned classes)
     return row_of(dtype)->class & classes;
 }
 
-unsigned dxi_dtype_bits(dx_dtype dtype)
+unsigned dx_dtype_bits(dx_dtype dtype)
 {
     return row_of(dtype)->bits;
 }
@@ -80,7 +80,7 @@ dx_range dxi_dtype_range(dx_dtype dtype)
         return (dx_range){0, 1};
     if (!dxi_dtype_is(dtype, DXI_CLASS_ANY_INT))
         return (dx_range){INT64_MIN, INT64_MAX};
-    const int64_t half = INT64_MAX >> (64 - dxi_dtype_bits(dtype));
+    const int64_t half = INT64_MAX >> (64 - dx_dtype_bits(dtype));
     if (dxi_dtype_is(dtype, DXI_CLASS_SIGNED) || dtype == DX_INT4 || dtype == DX_INT2)
         return (dx_range){-half - 1, half};
     return (dx_range){0, dtype == DX_UINT64 ? INT64_MAX : 2 * half + 1};

@@ -69,7 +69,7 @@ static const dx_type *merge_types(const merger *m, const dx_type *a, const dx_ty
     if (!dxi_ok(m->ctx))
         return NULL;
     if (!a || !b || a->kind != b->kind || a->kind == DX_TYPE_UNKNOWN)
-        return dxi_unknown_type(m->ctx);
+        return dx_unknown_type(m->ctx);
     const dxi_mark mark = dxi_arena_mark(&m->ctx->scratch);
     dx_type draft = {a->kind, a->dtype == b->dtype ? a->dtype : DX_DTYPE_UNKNOWN};
     if (a->kind == DX_TYPE_TENSOR)

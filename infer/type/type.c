@@ -39,6 +39,7 @@ static void absorb_formula(dx_type *type, const dx_expr *formula)
 {
     type->hash = dxi_hash_mix(type->hash, formula ? formula->hash : 1);
     type->symbolic |= formula && (formula->flags & DXI_SYMBOLIC);
+    type->generated |= formula && (formula->flags & DXI_GENERATED);
 }
 
 static void absorb_formulas(dx_type *type, dx_exprs formulas)
@@ -52,6 +53,7 @@ static void absorb_type(dx_type *type, const dx_type *part)
 {
     type->hash = dxi_hash_mix(type->hash, part->hash);
     type->symbolic |= part->symbolic;
+    type->generated |= part->generated;
     if (part->depth >= type->depth)
         type->depth = part->depth + 1;
 }
@@ -59,7 +61,7 @@ static void absorb_type(dx_type *type, const dx_type *part)
 static void summarise(dx_type *type)
 {
     type->hash = (uint64_t)type->kind << 16 | (uint64_t)type->dtype << 1 | type->rounded;
-    type->symbolic = false;
+    type->symbolic = type->generated = false;
     type->depth = 0;
     absorb_formulas(type, type->dims);
     absorb_formulas(type, type->contents);
@@ -195,28 +197,48 @@ static const dx_expr *folded(dx_ctx *ctx, const dx_expr *formula)
     return formula->kind == DX_INTEGER || formula->flags & DXI_SYMBOLIC ? formula : dx_simplify(ctx, formula);
 }
 
-const dx_type *dx_tensor_type(dx_ctx *ctx, dx_dtype dtype, const dx_shape *shape)
+static bool is_dtype(dx_ctx *ctx, dx_dtype dtype)
 {
-    if (!types_of(ctx))
-        return NULL;
-    if (dtype != dxi_dtype_from_int(dtype)) {
+    if (dtype != dxi_dtype_from_int(dtype))
         dx_ctx_fail(ctx, DX_ERR_ARGUMENT, "there is no dtype %d", (int)dtype);
+    return dxi_ok(ctx);
+}
+
+static const dx_expr *checked_size(dx_ctx *ctx, const dx_expr *size, size_t axis)
+{
+    if (dx_expr_is_condition(size))
+        dx_ctx_fail(ctx, DX_ERR_ARGUMENT, "size %zu is a condition, not a number", axis);
+    size = folded(ctx, size);
+    if (size && !(size->flags & DXI_SYMBOLIC) && (size->kind != DX_INTEGER || size->integer.small < 0))
+        dx_ctx_fail(ctx, DX_ERR_ARGUMENT, "axis %zu cannot have the size %s", axis, dx_print(ctx, size));
+    return size;
+}
+
+const dx_type *dx_partial_tensor_type(dx_ctx *ctx, dx_dtype dtype, dx_exprs dims)
+{
+    if (!types_of(ctx) || !is_dtype(ctx, dtype))
         return NULL;
-    }
-    if (!shape) {
+    if (!dims.items) {
         if (!ctx->types->unranked[dtype])
             ctx->types->unranked[dtype] = dxi_intern_type(ctx, &(dx_type){DX_TYPE_TENSOR, dtype});
         return ctx->types->unranked[dtype];
     }
-    if (!rank_fits(ctx, shape->rank) || !are_numbers(ctx, shape->dims, shape->rank, "size"))
+    if (!rank_fits(ctx, dims.count))
         return NULL;
-    const dx_expr *dims[DX_MAX_RANK];
-    for (size_t axis = 0; axis < shape->rank; axis++) {
-        const dx_expr *dim = dims[axis] = folded(ctx, shape->dims[axis]);
-        if (dim && !(dim->flags & DXI_SYMBOLIC) && (dim->kind != DX_INTEGER || dim->integer.small < 0))
-            dx_ctx_fail(ctx, DX_ERR_ARGUMENT, "axis %zu cannot have the size %s", axis, dx_print(ctx, dim));
-    }
-    return dxi_intern_type(ctx, &(dx_type){DX_TYPE_TENSOR, dtype, {dims, shape->rank}});
+    const dx_expr *sizes[DX_MAX_RANK];
+    for (size_t axis = 0; axis < dims.count; axis++)
+        sizes[axis] = dims.items[axis] ? checked_size(ctx, dims.items[axis], axis) : NULL;
+    return dxi_intern_type(ctx, &(dx_type){DX_TYPE_TENSOR, dtype, {sizes, dims.count}});
+}
+
+const dx_type *dx_tensor_type(dx_ctx *ctx, dx_dtype dtype, const dx_shape *shape)
+{
+    const dx_exprs dims = shape ? dxi_dims_of(shape) : (dx_exprs){0};
+    if (!dxi_ok(ctx) || !rank_fits(ctx, dims.count))
+        return NULL;
+    for (size_t axis = 0; axis < dims.count; axis++)
+        dxi_accept(ctx, dims.items[axis]);
+    return dx_partial_tensor_type(ctx, dtype, dims);
 }
 
 const dx_type *dx_type_with_contents(dx_ctx *ctx, const dx_type *tensor, const dx_expr *const *elements,
@@ -268,11 +290,11 @@ const dx_type *dxi_spell_out_uniform(dx_ctx *ctx, const dx_type *type)
     return type;
 }
 
-const dx_type *dxi_constant_type(dx_ctx *ctx, dx_dtype dtype, const int64_t *dims, size_t rank,
-                                 const int64_t *values)
+const dx_type *dx_constant_type(dx_ctx *ctx, dx_dtype dtype, const int64_t *dims, size_t rank,
+                                const int64_t *values)
 {
     dx_shape shape = {0};
-    for (size_t axis = 0; axis < rank && dxi_ok(ctx); axis++)
+    for (size_t axis = 0; axis < rank && dxi_accept(ctx, dims); axis++)
         dx_shape_append(ctx, &shape, dx_integer(ctx, dims[axis]));
     const dx_type *tensor = dx_tensor_type(ctx, dtype, &shape);
     size_t count = 0;
@@ -287,7 +309,18 @@ const dx_type *dxi_constant_type(dx_ctx *ctx, dx_dtype dtype, const int64_t *dim
     return tensor;
 }
 
-const dx_expr *dxi_exact_float(dx_ctx *ctx, double value)
+const dx_type *dx_type_with_extremes(dx_ctx *ctx, const dx_type *tensor, int64_t least, int64_t greatest)
+{
+    if (!dxi_accept(ctx, tensor))
+        return NULL;
+    if (tensor->kind != DX_TYPE_TENSOR || least > greatest)
+        dx_ctx_fail(ctx, DX_ERR_ARGUMENT, "only a tensor has extremes, and the least comes first");
+    dx_type draft = *tensor;
+    draft.extremes = (dxi_extremes){dx_integer(ctx, least), dx_integer(ctx, greatest)};
+    return dxi_intern_type(ctx, &draft);
+}
+
+const dx_expr *dx_exact_float(dx_ctx *ctx, double value)
 {
     enum { SIGNIFICAND_BITS = 53, WORD_BITS = 62 };
     if (!isfinite(value))
@@ -308,29 +341,31 @@ const dx_expr *dxi_exact_float(dx_ctx *ctx, double value)
     return (exponent < 0 ? dx_div : dx_mul)(ctx, dx_integer(ctx, significand), power);
 }
 
-const dx_type *dxi_unknown_type(dx_ctx *ctx)
+const dx_type *dx_unknown_type(dx_ctx *ctx)
 {
     return dxi_intern_type(ctx, &(dx_type){DX_TYPE_UNKNOWN});
 }
 
 static const dx_type *container(dx_ctx *ctx, dx_type draft)
 {
+    if (dx_expr_is_condition(draft.length))
+        dx_ctx_fail(ctx, DX_ERR_ARGUMENT, "a length is a number, not a condition");
     if (!draft.element)
-        draft.element = dxi_unknown_type(ctx);
+        draft.element = dx_unknown_type(ctx);
     return dxi_intern_type(ctx, &draft);
 }
 
-const dx_type *dxi_optional_type(dx_ctx *ctx, const dx_type *element, const dx_expr *filled)
+const dx_type *dx_optional_type(dx_ctx *ctx, const dx_type *element, const dx_expr *filled)
 {
     return container(ctx, (dx_type){DX_TYPE_OPTIONAL, .length = filled, .element = element});
 }
 
-const dx_type *dxi_map_type(dx_ctx *ctx, dx_dtype key, const dx_type *element)
+const dx_type *dx_map_type(dx_ctx *ctx, dx_dtype key, const dx_type *element)
 {
-    return container(ctx, (dx_type){DX_TYPE_MAP, key, .element = element});
+    return is_dtype(ctx, key) ? container(ctx, (dx_type){DX_TYPE_MAP, key, .element = element}) : NULL;
 }
 
-const dx_type *dxi_uniform_list_type(dx_ctx *ctx, const dx_type *element, const dx_expr *length)
+const dx_type *dx_uniform_list_type(dx_ctx *ctx, const dx_type *element, const dx_expr *length)
 {
     const bool empty = length && dxi_is_integer(length, 0);
     return container(

@@ -1,4 +1,4 @@
-/* The inside of a type, the constructors that only rules and readers need, and what dtypes are. */
+/* The inside of a type, the constructors that only rules need, and what dtypes are. */
 #ifndef DXI_TYPE_INTERNAL_H
 #define DXI_TYPE_INTERNAL_H
 
@@ -27,8 +27,6 @@ enum {
 
 /* Returns whether the dtype is in one of `classes`. */
 bool dxi_dtype_is(dx_dtype dtype, unsigned classes);
-/* Returns the bits of one element: 8 for bool, 0 for a string or an unknown dtype. */
-unsigned dxi_dtype_bits(dx_dtype dtype);
 /* Returns the bits of a float's significand, the hidden one included; 0 for other dtypes. */
 unsigned dxi_dtype_precision(dx_dtype dtype);
 /* Returns the values of an integer or boolean dtype, as far as int64 goes; else no bounds. */
@@ -63,6 +61,7 @@ struct dx_type {
     /* Set by dxi_intern_type(). */
     uint64_t hash;
     bool symbolic;             /* Holds a symbol. */
+    bool generated;            /* Holds a fresh one. */
     uint8_t depth;             /* Of nested kinds. */
     const char *text;          /* Remembered by dx_type_print(). */
     const dx_type *simplified; /* What it simplifies to under the facts of `simplified_epoch`. */
@@ -76,21 +75,6 @@ uint64_t dxi_new_epoch(dx_ctx *ctx);
  * variant is `dx_type draft = *type; draft.dtype = DX_BOOL; dxi_intern_type(ctx, &draft)`.
  * This and the next functions return NULL on failure. */
 const dx_type *dxi_intern_type(dx_ctx *ctx, const dx_type *draft);
-
-const dx_type *dxi_unknown_type(dx_ctx *ctx);
-/* Here a NULL `element` is unknown, and so is a NULL `filled` or `length`. `filled` is 0 or 1. */
-const dx_type *dxi_optional_type(dx_ctx *ctx, const dx_type *element, const dx_expr *filled);
-const dx_type *dxi_map_type(dx_ctx *ctx, dx_dtype key, const dx_type *element);
-/* A list whose items all have the type `element`. A NULL dim there may differ from item to item. */
-const dx_type *dxi_uniform_list_type(dx_ctx *ctx, const dx_type *element, const dx_expr *length);
-
-/* A tensor with constant dims and, unless `values` is NULL or they are too many, these contents. */
-const dx_type *dxi_constant_type(dx_ctx *ctx, dx_dtype dtype, const int64_t *dims, size_t rank,
-                                 const int64_t *values);
-
-/* Returns a double as an exact integer or fraction; NULL, with no failure, if it is not finite or is
- * past DX_LIMIT_INTEGER_BITS. */
-const dx_expr *dxi_exact_float(dx_ctx *ctx, double value);
 
 /* Returns a small tensor of constant shape whose extremes are one formula with that as its contents.
  * Any other type, or draft of one, comes back as it is. */

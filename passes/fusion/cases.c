@@ -45,9 +45,9 @@ static const dx_expr *collect(void *state, const dx_expr *formula, bool is_size)
 
 static size_t collect_formulas(dx_cases *result, const dx_graph *graph, bool sizes)
 {
-    for (size_t i = 0; i < graph->values.count; i++)
-        if (graph->values.items[i]->type->symbolic)
-            dxi_map_type_formulas(graph->ctx, graph->values.items[i]->type, collect,
+    for (size_t i = 0; i < graph->top.values.count; i++)
+        if (graph->top.values.items[i]->type->symbolic)
+            dxi_map_type_formulas(graph->ctx, graph->top.values.items[i]->type, collect,
                                   &(collector){result, sizes});
     return result->formulas.count;
 }

@@ -38,7 +38,7 @@ static bool can_fuse(dx_graph *graph, const dx_node *node)
         return false;
     if (!node->inferred || dx_graph_node(graph, node->index) != node)
         dx_ctx_fail(graph->ctx, DX_ERR_ARGUMENT, "node %s is not one of the graph's", dxi_node_label(node));
-    if (dxi_has_body(node))
+    if (node->has_body)
         dx_ctx_fail(graph->ctx, DX_ERR_ARGUMENT, "node %s has a body, so it cannot be fused",
                     dxi_node_label(node));
     return dxi_ok(graph->ctx);
@@ -100,19 +100,19 @@ static void copy_formulas(dx_group *group, const dx_node *outer, dx_node *local,
 
 static void copy_attribute(dx_group *group, const dx_node *outer, dx_node *local, const dxi_attr *attr)
 {
-    if (attr->kind == DXI_ATTR_INT)
+    if (attr->kind == DX_ATTR_INT)
         dx_node_set_int(local, attr->name, attr->integer);
-    else if (attr->kind == DXI_ATTR_INTS)
+    else if (attr->kind == DX_ATTR_INTS)
         dx_node_set_ints(local, attr->name, attr->data, attr->count);
-    else if (attr->kind == DXI_ATTR_FLOAT)
+    else if (attr->kind == DX_ATTR_FLOAT)
         dx_node_set_float(local, attr->name, attr->real);
-    else if (attr->kind == DXI_ATTR_FLOATS)
+    else if (attr->kind == DX_ATTR_FLOATS)
         dx_node_set_floats(local, attr->name, attr->data, attr->count);
-    else if (attr->kind == DXI_ATTR_STRING)
-        dx_node_set_string(local, attr->name, attr->data);
-    else if (attr->kind == DXI_ATTR_STRINGS)
+    else if (attr->kind == DX_ATTR_STRING)
+        dx_node_set_string(local, attr->name, attr->string);
+    else if (attr->kind == DX_ATTR_STRINGS)
         dx_node_set_strings(local, attr->name, attr->data, attr->count);
-    else if (attr->kind == DXI_ATTR_TYPE)
+    else if (attr->kind == DX_ATTR_TYPE)
         dx_node_set_type(local, attr->name, dxi_localise_type(&group->bindings, attr->data));
     else
         copy_formulas(group, outer, local, attr);
@@ -174,7 +174,9 @@ static void infer_again(dx_group *group, const dx_node *outer)
     for (const dxi_attr *attr = outer->attrs; attr; attr = attr->next)
         if (dxi_find_attr(outer, attr->name) == attr)
             copy_attribute(group, outer, local, attr);
-    if (dx_node_infer(local, names, outer->output_count) == DX_ERR_SHAPE)
+    if (outer->last_subgraph) /* A call has no rule, so its outer types are restated. */
+        dx_node_skip(local, names, outer->output_count);
+    else if (dx_node_infer(local, names, outer->output_count) == DX_ERR_SHAPE)
         dx_ctx_fail(ctx, DX_ERR_SHAPE, "node %s cannot run", dxi_node_label(outer));
     for (size_t i = 0; dxi_ok(ctx) && i < outer->output_count; i++)
         restate_output(group, &outer->outputs[i], &local->outputs[i]);
@@ -184,8 +186,8 @@ static void infer_again(dx_group *group, const dx_node *outer)
 static void forget_unbound_contents(dx_group *group)
 {
     screening screen = {&group->bindings};
-    for (size_t i = 0; i < group->local->values.count; i++) {
-        dx_value *value = group->local->values.items[i];
+    for (size_t i = 0; i < group->local->top.values.count; i++) {
+        dx_value *value = group->local->top.values.items[i];
         const dx_type *type = dxi_map_type_formulas(group->arena.ctx, value->type, drop_unbound, &screen);
         value->type = type ? type : value->type;
     }

@@ -1,13 +1,13 @@
 /* Where each size of one value comes from. Rules do not record that, so it is read off the types: a node
  * passes a size on if an operand has the same formula, as a dim or as an element, and otherwise makes it
- * from the operands' formulas that hold its symbols. */
-#include "dimexpr/suggest.h"
+ * from the operands' formulas that hold its symbols. The results of a node's bodies count as operands. */
+#include "infer/graph/subgraph.h"
+#include "passes/report/lookup.h"
 #include "passes/report/page.h"
 
 #include <stdlib.h>
-#include <string.h>
 
-enum { MOST_STEPS = 256, SHOWN_AT_EACH_END = 8 };
+enum { MOST_STEPS = 256, SHOWN_AT_EACH_END = 8, MOST_NAMESAKES = 4 };
 
 #define IN_CONTENTS SIZE_MAX
 
@@ -25,39 +25,87 @@ typedef struct trace {
     size_t count;
 } trace;
 
+/* Sources: the values that a value's type may come from. */
+
+typedef bool source_test(void *state, const dx_value *source);
+
+static const dx_value *find_among(const dx_value *const *values, size_t count, source_test *test, void *state)
+{
+    for (size_t i = 0; i < count; i++)
+        if (values[i] && test(state, values[i]))
+            return values[i];
+    return NULL;
+}
+
+/* A branch or a call gives its results in the order of the outputs. A loop may have others in front. */
+static const dx_value *find_result(const dx_subgraph *subgraph, size_t output, source_test *test, void *state)
+{
+    const dx_value *const *results = (const dx_value *const *)subgraph->outputs.items;
+    if (!subgraph->is_inferred || dx_expr_kind(subgraph->condition) == DX_FALSE)
+        return NULL;
+    if (subgraph->iteration)
+        return find_among(results, subgraph->outputs.count, test, state);
+    return output < subgraph->outputs.count ? find_among(results + output, 1, test, state) : NULL;
+}
+
+/* Returns the first source that passes the test. Each was added before the value, so a walk ends. */
+static const dx_value *find_source(const dx_value *value, source_test *test, void *state)
+{
+    const dx_node *node = value->producer;
+    for (const dx_subgraph *subgraph = node ? node->last_subgraph : NULL; subgraph;
+         subgraph = subgraph->previous) {
+        const dx_value *result = find_result(subgraph, (size_t)(value - node->outputs), test, state);
+        if (result)
+            return result;
+    }
+    if (!node && !value->is_constant)
+        node = value->parent->owner;
+    return node ? find_among(node->inputs, node->input_count, test, state) : NULL;
+}
+
+/* Sizes. */
+
 typedef bool size_test(dx_ctx *ctx, const place *candidate, const place *result, const dx_expr *symbol);
 
-static bool find_in(dx_ctx *ctx, const dx_value *operand, const place *result, size_test *test,
-                    const dx_expr *symbol, bool same_axis, place *found)
+typedef struct size_search {
+    dx_ctx *ctx;
+    const place *result;
+    size_test *test;
+    const dx_expr *symbol;
+    place *found;
+    bool on_same_axis;
+} size_search;
+
+static bool has_size(void *state, const dx_value *source)
 {
-    dx_exprs dims = dx_type_dims(dx_value_type(operand)), elements = dx_type_contents(dx_value_type(operand));
+    const size_search *s = state;
+    const dx_exprs dims = dx_type_dims(source->type), elements = dx_type_contents(source->type);
     for (size_t i = 0; i < dims.count + elements.count; i++) {
-        *found = i < dims.count ? (place){operand, dims.items[i], i}
-                                : (place){operand, elements.items[i - dims.count], IN_CONTENTS};
-        if ((!same_axis || found->axis == result->axis) && test(ctx, found, result, symbol))
+        *s->found = i < dims.count ? (place){source, dims.items[i], i}
+                                   : (place){source, elements.items[i - dims.count], IN_CONTENTS};
+        if ((!s->on_same_axis || s->found->axis == s->result->axis) &&
+            s->test(s->ctx, s->found, s->result, s->symbol))
             return true;
     }
     return false;
 }
 
-/* Looks among the operands of the node that makes `result`, on the same axis first. */
+/* Looks among the sources of `result`, on the same axis first. */
 static bool find_operand(dx_ctx *ctx, const place *result, size_test *test, const dx_expr *symbol,
                          place *found)
 {
-    const dx_node *node = result->value->producer;
-    for (int pass = 0; pass < 2; pass++)
-        for (size_t i = 0; i < dx_node_input_count(node); i++)
-            if (find_in(ctx, dx_node_input(node, i), result, test, symbol, pass == 0, found))
-                return true;
-    return false;
+    size_search search = {ctx, result, test, symbol, found, .on_same_axis = true};
+    if (find_source(result->value, has_size, &search))
+        return true;
+    search.on_same_axis = false;
+    return find_source(result->value, has_size, &search);
 }
 
 static bool is_same(dx_ctx *ctx, const place *candidate, const place *result, const dx_expr *symbol)
 {
     (void)ctx, (void)symbol;
     /* A window's extent can equal the size of the result by chance. */
-    bool is_window = !candidate->value->producer && !candidate->value->is_input && candidate->axis >= 2 &&
-                     candidate->axis != IN_CONTENTS;
+    bool is_window = candidate->value->is_constant && candidate->axis >= 2 && candidate->axis != IN_CONTENTS;
     return candidate->size == result->size && !is_window;
 }
 
@@ -121,6 +169,14 @@ static int compare_steps(const void *first, const void *second)
     return (a->found > b->found) - (a->found < b->found);
 }
 
+/* Of a value that no node makes. */
+static const char *role_of(const dx_value *value)
+{
+    if (value->is_constant)
+        return "constant";
+    return value->is_input ? "input" : "argument";
+}
+
 static const char *source_cell(dxi_page *page, const place *step)
 {
     const dx_value *value = step->value;
@@ -129,7 +185,7 @@ static const char *source_cell(dxi_page *page, const place *step)
     return dxi_format_cell(page, "%s of %s %s",
                            step->axis == IN_CONTENTS ? "an element"
                                                      : dxi_format_cell(page, "axis %zu", step->axis),
-                           value->is_input ? "input" : "constant", dxi_escaped_cell(page, value->name));
+                           role_of(value), dxi_escaped_cell(page, value->name));
 }
 
 static void explain_axis(dxi_page *page, const dx_value *value, size_t axis)
@@ -151,47 +207,44 @@ static void explain_axis(dxi_page *page, const dx_value *value, size_t axis)
                                           dxi_formula_cell(page, value->type->dims.items[axis])));
 }
 
-static bool has_rank(const dx_value *value)
+/* Unknown shapes. */
+
+static bool lacks_rank(void *state, const dx_value *value)
 {
-    return value->type->kind > DX_TYPE_TENSOR || value->type->dims.items;
+    (void)state;
+    return value->type->kind <= DX_TYPE_TENSOR && !value->type->dims.items;
 }
 
-static const dx_value *operand_without_rank(const dx_node *node)
+static const char *loss_cell(dxi_page *page, const dx_value *value)
 {
-    for (size_t i = 0; i < dx_node_input_count(node); i++)
-        if (node->inputs[i] && !has_rank(node->inputs[i]))
-            return node->inputs[i];
-    return NULL;
-}
-
-static void explain_unknown(dxi_page *page, const dx_value *value)
-{
-    for (const dx_value *earlier; (earlier = operand_without_rank(value->producer));)
+    if (!value->parent->is_inferred)
+        return dxi_never_runs(value->parent) ? "in a body that never runs" : "in a body that no rule infers";
+    for (const dx_value *earlier; (earlier = find_source(value, lacks_rank, NULL));)
         value = earlier;
-    const char *cause = value->opaque ? ", which has no rule" : "";
     if (value->producer)
-        dxi_append_row(page, dxi_format_cell(page, "at %s%s", dxi_node_cell(page, value->producer), cause),
-                       NULL, NULL);
-    else
-        dxi_append_row(
-            page,
-            dxi_format_cell(page, "at input %s, which declares none", dxi_escaped_cell(page, value->name)),
-            NULL, NULL);
-    dxi_write_table(page, "the shape is lost");
+        return dxi_format_cell(page, "at %s%s", dxi_node_cell(page, value->producer),
+                               value->opaque ? ", which has no rule" : "");
+    const bool is_argument = !value->is_input && !value->is_constant;
+    return dxi_format_cell(page, "at %s %s, %s", role_of(value), dxi_escaped_cell(page, value->name),
+                           is_argument ? "whose rank is not the same in each iteration"
+                                       : "which declares none");
 }
 
-static const dx_value *find_value(dxi_page *page, const dx_graph *graph, const char *name)
+/* The text. */
+
+static void explain_value(dxi_page *page, const dx_value *value)
 {
-    const char **names = DXI_NEW(&page->scratch, const char *, graph->values.count);
-    if (!dxi_accept(page->ctx, name))
-        return NULL;
-    for (size_t i = 0; i < graph->values.count; i++) {
-        names[i] = graph->values.items[i]->name;
-        if (strcmp(names[i], name) == 0)
-            return graph->values.items[i];
+    dxi_write_gap(page);
+    dxi_write_styled(page, DXI_BOLD, dxi_escaped_cell(page, value->name));
+    dxi_append_format(&page->text, "  %s\n", dxi_type_cell(page, value->type));
+    if (value->parent->owner)
+        dxi_append_format(&page->text, "  %s\n", dxi_subgraph_cell(page, value->parent));
+    for (size_t axis = 0; axis < value->type->dims.count; axis++)
+        explain_axis(page, value, axis);
+    if (lacks_rank(NULL, value)) {
+        dxi_append_row(page, loss_cell(page, value), NULL, NULL);
+        dxi_write_table(page, "the shape is lost");
     }
-    dxi_fail_unknown_name(page->ctx, "tensor", name, names, graph->values.count);
-    return NULL;
 }
 
 const char *dx_report_explain(dx_report *report, const char *name, unsigned flags)
@@ -199,14 +252,12 @@ const char *dx_report_explain(dx_report *report, const char *name, unsigned flag
     dxi_page page;
     if (!dxi_open_page(&page, report, flags))
         return NULL;
-    const dx_value *value = find_value(&page, dx_report_graph(report), name);
-    if (value) {
-        dxi_write_styled(&page, DXI_BOLD, dxi_escaped_cell(&page, name));
-        dxi_append_format(&page.text, "  %s\n", dxi_type_cell(&page, value->type));
-        for (size_t axis = 0; axis < value->type->dims.count; axis++)
-            explain_axis(&page, value, axis);
-        if (!has_rank(value))
-            explain_unknown(&page, value);
-    }
+    const dxi_value_list found = dxi_values_named(dx_report_graph(report), name, &page.scratch);
+    for (size_t i = 0; i < found.count && i < MOST_NAMESAKES; i++)
+        explain_value(&page, found.items[i]);
+    if (found.count > MOST_NAMESAKES)
+        dxi_append_format(&page.text, "\nand %zu more of that name, such as %s\n",
+                          found.count - MOST_NAMESAKES,
+                          dxi_escaped_cell(&page, dxi_path_of(found.items[MOST_NAMESAKES], &page.scratch)));
     return dxi_close_page(&page);
 }

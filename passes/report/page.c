@@ -104,6 +104,11 @@ const char *dxi_format_cell(dxi_page *page, const char *format, ...)
     return dxi_buffer_text(&cell);
 }
 
+const char *dxi_count_cell(dxi_page *page, size_t count, const char *noun)
+{
+    return dxi_format_cell(page, "%zu %s%s", count, noun, count == 1 ? "" : "s");
+}
+
 const char *dxi_escaped_cell(dxi_page *page, const char *text)
 {
     dxi_buffer cell = {.arena = &page->scratch};
@@ -146,13 +151,20 @@ const char *dxi_type_cell(dxi_page *page, const dx_type *type)
 const char *dxi_node_cell(dxi_page *page, const dx_node *node)
 {
     dxi_buffer cell = {.arena = &page->scratch};
-    for (; node; node = node->parent) {
+    for (; node; node = dx_subgraph_owner(node->parent)) {
         const char *name = node->name, *output = node->output_count > 0 ? node->outputs[0].name : "";
         dxi_append(&cell, name[0] ? "node " : output[0] ? "the node that makes " : "an unnamed node");
         dxi_append_escaped(&cell, name[0] ? name : output, "");
         dxi_append(&cell, " (");
         dxi_append_escaped(&cell, dx_node_op(node), "");
-        dxi_append(&cell, node->parent ? "), inside " : ")");
+        dxi_append(&cell, dx_subgraph_owner(node->parent) ? "), inside " : ")");
     }
     return dxi_buffer_text(&cell);
+}
+
+const char *dxi_subgraph_cell(dxi_page *page, const dx_subgraph *subgraph)
+{
+    const char *name = dx_subgraph_name(subgraph);
+    return dxi_format_cell(page, "inside %s%s%s", dxi_escaped_cell(page, name), *name ? " of " : "",
+                           dxi_node_cell(page, subgraph->owner));
 }

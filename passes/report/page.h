@@ -46,12 +46,16 @@ void dxi_write_table(dxi_page *page, const char *heading);
 
 const char *dxi_format_cell(dxi_page *page, const char *format, ...) DX_PRINTF(2, 3);
 const char *dxi_escaped_cell(dxi_page *page, const char *text);
+/* Returns "1 node" or "2 nodes". */
+const char *dxi_count_cell(dxi_page *page, size_t count, const char *noun);
 /* Returns "[a, b]", with "?" for a NULL. */
 const char *dxi_list_cell(dxi_page *page, dx_exprs formulas);
 /* Returns the type, and the elements of a short list of integers. */
 const char *dxi_type_cell(dxi_page *page, const dx_type *type);
 /* Returns "node fc1 (Gemm)", and the nodes in whose bodies it stands. */
 const char *dxi_node_cell(dxi_page *page, const dx_node *node);
+/* Returns "inside body of node l (Loop)", for any subgraph but the top level. */
+const char *dxi_subgraph_cell(dxi_page *page, const dx_subgraph *subgraph);
 /* Returns the formula, or "" on failure. */
 const char *dxi_formula_cell(dxi_page *page, const dx_expr *formula);
 

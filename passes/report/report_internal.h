@@ -1,11 +1,9 @@
-/* The inside of a report. run.c fills it, with bind.c; text.c and explain.c print it. */
+/* The inside of a report. run.c fills it, with bind.c; text.c, values.c and explain.c print it. */
 #ifndef DXI_REPORT_INTERNAL_H
 #define DXI_REPORT_INTERNAL_H
 
-#include "dimexpr/expr_internal.h"
 #include "infer/graph/graph_internal.h"
-
-#include <dimexpr/report.h>
+#include "passes/report/runtime_sizes.h"
 
 struct dx_report {
     dx_ctx *ctx;
@@ -23,6 +21,7 @@ struct dx_report {
     DXI_LIST(dx_diagnostic) diagnostics;
     size_t first_broken_size; /* The diagnostics from here on are of bound sizes. */
     DXI_LIST(dx_requirement) settled;
+    dxi_runtime_size_list general_sizes, runtime_sizes; /* Of `general`, and of dx_report_graph(). */
 };
 
 /* Returns the formula at the bound sizes. Where it is undefined a condition is false, and a number

@@ -132,8 +132,8 @@ static void check_names(const dx_report *report)
 {
     dx_ctx *ctx = report->ctx;
     input_sizes sizes = {.ctx = ctx, .seen = {.arena = &ctx->arena}};
-    for (size_t i = 0; i < report->general->inputs.count; i++)
-        dxi_map_type_formulas(ctx, report->general->inputs.items[i]->type, collect_sizes, &sizes);
+    for (size_t i = 0; i < report->general->top.inputs.count; i++)
+        dxi_map_type_formulas(ctx, report->general->top.inputs.items[i]->type, collect_sizes, &sizes);
     check_names_in(&sizes, &report->assumptions);
     check_names_in(&sizes, &report->bound_sizes);
 }
@@ -150,7 +150,8 @@ static void infer_general(dx_report *report)
         check_names(report);
     if (report->bound_sizes.count > 0)
         keep_draft_types(report);
-    dx_graph_finish(graph);
+    if (dx_graph_finish(graph) == DX_OK)
+        report->runtime_sizes = report->general_sizes = dxi_find_runtime_sizes(graph);
 }
 
 static void find_settled(dx_report *report)
@@ -192,12 +193,12 @@ static const dx_expr *bind_formula(void *report, const dx_expr *formula, bool is
 /* Finishing leaves these types as they were declared. */
 static void bind_declared_types(dx_report *report, dx_graph *graph)
 {
-    for (size_t i = 0; i < graph->inputs.count && dxi_ok(report->ctx); i++) {
-        dx_value *input = graph->inputs.items[i];
+    for (size_t i = 0; i < graph->top.inputs.count && dxi_ok(report->ctx); i++) {
+        dx_value *input = graph->top.inputs.items[i];
         input->type = dxi_map_type_formulas(report->ctx, input->type, bind_formula, report);
     }
-    for (size_t i = 0; i < graph->values.count && dxi_ok(report->ctx); i++) {
-        dx_value *value = graph->values.items[i];
+    for (size_t i = 0; i < graph->top.values.count && dxi_ok(report->ctx); i++) {
+        dx_value *value = graph->top.values.items[i];
         if (value->as_declared)
             value->as_declared = dxi_map_type_formulas(report->ctx, value->as_declared, bind_formula, report);
     }
@@ -215,6 +216,8 @@ static void apply_bound_sizes(dx_report *report)
     dx_graph_finish(graph);
     bind_declared_types(report, graph);
     report->bound = graph;
+    if (dxi_ok(report->ctx))
+        report->runtime_sizes = dxi_find_runtime_sizes(graph);
     take_diagnostics(report, graph);
 }
 
@@ -260,4 +263,14 @@ size_t dx_report_settled_count(const dx_report *report)
 const dx_requirement *dx_report_settled(const dx_report *report, size_t index)
 {
     return index < dx_report_settled_count(report) ? &report->settled.items[index] : NULL;
+}
+
+size_t dx_report_runtime_size_count(const dx_report *report)
+{
+    return report && report->finished ? report->runtime_sizes.count : 0;
+}
+
+const dx_runtime_size *dx_report_runtime_size(const dx_report *report, size_t index)
+{
+    return index < dx_report_runtime_size_count(report) ? &report->runtime_sizes.items[index] : NULL;
 }

@@ -19,7 +19,7 @@ from ._errors import (
 from ._formula import Formula, FormulaLike, broadcast, maximum, minimum, symbol, symbols, where
 from ._models import check, explain, infer_shapes
 from ._reasoning import Proof, evaluate, prove, simplify, substitute
-from ._report import Diagnostic, Node, Report, Requirement, Value
+from ._report import Diagnostic, Node, Report, Requirement, RuntimeSize, Subgraph, Value
 
 __version__: str = _native.VERSION
 
@@ -36,8 +36,10 @@ __all__ = [
     "Proof",
     "Report",
     "Requirement",
+    "RuntimeSize",
     "ShapeError",
     "ShapeWarning",
+    "Subgraph",
     "UndecidedError",
     "UndefinedError",
     "Value",

@@ -1,4 +1,4 @@
-"""Checking and annotating ONNX models."""
+"""Checking and annotating models."""
 
 from __future__ import annotations
 

@@ -23,20 +23,28 @@ def prove(
 
 # The model or its path, whether it is a path, the inputs' types, assumptions, bound sizes and limits.
 Request: TypeAlias = tuple[Buffer, bool, list[tuple[str, str]], list[Text], list[tuple[str, int]], Limits]
-# These four hold the fields of the classes in _report.py, in order.
-NodeFields: TypeAlias = tuple[str, str, str | None] | None
-ValueFields: TypeAlias = tuple[str | None, tuple[int | Text, ...] | None, str]
-RequirementFields: TypeAlias = tuple[Text, str, NodeFields]
-DiagnosticFields: TypeAlias = tuple[str, str, NodeFields, Text | None, str | None, str | None, NodeFields]
-# The text, inputs, outputs, values, kept and settled requirements, and diagnostics (True for an error).
+Number: TypeAlias = int | Text
+# These hold the fields of the classes in _report.py, in order.
+NodeFields: TypeAlias = tuple[str, str, str | None]
+ValueFields: TypeAlias = tuple[str | None, tuple[Number, ...] | None, str, tuple[Number, ...] | None]
+RequirementFields: TypeAlias = tuple[Text, str, NodeFields | None]
+DiagnosticFields: TypeAlias = tuple[str, str, NodeFields | None, Text | None, str | None, str | None, NodeFields | None]
+RuntimeSizeFields: TypeAlias = tuple[Text, NodeFields | None, str | None, Number | None, Number | None]
+# The inputs, outputs and values of the top level or of a subgraph.
+Values: TypeAlias = tuple[tuple[str, ...], tuple[str, ...], tuple[tuple[str, ValueFields], ...]]
+# The parent is 0 for the top level, and otherwise one more than its index.
+SubgraphFields: TypeAlias = tuple[NodeFields, str, int, Text | None, Number | None, Text | None, bool, int, Values]
+# The text, the top level, kept and settled requirements, diagnostics (True for an error), subgraphs, run-time
+# sizes and the number of nodes.
 Findings: TypeAlias = tuple[
     str,
-    tuple[str, ...],
-    tuple[str, ...],
-    tuple[tuple[str, ValueFields], ...],
+    Values,
     tuple[RequirementFields, ...],
     tuple[RequirementFields, ...],
     tuple[tuple[bool, DiagnosticFields], ...],
+    tuple[SubgraphFields, ...],
+    tuple[RuntimeSizeFields, ...],
+    int,
 ]
 
 def check(request: Request, annotate: bool, /) -> tuple[Findings, bytes | None]: ...

@@ -2,13 +2,35 @@
 
 from __future__ import annotations
 
+import dataclasses
 import functools
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import MISSING, dataclass, field
+from typing import Any, TypeVar
 
 from . import _native
 from ._formula import Formula, from_text
 
 
+_Class = TypeVar("_Class", bound=type)
+
+
+def _restore(self: Any, state: list[Any]) -> None:
+    for place, member in enumerate(dataclasses.fields(self)):
+        if place < len(state):
+            value = state[place]
+        else:
+            value = member.default if member.default_factory is MISSING else member.default_factory()
+        object.__setattr__(self, member.name, value)
+
+
+def _loads_older_pickles(cls: _Class) -> _Class:
+    """Gives their defaults to the last fields, which a pickle from an earlier release lacks."""
+    cls.__setstate__ = _restore  # type: ignore[attr-defined]
+    return cls
+
+
+@_loads_older_pickles
 @dataclass(frozen=True, slots=True)
 class Value:
     """What is known of one value of the graph. `str()` gives its type, such as `float32[batch, 768]`."""
@@ -18,6 +40,8 @@ class Value:
     shape: tuple[int | Formula, ...] | None
     """None if the rank is unknown, or the value is not a tensor."""
     _text: str = field(repr=False)
+    contents: tuple[int | Formula, ...] | None = field(default=None, repr=False, compare=False)
+    """The elements in row-major order, or None if they are not tracked. `==` leaves them out."""
 
     def __str__(self) -> str:
         return self._text
@@ -66,6 +90,45 @@ class Diagnostic:
         return self.message
 
 
+@dataclass(frozen=True, slots=True)
+class RuntimeSize:
+    """A symbol for a size or an element that no formula in the input sizes gives."""
+
+    symbol: Formula
+    node: Node | None
+    """The node that decides it. None if it is read off an input or a constant."""
+    value: str | None
+    """The name of the first value that has it."""
+    min: int | Formula | None
+    max: int | Formula | None
+    """None is no bound."""
+
+
+@dataclass(frozen=True, slots=True)
+class Subgraph:
+    """The body of a branch or a loop, or one call of a function."""
+
+    node: Node
+    name: str
+    """The attribute that holds it, such as "then_branch". Empty for a call."""
+    parent: int | None
+    """The index in `Report.subgraphs` of the one in which the node stands. None for the top level."""
+    condition: Formula | None
+    """Under which it runs when its node does. None if the data decides."""
+    trips: int | Formula | None
+    """How often a loop's body runs."""
+    iteration: Formula | None
+    """The symbol that counts a loop's iterations from 0. Shapes may hold it."""
+    inferred: bool
+    """False if no rule ran in it, as in a branch that is never taken."""
+    node_count: int
+    """Without those of deeper subgraphs."""
+    inputs: list[str]
+    outputs: list[str]
+    values: dict[str, Value] = field(repr=False)
+
+
+@_loads_older_pickles
 @dataclass(frozen=True, slots=True, repr=False)
 class Report:
     """What `check` found. It prints as the dimexpr command does, and is true if there are no errors."""
@@ -80,6 +143,12 @@ class Report:
     errors: list[Diagnostic]
     warnings: list[Diagnostic]
     _text: str
+    subgraphs: list[Subgraph] = field(default_factory=list)
+    """Every body and call, each before those inside it."""
+    runtime_sizes: dict[str, RuntimeSize] = field(default_factory=dict)
+    """By the name of the symbol."""
+    node_count: int = 0
+    """With those of the subgraphs."""
 
     def __bool__(self) -> bool:
         return not self.errors
@@ -92,10 +161,48 @@ class Report:
         return f"<Report {' '.join(f'{part}={len(getattr(self, part))}' for part in parts)}>"
 
 
+def _number(number: _native.Number) -> int | Formula:
+    return number if isinstance(number, int) else from_text(number)
+
+
+def _optional_number(number: _native.Number | None) -> int | Formula | None:
+    return None if number is None else _number(number)
+
+
+def _numbers(numbers: tuple[_native.Number, ...] | None) -> tuple[int | Formula, ...] | None:
+    return None if numbers is None else tuple(map(_number, numbers))
+
+
 def _value(fields: _native.ValueFields) -> Value:
-    dtype, sizes, text = fields
-    shape = None if sizes is None else tuple(n if isinstance(n, int) else from_text(n) for n in sizes)
-    return Value(dtype, shape, text)
+    dtype, sizes, text, contents = fields
+    return Value(dtype, _numbers(sizes), text, _numbers(contents))
+
+
+def _values(
+    values: _native.Values, value_of: Callable[[_native.ValueFields], Value]
+) -> tuple[list[str], list[str], dict[str, Value]]:
+    inputs, outputs, named = values
+    return list(inputs), list(outputs), {name: value_of(fields) for name, fields in named}
+
+
+def _subgraph(fields: _native.SubgraphFields, value_of: Callable[[_native.ValueFields], Value]) -> Subgraph:
+    node, name, parent, condition, trips, iteration, inferred, node_count, values = fields
+    return Subgraph(
+        Node(*node),
+        name,
+        parent - 1 if parent else None,
+        condition and from_text(condition),
+        _optional_number(trips),
+        iteration and from_text(iteration),
+        inferred,
+        node_count,
+        *_values(values, value_of),
+    )
+
+
+def _runtime_size(fields: _native.RuntimeSizeFields) -> RuntimeSize:
+    symbol, node, value, least, greatest = fields
+    return RuntimeSize(from_text(symbol), node and Node(*node), value, _optional_number(least), _optional_number(greatest))
 
 
 def _requirement(fields: _native.RequirementFields) -> Requirement:
@@ -110,15 +217,16 @@ def _diagnostic(fields: _native.DiagnosticFields) -> Diagnostic:
 
 
 def report_of(findings: _native.Findings) -> Report:
-    text, inputs, outputs, values, kept, settled, diagnostics = findings
+    text, values, kept, settled, diagnostics, subgraphs, sizes, node_count = findings
     shared_value = functools.cache(_value)  # A large model has few distinct types.
     return Report(
-        list(inputs),
-        list(outputs),
-        {name: shared_value(fields) for name, fields in values},
+        *_values(values, shared_value),
         [_requirement(fields) for fields in kept],
         [_requirement(fields) for fields in settled],
         [_diagnostic(fields) for is_error, fields in diagnostics if is_error],
         [_diagnostic(fields) for is_error, fields in diagnostics if not is_error],
         text.removesuffix("\n"),
+        [_subgraph(fields, shared_value) for fields in subgraphs],
+        {str(size.symbol): size for size in map(_runtime_size, sizes)},
+        node_count,
     )

@@ -38,7 +38,7 @@ Test(command, usage)
 {
     static const shell_case cases[] = {
         {"dimexpr --version", 0, "dimexpr 1."},
-        {"dimexpr --help 2>&-", 0, "explain MODEL.onnx TENSOR"},
+        {"dimexpr --help 2>&-", 0, "explain MODEL TENSOR"},
         {"dimexpr check --help 2>&-", 0, "--assume COND"},
         {"dimexpr help prove", 0, "proof-steps"},
         {"dimexpr >/dev/null", 2, "usage:"},
@@ -57,7 +57,7 @@ Test(command, usage)
         {"dimexpr check unet.onnx --limit ranks=3", 2, "the limits are memory, "},
         {"dimexpr check unet.onnx --limit rank=3", 2, "rank limit of 3"},
         {"dimexpr check unet.onnx >/dev/full", 2, "cannot write to standard output"},
-        {"dimexpr -h 2>&-", 0, "explain MODEL.onnx TENSOR"},
+        {"dimexpr -h 2>&-", 0, "explain MODEL TENSOR"},
         {"dimexpr explain unet.onnx mask image", 2, "'image' is one argument too many"},
         {"dimexpr simplify n --json", 2, "simplify has no option --json"},
         {"dimexpr check unet.onnx --bind height=", 2, "height must be a whole number"},

@@ -126,10 +126,10 @@ Test(graph, declarations_are_claims)
 {
     const dx_value *x = add_input(graph, "x", "float32[n, 8]");
     const dx_value *y = ADD_NODE(graph, "y", "Relu", NULL, x), *z = ADD_NODE(graph, "z", "Relu", NULL, y);
-    dxi_graph_declare(graph, y, dx_type_parse(ctx, "float32[1, other]"));
+    dx_graph_declare(graph, y, dx_type_parse(ctx, "float32[1, other]"));
     cr_expect_eq(dx_graph_diagnostic_count(graph), 0);
-    dxi_graph_declare(graph, y, dx_type_parse(ctx, "float32[n, 9]"));
-    dxi_graph_declare(graph, z, dx_type_parse(ctx, "float32[n, 9]"));
+    dx_graph_declare(graph, y, dx_type_parse(ctx, "float32[n, 9]"));
+    dx_graph_declare(graph, z, dx_type_parse(ctx, "float32[n, 9]"));
     cr_assert_eq(dx_graph_diagnostic_count(graph), 1);
     EXPECT_TEXT(dx_graph_diagnostic(graph, 0)->message,
                 "`y` is declared as float32[n, 9], but it is float32[n, 8]");
@@ -137,7 +137,7 @@ Test(graph, declarations_are_claims)
 
     const dx_value *after =
         ADD_NODE(graph, "after", "Relu", NULL, ADD_NODE(graph, "odd", "Mystery", NULL, x));
-    dxi_graph_declare(graph, after, dx_type_parse(ctx, "float16[n, other]"));
+    dx_graph_declare(graph, after, dx_type_parse(ctx, "float16[n, other]"));
     EXPECT_TEXT(type_of(after), "float16[n, u0]");
 }
 

@@ -22,8 +22,7 @@ Test(types, print_as_they_parse)
         cr_expect_eq(dx_type_parse(ctx, texts[i]), dx_type_parse(ctx, texts[i]));
     }
     cr_expect_eq(dx_type_parse(ctx, " float32 [ 2*8 ] "), dx_type_parse(ctx, "float32[16]"));
-    EXPECT_TEXT(dx_type_print(ctx, dxi_map_type(ctx, DX_STRING, type("float32[]"))),
-                "map(string, float32[])");
+    EXPECT_TEXT(dx_type_print(ctx, dx_map_type(ctx, DX_STRING, type("float32[]"))), "map(string, float32[])");
 }
 
 Test(types, bad_text_and_bad_sizes_are_refused)
@@ -87,10 +86,10 @@ Test(types, dtypes)
 
 Test(types, floats_become_exact_rationals)
 {
-    EXPECT_TEXT(shown(dxi_exact_float(ctx, -0.375)), "-3/8");
-    EXPECT_TEXT(shown(dxi_exact_float(ctx, 0.1F)), "13421773/134217728");
-    cr_expect_eq(dxi_exact_float(ctx, 0x3p130), dx_simplify(ctx, parsed("3*2**130")));
-    cr_expect_null(dxi_exact_float(ctx, INFINITY));
+    EXPECT_TEXT(shown(dx_exact_float(ctx, -0.375)), "-3/8");
+    EXPECT_TEXT(shown(dx_exact_float(ctx, 0.1F)), "13421773/134217728");
+    cr_expect_eq(dx_exact_float(ctx, 0x3p130), dx_simplify(ctx, parsed("3*2**130")));
+    cr_expect_null(dx_exact_float(ctx, INFINITY));
     cr_expect_eq(dx_ctx_status(ctx), DX_OK);
 }
 

@@ -118,6 +118,7 @@ def test_nothing_leaks(name):
         for _ in range(repeats):
             with contextlib.suppress(dimexpr.Error, ValueError):
                 ACTIONS[name]()
+        sys._clear_type_cache()  # It keeps the names that C code looks attributes up by.
         gc.collect()
         resident = int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
         return sys.getallocatedblocks(), resident, [sys.getrefcount(x) for x in (ARRAY, MODEL, SIZE)]

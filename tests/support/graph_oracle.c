@@ -318,7 +318,7 @@ static void check_point(check *c)
 static void describe_attribute(dxi_buffer *out, const dx_node *node, const dxi_attr *attr)
 {
     dxi_append_format(out, " %s=%s", attr->name,
-                      attr->kind == DXI_ATTR_STRING ? (const char *)attr->data : "");
+                      attr->kind == DX_ATTR_STRING ? (const char *)attr->data : "");
     const dx_ints numbers = dx_node_ints(node, attr->name);
     for (size_t i = 0; i < numbers.count; i++)
         dxi_append_format(out, "%s%lld", i ? "," : "", (long long)numbers.items[i]);

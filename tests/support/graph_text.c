@@ -73,7 +73,7 @@ static const dx_type *container_from_text(dx_ctx *ctx, const char *text)
     if (by_item)
         return dx_list_type(ctx, types, parts.count);
     const dx_expr *length = parts.count > 1 ? dx_parse(ctx, parts.items[1]) : NULL;
-    return (*text == 'l' ? dxi_uniform_list_type : dxi_optional_type)(ctx, types[0], length);
+    return (*text == 'l' ? dx_uniform_list_type : dx_optional_type)(ctx, types[0], length);
 }
 
 const dx_type *type_from_text(dx_ctx *ctx, const char *text)
@@ -81,7 +81,7 @@ const dx_type *type_from_text(dx_ctx *ctx, const char *text)
     if (!dxi_accept(ctx, text))
         return NULL;
     if (strcmp(text, "unknown") == 0)
-        return dxi_unknown_type(ctx);
+        return dx_unknown_type(ctx);
     if (*text == '{' || starts_with(text, "list(") || starts_with(text, "optional("))
         return container_from_text(ctx, text);
     const char *equals = find_outside(text, '=');

@@ -12,7 +12,8 @@
  *   DX_ERR_LIMIT, and with DX_ERR_ARGUMENT for an unexpected NULL. Declarations list the rest.
  * - A callback's `payload` is kept as it is, so it must last as long as the callback may be called.
  * - Later releases may add values at the end of any enum, so give a switch a default. A struct that
- *   may gain fields says so, and only the library makes one. The other structs never change.
+ *   may gain fields says so: only the library makes one, or it starts with its own size. The other
+ *   structs never change.
  * - The library never prints, exits or aborts. */
 #ifndef DIMEXPR_CONTEXT_H
 #define DIMEXPR_CONTEXT_H

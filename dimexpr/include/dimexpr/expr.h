@@ -73,6 +73,9 @@ DX_API bool dx_expr_is_condition(const dx_expr *expr);
 /** Returns whether it is a symbol that may be negative, which its text does not show. */
 DX_API bool dx_expr_is_signed_symbol(const dx_expr *expr);
 
+/** Returns whether it holds a symbol from dx_fresh_symbol(), as a size known only at run time does. */
+DX_API bool dx_expr_has_fresh_symbol(const dx_expr *expr);
+
 /** Returns the operands, which live as long as the expression. */
 DX_API dx_exprs dx_expr_operands(const dx_expr *expr);
 

@@ -1,9 +1,9 @@
 /* A graph that infers each node's outputs as the node is added. It knows no file format.
  *
  * A fault in the graph is a diagnostic, not a failure of the context, and inference goes on.
- * The graph owns its values, nodes, requirements and diagnostics, and their text. A value or node may be
- * used only with the graph that made it. Accessors accept NULL and an index past the end, and then
- * return NULL or 0. */
+ * The graph owns its subgraphs, values, nodes, uses, requirements and diagnostics, and their text. A value
+ * or node may be used only with the graph that made it. Accessors accept NULL and an index past the end,
+ * and then return NULL, false or 0. */
 #ifndef DIMEXPR_GRAPH_H
 #define DIMEXPR_GRAPH_H
 
@@ -15,6 +15,10 @@ DX_BEGIN_DECLS
 typedef struct dx_graph dx_graph;
 typedef struct dx_node dx_node;
 typedef struct dx_value dx_value;
+/** The top level of a graph, the body of a branch or a loop, or an inlined call. */
+typedef struct dx_subgraph dx_subgraph;
+/** One place where a value is read. */
+typedef struct dx_use dx_use;
 
 /** Returns an empty graph, or NULL on failure. It goes with the context, unless freed. */
 DX_API dx_graph *dx_graph_new(dx_ctx *ctx);
@@ -62,21 +66,28 @@ DX_API void dx_node_set_exprs(dx_node *node, const char *name, const dx_expr *co
 DX_API void dx_node_set_type(dx_node *node, const char *name, const dx_type *value);
 
 /** Adds the nodes of a branch or loop body to `graph` and fills `results`. It may use values from
- *  outside the body. It is called any number of times, all during dx_node_infer(), and what it
- *  made is valid only until it is called again or that call ends. It is DX_ERR_ARGUMENT for it to add
- *  an input, output or assumption, to finish the graph, or to leave a trial open. */
+ *  outside the body, and nothing outside may use its own. It is called any number of times, all during
+ *  dx_node_infer(). What it made dies if the rule discards that run, as a loop does until its types
+ *  settle; the rest stays, as a subgraph. It is DX_ERR_ARGUMENT for it to add an input, output or
+ *  assumption, to finish the graph, or to leave a trial open. */
 typedef void dx_body(void *payload, dx_graph *graph, const dx_value *const *arguments,
                      const dx_value **results);
 
-/** Sets a body, such as a Loop's `body`, which takes and gives that many values. */
+/** Sets a body, such as a Loop's `body`, which takes and gives that many values. It is called only if
+ *  the rule infers it. */
 DX_API void dx_node_set_body(dx_node *node, const char *name, size_t argument_count, size_t result_count,
                              dx_body *body, void *payload);
+
+/** As dx_node_set_body(), with a name for each argument unless `argument_names` is NULL. A body that no rule
+ *  infers, such as a branch that is never taken, is called too, so that the graph is whole. */
+DX_API void dx_node_set_subgraph(dx_node *node, const char *name, const char *const *argument_names,
+                                 size_t argument_count, size_t result_count, dx_body *body, void *payload);
 
 /** Runs the operator's rule and adds the node, with `count` outputs. `names` may be NULL; an empty
  *  name is an omitted output. Returns DX_ERR_SHAPE, with a diagnostic and outputs of unknown shape,
  *  if the node can never run; the context does not fail. An operator with no rule gives a warning and
  *  DX_OK, as does work past DX_LIMIT_GRAPH_STEPS; requirements may then be missing. A second call on
- *  one node is DX_ERR_ARGUMENT. */
+ *  one node is DX_ERR_ARGUMENT, and so is an input from another graph or from a body that has ended. */
 DX_API dx_status dx_node_infer(dx_node *node, const char *const *names, size_t count);
 
 /** Starts a trial. Trials nest, and each ends with one of the next two calls. If this call fails no
@@ -102,42 +113,151 @@ DX_API size_t dx_graph_input_count(const dx_graph *graph);
 DX_API const dx_value *dx_graph_input(const dx_graph *graph, size_t index);
 DX_API size_t dx_graph_output_count(const dx_graph *graph);
 DX_API const dx_value *dx_graph_output(const dx_graph *graph, size_t index);
-/** Values and nodes come in the order in which they were added. Those of bodies are not listed. */
+/** Values and nodes come in the order in which they were added. These are the top level's. */
 DX_API size_t dx_graph_value_count(const dx_graph *graph);
 DX_API const dx_value *dx_graph_value(const dx_graph *graph, size_t index);
 DX_API size_t dx_graph_node_count(const dx_graph *graph);
 DX_API const dx_node *dx_graph_node(const dx_graph *graph, size_t index);
 
+/* Values. */
+
 /** Returns the value's name, or "". */
 DX_API const char *dx_value_name(const dx_value *value);
 /** Returns what is known so far. Later nodes and dx_graph_finish() may give the value another type. */
 DX_API const dx_type *dx_value_type(const dx_value *value);
-/** Returns the node that makes the value, or NULL for an input or a constant. */
+/** Returns the node that makes the value, or NULL for an input, an argument of a body or a constant. */
 DX_API const dx_node *dx_value_producer(const dx_value *value);
+/** Returns whether dx_graph_add_constant() made it. */
+DX_API bool dx_value_is_constant(const dx_value *value);
+/** Returns the subgraph in which it stands. */
+DX_API const dx_subgraph *dx_value_parent(const dx_value *value);
+
+/** Walk the uses in the order in which they were added, those inside bodies included. Each gives NULL at
+ *  the end. */
+DX_API const dx_use *dx_value_first_use(const dx_value *value);
+DX_API const dx_use *dx_use_next(const dx_use *use);
+/** Returns the node that reads the value, or NULL where it is an output of a subgraph. */
+DX_API const dx_node *dx_use_node(const dx_use *use);
+/** Returns the subgraph in which that node stands, or whose output the value is. */
+DX_API const dx_subgraph *dx_use_parent(const dx_use *use);
+/** Returns the value's place among that node's inputs, or among that subgraph's outputs. */
+DX_API size_t dx_use_index(const dx_use *use);
+
+/* Nodes. */
 
 /** Returns the node's name, or "". */
 DX_API const char *dx_node_name(const dx_node *node);
 DX_API const char *dx_node_op(const dx_node *node);
+/** Returns INT64_MAX if no version was set. */
+DX_API int64_t dx_node_version(const dx_node *node);
+/** Returns whether a built-in rule inferred it, so that it means what docs/operators.md says. It is false
+ *  for a custom rule and for a call, whatever their names. */
+DX_API bool dx_node_has_builtin_rule(const dx_node *node);
+/** Returns the subgraph in which it stands, once it is inferred. */
+DX_API const dx_subgraph *dx_node_parent(const dx_node *node);
 DX_API size_t dx_node_input_count(const dx_node *node);
 DX_API const dx_value *dx_node_input(const dx_node *node, size_t index);
 DX_API size_t dx_node_output_count(const dx_node *node);
 DX_API const dx_value *dx_node_output(const dx_node *node, size_t index);
 
-/** A borrowed view of integers. `items` is NULL when there is no list. */
+/* Attributes. The node owns what these return. */
+
+/** Borrowed views. `items` is NULL when there is no list. */
 typedef struct dx_ints {
     const int64_t *items;
     size_t count;
 } dx_ints;
 
-/** Returns an attribute of integers, a single one as a list of one; otherwise no list. The node owns it. */
+typedef struct dx_floats {
+    const double *items;
+    size_t count;
+} dx_floats;
+
+typedef struct dx_strings {
+    const char *const *items;
+    size_t count;
+} dx_strings;
+
+/** One for each setter. */
+typedef enum dx_attr_kind {
+    DX_ATTR_ABSENT,
+    DX_ATTR_INT,
+    DX_ATTR_INTS,
+    DX_ATTR_FLOAT,
+    DX_ATTR_FLOATS,
+    DX_ATTR_STRING,
+    DX_ATTR_STRINGS,
+    DX_ATTR_EXPRS,
+    DX_ATTR_TYPE,
+    DX_ATTR_BODY
+} dx_attr_kind;
+
+/** Names come in the order in which they were set. One that was set twice is listed twice, and has the
+ *  later value. */
+DX_API size_t dx_node_attr_count(const dx_node *node);
+DX_API const char *dx_node_attr_name(const dx_node *node, size_t index);
+DX_API dx_attr_kind dx_node_attr_kind(const dx_node *node, const char *name);
+
+/** Returns an attribute of integers, a single one as a list of one; otherwise no list. The next two do
+ *  the same. */
 DX_API dx_ints dx_node_ints(const dx_node *node, const char *name);
+DX_API dx_floats dx_node_floats(const dx_node *node, const char *name);
+DX_API dx_strings dx_node_strings(const dx_node *node, const char *name);
 /** Returns an attribute that is one float or one integer; otherwise `fallback`. */
 DX_API double dx_node_float(const dx_node *node, const char *name, double fallback);
+/** These return an attribute of their kind; otherwise no list, or NULL. */
+DX_API dx_exprs dx_node_exprs(const dx_node *node, const char *name);
+DX_API const dx_type *dx_node_type(const dx_node *node, const char *name);
+
+/* Subgraphs. */
+
+/** Lists all of them: first the top level, and each before those inside it. */
+DX_API size_t dx_graph_subgraph_count(const dx_graph *graph);
+DX_API const dx_subgraph *dx_graph_subgraph(const dx_graph *graph, size_t index);
+/** Returns the number of nodes in all of them. */
+DX_API size_t dx_graph_total_node_count(const dx_graph *graph);
+/** Lists the node's bodies, or its inlined call, in the same order. */
+DX_API size_t dx_node_subgraph_count(const dx_node *node);
+DX_API const dx_subgraph *dx_node_subgraph(const dx_node *node, size_t index);
+
+/** Returns its index for dx_graph_subgraph(). */
+DX_API size_t dx_subgraph_index(const dx_subgraph *subgraph);
+/** Returns the node whose body or call it is, or NULL for the top level. */
+DX_API const dx_node *dx_subgraph_owner(const dx_subgraph *subgraph);
+/** Returns the attribute that holds it, such as "then_branch"; "" for a call and for the top level. */
+DX_API const char *dx_subgraph_name(const dx_subgraph *subgraph);
+
+/** Returns the condition under which it runs at least once when its owner does. Returns NULL if contents
+ *  that are not tracked decide. Its types hold only where it runs. */
+DX_API const dx_expr *dx_subgraph_condition(const dx_subgraph *subgraph);
+/** For a loop's body, returns how often it runs when its owner does, which is a fresh size if contents
+ *  decide. Returns NULL for any other subgraph. */
+DX_API const dx_expr *dx_subgraph_trips(const dx_subgraph *subgraph);
+/** For a loop's body, returns the symbol that counts its iterations from 0, which its types may hold.
+ *  Returns NULL for any other subgraph. */
+DX_API const dx_expr *dx_subgraph_iteration(const dx_subgraph *subgraph);
+/** Returns false if no rule ran on its nodes, so that their outputs are unknown: it never runs, or its
+ *  owner has no rule or has an error. */
+DX_API bool dx_subgraph_is_inferred(const dx_subgraph *subgraph);
+
+/** A body's inputs are its arguments. A call has none, since its nodes read the call's own inputs. An
+ *  output may be a value from outside, and is NULL if the body gave none. */
+DX_API size_t dx_subgraph_input_count(const dx_subgraph *subgraph);
+DX_API const dx_value *dx_subgraph_input(const dx_subgraph *subgraph, size_t index);
+DX_API size_t dx_subgraph_output_count(const dx_subgraph *subgraph);
+DX_API const dx_value *dx_subgraph_output(const dx_subgraph *subgraph, size_t index);
+/** These leave out what stands in deeper subgraphs. */
+DX_API size_t dx_subgraph_value_count(const dx_subgraph *subgraph);
+DX_API const dx_value *dx_subgraph_value(const dx_subgraph *subgraph, size_t index);
+DX_API size_t dx_subgraph_node_count(const dx_subgraph *subgraph);
+DX_API const dx_node *dx_subgraph_node(const dx_subgraph *subgraph, size_t index);
+
+/* Requirements and diagnostics. */
 
 /** A condition that the sizes must meet. Later releases may add fields at the end. */
 typedef struct dx_requirement {
     const dx_expr *condition;
-    const dx_node *node; /**< It may stand in a body, and so not be listed. */
+    const dx_node *node; /**< It may stand in any subgraph. */
     const char *reason;  /**< The rule that it comes from, in words. */
 } dx_requirement;
 

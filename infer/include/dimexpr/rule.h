@@ -1,4 +1,5 @@
-/* Writing a shape rule. Built-in and custom rules use the same helpers.
+/* Writing a shape rule. A custom rule can read every kind of attribute, body and type that a built-in one
+ * can. Only built-in rules follow the extremes of long tensors and the rounding of floats.
  *
  * A rule reads its inputs, states what it requires of them and sets its outputs. It *stops* when it
  * finds an error, needs something that is unknown, passes DX_LIMIT_GRAPH_STEPS, or the context fails.
@@ -36,6 +37,11 @@ typedef void dx_rule(dx_ctx *ctx, dx_site *site);
 DX_API dx_status dx_register_rule(dx_ctx *ctx, const char *op, const char *signature, dx_rule *rule,
                                   void *payload);
 
+/** As dx_register_rule(), for nodes of version `since` and later, up to the next version that has a custom
+ *  rule of its own. Earlier versions keep the rule that they have. */
+DX_API dx_status dx_register_rule_since(dx_ctx *ctx, const char *op, int64_t since, const char *signature,
+                                        dx_rule *rule, void *payload);
+
 /** Describes the built-in operators, one for each `index`, in the order of their names. Returns the
  *  static name, or NULL past the end. `since` and `signature`, unless NULL, get the first version
  *  that has a rule and the static signature of the newest. */
@@ -46,6 +52,8 @@ DX_API const char *dx_builtin_operator(size_t index, int64_t *since, const char 
 /** Returns the payload that the rule was registered with. */
 DX_API void *dx_site_payload(const dx_site *site);
 DX_API const dx_node *dx_site_node(const dx_site *site);
+/** Returns the node's version, which is INT64_MAX if none was set. */
+DX_API int64_t dx_site_version(const dx_site *site);
 /** Returns false once the rule has stopped. */
 DX_API bool dx_site_ok(const dx_site *site);
 
@@ -73,8 +81,12 @@ DX_API const char *dx_attr_required(dx_site *site, const char *name);
 DX_API int64_t dx_attr_int(dx_site *site, const char *name, int64_t fallback);
 DX_API double dx_attr_float(dx_site *site, const char *name, double fallback);
 DX_API const char *dx_attr_string(dx_site *site, const char *name, const char *fallback);
+/** Reads an integer that holds a dx_dtype. One that names none is an error. */
+DX_API dx_dtype dx_attr_dtype(dx_site *site, const char *name, dx_dtype fallback);
 /** These return no list, or NULL, if the attribute is absent. dx_attr_exprs() takes integers too. */
 DX_API dx_ints dx_attr_ints(dx_site *site, const char *name);
+DX_API dx_floats dx_attr_floats(dx_site *site, const char *name);
+DX_API dx_strings dx_attr_strings(dx_site *site, const char *name);
 DX_API dx_exprs dx_attr_exprs(dx_site *site, const char *name);
 DX_API const dx_type *dx_attr_type(dx_site *site, const char *name);
 
@@ -94,6 +106,36 @@ DX_API dx_answer dx_site_decide(dx_site *site, const dx_expr *condition);
 DX_API dx_shape dx_require_broadcast(dx_site *site, const dx_shape *a, const dx_shape *b);
 /** Returns a fresh symbol for a size that depends on contents. A NULL bound is no bound. */
 DX_API const dx_expr *dx_fresh_size(dx_site *site, const dx_expr *min, const dx_expr *max);
+
+/* Bodies. A body that is missing, or does not take `count` arguments, is an error. A NULL argument is of
+ * unknown type. What a body requires is required only where it runs. One that can never run is an error
+ * if it is sure to be reached, a requirement if sizes decide, and otherwise a warning. */
+
+/** The types of a body's results. `items` is NULL when there are none to give. */
+typedef struct dx_types {
+    const dx_type *const *items;
+    size_t count;
+} dx_types;
+
+/** Infers a body that runs once where `condition` holds; NULL says that contents decide. Returns no list
+ *  if the body is never reached or can never run. */
+DX_API dx_types dx_infer_branch(dx_site *site, const char *name, const dx_expr *condition,
+                                const dx_type *const *arguments, size_t count);
+
+/** Returns the type that is `a` where `condition` holds and `b` elsewhere. If the condition is NULL, a size
+ *  on which they differ is a fresh one between the two. */
+DX_API const dx_type *dx_select_type(dx_site *site, const dx_expr *condition, const dx_type *a,
+                                     const dx_type *b);
+
+/** Infers a body that runs `trips` times; NULL says that contents decide. Its first `carried` results are
+ *  the first arguments of the next iteration. Returns their types after the last iteration, and for each
+ *  other result what is true of it in every iteration, with NULL for a dim that is not. */
+DX_API dx_types dx_infer_loop(dx_site *site, const char *name, const dx_expr *trips,
+                              const dx_type *const *arguments, size_t count, size_t carried);
+
+/** Returns the symbol that will count the iterations of the next dx_infer_loop() from 0, for use in the
+ *  arguments that are not carried. */
+DX_API const dx_expr *dx_loop_iteration(dx_site *site);
 
 /* Outputs. Setting one that the node lacks does nothing. */
 

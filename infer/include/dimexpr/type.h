@@ -42,6 +42,9 @@ typedef enum dx_dtype {
 /** Returns a static name such as "float32", or NULL if the dtype is unknown. */
 DX_API const char *dx_dtype_name(dx_dtype dtype);
 
+/** Returns the bits of one element: 8 for a bool, 4 for an int4, and 0 for a string or an unknown dtype. */
+DX_API unsigned dx_dtype_bits(dx_dtype dtype);
+
 /** The ceiling of DX_LIMIT_RANK. */
 #define DX_MAX_RANK 64
 
@@ -77,9 +80,41 @@ DX_API const dx_type *dx_tensor_type(dx_ctx *ctx, dx_dtype dtype, const dx_shape
 DX_API const dx_type *dx_type_with_contents(dx_ctx *ctx, const dx_type *tensor,
                                             const dx_expr *const *elements, size_t count);
 
+/** As dx_tensor_type(), but a NULL dim is unknown, and so is the rank if there is no list. It suits a
+ *  declaration or the items of a list. A value that is given such a type gets a fresh size for the dim. */
+DX_API const dx_type *dx_partial_tensor_type(dx_ctx *ctx, dx_dtype dtype, dx_exprs dims);
+
+/** Returns a tensor with these dims. Unless `values` is NULL it holds every element, and they become the
+ *  contents if they are within DX_LIMIT_CONTENTS. DX_ERR_ARGUMENT as for dx_tensor_type(). */
+DX_API const dx_type *dx_constant_type(dx_ctx *ctx, dx_dtype dtype, const int64_t *dims, size_t rank,
+                                       const int64_t *values);
+
+/** Returns `tensor` with its least and greatest elements, which let rules check a table of indices that
+ *  is too long to track. Both must occur in it. DX_ERR_ARGUMENT for another kind of type, or if they
+ *  are in the wrong order. */
+DX_API const dx_type *dx_type_with_extremes(dx_ctx *ctx, const dx_type *tensor, int64_t least,
+                                            int64_t greatest);
+
+/** Returns a float as an exact integer or fraction, for contents. Returns NULL, with no failure, if it is
+ *  not finite or is past DX_LIMIT_INTEGER_BITS. */
+DX_API const dx_expr *dx_exact_float(dx_ctx *ctx, double value);
+
 /** Returns a list of these items. Of items that are containers it keeps only their number and what they
  *  have in common. */
 DX_API const dx_type *dx_list_type(dx_ctx *ctx, const dx_type *const *items, size_t count);
+
+/** Returns a list of `length` items that all have the type `element`. Here and in the next two, a NULL
+ *  argument is unknown, and a condition in place of a number is DX_ERR_ARGUMENT. */
+DX_API const dx_type *dx_uniform_list_type(dx_ctx *ctx, const dx_type *element, const dx_expr *length);
+
+/** Returns an optional. `filled` is 1 where it holds an `element`, and 0 where it is empty. */
+DX_API const dx_type *dx_optional_type(dx_ctx *ctx, const dx_type *element, const dx_expr *filled);
+
+/** Returns a map from `key` to `element`. DX_ERR_ARGUMENT if there is no such dtype. */
+DX_API const dx_type *dx_map_type(dx_ctx *ctx, dx_dtype key, const dx_type *element);
+
+/** Returns the type of which nothing is known, not even its kind. */
+DX_API const dx_type *dx_unknown_type(dx_ctx *ctx);
 
 /** Reads `float32[batch, 3, 2*n + 1]`. Without a dtype it is unknown; without brackets the rank is.
  *  DX_ERR_SYNTAX for anything else. */

@@ -1,16 +1,39 @@
 #include "infer/rules/helpers/body.h"
 
 #include "infer/graph/diagnostics.h"
+#include "infer/graph/scope.h"
+#include "infer/graph/simplify_type.h"
+#include "infer/graph/subgraph.h"
 
-const dxi_body *dxi_body_of(dx_site *site, const char *name, size_t arguments, size_t extra_results)
+const dxi_body *dxi_body_taking(dx_site *site, const char *name, size_t arguments)
 {
     const dxi_body *body = dxi_attr_body(site, name);
     if (body && body->argument_count != arguments)
         dx_reject(site, "`%s` must have %zu inputs, not %zu", name, arguments, body->argument_count);
+    return dx_site_ok(site) ? body : NULL;
+}
+
+const dxi_body *dxi_body_of(dx_site *site, const char *name, size_t arguments, size_t extra_results)
+{
+    const dxi_body *body = dxi_body_taking(site, name, arguments);
     if (body && body->result_count < extra_results + dx_output_count(site))
         dx_reject(site, "`%s` must have %zu outputs, not %zu", name, extra_results + dx_output_count(site),
                   body->result_count);
     return dx_site_ok(site) ? body : NULL;
+}
+
+/* Runs. */
+
+static const dx_type **result_types(dx_site *site, const dx_subgraph *subgraph)
+{
+    const dx_type **types =
+        subgraph ? DXI_SITE_NEW(site, const dx_type *, subgraph->outputs.count + 1) : NULL;
+    for (size_t i = 0; types && i < subgraph->outputs.count; i++) {
+        const dx_value *result = subgraph->outputs.items[i];
+        types[i] = result ? dxi_simplify_type(site->graph, result->type) : dx_unknown_type(site->ctx);
+        site->opaque |= dx_value_is_opaque(result);
+    }
+    return dx_site_ok(site) ? types : NULL;
 }
 
 bool dxi_run_body(dx_site *site, const dxi_body *body, const dx_type *const *arguments, const dx_expr *given,
@@ -18,12 +41,12 @@ bool dxi_run_body(dx_site *site, const dxi_body *body, const dx_type *const *arg
 {
     dx_graph *graph = site->graph;
     *run = (dxi_run){dxi_open_scope(graph)};
-    if (given)
-        dxi_assume(site, given);
-    run->results = dxi_call_body(site, body, arguments);
+    if (given && given->kind != DX_TRUE)
+        dxi_assume_premise(graph, (dxi_premise){DXI_GIVEN, given});
+    run->subgraph = dxi_build_body(site->node, body, arguments);
+    run->results = result_types(site, run->subgraph);
     run->diagnostics_end = graph->diagnostics.count;
-    for (size_t i = run->scope.diagnostics; i < run->diagnostics_end; i++)
-        run->fails |= graph->diagnostics.items[i].severity == DX_SEVERITY_ERROR;
+    run->fails = dxi_has_error_since(graph, run->scope.diagnostics);
     for (size_t i = run->scope.premises; i < graph->premises.count; i++) {
         const dxi_premise *premise = &graph->premises.items[i];
         if (premise->kind == DXI_REQUIRED)
@@ -32,6 +55,57 @@ bool dxi_run_body(dx_site *site, const dxi_body *body, const dx_type *const *arg
     }
     return dx_site_ok(site);
 }
+
+void dxi_keep_run(dx_site *site, const dxi_run *run)
+{
+    dx_graph *graph = site->graph;
+    /* A later node's requirement can simplify an earlier node's type, so finishing needs them again. */
+    if (dx_site_ok(site) && run->requirements.count) {
+        const size_t count = graph->premises.count - run->scope.premises;
+        run->subgraph->premises =
+            dxi_copy(&graph->arena, graph->premises.items + run->scope.premises, count, sizeof(dxi_premise));
+        run->subgraph->premise_count = run->subgraph->premises ? count : 0;
+    }
+    dxi_close_scope(graph, &run->scope);
+}
+
+void dxi_discard_run(dx_site *site, const dxi_run *run)
+{
+    dxi_drop_scope(site->graph, &run->scope);
+}
+
+/* Branches. */
+
+dxi_run dxi_take_branch(dx_site *site, const dxi_body *body, const dx_type *const *arguments)
+{
+    const dx_expr *always = dx_boolean(site->ctx, true);
+    dxi_run run;
+    if (dxi_run_body(site, body, arguments, NULL, &run))
+        run.subgraph->condition = always;
+    if (run.fails)
+        dxi_avoid_body(site, always, &run);
+    return run;
+}
+
+dxi_run dxi_try_branch(dx_site *site, const dxi_body *body, const dx_type *const *arguments,
+                       const dx_expr *taken)
+{
+    dxi_run run;
+    if (dxi_run_body(site, body, arguments, taken, &run))
+        run.subgraph->condition = taken;
+    dxi_keep_run(site, &run);
+    return run;
+}
+
+void dxi_skip_branch(dx_site *site, const dxi_body *body)
+{
+    dx_subgraph *subgraph =
+        dx_site_ok(site) && body->is_always_built ? dxi_build_uninferred_body(site->node, body) : NULL;
+    if (subgraph)
+        subgraph->condition = dx_boolean(site->ctx, false);
+}
+
+/* What a body means for the graph around it. */
 
 const dx_expr *dxi_truth(dx_ctx *ctx, const dx_type *flag)
 {
@@ -48,6 +122,12 @@ void dxi_require_where(dx_site *site, const dx_expr *taken, dx_requirement requi
     if (!dxi_holds(site, taken))
         condition = dx_or(ctx, dx_not(ctx, taken), condition);
     dxi_require_for(site, requirement.node, condition, requirement.reason);
+}
+
+void dxi_require_all_where(dx_site *site, const dx_expr *taken, const dxi_run *run)
+{
+    for (size_t i = 0; i < run->requirements.count; i++)
+        dxi_require_where(site, taken, run->requirements.items[i]);
 }
 
 /* Takes the run's errors out of the graph, and returns the first. */
@@ -84,5 +164,5 @@ void dxi_avoid_body(dx_site *site, const dx_expr *taken, const dxi_run *run)
     error.severity = DX_SEVERITY_WARNING;
     error.code = "failing-body";
     error.note = "the node stands in a branch or a loop body, and fails on any data that reaches it";
-    dxi_graph_report(graph, error);
+    DXI_PUSH(&graph->lists, graph->diagnostics, error);
 }

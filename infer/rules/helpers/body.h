@@ -4,35 +4,50 @@
 
 #include "infer/driver/site.h"
 #include "infer/graph/premises.h"
-#include "infer/graph/scope.h"
 #include "infer/rules/helpers/common.h"
 
 /* One call of a body. Its lists last until the rule returns. */
 typedef struct dxi_run {
     dxi_scope scope;
-    const dx_type **results;
+    dx_subgraph *subgraph;
+    const dx_type **results; /* Simplified under the body's facts. */
     DXI_LIST(dx_requirement) requirements;
     size_t diagnostics_end;
     bool fails;
 } dxi_run;
 
-/* Returns a body, and rejects the node unless it has that many arguments and gives each output. The
- * first `extra_results` of its results are not outputs. */
+/* Returns a body, and rejects the node unless it has that many arguments. */
+const dxi_body *dxi_body_taking(dx_site *site, const char *name, size_t arguments);
+/* The same, and it must give each output, after `extra_results` that are not outputs. */
 const dxi_body *dxi_body_of(dx_site *site, const char *name, size_t arguments, size_t extra_results);
 
-/* Calls the body with `given`, unless NULL, as a fact. Its facts hold until dxi_close_scope() or
- * dxi_drop_scope() of `run->scope`, one of which must follow. Returns whether there are results. */
+/* Calls the body with `given`, unless NULL, as a fact. Its facts hold until dxi_keep_run() or
+ * dxi_discard_run(), and for good if neither follows. Returns whether there are results. */
 bool dxi_run_body(dx_site *site, const dxi_body *body, const dx_type *const *arguments, const dx_expr *given,
                   dxi_run *run);
+
+/* Ends the run's facts, and leaves it in the graph. */
+void dxi_keep_run(dx_site *site, const dxi_run *run);
+/* Takes back all that the run added. */
+void dxi_discard_run(dx_site *site, const dxi_run *run);
+
+/* Infers a branch that is sure to be taken. Its facts are those of the graph around it. */
+dxi_run dxi_take_branch(dx_site *site, const dxi_body *body, const dx_type *const *arguments);
+/* Infers a branch that is taken where `taken` holds, or where contents decide if that is NULL. */
+dxi_run dxi_try_branch(dx_site *site, const dxi_body *body, const dx_type *const *arguments,
+                       const dx_expr *taken);
+/* Notes that a branch is never taken. */
+void dxi_skip_branch(dx_site *site, const dxi_body *body);
 
 /* Returns the condition that a boolean tensor of one element is true, or NULL if that is not tracked. */
 const dx_expr *dxi_truth(dx_ctx *ctx, const dx_type *flag);
 
-/* In the next two, `taken` is the condition under which the body runs, or NULL if that is unknown. Call
- * them once the run's scope is closed. */
+/* In the next three, `taken` is the condition under which the body runs, or NULL if that is unknown. Call
+ * them once the run's facts have ended. */
 
 /* Requires what the body does, where it runs. */
 void dxi_require_where(dx_site *site, const dx_expr *taken, dx_requirement requirement);
+void dxi_require_all_where(dx_site *site, const dx_expr *taken, const dxi_run *run);
 
 /* Deals with a run that fails. If the body is sure to run, its errors stand and the rule stops. If
  * sizes decide, it is required not to run. Otherwise its errors become warnings. */

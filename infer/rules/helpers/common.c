@@ -1,5 +1,7 @@
 #include "infer/rules/helpers/common.h"
 
+#include "infer/graph/graph_internal.h"
+
 #include <inttypes.h>
 #include <string.h>
 
@@ -65,7 +67,7 @@ void dxi_append_axes(dx_ctx *ctx, dx_shape *shape, const dx_shape *source, size_
 const dx_node *dxi_made_by(const dx_value *value, const char *op)
 {
     const dx_node *producer = dx_value_producer(value);
-    return producer && strcmp(dx_node_op(producer), op) == 0 ? producer : NULL;
+    return dxi_is_builtin(producer, op) ? producer : NULL;
 }
 
 const dx_expr *dxi_last_size(const dx_shape *shape)

@@ -37,7 +37,7 @@ const dx_expr *dxi_volume(dx_ctx *ctx, const dx_shape *shape, size_t from, size_
 /* Appends those axes of `source` to `shape`. */
 void dxi_append_axes(dx_ctx *ctx, dx_shape *shape, const dx_shape *source, size_t from, size_t to);
 
-/* Returns the node that makes the value if its operator is `op`, else NULL. Accepts NULL. */
+/* Returns the node that makes the value if it is the built-in operator `op`, else NULL. Accepts NULL. */
 const dx_node *dxi_made_by(const dx_value *value, const char *op);
 
 /* Returns the size of the last axis, or NULL for a scalar. */

@@ -5,14 +5,19 @@
 /* A size is generalised three times at most, but each change can upset the hypothesis of another. */
 enum { MOST_ROUNDS = 8 };
 
+const dx_expr *dx_loop_iteration(dx_site *site)
+{
+    if (!site->iteration && dx_site_ok(site))
+        site->iteration = dxi_new_variable(site->ctx, "i");
+    return dx_site_ok(site) ? site->iteration : NULL;
+}
+
 dxi_induction dxi_new_induction(dx_site *site, const dxi_body *body)
 {
-    dxi_induction loop = {site, body};
-    const dx_expr *iteration = body && dx_site_ok(site) ? dxi_new_variable(site->ctx, "i") : NULL;
-    if (!iteration)
-        return loop;
-    loop.iteration = iteration;
-    loop.arguments = DXI_SITE_NEW(site, const dx_type *, body->argument_count + 1);
+    dxi_induction loop = {site, body, body ? dx_loop_iteration(site) : NULL};
+    site->iteration = NULL;
+    if (body && loop.iteration)
+        loop.arguments = DXI_SITE_NEW(site, const dx_type *, body->argument_count + 1);
     return loop;
 }
 
@@ -104,7 +109,7 @@ static bool reaches_fixed_point(dxi_induction *loop)
 static void widen(dxi_induction *loop)
 {
     for (size_t i = 0; i < loop->carried_count; i++)
-        loop->arguments[loop->first_carried_argument + i] = dxi_unknown_type(loop->site->ctx);
+        loop->arguments[loop->first_carried_argument + i] = dx_unknown_type(loop->site->ctx);
 }
 
 /* The body's facts must still hold. */
@@ -125,11 +130,13 @@ bool dxi_prove_carried_types(dxi_induction *loop)
             break;
         if (round == MOST_ROUNDS)
             widen(loop);
-        dxi_drop_scope(site->graph, &loop->run.scope);
+        dxi_discard_run(site, &loop->run);
     }
     if (dx_site_ok(site) && loop->first_carried_result)
         loop->continues = continuation_of(loop);
-    dxi_close_scope(site->graph, &loop->run.scope);
+    if (dx_site_ok(site))
+        loop->run.subgraph->iteration = loop->iteration;
+    dxi_keep_run(site, &loop->run);
     return dx_site_ok(site);
 }
 
@@ -139,6 +146,7 @@ void dxi_require_of_iterations(const dxi_induction *loop, const dx_expr *starts,
 {
     dx_site *site = loop->site;
     dx_ctx *ctx = site->ctx;
+    loop->run.subgraph->condition = starts;
     if (loop->run.fails) {
         dxi_avoid_body(site, starts, &loop->run);
         return;
@@ -155,6 +163,11 @@ void dxi_require_of_iterations(const dxi_induction *loop, const dx_expr *starts,
                 dxi_require_where(site, starts, requirement);
         }
     }
+}
+
+void dxi_record_trips(const dxi_induction *loop, const dx_expr *trips)
+{
+    loop->run.subgraph->trips = trips;
 }
 
 typedef struct loop_exit {

@@ -35,8 +35,12 @@ dxi_induction dxi_new_induction(dx_site *site, const dxi_body *body);
 bool dxi_prove_carried_types(dxi_induction *loop);
 
 /* Passes on what the body requires of its first iteration and its last. `starts` is as `taken` for
- * dxi_require_where(). `trips` is their number, or NULL if that is unknown. */
+ * dxi_require_where(), and becomes the body's condition. `trips` is their number, or NULL if that is unknown.
+ */
 void dxi_require_of_iterations(const dxi_induction *loop, const dx_expr *starts, const dx_expr *trips);
+
+/* Notes how often the body runs in all, for those who read the graph. */
+void dxi_record_trips(const dxi_induction *loop, const dx_expr *trips);
 
 /* Returns whether the formula holds a fresh symbol of the body, and so has no closed form. */
 bool dxi_has_local_symbol(const dxi_induction *loop, const dx_expr *formula);

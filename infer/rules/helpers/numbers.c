@@ -88,7 +88,7 @@ static const dx_expr *stored_integer(dxi_math *math, const dx_expr *exact)
     if (exact->kind == DX_INTEGER)
         return dx_expr_int64(exact, &value) && value >= range.min && value <= range.max ? exact : NULL;
     const dx_expr *whole = dxi_fraction_of(ctx, exact).numerator;
-    const int bits = (int)dxi_dtype_bits(math->dtype);
+    const int bits = (int)dx_dtype_bits(math->dtype);
     if (whole && bits >= 32 && magnitude(math, whole, 1) < ldexp(1, bits - 16) &&
         (range.min < 0 || dxi_holds(math->site, dx_ge(ctx, exact, DXI_INT(0)))))
         return exact;
@@ -108,7 +108,7 @@ static const dx_expr *stored_constant(dxi_math *math, const dx_expr *exact)
     const int precision = (int)dxi_dtype_precision(math->dtype);
     const double significand = rint(ldexp(frexp(value, &exponent), precision));
     const dx_expr *nearest =
-        dx_simplify(math->ctx, dxi_exact_float(math->ctx, ldexp(significand, exponent - precision)));
+        dx_simplify(math->ctx, dx_exact_float(math->ctx, ldexp(significand, exponent - precision)));
     return !math->exact || nearest == exact ? nearest : NULL;
 }
 
@@ -264,7 +264,7 @@ static bool is_end_of_range(dxi_math *math, const dx_expr *number, bool upper)
 {
     if (math->dtype == DX_FLOAT32)
         return number->kind == DX_INTEGER && number->integer.big &&
-               number == dxi_exact_float(math->ctx, upper ? FLT_MAX : -FLT_MAX);
+               number == dx_exact_float(math->ctx, upper ? FLT_MAX : -FLT_MAX);
     const dx_range range = dxi_dtype_range(math->dtype);
     return dxi_dtype_is(math->dtype, DXI_CLASS_SIGNED) &&
            dxi_is_constant(number, upper ? range.max : range.min);

@@ -46,9 +46,23 @@ DX_API const dx_diagnostic *dx_report_diagnostic(const dx_report *report, size_t
 DX_API size_t dx_report_settled_count(const dx_report *report);
 DX_API const dx_requirement *dx_report_settled(const dx_report *report, size_t index);
 
+/** A symbol that inference made up, since no formula in the input sizes gives that size or element. Later
+ *  releases may add fields at the end. */
+typedef struct dx_runtime_size {
+    const dx_expr *symbol;
+    const dx_node *node;   /**< The node that decides it. NULL if it is read off an input or a constant. */
+    const dx_value *value; /**< The first whose type holds it. NULL if only a trip count or condition does. */
+    const dx_expr *min, *max; /**< They hold wherever the node runs. NULL is no bound. */
+} dx_runtime_size;
+
+/** Those in the types, conditions and trip counts of dx_report_graph(), in order of appearance. The report
+ *  owns them. */
+DX_API size_t dx_report_runtime_size_count(const dx_report *report);
+DX_API const dx_runtime_size *dx_report_runtime_size(const dx_report *report, size_t index);
+
 /** Flags for the text, to be joined by `|`. */
 enum {
-    DX_REPORT_ALL = 1,  /**< Lists every value, not only the inputs and outputs. */
+    DX_REPORT_ALL = 1,  /**< Lists every value, those of bodies and calls too. */
     DX_REPORT_COLOR = 2 /**< Uses ANSI colours. */
 };
 
@@ -57,7 +71,9 @@ enum {
 DX_API const char *dx_report_text(dx_report *report, unsigned flags);
 
 /** As dx_report_text(), but tells for each size of one value which nodes changed it on its way from
- *  the inputs. DX_ERR_ARGUMENT if no value has that name; the message offers the nearest ones. */
+ *  the inputs. A name that the top level lacks is looked for in bodies and calls, where `node/body/name` or
+ *  `node/name` picks among several. DX_ERR_ARGUMENT if no value has that name; the message offers the nearest
+ *  ones. */
 DX_API const char *dx_report_explain(dx_report *report, const char *name, unsigned flags);
 
 DX_END_DECLS

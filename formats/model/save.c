@@ -1,5 +1,6 @@
 /* Puts an annotated model in a file, which is replaced whole or not at all. */
-#include "formats/onnx/model.h"
+#include "dimexpr/buffer.h"
+#include "formats/model/model.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -49,7 +50,7 @@ static FILE *create_temporary(dx_ctx *ctx, const char *path, const char **tempor
     return NULL;
 }
 
-static void replace_file(dx_onnx *model, dx_graph *graph, const char *path)
+static void replace_file(dx_model *model, dx_graph *graph, const char *path)
 {
     dx_ctx *ctx = model->ctx;
     struct stat old;
@@ -64,7 +65,7 @@ static void replace_file(dx_onnx *model, dx_graph *graph, const char *path)
         return;
     if (exists) /* Some file systems have no permissions to keep. */
         (void)fchmod(fileno(out.stream), old.st_mode & ACCESSPERMS);
-    if (dx_onnx_annotate(model, graph, write_bytes, &out) == DX_OK &&
+    if (dx_model_annotate(model, graph, write_bytes, &out) == DX_OK &&
         (fflush(out.stream) != 0 || fsync(fileno(out.stream)) != 0))
         dxi_fail_io(ctx, "write", errno);
     if (fclose(out.stream) != 0)
@@ -83,20 +84,22 @@ static bool in_one_folder(dx_ctx *ctx, const char *first, const char *second)
 }
 
 /* Only the two folders are compared, since a path from inside a model is never followed. */
-static const char *warn_of_external_weights(const dx_onnx *model, const char *path)
+static const char *warn_of_external_weights(const dx_model *model, const char *path)
 {
     dx_ctx *ctx = model->ctx;
-    if (!model->external_file || (model->path && in_one_folder(ctx, model->path, path)))
+    const char *external_file =
+        model->format->external_file ? model->format->external_file(model->state) : NULL;
+    if (!external_file || (model->path && in_one_folder(ctx, model->path, path)))
         return NULL;
     dxi_buffer text = {.arena = &ctx->arena};
     dxi_append_format(&text,
                       "the model keeps weights in other files, such as %s, which will not be found from "
                       "the new folder until you copy them there",
-                      dxi_quoted(ctx, model->external_file));
+                      dxi_quoted(ctx, external_file));
     return dxi_buffer_text(&text);
 }
 
-dx_status dx_onnx_save(dx_onnx *model, dx_graph *graph, const char *path, const char **warning)
+dx_status dx_model_save(dx_model *model, dx_graph *graph, const char *path, const char **warning)
 {
     dx_ctx *ctx = model ? model->ctx : dx_graph_ctx(graph);
     if (warning)

@@ -1,35 +1,19 @@
-/* Getting at a model's bytes, and telling why they are not a model. */
+/* Loading a model from its bytes, and telling why they are not a model. */
 #include "formats/onnx/fields.h"
 #include "formats/onnx/model.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 /* Touching one byte of a mapping makes its neighbours resident too, up to a huge page of them. So even
  * a walk that skips the weights would fill memory with them, unless it lets go of what lies behind. */
 enum { RESIDENT_WINDOW = 4 << 20 };
 
-typedef struct mapping {
-    dxi_owned owned;
-    void *address;
-    size_t size;
-} mapping;
-
-static void unmap(dxi_owned *owned)
-{
-    mapping *file = (mapping *)owned;
-    munmap(file->address, file->size);
-}
-
-void dxi_release_pages(dx_onnx *model, const uint8_t *position)
+void dxi_release_pages(dxi_onnx_model *model, const uint8_t *position)
 {
     if (position < model->resident)
         model->resident = position;
-    if (!model->path || position - model->resident < RESIDENT_WINDOW)
+    if (!model->is_mapped || position - model->resident < RESIDENT_WINDOW)
         return;
     size_t start = (size_t)(model->resident - model->file.bytes) / RESIDENT_WINDOW * RESIDENT_WINDOW;
     const uint8_t *first = model->file.bytes + start;
@@ -54,7 +38,7 @@ static void fail_not_onnx(dx_ctx *ctx, dxi_span file)
 
 /* Walks the top level alone. Writers put the IR version first, which tells a model that is cut off
  * from a file of another kind. */
-static void find_graph(dx_onnx *model)
+static void find_graph(dxi_onnx_model *model)
 {
     dx_ctx *ctx = model->ctx;
     dxi_fields field = dxi_fields_of(ctx, model->file);
@@ -83,26 +67,22 @@ static void find_graph(dx_onnx *model)
         dx_ctx_fail(ctx, DX_ERR_FORMAT, "the file holds no graph: it is cut off, or not an ONNX model");
 }
 
-static dx_onnx *load(dx_ctx *ctx, dxi_span file, const char *path)
+dxi_onnx_model *dxi_load_onnx(dx_ctx *ctx, dxi_span file, const char *path)
 {
-    if (file.size == 0) {
-        dx_ctx_fail(ctx, DX_ERR_FORMAT, "the file is empty");
-        return NULL;
-    }
     dxi_arena *arena = &ctx->arena;
-    dx_onnx *model = DXI_NEW(arena, dx_onnx, 1);
+    dxi_onnx_model *model = DXI_NEW(arena, dxi_onnx_model, 1);
     if (!model)
         return NULL;
-    *model = (dx_onnx){.ctx = ctx,
-                       .file = file,
-                       .path = path ? dxi_copy_text(arena, path, strlen(path)) : NULL,
-                       .resident = file.bytes,
-                       .names = {.arena = arena},
-                       .operators = {.arena = arena},
-                       .opsets.by_domain = {.arena = arena},
-                       .replaced_inputs = {.arena = arena},
-                       .input_sizes = {.arena = arena},
-                       .formulas = {.arena = arena}};
+    *model = (dxi_onnx_model){.ctx = ctx,
+                              .file = file,
+                              .is_mapped = path != NULL,
+                              .resident = file.bytes,
+                              .names = {.arena = arena},
+                              .operators = {.arena = arena},
+                              .opsets.by_domain = {.arena = arena},
+                              .replaced_inputs = {.arena = arena},
+                              .input_sizes = {.arena = arena},
+                              .formulas = {.arena = arena}};
     model->empty_name = dxi_intern_name(model, (dxi_span){file.bytes, 0});
     find_graph(model);
     if (dxi_ok(ctx))
@@ -112,52 +92,4 @@ static dx_onnx *load(dx_ctx *ctx, dxi_span file, const char *path)
     if (dxi_ok(ctx))
         dxi_collect_input_sizes(model);
     return dxi_ok(ctx) ? model : NULL;
-}
-
-dx_onnx *dx_onnx_read(dx_ctx *ctx, const void *bytes, size_t size)
-{
-    return dxi_accept(ctx, bytes || size == 0) ? load(ctx, (dxi_span){bytes, size}, NULL) : NULL;
-}
-
-void dxi_fail_io(dx_ctx *ctx, const char *doing, int error)
-{
-    char reason[128] = "";
-    strerror_r(error, reason, sizeof reason);
-    dx_ctx_fail(ctx, DX_ERR_IO, "cannot %s the file: %s", doing, reason);
-}
-
-static dxi_span map_file(dx_ctx *ctx, int descriptor)
-{
-    struct stat status = {0};
-    if (fstat(descriptor, &status) != 0)
-        dxi_fail_io(ctx, "read", errno);
-    else if (!S_ISREG(status.st_mode))
-        dx_ctx_fail(ctx, DX_ERR_IO, "it is a %s, not a file",
-                    S_ISDIR(status.st_mode) ? "folder" : "pipe or device");
-    mapping *file = dxi_ok(ctx) && status.st_size > 0 ? DXI_NEW(&ctx->arena, mapping, 1) : NULL;
-    if (!file)
-        return (dxi_span){0};
-    file->size = (size_t)status.st_size;
-    file->address = mmap(NULL, file->size, PROT_READ, MAP_PRIVATE, descriptor, 0);
-    if (file->address == MAP_FAILED) {
-        dxi_fail_io(ctx, "map", errno);
-        return (dxi_span){0};
-    }
-    dxi_adopt(ctx, &file->owned, unmap);
-    return (dxi_span){file->address, file->size};
-}
-
-dx_onnx *dx_onnx_open(dx_ctx *ctx, const char *path)
-{
-    if (!dxi_accept(ctx, path))
-        return NULL;
-    /* Opening a named pipe would otherwise wait for a writer. */
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (descriptor < 0) {
-        dxi_fail_io(ctx, "open", errno);
-        return NULL;
-    }
-    dxi_span file = map_file(ctx, descriptor);
-    close(descriptor);
-    return dxi_ok(ctx) ? load(ctx, file, path) : NULL;
 }

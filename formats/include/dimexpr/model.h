@@ -1,0 +1,84 @@
+/* Models in any file format, and how to add a format. ONNX is built in. */
+#ifndef DIMEXPR_MODEL_H
+#define DIMEXPR_MODEL_H
+
+#include <dimexpr/report.h>
+
+DX_BEGIN_DECLS
+
+/** A model that has been read and found well formed. The context owns it. */
+typedef struct dx_model dx_model;
+
+/** Maps a file and reads it in the format that recognises it, or else as ONNX. The file must not be cut
+ *  short while the context lives. Returns NULL with DX_ERR_IO or DX_ERR_FORMAT, and the message names
+ *  the cause. */
+DX_API dx_model *dx_model_open(dx_ctx *ctx, const char *path);
+
+/** As dx_model_open(), on bytes that must last as long as the model is used. */
+DX_API dx_model *dx_model_read(dx_ctx *ctx, const void *bytes, size_t size);
+
+/** Returns the name of its format, such as "ONNX", or NULL for NULL. */
+DX_API const char *dx_model_format(const dx_model *model);
+
+/** Replaces an input's type by a tensor type; a dtype or rank that `type` leaves unknown stays the
+ *  file's. The sizes that the file declares for other values are then set aside. DX_ERR_ARGUMENT if
+ *  either type is not a tensor's, or there is no such input; then the message lists the real ones. */
+DX_API dx_status dx_model_set_input(dx_model *model, const char *name, const dx_type *type);
+
+/** Adds the model's inputs, weights, nodes and outputs to a graph of the same context. Faults in
+ *  shapes become the graph's diagnostics, and give DX_OK. Call dx_graph_finish() next. DX_ERR_FORMAT for
+ *  a fault in the file that shows only now, such as a malformed declared type. */
+DX_API dx_status dx_model_build(dx_model *model, dx_graph *graph);
+
+/** Returns a report on the model that has yet to run, or NULL on failure. */
+DX_API dx_report *dx_model_report(dx_model *model);
+
+/** Takes the next bytes of a model, which are borrowed for the call. Returns false to give up. */
+typedef bool dx_model_sink(void *payload, const void *bytes, size_t size);
+
+/** Writes the model with the types of `graph`, which was built from it. DX_ERR_IO if the sink gives up,
+ *  and DX_ERR_ARGUMENT if the format is only read. */
+DX_API dx_status dx_model_annotate(dx_model *model, dx_graph *graph, dx_model_sink *sink, void *payload);
+
+/** As dx_model_annotate(), to a temporary file that is then renamed to `path`, so `path` may be the
+ *  model's own and stays whole after a failure. `*warning`, unless `warning` is NULL, gets NULL or
+ *  text that the context owns, which says that external weights will not be found from there. */
+DX_API dx_status dx_model_save(dx_model *model, dx_graph *graph, const char *path, const char **warning);
+
+/* Adding a format. Its reader builds a graph with <dimexpr/graph.h> and <dimexpr/import.h>. */
+
+/** The calls of one format. `state` is what `read` returned. A call fails by dx_ctx_fail(), as with
+ *  DX_ERR_FORMAT. Later releases may add fields at the end, and take those past `size` as NULL. */
+typedef struct dx_format {
+    size_t size; /**< sizeof(dx_format). */
+    const char *name;   /**< It must last as long as the context. */
+    void *payload;      /**< For `recognises` and `read`. */
+
+    /** Says whether the bytes, of which there is at least one, are meant to be of this format. */
+    bool (*recognises)(void *payload, const void *bytes, size_t size);
+    /** Returns the state of a new model, or NULL on failure. The bytes and `path` outlast its use. `path`
+     *  is NULL unless the bytes are a mapping of that file. */
+    void *(*read)(void *payload, dx_ctx *ctx, const void *bytes, size_t size, const char *path);
+    /** Returns an input's name, or NULL past the last. Unless `type` is NULL, stores its type in the file. */
+    const char *(*input)(void *state, size_t index, const dx_type **type);
+    /** Has `build` give that input this type. */
+    void (*set_input)(void *state, size_t index, const dx_type *type);
+    /** As dx_model_build(). It may be called several times, each with another graph. */
+    void (*build)(void *state, dx_graph *graph);
+
+    /* The rest may be NULL. */
+
+    /** As dx_model_annotate(). */
+    void (*annotate)(void *state, dx_graph *graph, dx_model_sink *sink, void *payload);
+    /** Returns the name of a file that the model keeps weights in, or NULL if it has none. */
+    const char *(*external_file)(void *state);
+    /** Frees the state, while the context is being freed, so it must not use the context. */
+    void (*release)(void *state);
+} dx_format;
+
+/** Copies a format into this context. The one that was registered last is asked first. DX_ERR_ARGUMENT if it
+ *  lacks a name or a call that it needs. */
+DX_API dx_status dx_register_format(dx_ctx *ctx, const dx_format *format);
+
+DX_END_DECLS
+#endif

@@ -1,0 +1,35 @@
+/* What all formats share: getting at a file, replacing inputs, and saving. */
+#ifndef DXI_MODEL_MODEL_H
+#define DXI_MODEL_MODEL_H
+
+#include "dimexpr/context_internal.h"
+
+#include <dimexpr/model.h>
+
+/* Part of a file. `bytes` is NULL when there is no such part. */
+typedef struct dxi_span {
+    const uint8_t *bytes;
+    size_t size;
+} dxi_span;
+
+struct dx_model {
+    dxi_owned owned;
+    dx_ctx *ctx;
+    const dx_format *format;
+    void *state;
+    const char *path; /* NULL if it was read from memory. */
+};
+
+/* Returns the file's bytes, which the context unmaps. There are none if it is empty, and on failure. */
+dxi_span dxi_map_file(dx_ctx *ctx, const char *path);
+
+/* Reads the bytes in that format. `path` is NULL unless they are mapped. Returns NULL on failure. */
+dx_model *dxi_new_model(dx_ctx *ctx, const dx_format *format, dxi_span file, const char *path);
+
+/* Fails with "cannot DOING the file", and the reason for an errno. */
+void dxi_fail_io(dx_ctx *ctx, const char *doing, int error);
+
+/* Returns `text` in quotes, escaped and cut to a length that suits a message; never NULL. */
+const char *dxi_quoted(dx_ctx *ctx, const char *text);
+
+#endif

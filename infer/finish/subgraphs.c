@@ -1,0 +1,65 @@
+#include "infer/finish/subgraphs.h"
+
+#include "infer/graph/budget.h"
+#include "infer/graph/premises.h"
+#include "infer/graph/scope.h"
+#include "infer/graph/simplify_type.h"
+#include "infer/graph/subgraph.h"
+
+static const dx_expr *decided(dx_graph *graph, const dx_expr *condition)
+{
+    if (!condition || dxi_is_too_costly(graph, condition) || !(condition->flags & DXI_SYMBOLIC))
+        return condition;
+    const dx_answer answer = dx_facts_decide(graph->facts, condition);
+    if (dxi_forgive(graph->ctx, DX_ERR_DOMAIN))
+        return condition;
+    return answer == DX_MAYBE ? dxi_simplify_formula(graph, condition)
+                              : dx_boolean(graph->ctx, answer == DX_YES);
+}
+
+static void simplify_values(dx_graph *graph, const dx_subgraph *subgraph)
+{
+    for (size_t i = 0; i < subgraph->values.count && dxi_ok(graph->ctx); i++) {
+        dx_value *value = subgraph->values.items[i];
+        const dx_type *type = dxi_simplify_type(graph, value->type);
+        if (!dxi_forgive(graph->ctx, DX_ERR_DOMAIN) && type)
+            value->type = type;
+    }
+}
+
+static size_t simplify_subgraph(dx_graph *graph, dx_subgraph *subgraph);
+
+/* Subgraphs are listed in preorder. This and the next return the index that follows all inside `parent`. */
+static size_t simplify_children(dx_graph *graph, const dx_subgraph *parent)
+{
+    size_t next = parent->index + 1;
+    while (next < graph->subgraphs.count && graph->subgraphs.items[next]->owner->parent == parent)
+        next = simplify_subgraph(graph, graph->subgraphs.items[next]);
+    return next;
+}
+
+static size_t simplify_subgraph(dx_graph *graph, dx_subgraph *subgraph)
+{
+    subgraph->condition = decided(graph, subgraph->condition);
+    subgraph->trips = dxi_simplify_formula(graph, subgraph->trips);
+    /* The facts outside contradict those of a subgraph that never runs, and would make nonsense of its types.
+     */
+    if (dxi_never_runs(subgraph))
+        return simplify_children(graph, subgraph);
+    const bool has_facts = subgraph->premise_count > 0;
+    const dxi_scope scope = has_facts ? dxi_open_scope(graph) : (dxi_scope){0};
+    for (size_t i = 0; i < subgraph->premise_count && !dxi_is_overspent(graph); i++) {
+        dxi_assume_premise(graph, subgraph->premises[i]);
+        dxi_forgive(graph->ctx, DX_ERR_DOMAIN);
+    }
+    simplify_values(graph, subgraph);
+    const size_t next = simplify_children(graph, subgraph);
+    if (has_facts)
+        dxi_close_scope(graph, &scope);
+    return next;
+}
+
+void dxi_simplify_subgraphs(dx_graph *graph)
+{
+    simplify_children(graph, &graph->top);
+}

@@ -1,0 +1,49 @@
+/* What the reader of a file format needs beyond <dimexpr/graph.h>: a file's declarations, functions
+ * and faults. <dimexpr/model.h> makes a reader known by its files. */
+#ifndef DIMEXPR_IMPORT_H
+#define DIMEXPR_IMPORT_H
+
+#include <dimexpr/graph.h>
+
+DX_BEGIN_DECLS
+
+/* Building. */
+
+/** While `borrows` is set the graph does not copy names and string attributes, so they must last as long
+ *  as it does. Returns the setting that it had. */
+DX_API bool dx_graph_borrow_text(dx_graph *graph, bool borrows);
+
+/** Returns the subgraph to which nodes are now added, or NULL for NULL. */
+DX_API const dx_subgraph *dx_graph_open_subgraph(const dx_graph *graph);
+
+/** In place of dx_node_infer(), inlines a function as the node's subgraph. `function` is called once, with
+ *  the node's own inputs as its arguments, and gives `count` results, of which a NULL one is unknown.
+ *  Returns DX_ERR_SHAPE, and the context does not fail, if a node in it can never run. */
+DX_API dx_status dx_node_infer_call(dx_node *node, dx_body *function, void *payload, const char *const *names,
+                                    size_t count);
+
+/** In place of dx_node_infer(), adds a node whose fault the caller has reported. Its outputs are unknown
+ *  and cause no further diagnostics. Returns the context's status. */
+DX_API dx_status dx_node_skip(dx_node *node, const char *const *names, size_t count);
+
+/** Adds a diagnostic, except in a subgraph that is not inferred. `code` must last as long as the graph.
+ *  `node` may be NULL. */
+DX_API void dx_graph_add_diagnostic(dx_graph *graph, dx_severity severity, const char *code,
+                                    const dx_node *node, const char *format, ...) DX_PRINTF(5, 6);
+
+/* Declarations. */
+
+/** Checks what a file declares of an output, right after its node is inferred. A contradiction is a warning.
+ *  What is unknown of an opaque value is taken from the declaration. A NULL dim claims nothing, and
+ *  neither does one with a symbol that no input of the graph has. Returns the context's status. */
+DX_API dx_status dx_graph_declare(dx_graph *graph, const dx_value *value, const dx_type *declared);
+
+/** Returns whether some of the value's type is unknown because of an operator that has no rule. */
+DX_API bool dx_value_is_opaque(const dx_value *value);
+
+/** Returns the type for a writer to declare. It is dx_value_type(), except that a value which was opaque
+ *  lacks what its readers have required of it since: that would be read back as given. */
+DX_API const dx_type *dx_value_type_to_declare(const dx_value *value);
+
+DX_END_DECLS
+#endif

@@ -1,0 +1,14 @@
+/* The symbols that inference made up, and where each comes from. */
+#ifndef DXI_REPORT_RUNTIME_SIZES_H
+#define DXI_REPORT_RUNTIME_SIZES_H
+
+#include "dimexpr/arena.h"
+
+#include <dimexpr/report.h>
+
+typedef DXI_LIST(dx_runtime_size) dxi_runtime_size_list;
+
+/* Returns those of a finished graph, in the context's arena. */
+dxi_runtime_size_list dxi_find_runtime_sizes(dx_graph *graph);
+
+#endif

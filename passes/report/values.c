@@ -1,0 +1,174 @@
+#include "passes/report/values.h"
+
+#include "dimexpr/symbols.h"
+#include "infer/graph/subgraph.h"
+
+enum { LARGEST_BOUNDS = 24 /* Nodes of a formula that fits on a line. */ };
+
+/* Values. */
+
+const char *dxi_substituted_cell(dxi_page *page, const dx_report *report, const dx_type *type)
+{
+    dx_exprs dims = dx_type_dims(type);
+    const dx_expr *sizes[DX_MAX_RANK];
+    bool changed = false;
+    for (size_t axis = 0; axis < dims.count && report->bound_sizes.count > 0; axis++) {
+        sizes[axis] = dxi_at_bound_sizes(report, dims.items[axis]);
+        changed |= sizes[axis] != dims.items[axis];
+    }
+    return changed ? dxi_format_cell(page, "= %s", dxi_list_cell(page, (dx_exprs){sizes, dims.count})) : NULL;
+}
+
+/* `bound` is the same value in the graph at the bound sizes, or NULL. */
+static void add_value_row(dxi_page *page, const dx_value *value, const dx_value *bound)
+{
+    const char *sized = NULL;
+    if (bound &&
+        dxi_type_without_values(page->ctx, bound->type) != dxi_type_without_values(page->ctx, value->type))
+        sized = dxi_format_cell(page, "= %s",
+                                bound->type->dims.items ? dxi_list_cell(page, bound->type->dims)
+                                                        : dxi_type_cell(page, bound->type));
+    dxi_append_row(page, dxi_escaped_cell(page, value->name), dxi_type_cell(page, value->type), sized);
+}
+
+static bool may_run_at_bound_sizes(const dx_report *report, const dx_subgraph *subgraph)
+{
+    for (; subgraph->owner && report->bound_sizes.count > 0; subgraph = subgraph->owner->parent)
+        if (dx_expr_kind(dxi_at_bound_sizes(report, subgraph->condition)) == DX_FALSE)
+            return false;
+    return true;
+}
+
+/* Returns when and how often the subgraph runs, or NULL for a call. */
+static const char *schedule_cell(dxi_page *page, const dx_subgraph *subgraph)
+{
+    if (subgraph->trips)
+        return dxi_format_cell(page, "runs for %s in range(%s)", dxi_formula_cell(page, subgraph->iteration),
+                               dxi_formula_cell(page, subgraph->trips));
+    if (!subgraph->condition)
+        return "runs if the data says so";
+    if (subgraph->condition->kind == DX_TRUE)
+        return subgraph->body ? "always runs" : NULL;
+    return dxi_format_cell(page, "runs if %s", dxi_formula_cell(page, subgraph->condition));
+}
+
+static bool has_values_to_show(const dx_subgraph *subgraph)
+{
+    return subgraph->is_inferred && !dxi_never_runs(subgraph);
+}
+
+static void write_subgraph(dxi_page *page, const dx_report *report, const dx_subgraph *subgraph)
+{
+    if (!has_values_to_show(subgraph)) {
+        dxi_append_row(page,
+                       dxi_format_cell(page, "%s, %s", dxi_count_cell(page, subgraph->nodes.count, "node"),
+                                       dxi_never_runs(subgraph) ? "never run" : "not inferred"),
+                       NULL, NULL);
+        dxi_write_table(page, dxi_subgraph_cell(page, subgraph));
+        return;
+    }
+    const char *schedule = schedule_cell(page, subgraph);
+    const bool may_run = may_run_at_bound_sizes(report, subgraph);
+    if (schedule)
+        dxi_append_row(page,
+                       dxi_format_cell(page, "%s%s", schedule, may_run ? "" : ", so not at these sizes"),
+                       NULL, NULL);
+    for (size_t i = 0; i < subgraph->values.count; i++) {
+        const dx_value *value = subgraph->values.items[i];
+        dxi_append_row(page, dxi_escaped_cell(page, value->name), dxi_type_cell(page, value->type),
+                       may_run ? dxi_substituted_cell(page, report, value->type) : NULL);
+    }
+    dxi_write_table(page, dxi_subgraph_cell(page, subgraph));
+}
+
+void dxi_write_values(dxi_page *page, const dx_report *report, bool all)
+{
+    const dx_graph *graph = report->general;
+    for (size_t i = 0; i < dx_graph_input_count(graph); i++) {
+        const dx_type *type = dxi_type_without_values(page->ctx, dx_graph_input(graph, i)->type);
+        dxi_append_row(page, dxi_escaped_cell(page, dx_graph_input(graph, i)->name),
+                       dxi_type_cell(page, type), dxi_substituted_cell(page, report, type));
+    }
+    dxi_write_table(page, "inputs");
+    for (size_t i = 0; all && i < dx_graph_value_count(graph); i++)
+        if (!dx_graph_value(graph, i)->is_input)
+            add_value_row(page, dx_graph_value(graph, i), dx_graph_value(report->bound, i));
+    dxi_write_table(page, "values");
+    for (size_t i = 1; all && i < dx_graph_subgraph_count(graph); i++)
+        write_subgraph(page, report, dx_graph_subgraph(graph, i));
+    for (size_t i = 0; i < dx_graph_output_count(graph); i++)
+        add_value_row(page, dx_graph_output(graph, i), dx_graph_output(report->bound, i));
+    dxi_write_table(page, "outputs");
+}
+
+/* Sizes known only at run time. */
+
+static const dx_expr *mark_shown(void *state, const dx_expr *formula, bool is_size)
+{
+    (void)is_size;
+    dxi_map *shown = state;
+    if (dx_expr_has_fresh_symbol(formula))
+        dxi_collect_symbols(shown->arena->ctx, formula, shown);
+    return formula;
+}
+
+static void mark_shown_in(dxi_map *shown, const dxi_value_list *values)
+{
+    dx_ctx *ctx = shown->arena->ctx;
+    for (size_t i = 0; i < values->count; i++)
+        if (values->items[i]->type->generated)
+            dxi_map_type_formulas(ctx, dxi_type_without_values(ctx, values->items[i]->type), mark_shown,
+                                  shown);
+}
+
+static dxi_map shown_symbols(dxi_page *page, const dx_graph *graph, bool all)
+{
+    dxi_map shown = {.arena = &page->scratch};
+    mark_shown_in(&shown, &graph->top.inputs);
+    mark_shown_in(&shown, &graph->top.outputs);
+    for (size_t i = 0; i < dx_graph_requirement_count(graph); i++)
+        mark_shown(&shown, dx_graph_requirement(graph, i)->condition, false);
+    for (size_t i = 0; all && i < graph->subgraphs.count; i++) {
+        const dx_subgraph *subgraph = graph->subgraphs.items[i];
+        if (!has_values_to_show(subgraph))
+            continue;
+        mark_shown_in(&shown, &subgraph->values);
+        mark_shown(&shown, subgraph->trips ? subgraph->trips : subgraph->condition, false);
+    }
+    return shown;
+}
+
+/* Returns the bounds that are short and in terms of the inputs, or NULL if there are none. */
+static const char *bounds_cell(dxi_page *page, const dx_runtime_size *size)
+{
+    dx_ctx *ctx = page->ctx;
+    const dx_expr *all = dx_boolean(ctx, true);
+    const dx_expr *const limits[] = {size->min, size->max};
+    for (size_t side = 0; side < 2; side++) {
+        if (!limits[side] || dx_expr_has_fresh_symbol(limits[side]))
+            continue;
+        const dx_expr *both = dx_and(ctx, all, (side == 0 ? dx_ge : dx_le)(ctx, size->symbol, limits[side]));
+        if (both && both->size <= LARGEST_BOUNDS)
+            all = both;
+    }
+    return dx_expr_kind(all) == DX_TRUE ? NULL : dxi_formula_cell(page, all);
+}
+
+void dxi_write_runtime_sizes(dxi_page *page, const dx_report *report, bool all)
+{
+    if (report->general_sizes.count == 0)
+        return;
+    const dxi_map shown = shown_symbols(page, report->general, all);
+    for (size_t i = 0; i < report->general_sizes.count; i++) {
+        const dx_runtime_size *size = &report->general_sizes.items[i];
+        if (!dxi_map_get(&shown, size->symbol))
+            continue;
+        const char *origin =
+            size->node ? dxi_node_cell(page, size->node)
+                       : dxi_format_cell(page, "%s %s", size->value->is_input ? "input" : "constant",
+                                         dxi_escaped_cell(page, size->value->name));
+        dxi_append_row(page, dxi_formula_cell(page, size->symbol), dxi_format_cell(page, "from %s", origin),
+                       bounds_cell(page, size));
+    }
+    dxi_write_table(page, "sizes known only at run time");
+}
