@@ -13,8 +13,8 @@ dx_status dx_register_format(dx_ctx *ctx, const dx_format *format)
     if (!dxi_accept(ctx, format))
         return dx_ctx_status(ctx);
     struct dxi_registered_format entry = {.earlier = ctx->formats};
-    const dx_format *copy = memcpy(
-        &entry.format, format, format->size < sizeof *format ? format->size : sizeof *format);
+    const dx_format *copy =
+        memcpy(&entry.format, format, format->size < sizeof *format ? format->size : sizeof *format);
     if (!copy->name || !copy->recognises || !copy->read || !copy->input || !copy->set_input || !copy->build)
         return dx_ctx_fail(ctx, DX_ERR_ARGUMENT,
                            "a format needs size, name, recognises, read, input, set_input and build");

@@ -28,12 +28,16 @@ Number: TypeAlias = int | Text
 NodeFields: TypeAlias = tuple[str, str, str | None]
 ValueFields: TypeAlias = tuple[str | None, tuple[Number, ...] | None, str, tuple[Number, ...] | None]
 RequirementFields: TypeAlias = tuple[Text, str, NodeFields | None]
-DiagnosticFields: TypeAlias = tuple[str, str, NodeFields | None, Text | None, str | None, str | None, NodeFields | None]
+DiagnosticFields: TypeAlias = tuple[
+    str, str, NodeFields | None, Text | None, str | None, str | None, NodeFields | None
+]
 RuntimeSizeFields: TypeAlias = tuple[Text, NodeFields | None, str | None, Number | None, Number | None]
 # The inputs, outputs and values of the top level or of a subgraph.
 Values: TypeAlias = tuple[tuple[str, ...], tuple[str, ...], tuple[tuple[str, ValueFields], ...]]
 # The parent is 0 for the top level, and otherwise one more than its index.
-SubgraphFields: TypeAlias = tuple[NodeFields, str, int, Text | None, Number | None, Text | None, bool, int, Values]
+SubgraphFields: TypeAlias = tuple[
+    NodeFields, str, int, Text | None, Number | None, Text | None, bool, int, Values
+]
 # The text, the top level, kept and settled requirements, diagnostics (True for an error), subgraphs, run-time
 # sizes and the number of nodes.
 Findings: TypeAlias = tuple[

@@ -202,7 +202,9 @@ def _subgraph(fields: _native.SubgraphFields, value_of: Callable[[_native.ValueF
 
 def _runtime_size(fields: _native.RuntimeSizeFields) -> RuntimeSize:
     symbol, node, value, least, greatest = fields
-    return RuntimeSize(from_text(symbol), node and Node(*node), value, _optional_number(least), _optional_number(greatest))
+    return RuntimeSize(
+        from_text(symbol), node and Node(*node), value, _optional_number(least), _optional_number(greatest)
+    )
 
 
 def _requirement(fields: _native.RequirementFields) -> Requirement:

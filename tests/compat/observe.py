@@ -116,8 +116,7 @@ def plain(thing):
     if isinstance(thing, dimexpr.Formula):
         return {"class": "Formula", "text": str(thing), "signed": list(signed_symbols(thing))}
     if dataclasses.is_dataclass(thing):
-        # An object from an older pickle lacks the fields that came later.
-        names = [field.name for field in dataclasses.fields(thing) if hasattr(thing, field.name)]
+        names = [field.name for field in dataclasses.fields(thing)]
         return {"class": type(thing).__name__} | {name: plain(getattr(thing, name)) for name in names}
     if isinstance(thing, Exception):
         return {"class": type(thing).__name__, "args": plain(thing.args)} | plain(vars(thing))

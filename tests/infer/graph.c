@@ -1,6 +1,7 @@
-#include "infer/graph/graph_internal.h"
 #include "tests/infer/graph_fixture.h"
 #include "tests/infer/script.h"
+
+#include <dimexpr/import.h>
 
 TestSuite(graph, .init = open_graph, .fini = close_ctx);
 
@@ -150,6 +151,19 @@ Test(graph, a_formula_that_keeps_growing_gives_way_to_a_symbol)
     cr_expect_lt(strlen(type_text(ctx, dx_value_type(x))), 100);
     cr_assert_eq(dx_graph_diagnostic_count(graph), 1);
     EXPECT_TEXT(dx_graph_diagnostic(graph, 0)->code, "formula-too-large");
+}
+
+Test(graph, a_symbol_that_stands_in_again_after_a_rollback_warns_again)
+{
+    dx_ctx_set_limit(ctx, DX_LIMIT_FORMULA_SIZE, 2);
+    const dx_value *x = add_input(graph, "x", "float32[n]"), *z = add_input(graph, "z", "float32[m]");
+    for (int attempt = 0; attempt < 2; attempt++) {
+        dx_graph_try(graph);
+        EXPECT_TEXT(type_of(ADD_NODE(graph, "y", "Concat", "axis=0", x, z)), "float32[u0]");
+        cr_assert_eq(dx_graph_diagnostic_count(graph), 1, "in attempt %d", attempt);
+        EXPECT_TEXT(dx_graph_diagnostic(graph, 0)->code, "formula-too-large");
+        dx_graph_rollback(graph);
+    }
 }
 
 Test(graph, its_program_checks_assumptions_and_requirements)

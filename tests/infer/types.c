@@ -158,3 +158,24 @@ Test(shapes, broadcast)
     dx_broadcast_to_shape(ctx, dims("[3]"), dims("[1]"), &shape, NULL);
     expect_failure(DX_ERR_SHAPE, "neither 1 nor the target's");
 }
+
+Test(types, a_dtype_gives_its_width)
+{
+    cr_expect(dx_dtype_bits(DX_FLOAT16) == 16 && dx_dtype_bits(DX_COMPLEX128) == 128 &&
+              dx_dtype_bits(DX_INT4) == 4);
+    cr_expect(dx_dtype_bits(DX_BOOL) == 8 && dx_dtype_bits(DX_STRING) == 0 &&
+              dx_dtype_bits((dx_dtype)99) == 0);
+}
+
+Test(types, a_value_gets_fresh_sizes_for_a_partial_type)
+{
+    const dx_type *partial =
+        dx_partial_tensor_type(ctx, DX_INT8, (dx_exprs){(const dx_expr *[]){NULL, parsed("n")}, 2});
+    cr_expect_str_eq(dx_type_print(ctx, partial), "int8[?, n]");
+    cr_expect_str_eq(dx_type_print(ctx, dx_value_type(dx_graph_add_input(dx_graph_new(ctx), "x", partial))),
+                     "int8[u0, n]");
+    dx_type_with_extremes(ctx, partial, 2, 1);
+    expect_failure(DX_ERR_ARGUMENT, "the least comes first");
+    dx_optional_type(ctx, partial, parsed("n > 1"));
+    expect_failure(DX_ERR_ARGUMENT, "not a condition");
+}

@@ -4,6 +4,7 @@
 #include "tests/support/scenarios.h"
 
 #include <criterion/criterion.h>
+#include <dimexpr/rule.h>
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -318,6 +319,27 @@ Test(plans, one_call_helpers)
     }
     cr_expect(x == 6 && y[0] == 3 && y[1] == 3);
     dx_ctx_free(ctx);
+}
+
+static void infer_one_element(dx_ctx *ctx, dx_site *site)
+{
+    dx_set_output(site, 0, &(dx_shape){1, {dx_integer(ctx, 1)}});
+}
+
+/* The kernel would write a row for each of the input's, where this rule leaves room for one element. */
+Test(plans, a_custom_rule_has_no_kernel_whatever_its_name)
+{
+    static const char *const names[] = {"max", "sum", "broadcast_to"};
+    for (size_t i = 0; i < DX_COUNT(names); i++) {
+        dx_ctx *ctx = dx_ctx_new();
+        dx_register_rule(ctx, names[i], "T -> T", infer_one_element, NULL);
+        dx_graph *graph = dx_graph_new(ctx);
+        const dx_value *x = add_input(graph, "x", "float32[rows, columns]");
+        dx_graph_add_output(graph, ADD_NODE(graph, "y", names[i], "axes=[1]", x));
+        cr_expect_null(dx_plan_new(graph), "%s", names[i]);
+        cr_expect(dx_ctx_status(ctx) == DX_ERR_ARGUMENT && strstr(dx_ctx_message(ctx), "no built-in rule"));
+        dx_ctx_free(ctx);
+    }
 }
 
 static void plan_scenario(dx_ctx *ctx, answer *out)

@@ -306,3 +306,77 @@ Test(report, must_run_exactly_once)
     cr_expect_eq(dx_report_run(report), DX_OK);
     cr_expect_eq(dx_report_bind(report, "n", 1), DX_ERR_ARGUMENT);
 }
+
+/* Bodies and calls. */
+
+// clang-format off
+#define TWICE(name, from, to) NODE("Twice", LOCAL CALLED(name) IN(from) OUT(to))
+#define WITH_TWICE(graph) MODEL(INPUT("x", FLOATS(NAMED("n"))) graph) OPSET("local", 1) \
+    FUNCTION("Twice", PARAMETER("p") RESULT("q") "9{1'' 2:18}" \
+        STATEMENT("Concat", IN("p") IN("p") OUT("q") INT_ATTRIBUTE("axis", 0)))
+
+static const char branching[] = WITH_TWICE(
+    INITIALIZER("four", "2:7 7:4") NODE("Size", IN("x") OUT("size")) NODE("Less", IN("size") IN("four") OUT("c"))
+    NODE("If", CALLED("pick") IN("c") OUT("y")
+        GRAPH_ATTRIBUTE("then_branch", TWICE("a/call", "x", "r") OUTPUT("r"))
+        GRAPH_ATTRIBUTE("else_branch", NODE("Unique", IN("x") OUT("r")) OUTPUT("r")))
+    OUTPUT("y"));
+
+static const char five_calls[] = WITH_TWICE(
+    TWICE("c1", "x", "a") TWICE("c2", "a", "b") TWICE("c3", "b", "c") TWICE("c4", "c", "d") TWICE("c5", "d", "y")
+    OUTPUT("y"));
+// clang-format on
+
+Test(report, lists_and_counts_what_is_inside_bodies)
+{
+    dx_report *report = from_text(branching);
+    dx_report_bind(report, "n", 3);
+    cr_assert_eq(dx_report_run(report), DX_OK);
+    const char *text = dx_report_text(report, DX_REPORT_ALL);
+    expect_part(text, "inside then_branch of node pick (If)\n  runs if n <= 3\n  r  float32[2*n]  = [6]\n");
+    expect_part(text, "inside node a/call (local.Twice), inside node pick (If)\n  q  float32[2*n]  = [6]\n");
+    expect_part(text, "  runs if n >= 4, so not at these sizes\n  r  float32[u0]\n");
+    expect_part(text, "ok: 6 nodes, every shape known");
+    expect_part(dx_report_explain(report, "else_branch/r", 0), "in a body that never runs");
+}
+
+Test(report, gives_each_runtime_size_its_node_and_bounds)
+{
+    dx_report *report = from_text(branching);
+    dx_report_run(report);
+    cr_assert_eq(dx_report_runtime_size_count(report), 1);
+    const dx_runtime_size *size = dx_report_runtime_size(report, 0);
+    cr_expect_str_eq(dx_node_op(size->node), "Unique");
+    cr_expect_str_eq(dx_value_name(size->value), "r");
+    cr_expect_str_eq(shown(size->min), "min(n, 1)");
+    cr_expect_str_eq(shown(size->max), "n");
+    cr_expect_null(dx_report_runtime_size(report, 1));
+}
+
+Test(report, explains_a_tensor_inside_a_body_by_name_or_path)
+{
+    dx_report *report = from_text(branching);
+    dx_report_run(report);
+    expect_part(dx_report_explain(report, "r", 0),
+                "r  float32[2*n]\n  inside then_branch of node pick (If)\n");
+    expect_part(dx_report_explain(report, "r", 0),
+                "r  float32[u0]\n  inside else_branch of node pick (If)\n");
+    cr_expect_null(strstr(dx_report_explain(report, "pick/else_branch/r", 0), "then_branch"));
+    expect_part(dx_report_explain(report, "then_branch/a/call/q", 0),
+                "  2*n  at the node that makes q (Concat), inside node a/call");
+    static const char *const wrong[] = {"call/q", "/r", "pick/r", "x/pick/else_branch/r", "else_branchr"};
+    for (size_t i = 0; i < DX_COUNT(wrong); i++) {
+        cr_expect_null(dx_report_explain(report, wrong[i], 0), "%s", wrong[i]);
+        expect_failure(DX_ERR_ARGUMENT, "tensor");
+    }
+}
+
+Test(report, traces_a_size_through_calls)
+{
+    dx_report *report = from_text(five_calls);
+    dx_report_run(report);
+    expect_part(dx_report_explain(report, "y", 0),
+                "  8*n   at the node that makes q (Concat), inside node c3 (local.Twice)\n");
+    expect_part(dx_report_explain(report, "q", 0), "and 1 more of that name, such as c5/q\n");
+    expect_part(dx_report_explain(report, "c5/q", 0), "q  float32[32*n]\n");
+}

@@ -96,8 +96,8 @@ static const dx_node *add_statement(dx_graph *graph, const char *const **line, c
         const char *head = unindented(**line), *arrow = strstr(head, "->");
         *body = (block){*line + 1, words_of(ctx, head + 1, arrow),
                         words_of(ctx, arrow + 2, strchr(head, '\0')), *scope};
-        dx_node_set_body(node, body->arguments.items[0], body->arguments.count - 1, body->results.count,
-                         add_body, body);
+        dx_node_set_subgraph(node, body->arguments.items[0], body->arguments.items + 1,
+                             body->arguments.count - 1, body->results.count, add_body, body);
         *line = past_block(*line);
     }
     dx_node_infer(node, outputs.items, outputs.count);

@@ -135,13 +135,15 @@ void control_flow_scenario(dx_ctx *ctx, answer *out)
         NODE("If", IN("c") OUT("y")
             GRAPH_ATTRIBUTE("then_branch", NODE("Twice", LOCAL IN("x") OUT("a")) OUTPUT("a"))
             GRAPH_ATTRIBUTE("else_branch", NODE("Relu", IN("grown") OUT("b")) OUTPUT("b")))
+        NODE("Mystery", OUT("z") GRAPH_ATTRIBUTE("step", NODE("Neg", IN("x") OUT("d")) OUTPUT("d")))
         OUTPUT("grown") OUTPUT("y"))
         OPSET("local", 1)
         FUNCTION("Twice", PARAMETER("p") RESULT("q") "9{1'' 2:18}"
             STATEMENT("Concat", IN("p") IN("p") OUT("q") INT_ATTRIBUTE("axis", 0)))));
     /* clang-format on */
     dx_report_run(report);
-    add_to_answer(out, dx_report_text(report, 0));
+    add_to_answer(out, dx_report_text(report, DX_REPORT_ALL));
+    add_to_answer(out, dx_report_explain(report, "q", 0));
 }
 
 typedef struct faulty_heap {

@@ -35,8 +35,9 @@ class Builder:
         weight = self.weight(f"{name}.weight", channels_out, channels_in, 3, 3)
         return self.node(f"{name}/relu", "Relu", self.node(f"{name}/conv", "Conv", x, weight, pads=[1] * 4))
 
-    def save(self, name: str, input_shape: Shape, output_rank: int) -> None:
-        source = helper.make_tensor_value_info(self.nodes[0].input[0], TensorProto.FLOAT, input_shape)
+    def save(self, name: str, input_shape: Shape, output_rank: int, operand: int = 0) -> None:
+        """The model's input is that operand of the first node."""
+        source = helper.make_tensor_value_info(self.nodes[0].input[operand], TensorProto.FLOAT, input_shape)
         result = helper.make_tensor_value_info(
             self.nodes[-1].output[0], TensorProto.FLOAT, [None] * output_rank
         )
@@ -87,7 +88,28 @@ def fixed() -> None:
     b.save("fixed", [1, 3, 224, 224], 2)
 
 
+def decode() -> None:
+    """A loop that adds one token to a sequence until it is the end token, or there are 64 new ones."""
+    step = Builder()
+    token = step.node("last", "ReduceMax", "so_far")
+    step.node("append", "Concat", "so_far", token, axis=0, output="longer")
+    step.node("is_not_end", "Cast", token, to=TensorProto.BOOL, output="go_on")
+    describe = helper.make_tensor_value_info
+    arguments = [
+        describe("step", TensorProto.INT64, []),
+        describe("going", TensorProto.BOOL, []),
+        describe("so_far", TensorProto.FLOAT, None),
+    ]
+    results = [describe("go_on", TensorProto.BOOL, [1]), describe("longer", TensorProto.FLOAT, None)]
+    body = helper.make_graph(step.nodes, "step", arguments, results)
+    b = Builder()
+    limit, start = b.constant("limit", 64), b.constant("start", True, np.bool_)
+    b.node("generate", "Loop", limit, start, "prompt", body=body, output="tokens")
+    b.save("decode", ["seq"], 1, operand=2)
+
+
 if __name__ == "__main__":
     unet()
     mistake()
     fixed()
+    decode()

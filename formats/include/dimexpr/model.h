@@ -50,9 +50,9 @@ DX_API dx_status dx_model_save(dx_model *model, dx_graph *graph, const char *pat
 /** The calls of one format. `state` is what `read` returned. A call fails by dx_ctx_fail(), as with
  *  DX_ERR_FORMAT. Later releases may add fields at the end, and take those past `size` as NULL. */
 typedef struct dx_format {
-    size_t size; /**< sizeof(dx_format). */
-    const char *name;   /**< It must last as long as the context. */
-    void *payload;      /**< For `recognises` and `read`. */
+    size_t size;      /**< sizeof(dx_format). */
+    const char *name; /**< It must last as long as the context. */
+    void *payload;    /**< For `recognises` and `read`. */
 
     /** Says whether the bytes, of which there is at least one, are meant to be of this format. */
     bool (*recognises)(void *payload, const void *bytes, size_t size);
