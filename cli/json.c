@@ -117,16 +117,26 @@ static json_t *subgraph_json(dx_ctx *ctx, const dx_subgraph *subgraph)
 
 /* Printing. Each item of an object or array that is printed piece by piece has a line of its own. */
 
+enum { REMEMBERED_TYPES = 1021 };
+
+typedef struct printed_type {
+    const dx_type *type;
+    char *text;
+} printed_type;
+
 typedef struct printer {
     dx_ctx *ctx;
     int depth;
     bool is_empty; /* The innermost object or array is, so far. */
     bool ok;
+    printed_type types[REMEMBERED_TYPES]; /* A cache by address, since many values share each type. */
 } printer;
 
 static void start_line(printer *p)
 {
-    printf("%s\n%*s", p->is_empty ? "" : ",", 2 * p->depth, "");
+    (void)fputs(p->is_empty ? "\n" : ",\n", stdout);
+    for (int level = 0; level < p->depth; level++)
+        (void)fputs("  ", stdout);
     p->is_empty = false;
 }
 
@@ -141,6 +151,22 @@ static void print_member(printer *p, const char *key, json_t *value)
     print_item(p, json_text(key));
     (void)fputs(": ", stdout);
     p->ok &= print_json(value);
+}
+
+static void print_value(printer *p, const dx_value *value)
+{
+    const dx_type *type = dx_value_type(value);
+    printed_type *cached = &p->types[(uintptr_t)type % REMEMBERED_TYPES];
+    if (cached->type != type) {
+        json_t *json = type_json(p->ctx, type);
+        free(cached->text);
+        *cached = (printed_type){type, json_dumps(json, 0)};
+        json_decref(json);
+    }
+    print_item(p, json_text(dx_value_name(value)));
+    (void)fputs(": ", stdout);
+    (void)fputs(cached->text ? cached->text : "null", stdout);
+    p->ok &= cached->text != NULL;
 }
 
 /* `opening` ends in a bracket. */
@@ -173,10 +199,8 @@ static void print_values(printer *p, const dx_subgraph *subgraph)
         print_item(p, json_text(dx_value_name(dx_subgraph_output(subgraph, i))));
     end(p, ']');
     begin(p, "\"values\": {");
-    for (size_t i = 0; i < dx_subgraph_value_count(subgraph); i++) {
-        const dx_value *value = dx_subgraph_value(subgraph, i);
-        print_member(p, dx_value_name(value), type_json(p->ctx, dx_value_type(value)));
-    }
+    for (size_t i = 0; i < dx_subgraph_value_count(subgraph); i++)
+        print_value(p, dx_subgraph_value(subgraph, i));
     end(p, '}');
 }
 
@@ -239,5 +263,7 @@ bool print_report_as_json(dx_ctx *ctx, const dx_report *report)
     print_diagnostics(&p, "\"warnings\": [", report, DX_SEVERITY_WARNING);
     end(&p, '}');
     putchar('\n');
+    for (size_t i = 0; i < REMEMBERED_TYPES; i++)
+        free(p.types[i].text);
     return succeeded(ctx, NULL) && (p.ok || out_of_memory());
 }

@@ -12,7 +12,7 @@ enum { GAP = 8 };
 enum { GAP = 0 };
 #endif
 
-enum { ALIGNMENT = 8, FIRST_CHUNK = 16 << 10, FIRST_CAPACITY = 8 };
+enum { FIRST_CHUNK = 16 << 10, FIRST_CAPACITY = 8 };
 
 struct dxi_chunk {
     dxi_chunk *previous;
@@ -59,14 +59,14 @@ static bool add_chunk(dxi_arena *arena, size_t needed)
     return true;
 }
 
-void *dxi_alloc(dxi_arena *arena, size_t count, size_t size)
+void *dxi_alloc_slowly(dxi_arena *arena, size_t count, size_t size)
 {
     size_t bytes;
     if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 4) {
         dxi_fail_limit(arena->ctx, DX_LIMIT_MEMORY, "the size of one block");
         return NULL;
     }
-    size_t padded = (bytes + GAP + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+    size_t padded = (bytes + GAP + DXI_ALIGNMENT - 1) / DXI_ALIGNMENT * DXI_ALIGNMENT;
     if ((!arena->chunk || padded > (size_t)(arena->end - arena->next)) && !add_chunk(arena, padded))
         return NULL;
     void *block = arena->next;

@@ -19,8 +19,27 @@ typedef struct dxi_mark {
     char *next;
 } dxi_mark;
 
-/* Returns room for `count` items, aligned to 8 bytes and uninitialised. A count of 0 is fine. */
-void *dxi_alloc(dxi_arena *arena, size_t count, size_t size);
+enum { DXI_ALIGNMENT = 8 };
+
+/* dxi_alloc() in full, for when the chunk has no room and for AddressSanitizer. */
+void *dxi_alloc_slowly(dxi_arena *arena, size_t count, size_t size);
+
+/* Returns room for `count` items, aligned and uninitialised. A count of 0 is fine. */
+static inline void *dxi_alloc(dxi_arena *arena, size_t count, size_t size)
+{
+#ifndef DXI_POISON_ARENAS
+    /* The room that is left is a multiple of the alignment, so padding fits too. */
+    size_t bytes;
+    if (!__builtin_mul_overflow(count, size, &bytes) &&
+        bytes < (uintptr_t)arena->end - (uintptr_t)arena->next) {
+        void *block = arena->next;
+        arena->next += (bytes + DXI_ALIGNMENT - 1) / DXI_ALIGNMENT * DXI_ALIGNMENT;
+        return block;
+    }
+#endif
+    return dxi_alloc_slowly(arena, count, size);
+}
+
 void *dxi_alloc_zeroed(dxi_arena *arena, size_t count, size_t size);
 void *dxi_copy(dxi_arena *arena, const void *items, size_t count, size_t size);
 /* Copies `length` bytes and ends them with a NUL. */

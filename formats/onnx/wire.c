@@ -19,19 +19,23 @@ static bool decode_number(pb_istream_t *stream, pb_wire_type_t wire_type, uint64
     return decoded;
 }
 
-/* Most fields are names: a tag and a length of one byte each. nanopb makes four calls for those bytes. */
-static inline bool decode_short_string(dxi_fields *fields)
+/* Most fields are names and small numbers: a tag of one byte, and a length or a value of one byte. nanopb
+ * makes four calls for those two. */
+static inline bool decode_short_field(dxi_fields *fields)
 {
     pb_istream_t *stream = &fields->stream;
     uint8_t *start = stream->state;
-    if (stream->bytes_left < 2 || (start[0] | start[1]) > 0x7f || (start[0] & 7) != PB_WT_STRING ||
-        start[0] >> 3 == 0 || start[1] > stream->bytes_left - 2)
+    if (stream->bytes_left < 2 || (start[0] | start[1]) > 0x7f || start[0] >> 3 == 0)
+        return false;
+    const pb_wire_type_t wire_type = (pb_wire_type_t)(start[0] & 7);
+    const bool is_string = wire_type == PB_WT_STRING;
+    if (is_string ? start[1] > stream->bytes_left - 2 : wire_type != PB_WT_VARINT)
         return false;
     fields->number = start[0] >> 3;
-    fields->wire_type = PB_WT_STRING;
-    fields->integer = 0;
-    fields->payload = (dxi_span){start + 2, start[1]};
-    fields->whole = (dxi_span){start, (size_t)start[1] + 2};
+    fields->wire_type = wire_type;
+    fields->integer = is_string ? 0 : start[1];
+    fields->payload = is_string ? (dxi_span){start + 2, start[1]} : (dxi_span){0};
+    fields->whole = (dxi_span){start, fields->payload.size + 2};
     stream->state = start + fields->whole.size;
     stream->bytes_left -= fields->whole.size;
     return true;
@@ -70,7 +74,7 @@ bool dxi_next_field(dxi_fields *fields)
 {
     if (fields->stream.bytes_left == 0 || !dxi_ok(fields->ctx))
         return false;
-    return decode_short_string(fields) || dxi_decode_field(fields) == DXI_FIELD_OK ||
+    return decode_short_field(fields) || dxi_decode_field(fields) == DXI_FIELD_OK ||
            fail_damaged(fields->ctx);
 }
 

@@ -293,10 +293,12 @@ const dx_type *dxi_spell_out_uniform(dx_ctx *ctx, const dx_type *type)
 const dx_type *dx_constant_type(dx_ctx *ctx, dx_dtype dtype, const int64_t *dims, size_t rank,
                                 const int64_t *values)
 {
-    dx_shape shape = {0};
-    for (size_t axis = 0; axis < rank && dxi_accept(ctx, dims); axis++)
-        dx_shape_append(ctx, &shape, dx_integer(ctx, dims[axis]));
-    const dx_type *tensor = dx_tensor_type(ctx, dtype, &shape);
+    if (!dxi_accept(ctx, dims || !rank) || !rank_fits(ctx, rank))
+        return NULL;
+    const dx_expr *sizes[DX_MAX_RANK];
+    for (size_t axis = 0; axis < rank; axis++)
+        sizes[axis] = dx_integer(ctx, dims[axis]);
+    const dx_type *tensor = dx_partial_tensor_type(ctx, dtype, (dx_exprs){sizes, rank});
     size_t count = 0;
     if (!tensor || !values || !dxi_count_if_trackable(ctx, tensor->dims, &count))
         return tensor;
