@@ -4,6 +4,8 @@
 
 #include <dimexpr/context.h>
 
+#include <string.h>
+
 typedef struct dxi_chunk dxi_chunk;
 
 /* Starts as {.ctx = ctx}. */
@@ -40,8 +42,18 @@ static inline void *dxi_alloc(dxi_arena *arena, size_t count, size_t size)
     return dxi_alloc_slowly(arena, count, size);
 }
 
-void *dxi_alloc_zeroed(dxi_arena *arena, size_t count, size_t size);
-void *dxi_copy(dxi_arena *arena, const void *items, size_t count, size_t size);
+static inline void *dxi_alloc_zeroed(dxi_arena *arena, size_t count, size_t size)
+{
+    void *block = dxi_alloc(arena, count, size);
+    return block ? memset(block, 0, count * size) : NULL;
+}
+
+static inline void *dxi_copy(dxi_arena *arena, const void *items, size_t count, size_t size)
+{
+    void *block = dxi_alloc(arena, count, size);
+    return block && count ? memcpy(block, items, count * size) : block;
+}
+
 /* Copies `length` bytes and ends them with a NUL. */
 char *dxi_copy_text(dxi_arena *arena, const char *text, size_t length);
 
@@ -53,8 +65,21 @@ static inline dxi_mark dxi_arena_mark(const dxi_arena *arena)
     return (dxi_mark){arena->chunk, arena->next};
 }
 
+/* dxi_arena_rewind() in full, for a mark in another chunk and for AddressSanitizer. */
+void dxi_arena_rewind_slowly(dxi_arena *arena, dxi_mark mark);
+
 /* Takes back all that was allocated since the mark. */
-void dxi_arena_rewind(dxi_arena *arena, dxi_mark mark);
+static inline void dxi_arena_rewind(dxi_arena *arena, dxi_mark mark)
+{
+#ifndef DXI_POISON_ARENAS
+    if (arena->chunk == mark.chunk) {
+        arena->next = mark.next;
+        return;
+    }
+#endif
+    dxi_arena_rewind_slowly(arena, mark);
+}
+
 void dxi_arena_free(dxi_arena *arena);
 
 /* A list that starts as {0}. */

@@ -67,6 +67,12 @@ static void find_graph(dxi_onnx_model *model)
         dx_ctx_fail(ctx, DX_ERR_FORMAT, "the file holds no graph: it is cut off, or not an ONNX model");
 }
 
+/* The table of names is on the heap, so that the smaller ones that it outgrows are used again. */
+static void release_names(dxi_owned *owned)
+{
+    dxi_set_free(&((dxi_onnx_model *)owned)->names);
+}
+
 dxi_onnx_model *dxi_load_onnx(dx_ctx *ctx, dxi_span file, const char *path)
 {
     dxi_arena *arena = &ctx->arena;
@@ -77,12 +83,13 @@ dxi_onnx_model *dxi_load_onnx(dx_ctx *ctx, dxi_span file, const char *path)
                               .file = file,
                               .is_mapped = path != NULL,
                               .resident = file.bytes,
-                              .names = {.arena = arena},
+                              .names = {.arena = arena, .on_heap = true},
                               .operators = {.arena = arena},
                               .opsets.by_domain = {.arena = arena},
                               .replaced_inputs = {.arena = arena},
                               .input_sizes = {.arena = arena},
                               .formulas = {.arena = arena}};
+    dxi_adopt(ctx, &model->owned, release_names);
     model->empty_name = dxi_intern_name(model, (dxi_span){file.bytes, 0});
     find_graph(model);
     if (dxi_ok(ctx))

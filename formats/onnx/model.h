@@ -1,5 +1,5 @@
 /* A model in memory. read.c fills it from the bytes, link.c resolves its names and orders its nodes,
- * build.c adds it to a graph and annotate.c writes it back. It all lives in the context's arena. */
+ * build.c adds it to a graph and annotate.c writes it back. The context owns all of it. */
 #ifndef DXI_ONNX_MODEL_H
 #define DXI_ONNX_MODEL_H
 
@@ -27,9 +27,11 @@ struct dxi_definition {
     dxi_onnx_graph *scope;
     dxi_onnx_node *producer;
     const dx_type *constant;
-    dxi_span declared;        /* The TypeProto that the file gives it. */
-    dxi_definition *shadowed; /* While linking, the definition of that name in an outer scope. */
-    const dx_value *value;    /* While building. */
+    dxi_span declared; /* The TypeProto that the file gives it. */
+    union {
+        dxi_definition *shadowed; /* While linking, the definition of that name in an outer scope. */
+        const dx_value *value;    /* While building. */
+    };
 };
 
 /* A mention of a value. Linking replaces the name by its definition, or by NULL if it is empty. */
@@ -136,6 +138,7 @@ struct dxi_function {
 };
 
 struct dxi_onnx_model {
+    dxi_owned owned;
     dx_ctx *ctx;
     dxi_span file;
     bool is_mapped;
