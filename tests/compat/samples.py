@@ -1,7 +1,15 @@
 """What record.py tries on a release. Changing this file changes no release that is pinned already."""
 
 # The structs whose comments say that later releases may add fields at the end.
-GROWING_STRUCTS = ["dx_binding", "dx_diagnostic", "dx_reduction", "dx_requirement", "dx_run_options"]
+GROWING_STRUCTS = [
+    "dx_binding",
+    "dx_diagnostic",
+    "dx_format",
+    "dx_runtime_size",
+    "dx_reduction",
+    "dx_requirement",
+    "dx_run_options",
+]
 
 # Graphs in ONNX's text syntax. They join the models of docs/examples.
 MODELS = {
