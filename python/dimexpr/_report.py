@@ -11,7 +11,6 @@ from typing import Any, TypeVar
 from . import _native
 from ._formula import Formula, from_text
 
-
 _Class = TypeVar("_Class", bound=type)
 
 
