@@ -41,7 +41,7 @@ static json_t *formula_json(dx_ctx *ctx, const dx_expr *formula)
 static json_t *formulas_json(dx_ctx *ctx, dx_exprs formulas)
 {
     json_t *array = formulas.items ? json_array() : json_null();
-    for (size_t i = 0; i < formulas.count; i++) {
+    for (size_t i = 0; formulas.items && i < formulas.count; i++) {
         if (json_array_append_new(array, formula_json(ctx, formulas.items[i])) != 0) {
             json_decref(array);
             return NULL;
@@ -213,6 +213,10 @@ static void print_subgraph(printer *p, const dx_subgraph *subgraph)
     json_object_foreach(head, key, value) print_member(p, key, json_incref(value));
     json_decref(head);
     print_values(p, subgraph);
+    begin(p, "\"requirements\": [");
+    for (size_t i = 0; i < dx_subgraph_requirement_count(subgraph); i++)
+        print_item(p, requirement_json(p->ctx, dx_subgraph_requirement(subgraph, i)));
+    end(p, ']');
     end(p, '}');
 }
 

@@ -6,7 +6,8 @@ typedef struct builder {
     dx_ctx *ctx;
     dx_graph *graph;
     dxi_arena scratch;
-    size_t weight; /* Of the bodies and functions that were built so far, repeats included. */
+    size_t weight,
+        uninferred_weight; /* Of the bodies and functions that were built so far, repeats included. */
     size_t body_depth;
 } builder;
 
@@ -34,17 +35,32 @@ static void build_scope(builder *b, dxi_onnx_graph *scope, const call *within)
         build_node(b, scope->nodes.items[i], within);
 }
 
+static bool is_inferring(const builder *b)
+{
+    return dx_subgraph_is_inferred(dx_graph_open_subgraph(b->graph));
+}
+
+/* Each loop repeats all that is inside it, at a cost that grows with depth. Real models nest little. What is
+ * not inferred costs far less, and is counted apart. */
+static bool can_afford(builder *b, const dxi_onnx_graph *scope)
+{
+    enum { UNINFERRED_FACTOR = 16 };
+    if (is_inferring(b))
+        b->weight += scope->weight * (b->body_depth > 1 ? b->body_depth * b->body_depth : 1);
+    else
+        b->uninferred_weight += scope->weight;
+    const size_t limit = dx_ctx_limit(b->ctx, DX_LIMIT_NODES);
+    if (b->weight > limit || b->uninferred_weight / UNINFERRED_FACTOR > limit)
+        dxi_fail_limit(b->ctx, DX_LIMIT_NODES, "the work on subgraphs and functions");
+    return dxi_ok(b->ctx);
+}
+
 /* Builds a body or a function. Inputs past `count` are omitted. */
 static void build_inner_scope(builder *b, dxi_onnx_graph *scope, const call *within,
                               const dx_value *const *arguments, size_t count)
 {
-    /* Each loop repeats all that is inside it, at a cost that grows with depth. Real models nest little. */
-    const bool is_costly = b->body_depth > 1 && dx_subgraph_is_inferred(dx_graph_open_subgraph(b->graph));
-    b->weight += scope->weight * (is_costly ? b->body_depth * b->body_depth : 1);
-    if (b->weight > b->ctx->limits[DX_LIMIT_NODES]) {
-        dxi_fail_limit(b->ctx, DX_LIMIT_NODES, "the work on subgraphs and functions");
+    if (!can_afford(b, scope))
         return;
-    }
     for (size_t i = 0; i < scope->inputs.count; i++)
         scope->inputs.items[i].value = i < count ? arguments[i] : NULL;
     build_scope(b, scope, within);
@@ -180,10 +196,12 @@ static void build_call(void *payload, dx_graph *graph, const dx_value *const *ar
     builder *b = source->builder;
     const dxi_onnx_node *node = source->call->node;
     dxi_function *function = node->op->function;
-    /* Linking finds recursion, except through a graph that is passed as an attribute. */
+    /* Linking finds recursion, except through a graph that is passed as an attribute. In a branch that is
+     * never taken, that is where it ends. */
     if (function->building) {
-        dx_ctx_fail(b->ctx, DX_ERR_FORMAT, "function %s is called from within itself",
-                    dxi_quoted(b->ctx, node->op->rule));
+        if (is_inferring(b))
+            dx_ctx_fail(b->ctx, DX_ERR_FORMAT, "function %s is called from within itself",
+                        dxi_quoted(b->ctx, node->op->rule));
         return;
     }
     function->building = true;

@@ -22,7 +22,7 @@ dx_node *dx_node_new(dx_graph *graph, const char *op, const dx_value *const *inp
 
 static bool begin_node(dx_node *node)
 {
-    if (!node || !dxi_ok(node->graph->ctx))
+    if (!dxi_ok(node->graph->ctx))
         return false;
     dx_graph *graph = node->graph;
     if (node->inferred) {
@@ -171,7 +171,7 @@ static void do_without_rule(dx_node *node)
 
 dx_status dx_node_skip(dx_node *node, const char *const *names, size_t count)
 {
-    if (begin_node(node) && make_outputs(node, names, count))
+    if (node && begin_node(node) && make_outputs(node, names, count))
         end_node(node, names);
     return status_of(node);
 }
@@ -180,7 +180,7 @@ dx_status dx_node_infer(dx_node *node, const char *const *names, size_t count)
 {
     if (node && !node->graph->open->is_inferred)
         return dx_node_skip(node, names, count);
-    if (!begin_node(node) || !make_outputs(node, names, count))
+    if (!node || !begin_node(node) || !make_outputs(node, names, count))
         return status_of(node);
     const dxi_signature *signature = NULL;
     const dxi_op_def *row = dxi_find_row(node->graph->ctx, node->definition, node->version, &signature);

@@ -143,7 +143,7 @@ uint64_t dxi_reduced_axes(dx_site *site, dx_ints axes, size_t rank)
 
 const dx_expr *dx_fresh_size(dx_site *site, const dx_expr *min, const dx_expr *max)
 {
-    return dx_site_ok(site) ? dxi_fresh_within(site->graph, min, max, true) : NULL;
+    return dx_site_ok(site) ? dxi_fresh_within(site->graph, site->node, min, max, true) : NULL;
 }
 
 const dx_expr *dxi_nonzero_count(dx_site *site, const dx_value *value, const dx_expr *volume)

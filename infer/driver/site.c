@@ -135,7 +135,7 @@ dx_shape dx_input_of_rank(dx_site *site, size_t input, size_t rank)
     if (type && !type->dims.items) {
         dx_shape shape = {0};
         while (shape.rank < rank && dx_site_ok(site))
-            dx_shape_append(site->ctx, &shape, dx_fresh_size(site, NULL, NULL));
+            dx_shape_append(site->ctx, &shape, dxi_fresh_within(site->graph, NULL, NULL, NULL, true));
         type = dx_tensor_type(site->ctx, type->dtype, &shape);
         /* An input of the graph stays as it was declared. */
         if (!input_value(site, input)->is_input)
@@ -170,7 +170,7 @@ dx_exprs dx_input_contents(dx_site *site, size_t input)
     const dxi_extremes bounds = bounds_of_elements(site->ctx, type);
     const dx_expr **elements = DXI_SITE_NEW(site, const dx_expr *, count + 1);
     for (size_t i = 0; elements && i < count; i++)
-        elements[i] = dxi_fresh_within(site->graph, bounds.min, bounds.max, false);
+        elements[i] = dxi_fresh_within(site->graph, NULL, bounds.min, bounds.max, false);
     type = dx_type_with_contents(site->ctx, type, elements, count);
     /* The facts may have made an input's shape constant, but it stays as it was declared. */
     const dx_value *value = input_value(site, input);

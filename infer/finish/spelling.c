@@ -14,7 +14,7 @@ enum { MOST_SIZES = 2048, LARGEST_SIZE = 200, FIRST_SAMPLES = 3, MOST_SAMPLES = 
 typedef struct size {
     const dx_expr *formula, *spelling;
     size_t length, order;
-    bool is_inner;      /* Only a body or a call has it, so it does not decide how the top level reads. */
+    bool is_inner;      /* Only a body or a call has it, so its spelling yields to that of the top level. */
     uint64_t signature; /* A hash of its values at the first samples. */
 } size;
 
@@ -145,6 +145,13 @@ static int by_class_then_length(const void *left, const void *right)
     return (a->order > b->order) - (a->order < b->order);
 }
 
+/* A proof of equality covers only the points where both sides are defined. A size of the top level is defined
+ * wherever the graph runs, but one of a body only where that body does. */
+static bool may_stand_for_others(const size *of)
+{
+    return !of->is_inner || !(of->spelling->flags & DXI_PARTIAL);
+}
+
 static void merge_equal_sizes(speller *s)
 {
     size *sizes = s->sizes.items;
@@ -157,7 +164,8 @@ static void merge_equal_sizes(speller *s)
         if (i && next.signature != sizes[first].signature)
             first = end = i;
         size_t kept = first;
-        while (kept < end && !are_equal(s, sizes[kept].spelling, next.spelling))
+        while (kept < end &&
+               !(may_stand_for_others(&sizes[kept]) && are_equal(s, sizes[kept].spelling, next.spelling)))
             kept++;
         if (kept == end)
             sizes[end++] = next;

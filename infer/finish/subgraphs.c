@@ -17,6 +17,28 @@ static const dx_expr *decided(dx_graph *graph, const dx_expr *condition)
                               : dx_boolean(graph->ctx, answer == DX_YES);
 }
 
+/* Makes a body's premises facts, and drops the requirements that are implied by now. Those that users see are
+ * among the premises, in the same order. */
+static void assume_again(dx_graph *graph, dxi_local_facts *facts)
+{
+    size_t next = 0, kept = 0;
+    for (size_t i = 0; i < facts->premise_count; i++) {
+        const dxi_premise premise = facts->premises[i];
+        const bool is_listed =
+            next < facts->requirement_count && facts->requirements[next].condition == premise.condition;
+        const bool may_ask = !dxi_is_overspent(graph);
+        const bool is_implied =
+            is_listed && may_ask && dx_facts_decide(graph->facts, premise.condition) == DX_YES;
+        if (is_listed && !is_implied)
+            facts->requirements[kept++] = facts->requirements[next];
+        next += is_listed;
+        if (may_ask && !is_implied)
+            dxi_assume_premise(graph, premise);
+        dxi_forgive(graph->ctx, DX_ERR_DOMAIN);
+    }
+    facts->requirement_count = kept;
+}
+
 static void simplify_values(dx_graph *graph, const dx_subgraph *subgraph)
 {
     for (size_t i = 0; i < subgraph->values.count && dxi_ok(graph->ctx); i++) {
@@ -46,15 +68,12 @@ static size_t simplify_subgraph(dx_graph *graph, dx_subgraph *subgraph)
      */
     if (dxi_never_runs(subgraph))
         return simplify_children(graph, subgraph);
-    const bool has_facts = subgraph->premise_count > 0;
-    const dxi_scope scope = has_facts ? dxi_open_scope(graph) : (dxi_scope){0};
-    for (size_t i = 0; i < subgraph->premise_count && !dxi_is_overspent(graph); i++) {
-        dxi_assume_premise(graph, subgraph->premises[i]);
-        dxi_forgive(graph->ctx, DX_ERR_DOMAIN);
-    }
+    const dxi_scope scope = subgraph->facts ? dxi_open_scope(graph) : (dxi_scope){0};
+    if (subgraph->facts)
+        assume_again(graph, subgraph->facts);
     simplify_values(graph, subgraph);
     const size_t next = simplify_children(graph, subgraph);
-    if (has_facts)
+    if (subgraph->facts)
         dxi_close_scope(graph, &scope);
     return next;
 }

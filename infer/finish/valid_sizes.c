@@ -81,6 +81,12 @@ bool dxi_find_sample(dxi_valid_sizes *valid, uint64_t seed, dxi_sample *sample)
     return dxi_ok(valid->graph->ctx);
 }
 
+static const dx_expr *value_at(dx_ctx *ctx, const dxi_sample *sample, const dx_expr *symbol)
+{
+    const dx_expr *value = dxi_map_get(&sample->values, symbol);
+    return value ? value : dx_integer(ctx, random_size(symbol, sample->seed));
+}
+
 const dx_expr *dxi_at_sample(dxi_valid_sizes *valid, const dxi_sample *sample, const dx_expr *formula,
                              const dx_expr *except)
 {
@@ -91,9 +97,7 @@ const dx_expr *dxi_at_sample(dxi_valid_sizes *valid, const dxi_sample *sample, c
     const dx_expr **values = DXI_NEW(&graph->scratch, const dx_expr *, symbols.count + 1);
     for (size_t i = 0; values && i < symbols.count; i++) {
         const dx_expr *symbol = symbols.items[i];
-        values[i] = symbol == except ? symbol : dxi_map_get(&sample->values, symbol);
-        if (!values[i])
-            values[i] = dx_integer(ctx, random_size(symbol, sample->seed));
+        values[i] = except && symbol == except ? symbol : value_at(ctx, sample, symbol);
     }
     const dx_expr *result = except ? dx_substitute(ctx, formula, symbols.items, values, symbols.count)
                                    : dx_evaluate(ctx, formula, symbols.items, values, symbols.count);

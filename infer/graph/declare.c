@@ -56,8 +56,11 @@ dx_status dx_graph_declare(dx_graph *graph, const dx_value *value, const dx_type
     dx_ctx *ctx = dx_graph_ctx(graph);
     if (!dxi_accept(ctx, value && declared) || !graph->open->is_inferred)
         return dx_ctx_status(ctx);
-    if (value->parent != graph->open)
-        return dx_ctx_fail(ctx, DX_ERR_ARGUMENT, "a value can be declared only in its own subgraph");
+    const bool predates_trial =
+        graph->trials.count && value->id < graph->trials.items[graph->trials.count - 1].value_ids;
+    if (value->parent != graph->open || predates_trial)
+        return dx_ctx_fail(ctx, DX_ERR_ARGUMENT,
+                           "a value can be declared only in its own subgraph and trial");
     dxi_start_spending(graph);
     const void *cause = dxi_is_overspent(graph) ? NULL : contradiction(graph, value->type, declared);
     dxi_warn_if_overspent(graph, value->producer);

@@ -26,7 +26,7 @@ dx_graph *dx_graph_new(dx_ctx *ctx)
     }
     *graph = (dx_graph){.ctx = ctx, .facts = facts, .epoch = epoch};
     graph->arena = graph->lists = graph->scratch = (dxi_arena){.ctx = ctx};
-    graph->input_symbols = graph->fresh_bounds = graph->stand_ins = graph->staircases = graph->causes =
+    graph->input_symbols = graph->stand_ins = graph->staircases = graph->causes =
         (dxi_map){.arena = &graph->lists};
     dxi_adopt(ctx, &graph->owned, release_graph);
     graph->top =

@@ -88,6 +88,13 @@ typedef struct dxi_premise {
     const char *reason;
 } dxi_premise;
 
+/* What holds only inside one body. */
+typedef struct dxi_local_facts {
+    const dxi_premise *premises;
+    dx_requirement *requirements; /* Those of the premises that users see. */
+    size_t premise_count, requirement_count;
+} dxi_local_facts;
+
 struct dx_subgraph {
     const dx_graph *graph;
     dx_node *owner;
@@ -96,17 +103,16 @@ struct dx_subgraph {
     const dx_expr *condition, *trips, *iteration;
     dxi_value_list inputs, outputs, values;
     DXI_LIST(dx_node *) nodes;
-    /* The facts that hold only inside it, if they include a requirement. */
-    const dxi_premise *premises;
-    size_t premise_count;
+    dxi_local_facts *facts; /* NULL unless it has requirements of its own. */
     size_t index;
     bool is_open, is_inferred;
 };
 
-/* The bounds that a fresh symbol was made with. A NULL one is none. */
-typedef struct dxi_fresh_bounds {
-    const dx_expr *min, *max;
-} dxi_fresh_bounds;
+/* What is on record of a fresh symbol. A NULL field is none. */
+typedef struct dxi_origin {
+    const dx_expr *symbol, *min, *max;
+    const dx_node *maker; /* Whose rule said that contents decide it. */
+} dxi_origin;
 
 /* A use that a rollback may take back, and the one that came before it. */
 typedef struct dxi_recent_use {
@@ -133,7 +139,7 @@ typedef struct dxi_scope {
     dxi_cause *last_cause;
     uint32_t value_ids;
     size_t values, inputs, outputs, nodes; /* Of the subgraph that is open. */
-    size_t subgraphs, recent_uses, premises, requirements, diagnostics, refinements, fact_scopes;
+    size_t subgraphs, recent_uses, origins, premises, requirements, diagnostics, refinements, fact_scopes;
 } dxi_scope;
 
 /* Steps against DX_LIMIT_GRAPH_STEPS. */
@@ -162,6 +168,7 @@ struct dx_graph {
     uint64_t epoch; /* Changes whenever the facts may have. */
     size_t fact_scopes;
     DXI_LIST(dxi_premise) premises;
+    DXI_LIST(dxi_origin) origins;
     DXI_LIST(dx_requirement) requirements; /* Those that users see. */
     DXI_LIST(dx_diagnostic) diagnostics;
 
@@ -170,7 +177,7 @@ struct dx_graph {
     DXI_LIST(dxi_refinement) refinements;
     DXI_LIST(dxi_recent_use) recent_uses;
     const dx_node *running; /* The innermost node whose rule is running. */
-    size_t nesting, inner_nodes;
+    size_t nesting, inner_nodes, uninferred_nodes;
     size_t outer_diagnostics; /* Those before the outermost node that is being inferred. */
     dxi_budget budget;
 
@@ -182,7 +189,6 @@ struct dx_graph {
     size_t replays;
 
     dxi_map input_symbols; /* A set. */
-    dxi_map fresh_bounds;  /* From a fresh symbol to its dxi_fresh_bounds, if it has any. */
     dxi_map stand_ins;     /* From a formula that grew too large to its symbol. */
     dxi_map staircases;    /* From a formula to its guess by dxi_as_one_quotient(). */
     dxi_map causes;        /* From what a warning is about to its dxi_cause. */

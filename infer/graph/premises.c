@@ -16,17 +16,16 @@ dx_status dxi_assume_premise(dx_graph *graph, dxi_premise premise)
     return status;
 }
 
-const dx_expr *dxi_fresh_within(dx_graph *graph, const dx_expr *min, const dx_expr *max, bool is_size)
+const dx_expr *dxi_fresh_within(dx_graph *graph, const dx_node *maker, const dx_expr *min, const dx_expr *max,
+                                bool is_size)
 {
     dx_ctx *ctx = graph->ctx;
     if (min && min == max)
         return min;
     const bool is_natural = min && min->kind == DX_INTEGER && min->integer.small >= 0;
     const dx_expr *symbol = dx_fresh_symbol(ctx, is_size ? "u" : "v", !is_size && !is_natural);
-    const dxi_fresh_bounds bounds = {min, max};
-    const void *kept = symbol && (min || max) ? dxi_copy(&graph->lists, &bounds, 1, sizeof bounds) : NULL;
-    if (kept)
-        dxi_map_put(&graph->fresh_bounds, symbol, kept);
+    if (symbol && (min || max || maker))
+        DXI_PUSH(&graph->lists, graph->origins, (dxi_origin){symbol, min, max, maker});
     if (min && !dxi_is_integer(min, 0))
         dxi_assume_premise(graph, (dxi_premise){DXI_DEFINING, dx_ge(ctx, symbol, min)});
     if (max)
@@ -41,11 +40,11 @@ const dx_type *dxi_fill_sizes(dx_graph *graph, const dx_type *type)
     dx_type draft = *type;
     bool changed = type->kind == DX_TYPE_LIST && !type->length;
     if (changed)
-        draft.length = dxi_fresh_within(graph, NULL, NULL, true);
+        draft.length = dxi_fresh_within(graph, NULL, NULL, NULL, true);
     const dx_expr *dims[DX_MAX_RANK];
     for (size_t axis = 0; axis < type->dims.count; axis++) {
         const dx_expr *dim = type->dims.items[axis];
-        dims[axis] = dim ? dim : dxi_fresh_within(graph, NULL, NULL, true);
+        dims[axis] = dim ? dim : dxi_fresh_within(graph, NULL, NULL, NULL, true);
         draft.dims.items = dims;
         changed |= !dim;
     }

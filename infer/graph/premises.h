@@ -10,8 +10,10 @@ dx_status dxi_assume_premise(dx_graph *graph, dxi_premise premise);
 /* Returns whether a requirement is one to show: the user can do nothing about fresh symbols. */
 bool dxi_concerns_users(dx_graph *graph, const dx_expr *condition);
 
-/* Returns a fresh symbol within the bounds that are not NULL. */
-const dx_expr *dxi_fresh_within(dx_graph *graph, const dx_expr *min, const dx_expr *max, bool is_size);
+/* Returns a fresh symbol within the bounds that are not NULL. `maker` is the node that decides it, or NULL
+ * if it stands for what is unknown of a value that is already there. */
+const dx_expr *dxi_fresh_within(dx_graph *graph, const dx_node *maker, const dx_expr *min, const dx_expr *max,
+                                bool is_size);
 
 /* Returns the type with a fresh size for each unknown dim of a tensor, and for an unknown length. */
 const dx_type *dxi_fill_sizes(dx_graph *graph, const dx_type *type);

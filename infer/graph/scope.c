@@ -41,6 +41,7 @@ dxi_scope dxi_open_scope(dx_graph *graph)
                              .value_ids = graph->value_ids,
                              .subgraphs = graph->subgraphs.count,
                              .recent_uses = graph->recent_uses.count,
+                             .origins = graph->origins.count,
                              .premises = graph->premises.count,
                              .requirements = graph->requirements.count,
                              .diagnostics = graph->diagnostics.count,
@@ -78,6 +79,7 @@ void dxi_drop_scope(dx_graph *graph, const dxi_scope *scope)
     graph->open->outputs.count = scope->outputs;
     graph->open->nodes.count = scope->nodes;
     graph->diagnostics.count = scope->diagnostics;
+    graph->origins.count = scope->origins;
     dxi_take_back_uses(graph, scope->recent_uses);
     dxi_take_back_subgraphs(graph, scope->subgraphs);
     dxi_arena_rewind(&graph->arena, scope->arena);

@@ -61,8 +61,9 @@ static const dx_expr *stand_in(dx_graph *graph, const dx_expr *formula, bool is_
 {
     const dx_expr *symbol = dxi_map_get(&graph->stand_ins, formula);
     if (!symbol) {
-        symbol =
-            is_size || !(formula->flags & DXI_RATIONAL) ? dxi_fresh_within(graph, NULL, NULL, is_size) : NULL;
+        symbol = is_size || !(formula->flags & DXI_RATIONAL)
+                     ? dxi_fresh_within(graph, NULL, NULL, NULL, is_size)
+                     : NULL;
         if (!symbol || !dxi_map_put(&graph->stand_ins, formula, symbol))
             return NULL;
     }

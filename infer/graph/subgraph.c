@@ -3,10 +3,19 @@
 #include "infer/graph/premises.h"
 #include "infer/graph/uses.h"
 
+/* A loop builds the branches that it never takes again in each round, but they cost little. */
+enum { UNINFERRED_FACTOR = 16 };
+
+static void count_inner_node(dx_graph *graph, bool is_inferred)
+{
+    const size_t count = is_inferred ? ++graph->inner_nodes : ++graph->uninferred_nodes / UNINFERRED_FACTOR;
+    if (count > graph->ctx->limits[DX_LIMIT_NODES])
+        dxi_fail_limit(graph->ctx, DX_LIMIT_NODES, "the number of nodes in bodies and function calls");
+}
+
 void dxi_count_inner_node(dx_graph *graph)
 {
-    if (++graph->inner_nodes > graph->ctx->limits[DX_LIMIT_NODES])
-        dxi_fail_limit(graph->ctx, DX_LIMIT_NODES, "the number of nodes in bodies and function calls");
+    count_inner_node(graph, graph->open->is_inferred);
 }
 
 static dx_subgraph *enter(dx_node *owner, const dxi_body *body, bool is_inferred)
@@ -82,7 +91,7 @@ dx_subgraph *dxi_build_body(dx_node *owner, const dxi_body *body, const dx_type 
 
 dx_subgraph *dxi_build_uninferred_body(dx_node *owner, const dxi_body *body)
 {
-    dxi_count_inner_node(owner->graph); /* No rule bounds how many of these a node has. */
+    count_inner_node(owner->graph, false); /* No rule bounds how many of these a node has. */
     return enter(owner, body, false) ? fill_body(owner->graph, body, NULL) : NULL;
 }
 
@@ -111,7 +120,8 @@ void dxi_build_remaining_bodies(dx_node *owner)
     DXI_LIST(const dxi_body *) remaining = {0};
     for (const dxi_attr *attr = owner->attrs; attr; attr = attr->next) {
         const dxi_body *body = attr->kind == DX_ATTR_BODY ? attr->data : NULL;
-        if (body && body->is_always_built && !is_among(body, owner->last_subgraph))
+        if (body && body->is_always_built && dxi_find_attr(owner, attr->name) == attr &&
+            !is_among(body, owner->last_subgraph))
             DXI_PUSH(&graph->scratch, remaining, body);
     }
     for (size_t i = remaining.count; i-- && dxi_ok(graph->ctx);)
@@ -253,4 +263,14 @@ size_t dx_subgraph_node_count(const dx_subgraph *subgraph)
 const dx_node *dx_subgraph_node(const dx_subgraph *subgraph, size_t index)
 {
     return index < dx_subgraph_node_count(subgraph) ? subgraph->nodes.items[index] : NULL;
+}
+
+size_t dx_subgraph_requirement_count(const dx_subgraph *subgraph)
+{
+    return subgraph && subgraph->facts ? subgraph->facts->requirement_count : 0;
+}
+
+const dx_requirement *dx_subgraph_requirement(const dx_subgraph *subgraph, size_t index)
+{
+    return index < dx_subgraph_requirement_count(subgraph) ? &subgraph->facts->requirements[index] : NULL;
 }

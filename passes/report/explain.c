@@ -226,8 +226,7 @@ static const char *loss_cell(dxi_page *page, const dx_value *value)
                                value->opaque ? ", which has no rule" : "");
     const bool is_argument = !value->is_input && !value->is_constant;
     return dxi_format_cell(page, "at %s %s, %s", role_of(value), dxi_escaped_cell(page, value->name),
-                           is_argument ? "whose rank is not the same in each iteration"
-                                       : "which declares none");
+                           is_argument ? "for which no one rank is known" : "which declares none");
 }
 
 /* The text. */

@@ -33,12 +33,24 @@ static bool path_ends_in(const dx_value *value, const char *path, size_t length)
     return true;
 }
 
+static bool is_same_text(const void *member, const void *wanted)
+{
+    return strcmp(member, wanted) == 0;
+}
+
 static void fail_no_such_value(const dx_graph *graph, const char *name, dxi_arena *arena)
 {
     DXI_LIST(const char *) names = {0};
-    for (size_t i = 0; i < graph->subgraphs.count; i++)
-        for (size_t k = 0; k < graph->subgraphs.items[i]->values.count; k++)
-            (void)DXI_PUSH(arena, names, graph->subgraphs.items[i]->values.items[k]->name);
+    dxi_set seen = {.arena = arena};
+    for (size_t i = 0; i < graph->subgraphs.count; i++) {
+        const dxi_value_list *values = &graph->subgraphs.items[i]->values;
+        for (size_t k = 0; k < values->count; k++) {
+            const char *real = values->items[k]->name;
+            const uint64_t hash = dxi_hash_bytes(real, strlen(real));
+            if (!dxi_set_find(&seen, hash, is_same_text, real) && dxi_set_add(&seen, hash, real))
+                (void)DXI_PUSH(arena, names, real);
+        }
+    }
     dxi_fail_unknown_name(graph->ctx, "tensor", name, names.items, names.count);
 }
 

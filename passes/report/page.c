@@ -17,13 +17,15 @@ bool dxi_open_page(dxi_page *page, const dx_report *report, unsigned flags)
         return false;
     }
     *page = (dxi_page){.ctx = report->ctx, .color = flags & DX_REPORT_COLOR, .scratch = {.ctx = report->ctx}};
-    page->text.arena = &page->scratch;
+    page->lasting = page->scratch;
+    page->text.arena = &page->lasting;
     return true;
 }
 
 const char *dxi_close_page(dxi_page *page)
 {
     const char *text = dxi_copy_text(&page->ctx->arena, dxi_buffer_text(&page->text), page->text.length);
+    dxi_arena_free(&page->lasting);
     dxi_arena_free(&page->scratch);
     return dxi_ok(page->ctx) ? text : NULL;
 }
@@ -44,7 +46,7 @@ void dxi_write_gap(dxi_page *page)
 
 void dxi_append_row(dxi_page *page, const char *first, const char *second, const char *third)
 {
-    (void)DXI_PUSH(&page->scratch, page->rows, (dxi_row){{first, second, third}});
+    (void)DXI_PUSH(&page->lasting, page->rows, (dxi_row){{first, second, third}});
 }
 
 static size_t character_count(const char *text)
@@ -148,23 +150,40 @@ const char *dxi_type_cell(dxi_page *page, const dx_type *type)
                                                  : dxi_list_cell(page, elements));
 }
 
-const char *dxi_node_cell(dxi_page *page, const dx_node *node)
+/* Names the node and those around it, up to `most` in all. */
+static const char *nodes_cell(dxi_page *page, const dx_node *node, size_t most)
 {
     dxi_buffer cell = {.arena = &page->scratch};
-    for (; node; node = dx_subgraph_owner(node->parent)) {
+    for (size_t count = 0; node && count < most; count++, node = dx_subgraph_owner(node->parent)) {
         const char *name = node->name, *output = node->output_count > 0 ? node->outputs[0].name : "";
+        dxi_append(&cell, count > 0 ? ", inside " : "");
         dxi_append(&cell, name[0] ? "node " : output[0] ? "the node that makes " : "an unnamed node");
         dxi_append_escaped(&cell, name[0] ? name : output, "");
         dxi_append(&cell, " (");
         dxi_append_escaped(&cell, dx_node_op(node), "");
-        dxi_append(&cell, dx_subgraph_owner(node->parent) ? "), inside " : ")");
+        dxi_append(&cell, ")");
     }
     return dxi_buffer_text(&cell);
 }
 
+const char *dxi_node_cell(dxi_page *page, const dx_node *node)
+{
+    return nodes_cell(page, node, SIZE_MAX);
+}
+
+const char *dxi_bare_node_cell(dxi_page *page, const dx_node *node)
+{
+    return nodes_cell(page, node, 1);
+}
+
 const char *dxi_subgraph_cell(dxi_page *page, const dx_subgraph *subgraph)
 {
+    enum { MOST_OWNERS = 2 }; /* A model may have very many subgraphs, and deep ones. */
+    size_t depth = 0;
+    for (const dx_subgraph *around = subgraph; around->owner; around = around->owner->parent)
+        depth++;
     const char *name = dx_subgraph_name(subgraph);
-    return dxi_format_cell(page, "inside %s%s%s", dxi_escaped_cell(page, name), *name ? " of " : "",
-                           dxi_node_cell(page, subgraph->owner));
+    return dxi_format_cell(page, "inside %s%s%s%s", dxi_escaped_cell(page, name), *name ? " of " : "",
+                           nodes_cell(page, subgraph->owner, MOST_OWNERS),
+                           depth > MOST_OWNERS ? dxi_format_cell(page, ", at depth %zu", depth) : "");
 }

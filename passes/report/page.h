@@ -22,7 +22,8 @@ typedef struct dxi_row {
 typedef struct dxi_page {
     dx_ctx *ctx;
     bool color;
-    dxi_arena scratch; /* Lasts as long as the page. */
+    dxi_arena lasting; /* The text and the list of rows. */
+    dxi_arena scratch; /* Cells. It may be rewound once their table is written. */
     dxi_buffer text;
     DXI_LIST(dxi_row) rows;
 } dxi_page;
@@ -42,7 +43,7 @@ void dxi_append_row(dxi_page *page, const char *first, const char *second, const
  * nothing is written. */
 void dxi_write_table(dxi_page *page, const char *heading);
 
-/* Cells. Each lasts as long as the page. */
+/* Cells. Each is in the scratch arena. */
 
 const char *dxi_format_cell(dxi_page *page, const char *format, ...) DX_PRINTF(2, 3);
 const char *dxi_escaped_cell(dxi_page *page, const char *text);
@@ -54,6 +55,8 @@ const char *dxi_list_cell(dxi_page *page, dx_exprs formulas);
 const char *dxi_type_cell(dxi_page *page, const dx_type *type);
 /* Returns "node fc1 (Gemm)", and the nodes in whose bodies it stands. */
 const char *dxi_node_cell(dxi_page *page, const dx_node *node);
+/* Returns "node fc1 (Gemm)" alone. */
+const char *dxi_bare_node_cell(dxi_page *page, const dx_node *node);
 /* Returns "inside body of node l (Loop)", for any subgraph but the top level. */
 const char *dxi_subgraph_cell(dxi_page *page, const dx_subgraph *subgraph);
 /* Returns the formula, or "" on failure. */

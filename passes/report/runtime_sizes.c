@@ -7,7 +7,7 @@
 
 typedef struct finder {
     dx_graph *graph;
-    dxi_map listed;
+    dxi_map listed, origins;
     dxi_runtime_size_list sizes;
     const dx_node *node; /* These two are where the formulas that are being visited come from. */
     const dx_value *value;
@@ -16,11 +16,11 @@ typedef struct finder {
 static void list_symbol(finder *f, const dx_expr *symbol)
 {
     dx_ctx *ctx = f->graph->ctx;
-    const dxi_fresh_bounds *bounds = dxi_map_get(&f->graph->fresh_bounds, symbol);
-    dx_runtime_size size = {symbol, f->node, f->value};
-    if (bounds) {
-        size.min = dxi_simplify_formula(f->graph, bounds->min);
-        size.max = dxi_simplify_formula(f->graph, bounds->max);
+    const dxi_origin *origin = dxi_map_get(&f->origins, symbol);
+    dx_runtime_size size = {symbol, origin && origin->maker ? origin->maker : f->node, f->value};
+    if (origin) {
+        size.min = dxi_simplify_formula(f->graph, origin->min);
+        size.max = dxi_simplify_formula(f->graph, origin->max);
     }
     if (!size.min && !dx_expr_is_signed_symbol(symbol))
         size.min = dx_integer(ctx, 0);
@@ -68,25 +68,44 @@ static dxi_value_list first_holders(const dx_graph *graph, dxi_arena *arena)
     return holders;
 }
 
+static void list_those_of_values(finder *f, dxi_arena *scratch)
+{
+    const dxi_value_list holders = first_holders(f->graph, scratch);
+    for (size_t i = 0; i < holders.count; i++) {
+        f->value = holders.items[i];
+        f->node = f->value->producer || f->value->is_constant ? f->value->producer : f->value->parent->owner;
+        dxi_map_type_formulas(f->graph->ctx, f->value->type, list_symbols, f);
+    }
+}
+
+/* Those that only a condition, a trip count or the bound of another holds. */
+static void list_the_rest(finder *f)
+{
+    f->value = NULL;
+    for (size_t i = 1; i < f->graph->subgraphs.count; i++) {
+        const dx_subgraph *subgraph = f->graph->subgraphs.items[i];
+        f->node = subgraph->owner;
+        list_symbols(f, subgraph->condition, false);
+        list_symbols(f, subgraph->trips, true);
+    }
+    for (size_t i = 0; i < f->sizes.count; i++) {
+        const dx_runtime_size size = f->sizes.items[i];
+        f->node = size.node;
+        list_symbols(f, size.min, true);
+        list_symbols(f, size.max, true);
+    }
+}
+
 dxi_runtime_size_list dxi_find_runtime_sizes(dx_graph *graph)
 {
     dxi_arena scratch = {.ctx = graph->ctx};
-    finder f = {graph, {.arena = &scratch}};
-    const dxi_value_list holders = first_holders(graph, &scratch);
+    finder f = {graph, {.arena = &scratch}, {.arena = &scratch}};
+    for (size_t i = 0; i < graph->origins.count; i++)
+        dxi_map_put(&f.origins, graph->origins.items[i].symbol, &graph->origins.items[i]);
     /* Simplifying the bounds is work on formulas like any other. */
     dxi_start_spending(graph);
-    for (size_t i = 0; i < holders.count; i++) {
-        f.value = holders.items[i];
-        f.node = f.value->producer || f.value->is_constant ? f.value->producer : f.value->parent->owner;
-        dxi_map_type_formulas(graph->ctx, f.value->type, list_symbols, &f);
-    }
-    f.value = NULL;
-    for (size_t i = 1; i < graph->subgraphs.count; i++) {
-        const dx_subgraph *subgraph = graph->subgraphs.items[i];
-        f.node = subgraph->owner;
-        list_symbols(&f, subgraph->condition, false);
-        list_symbols(&f, subgraph->trips, true);
-    }
+    list_those_of_values(&f, &scratch);
+    list_the_rest(&f);
     dxi_stop_spending(graph, 0);
     dxi_arena_free(&scratch);
     return f.sizes;

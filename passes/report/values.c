@@ -31,12 +31,35 @@ static void add_value_row(dxi_page *page, const dx_value *value, const dx_value 
     dxi_append_row(page, dxi_escaped_cell(page, value->name), dxi_type_cell(page, value->type), sized);
 }
 
+static bool is_false_at_bound_sizes(const dx_report *report, const dx_expr *condition)
+{
+    return report->bound_sizes.count > 0 && dx_expr_kind(dxi_at_bound_sizes(report, condition)) == DX_FALSE;
+}
+
 static bool may_run_at_bound_sizes(const dx_report *report, const dx_subgraph *subgraph)
 {
-    for (; subgraph->owner && report->bound_sizes.count > 0; subgraph = subgraph->owner->parent)
-        if (dx_expr_kind(dxi_at_bound_sizes(report, subgraph->condition)) == DX_FALSE)
+    for (; subgraph->owner; subgraph = subgraph->owner->parent)
+        if (is_false_at_bound_sizes(report, subgraph->condition))
             return false;
     return true;
+}
+
+/* Returns whether they are met, as far as the bound sizes show. */
+static bool add_requirement_rows(dxi_page *page, const dx_report *report, const dx_subgraph *subgraph)
+{
+    bool are_met = true;
+    for (size_t i = 0; i < dx_subgraph_requirement_count(subgraph); i++) {
+        const dx_requirement *requirement = dx_subgraph_requirement(subgraph, i);
+        const bool fails = is_false_at_bound_sizes(report, requirement->condition);
+        dxi_append_row(page,
+                       dxi_format_cell(page, "requires %s at %s%s",
+                                       dxi_formula_cell(page, requirement->condition),
+                                       dxi_bare_node_cell(page, requirement->node),
+                                       fails ? ", which these sizes break" : ""),
+                       NULL, NULL);
+        are_met &= !fails;
+    }
+    return are_met;
 }
 
 /* Returns when and how often the subgraph runs, or NULL for a call. */
@@ -73,10 +96,11 @@ static void write_subgraph(dxi_page *page, const dx_report *report, const dx_sub
         dxi_append_row(page,
                        dxi_format_cell(page, "%s%s", schedule, may_run ? "" : ", so not at these sizes"),
                        NULL, NULL);
+    const bool may_succeed = add_requirement_rows(page, report, subgraph) && may_run;
     for (size_t i = 0; i < subgraph->values.count; i++) {
         const dx_value *value = subgraph->values.items[i];
         dxi_append_row(page, dxi_escaped_cell(page, value->name), dxi_type_cell(page, value->type),
-                       may_run ? dxi_substituted_cell(page, report, value->type) : NULL);
+                       may_succeed ? dxi_substituted_cell(page, report, value->type) : NULL);
     }
     dxi_write_table(page, dxi_subgraph_cell(page, subgraph));
 }
@@ -94,8 +118,11 @@ void dxi_write_values(dxi_page *page, const dx_report *report, bool all)
         if (!dx_graph_value(graph, i)->is_input)
             add_value_row(page, dx_graph_value(graph, i), dx_graph_value(report->bound, i));
     dxi_write_table(page, "values");
-    for (size_t i = 1; all && i < dx_graph_subgraph_count(graph); i++)
+    for (size_t i = 1; all && i < dx_graph_subgraph_count(graph); i++) {
+        const dxi_mark mark = dxi_arena_mark(&page->scratch);
         write_subgraph(page, report, dx_graph_subgraph(graph, i));
+        dxi_arena_rewind(&page->scratch, mark);
+    }
     for (size_t i = 0; i < dx_graph_output_count(graph); i++)
         add_value_row(page, dx_graph_output(graph, i), dx_graph_output(report->bound, i));
     dxi_write_table(page, "outputs");

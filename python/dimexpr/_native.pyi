@@ -36,7 +36,16 @@ RuntimeSizeFields: TypeAlias = tuple[Text, NodeFields | None, str | None, Number
 Values: TypeAlias = tuple[tuple[str, ...], tuple[str, ...], tuple[tuple[str, ValueFields], ...]]
 # The parent is 0 for the top level, and otherwise one more than its index.
 SubgraphFields: TypeAlias = tuple[
-    NodeFields, str, int, Text | None, Number | None, Text | None, bool, int, Values
+    NodeFields,
+    str,
+    int,
+    Text | None,
+    Number | None,
+    Text | None,
+    bool,
+    int,
+    Values,
+    tuple[RequirementFields, ...],
 ]
 # The text, the top level, kept and settled requirements, diagnostics (True for an error), subgraphs, run-time
 # sizes and the number of nodes.

@@ -125,6 +125,8 @@ class Subgraph:
     inputs: list[str]
     outputs: list[str]
     values: dict[str, Value] = field(repr=False)
+    requirements: list[Requirement]
+    """What it needs where it runs. Its shapes rest on them."""
 
 
 @_loads_older_pickles
@@ -185,7 +187,7 @@ def _values(
 
 
 def _subgraph(fields: _native.SubgraphFields, value_of: Callable[[_native.ValueFields], Value]) -> Subgraph:
-    node, name, parent, condition, trips, iteration, inferred, node_count, values = fields
+    node, name, parent, condition, trips, iteration, inferred, node_count, values, needs = fields
     return Subgraph(
         Node(*node),
         name,
@@ -196,6 +198,7 @@ def _subgraph(fields: _native.SubgraphFields, value_of: Callable[[_native.ValueF
         inferred,
         node_count,
         *_values(values, value_of),
+        list(map(_requirement, needs)),
     )
 
 

@@ -89,6 +89,11 @@ static PyObject *kept_object(dx_ctx *ctx, const void *graph, size_t index)
     return requirement_object(ctx, dx_graph_requirement(graph, index));
 }
 
+static PyObject *local_object(dx_ctx *ctx, const void *subgraph, size_t index)
+{
+    return requirement_object(ctx, dx_subgraph_requirement(subgraph, index));
+}
+
 static PyObject *settled_object(dx_ctx *ctx, const void *report, size_t index)
 {
     return requirement_object(ctx, dx_report_settled(report, index));
@@ -117,13 +122,14 @@ static PyObject *subgraph_object(dx_ctx *ctx, const void *state, size_t index)
     source from = *(const source *)state;
     const dx_subgraph *subgraph = from.subgraph = dx_graph_subgraph(from.graph, index + 1);
     const dx_node *owner = dx_subgraph_owner(subgraph);
-    return Py_BuildValue("NNnNNNNnN", node_object(owner), text_object(dx_subgraph_name(subgraph)),
+    return Py_BuildValue("NNnNNNNnNN", node_object(owner), text_object(dx_subgraph_name(subgraph)),
                          (Py_ssize_t)dx_subgraph_index(dx_node_parent(owner)),
                          formula_object(ctx, dx_subgraph_condition(subgraph)),
                          number_object(ctx, dx_subgraph_trips(subgraph)),
                          formula_object(ctx, dx_subgraph_iteration(subgraph)),
                          PyBool_FromLong(dx_subgraph_is_inferred(subgraph)),
-                         (Py_ssize_t)dx_subgraph_node_count(subgraph), values_object(ctx, &from));
+                         (Py_ssize_t)dx_subgraph_node_count(subgraph), values_object(ctx, &from),
+                         tuple_object(ctx, subgraph, dx_subgraph_requirement_count(subgraph), local_object));
 }
 
 PyObject *report_object(dx_ctx *ctx, dx_report *report)

@@ -28,7 +28,7 @@ static void *read_chain(void *magic, dx_ctx *context, const void *bytes, size_t 
     chain *model = size > strlen(magic) ? calloc(1, sizeof *model + size + 1) : NULL;
     if (model) {
         *model = (chain){context, dx_type_parse(context, "float32[n, 4]")};
-        memcpy(model->text, (const char *)bytes + strlen(magic), size - strlen(magic));
+        snprintf(model->text, size, "%.*s", (int)(size - strlen(magic)), (const char *)bytes + strlen(magic));
     }
     return model;
 }

@@ -62,12 +62,9 @@ static void infer_cond(dx_ctx *context, dx_site *site)
     const dx_expr *limit = dx_integer(context, dx_attr_int(site, "limit", 0));
     const dx_expr *is_long =
         dx_has_attr(site, "limit") ? dx_gt(context, dx_input_shape(site, 0).dims[0], limit) : NULL;
-    const dx_types yes = dx_infer_branch(site, "yes", is_long, &x, 1);
-    const dx_types no = dx_infer_branch(site, "no", is_long ? dx_not(context, is_long) : NULL, &x, 1);
-    if (yes.count && no.count)
-        dx_set_output_type(site, 0, dx_select_type(site, is_long, yes.items[0], no.items[0]));
-    else if (yes.count || no.count)
-        dx_set_output_type(site, 0, yes.count ? yes.items[0] : no.items[0]);
+    const dx_types results = dx_infer_branches(site, is_long, "yes", "no", &x, 1);
+    if (results.count)
+        dx_set_output_type(site, 0, results.items[0]);
 }
 
 /* Runs `step` on its first input and the iteration, once for each row of the second input if there is one. */
@@ -107,6 +104,8 @@ Test(custom_rules, infer_branches)
     EXPECT_CUSTOM("float32[n] if n <= 4", "y = Cond(x) limit=4", BRANCHES("b = sum(a) axes=[1]"));
     EXPECT_CUSTOM("float32[n] warning: axis 1 does not exist in a tensor of rank 1", "y = Cond(x)", BRANCHES("b = sum(a) axes=[1]"));
     EXPECT_CUSTOM("error: axis 1 does not exist in a tensor of rank 1", "assume n >= 9", "y = Cond(x) limit=4", BRANCHES("b = sum(a) axes=[1]"));
+    EXPECT_CUSTOM("float32[] if m >= 1", "y = Cond(x)", "{ yes a -> b", "b = max(z)", "}", "{ no a -> b", "b = min(z)", "}");
+    EXPECT_CUSTOM("error: `yes` and `no` must have the same number of outputs", "y = Cond(x)", "{ yes a -> a a", "}", "{ no a -> a", "}");
     EXPECT_CUSTOM("error: `yes` must have 1 inputs, not 0", "y = Cond(x)", "{ yes -> x", "}");
     EXPECT_CUSTOM("error: attribute `yes` is missing", "y = Cond(x)");
 }

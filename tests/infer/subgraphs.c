@@ -86,6 +86,16 @@ Test(subgraphs, so_is_the_body_of_an_operator_with_no_rule)
     EXPECT_TEXT(uses_of(dx_graph_input(graph, 0)), "y:0 b:1");
 }
 
+Test(subgraphs, a_branch_that_is_never_taken_does_not_use_up_the_limit_on_nodes)
+{
+    dx_ctx_set_limit(ctx, DX_LIMIT_NODES, 4);
+    ADD_SCRIPT(graph, "x: float32[n]", "no := bool[]=0", "trips: int64[]", "y = Loop(trips _ x)", "{ body i go a -> go b",
+        "b = If(no)", "{ then_branch -> r", "p = Neg(a)", "q = Neg(p)", "r = Neg(q)", "}",
+            "{ else_branch -> c", "c = Concat(a x) axis=0", "}", "}");
+    cr_expect_eq(dx_graph_finish(graph), DX_OK, "%s", dx_ctx_message(ctx));
+    cr_expect_eq(dx_graph_total_node_count(graph), 6);
+}
+
 Test(subgraphs, a_later_requirement_decides_a_branch)
 {
     ADD_SCRIPT(graph, "x: float32[n]", LONG, "y = If(c)",
@@ -102,6 +112,23 @@ Test(subgraphs, a_requirement_of_a_branch_simplifies_only_that_branch)
     EXPECT_TEXT(described(1), "y.then_branch if none x none: a float32[3], d float32[]");
     EXPECT_TEXT(described(2), "y.else_branch if none x none: b float32[n]");
     cr_expect_eq(dx_facts_decide(dx_graph_facts(graph), parsed("n == 3")), DX_MAYBE);
+    cr_assert(dx_subgraph_requirement_count(dx_graph_subgraph(graph, 1)) == 1 && dx_graph_requirement_count(graph) == 0);
+    EXPECT_TEXT(shown(dx_subgraph_requirement(dx_graph_subgraph(graph, 1), 0)->condition), "n == 3");
+    cr_expect_null(dx_subgraph_requirement(dx_graph_subgraph(graph, 2), 0));
+
+    dx_graph_assume(graph, parsed("n == 3"));
+    dx_graph_finish(graph);
+    cr_expect_eq(dx_subgraph_requirement_count(dx_graph_subgraph(graph, 1)), 0);
+}
+
+Test(subgraphs, a_size_is_not_respelled_as_one_that_only_a_deeper_body_defines)
+{
+    ADD_SCRIPT(graph, "x: float32[n]", "z: float32[m]", "c: bool[]", "size := int64[]=n", "outer = If(c)", "{ then_branch -> x",
+        "y = Loop(size _ x)", "{ body i go a -> go b", "b = Add(x z)", "}", "}", "{ else_branch -> x", "}");
+    dx_graph_finish(graph);
+    /* With no trips, the sizes need not broadcast. */
+    const dx_expr *size = dx_type_dims(dx_value_type(dx_subgraph_value(dx_graph_subgraph(graph, 1), 0))).items[0];
+    EXPECT_TEXT(shown(dx_evaluate(ctx, size, (const dx_expr *[]){parsed("n"), parsed("m")}, (const dx_expr *[]){parsed("0"), parsed("5")}, 2)), "0");
 }
 
 Test(subgraphs, a_loop_keeps_its_last_run_alone)
@@ -157,6 +184,27 @@ Test(subgraphs, a_value_is_seen_only_while_its_subgraph_is_open)
     expect_failure(DX_ERR_ARGUMENT, "another graph");
     dx_graph_declare(graph, inner, dx_unknown_type(ctx));
     expect_failure(DX_ERR_ARGUMENT, "its own subgraph");
+    dx_graph_try(graph);
+    dx_graph_declare(graph, dx_graph_input(graph, 0), dx_unknown_type(ctx));
+    expect_failure(DX_ERR_ARGUMENT, "and trial");
+}
+
+static void divide_by_zero(void *payload, dx_graph *within, const dx_value *const *arguments,
+                           const dx_value **results)
+{
+    (void)payload;
+    results[0] = ADD_NODE(within, "before", "Relu", NULL, arguments[0]);
+    dx_floordiv(ctx, parsed("n"), parsed("0"));
+}
+
+Test(subgraphs, a_body_that_fails_halfway_leaves_nothing_behind)
+{
+    const dx_value *x = add_input(graph, "x", "float32[n, 2]");
+    dx_node *node = node_from_text(graph, "Scan", &x, 1, "num_scan_inputs=1");
+    dx_node_set_body(node, "body", 1, 1, divide_by_zero, NULL);
+    cr_expect_eq(dx_node_infer(node, NULL, 1), DX_ERR_SHAPE);
+    cr_expect(dx_graph_finish(graph) == DX_OK && dx_graph_subgraph_count(graph) == 1 &&
+              !dx_node_subgraph(node, 0));
 }
 
 static void join(void *axis, dx_graph *within, const dx_value *const *arguments, const dx_value **results)

@@ -380,3 +380,22 @@ Test(report, traces_a_size_through_calls)
     expect_part(dx_report_explain(report, "q", 0), "and 1 more of that name, such as c5/q\n");
     expect_part(dx_report_explain(report, "c5/q", 0), "q  float32[32*n]\n");
 }
+
+Test(report, names_the_node_that_made_a_size_and_not_an_earlier_one_that_equals_it)
+{
+    dx_report *report = SCRIPT("x: bool[n]", "y: bool[m]", "a = NonZero(x)", "b = NonZero(y)",
+                               "twice = Concat(b b) axis=1", "all = Concat(a twice) axis=0");
+    dx_report_run(report);
+    cr_assert_eq(dx_report_runtime_size_count(report), 1);
+    cr_expect_str_eq(dx_node_name(dx_report_runtime_size(report, 0)->node), "b");
+    cr_expect_str_eq(shown(dx_report_runtime_size(report, 0)->max), "m");
+}
+
+Test(report, shows_what_the_types_of_a_branch_rest_on)
+{
+    dx_report *report = SCRIPT("x: float32[n]", "c: bool[]", "three: float32[3]", "y = If(c)",
+                               "{ then_branch -> x", "p = MatMul(x three)", "}", "{ else_branch -> x", "}");
+    dx_report_run(report);
+    expect_part(dx_report_text(report, DX_REPORT_ALL),
+                "  runs if the data says so\n  requires n == 3 at node p (MatMul)\n");
+}

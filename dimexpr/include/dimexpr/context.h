@@ -67,7 +67,7 @@ typedef enum dx_limit {
     DX_LIMIT_RANK,          /**< Axes of one tensor. */
     DX_LIMIT_CONTENTS,      /**< Elements of one tensor. Past it contents are not tracked. */
     DX_LIMIT_GRAPH_NESTING, /**< Depth of subgraphs and function calls. */
-    DX_LIMIT_NODES,         /**< Nodes in bodies and function calls, repeats included. */
+    DX_LIMIT_NODES,         /**< Nodes inferred in bodies and function calls, repeats included. */
     DX_LIMIT_GRAPH_STEPS    /**< Steps of all calls for one graph. Past it, a warning and unknown shapes. */
 } dx_limit;
 

@@ -65,11 +65,12 @@ DX_API void dx_node_set_exprs(dx_node *node, const char *name, const dx_expr *co
 /** Sets a type, or a constant tensor as a type with contents. */
 DX_API void dx_node_set_type(dx_node *node, const char *name, const dx_type *value);
 
-/** Adds the nodes of a branch or loop body to `graph` and fills `results`. It may use values from
- *  outside the body, and nothing outside may use its own. It is called any number of times, all during
- *  dx_node_infer(). What it made dies if the rule discards that run, as a loop does until its types
+/** Adds the nodes of a branch or loop body to `graph` and fills `results`. It may use values from outside
+ *  the body, and nothing outside may use its own. It is called any number of times, all during the call
+ *  that adds its node. What it made dies if the rule discards that run, as a loop does until its types
  *  settle; the rest stays, as a subgraph. It is DX_ERR_ARGUMENT for it to add an input, output or
- *  assumption, to finish the graph, or to leave a trial open. */
+ *  assumption, to finish the graph, or to leave a trial open. While a rule infers it, DX_ERR_SHAPE or
+ *  DX_ERR_DOMAIN in the context becomes the node's error; any other failure stands. */
 typedef void dx_body(void *payload, dx_graph *graph, const dx_value *const *arguments,
                      const dx_value **results);
 
@@ -228,13 +229,14 @@ DX_API const dx_node *dx_subgraph_owner(const dx_subgraph *subgraph);
 DX_API const char *dx_subgraph_name(const dx_subgraph *subgraph);
 
 /** Returns the condition under which it runs at least once when its owner does. Returns NULL if contents
- *  that are not tracked decide. Its types hold only where it runs. */
+ *  that are not tracked decide, or the owner's rule did not get as far as to say. Its types hold only where
+ *  it runs and its requirements are met. */
 DX_API const dx_expr *dx_subgraph_condition(const dx_subgraph *subgraph);
 /** For a loop's body, returns how often it runs when its owner does, which is a fresh size if contents
- *  decide. Returns NULL for any other subgraph. */
+ *  decide. Returns NULL for any other subgraph, and if the loop has an error or was not inferred. */
 DX_API const dx_expr *dx_subgraph_trips(const dx_subgraph *subgraph);
 /** For a loop's body, returns the symbol that counts its iterations from 0, which its types may hold.
- *  Returns NULL for any other subgraph. */
+ *  Returns NULL for any other subgraph, and for one that was not inferred. */
 DX_API const dx_expr *dx_subgraph_iteration(const dx_subgraph *subgraph);
 /** Returns false if no rule ran on its nodes, so that their outputs are unknown: it never runs, or its
  *  owner has no rule or has an error. */
@@ -278,6 +280,11 @@ typedef struct dx_diagnostic {
 /** Pointers to requirements and diagnostics are valid until the graph changes. */
 DX_API size_t dx_graph_requirement_count(const dx_graph *graph);
 DX_API const dx_requirement *dx_graph_requirement(const dx_graph *graph, size_t index);
+/** What a body needs where it runs, beyond the facts around it. The graph's own requirements cover these only
+ *  as far as docs/inference.md says. The top level, a call and a branch that is sure to be taken list none
+ * here. */
+DX_API size_t dx_subgraph_requirement_count(const dx_subgraph *subgraph);
+DX_API const dx_requirement *dx_subgraph_requirement(const dx_subgraph *subgraph, size_t index);
 DX_API size_t dx_graph_diagnostic_count(const dx_graph *graph);
 DX_API const dx_diagnostic *dx_graph_diagnostic(const dx_graph *graph, size_t index);
 

@@ -35,7 +35,8 @@ DX_API void dx_graph_add_diagnostic(dx_graph *graph, dx_severity severity, const
 
 /** Checks what a file declares of an output, right after its node is inferred. A contradiction is a warning.
  *  What is unknown of an opaque value is taken from the declaration. A NULL dim claims nothing, and
- *  neither does one with a symbol that no input of the graph has. Returns the context's status. */
+ *  neither does one with a symbol that no input of the graph has. Returns the context's status, which is
+ *  DX_ERR_ARGUMENT for a value from outside the open subgraph or from before the innermost trial. */
 DX_API dx_status dx_graph_declare(dx_graph *graph, const dx_value *value, const dx_type *declared);
 
 /** Returns whether some of the value's type is unknown because of an operator that has no rule. */

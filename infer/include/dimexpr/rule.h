@@ -111,21 +111,16 @@ DX_API const dx_expr *dx_fresh_size(dx_site *site, const dx_expr *min, const dx_
  * unknown type. What a body requires is required only where it runs. One that can never run is an error
  * if it is sure to be reached, a requirement if sizes decide, and otherwise a warning. */
 
-/** The types of a body's results. `items` is NULL when there are none to give. */
+/** The types of a body's results. `items` is NULL once the rule has stopped. */
 typedef struct dx_types {
     const dx_type *const *items;
     size_t count;
 } dx_types;
 
-/** Infers a body that runs once where `condition` holds; NULL says that contents decide. Returns no list
- *  if the body is never reached or can never run. */
-DX_API dx_types dx_infer_branch(dx_site *site, const char *name, const dx_expr *condition,
-                                const dx_type *const *arguments, size_t count);
-
-/** Returns the type that is `a` where `condition` holds and `b` elsewhere. If the condition is NULL, a size
- *  on which they differ is a fresh one between the two. */
-DX_API const dx_type *dx_select_type(dx_site *site, const dx_expr *condition, const dx_type *a,
-                                     const dx_type *b);
+/** Infers the body `if_true` where `condition` holds and `if_false` elsewhere, as If does; a NULL condition
+ *  says that contents decide. Returns the results of whichever runs. */
+DX_API dx_types dx_infer_branches(dx_site *site, const dx_expr *condition, const char *if_true,
+                                  const char *if_false, const dx_type *const *arguments, size_t count);
 
 /** Infers a body that runs `trips` times; NULL says that contents decide. Its first `carried` results are
  *  the first arguments of the next iteration. Returns their types after the last iteration, and for each

@@ -45,6 +45,8 @@ bool dxi_run_body(dx_site *site, const dxi_body *body, const dx_type *const *arg
         dxi_assume_premise(graph, (dxi_premise){DXI_GIVEN, given});
     run->subgraph = dxi_build_body(site->node, body, arguments);
     run->results = result_types(site, run->subgraph);
+    if (!run->results) /* The rule may recover from the failure, and the body may have half-made nodes. */
+        dxi_discard_run(site, run);
     run->diagnostics_end = graph->diagnostics.count;
     run->fails = dxi_has_error_since(graph, run->scope.diagnostics);
     for (size_t i = run->scope.premises; i < graph->premises.count; i++) {
@@ -56,53 +58,29 @@ bool dxi_run_body(dx_site *site, const dxi_body *body, const dx_type *const *arg
     return dx_site_ok(site);
 }
 
+static dxi_local_facts *copy_facts_since(dx_graph *graph, const dxi_scope *scope)
+{
+    dxi_local_facts facts = {.premise_count = graph->premises.count - scope->premises,
+                             .requirement_count = graph->requirements.count - scope->requirements};
+    facts.premises = dxi_copy(&graph->arena, graph->premises.items + scope->premises, facts.premise_count,
+                              sizeof(dxi_premise));
+    if (facts.requirement_count)
+        facts.requirements = dxi_copy(&graph->arena, graph->requirements.items + scope->requirements,
+                                      facts.requirement_count, sizeof(dx_requirement));
+    return dxi_ok(graph->ctx) ? dxi_copy(&graph->arena, &facts, 1, sizeof facts) : NULL;
+}
+
 void dxi_keep_run(dx_site *site, const dxi_run *run)
 {
-    dx_graph *graph = site->graph;
     /* A later node's requirement can simplify an earlier node's type, so finishing needs them again. */
-    if (dx_site_ok(site) && run->requirements.count) {
-        const size_t count = graph->premises.count - run->scope.premises;
-        run->subgraph->premises =
-            dxi_copy(&graph->arena, graph->premises.items + run->scope.premises, count, sizeof(dxi_premise));
-        run->subgraph->premise_count = run->subgraph->premises ? count : 0;
-    }
-    dxi_close_scope(graph, &run->scope);
+    if (dx_site_ok(site) && run->requirements.count)
+        run->subgraph->facts = copy_facts_since(site->graph, &run->scope);
+    dxi_close_scope(site->graph, &run->scope);
 }
 
 void dxi_discard_run(dx_site *site, const dxi_run *run)
 {
     dxi_drop_scope(site->graph, &run->scope);
-}
-
-/* Branches. */
-
-dxi_run dxi_take_branch(dx_site *site, const dxi_body *body, const dx_type *const *arguments)
-{
-    const dx_expr *always = dx_boolean(site->ctx, true);
-    dxi_run run;
-    if (dxi_run_body(site, body, arguments, NULL, &run))
-        run.subgraph->condition = always;
-    if (run.fails)
-        dxi_avoid_body(site, always, &run);
-    return run;
-}
-
-dxi_run dxi_try_branch(dx_site *site, const dxi_body *body, const dx_type *const *arguments,
-                       const dx_expr *taken)
-{
-    dxi_run run;
-    if (dxi_run_body(site, body, arguments, taken, &run))
-        run.subgraph->condition = taken;
-    dxi_keep_run(site, &run);
-    return run;
-}
-
-void dxi_skip_branch(dx_site *site, const dxi_body *body)
-{
-    dx_subgraph *subgraph =
-        dx_site_ok(site) && body->is_always_built ? dxi_build_uninferred_body(site->node, body) : NULL;
-    if (subgraph)
-        subgraph->condition = dx_boolean(site->ctx, false);
 }
 
 /* What a body means for the graph around it. */
@@ -122,12 +100,6 @@ void dxi_require_where(dx_site *site, const dx_expr *taken, dx_requirement requi
     if (!dxi_holds(site, taken))
         condition = dx_or(ctx, dx_not(ctx, taken), condition);
     dxi_require_for(site, requirement.node, condition, requirement.reason);
-}
-
-void dxi_require_all_where(dx_site *site, const dx_expr *taken, const dxi_run *run)
-{
-    for (size_t i = 0; i < run->requirements.count; i++)
-        dxi_require_where(site, taken, run->requirements.items[i]);
 }
 
 /* Takes the run's errors out of the graph, and returns the first. */

@@ -31,23 +31,14 @@ void dxi_keep_run(dx_site *site, const dxi_run *run);
 /* Takes back all that the run added. */
 void dxi_discard_run(dx_site *site, const dxi_run *run);
 
-/* Infers a branch that is sure to be taken. Its facts are those of the graph around it. */
-dxi_run dxi_take_branch(dx_site *site, const dxi_body *body, const dx_type *const *arguments);
-/* Infers a branch that is taken where `taken` holds, or where contents decide if that is NULL. */
-dxi_run dxi_try_branch(dx_site *site, const dxi_body *body, const dx_type *const *arguments,
-                       const dx_expr *taken);
-/* Notes that a branch is never taken. */
-void dxi_skip_branch(dx_site *site, const dxi_body *body);
-
 /* Returns the condition that a boolean tensor of one element is true, or NULL if that is not tracked. */
 const dx_expr *dxi_truth(dx_ctx *ctx, const dx_type *flag);
 
-/* In the next three, `taken` is the condition under which the body runs, or NULL if that is unknown. Call
+/* In the next two, `taken` is the condition under which the body runs, or NULL if that is unknown. Call
  * them once the run's facts have ended. */
 
 /* Requires what the body does, where it runs. */
 void dxi_require_where(dx_site *site, const dx_expr *taken, dx_requirement requirement);
-void dxi_require_all_where(dx_site *site, const dx_expr *taken, const dxi_run *run);
 
 /* Deals with a run that fails. If the body is sure to run, its errors stand and the rule stops. If
  * sizes decide, it is required not to run. Otherwise its errors become warnings. */

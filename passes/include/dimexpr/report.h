@@ -50,13 +50,13 @@ DX_API const dx_requirement *dx_report_settled(const dx_report *report, size_t i
  *  releases may add fields at the end. */
 typedef struct dx_runtime_size {
     const dx_expr *symbol;
-    const dx_node *node;   /**< The node that decides it. NULL if it is read off an input or a constant. */
-    const dx_value *value; /**< The first whose type holds it. NULL if only a trip count or condition does. */
+    const dx_node *node;      /**< The node that decides it. NULL if it is read off an input or a constant. */
+    const dx_value *value;    /**< The first whose type holds it. NULL if no type does. */
     const dx_expr *min, *max; /**< They hold wherever the node runs. NULL is no bound. */
 } dx_runtime_size;
 
-/** Those in the types, conditions and trip counts of dx_report_graph(), in order of appearance. The report
- *  owns them. */
+/** Those in the types, conditions and trip counts of dx_report_graph(), and in each other's bounds. The
+ * report owns them. */
 DX_API size_t dx_report_runtime_size_count(const dx_report *report);
 DX_API const dx_runtime_size *dx_report_runtime_size(const dx_report *report, size_t index);
 

@@ -1,31 +1,5 @@
-/* Branches and loops for custom rules, from the parts that If, Loop and Scan are made of. */
+/* Loops for custom rules, from the induction that Loop and Scan use. */
 #include "infer/rules/helpers/induction.h"
-
-static const dxi_body *body_taking(dx_site *site, const char *name, const dx_type *const *arguments,
-                                   size_t count)
-{
-    return dxi_accept(site->ctx, arguments || !count) ? dxi_body_taking(site, name, count) : NULL;
-}
-
-dx_types dx_infer_branch(dx_site *site, const char *name, const dx_expr *condition,
-                         const dx_type *const *arguments, size_t count)
-{
-    const dxi_body *body = body_taking(site, name, arguments, count);
-    const dx_answer answer = condition ? dx_site_decide(site, condition) : DX_MAYBE;
-    if (!body || !dx_site_ok(site))
-        return (dx_types){0};
-    if (answer == DX_NO) {
-        dxi_skip_branch(site, body);
-        return (dx_types){0};
-    }
-    const dxi_run run = answer == DX_YES ? dxi_take_branch(site, body, arguments)
-                                         : dxi_try_branch(site, body, arguments, condition);
-    if (answer == DX_MAYBE && run.fails)
-        dxi_avoid_body(site, condition, &run);
-    else if (answer == DX_MAYBE)
-        dxi_require_all_where(site, condition, &run);
-    return dx_site_ok(site) && !run.fails ? (dx_types){run.results, body->result_count} : (dx_types){0};
-}
 
 static dx_types types_after(const dxi_induction *loop, const dx_expr *trips)
 {
@@ -41,7 +15,7 @@ dx_types dx_infer_loop(dx_site *site, const char *name, const dx_expr *trips, co
                        size_t count, size_t carried)
 {
     dx_ctx *ctx = site->ctx;
-    const dxi_body *body = body_taking(site, name, arguments, count);
+    const dxi_body *body = dxi_accept(ctx, arguments || !count) ? dxi_body_taking(site, name, count) : NULL;
     if (body && (carried > count || carried > body->result_count))
         dx_reject(site, "`%s` must take and give the %zu values that the loop carries", name, carried);
     dxi_induction loop = dxi_new_induction(site, body);
