@@ -147,6 +147,16 @@ Test(control_flow, data_may_stop_a_loop_early)
     cr_expect_eq(dx_facts_decide(dx_graph_facts(graph), parsed("u1 == t")), DX_MAYBE);
 }
 
+/* At n = 2 and m = 3 the first Add fails. The size that it gives, broadcast(m, n), must not hide that. */
+Test(control_flow, a_guess_does_not_assume_what_the_first_iteration_requires)
+{
+    dx_graph *graph = dx_graph_new(ctx);
+    ADD_SCRIPT(graph, "x: float32[n]", "z: float32[m]", "trips := int64[]=n",
+               "y = Loop(trips _ x)", "{ body i go a -> go b", "b = Add(a z)", "}");
+    dx_graph_finish(graph);
+    EXPECT_TEXT(requirements_text(graph), "n == 0 or m == n or m == 1 or n == 1");
+}
+
 Test(control_flow, a_body_requires_things_of_the_iterations_that_run)
 {
     EXPECT_SCRIPT("float32[t, 8] if t <= 512", FOR_T, "table: float32[512, 8]",

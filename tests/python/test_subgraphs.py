@@ -124,6 +124,7 @@ def test_python_gives_what_json_does(tmp_path):
                 assert getattr(ours, key) == theirs[key]
             for key in ("condition", "trips", "iteration"):
                 assert plain(getattr(ours, key)) == theirs[key]
+            assert list(map(str, ours.requirements)) == [r["expr"] for r in theirs["requirements"]]
             for name, value in ours.values.items():
                 assert list(map(plain, value.contents or ())) == theirs["values"][name].get("contents", [])
         sizes = [

@@ -48,6 +48,13 @@ static bool step_holds(const dxi_induction *loop, const dx_expr *next, const dx_
     return next == result || dxi_holds(loop->site, dx_eq(loop->site->ctx, next, result));
 }
 
+static const dx_expr *from_second_iteration(const dxi_induction *loop, const dx_expr *initial,
+                                            const dx_expr *later)
+{
+    dx_ctx *ctx = loop->site->ctx;
+    return dx_select(ctx, dx_eq(ctx, loop->iteration, DXI_INT(0)), initial, later);
+}
+
 /* Returns the affine form through the invariant that failed and what the first iteration makes of it. */
 static const dx_expr *as_affine(const dxi_induction *loop, const dx_expr *initial, const dx_expr *result)
 {
@@ -55,7 +62,11 @@ static const dx_expr *as_affine(const dxi_induction *loop, const dx_expr *initia
     const dx_expr *second = dxi_at_iteration(loop, result, DXI_INT(0));
     if (!second || dxi_has_local_symbol(loop, second))
         return NULL;
-    return dx_add(ctx, initial, dx_mul(ctx, loop->iteration, dx_sub(ctx, second, initial)));
+    const dx_expr *step = dx_sub(ctx, second, initial);
+    const dx_expr *affine = dx_add(ctx, initial, dx_mul(ctx, loop->iteration, step));
+    /* The step may be defined only once the first iteration has met its requirements. Taking it as defined
+     * from the start would prove those, and so lose them. */
+    return step && step->flags & DXI_PARTIAL ? from_second_iteration(loop, initial, affine) : affine;
 }
 
 /* Returns the wrap-around form that agrees with the hypothesis in its first two iterations. */
@@ -64,7 +75,7 @@ static const dx_expr *as_wrap_around(const dxi_induction *loop, const dx_expr *i
 {
     dx_ctx *ctx = loop->site->ctx;
     const dx_expr *second = dxi_at_iteration(loop, hypothesis, DXI_INT(1));
-    return second ? dx_select(ctx, dx_eq(ctx, loop->iteration, DXI_INT(0)), initial, second) : NULL;
+    return second ? from_second_iteration(loop, initial, second) : NULL;
 }
 
 /* Returns the hypothesis if the step holds, and otherwise the next more general one. NULL is unknown. */
