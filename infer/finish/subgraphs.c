@@ -4,7 +4,6 @@
 #include "infer/graph/premises.h"
 #include "infer/graph/scope.h"
 #include "infer/graph/simplify_type.h"
-#include "infer/graph/subgraph.h"
 
 static const dx_expr *decided(dx_graph *graph, const dx_expr *condition)
 {
@@ -64,9 +63,11 @@ static size_t simplify_subgraph(dx_graph *graph, dx_subgraph *subgraph)
 {
     subgraph->condition = decided(graph, subgraph->condition);
     subgraph->trips = dxi_simplify_formula(graph, subgraph->trips);
+    subgraph->never_runs =
+        subgraph->owner->parent->never_runs || dx_expr_kind(subgraph->condition) == DX_FALSE;
     /* The facts outside contradict those of a subgraph that never runs, and would make nonsense of its types.
      */
-    if (dxi_never_runs(subgraph))
+    if (subgraph->never_runs)
         return simplify_children(graph, subgraph);
     const dxi_scope scope = subgraph->facts ? dxi_open_scope(graph) : (dxi_scope){0};
     if (subgraph->facts)

@@ -137,14 +137,6 @@ void dxi_take_back_subgraphs(dx_graph *graph, size_t count)
     }
 }
 
-bool dxi_never_runs(const dx_subgraph *subgraph)
-{
-    for (; subgraph->owner; subgraph = subgraph->owner->parent)
-        if (dx_expr_kind(subgraph->condition) == DX_FALSE)
-            return true;
-    return false;
-}
-
 /* Reading. */
 
 const dx_subgraph *dx_graph_open_subgraph(const dx_graph *graph)

@@ -22,7 +22,4 @@ void dxi_count_inner_node(dx_graph *graph);
 /* Takes back the subgraphs from `count` on. */
 void dxi_take_back_subgraphs(dx_graph *graph, size_t count);
 
-/* Returns whether the subgraph, or one around it, is known never to run. */
-bool dxi_never_runs(const dx_subgraph *subgraph);
-
 #endif

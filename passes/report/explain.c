@@ -1,7 +1,6 @@
 /* Where each size of one value comes from. Rules do not record that, so it is read off the types: a node
  * passes a size on if an operand has the same formula, as a dim or as an element, and otherwise makes it
  * from the operands' formulas that hold its symbols. The results of a node's bodies count as operands. */
-#include "infer/graph/subgraph.h"
 #include "passes/report/lookup.h"
 #include "passes/report/page.h"
 
@@ -218,7 +217,7 @@ static bool lacks_rank(void *state, const dx_value *value)
 static const char *loss_cell(dxi_page *page, const dx_value *value)
 {
     if (!value->parent->is_inferred)
-        return dxi_never_runs(value->parent) ? "in a body that never runs" : "in a body that no rule infers";
+        return value->parent->never_runs ? "in a body that never runs" : "in a body that no rule infers";
     for (const dx_value *earlier; (earlier = find_source(value, lacks_rank, NULL));)
         value = earlier;
     if (value->producer)

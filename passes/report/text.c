@@ -1,5 +1,4 @@
 /* The text of a report: values, requirements, diagnostics and a summary. */
-#include "infer/graph/subgraph.h"
 #include "passes/report/values.h"
 
 enum { MOST_OPERANDS = 8 };
@@ -133,7 +132,7 @@ static const char *coverage_cell(dxi_page *page, const dx_graph *graph)
 {
     coverage counts = {0};
     for (size_t i = 0; i < graph->subgraphs.count; i++)
-        if (!dxi_never_runs(graph->subgraphs.items[i]))
+        if (!graph->subgraphs.items[i]->never_runs)
             count_values(&counts, graph->subgraphs.items[i]);
     if (counts.unknown > 0)
         return dxi_format_cell(page, "%zu of %zu shapes unknown", counts.unknown, counts.values);

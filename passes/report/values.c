@@ -1,7 +1,6 @@
 #include "passes/report/values.h"
 
 #include "dimexpr/symbols.h"
-#include "infer/graph/subgraph.h"
 
 enum { LARGEST_BOUNDS = 24 /* Nodes of a formula that fits on a line. */ };
 
@@ -77,7 +76,7 @@ static const char *schedule_cell(dxi_page *page, const dx_subgraph *subgraph)
 
 static bool has_values_to_show(const dx_subgraph *subgraph)
 {
-    return subgraph->is_inferred && !dxi_never_runs(subgraph);
+    return subgraph->is_inferred && !subgraph->never_runs;
 }
 
 static void write_subgraph(dxi_page *page, const dx_report *report, const dx_subgraph *subgraph)
@@ -85,7 +84,7 @@ static void write_subgraph(dxi_page *page, const dx_report *report, const dx_sub
     if (!has_values_to_show(subgraph)) {
         dxi_append_row(page,
                        dxi_format_cell(page, "%s, %s", dxi_count_cell(page, subgraph->nodes.count, "node"),
-                                       dxi_never_runs(subgraph) ? "never run" : "not inferred"),
+                                       subgraph->never_runs ? "never run" : "not inferred"),
                        NULL, NULL);
         dxi_write_table(page, dxi_subgraph_cell(page, subgraph));
         return;
