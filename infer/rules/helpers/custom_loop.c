@@ -19,7 +19,7 @@ dx_types dx_infer_loop(dx_site *site, const char *name, const dx_expr *trips, co
     if (body && (carried > count || carried > body->result_count))
         dx_reject(site, "`%s` must take and give the %zu values that the loop carries", name, carried);
     dxi_induction loop = dxi_new_induction(site, body);
-    if (!loop.arguments)
+    if (!body || !loop.arguments)
         return (dx_types){0};
     for (size_t i = 0; i < count; i++)
         loop.arguments[i] = arguments[i] ? arguments[i] : dx_unknown_type(ctx);
