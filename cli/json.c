@@ -132,11 +132,18 @@ typedef struct printer {
     printed_type types[REMEMBERED_TYPES]; /* A cache by address, since many values share each type. */
 } printer;
 
-static void start_line(printer *p)
+static void break_line(const printer *p)
 {
-    (void)fputs(p->is_empty ? "\n" : ",\n", stdout);
+    putchar('\n');
     for (int level = 0; level < p->depth; level++)
         (void)fputs("  ", stdout);
+}
+
+static void start_line(printer *p)
+{
+    if (!p->is_empty)
+        putchar(',');
+    break_line(p);
     p->is_empty = false;
 }
 
@@ -183,7 +190,7 @@ static void end(printer *p, char bracket)
 {
     p->depth--;
     if (!p->is_empty)
-        printf("\n%*s", 2 * p->depth, "");
+        break_line(p);
     putchar(bracket);
     p->is_empty = false;
 }

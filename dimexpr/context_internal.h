@@ -11,6 +11,10 @@
 
 enum { DXI_LIMIT_COUNT = DX_LIMIT_GRAPH_STEPS + 1, DXI_MESSAGE_SIZE = 1024, DXI_SMALL_INTEGERS = 66 };
 
+/* Nodes that are not inferred may be so many times DX_LIMIT_NODES. A loop builds the branches that it never
+ * takes again in each round, but they cost little. */
+enum { DXI_UNINFERRED_FACTOR = 16 };
+
 /* Embedded in an object that holds memory outside the context's arena, so that the context can
  * release it if the user does not. */
 typedef struct dxi_owned {

@@ -6,8 +6,8 @@ typedef struct builder {
     dx_ctx *ctx;
     dx_graph *graph;
     dxi_arena scratch;
-    size_t weight,
-        uninferred_weight; /* Of the bodies and functions that were built so far, repeats included. */
+    /* Of the bodies and functions that were built so far, repeats included. */
+    size_t weight, uninferred_weight;
     size_t body_depth;
 } builder;
 
@@ -44,13 +44,12 @@ static bool is_inferring(const builder *b)
  * not inferred costs far less, and is counted apart. */
 static bool can_afford(builder *b, const dxi_onnx_graph *scope)
 {
-    enum { UNINFERRED_FACTOR = 16 };
     if (is_inferring(b))
         b->weight += scope->weight * (b->body_depth > 1 ? b->body_depth * b->body_depth : 1);
     else
         b->uninferred_weight += scope->weight;
     const size_t limit = dx_ctx_limit(b->ctx, DX_LIMIT_NODES);
-    if (b->weight > limit || b->uninferred_weight / UNINFERRED_FACTOR > limit)
+    if (b->weight > limit || b->uninferred_weight / DXI_UNINFERRED_FACTOR > limit)
         dxi_fail_limit(b->ctx, DX_LIMIT_NODES, "the work on subgraphs and functions");
     return dxi_ok(b->ctx);
 }

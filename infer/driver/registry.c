@@ -82,25 +82,32 @@ const dxi_op_def *dxi_find_row(dx_ctx *ctx, dxi_operator *op, int64_t version,
 /* Puts `row` in place of the rows from its version on, but for the custom ones past `last`. */
 static dx_status add_custom_row(dx_ctx *ctx, dxi_op_def row, int64_t last)
 {
-    if (!dxi_accept(ctx, row.name && row.signature && row.rule) || !dxi_parse_signature(ctx, row.signature))
+    if (!dxi_accept(ctx, row.name && row.signature && row.rule))
         return dx_ctx_status(ctx);
-    dxi_operator *op = dxi_find_operator(ctx, row.name);
+    const dxi_signature *parsed = dxi_parse_signature(ctx, row.signature);
+    dxi_operator *op = parsed ? dxi_find_operator(ctx, row.name) : NULL;
     if (!op)
         return dx_ctx_status(ctx);
     row.name = op->name;
-    row.signature = dxi_copy_text(&ctx->arena, row.signature, strlen(row.signature));
+    row.signature = NULL; /* The text is only borrowed. */
     row.is_custom = true;
     dxi_op_def *rows = DXI_NEW(&ctx->arena, dxi_op_def, op->row_count + 1);
     const dxi_signature **signatures = DXI_NEW_ZEROED(&ctx->arena, const dxi_signature *, op->row_count + 1);
     if (!dxi_ok(ctx))
         return dx_ctx_status(ctx);
     size_t count = 0;
-    for (; count < op->row_count && op->rows[count].since < row.since; count++)
+    for (; count < op->row_count && op->rows[count].since < row.since; count++) {
         rows[count] = op->rows[count];
-    rows[count++] = row;
-    for (size_t i = 0; i < op->row_count; i++)
-        if (op->rows[i].is_custom && op->rows[i].since > last)
-            rows[count++] = op->rows[i];
+        signatures[count] = op->signatures[count];
+    }
+    rows[count] = row;
+    signatures[count++] = parsed;
+    for (size_t i = 0; i < op->row_count; i++) {
+        if (op->rows[i].is_custom && op->rows[i].since > last) {
+            rows[count] = op->rows[i];
+            signatures[count++] = op->signatures[i];
+        }
+    }
     *op = (dxi_operator){op->name, rows, signatures, count, .has_custom_row = true};
     return DX_OK;
 }

@@ -190,12 +190,17 @@ static const dx_expr *respell(void *state, const dx_expr *formula, bool is_size)
     return spelling ? spelling : formula;
 }
 
+static const dx_type *note_sizes(speller *s, const dx_type *type)
+{
+    return dxi_map_type_formulas(s->graph->ctx, type, note_size, s);
+}
+
 /* Returns the type simplified, and notes its sizes. */
 static const dx_type *simplify_and_note(speller *s, const dx_type *type)
 {
     dx_ctx *ctx = s->graph->ctx;
     const dx_type *simplified = dxi_simplify_type(s->graph, type);
-    return dxi_forgive(ctx, DX_ERR_DOMAIN) ? type : dxi_map_type_formulas(ctx, simplified, note_size, s);
+    return dxi_forgive(ctx, DX_ERR_DOMAIN) ? type : note_sizes(s, simplified);
 }
 
 static const dx_type *respell_type(speller *s, const dx_type *type)
@@ -219,11 +224,6 @@ static void rewrite_types(speller *s, const dx_subgraph *subgraph, dxi_map *done
         }
         value->type = type;
     }
-}
-
-static const dx_type *note_sizes(speller *s, const dx_type *type)
-{
-    return dxi_map_type_formulas(s->graph->ctx, type, note_size, s);
 }
 
 void dxi_respell_types(dxi_valid_sizes *valid)

@@ -65,8 +65,7 @@ static size_t simplify_subgraph(dx_graph *graph, dx_subgraph *subgraph)
     subgraph->trips = dxi_simplify_formula(graph, subgraph->trips);
     subgraph->never_runs =
         subgraph->owner->parent->never_runs || dx_expr_kind(subgraph->condition) == DX_FALSE;
-    /* The facts outside contradict those of a subgraph that never runs, and would make nonsense of its types.
-     */
+    /* The facts outside contradict its own, and would make nonsense of its types. */
     if (subgraph->never_runs)
         return simplify_children(graph, subgraph);
     const dxi_scope scope = subgraph->facts ? dxi_open_scope(graph) : (dxi_scope){0};

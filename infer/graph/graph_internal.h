@@ -76,8 +76,7 @@ typedef DXI_LIST(dx_value *) dxi_value_list;
 typedef enum dxi_premise_kind {
     DXI_ASSUMED,  /* By the user. */
     DXI_REQUIRED, /* By a node. */
-    DXI_DEFINING, /* A bound of a fresh symbol. */
-    DXI_GIVEN     /* What holds where a body runs. */
+    DXI_GIVEN     /* A bound of a fresh symbol, or what holds where a body runs. */
 } dxi_premise_kind;
 
 /* One of the graph's facts, as it was stated. */

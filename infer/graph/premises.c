@@ -27,9 +27,9 @@ const dx_expr *dxi_fresh_within(dx_graph *graph, const dx_node *maker, const dx_
     if (symbol && (min || max || maker))
         DXI_PUSH(&graph->lists, graph->origins, (dxi_origin){symbol, min, max, maker});
     if (min && !dxi_is_integer(min, 0))
-        dxi_assume_premise(graph, (dxi_premise){DXI_DEFINING, dx_ge(ctx, symbol, min)});
+        dxi_assume_premise(graph, (dxi_premise){DXI_GIVEN, dx_ge(ctx, symbol, min)});
     if (max)
-        dxi_assume_premise(graph, (dxi_premise){DXI_DEFINING, dx_le(ctx, symbol, max)});
+        dxi_assume_premise(graph, (dxi_premise){DXI_GIVEN, dx_le(ctx, symbol, max)});
     return dxi_ok(ctx) ? symbol : NULL;
 }
 

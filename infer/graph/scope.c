@@ -61,8 +61,8 @@ void dxi_close_scope(dx_graph *graph, const dxi_scope *scope)
     graph->requirements.count = scope->requirements;
     while (graph->refinements.count > scope->refinements) {
         const dxi_refinement undone = graph->refinements.items[--graph->refinements.count];
-        if (undone.value->id >=
-            scope->value_ids) /* A value of the body itself is seen only under its facts. */
+        /* A value of the body itself is seen only under its facts. */
+        if (undone.value->id >= scope->value_ids)
             continue;
         undone.value->type = undone.type;
         undone.value->nonzero_count = undone.nonzero_count;

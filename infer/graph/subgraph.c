@@ -3,12 +3,10 @@
 #include "infer/graph/premises.h"
 #include "infer/graph/uses.h"
 
-/* A loop builds the branches that it never takes again in each round, but they cost little. */
-enum { UNINFERRED_FACTOR = 16 };
-
 static void count_inner_node(dx_graph *graph, bool is_inferred)
 {
-    const size_t count = is_inferred ? ++graph->inner_nodes : ++graph->uninferred_nodes / UNINFERRED_FACTOR;
+    const size_t count =
+        is_inferred ? ++graph->inner_nodes : ++graph->uninferred_nodes / DXI_UNINFERRED_FACTOR;
     if (count > graph->ctx->limits[DX_LIMIT_NODES])
         dxi_fail_limit(graph->ctx, DX_LIMIT_NODES, "the number of nodes in bodies and function calls");
 }

@@ -25,6 +25,11 @@ const dx_expr *dxi_at_bound_sizes(const dx_report *report, const dx_expr *formul
                       report->bound_sizes.count);
 }
 
+bool dxi_is_false_at_bound_sizes(const dx_report *report, const dx_expr *condition)
+{
+    return report->bound_sizes.count > 0 && dx_expr_kind(dxi_at_bound_sizes(report, condition)) == DX_FALSE;
+}
+
 /* The nearest sizes. */
 
 /* Returns all that is asked of one bound size, while the others keep their values. */
@@ -124,11 +129,6 @@ static const char *suggest_sizes(const dx_report *report, const dx_expr *broken)
 
 /* Errors. */
 
-static bool is_broken(const dx_report *report, const dx_expr *condition)
-{
-    return dx_expr_kind(dxi_at_bound_sizes(report, condition)) == DX_FALSE;
-}
-
 static bool share_a_bound_size(const dx_report *report, const dx_expr *a, const dx_expr *b)
 {
     for (size_t i = 0; i < report->bound_sizes.count; i++)
@@ -146,7 +146,7 @@ static bool is_new_cause(const dx_report *report, const dx_expr *condition)
     for (size_t i = report->first_broken_size; i < report->diagnostics.count; i++)
         if (share_a_bound_size(report, condition, report->diagnostics.items[i].condition))
             return false;
-    return is_broken(report, condition);
+    return dxi_is_false_at_bound_sizes(report, condition);
 }
 
 /* Returns the model's requirement that a node's became part of, which reads better. */

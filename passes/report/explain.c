@@ -1,6 +1,7 @@
 /* Where each size of one value comes from. Rules do not record that, so it is read off the types: a node
  * passes a size on if an operand has the same formula, as a dim or as an element, and otherwise makes it
  * from the operands' formulas that hold its symbols. The results of a node's bodies count as operands. */
+#include "dimexpr/symbols.h"
 #include "passes/report/lookup.h"
 #include "passes/report/page.h"
 
@@ -108,21 +109,13 @@ static bool is_same(dx_ctx *ctx, const place *candidate, const place *result, co
     return candidate->size == result->size && !is_window;
 }
 
-static bool has_symbol(dx_exprs symbols, const dx_expr *symbol)
-{
-    for (size_t i = 0; i < symbols.count; i++)
-        if (symbols.items[i] == symbol)
-            return true;
-    return false;
-}
-
 static bool is_ingredient(dx_ctx *ctx, const place *candidate, const place *result, const dx_expr *symbol)
 {
-    dx_exprs part = dx_expr_symbols(ctx, candidate->size), whole = dx_expr_symbols(ctx, result->size);
+    dx_exprs part = dx_expr_symbols(ctx, candidate->size);
     for (size_t i = 0; i < part.count; i++)
-        if (!has_symbol(whole, part.items[i]))
+        if (!dxi_has_symbol(ctx, result->size, part.items[i]))
             return false;
-    return has_symbol(part, symbol);
+    return dxi_has_symbol(ctx, candidate->size, symbol);
 }
 
 /* Follows a formula back to where it first appears, and notes that step. */

@@ -27,6 +27,8 @@ struct dx_report {
 /* Returns the formula at the bound sizes. Where it is undefined a condition is false, and a number
  * is NULL with no failure. */
 const dx_expr *dxi_at_bound_sizes(const dx_report *report, const dx_expr *formula);
+/* Returns false if no size is bound. */
+bool dxi_is_false_at_bound_sizes(const dx_report *report, const dx_expr *condition);
 
 /* Adds an error for each cause for which the bound sizes cannot work. */
 void dxi_check_bound_sizes(dx_report *report);

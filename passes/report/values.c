@@ -30,15 +30,10 @@ static void add_value_row(dxi_page *page, const dx_value *value, const dx_value 
     dxi_append_row(page, dxi_escaped_cell(page, value->name), dxi_type_cell(page, value->type), sized);
 }
 
-static bool is_false_at_bound_sizes(const dx_report *report, const dx_expr *condition)
-{
-    return report->bound_sizes.count > 0 && dx_expr_kind(dxi_at_bound_sizes(report, condition)) == DX_FALSE;
-}
-
 static bool may_run_at_bound_sizes(const dx_report *report, const dx_subgraph *subgraph)
 {
     for (; subgraph->owner; subgraph = subgraph->owner->parent)
-        if (is_false_at_bound_sizes(report, subgraph->condition))
+        if (dxi_is_false_at_bound_sizes(report, subgraph->condition))
             return false;
     return true;
 }
@@ -49,7 +44,7 @@ static bool add_requirement_rows(dxi_page *page, const dx_report *report, const 
     bool are_met = true;
     for (size_t i = 0; i < dx_subgraph_requirement_count(subgraph); i++) {
         const dx_requirement *requirement = dx_subgraph_requirement(subgraph, i);
-        const bool fails = is_false_at_bound_sizes(report, requirement->condition);
+        const bool fails = dxi_is_false_at_bound_sizes(report, requirement->condition);
         dxi_append_row(page,
                        dxi_format_cell(page, "requires %s at %s%s",
                                        dxi_formula_cell(page, requirement->condition),
