@@ -70,6 +70,8 @@ static bool find_input(const dx_model *model, const char *name, size_t *index)
 /* Returns `type` with what it leaves unknown taken from `declared`. */
 static const dx_type *completed(dx_ctx *ctx, const dx_type *type, const dx_type *declared)
 {
+    if (dx_type_dtype(type) && dx_type_dims(type).items)
+        return type;
     const dx_exprs contents = dx_type_contents(type);
     const dx_type *tensor = dx_partial_tensor_type(ctx, dx_type_dtype(dx_type_dtype(type) ? type : declared),
                                                    dx_type_dims(dx_type_dims(type).items ? type : declared));

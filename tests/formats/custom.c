@@ -121,6 +121,16 @@ Test(custom_format, has_its_inputs_replaced)
     expect_in_report(model, "twice  float32[2*k]");
 }
 
+Test(custom_format, takes_a_whole_type_as_it_is)
+{
+    dx_model *model = model_of("CHAIN Identity");
+    const dx_type *indices = dx_type_with_extremes(ctx, dx_type_parse(ctx, "int64[500]"), 0, 9);
+    dx_graph *graph = dx_graph_new(ctx);
+    dx_model_set_input(model, "x", indices);
+    cr_assert_eq(dx_model_build(model, graph), DX_OK);
+    cr_expect_eq(dx_value_type(dx_graph_input(graph, 0)), indices);
+}
+
 Test(custom_format, leaves_other_files_to_onnx)
 {
     cr_expect_str_eq(dx_model_format(model_of("CHAIN Relu")), "chain");
