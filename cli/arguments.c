@@ -15,6 +15,8 @@ static const struct {
     [OPTION_BIND] = {"--bind", NULL, "batch=2,seq=7"},
     [OPTION_ASSUME] = {"--assume", NULL, "'seq % 8 == 0'"},
     [OPTION_INPUT] = {"--input", NULL, "'x=[batch,3,h,w]'"},
+    [OPTION_RUNTIME] = {"--runtime", NULL, "onnxruntime"},
+    [OPTION_STRICT] = {"--strict"},
     [OPTION_OUTPUT] = {"--output", "-o", "annotated.onnx"},
     [OPTION_SUBST] = {"--subst", NULL, "'S0*S1=T'"},
     [OPTION_BATCH] = {"--batch", NULL, "claims.jsonl"},

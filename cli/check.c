@@ -1,7 +1,7 @@
 /* The commands on models: check and explain. */
 #include "cli.h"
 
-#define MODEL_OPTIONS (1U << OPTION_BIND | 1U << OPTION_ASSUME | 1U << OPTION_INPUT)
+#define MODEL_OPTIONS (1U << OPTION_BIND | 1U << OPTION_ASSUME | 1U << OPTION_INPUT | 1U << OPTION_RUNTIME)
 
 static bool set_input(dx_ctx *ctx, void *model, const char *name, const char *type)
 {
@@ -25,6 +25,14 @@ static bool bind(dx_ctx *ctx, void *report, const char *name, const char *value)
     return true;
 }
 
+static bool set_runtime(dx_ctx *ctx, void *report, const char *name)
+{
+    dx_runtime runtime = DX_RUNTIME_NONE;
+    dx_runtime_named(ctx, name, &runtime);
+    dx_report_set_runtime(report, runtime);
+    return true;
+}
+
 typedef struct checked {
     dx_model *model;
     dx_report *report;
@@ -37,6 +45,7 @@ static checked check_model(dx_ctx *ctx, const arguments *args)
     checked result = {.model = dx_model_open(ctx, path), .exit_status = EXIT_TROUBLE};
     result.report = dx_model_report(result.model);
     if (!succeeded(ctx, path) || !take_pairs(ctx, args, OPTION_INPUT, set_input, result.model) ||
+        !take_values(ctx, args, OPTION_RUNTIME, set_runtime, result.report) ||
         !take_values(ctx, args, OPTION_ASSUME, assume, result.report) ||
         !take_pairs(ctx, args, OPTION_BIND, bind, result.report))
         return result;
@@ -93,10 +102,11 @@ static int explain(dx_ctx *ctx, const arguments *args)
     return result.exit_status;
 }
 
-#define MODEL_OPTIONS_HELP                                                                        \
-    "  --bind NAME=N,...    fix some or all input sizes: --bind batch=2,seq=7\n"                  \
-    "  --assume COND        take a condition as given, and may repeat: --assume 'seq % 8 == 0'\n" \
-    "  --input NAME=SHAPE   replace an input's shape, and may repeat: --input 'x=[batch,3,h,w]'\n"
+#define MODEL_OPTIONS_HELP                                                                         \
+    "  --bind NAME=N,...    fix some or all input sizes: --bind batch=2,seq=7\n"                   \
+    "  --assume COND        take a condition as given, and may repeat: --assume 'seq % 8 == 0'\n"  \
+    "  --input NAME=SHAPE   replace an input's shape, and may repeat: --input 'x=[batch,3,h,w]'\n" \
+    "  --runtime NAME       follow onnxruntime where it differs from ONNX: --runtime onnxruntime\n"
 
 const command check_command = {
     .name = "check",

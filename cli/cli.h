@@ -15,6 +15,8 @@ typedef enum option_id {
     OPTION_BIND,
     OPTION_ASSUME,
     OPTION_INPUT,
+    OPTION_RUNTIME,
+    OPTION_STRICT,
     OPTION_OUTPUT,
     OPTION_SUBST,
     OPTION_BATCH,

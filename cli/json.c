@@ -255,6 +255,19 @@ static void print_requirements(printer *p, const dx_report *report)
     end(p, ']');
 }
 
+static void print_caveats(printer *p, const char *opening, const dx_report *report, dx_caveat_kind kind)
+{
+    const dx_graph *graph = dx_report_graph(report);
+    begin(p, opening);
+    for (size_t i = 0; i < dx_graph_caveat_count(graph); i++) {
+        const dx_caveat *caveat = dx_graph_caveat(graph, i);
+        if (caveat->kind == kind)
+            print_item(p, requirement_json(
+                              p->ctx, &(dx_requirement){caveat->condition, caveat->node, caveat->reason}));
+    }
+    end(p, ']');
+}
+
 static void print_diagnostics(printer *p, const char *opening, const dx_report *report, dx_severity severity)
 {
     begin(p, opening);
@@ -270,6 +283,10 @@ bool print_report_as_json(dx_ctx *ctx, const dx_report *report)
     begin(&p, "{");
     print_graph(&p, report);
     print_requirements(&p, report);
+    print_caveats(&p, "\"data_requirements\": [", report, DX_CAVEAT_DATA);
+    print_caveats(&p, "\"runtime_requirements\": [", report, DX_CAVEAT_RUNTIME);
+    print_caveats(&p, "\"trusted\": [", report, DX_CAVEAT_TRUSTED);
+    print_caveats(&p, "\"unchecked\": [", report, DX_CAVEAT_UNCHECKED);
     print_diagnostics(&p, "\"errors\": [", report, DX_SEVERITY_ERROR);
     print_diagnostics(&p, "\"warnings\": [", report, DX_SEVERITY_WARNING);
     end(&p, '}');

@@ -110,6 +110,7 @@ static conflict find_hidden_conflict(dx_graph *graph, const dx_node *failing)
         r.graph ? DXI_NEW_ZEROED(&r.graph->lists, const dx_value *, (size_t)graph->value_ids + 1) : NULL;
     if (r.twins) {
         r.graph->is_replay = true;
+        r.graph->runtime = graph->runtime;
         replay_ancestors(&r, failing);
         const size_t first = r.graph->premises.count;
         if (replay_node(&r, failing) && r.graph->premises.count > first)

@@ -3,6 +3,7 @@
 #include "infer/driver/signature.h"
 #include "infer/driver/site.h"
 #include "infer/graph/budget.h"
+#include "infer/graph/caveats.h"
 #include "infer/graph/diagnostics.h"
 #include "infer/graph/node.h"
 #include "infer/graph/subgraph.h"
@@ -145,6 +146,8 @@ static bool run_rule(dx_node *node, const dxi_op_def *row, const dxi_signature *
         row->rule(graph->ctx, &site);
     graph->running = outer;
     recover(&site);
+    if (site.unchecked && !site.rejected)
+        dxi_add_caveat(graph, (dx_caveat){DX_CAVEAT_UNCHECKED, NULL, node, site.unchecked});
     for (size_t i = 0; i < node->output_count && !site.rejected && dxi_ok(graph->ctx); i++) {
         node->outputs[i].type = site.outputs[i];
         node->outputs[i].opaque = site.opaque && !dxi_is_fully_typed(site.outputs[i]);

@@ -37,6 +37,19 @@ const dx_expr *dxi_require_equal(dx_site *site, const dx_expr *a, const dx_expr 
  * the same one. */
 const dx_expr *dxi_nonzero_count(dx_site *site, const dx_value *value, const dx_expr *volume);
 
+/* Caveats. None of their conditions becomes a fact. */
+
+bool dxi_follows_onnxruntime(const dx_site *site);
+/* As dx_require() if the graph follows onnxruntime. Otherwise lists the condition, which may be false. */
+void dxi_require_in_onnxruntime(dx_site *site, const dx_expr *condition, const char *format, ...)
+    DX_PRINTF(3, 4);
+/* Lists what a result relies on, unless finishing proves it. `condition` may be NULL. `reason` is static, and
+ * says what is trusted: "a size fits an int32". */
+void dxi_take_on_trust(dx_site *site, const dx_expr *condition, const char *reason);
+/* Lists the node as one that may fail for a cause that no requirement states. `reason` is static, and says
+ * why: "the rank of an input is unknown". The driver sees to that one, and to a rule that stops. */
+void dxi_note_unchecked(dx_site *site, const char *reason);
+
 /* Outputs. */
 
 /* Returns the output's dtype so far, which starts as the signature's. */

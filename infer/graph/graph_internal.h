@@ -139,7 +139,8 @@ typedef struct dxi_scope {
     dxi_cause *last_cause;
     uint32_t value_ids;
     size_t values, inputs, outputs, nodes; /* Of the subgraph that is open. */
-    size_t subgraphs, recent_uses, origins, premises, requirements, diagnostics, refinements, fact_scopes;
+    size_t subgraphs, recent_uses, origins, premises, requirements, caveats, diagnostics, refinements,
+        fact_scopes;
 } dxi_scope;
 
 /* Steps against DX_LIMIT_GRAPH_STEPS. */
@@ -158,6 +159,7 @@ struct dx_graph {
     /* While this is set, names, operators and string attributes are not copied, so they must last
      * as long as the graph. */
     bool borrows_text;
+    dx_runtime runtime;
 
     dx_subgraph top;
     dx_subgraph *open; /* The innermost one that is being built. */
@@ -170,6 +172,7 @@ struct dx_graph {
     DXI_LIST(dxi_premise) premises;
     DXI_LIST(dxi_origin) origins;
     DXI_LIST(dx_requirement) requirements; /* Those that users see. */
+    DXI_LIST(dx_caveat) caveats;
     DXI_LIST(dx_diagnostic) diagnostics;
 
     DXI_LIST(dxi_scope) trials;

@@ -44,6 +44,7 @@ dxi_scope dxi_open_scope(dx_graph *graph)
                              .origins = graph->origins.count,
                              .premises = graph->premises.count,
                              .requirements = graph->requirements.count,
+                             .caveats = graph->caveats.count,
                              .diagnostics = graph->diagnostics.count,
                              .refinements = graph->refinements.count,
                              .fact_scopes = graph->fact_scopes};
@@ -78,6 +79,7 @@ void dxi_drop_scope(dx_graph *graph, const dxi_scope *scope)
     graph->open->inputs.count = scope->inputs;
     graph->open->outputs.count = scope->outputs;
     graph->open->nodes.count = scope->nodes;
+    graph->caveats.count = scope->caveats;
     graph->diagnostics.count = scope->diagnostics;
     graph->origins.count = scope->origins;
     dxi_take_back_uses(graph, scope->recent_uses);

@@ -9,6 +9,7 @@ struct dx_report {
     dx_ctx *ctx;
     dx_report_source *build;
     void *payload;
+    dx_runtime runtime;
     dxi_expr_list assumptions;
     dxi_expr_list bound_sizes, bound_values; /* In step. */
 

@@ -54,6 +54,13 @@ dx_status dx_report_bind(dx_report *report, const char *size, int64_t value)
     return dx_ctx_status(ctx);
 }
 
+dx_status dx_report_set_runtime(dx_report *report, dx_runtime runtime)
+{
+    if (may_change(report, true))
+        report->runtime = runtime;
+    return status_of(report);
+}
+
 /* Graphs. */
 
 static void assume(dx_graph *graph, const dx_expr *condition)
@@ -68,6 +75,7 @@ static dx_graph *start_graph(const dx_report *report, narrowing given)
 {
     dx_ctx *ctx = report->ctx;
     dx_graph *graph = dx_graph_new(ctx);
+    dx_graph_set_runtime(graph, report->runtime);
     for (size_t i = 0; dxi_ok(ctx) && given >= ASSUMPTIONS && i < report->assumptions.count; i++)
         assume(graph, report->assumptions.items[i]);
     for (size_t i = 0; dxi_ok(ctx) && given == ASSUMPTIONS_AND_SIZES && i < report->bound_sizes.count; i++)

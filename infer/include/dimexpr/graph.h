@@ -44,6 +44,19 @@ DX_API dx_status dx_graph_add_output(dx_graph *graph, const dx_value *value);
 /** Assumes a condition, as dx_facts_assume() does. */
 DX_API dx_status dx_graph_assume(dx_graph *graph, const dx_expr *condition);
 
+/** Whose reading of the operators counts where they differ. docs/runtimes.md lists the differences. */
+typedef enum dx_runtime {
+    DX_RUNTIME_NONE,       /**< The ONNX specification, which is the default. */
+    DX_RUNTIME_ONNXRUNTIME /**< The CPU kernels of onnxruntime. */
+} dx_runtime;
+
+/** Stores the runtime with a name such as "onnxruntime". DX_ERR_ARGUMENT if there is none; the message lists
+ *  the real ones. */
+DX_API dx_status dx_runtime_named(dx_ctx *ctx, const char *name, dx_runtime *runtime);
+
+/** Sets the runtime. DX_ERR_ARGUMENT if there is no such runtime, or the graph has a node already. */
+DX_API dx_status dx_graph_set_runtime(dx_graph *graph, dx_runtime runtime);
+
 /** Starts a node; docs/operators.md lists the names for `op`. A NULL input is an omitted one. Set its
  *  attributes, then call dx_node_infer(). Returns NULL on failure. */
 DX_API dx_node *dx_node_new(dx_graph *graph, const char *op, const dx_value *const *inputs, size_t count);
@@ -277,7 +290,24 @@ typedef struct dx_diagnostic {
     const char *help;          /**< The fix, or NULL. */
 } dx_diagnostic;
 
-/** Pointers to requirements and diagnostics are valid until the graph changes. */
+/** Later releases may add kinds at the end. */
+typedef enum dx_caveat_kind {
+    DX_CAVEAT_DATA,      /**< A requirement that no choice of sizes meets, since the data decides. */
+    DX_CAVEAT_TRUSTED,   /**< What inference relies on and cannot check, such as that a size fits an int32. */
+    DX_CAVEAT_UNCHECKED, /**< A node that may fail for a cause that no requirement states. */
+    DX_CAVEAT_RUNTIME    /**< What onnxruntime would also require, unless it is the graph's runtime. */
+} dx_caveat_kind;
+
+/** A reason why a graph that meets its requirements may yet fail, or have other shapes. Later releases may
+ *  add fields at the end. */
+typedef struct dx_caveat {
+    dx_caveat_kind kind;
+    const dx_expr *condition; /**< What must hold wherever the node runs. NULL if only `reason` says it. */
+    const dx_node *node;      /**< NULL if it concerns the whole graph. */
+    const char *reason;
+} dx_caveat;
+
+/** Pointers to requirements, caveats and diagnostics are valid until the graph changes. */
 DX_API size_t dx_graph_requirement_count(const dx_graph *graph);
 DX_API const dx_requirement *dx_graph_requirement(const dx_graph *graph, size_t index);
 /** What a body needs where it runs, beyond the facts around it. The graph's own requirements cover these only
@@ -285,6 +315,9 @@ DX_API const dx_requirement *dx_graph_requirement(const dx_graph *graph, size_t 
  * here. */
 DX_API size_t dx_subgraph_requirement_count(const dx_subgraph *subgraph);
 DX_API const dx_requirement *dx_subgraph_requirement(const dx_subgraph *subgraph, size_t index);
+/** dx_graph_finish() drops the caveats that repeat or are proved. */
+DX_API size_t dx_graph_caveat_count(const dx_graph *graph);
+DX_API const dx_caveat *dx_graph_caveat(const dx_graph *graph, size_t index);
 DX_API size_t dx_graph_diagnostic_count(const dx_graph *graph);
 DX_API const dx_diagnostic *dx_graph_diagnostic(const dx_graph *graph, size_t index);
 

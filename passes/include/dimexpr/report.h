@@ -25,6 +25,9 @@ DX_API dx_status dx_report_assume(dx_report *report, const dx_expr *condition);
 /** Gives one input size a value. DX_ERR_ARGUMENT if that is negative, or the size has one already. */
 DX_API dx_status dx_report_bind(dx_report *report, const char *size, int64_t value);
 
+/** Has the report's graphs follow a runtime, as dx_graph_set_runtime() does. */
+DX_API dx_status dx_report_set_runtime(dx_report *report, dx_runtime runtime);
+
 /** Infers and checks. DX_ERR_SHAPE says that there is an error among the diagnostics; that is an
  *  answer, so the context does not fail. It does fail with DX_ERR_ARGUMENT for a size that no input
  *  has, and the message lists the real ones; and with DX_ERR_CONTRADICTION if the assumptions and

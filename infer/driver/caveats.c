@@ -1,0 +1,36 @@
+/* What a rule calls to say what its requirements leave out. */
+#include "infer/graph/caveats.h"
+
+#include "infer/driver/site.h"
+#include "infer/graph/diagnostics.h"
+
+bool dxi_follows_onnxruntime(const dx_site *site)
+{
+    return site->graph->runtime == DX_RUNTIME_ONNXRUNTIME;
+}
+
+void dxi_require_in_onnxruntime(dx_site *site, const dx_expr *condition, const char *format, ...)
+{
+    if (dx_site_decide(site, condition) == DX_YES || !dx_site_ok(site))
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    const char *reason = dxi_graph_vformat(site->graph, format, arguments);
+    va_end(arguments);
+    if (dxi_follows_onnxruntime(site))
+        dxi_require_for(site, site->node, condition, reason);
+    else
+        dxi_add_caveat(site->graph, (dx_caveat){DX_CAVEAT_RUNTIME, condition, site->node, reason});
+}
+
+void dxi_take_on_trust(dx_site *site, const dx_expr *condition, const char *reason)
+{
+    if (dx_expr_kind(condition) != DX_TRUE)
+        dxi_add_caveat(site->graph, (dx_caveat){DX_CAVEAT_TRUSTED, condition, site->node, reason});
+}
+
+void dxi_note_unchecked(dx_site *site, const char *reason)
+{
+    if (!site->unchecked && dx_site_ok(site))
+        site->unchecked = reason;
+}
