@@ -37,6 +37,13 @@ static option_id identify(const command *cmd, const char *word)
     return OPTION_COUNT;
 }
 
+/* A value may start with a minus sign, as `-n < 3` does. `-` alone is standard input. */
+static bool looks_like_option(const command *cmd, const char *word)
+{
+    const bool is_one_word = word[strspn(word, "-abcdefghijklmnopqrstuvwxyz")] == '\0';
+    return word[0] == '-' && word[1] && (is_one_word || identify(cmd, word) != OPTION_COUNT);
+}
+
 static bool add_option(arguments *args, option_id id, const char *value)
 {
     if (!known[id].example && value) {
@@ -49,6 +56,15 @@ static bool add_option(arguments *args, option_id id, const char *value)
     }
     args->options[args->option_count++] = (option){id, value};
     return true;
+}
+
+static bool add_option_with_next(const command *cmd, arguments *args, option_id id, const char *next)
+{
+    if (!looks_like_option(cmd, next))
+        return add_option(args, id, next);
+    complain("%s needs a value, such as %s, but is followed by the option %s", known[id].name,
+             known[id].example, next);
+    return false;
 }
 
 static bool add_operand(const command *cmd, arguments *args, const char *word)
@@ -81,7 +97,8 @@ bool parse_arguments(const command *cmd, int count, const char *const *words, ar
         option_id id = options_ended ? OPTION_COUNT : identify(cmd, word);
         if (id != OPTION_COUNT) {
             bool takes_next = !equals && known[id].example && i + 1 < count;
-            ok = add_option(args, id, equals ? equals + 1 : takes_next ? words[++i] : NULL);
+            ok = takes_next ? add_option_with_next(cmd, args, id, words[++i])
+                            : add_option(args, id, equals ? equals + 1 : NULL);
         } else if (options_ended || word[0] != '-' || (cmd->takes_formula && word[1] != '-')) {
             ok = add_operand(cmd, args, word);
         } else if (strcmp(word, "--") != 0) {

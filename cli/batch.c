@@ -1,6 +1,7 @@
 /* prove --batch: a claim on each line, and an answer on each line. */
 #include "cli.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,7 +10,7 @@
 static json_t *error_json(const char *subject, const char *cause)
 {
     char message[2048];
-    (void)snprintf(message, sizeof message, "%s: %s", subject, cause);
+    (void)snprintf(message, sizeof message, "%.200s: %s", subject, cause);
     return json_pack("{ssso}", "verdict", "error", "error", json_text(message));
 }
 
@@ -40,8 +41,37 @@ static bool print_refutation(dx_ctx *ctx, dx_point point)
     return true;
 }
 
-static bool answer_question(dx_ctx *ctx, const json_t *question)
+static bool has_most_letters_of(const char *key, const char *known)
 {
+    size_t shared = 0;
+    for (const char *letter = known; *letter; letter++)
+        shared += strchr(key, *letter) || strchr(key, toupper(*letter));
+    return 3 * shared > 2 * strlen(known);
+}
+
+/* Returns NULL if there is none. Passing over a misspelt "assume" would refute a claim that holds. */
+static const char *unknown_key(json_t *question)
+{
+    for (void *at = json_object_iter(question); at; at = json_object_iter_next(question, at))
+        if (strcmp(json_object_iter_key(at), "claim") != 0 && strcmp(json_object_iter_key(at), "assume") != 0)
+            return json_object_iter_key(at);
+    return NULL;
+}
+
+static json_t *unknown_key_error(const char *key)
+{
+    if (has_most_letters_of(key, "assume"))
+        return error_json(key, "there is no such key; the nearest is 'assume'");
+    if (has_most_letters_of(key, "claim"))
+        return error_json(key, "there is no such key; the nearest is 'claim'");
+    return error_json(key, "there is no such key; the keys are 'assume' and 'claim'");
+}
+
+static bool answer_question(dx_ctx *ctx, json_t *question)
+{
+    const char *unknown = unknown_key(question);
+    if (unknown)
+        return print_json(unknown_key_error(unknown));
     const json_t *assumptions = json_object_get(question, "assume");
     if (assumptions && !json_is_array(assumptions) && !json_is_null(assumptions))
         return print_json(error_json("assume", "needs a list of conditions, such as [\"n >= 1\"]"));
@@ -76,7 +106,7 @@ static bool answer_line(const arguments *args, const char *line, size_t length)
     if (!ctx)
         return false;
     json_error_t error;
-    json_t *question = json_loadb(line, length, JSON_DECODE_INT_AS_REAL, &error);
+    json_t *question = json_loadb(line, length, JSON_DECODE_INT_AS_REAL | JSON_REJECT_DUPLICATES, &error);
     bool printed = question ? answer_question(ctx, question) : print_json(error_json("not JSON", error.text));
     (void)putchar('\n');
     json_decref(question);

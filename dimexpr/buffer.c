@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <utf8proc.h>
 
 enum { FIRST_CAPACITY = 64 };
 
@@ -61,36 +62,30 @@ void dxi_append_format(dxi_buffer *buffer, const char *format, ...)
     va_end(arguments);
 }
 
-/* Reads one character and returns its length. As in Python, a stray byte reads as 0xdc00 + byte. */
-static size_t read_character(const unsigned char *text, uint32_t *character)
+size_t dxi_read_character(const char *text, uint32_t *character)
 {
-    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
-    *character = text[0];
-    if (text[0] < 0x80)
+    *character = (unsigned char)*text;
+    if (*character < 0x80)
         return 1;
-    size_t length = text[0] >= 0xf0 ? 4 : text[0] >= 0xe0 ? 3 : 2;
-    uint32_t value = text[0] & (0xffU >> length);
-    size_t read = 1;
-    for (; read < length && (text[read] & 0xc0) == 0x80; read++)
-        value = value << 6 | (text[read] & 0x3fU);
-    bool valid = text[0] >= 0xc0 && read == length && value >= least[length] && value <= 0x10ffff &&
-                 (value < 0xd800 || value > 0xdfff);
-    *character = valid ? value : (uint32_t)DXI_STRAY_BYTE + text[0];
-    return valid ? length : 1;
+    utf8proc_int32_t decoded = 0;
+    const utf8proc_ssize_t length =
+        utf8proc_iterate((const utf8proc_uint8_t *)text, (utf8proc_ssize_t)strnlen(text, 4), &decoded);
+    *character = length > 0 ? (uint32_t)decoded : DXI_STRAY_BYTE + *character;
+    return length > 0 ? (size_t)length : 1;
 }
 
 /* Stray bytes, line and paragraph separators, and the marks that reorder text on the screen. */
 static bool is_unsafe_wide(uint32_t character)
 {
-    return (character >= DXI_STRAY_BYTE && character <= DXI_STRAY_BYTE + 0xff) ||
-           (character >= 0x2028 && character <= 0x202e) || (character >= 0x2066 && character <= 0x2069);
+    return dxi_is_stray_byte(character) || (character >= 0x2028 && character <= 0x202e) ||
+           (character >= 0x2066 && character <= 0x2069);
 }
 
 void dxi_append_escaped(dxi_buffer *buffer, const char *name, const char *also)
 {
     while (name && *name) {
         uint32_t character;
-        size_t length = read_character((const unsigned char *)name, &character);
+        size_t length = dxi_read_character(name, &character);
         if (character < 0x20 || (character >= 0x7f && character < 0xa0))
             dxi_append_format(buffer, "\\x%02x", (unsigned)character);
         else if (is_unsafe_wide(character))

@@ -22,6 +22,14 @@ void dxi_append_vformat(dxi_buffer *buffer, const char *format, va_list argument
 /* A byte that is not part of a UTF-8 character is escaped as this code point plus the byte. */
 enum { DXI_STRAY_BYTE = 0xdc00 };
 
+static inline bool dxi_is_stray_byte(uint32_t character)
+{
+    return character >= DXI_STRAY_BYTE + 0x80 && character <= DXI_STRAY_BYTE + 0xff;
+}
+
+/* Stores the first character of UTF-8 text, or its stray first byte, and returns how many bytes that is. */
+size_t dxi_read_character(const char *text, uint32_t *character);
+
 /* Appends a name as valid UTF-8 that is safe on a terminal. Control characters and stray bytes are
  * escaped as in Python, and so is each character of `also`, with a backslash. */
 void dxi_append_escaped(dxi_buffer *buffer, const char *name, const char *also);

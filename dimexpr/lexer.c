@@ -1,7 +1,10 @@
 #include "dimexpr/lexer.h"
 
+#include "dimexpr/characters.h"
+
 #include <stdlib.h>
 #include <string.h>
+#include <utf8proc.h>
 
 /* Not <ctype.h>, whose answers depend on the locale. */
 #define DIGITS "0123456789"
@@ -12,10 +15,14 @@ static bool is_digit(char c)
     return c >= '0' && c <= '9';
 }
 
-/* Any byte past ASCII counts, so that a name in any script can be typed without quotes. */
 static bool is_letter(char c)
 {
-    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || (c & 0x80);
+    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_';
+}
+
+static bool is_ascii(char c)
+{
+    return !(c & 0x80);
 }
 
 bool dxi_token_is(dxi_token token, const char *spelling)
@@ -91,6 +98,40 @@ static size_t sign_length(const dxi_lexer *lexer, const char *start)
     dxi_syntax_error(lexer, start, "unexpected '%c'", *start);
 }
 
+_Noreturn static void refuse_character(const dxi_lexer *lexer, const char *at)
+{
+    enum {
+        FIRST_FULLWIDTH = 0xff01,
+        LAST_FULLWIDTH = 0xff5e
+    }; /* ASCII from '!' on, as CJK keyboards type it. */
+    uint32_t character = 0;
+    const int length = (int)dxi_read_character(at, &character);
+    if (dxi_is_stray_byte(character))
+        dxi_syntax_error(lexer, at, "the byte 0x%02X is not valid UTF-8 here", (unsigned char)*at);
+    if (character >= FIRST_FULLWIDTH && character <= LAST_FULLWIDTH)
+        dxi_syntax_error(lexer, at, "unexpected '%.*s' (U+%04X); write '%c'", length, at, character,
+                         (char)('!' + character - FIRST_FULLWIDTH));
+    const char *hint = dxi_look_alike_hint(character);
+    dxi_syntax_error(lexer, at, "unexpected '%.*s' (U+%04X); %s", length, at, character,
+                     hint ? hint : "quote a name that is not a letter followed by letters and digits");
+}
+
+static size_t name_length(const dxi_lexer *lexer, const char *start)
+{
+    const char *at = start;
+    for (;;) {
+        while (is_letter(*at) || is_digit(*at))
+            at++;
+        if (is_ascii(*at))
+            return (size_t)(at - start);
+        uint32_t character = 0;
+        const size_t length = dxi_read_character(at, &character);
+        if (!lexer->names_are_checked && !dxi_is_name_character(character, at == start))
+            refuse_character(lexer, at);
+        at += length;
+    }
+}
+
 static dxi_token scan(const dxi_lexer *lexer, const char *start)
 {
     while (*start == ' ' || (*start >= '\t' && *start <= '\r'))
@@ -101,22 +142,20 @@ static dxi_token scan(const dxi_lexer *lexer, const char *start)
         return (dxi_token){DXI_TOKEN_INTEGER, start, strspn(start, DIGITS)};
     if (*start == '\'' || *start == '"')
         return (dxi_token){DXI_TOKEN_QUOTED, start, quoted_length(lexer, start)};
-    if (!is_letter(*start))
+    if (is_ascii(*start) && !is_letter(*start))
         return (dxi_token){DXI_TOKEN_WORD_OR_SIGN, start, sign_length(lexer, start)};
-    dxi_token token = {DXI_TOKEN_NAME, start, 1};
-    while (is_letter(start[token.length]) || is_digit(start[token.length]))
-        token.length++;
+    dxi_token token = {DXI_TOKEN_NAME, start, name_length(lexer, start)};
     if (is_keyword(token))
         token.kind = DXI_TOKEN_WORD_OR_SIGN;
     return token;
 }
 
-dxi_lexer dxi_lexer_new(dx_ctx *ctx, const char *text)
+dxi_lexer dxi_lexer_new(dx_ctx *ctx, const char *text, bool names_are_checked)
 {
     size_t limit = ctx->limits[DX_LIMIT_TEXT_LENGTH];
     if (strnlen(text, limit + 1) > limit)
         dxi_raise_limit(ctx, DX_LIMIT_TEXT_LENGTH, "the length of a formula");
-    dxi_lexer lexer = {.ctx = ctx, .text = text};
+    dxi_lexer lexer = {.ctx = ctx, .text = text, .names_are_checked = names_are_checked};
     lexer.token = scan(&lexer, text);
     return lexer;
 }
@@ -128,17 +167,12 @@ dxi_token dxi_advance(dxi_lexer *lexer)
     return used;
 }
 
-static void append_character(dxi_buffer *name, unsigned long character)
+static void append_character(dxi_buffer *name, uint32_t character)
 {
-    if (character < 0x80 || (character >= DXI_STRAY_BYTE + 0x80 && character <= DXI_STRAY_BYTE + 0xff)) {
-        dxi_append_format(name, "%c", (int)(character & 0xff));
-        return;
-    }
-    if (character < 0x800)
-        dxi_append_format(name, "%c", (int)(0xc0 | character >> 6));
-    else
-        dxi_append_format(name, "%c%c", (int)(0xe0 | character >> 12), (int)(0x80 | (character >> 6 & 0x3f)));
-    dxi_append_format(name, "%c", (int)(0x80 | (character & 0x3f)));
+    utf8proc_uint8_t bytes[4] = {(utf8proc_uint8_t)character};
+    const utf8proc_ssize_t length =
+        dxi_is_stray_byte(character) ? 1 : utf8proc_encode_char((utf8proc_int32_t)character, bytes);
+    dxi_append_bytes(name, (const char *)bytes, (size_t)length);
 }
 
 /* Reads the escape at a backslash and returns its length. */
@@ -154,7 +188,7 @@ static size_t read_escape(const dxi_lexer *lexer, const char *at, dxi_buffer *na
     size_t count = at[1] == 'u' ? 4 : 2;
     if (!strchr("xu", at[1]) || strspn(strncpy(digits, at + 2, count), DIGITS "abcdefABCDEF") < count)
         dxi_syntax_error(lexer, at, "unknown escape");
-    unsigned long character = strtoul(digits, NULL, 16);
+    const uint32_t character = (uint32_t)strtoul(digits, NULL, 16);
     if (character == 0)
         dxi_syntax_error(lexer, at, "a name cannot hold the character 0");
     append_character(name, character);

@@ -22,9 +22,11 @@ typedef struct dxi_lexer {
     dx_ctx *ctx;
     const char *text;
     dxi_token token; /* The next one to be used. */
+    /* The caller refuses names that it does not know, so any character past ASCII may be part of one. */
+    bool names_are_checked;
 } dxi_lexer;
 
-dxi_lexer dxi_lexer_new(dx_ctx *ctx, const char *text);
+dxi_lexer dxi_lexer_new(dx_ctx *ctx, const char *text, bool names_are_checked);
 
 /* Moves on, and returns the token that was current. */
 dxi_token dxi_advance(dxi_lexer *lexer);
@@ -37,7 +39,8 @@ const char *dxi_operator_sign(dx_kind kind);
 /* Returns the name that a quoted token spells, in the context's scratch arena. */
 const char *dxi_quoted_name(const dxi_lexer *lexer, dxi_token token);
 
-/* Says whether Python reads the name, with no quotes, as a variable. */
+/* Says whether Python reads the name, with no quotes, as that variable. It must be ASCII, since Python
+ * normalises other names. */
 bool dxi_is_plain_name(const char *name);
 
 /* Raises DX_ERR_SYNTAX with the column of `where`. */

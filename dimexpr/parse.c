@@ -373,7 +373,10 @@ static const dx_expr *parse_formula(parser *p)
 
 static const dx_expr *parse_text(dx_ctx *ctx, const char *text, dxi_name_test *is_known, const void *state)
 {
-    parser p = {.ctx = ctx, .lexer = dxi_lexer_new(ctx, text), .is_known = is_known, .state = state};
+    parser p = {.ctx = ctx,
+                .lexer = dxi_lexer_new(ctx, text, is_known != NULL),
+                .is_known = is_known,
+                .state = state};
     const dx_expr *formula = parse_formula(&p);
     if (p.lexer.token.kind != DXI_TOKEN_END)
         expected(&p, "an operator");

@@ -91,8 +91,12 @@ dx_status dx_model_set_input(dx_model *model, const char *name, const dx_type *t
                            "only a tensor can be given a new type, and %s would not be one",
                            dxi_quoted(ctx, name));
     const dx_type *replacement = completed(ctx, type, declared);
-    if (replacement)
+    while (dxi_ok(ctx) && model->replacements.count <= index)
+        (void)DXI_PUSH(&ctx->arena, model->replacements, NULL);
+    if (dxi_ok(ctx)) {
+        model->replacements.items[index] = replacement;
         model->format->set_input(model->state, index, replacement);
+    }
     return dx_ctx_status(ctx);
 }
 
@@ -107,6 +111,8 @@ dx_status dx_model_build(dx_model *model, dx_graph *graph)
 {
     dx_ctx *ctx = context_of(model, graph);
     if (dxi_accept(ctx, model && graph && dx_graph_ctx(graph) == ctx))
+        dxi_name_replaced_sizes(model);
+    if (dxi_ok(ctx))
         model->format->build(model->state, graph);
     return dx_ctx_status(ctx);
 }

@@ -18,6 +18,8 @@ struct dx_model {
     const dx_format *format;
     void *state;
     const char *path; /* NULL if it was read from memory. */
+    /* By the index of the input, as they were given. NULL, or past the end, where there is none. */
+    DXI_LIST(const dx_type *) replacements;
 };
 
 /* Returns the file's bytes, which the context unmaps. There are none if it is empty, and on failure. */
@@ -31,5 +33,15 @@ void dxi_fail_io(dx_ctx *ctx, const char *doing, int error);
 
 /* Returns `text` in quotes, escaped and cut to a length that suits a message; never NULL. */
 const char *dxi_quoted(dx_ctx *ctx, const char *text);
+
+/* Takes a name for a size, and returns false if another size has it. */
+typedef bool dxi_name_claim(void *state, const char *name);
+
+/* Returns the symbol INPUT_AXIS, with underscores after it until the name is free, or NULL on failure. */
+const dx_expr *dxi_name_unnamed_size(dx_ctx *ctx, const char *input, size_t axis, dxi_name_claim *claim,
+                                     void *state);
+
+/* Sets again each replaced input that has unknown dims, with names that no size of any input has. */
+void dxi_name_replaced_sizes(const dx_model *model);
 
 #endif

@@ -150,20 +150,17 @@ const dx_type *dxi_declared_type(dxi_onnx_model *model, dxi_span message, bool w
                      message);
 }
 
-/* Returns "INPUT_AXIS", with underscores after it for as long as the file has a size of that name. */
+static bool claim_size_name(void *reader, const char *text)
+{
+    const type_reader *r = reader;
+    const dxi_name *name = dxi_intern_name(r->model, (dxi_span){(const uint8_t *)text, strlen(text)});
+    const void *owner = name ? dxi_map_get(&r->model->input_sizes, name) : NULL;
+    return name && (!owner || owner == r->input) && dxi_map_put(&r->model->input_sizes, name, r->input);
+}
+
 static const dx_expr *name_dim(const type_reader *r, size_t axis)
 {
-    dxi_onnx_model *model = r->model;
-    dxi_buffer text = {.arena = &model->ctx->arena};
-    dxi_append_format(&text, "%s_%zu", r->input->text, axis);
-    while (dxi_ok(model->ctx)) {
-        const dxi_name *name = dxi_intern_name(model, (dxi_span){(const uint8_t *)text.text, text.length});
-        const void *owner = name ? dxi_map_get(&model->input_sizes, name) : NULL;
-        if (name && (!owner || owner == r->input) && dxi_map_put(&model->input_sizes, name, r->input))
-            return dx_symbol(model->ctx, name->text);
-        dxi_append(&text, "_");
-    }
-    return NULL;
+    return dxi_name_unnamed_size(r->model->ctx, r->input->text, axis, claim_size_name, (void *)r);
 }
 
 static const dx_expr *read_input_dim(const type_reader *r, const dxi_name *name, size_t axis)

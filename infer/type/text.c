@@ -30,6 +30,30 @@ static const char *end_of_size(const char *text)
     return text;
 }
 
+/* Frameworks write these for a size that they do not name. */
+static bool is_unnamed(const char *size)
+{
+    static const char *const placeholders[] = {"None", "-1", "?", "*"};
+    size += strspn(size, blanks);
+    for (size_t i = 0; i < DX_COUNT(placeholders); i++) {
+        const size_t length = strlen(placeholders[i]);
+        if (strncmp(size, placeholders[i], length) == 0)
+            return size[length + strspn(size + length, blanks)] == '\0';
+    }
+    return false;
+}
+
+static void append_size(dx_ctx *ctx, const char *size, dx_shape *shape)
+{
+    if (!size || !is_unnamed(size)) {
+        dx_shape_append(ctx, shape, dx_parse(ctx, size));
+        return;
+    }
+    dx_shape_append(ctx, shape, dx_integer(ctx, 0)); /* It checks the rank, but takes no NULL. */
+    if (dxi_ok(ctx))
+        shape->dims[shape->rank - 1] = NULL;
+}
+
 /* Reads the sizes after an opening bracket. Returns what follows the closing one, or NULL. */
 static const char *parse_sizes(dx_ctx *ctx, const char *text, dx_shape *shape)
 {
@@ -43,7 +67,7 @@ static const char *parse_sizes(dx_ctx *ctx, const char *text, dx_shape *shape)
         if (!dxi_ok(ctx))
             return NULL;
         const dxi_mark mark = dxi_arena_mark(&ctx->scratch);
-        dx_shape_append(ctx, shape, dx_parse(ctx, dxi_copy_text(&ctx->scratch, text, (size_t)(end - text))));
+        append_size(ctx, dxi_copy_text(&ctx->scratch, text, (size_t)(end - text)), shape);
         dxi_arena_rewind(&ctx->scratch, mark);
         text = end + 1;
         if (*end == ']')
@@ -70,7 +94,7 @@ const dx_type *dx_type_parse(dx_ctx *ctx, const char *text)
         text = parse_sizes(ctx, text + 1, &shape);
     if (text && (text[strspn(text, blanks)] || (!has_rank && !dtype)))
         dx_ctx_fail(ctx, DX_ERR_SYNTAX, "a type must look like `float32[batch, 3]`");
-    return dx_tensor_type(ctx, dtype, has_rank ? &shape : NULL);
+    return dx_partial_tensor_type(ctx, dtype, has_rank ? dxi_dims_of(&shape) : (dx_exprs){0});
 }
 
 static void append_formula(dx_ctx *ctx, dxi_buffer *text, const dx_expr *formula)

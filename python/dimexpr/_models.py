@@ -22,7 +22,7 @@ class _Message(Protocol):
 
 
 Model: TypeAlias = str | os.PathLike[str] | bytes | bytearray | memoryview | _Message
-Inputs: TypeAlias = Mapping[str, str | Iterable[FormulaLike]]
+Inputs: TypeAlias = Mapping[str, str | Iterable[FormulaLike | None]]
 
 
 def _source(model: Model) -> tuple[bytes | bytearray | memoryview, bool]:
@@ -37,8 +37,14 @@ def _source(model: Model) -> tuple[bytes | bytearray | memoryview, bool]:
     return model.SerializeToString(), False
 
 
-def _type_text(shape: str | Iterable[FormulaLike]) -> str:
-    return shape if isinstance(shape, str) else f"[{', '.join(str(Formula(size)) for size in shape)}]"
+def _size_text(size: FormulaLike | None) -> str:
+    if size is None or (isinstance(size, str) and size.strip() in ("None", "?", "*")):
+        return "?"
+    return str(Formula(size))
+
+
+def _type_text(shape: str | Iterable[FormulaLike | None]) -> str:
+    return shape if isinstance(shape, str) else f"[{', '.join(_size_text(size) for size in shape)}]"
 
 
 def _request(
@@ -68,7 +74,8 @@ def check(
         model: A path, the bytes of a file, or an onnx.ModelProto.
         bind: Values for some or all input sizes: `{"batch": 2}`.
         assume: A condition on the input sizes, or several: `"seq % 8 == 0"`.
-        inputs: Shapes that replace those of inputs: `{"x": ["batch", 3, "h", "w"]}`.
+        inputs: Shapes that replace those of inputs: `{"x": ["batch", 3, "h", "w"]}`. Each None, -1 or "?"
+            is a size of its own, named after the input and the axis: `x_0`.
         limits: Changes to the limits on the work: `{"proof-steps": 10**6}`.
     """
     return report_of(_native.check(_request(model, bind, assume, inputs, limits), False)[0])

@@ -18,7 +18,7 @@ pack() {
     mkdir -p "$to/lib"
     cp "$build/tests/cuda/cuda_on_device" "$build/bench/kernels_driver.so" "$here/device.sh" \
         "$root/bench/kernels_cuda.py" "$root/bench/kernels_cases.py" "$to"
-    ldd "$to/cuda_on_device" | awk '/lib(gmp|gomp|omp)[.]/ { print $3 }' | xargs -r cp -t "$to/lib"
+    ldd "$to/cuda_on_device" | awk '/lib(gmp|utf8proc|gomp|omp)[.]/ { print $3 }' | xargs -r cp -t "$to/lib"
 }
 
 outcome=0

@@ -70,6 +70,17 @@ Test(text, reads_other_spellings)
         cr_expect_str_eq(shown(parsed(cases[i].input)), cases[i].want);
 }
 
+Test(text, letters_of_any_script_make_a_name)
+{
+    static const char *const names[] = {"höhe", "长度2", "データ", "लंबाई", "δ_t", "n٣"};
+    for (size_t i = 0; i < DX_COUNT(names); i++) {
+        cr_expect_str_eq(dx_expr_name(parsed(names[i])), names[i]);
+        cr_expect_null(check_round_trip(ctx, parsed(names[i])));
+    }
+    cr_expect_str_eq(dx_expr_name(parsed("'n\u22121'")), "n\u22121");
+    cr_expect_str_eq(shown(dx_symbol(ctx, "n\u00b2")), "'n\u00b2'");
+}
+
 Test(text, writes_paddles_spelling)
 {
     cr_expect_str_eq(dx_print_paddle(ctx, parsed("S0 + S1*2 - S2")), "Add(S0, Mul(S1, 2), -S2)");
@@ -97,6 +108,20 @@ Test(text, errors_give_the_column)
         {"'a\\q'", "column 3: unknown escape"},
         {"''", "column 1: a name cannot be empty"},
         {"a \x1b", "column 3: unexpected '\\x1b'"},
+        {"n\u22121 < n", "column 2: unexpected '\u2212' (U+2212); write '-'"},
+        {"2\u00d7n", "column 2: unexpected '\u00d7' (U+00D7); write '*'"},
+        {"n\u00b2", "(U+00B2); write '**2'"},
+        {"x\u207f", "(U+207F); write '**'"},
+        {"n\u00a0+ 1", "(U+00A0); write an ordinary space"},
+        {"n \u2264 3", "column 3: unexpected '\u2264' (U+2264); write '<='"},
+        {"n\u200b + 1", "(U+200B); it is invisible"},
+        {"n\ufe0f", "(U+FE0F); it is invisible"},
+        {"max(a\uff0cb)", "(U+FF0C); write ','"},
+        {"\u0663 + n", "column 1: unexpected '\u0663' (U+0663); quote a name"},
+        {"n\U0001f600", "(U+1F600); quote a name"},
+        {"n\xff", "column 2: the byte 0xFF is not valid UTF-8"},
+        {"n\xe2\x88", "column 2: the byte 0xE2 is not valid UTF-8"},
+        {"\xc0\xaf", "the byte 0xC0 is not valid UTF-8"},
     };
     for (size_t i = 0; i < DX_COUNT(cases); i++) {
         cr_expect_null(parsed(cases[i].input));

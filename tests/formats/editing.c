@@ -42,6 +42,34 @@ Test(editing, a_new_input_type_keeps_what_it_leaves_unknown)
     }
 }
 
+Test(editing, each_unnamed_size_of_a_new_type_is_its_own)
+{
+    static const char *const cases[][3] = {
+        {"[None, 3, -1 , ?, *]", "[k]", "float32[x_0, 3, x_2, x_3, x_4]"},
+        {"[None, x_0]", "[k]", "float32[x_0_, x_0]"},
+        {"[None, None]", "[x_1 + x_1_]", "float32[x_0, x_1__]"},
+        {"[None, None]", NULL, "float32[x_0_, x_1]"},
+        {"['None', Nones, -1 + n]", NULL, "float32['None', Nones, n - 1]"},
+    };
+    for (size_t i = 0; i < DX_COUNT(cases); i++) {
+        dx_onnx *model =
+            model_of(MODEL(X INPUT("z", FLOATS(NAMED("x_0"))) NODE("Relu", IN("x") OUT("y")) OUTPUT("y")));
+        dx_onnx_set_input(model, "x", dx_type_parse(ctx, cases[i][0]));
+        if (cases[i][1])
+            dx_onnx_set_input(model, "z", dx_type_parse(ctx, cases[i][1]));
+        cr_expect_str_eq(first_output(model), cases[i][2]);
+        cr_expect_str_eq(first_output(model), cases[i][2], "built again");
+    }
+}
+
+/* A file's names cannot be retyped, so they are read as release 1.0 read them. */
+Test(editing, a_stored_formula_needs_no_quotes_around_the_size_of_an_input)
+{
+    dx_onnx *model =
+        model_of(MODEL(INPUT("z", FLOATS(NAMED("n°") NAMED("n° + 1") NAMED("n°−1"))) OUTPUT("z")));
+    cr_expect_str_eq(first_output(model), "float32['n°', 'n°' + 1, 'n°−1']");
+}
+
 Test(editing, a_new_input_type_sets_declared_sizes_aside)
 {
     dx_onnx *model =

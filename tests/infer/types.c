@@ -37,7 +37,7 @@ Test(types, bad_text_and_bad_sizes_are_refused)
         {"float32[2", "must end in `]`", DX_ERR_SYNTAX},
         {"float32[2] x", "must look like", DX_ERR_SYNTAX},
         {"float32[2,]", "", DX_ERR_SYNTAX},
-        {"float32[-1]", "cannot have the size -1", DX_ERR_ARGUMENT},
+        {"float32[-2]", "cannot have the size -2", DX_ERR_ARGUMENT},
         {"float32[1/2]", "cannot have the size 1/2", DX_ERR_ARGUMENT},
         {"float32[n > 1]", "is a condition", DX_ERR_ARGUMENT},
         {"int64[2]=1", "does not hold exactly 1", DX_ERR_ARGUMENT},

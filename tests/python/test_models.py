@@ -51,6 +51,7 @@ def image(*shape):
         (UNET, {"assume": [dimexpr.symbol("width") >= 64]}, ["--assume", "width >= 64"]),
         (FIXED, {"inputs": {"image": ["n", 3, "2*h", 8]}}, ["--input", "image=[n,3,2*h,8]"]),
         (FIXED, {"inputs": {"image": "[2, 3, h, w]"}}, ["--input", "image=[2,3,h,w]"]),
+        (UNET, {"inputs": {"image": [None, 3, -1, "?"]}}, ["--input", "image=[image_0,3,image_2,image_3]"]),
     ],
 )
 def test_a_report_is_what_the_command_prints(model, options, flags):

@@ -21,7 +21,8 @@ DX_API dx_model *dx_model_read(dx_ctx *ctx, const void *bytes, size_t size);
 DX_API const char *dx_model_format(const dx_model *model);
 
 /** Replaces an input's type by a tensor type; a dtype or rank that `type` leaves unknown stays the
- *  file's. The sizes that the file declares for other values are then set aside. DX_ERR_ARGUMENT if
+ *  file's. An unknown dim becomes a size of its own, named after the input and the axis: `x_0`. The
+ *  sizes that the file declares for other values are then set aside. DX_ERR_ARGUMENT if
  *  either type is not a tensor's, or there is no such input; then the message lists the real ones. */
 DX_API dx_status dx_model_set_input(dx_model *model, const char *name, const dx_type *type);
 

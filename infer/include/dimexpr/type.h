@@ -117,7 +117,8 @@ DX_API const dx_type *dx_map_type(dx_ctx *ctx, dx_dtype key, const dx_type *elem
 DX_API const dx_type *dx_unknown_type(dx_ctx *ctx);
 
 /** Reads `float32[batch, 3, 2*n + 1]`. Without a dtype it is unknown; without brackets the rank is.
- *  DX_ERR_SYNTAX for anything else. */
+ *  `None`, `-1`, `?` and `*` are each an unknown dim, as in dx_partial_tensor_type(). DX_ERR_SYNTAX for
+ *  anything else. */
 DX_API const dx_type *dx_type_parse(dx_ctx *ctx, const char *text);
 
 /* Inspecting. These accept NULL, as a type of which nothing is known. The context owns what they return. */
