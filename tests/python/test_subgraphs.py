@@ -11,7 +11,8 @@ from pathlib import Path
 import numpy as np
 import onnx
 import onnxruntime
-from compare_with_onnxruntime import Fail, FreshSymbolError, InvalidArgument, RuntimeException, evaluate
+from onnxruntime.capi.onnxruntime_pybind11_state import Fail, InvalidArgument, RuntimeException
+from oracle.formulas import FreshSymbolError, evaluate
 from test_control_flow import ROUNDS, Program
 
 import dimexpr

@@ -1,0 +1,145 @@
+"""Compares what dimexpr claims with the outcome of one run."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from enum import Enum
+from typing import Any
+
+import numpy as np
+
+from .feeds import Array, Binding
+from .formulas import FreshSymbolError, evaluate, symbol_name
+from .report import Claim, Entry, Report
+from .runtime import Outcome, Status
+
+
+class Kind(Enum):
+    RAN = "runs as inferred"
+    REFUSED = "fails, and is excluded"
+    # dimexpr made no claim on these, or onnxruntime gave no answer.
+    DATA = "fails on a requirement of the data"
+    UNCHECKED = "fails at a node that is listed as unchecked"
+    UNTRUSTED = "breaks what is listed as taken on trust"
+    CRASHED = "onnxruntime crashes or hangs"
+    # The disagreements.
+    WRONG = "wrong tensor"
+    FALSE_ALARM = "runs, but is excluded"
+    NOT_EXCLUDED = "fails, but is not excluded"
+    NOT_LOADED = "does not load, but is not excluded"
+
+    @property
+    def is_disagreement(self) -> bool:
+        return self in (Kind.WRONG, Kind.FALSE_ALARM, Kind.NOT_EXCLUDED, Kind.NOT_LOADED)
+
+
+@dataclass
+class Verdict:
+    kind: Kind
+    node: str = ""  # The one to blame.
+    detail: str = ""
+    wrong: dict[str, str] = field(default_factory=dict)  # What is wrong, by tensor.
+    unknown: set[str] = field(default_factory=set)  # Tensors that do not follow from the inputs.
+
+
+class TensorChecker:
+    """Checks the values of one run in order, and learns what each fresh symbol stands for."""
+
+    def __init__(self, symbols: Binding) -> None:
+        self.inputs = symbols
+        self.symbols = dict(symbols)
+        self.unsolved: dict[str, Any] = {}
+        self.is_exact = True
+
+    def equals(self, formula: str | int | None, actual: Any) -> bool:
+        if formula is None:
+            self.is_exact = False
+            return True
+        try:
+            return bool(evaluate(formula, self.inputs) == actual)
+        except FreshSymbolError:
+            self.is_exact = False
+        if name := symbol_name(formula):
+            self.symbols.setdefault(name, actual)
+        try:
+            return bool(evaluate(formula, self.symbols) == actual)
+        except FreshSymbolError:
+            return bool(self.unsolved.setdefault(str(formula), actual) == actual)
+
+    def all_equal(self, formulas: list[Any], actual: Any) -> bool:
+        return len(formulas) == len(actual) and all(map(self.equals, formulas, actual))
+
+    def tensor_faults(self, claim: Claim, array: Array) -> Iterator[str]:
+        dtype = "string" if array.dtype == object else array.dtype.name
+        if claim.dtype is None or claim.shape is None:
+            self.is_exact = False
+        if claim.dtype not in (None, dtype):
+            yield f"has dtype {dtype}, not {claim.dtype}"
+        if claim.shape is not None and not self.all_equal(claim.shape, array.shape):
+            yield f"has shape {list(array.shape)}, not {claim.shape}"
+        was_exact = self.is_exact
+        if claim.contents is not None and not self.all_equal(claim.contents, array.ravel().tolist()):
+            yield f"holds {array.ravel().tolist()}, not {claim.contents}"
+        self.is_exact = was_exact
+
+    def faults(self, claim: Claim, value: Any) -> Iterator[str]:
+        self.is_exact = True
+        if isinstance(value, list) and not self.equals(claim.length, len(value)):
+            yield f"has length {len(value)}, not {claim.length}"
+        for element in value if isinstance(value, list) else [value]:
+            if isinstance(element, np.ndarray):
+                yield from self.tensor_faults(claim, element)
+
+
+def blame(kind: Kind, entry: Entry) -> Verdict:
+    return Verdict(kind, entry["node"] or "", f"{entry.get('reason') or entry['message']} ({entry['expr']})")
+
+
+def bounds_of(size: Entry) -> Iterator[str]:
+    if size["min"] is not None:
+        yield f"{size['name']} >= ({size['min']})"
+    if size["max"] is not None:
+        yield f"{size['name']} <= ({size['max']})"
+
+
+def judge_results(report: Report, symbols: Binding, results: dict[str, Any]) -> Verdict:
+    checker = TensorChecker(symbols)
+    verdict = Verdict(Kind.RAN)
+    for name, value in results.items():
+        for fault in checker.faults(report.claims[name], value):
+            verdict.wrong.setdefault(name, f"{name} {fault}")
+        if not checker.is_exact:
+            verdict.unknown.add(name)
+    for size in report.entries("runtime_sizes"):
+        for bound in bounds_of(size):
+            if not checker.equals(bound, True):
+                verdict.wrong.setdefault(size["value"], f"{size['value']} breaks the bound {bound}")
+    if verdict.wrong:
+        verdict.kind, verdict.detail = Kind.WRONG, next(iter(verdict.wrong.values()))
+    elif broken := report.broken("data_requirements", checker.symbols):
+        return blame(Kind.FALSE_ALARM, broken[0])
+    return verdict
+
+
+def judge_failure(report: Report, outcome: Outcome) -> Verdict:
+    # From the outermost node to the one that failed.
+    nodes = re.findall(r"(?:Name:'|Node \(|Node:)([^') ]*)", outcome.message) or [""]
+    if outcome.status is Status.NOT_LOADED:
+        return Verdict(Kind.NOT_LOADED, nodes[-1], outcome.message)
+    for key, kind in (("data_requirements", Kind.DATA), ("unchecked", Kind.UNCHECKED)):
+        if any(entry["node"] in nodes for entry in report.entries(key)):
+            return Verdict(kind, nodes[-1], outcome.message)
+    return Verdict(Kind.NOT_EXCLUDED, nodes[-1], outcome.message)
+
+
+def judge(report: Report, symbols: Binding, outcome: Outcome) -> Verdict:
+    if outcome.status is Status.CRASHED:
+        return Verdict(Kind.CRASHED, detail=outcome.message)
+    if report.broken("trusted", symbols):
+        return Verdict(Kind.UNTRUSTED)
+    objections = report.objections(symbols)
+    if outcome.status is not Status.RAN:
+        return Verdict(Kind.REFUSED) if objections else judge_failure(report, outcome)
+    if objections:
+        return blame(Kind.FALSE_ALARM, objections[0])
+    return judge_results(report, symbols, outcome.results)
