@@ -188,6 +188,7 @@ const dx_expr *dxi_substitute(dx_ctx *ctx, const dx_expr *expr, const dx_expr *c
 {
     dxi_map empty = {.arena = &ctx->scratch};
     substitution s = {.ctx = ctx, .replacements = empty, .done = empty, .hiding = empty};
+    dxi_step(ctx, count);
     for (size_t i = 0; i < count; i++)
         add_key(&s, from[i], to[i]);
     if (s.compound.count > 1)

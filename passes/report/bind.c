@@ -6,6 +6,7 @@ enum {
     MOST_CANDIDATES = 4096, /* On each side of a bound value. */
     PROOF_COST = 64,        /* A proof counts as so many candidates. */
     MOST_SUGGESTIONS = 4,
+    MOST_SEARCHES = 8,  /* Sizes that are varied, for one error. */
     MOST_ERRORS = 16,   /* The list of requirements still marks each one that fails. */
     FEW_CONDITIONS = 64 /* Among so few, those that bear on a size only through others count too. */
 };
@@ -19,10 +20,35 @@ static const dx_expr *substitute(dx_ctx *ctx, const dx_expr *formula, const dx_e
     return dxi_forgive(ctx, DX_ERR_DOMAIN) && dx_expr_is_condition(formula) ? dx_boolean(ctx, false) : result;
 }
 
+/* Returns NULL if the size is not bound. */
+static const dx_expr *bound_value(const dx_report *report, const dx_expr *size)
+{
+    return dxi_map_get(&report->bound_value_of, size);
+}
+
+/* Only the formula's own symbols are looked up, so the cost does not follow the number of bound sizes.
+ * `except` stays a symbol, and may be NULL. */
+static const dx_expr *at_bound_sizes_except(const dx_report *report, const dx_expr *formula,
+                                            const dx_expr *except)
+{
+    dx_ctx *ctx = report->ctx;
+    if (!dxi_ok(ctx) || !formula)
+        return NULL;
+    const dx_exprs symbols = dx_expr_symbols(ctx, formula);
+    const dxi_mark mark = dxi_arena_mark(&ctx->scratch);
+    const dx_expr **values = DXI_NEW(&ctx->scratch, const dx_expr *, symbols.count + 1);
+    for (size_t i = 0; values && i < symbols.count; i++) {
+        const dx_expr *value = symbols.items[i] == except ? NULL : bound_value(report, symbols.items[i]);
+        values[i] = value ? value : symbols.items[i];
+    }
+    const dx_expr *result = substitute(ctx, formula, symbols.items, values, symbols.count);
+    dxi_arena_rewind(&ctx->scratch, mark);
+    return result;
+}
+
 const dx_expr *dxi_at_bound_sizes(const dx_report *report, const dx_expr *formula)
 {
-    return substitute(report->ctx, formula, report->bound_sizes.items, report->bound_values.items,
-                      report->bound_sizes.count);
+    return at_bound_sizes_except(report, formula, NULL);
 }
 
 bool dxi_is_false_at_bound_sizes(const dx_report *report, const dx_expr *condition)
@@ -33,17 +59,13 @@ bool dxi_is_false_at_bound_sizes(const dx_report *report, const dx_expr *conditi
 /* The nearest sizes. */
 
 /* Returns all that is asked of one bound size, while the others keep their values. */
-static const dx_expr *demands_on(const dx_report *report, size_t index, const dx_expr *broken)
+static const dx_expr *demands_on(const dx_report *report, const dx_expr *size, const dx_expr *broken)
 {
     dx_ctx *ctx = report->ctx;
-    const dx_expr *size = report->bound_sizes.items[index];
-    size_t count = report->bound_sizes.count, assumed = report->assumptions.count;
-    const dx_expr **values = dxi_copy(&ctx->arena, report->bound_values.items, count, sizeof(dx_expr *));
-    if (!values)
-        return NULL;
-    values[index] = size;
-    const dx_expr *all = substitute(ctx, broken, report->bound_sizes.items, values, count);
-    size_t total = assumed + dx_graph_requirement_count(report->general);
+    dxi_expr_list all = {0};
+    (void)DXI_PUSH(&ctx->arena, all, at_bound_sizes_except(report, broken, size));
+    const size_t assumed = report->assumptions.count;
+    const size_t total = assumed + dx_graph_requirement_count(report->general);
     for (size_t i = 0; i < total; i++) {
         const dx_expr *condition = i < assumed
                                        ? report->assumptions.items[i]
@@ -51,12 +73,12 @@ static const dx_expr *demands_on(const dx_report *report, size_t index, const dx
         bool relevant = dxi_has_symbol(ctx, condition, size);
         if (!relevant && total > FEW_CONDITIONS)
             continue;
-        condition = substitute(ctx, condition, report->bound_sizes.items, values, count);
+        condition = at_bound_sizes_except(report, condition, size);
         /* What is false whatever this size is has an error of its own. */
         if (relevant || dx_expr_kind(condition) != DX_FALSE)
-            all = dx_and(ctx, all, condition);
+            (void)DXI_PUSH(&ctx->arena, all, condition);
     }
-    return all;
+    return all.count == 1 ? all.items[0] : dx_simplify(ctx, dx_make(ctx, DX_AND, all.items, all.count));
 }
 
 /* Returns the first value from `start` to `end` at which the demands are seen to be met, or -1. */
@@ -82,12 +104,13 @@ static int64_t first_that_works(dx_facts *facts, dx_ctx *ctx, const dx_expr *dem
 
 /* Stores the nearest values below and above the bound one that work; -1 where none was found. Nobody
  * wants to hear that an empty tensor would do, so 0 is not offered. */
-static void find_nearest(const dx_report *report, size_t index, const dx_expr *broken, int64_t nearest[2])
+static void find_nearest(const dx_report *report, const dx_expr *size, const dx_expr *broken,
+                         int64_t nearest[2])
 {
     dx_ctx *ctx = report->ctx;
-    const dx_expr *size = report->bound_sizes.items[index], *demands = demands_on(report, index, broken);
+    const dx_expr *demands = demands_on(report, size, broken);
     int64_t given = 0;
-    dx_expr_int64(report->bound_values.items[index], &given);
+    dx_expr_int64(bound_value(report, size), &given);
     dx_facts *facts = dx_facts_new(ctx);
     dx_facts_push(facts);
     bool possible = dx_facts_assume(facts, demands) == DX_OK;
@@ -107,12 +130,14 @@ static const char *suggest_sizes(const dx_report *report, const dx_expr *broken)
 {
     dx_ctx *ctx = report->ctx;
     dxi_buffer list = {.arena = &ctx->arena};
-    size_t count = 0;
+    size_t count = 0, searched = 0;
     for (size_t i = 0; i < report->bound_sizes.count && count < MOST_SUGGESTIONS; i++) {
         int64_t nearest[2];
         if (!dxi_has_symbol(ctx, broken, report->bound_sizes.items[i]))
             continue;
-        find_nearest(report, i, broken, nearest);
+        if (searched++ == MOST_SEARCHES)
+            break;
+        find_nearest(report, report->bound_sizes.items[i], broken, nearest);
         for (size_t side = 0; side < 2; side++) {
             if (nearest[side] < 0)
                 continue;
@@ -131,9 +156,9 @@ static const char *suggest_sizes(const dx_report *report, const dx_expr *broken)
 
 static bool share_a_bound_size(const dx_report *report, const dx_expr *a, const dx_expr *b)
 {
-    for (size_t i = 0; i < report->bound_sizes.count; i++)
-        if (dxi_has_symbol(report->ctx, a, report->bound_sizes.items[i]) &&
-            dxi_has_symbol(report->ctx, b, report->bound_sizes.items[i]))
+    const dx_exprs symbols = dx_expr_symbols(report->ctx, a);
+    for (size_t i = 0; i < symbols.count; i++)
+        if (bound_value(report, symbols.items[i]) && dxi_has_symbol(report->ctx, b, symbols.items[i]))
             return true;
     return false;
 }
@@ -179,7 +204,7 @@ static const char *explain_failure(const dx_report *report, const dx_expr *broke
         dxi_append(&note, written == 1 ? ", and " : written < count ? ", " : " and ");
         dxi_append(&note, dx_print(ctx, report->bound_sizes.items[i]));
         dxi_append(&note, " is ");
-        dxi_append(&note, dx_print(ctx, report->bound_values.items[i]));
+        dxi_append(&note, dx_print(ctx, bound_value(report, report->bound_sizes.items[i])));
     }
     return dxi_buffer_text(&note);
 }

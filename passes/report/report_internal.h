@@ -11,7 +11,8 @@ struct dx_report {
     void *payload;
     dx_runtime runtime;
     dxi_expr_list assumptions;
-    dxi_expr_list bound_sizes, bound_values; /* In step. */
+    dxi_expr_list bound_sizes; /* In the order given. */
+    dxi_map bound_value_of;
 
     bool started, finished;
     dx_graph *general; /* Under the assumptions. */

@@ -6,8 +6,11 @@ dx_report *dx_report_new(dx_ctx *ctx, dx_report_source *build, void *payload)
 {
     if (!dxi_accept(ctx, build != NULL))
         return NULL;
-    dx_report report = {
-        .ctx = ctx, .build = build, .payload = payload, .draft_types = {.arena = &ctx->arena}};
+    dx_report report = {.ctx = ctx,
+                        .build = build,
+                        .payload = payload,
+                        .bound_value_of = {.arena = &ctx->arena},
+                        .draft_types = {.arena = &ctx->arena}};
     return dxi_copy(&ctx->arena, &report, 1, sizeof report);
 }
 
@@ -45,12 +48,11 @@ dx_status dx_report_bind(dx_report *report, const char *size, int64_t value)
     const char *shown = dx_print(ctx, symbol);
     if (shown && value < 0)
         return dx_ctx_fail(ctx, DX_ERR_ARGUMENT, "%s is a size, so it cannot be negative", shown);
-    for (size_t i = 0; shown && i < report->bound_sizes.count; i++)
-        if (report->bound_sizes.items[i] == symbol)
-            return dx_ctx_fail(ctx, DX_ERR_ARGUMENT, "%s is given a value twice", shown);
-    if (dxi_ok(ctx) && DXI_PUSH(&ctx->arena, report->bound_values, integer) &&
-        !DXI_PUSH(&ctx->arena, report->bound_sizes, symbol))
-        report->bound_values.count--;
+    if (shown && dxi_map_get(&report->bound_value_of, symbol))
+        return dx_ctx_fail(ctx, DX_ERR_ARGUMENT, "%s is given a value twice", shown);
+    if (dxi_ok(ctx) && DXI_PUSH(&ctx->arena, report->bound_sizes, symbol) &&
+        !dxi_map_put(&report->bound_value_of, symbol, integer))
+        report->bound_sizes.count--;
     return dx_ctx_status(ctx);
 }
 
@@ -79,7 +81,8 @@ static dx_graph *start_graph(const dx_report *report, narrowing given)
     for (size_t i = 0; dxi_ok(ctx) && given >= ASSUMPTIONS && i < report->assumptions.count; i++)
         assume(graph, report->assumptions.items[i]);
     for (size_t i = 0; dxi_ok(ctx) && given == ASSUMPTIONS_AND_SIZES && i < report->bound_sizes.count; i++)
-        assume(graph, dx_eq(ctx, report->bound_sizes.items[i], report->bound_values.items[i]));
+        assume(graph, dx_eq(ctx, report->bound_sizes.items[i],
+                            dxi_map_get(&report->bound_value_of, report->bound_sizes.items[i])));
     return dxi_ok(ctx) ? graph : NULL;
 }
 
