@@ -5,6 +5,8 @@
 #include <dimexpr/facts.h>
 #include <dimexpr/program.h>
 
+#include <stdlib.h>
+
 enum {
     LONGEST_PERIOD = 4096,
     LONGEST_WALK = 1024,   /* Over a formula's nodes, to find its period. */
@@ -217,13 +219,15 @@ static void guess_congruence(search *s, dx_range span, int64_t first, int64_t st
 static void guess_runs(search *s, dx_range span, int64_t offset, int64_t stride)
 {
     runs allowed = {0};
-    int64_t witness = 0;
+    /* Looser requirements repeat sooner, so near the middle lies what only the strictest excludes. */
+    int64_t middle = -s->period;
     for (int64_t remainder = offset; remainder < s->period; remainder += stride) {
         if (s->pattern[remainder])
             add_to_runs(&allowed, remainder, remainder - stride);
-        else
-            witness = last_period_of(s, span) + remainder;
+        else if (llabs(2 * remainder - s->period) < llabs(2 * middle - s->period))
+            middle = remainder;
     }
+    const int64_t witness = last_period_of(s, span) + middle;
     const dx_range possible = {offset, s->period - stride + offset};
     add_guess(s, has_remainder(s, &allowed, s->period, possible, span), witness, witness);
 }

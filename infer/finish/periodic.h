@@ -9,8 +9,8 @@
 /* Returns whether the condition compares a symbol with an integer, by anything but `!=`. */
 bool dxi_is_bound(const dx_expr *condition);
 
-/* A condition on one symbol, and witnesses: values that it excludes. The requirement behind the guess
- * excludes the first, and the second too if any does. */
+/* A condition on one symbol, and witnesses: values that it excludes. For a bound, the first is just past
+ * it, and the second has an allowed remainder. */
 typedef struct dxi_guess {
     const dx_expr *condition;
     int64_t excluded, also_excluded;

@@ -57,19 +57,29 @@ static bool excludes(dx_ctx *ctx, const dx_expr *condition, const dx_expr *symbo
     return verdict != DX_TRUE;
 }
 
-/* Returns the constraint that causes a guess, or NULL. A later one was kept because it asks more. */
+/* Returns the index of the constraint at which a run with that value stops, or their count. Later ones were
+ * derived under it, so what they say of the value means nothing. */
+static size_t first_to_exclude(dx_ctx *ctx, const restrictions *on, int64_t value)
+{
+    size_t index = 0;
+    while (index < on->conditions.count && !excludes(ctx, on->conditions.items[index], on->symbol, value))
+        index++;
+    return index;
+}
+
+/* Returns the constraint that is the first to fail at one of the guess's witnesses, or NULL. The nearer
+ * witness of a bound may fail for its remainder alone, so one that excludes both is preferred. */
 static const dxi_constraint *cause_of(dx_ctx *ctx, const restrictions *on, const dxi_guess *guess)
 {
-    const dxi_constraint *cause = NULL;
-    for (size_t i = on->conditions.count; i--;) {
-        if (!excludes(ctx, on->conditions.items[i], on->symbol, guess->excluded))
-            continue;
-        if (excludes(ctx, on->conditions.items[i], on->symbol, guess->also_excluded))
-            return &on->sources.items[i];
-        if (!cause)
-            cause = &on->sources.items[i];
-    }
-    return cause;
+    const size_t count = on->conditions.count, nearer = first_to_exclude(ctx, on, guess->excluded);
+    if (nearer == count)
+        return NULL;
+    if (excludes(ctx, on->conditions.items[nearer], on->symbol, guess->also_excluded))
+        return &on->sources.items[nearer];
+    const size_t farther = first_to_exclude(ctx, on, guess->also_excluded);
+    const bool excludes_both =
+        farther < count && excludes(ctx, on->conditions.items[farther], on->symbol, guess->excluded);
+    return &on->sources.items[excludes_both ? farther : nearer];
 }
 
 /* Returns the guess if it is proved. Many requirements hold only of tensors that are not empty, so

@@ -7,7 +7,7 @@
 #include "infer/finish/constraint.h"
 
 /* Returns conditions on single symbols that the constraints imply, each under the node that causes it.
- * The constraints must be among the facts of `valid`. */
+ * The constraints must be among the facts of `valid`, and in the order of their nodes. */
 dxi_constraint_list dxi_project_constraints(dxi_valid_sizes *valid, const dxi_constraint_list *constraints);
 
 #endif

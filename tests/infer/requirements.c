@@ -88,6 +88,59 @@ Test(requirements, name_the_node_that_asks_most)
     EXPECT_TEXT(dx_graph_requirement(graph, 1)->reason, "it must");
 }
 
+/* Returns the first of the conditions that is false at that height, or "". */
+static const char *first_to_fail(const char *const *conditions, int64_t height)
+{
+    const dx_expr *h = parsed("h"), *value = dx_integer(ctx, height);
+    for (size_t i = 0; i < MOST_CONDITIONS && conditions[i]; i++)
+        if (dx_expr_kind(dx_evaluate(ctx, parsed(conditions[i]), &h, &value, 1)) == DX_FALSE)
+            return conditions[i];
+    return "";
+}
+
+static bool stops_a_run_that_breaks(const char *const *conditions, const dx_requirement *requirement)
+{
+    const dx_expr *h = parsed("h");
+    for (int64_t height = 0; height < 300; height++) {
+        const dx_expr *value = dx_integer(ctx, height);
+        if (dx_expr_kind(dx_evaluate(ctx, requirement->condition, &h, &value, 1)) == DX_FALSE &&
+            strcmp(first_to_fail(conditions, height), dx_node_name(requirement->node)) == 0)
+            return true;
+    }
+    return false;
+}
+
+Test(requirements, name_a_node_at_which_a_run_stops)
+{
+    static const char *const pool[] = {
+        "h >= 3",       "h // 3 == 1",       "h >= 10",     "(h - 10) // 5 >= 2",
+        "h % 2 == 0",   "(h // 2) % 2 == 0", "h % 16 <= 3", "(h + 7) // 8 <= 5",
+        "h // 16 == 2", "h % 32 <= 3",       "h // 8 >= 1", "h <= 40"};
+    const size_t count = DX_COUNT(pool);
+    for (size_t i = 0; i < count * count * count; i++) {
+        const char *stated[] = {pool[i % count], pool[i / count % count], pool[i / count / count], NULL};
+        dx_graph *graph = graph_requiring(stated);
+        dx_graph_finish(graph);
+        for (size_t k = 0; !dx_graph_diagnostic_count(graph) && k < dx_graph_requirement_count(graph); k++) {
+            const dx_requirement *got = dx_graph_requirement(graph, k);
+            cr_expect(stops_a_run_that_breaks(stated, got), "of %s; %s; %s: %s names %s", stated[0],
+                      stated[1], stated[2], shown(got->condition), dx_node_name(got->node));
+        }
+        dx_graph_free(graph);
+    }
+}
+
+Test(requirements, do_not_name_a_later_node_for_what_an_earlier_one_needs)
+{
+    dx_graph *graph =
+        graph_requiring((const char *[]){"h >= 3", "h // 3 == 1", "w % 16 <= 3", "w % 32 <= 3"});
+    dx_graph_finish(graph);
+    EXPECT_TEXT(requirements_text(graph), "h >= 3; h <= 5; w % 32 <= 3");
+    EXPECT_TEXT(dx_node_name(dx_graph_requirement(graph, 0)->node), "h >= 3");
+    EXPECT_TEXT(dx_node_name(dx_graph_requirement(graph, 1)->node), "h // 3 == 1");
+    EXPECT_TEXT(dx_node_name(dx_graph_requirement(graph, 2)->node), "w % 32 <= 3");
+}
+
 Test(requirements, an_assumption_settles_some)
 {
     dx_graph *graph = graph_requiring((const char *[]){"h % 4 == 0", "w % 4 == 0", NULL});

@@ -60,6 +60,24 @@ Test(report, accepts_exactly_the_sizes_that_work)
     }
 }
 
+static const char *first_blamed(dx_report *report)
+{
+    dx_report_run(report);
+    return dx_report_diagnostic_count(report) ? dx_node_name(dx_report_diagnostic(report, 0)->node) : "";
+}
+
+Test(report, blames_for_a_bound_size_the_node_that_fails_with_it_as_a_constant)
+{
+    for (int height = 8; height <= 33; height++) {
+        dx_report *bound = example(EXAMPLES "unet.onnx");
+        dx_report_bind(bound, "height", height);
+        dx_model *model = dx_model_open(ctx, EXAMPLES "unet.onnx");
+        const dx_shape shape = {4, {parsed("batch"), parsed("3"), dx_integer(ctx, height), parsed("width")}};
+        dx_model_set_input(model, "image", dx_tensor_type(ctx, DX_FLOAT32, &shape));
+        cr_expect_str_eq(first_blamed(bound), first_blamed(dx_model_report(model)), "at %d", height);
+    }
+}
+
 Test(report, gives_one_error_and_the_nearest_sizes_for_each_cause)
 {
     dx_report *report = example(EXAMPLES "unet.onnx");
