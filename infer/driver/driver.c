@@ -1,7 +1,6 @@
 /* Inferring one node: running its rule or its inlined function, and adding its outputs. */
-#include "infer/driver/registry.h"
+#include "infer/driver/apply.h"
 #include "infer/driver/signature.h"
-#include "infer/driver/site.h"
 #include "infer/graph/budget.h"
 #include "infer/graph/caveats.h"
 #include "infer/graph/diagnostics.h"
@@ -10,7 +9,6 @@
 #include "infer/graph/uses.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 
 dx_node *dx_node_new(dx_graph *graph, const char *op, const dx_value *const *inputs, size_t count)
 {
@@ -103,64 +101,12 @@ static dx_status status_of(const dx_node *node)
 
 /* Rules. */
 
-/* Turns the failures that are the node's fault into its error. */
-static void recover(dx_site *site)
-{
-    dx_ctx *ctx = site->ctx;
-    const dx_status status = ctx->status;
-    if (status != DX_ERR_SHAPE && status != DX_ERR_DOMAIN)
-        return;
-    char message[DXI_MESSAGE_SIZE];
-    if (!site->stopped)
-        snprintf(message, sizeof message, "%s", ctx->message);
-    dxi_forgive(ctx, status);
-    if (site->stopped)
-        return;
-    site->rejected = true;
-    dx_graph_add_diagnostic(site->graph, DX_SEVERITY_ERROR,
-                            status == DX_ERR_SHAPE ? "invalid-node" : "undefined-size", site->node, "%s",
-                            message);
-}
-
-static bool has_opaque_input(const dx_node *node)
-{
-    for (size_t i = 0; i < node->input_count; i++)
-        if (node->inputs[i] && node->inputs[i]->opaque)
-            return true;
-    return false;
-}
-
-/* Returns whether the node can run. */
-static bool run_rule(dx_node *node, const dxi_op_def *row, const dxi_signature *signature)
-{
-    dx_graph *graph = node->graph;
-    node->has_builtin_rule = !row->is_custom;
-    const dxi_mark mark = dxi_arena_mark(&graph->scratch);
-    dx_site site = {graph->ctx, graph, node, row->payload, .opaque = has_opaque_input(node)};
-    site.outputs = DXI_NEW(&graph->scratch, const dx_type *, node->output_count);
-    if (dxi_ok(graph->ctx))
-        dxi_apply_signature(&site, signature);
-    const dx_node *outer = graph->running;
-    graph->running = node;
-    if (dxi_ok(graph->ctx) && !dxi_is_overspent(graph))
-        row->rule(graph->ctx, &site);
-    graph->running = outer;
-    recover(&site);
-    if (site.unchecked && !site.rejected)
-        dxi_add_caveat(graph, (dx_caveat){DX_CAVEAT_UNCHECKED, NULL, node, site.unchecked});
-    for (size_t i = 0; i < node->output_count && !site.rejected && dxi_ok(graph->ctx); i++) {
-        node->outputs[i].type = site.outputs[i];
-        node->outputs[i].opaque = site.opaque && !dxi_is_fully_typed(site.outputs[i]);
-    }
-    dxi_arena_rewind(&graph->scratch, mark);
-    return !site.rejected;
-}
-
 static void do_without_rule(dx_node *node)
 {
     dx_graph *graph = node->graph;
     for (size_t i = 0; i < node->output_count; i++)
         node->outputs[i].opaque = true;
+    dxi_add_caveat(graph, (dx_caveat){DX_CAVEAT_UNCHECKED, NULL, node, "the operator has no shape rule"});
     if (!dxi_is_new_cause(graph, node->definition))
         return;
     if (node->definition->row_count)
@@ -189,7 +135,7 @@ dx_status dx_node_infer(dx_node *node, const char *const *names, size_t count)
     const dxi_op_def *row = dxi_find_row(node->graph->ctx, node->definition, node->version, &signature);
     bool runs = true;
     if (row)
-        runs = run_rule(node, row, signature);
+        runs = dxi_apply_rule(node, row, signature);
     else
         do_without_rule(node);
     end_node(node, names);

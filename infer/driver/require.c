@@ -3,6 +3,7 @@
 #include "infer/driver/site.h"
 #include "infer/graph/budget.h"
 #include "infer/graph/diagnostics.h"
+#include "infer/graph/implied.h"
 #include "infer/graph/premises.h"
 #include "infer/graph/scope.h"
 #include "infer/graph/simplify_type.h"
@@ -28,6 +29,16 @@ dx_answer dx_site_decide(dx_site *site, const dx_expr *condition)
     return is_worth_asking(site, condition) ? dx_facts_decide(site->graph->facts, condition) : DX_MAYBE;
 }
 
+bool dxi_in_case(dx_site *site, const dx_expr *condition)
+{
+    const dx_answer answer = dx_site_decide(site, condition);
+    if (answer == DX_MAYBE && dx_site_ok(site)) {
+        site->split = dxi_is_too_costly(site->graph, condition) ? NULL : condition;
+        dxi_stop(site);
+    }
+    return answer == DX_YES;
+}
+
 const dx_expr *dxi_simplified(dx_site *site, const dx_expr *formula)
 {
     if (!dx_site_ok(site))
@@ -37,16 +48,30 @@ const dx_expr *dxi_simplified(dx_site *site, const dx_expr *formula)
 
 /* Requirements. */
 
+static bool keep(dx_site *site, dx_requirement requirement);
+
+/* Keeps what the input sizes must meet for any data to meet the requirement. */
+static bool keep_implied(dx_site *site, dx_requirement requirement)
+{
+    requirement.condition = dxi_implied_of_inputs(site->graph, requirement.condition);
+    const dx_answer answer = requirement.condition ? dx_site_decide(site, requirement.condition) : DX_YES;
+    return answer == DX_YES || (answer == DX_MAYBE && keep(site, requirement));
+}
+
 /* Returns false if the requirement cannot hold. */
 static bool keep(dx_site *site, dx_requirement requirement)
 {
     dx_graph *graph = site->graph;
-    if (!is_worth_asking(site, requirement.condition))
+    if (!is_worth_asking(site, requirement.condition)) {
+        dxi_note_unchecked(site, "the graph holds too many formulas");
         return true;
+    }
     /* The facts may have shown a fresh symbol in it to be a size of the inputs. */
     if (requirement.condition->flags & DXI_GENERATED && !dxi_concerns_users(graph, requirement.condition))
         requirement.condition = dxi_simplified(site, requirement.condition);
     const dx_expr *condition = requirement.condition;
+    if (condition && !dxi_concerns_users(graph, condition) && !keep_implied(site, requirement))
+        return false;
     const dx_status status = dxi_assume_premise(
         graph, (dxi_premise){DXI_REQUIRED, condition, requirement.node, requirement.reason});
     if (status == DX_OK && dxi_concerns_users(graph, condition))

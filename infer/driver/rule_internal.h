@@ -28,6 +28,9 @@ dxi_extremes dxi_input_extremes(dx_site *site, size_t input);
 
 /* Formulas. */
 
+/* Returns whether the condition holds, for a rule whose output's rank follows it. If the facts leave that
+ * open the rule stops, and runs again for each answer. */
+bool dxi_in_case(dx_site *site, const dx_expr *condition);
 /* Returns the formula simplified under the facts so far. */
 const dx_expr *dxi_simplified(dx_site *site, const dx_expr *formula);
 /* As dx_require() of `a == b`, with no work if they are one formula. Returns the simpler one. */

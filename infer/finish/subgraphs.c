@@ -5,17 +5,6 @@
 #include "infer/graph/scope.h"
 #include "infer/graph/simplify_type.h"
 
-static const dx_expr *decided(dx_graph *graph, const dx_expr *condition)
-{
-    if (!condition || dxi_is_too_costly(graph, condition) || !(condition->flags & DXI_SYMBOLIC))
-        return condition;
-    const dx_answer answer = dx_facts_decide(graph->facts, condition);
-    if (dxi_forgive(graph->ctx, DX_ERR_DOMAIN))
-        return condition;
-    return answer == DX_MAYBE ? dxi_simplify_formula(graph, condition)
-                              : dx_boolean(graph->ctx, answer == DX_YES);
-}
-
 /* Makes a body's premises facts, and drops the requirements that are implied by now. Those that users see are
  * among the premises, in the same order. */
 static void assume_again(dx_graph *graph, dxi_local_facts *facts)
@@ -61,7 +50,7 @@ static size_t simplify_children(dx_graph *graph, const dx_subgraph *parent)
 
 static size_t simplify_subgraph(dx_graph *graph, dx_subgraph *subgraph)
 {
-    subgraph->condition = decided(graph, subgraph->condition);
+    subgraph->condition = dxi_simplify_condition(graph, subgraph->condition);
     subgraph->trips = dxi_simplify_formula(graph, subgraph->trips);
     subgraph->never_runs =
         subgraph->owner->parent->never_runs || dx_expr_kind(subgraph->condition) == DX_FALSE;

@@ -2,6 +2,8 @@
 
 #include "dimexpr/symbols.h"
 
+#include <stdlib.h>
+
 dx_status dxi_assume_premise(dx_graph *graph, dxi_premise premise)
 {
     if (!dxi_ok(graph->ctx) || !DXI_PUSH(&graph->lists, graph->premises, premise))
@@ -31,6 +33,20 @@ const dx_expr *dxi_fresh_within(dx_graph *graph, const dx_node *maker, const dx_
     if (max)
         dxi_assume_premise(graph, (dxi_premise){DXI_GIVEN, dx_le(ctx, symbol, max)});
     return dxi_ok(ctx) ? symbol : NULL;
+}
+
+static int by_symbol(const void *symbol, const void *origin)
+{
+    const uint32_t a = ((const dx_expr *)symbol)->id, b = ((const dxi_origin *)origin)->symbol->id;
+    return (a > b) - (a < b);
+}
+
+const dxi_origin *dxi_origin_of(const dx_graph *graph, const dx_expr *symbol)
+{
+    /* Each was added as its symbol was made. */
+    return graph->origins.count
+               ? bsearch(symbol, graph->origins.items, graph->origins.count, sizeof(dxi_origin), by_symbol)
+               : NULL;
 }
 
 const dx_type *dxi_fill_sizes(dx_graph *graph, const dx_type *type)

@@ -15,6 +15,9 @@ bool dxi_concerns_users(dx_graph *graph, const dx_expr *condition);
 const dx_expr *dxi_fresh_within(dx_graph *graph, const dx_node *maker, const dx_expr *min, const dx_expr *max,
                                 bool is_size);
 
+/* Returns what is on record of a fresh symbol, or NULL. It is valid until the graph changes. */
+const dxi_origin *dxi_origin_of(const dx_graph *graph, const dx_expr *symbol);
+
 /* Returns the type with a fresh size for each unknown dim of a tensor, and for an unknown length. */
 const dx_type *dxi_fill_sizes(dx_graph *graph, const dx_type *type);
 

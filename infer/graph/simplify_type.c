@@ -84,11 +84,24 @@ const dx_expr *dxi_simplify_formula(dx_graph *graph, const dx_expr *formula)
     return simpler ? simpler : formula;
 }
 
+const dx_expr *dxi_simplify_condition(dx_graph *graph, const dx_expr *condition)
+{
+    if (!condition || dxi_is_too_costly(graph, condition) || !(condition->flags & DXI_SYMBOLIC))
+        return condition;
+    const dx_answer answer = dx_facts_decide(graph->facts, condition);
+    if (dxi_forgive(graph->ctx, DX_ERR_DOMAIN))
+        return condition;
+    return answer == DX_MAYBE ? dxi_simplify_formula(graph, condition)
+                              : dx_boolean(graph->ctx, answer == DX_YES);
+}
+
 static const dx_expr *simplify_or_replace(void *state, const dx_expr *formula, bool is_size)
 {
     dx_graph *graph = state;
     if (!(formula->flags & DXI_SYMBOLIC))
         return formula;
+    if (dx_expr_is_condition(formula))
+        return dxi_simplify_condition(graph, formula);
     count_formula(graph, formula);
     if (!dxi_is_too_costly(graph, formula))
         formula = dxi_as_one_quotient(graph, dx_facts_simplify(graph->facts, formula));
@@ -105,6 +118,17 @@ static const dx_expr *simplify_size(void *state, const dx_expr *formula, bool is
     return is_too_large(graph, formula) ? NULL : formula;
 }
 
+/* A case that the facts rule out is not looked at, since they would make nonsense of it. */
+static const dx_type *simplify_cases(dx_graph *graph, const dx_type *type)
+{
+    const dx_expr *condition = dxi_simplify_condition(graph, type->condition);
+    const dx_kind kind = dx_expr_kind(condition);
+    if (kind == DX_TRUE || kind == DX_FALSE)
+        return dxi_simplify_type(graph, type->cases[kind == DX_FALSE]);
+    const dx_type *a = dxi_simplify_type(graph, type->cases[0]);
+    return dxi_cases_type(graph->ctx, condition, a, dxi_simplify_type(graph, type->cases[1]));
+}
+
 const dx_type *dxi_simplify_type(dx_graph *graph, const dx_type *type)
 {
     if (!type || !type->symbolic)
@@ -113,7 +137,8 @@ const dx_type *dxi_simplify_type(dx_graph *graph, const dx_type *type)
         return type->simplified;
     dxi_formula_visitor *visit =
         type->extremes.min == type->extremes.max ? simplify_or_replace : simplify_size;
-    const dx_type *mapped = dxi_map_type_formulas(graph->ctx, type, visit, graph);
+    const dx_type *mapped =
+        type->condition ? simplify_cases(graph, type) : dxi_map_type_formulas(graph->ctx, type, visit, graph);
     /* The facts may have made its shape constant. */
     dx_type *simplified = (dx_type *)dxi_spell_out_uniform(graph->ctx, mapped);
     if (simplified) {

@@ -12,6 +12,9 @@ bool dxi_is_too_costly(const dx_graph *graph, const dx_expr *formula);
  * Accepts NULL. */
 const dx_expr *dxi_simplify_formula(dx_graph *graph, const dx_expr *formula);
 
+/* The same for a condition, which becomes a boolean if the facts decide it. */
+const dx_expr *dxi_simplify_condition(dx_graph *graph, const dx_expr *condition);
+
 /* Returns the type simplified under the facts, with fresh symbols for formulas that are too large. */
 const dx_type *dxi_simplify_type(dx_graph *graph, const dx_type *type);
 

@@ -1,5 +1,5 @@
 /* Loop and Scan. */
-#include "infer/rules/helpers/induction.h"
+#include "infer/rules/helpers/loop_exit.h"
 
 static const dx_type *scalar(dx_ctx *ctx, dx_dtype dtype, const dx_expr *value)
 {
@@ -85,8 +85,7 @@ static const dx_expr *count_trips(dx_ctx *ctx, const dxi_induction *loop, const 
     const dx_kind continues = dx_expr_kind(loop->continues);
     if (continues == DX_TRUE)
         return loop->limit ? dxi_choose(ctx, site, allowed, loop->limit, DXI_INT(0)) : NULL;
-    /* With no condition given, the specification ignores the body's, but runtimes do not. */
-    if (!continues || !dx_has_input(site, 1))
+    if (!continues || !loop->heeds_condition)
         return NULL;
     const dx_expr *started = continues == DX_FALSE ? DXI_INT(1) : trips_until_false(ctx, loop, 1);
     if (!started)
@@ -115,6 +114,9 @@ static void infer_loop(dx_ctx *ctx, dx_site *site)
     loop.first_carried_argument = 2;
     loop.first_carried_result = 1;
     loop.carried_count = carried;
+    loop.stacks_results = true;
+    /* With no condition given, the specification ignores the body's, but runtimes do not. */
+    loop.heeds_condition = dx_has_input(site, 1) || dxi_follows_onnxruntime(site);
     loop.arguments[0] = scalar(ctx, DX_INT64, loop.iteration);
     loop.arguments[1] = scalar(ctx, DX_BOOL, DXI_INT(1));
     for (size_t i = 2; i < carried + 2; i++)
@@ -125,17 +127,14 @@ static void infer_loop(dx_ctx *ctx, dx_site *site)
     const dx_expr *starts = allowed;
     if (starts && is_limited)
         starts = loop.limit ? dx_and(ctx, starts, dx_ge(ctx, limit, DXI_INT(1))) : NULL;
-    const dx_expr *trips = starts ? count_trips(ctx, &loop, allowed) : NULL;
-    dxi_require_of_iterations(&loop, starts, trips);
-    if (loop.run.fails || (starts && dx_site_decide(site, starts) == DX_NO))
-        trips = DXI_INT(0);
-    else if (!trips)
-        trips = dx_fresh_size(site, DXI_INT(starts && dxi_holds(site, starts)), loop.limit);
-    dxi_record_trips(&loop, trips);
-    for (size_t i = 0; i < dx_output_count(site) && dx_site_ok(site); i++)
-        dx_set_output_type(site, i,
-                           i < carried ? dxi_exit_type(&loop, i, trips)
-                                       : with_axis(site, dxi_invariant_type(&loop, i + 1, trips), 0, trips));
+    const dx_types results = dxi_exit_loop(&loop, starts, starts ? count_trips(ctx, &loop, allowed) : NULL);
+    const dx_expr *trips = loop.run.subgraph->trips;
+    for (size_t i = 0; i < dx_output_count(site) && results.items; i++)
+        dx_set_output_type(
+            site, i, i < carried ? results.items[i + 1] : with_axis(site, results.items[i + 1], 0, trips));
+    if (results.items && dx_output_count(site) > carried)
+        dxi_take_on_trust(site, dx_ge(ctx, trips, DXI_INT(1)),
+                          "a loop with no trips stacks to the shape that its body would give");
 }
 
 /* Scan. */
@@ -175,6 +174,7 @@ static void infer_scan(dx_ctx *ctx, dx_site *site)
         return;
     }
     const size_t states = loop.carried_count = count - scanned;
+    loop.stacks_results = true;
     const dx_ints input_axes = axes_for_each(site, "scan_input_axes", scanned);
     const dx_ints output_axes = axes_for_each(site, "scan_output_axes", loop.body->result_count - states);
     const dx_expr *batch = NULL;
@@ -184,18 +184,21 @@ static void infer_scan(dx_ctx *ctx, dx_site *site)
         loop.arguments[i] =
             i < states ? type : without_axis(site, type, listed_axis(input_axes, i - states), &loop.limit);
     }
-    if (!dxi_prove_carried_types(&loop))
+    if (loop.limit && !batched)
+        dxi_require_in_onnxruntime(site, dx_ge(ctx, loop.limit, DXI_INT(1)), "cannot scan an empty axis");
+    if (!dx_site_ok(site) || !dxi_prove_carried_types(&loop))
         return;
 
     const dx_expr *length = loop.limit ? loop.limit : dx_fresh_size(site, NULL, NULL);
     const dx_expr *trips = batched && dx_has_input(site, 0) ? dx_fresh_size(site, NULL, length) : length;
     const dx_expr *starts = dx_ge(ctx, batch ? dx_mul(ctx, batch, trips) : trips, DXI_INT(1));
-    dxi_require_of_iterations(&loop, starts, trips);
-    dxi_record_trips(&loop, batched ? batched_trips(site, batch, length) : trips);
-    for (size_t i = 0; i < dx_output_count(site) && dx_site_ok(site); i++) {
-        const dx_type *type = i < states ? dxi_exit_type(&loop, i, trips)
-                                         : with_axis(site, dxi_invariant_type(&loop, i, trips),
-                                                     listed_axis(output_axes, i - states), length);
+    const dx_types results = dxi_exit_loop(&loop, starts, trips);
+    if (results.items && batched)
+        loop.run.subgraph->trips = batched_trips(site, batch, length);
+    for (size_t i = 0; i < dx_output_count(site) && results.items; i++) {
+        const dx_type *type =
+            i < states ? results.items[i]
+                       : with_axis(site, results.items[i], listed_axis(output_axes, i - states), length);
         dx_set_output_type(site, i, batched ? with_axis(site, type, 0, batch) : type);
     }
 }

@@ -214,16 +214,12 @@ static void infer_flatten(dx_ctx *ctx, dx_site *site)
     set_reshaped(site, &DXI_SHAPE(dxi_volume(ctx, &x, 0, split), dxi_volume(ctx, &x, split, x.rank)));
 }
 
-/* Returns a bit for each axis of size 1. One that only may be leaves the rank unknown. */
+/* Returns a bit for each axis of size 1. */
 static uint64_t axes_of_size_one(dx_ctx *ctx, dx_site *site, const dx_shape *x)
 {
     uint64_t mask = 0;
-    for (size_t axis = 0; axis < x->rank; axis++) {
-        const dx_answer answer = dx_site_decide(site, dx_eq(ctx, x->dims[axis], DXI_INT(1)));
-        if (answer == DX_MAYBE)
-            dxi_stop(site);
-        mask |= (uint64_t)(answer == DX_YES) << axis;
-    }
+    for (size_t axis = 0; axis < x->rank; axis++)
+        mask |= (uint64_t)dxi_in_case(site, dx_eq(ctx, x->dims[axis], DXI_INT(1))) << axis;
     return mask;
 }
 

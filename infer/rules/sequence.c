@@ -1,6 +1,6 @@
 /* Sequences, which are lists of tensors, and optionals. */
 #include "infer/graph/scope.h"
-#include "infer/rules/helpers/induction.h"
+#include "infer/rules/helpers/loop_exit.h"
 #include "infer/type/shapes_internal.h"
 
 #include <string.h>
@@ -59,7 +59,27 @@ static void set_items(dx_ctx *ctx, dx_site *site, const dx_type *const *items, s
     dx_set_output_type(site, 0, list);
 }
 
+/* Returns the list with these sums of its items' sizes. */
+static const dx_type *with_totals(dx_ctx *ctx, const dx_type *list, const dx_shape *totals)
+{
+    if (!list || list->items || totals->rank != list->element->dims.count || totals->rank == 0)
+        return list;
+    dx_type draft = *list;
+    draft.totals = dxi_dims_of(totals);
+    return dxi_intern_type(ctx, &draft);
+}
+
 /* Building. */
+
+static dx_shape totals_with_item(dx_ctx *ctx, const dx_type *list, const dx_type *item)
+{
+    dx_shape totals = {item->dims.count};
+    for (size_t axis = 0; axis < totals.rank; axis++) {
+        const dx_expr *before = dxi_list_total(ctx, list, axis);
+        totals.dims[axis] = before ? dx_add(ctx, before, item->dims.items[axis]) : NULL;
+    }
+    return totals;
+}
 
 static void infer_sequence_empty(dx_ctx *ctx, dx_site *site)
 {
@@ -88,7 +108,8 @@ static void infer_sequence_insert(dx_ctx *ctx, dx_site *site)
         list->item_count >= ctx->limits[DX_LIMIT_CONTENTS]) {
         const dx_type *element =
             dxi_is_constant(list->length, 0) ? item : dxi_join_types(ctx, list->element, item);
-        dx_set_output_type(site, 0, dx_uniform_list_type(ctx, element, longer));
+        const dx_shape totals = totals_with_item(ctx, list, item);
+        dx_set_output_type(site, 0, with_totals(ctx, dx_uniform_list_type(ctx, element, longer), &totals));
         return;
     }
     const dx_type **items = DXI_SITE_NEW(site, const dx_type *, list->item_count + 1);
@@ -131,6 +152,14 @@ static const dx_expr *piece_size(dx_ctx *ctx, const dx_expr *total, const dx_exp
     return dx_min(ctx, chunk, dx_sub(ctx, total, dx_mul(ctx, chunk, position)));
 }
 
+static void set_pieces(dx_ctx *ctx, dx_site *site, const dx_type *element, const dx_expr *count, size_t axis,
+                       const dx_expr *total)
+{
+    dx_shape totals = {dx_type_dims(element).count};
+    totals.dims[axis] = total;
+    dx_set_output_type(site, 0, with_totals(ctx, dx_uniform_list_type(ctx, element, count), &totals));
+}
+
 static void split_into_chunks(dx_ctx *ctx, dx_site *site, const dx_type *tensor, size_t axis)
 {
     const dx_expr *total = tensor->dims.items[axis], *chunk = dxi_input_scalar(ctx, site, 1, "split");
@@ -142,7 +171,7 @@ static void split_into_chunks(dx_ctx *ctx, dx_site *site, const dx_type *tensor,
     const dx_expr *length = dxi_simplified(site, dx_ceildiv(ctx, total, chunk));
     int64_t count = 0;
     if (!dx_expr_int64(length, &count) || (size_t)count > ctx->limits[DX_LIMIT_CONTENTS]) {
-        dx_set_output_type(site, 0, dx_uniform_list_type(ctx, element, length));
+        set_pieces(ctx, site, element, length, axis, total);
         return;
     }
     const dx_type **items = DXI_SITE_NEW(site, const dx_type *, (size_t)count + 1);
@@ -158,7 +187,8 @@ static void split_by_sizes(dx_ctx *ctx, dx_site *site, const dx_type *tensor, si
     const dx_exprs sizes = dx_input_contents(site, 1);
     const dx_type *element = with_size(ctx, tensor, axis, NULL);
     if (!sizes.items) {
-        dx_set_output_type(site, 0, dx_uniform_list_type(ctx, element, split.dims[0]));
+        dxi_take_on_trust(site, NULL, "sizes that come from the data fit the tensor");
+        set_pieces(ctx, site, element, split.dims[0], axis, tensor->dims.items[axis]);
         return;
     }
     const dx_type **items = DXI_SITE_NEW(site, const dx_type *, sizes.count + 1);
@@ -229,6 +259,8 @@ static void infer_sequence_at(dx_ctx *ctx, dx_site *site)
     dx_set_output_type(site, 0, item);
 }
 
+#define ITEMS_UNKNOWN "the items of a sequence are not known to fit together"
+
 /* Returns the shape that the items share, with the sum of their sizes along `axis`, if they have it. */
 static dx_shape joined_items(dx_ctx *ctx, dx_site *site, const dx_type *list, size_t axis)
 {
@@ -263,17 +295,19 @@ static void infer_concat_from_sequence(dx_ctx *ctx, dx_site *site)
     const dx_exprs dims = (list->item_count ? list->items[0] : list->element)->dims;
     const bool stacks = dx_attr_int(site, "new_axis", 0);
     const int64_t given = dx_attr_int(site, dx_attr_required(site, "axis"), 0);
-    if (!dims.items)
+    if (!dims.items) {
+        dxi_note_unchecked(site, ITEMS_UNKNOWN);
         return;
+    }
     const size_t axis = dx_resolve_axis(site, given, dims.count + stacks);
     dx_shape item = dxi_shape_of(dims);
-    const cut pieces = cut_of_input(site);
     if (list->item_count)
         item = joined_items(ctx, site, list, stacks ? SIZE_MAX : axis);
-    else if (!stacks && pieces.total && pieces.axis == axis)
-        item.dims[axis] = pieces.total;
-    else if (!stacks && item.dims[axis])
-        item.dims[axis] = dx_mul(ctx, item.dims[axis], list->length);
+    else if (!stacks)
+        item.dims[axis] = dxi_list_total(ctx, list, axis);
+    for (size_t k = 0; k < item.rank; k++)
+        if (!item.dims[k] && (stacks || k != axis))
+            dxi_note_unchecked(site, ITEMS_UNKNOWN);
     dx_shape shape = {0};
     dxi_append_axes(ctx, &shape, &item, 0, axis);
     if (stacks)
@@ -309,10 +343,9 @@ static void infer_sequence_map(dx_ctx *ctx, dx_site *site)
     }
     if (!loop.arguments || !dxi_prove_carried_types(&loop))
         return;
-    dxi_require_of_iterations(&loop, dx_ge(ctx, length, DXI_INT(1)), NULL);
-    dxi_record_trips(&loop, length);
-    for (size_t i = 0; i < dx_output_count(site); i++)
-        dx_set_output_type(site, i, dx_uniform_list_type(ctx, dxi_invariant_type(&loop, i, length), length));
+    const dx_types results = dxi_exit_loop(&loop, dx_ge(ctx, length, DXI_INT(1)), length);
+    for (size_t i = 0; i < dx_output_count(site) && results.items; i++)
+        dx_set_output_type(site, i, dx_uniform_list_type(ctx, results.items[i], length));
 }
 
 /* Optionals. */

@@ -6,6 +6,7 @@ typedef struct merger {
     dx_ctx *ctx;
     dxi_formula_merger *merge;
     void *state;
+    bool is_map; /* It walks one type, against itself. */
 } merger;
 
 static const dx_type *merge_types(const merger *m, const dx_type *a, const dx_type *b);
@@ -48,6 +49,20 @@ static bool is_empty(const dx_type *container)
     return container->length && dxi_is_integer(container->length, 0);
 }
 
+/* Where the items are no longer known one by one, their sums still may be. */
+static dx_exprs merge_totals(const merger *m, const dx_type *a, const dx_type *b, size_t rank)
+{
+    if (a == b && !a->totals.items)
+        return (dx_exprs){0};
+    const dx_expr **totals = DXI_NEW(&m->ctx->scratch, const dx_expr *, rank + 1);
+    bool has_any = false;
+    for (size_t axis = 0; totals && axis < rank; axis++) {
+        totals[axis] = merge_pair(m, dxi_list_total(m->ctx, a, axis), dxi_list_total(m->ctx, b, axis), false);
+        has_any |= totals[axis] != NULL;
+    }
+    return has_any ? (dx_exprs){totals, rank} : (dx_exprs){0};
+}
+
 static void merge_containers(const merger *m, const dx_type *a, const dx_type *b, dx_type *merged)
 {
     merged->length = merge_pair(m, a->length, b->length, true);
@@ -55,13 +70,33 @@ static void merge_containers(const merger *m, const dx_type *a, const dx_type *b
     const dx_type *a_element = is_empty(a) && !is_empty(b) ? b->element : a->element;
     const dx_type *b_element = is_empty(b) && !is_empty(a) ? a->element : b->element;
     merged->element = merge_types(m, a_element, b_element);
-    if (!a->items || !b->items || a->item_count != b->item_count)
+    if (!a->items || !b->items || a->item_count != b->item_count) {
+        if (a->kind == DX_TYPE_LIST && merged->element)
+            merged->totals = merge_totals(m, a, b, merged->element->dims.count);
         return;
+    }
     const dx_type **items = DXI_NEW(&m->ctx->scratch, const dx_type *, a->item_count + 1);
     for (size_t i = 0; items && i < a->item_count; i++)
         items[i] = merge_types(m, a->items[i], b->items[i]);
     merged->items = items;
     merged->item_count = a->item_count;
+}
+
+static bool has_every_size(const dx_type *tensor)
+{
+    for (size_t axis = 0; tensor && axis < tensor->dims.count; axis++)
+        if (!tensor->dims.items[axis])
+            return false;
+    return tensor != NULL;
+}
+
+static const dx_type *map_cases(const merger *m, const dx_type *type)
+{
+    const dx_expr *condition = merge_pair(m, type->condition, type->condition, false);
+    const dx_type *a = merge_types(m, type->cases[0], type->cases[0]);
+    const dx_type *b = merge_types(m, type->cases[1], type->cases[1]);
+    return condition && has_every_size(a) && has_every_size(b) ? dxi_cases_type(m->ctx, condition, a, b)
+                                                               : dx_tensor_type(m->ctx, type->dtype, NULL);
 }
 
 static const dx_type *merge_types(const merger *m, const dx_type *a, const dx_type *b)
@@ -70,6 +105,8 @@ static const dx_type *merge_types(const merger *m, const dx_type *a, const dx_ty
         return NULL;
     if (!a || !b || a->kind != b->kind || a->kind == DX_TYPE_UNKNOWN)
         return dx_unknown_type(m->ctx);
+    if (m->is_map && a->condition)
+        return map_cases(m, a);
     const dxi_mark mark = dxi_arena_mark(&m->ctx->scratch);
     dx_type draft = {a->kind, a->dtype == b->dtype ? a->dtype : DX_DTYPE_UNKNOWN};
     if (a->kind == DX_TYPE_TENSOR)
@@ -114,5 +151,5 @@ static const dx_expr *visit_first(void *state, const dx_expr *a, const dx_expr *
 const dx_type *dxi_map_type_formulas(dx_ctx *ctx, const dx_type *type, dxi_formula_visitor *visit,
                                      void *state)
 {
-    return dxi_merge_types(ctx, type, type, visit_first, &(visitor){visit, state});
+    return merge_types(&(merger){ctx, visit_first, &(visitor){visit, state}, .is_map = true}, type, type);
 }

@@ -119,6 +119,16 @@ static void append_tensor(dx_ctx *ctx, dxi_buffer *text, const dx_type *tensor)
 
 static void append_type(dx_ctx *ctx, dxi_buffer *text, const dx_type *type)
 {
+    if (type->condition) {
+        const bool nests = type->cases[0]->condition;
+        dxi_append(text, nests ? "(" : "");
+        append_type(ctx, text, type->cases[0]);
+        dxi_append(text, nests ? ") if " : " if ");
+        append_formula(ctx, text, type->condition);
+        dxi_append(text, " else ");
+        append_type(ctx, text, type->cases[1]);
+        return;
+    }
     if (!type->element) {
         append_tensor(ctx, text, type);
         return;

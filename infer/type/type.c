@@ -76,6 +76,13 @@ static void summarise(dx_type *type)
         absorb_type(type, type->element);
     for (size_t i = 0; i < type->item_count; i++)
         absorb_type(type, type->items[i]);
+    if (type->totals.items)
+        absorb_formulas(type, type->totals);
+    if (type->condition) {
+        absorb_formula(type, type->condition);
+        absorb_type(type, type->cases[0]);
+        absorb_type(type, type->cases[1]);
+    }
 }
 
 static bool same_pointers(const void *a, size_t a_count, const void *b, size_t b_count)
@@ -93,7 +100,9 @@ static bool same_type(const void *member, const void *wanted)
            a->extremes.step == b->extremes.step && a->length == b->length && a->element == b->element &&
            same_pointers(a->dims.items, a->dims.count, b->dims.items, b->dims.count) &&
            same_pointers(a->contents.items, a->contents.count, b->contents.items, b->contents.count) &&
-           same_pointers(a->items, a->item_count, b->items, b->item_count);
+           same_pointers(a->items, a->item_count, b->items, b->item_count) &&
+           same_pointers(a->totals.items, a->totals.count, b->totals.items, b->totals.count) &&
+           a->condition == b->condition && a->cases[0] == b->cases[0] && a->cases[1] == b->cases[1];
 }
 
 static dx_exprs keep_formulas(dx_ctx *ctx, dx_exprs formulas)
@@ -113,6 +122,7 @@ static const dx_type *keep_type(dx_ctx *ctx, dx_type type)
     }
     type.dims = keep_formulas(ctx, type.dims);
     type.contents = keep_formulas(ctx, type.contents);
+    type.totals = keep_formulas(ctx, type.totals);
     if (type.item_count)
         type.items = dxi_copy(&ctx->arena, type.items, type.item_count, sizeof(dx_type *));
     else if (type.items)
@@ -343,6 +353,16 @@ const dx_expr *dx_exact_float(dx_ctx *ctx, double value)
     return (exponent < 0 ? dx_div : dx_mul)(ctx, dx_integer(ctx, significand), power);
 }
 
+const dx_type *dxi_cases_type(dx_ctx *ctx, const dx_expr *condition, const dx_type *a, const dx_type *b)
+{
+    if (!dxi_accept(ctx, condition && a && b))
+        return NULL;
+    if (a == b || condition->kind == DX_TRUE || condition->kind == DX_FALSE)
+        return condition->kind == DX_FALSE ? b : a;
+    const dx_dtype dtype = a->dtype == b->dtype ? a->dtype : DX_DTYPE_UNKNOWN;
+    return dxi_intern_type(ctx, &(dx_type){DX_TYPE_TENSOR, dtype, .condition = condition, .cases = {a, b}});
+}
+
 const dx_type *dx_unknown_type(dx_ctx *ctx)
 {
     return dxi_intern_type(ctx, &(dx_type){DX_TYPE_UNKNOWN});
@@ -439,6 +459,27 @@ dxi_extremes dxi_type_extremes(dx_ctx *ctx, const dx_type *type)
     return extremes;
 }
 
+static const dx_expr *size_along(const dx_type *tensor, size_t axis)
+{
+    return axis < tensor->dims.count ? tensor->dims.items[axis] : NULL;
+}
+
+const dx_expr *dxi_list_total(dx_ctx *ctx, const dx_type *list, size_t axis)
+{
+    if (axis < list->totals.count && list->totals.items[axis])
+        return list->totals.items[axis];
+    if (!list->items) {
+        const dx_expr *size = size_along(list->element, axis);
+        return size && list->length ? dx_mul(ctx, size, list->length) : NULL;
+    }
+    const dx_expr *total = dx_integer(ctx, 0);
+    for (size_t i = 0; i < list->item_count && total; i++) {
+        const dx_expr *size = size_along(list->items[i], axis);
+        total = size ? dx_add(ctx, total, size) : NULL;
+    }
+    return total;
+}
+
 dx_type_kind dx_type_kind_of(const dx_type *type)
 {
     return type ? type->kind : DX_TYPE_UNKNOWN;
@@ -457,6 +498,16 @@ dx_exprs dx_type_dims(const dx_type *type)
 dx_exprs dx_type_contents(const dx_type *type)
 {
     return type && !type->rounded ? type->contents : (dx_exprs){0};
+}
+
+const dx_expr *dx_type_condition(const dx_type *type)
+{
+    return type ? type->condition : NULL;
+}
+
+const dx_type *dx_type_case(const dx_type *type, bool holds)
+{
+    return type ? type->cases[!holds] : NULL;
 }
 
 const dx_expr *dx_type_length(const dx_type *type)

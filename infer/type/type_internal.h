@@ -57,12 +57,16 @@ struct dx_type {
     const dx_type *element;
     const dx_type *const *items; /* A list's, if they are known one by one. */
     size_t item_count;
+    dx_exprs totals; /* For each axis, the sum of a list's sizes, or NULL. See dxi_list_total(). */
+    /* A tensor with no dims may be `cases[0]` where this holds, and `cases[1]` elsewhere. */
+    const dx_expr *condition;
+    const dx_type *cases[2];
 
     /* Set by dxi_intern_type(). */
     uint64_t hash;
     bool symbolic;             /* Holds a symbol. */
     bool generated;            /* Holds a fresh one. */
-    uint8_t depth;             /* Of nested kinds. */
+    uint8_t depth;             /* Of nested kinds and cases. */
     const char *text;          /* Remembered by dx_type_print(). */
     const dx_type *simplified; /* What it simplifies to under the facts of `simplified_epoch`. */
     uint64_t simplified_epoch;
@@ -80,6 +84,12 @@ const dx_type *dxi_intern_type(dx_ctx *ctx, const dx_type *draft);
  * Any other type, or draft of one, comes back as it is. */
 const dx_type *dxi_spell_out_uniform(dx_ctx *ctx, const dx_type *type);
 
+/* Returns the tensor that is `a` where the condition holds and `b` elsewhere. Neither may have a NULL dim. */
+const dx_type *dxi_cases_type(dx_ctx *ctx, const dx_expr *condition, const dx_type *a, const dx_type *b);
+
+/* Returns the sum of the sizes that a list's items have along an axis, or NULL if it is unknown. */
+const dx_expr *dxi_list_total(dx_ctx *ctx, const dx_type *list, size_t axis);
+
 /* Returns the tensor without its contents and extremes. Other kinds come back as they are. */
 const dx_type *dxi_type_without_values(dx_ctx *ctx, const dx_type *type);
 
@@ -96,7 +106,8 @@ typedef const dx_expr *dxi_formula_merger(void *state, const dx_expr *a, const d
 const dx_type *dxi_merge_types(dx_ctx *ctx, const dx_type *a, const dx_type *b, dxi_formula_merger *merge,
                                void *state);
 
-/* Returns the type with `visit` applied to each of its formulas. It may give NULL, for unknown. */
+/* Returns the type with `visit` applied to each of its formulas, the conditions of its cases too. It may give
+ * NULL, for unknown. */
 typedef const dx_expr *dxi_formula_visitor(void *state, const dx_expr *formula, bool is_size);
 const dx_type *dxi_map_type_formulas(dx_ctx *ctx, const dx_type *type, dxi_formula_visitor *visit,
                                      void *state);
@@ -111,6 +122,14 @@ bool dxi_count_if_trackable(const dx_ctx *ctx, dx_exprs dims, size_t *count);
 static inline bool dxi_is_fully_typed(const dx_type *type)
 {
     return type->element || (type->dtype && type->dims.items);
+}
+
+/* Returns whether it may be a tensor, and no rank is known for it, not even case by case. */
+static inline bool dxi_lacks_rank(const dx_type *type)
+{
+    if (type->condition)
+        return dxi_lacks_rank(type->cases[0]) || dxi_lacks_rank(type->cases[1]);
+    return type->kind <= DX_TYPE_TENSOR && !type->dims.items;
 }
 
 static inline dx_exprs dxi_dims_of(const dx_shape *shape)

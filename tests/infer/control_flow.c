@@ -23,7 +23,7 @@ Test(control_flow, sizes_choose_between_branches)
     EXPECT_SCRIPT("float32[min(n, 4)]", "x: float32[n]", "w: float32[4]",
                   CHOOSE_BY(LONG, "a = Relu(w)", "b = Relu(x)"));
     EXPECT_SCRIPT("int64[]=max(n, 4)", "x: float32[n]", CHOOSE_BY(LONG, "a = Identity(size)", "b = Identity(four)"));
-    EXPECT_SCRIPT("float32", "x: float32[n]", CHOOSE_BY(LONG, "a = sum(x)", "b = Relu(x)"));
+    EXPECT_SCRIPT("float32[] if n >= 5 else float32[n]", "x: float32[n]", CHOOSE_BY(LONG, "a = sum(x)", "b = Relu(x)"));
 }
 
 Test(control_flow, a_requirement_holds_only_under_its_branch)
@@ -108,9 +108,9 @@ Test(control_flow, trips_are_unknown_unless_a_counter_decides_them)
     EXPECT_SCRIPT("float32[u1, n]", STACK_X("all = Loop(trips _)", "more = Less(i end)"));
 }
 
-Test(control_flow, a_size_that_varies_between_iterations_is_not_stacked_as_one)
+Test(control_flow, what_is_stacked_must_have_one_shape)
 {
-    EXPECT_SCRIPT("float32[t, u1]", FOR_T, "zero := int64[1]=0",
+    EXPECT_SCRIPT("float32[t, 0] if t <= 1", FOR_T, "zero := int64[1]=0",
                   "y = Loop(trips yes)", "{ body i go -> go row", "size = Unsqueeze(i zero)", "row = ConstantOfShape(size)", "}");
 }
 

@@ -100,7 +100,7 @@ Test(custom_rules, infer_branches)
     EXPECT_CUSTOM("float32[2*n if n >= 5 else n]", "y = Cond(x) limit=4", BRANCHES("b = Concat(a a) axis=0"));
     EXPECT_CUSTOM("float32[2*n]", "assume n >= 9", "y = Cond(x) limit=4", BRANCHES("b = Concat(a a) axis=0"));
     EXPECT_CUSTOM("float32[u0]", "y = Cond(x)", BRANCHES("b = Concat(a a) axis=0"));
-    EXPECT_CUSTOM("float32 if m >= 1 or n <= 4", "y = Cond(x) limit=4", BRANCHES("b = max(z)"));
+    EXPECT_CUSTOM("float32[] if n >= 5 else float32[n] if m >= 1 or n <= 4", "y = Cond(x) limit=4", BRANCHES("b = max(z)"));
     EXPECT_CUSTOM("float32[n] if n <= 4", "y = Cond(x) limit=4", BRANCHES("b = sum(a) axes=[1]"));
     EXPECT_CUSTOM("float32[n] warning: axis 1 does not exist in a tensor of rank 1", "y = Cond(x)", BRANCHES("b = sum(a) axes=[1]"));
     EXPECT_CUSTOM("error: axis 1 does not exist in a tensor of rank 1", "assume n >= 9", "y = Cond(x) limit=4", BRANCHES("b = sum(a) axes=[1]"));

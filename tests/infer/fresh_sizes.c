@@ -36,5 +36,5 @@ Test(fresh_sizes, a_count_of_zero_may_copy_a_size_in_a_reshape)
     "mask: bool[n]", "found = NonZero(mask)", "count = Shape(found) start=1", rest, \
         "to = Concat(count rest) axis=0", "y = Reshape(found to)"
     EXPECT_SCRIPT("int64[max(u0, 1), u0 // max(u0, 1)]", RESHAPED("rest := int64[1]=-1"));
-    EXPECT_SCRIPT("int64[u0, 1]", RESHAPED("rest := int64[1]=1"));
+    EXPECT_SCRIPT("int64[u0, 1] if n >= 1", RESHAPED("rest := int64[1]=1"));
 }

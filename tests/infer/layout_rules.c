@@ -30,7 +30,7 @@ Test(layout_rules, reshape)
         {"Squeeze", "float32[1, n, 1]; int64[1]=-1", NULL, "float32[1, n]"},
         {"Squeeze", "float32[n, 2]; int64[1]=0", NULL, "float32[2] if n == 1"},
         {"Squeeze", "float32[1, n + 2]", NULL, "float32[n + 2]"},
-        {"Squeeze", "float32[1, n]", NULL, "float32"},
+        {"Squeeze", "float32[1, n]", NULL, "float32[] if n == 1 else float32[n]"},
         {"Unsqueeze@11", "float32[n]", "axes=[-1, 0]", "float32[1, n, 1]"},
         {"Unsqueeze", "float32[n]; int64[2]=0,-3", NULL, "error: cannot unsqueeze"},
         {"Reshape", "float32; int64[2]=0,3", NULL, "float32[u0, 3]"},

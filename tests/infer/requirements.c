@@ -149,9 +149,9 @@ Test(requirements, an_assumption_settles_some)
     EXPECT_TEXT(requirements_text(graph), "w % 4 == 0");
 }
 
-Test(requirements, those_on_contents_are_facts_but_are_not_listed)
+Test(requirements, those_on_contents_are_facts_and_bound_the_input_sizes)
 {
-    EXPECT_SCRIPT("int64[1, 500]", "x: float32[n]", "w: int64[500]", "found = NonZero(x)",
+    EXPECT_SCRIPT("int64[1, 500] if n >= 500", "x: float32[n]", "w: int64[500]", "found = NonZero(x)",
                   "y = MatMul(found w)", "z = Identity(found)");
 }
 

@@ -135,6 +135,14 @@ DX_API dx_exprs dx_type_dims(const dx_type *type);
 /** Returns a tensor's elements, or no list if they are not tracked. */
 DX_API dx_exprs dx_type_contents(const dx_type *type);
 
+/** For a tensor whose rank follows the sizes, returns the condition that tells its two cases apart; else
+ * NULL. Such a tensor has no dims of its own. */
+DX_API const dx_expr *dx_type_condition(const dx_type *type);
+
+/** Returns the type where that condition holds, or where it does not, which may have cases in turn. Returns
+ *  NULL if there is no condition. */
+DX_API const dx_type *dx_type_case(const dx_type *type, bool holds);
+
 /** Returns the length of a list, or 1 or 0 for whether an optional is filled, as a formula. Returns
  *  NULL if it is unknown. */
 DX_API const dx_expr *dx_type_length(const dx_type *type);

@@ -1,20 +1,10 @@
-/* Running a branch or a loop body under facts of its own, and what that means for the graph around it. */
+/* Running a branch or a loop body under facts of its own. */
 #ifndef DXI_RULES_BODY_H
 #define DXI_RULES_BODY_H
 
-#include "infer/driver/site.h"
+#include "infer/driver/run.h"
 #include "infer/graph/premises.h"
 #include "infer/rules/helpers/common.h"
-
-/* One call of a body. Its lists last until the rule returns. */
-typedef struct dxi_run {
-    dxi_scope scope;
-    dx_subgraph *subgraph;
-    const dx_type **results; /* Simplified under the body's facts. */
-    DXI_LIST(dx_requirement) requirements;
-    size_t diagnostics_end;
-    bool fails;
-} dxi_run;
 
 /* Returns a body, and rejects the node unless it has that many arguments. */
 const dxi_body *dxi_body_taking(dx_site *site, const char *name, size_t arguments);
@@ -33,15 +23,5 @@ void dxi_discard_run(dx_site *site, const dxi_run *run);
 
 /* Returns the condition that a boolean tensor of one element is true, or NULL if that is not tracked. */
 const dx_expr *dxi_truth(dx_ctx *ctx, const dx_type *flag);
-
-/* In the next two, `taken` is the condition under which the body runs, or NULL if that is unknown. Call
- * them once the run's facts have ended. */
-
-/* Requires what the body does, where it runs. */
-void dxi_require_where(dx_site *site, const dx_expr *taken, dx_requirement requirement);
-
-/* Deals with a run that fails. If the body is sure to run, its errors stand and the rule stops. If
- * sizes decide, it is required not to run. Otherwise its errors become warnings. */
-void dxi_avoid_body(dx_site *site, const dx_expr *taken, const dxi_run *run);
 
 #endif

@@ -1,76 +1,7 @@
 #include "infer/rules/helpers/branches.h"
 
+#include "infer/driver/join.h"
 #include "infer/graph/subgraph.h"
-
-/* Joining types. */
-
-typedef struct choice {
-    dx_site *site;
-    const dx_expr *condition; /* NULL if contents decide. */
-} choice;
-
-/* Returns `a if condition else b`, without the condition if it can be done. */
-static const dx_expr *choose_by_sizes(dx_site *site, const dx_expr *condition, const dx_expr *a,
-                                      const dx_expr *b)
-{
-    dx_ctx *ctx = site->ctx;
-    const dx_expr *either = dx_select(ctx, condition, a, b);
-    if (dx_expr_kind(either) != DX_SELECT)
-        return either;
-    const dx_expr *simpler[] = {a, b, dx_min(ctx, a, b), dx_max(ctx, a, b)};
-    for (size_t i = 0; i < DX_COUNT(simpler); i++)
-        if (dx_site_ok(site) && !(simpler[i]->flags & DXI_PARTIAL) &&
-            dxi_holds(site, dx_eq(ctx, either, simpler[i])))
-            return simpler[i];
-    return either;
-}
-
-static const dx_expr *choose(void *state, const dx_expr *a, const dx_expr *b, bool is_size)
-{
-    const choice *by = state;
-    dx_ctx *ctx = by->site->ctx;
-    if (a == b)
-        return a;
-    if (by->condition)
-        return choose_by_sizes(by->site, by->condition, a, b);
-    if (!is_size || (a->flags | b->flags) & DXI_PARTIAL)
-        return NULL;
-    return dx_fresh_size(by->site, dx_min(ctx, a, b), dx_max(ctx, a, b));
-}
-
-static const dx_type **join_types(choice by, const dxi_run *runs, size_t count)
-{
-    dx_site *site = by.site;
-    const dx_type **types = DXI_SITE_NEW(site, const dx_type *, count + 1);
-    for (size_t i = 0; i < count && dx_site_ok(site); i++) {
-        const dx_type *a = runs[0].results[i], *b = runs[1].results[i];
-        if (a->dtype && b->dtype && a->dtype != b->dtype)
-            dxi_reject_as(site, "dtype-mismatch", "the branches give output %zu different dtypes: %s and %s",
-                          i, dx_dtype_name(a->dtype), dx_dtype_name(b->dtype));
-        types[i] = dxi_merge_types(site->ctx, a, b, choose, &by);
-    }
-    return types;
-}
-
-/* Requirements. */
-
-static void require_all(dx_site *site, const dx_expr *taken, const dxi_run *run)
-{
-    for (size_t i = 0; i < run->requirements.count; i++)
-        dxi_require_where(site, taken, run->requirements.items[i]);
-}
-
-static void require_of_both(dx_site *site, const dxi_run *runs)
-{
-    dxi_map in_second = {.arena = dxi_site_arena(site)};
-    for (size_t i = 0; i < runs[1].requirements.count; i++)
-        dxi_map_put(&in_second, runs[1].requirements.items[i].condition, runs);
-    for (size_t i = 0; i < runs[0].requirements.count; i++) {
-        const dx_requirement requirement = runs[0].requirements.items[i];
-        if (dxi_map_get(&in_second, requirement.condition))
-            dxi_require_for(site, requirement.node, requirement.condition, requirement.reason);
-    }
-}
 
 /* The facts decide. */
 
@@ -82,7 +13,7 @@ static const dx_type **take_branch(dx_site *site, const dxi_body *body, const dx
     if (dxi_run_body(site, body, arguments, NULL, &run))
         run.subgraph->condition = always;
     if (run.fails)
-        dxi_avoid_body(site, always, &run);
+        dxi_avoid_run(site, always, &run);
     return run.results;
 }
 
@@ -109,25 +40,6 @@ static const dx_type **take_one(dx_site *site, const dxi_body *const *bodies, co
 
 /* Either may be taken. */
 
-static const dx_type **join_branches(dx_site *site, const dx_expr *const *taken, const dxi_run *runs,
-                                     size_t count)
-{
-    const choice by = {site, taken[0] && dxi_concerns_users(site->graph, taken[0]) ? taken[0] : NULL};
-    require_of_both(site, runs);
-    for (size_t i = 0; i < 2 && by.condition; i++)
-        require_all(site, taken[i], &runs[i]);
-    return join_types(by, runs, count);
-}
-
-static const dx_type **avoid_failing_branch(dx_site *site, const dx_expr *const *taken, const dxi_run *runs)
-{
-    const size_t failing = runs[1].fails, other = !failing;
-    const dx_expr *always = dx_boolean(site->ctx, true);
-    dxi_avoid_body(site, runs[other].fails ? always : taken[failing], &runs[failing]);
-    require_all(site, always, &runs[other]);
-    return runs[other].results;
-}
-
 static const dx_type **try_both(dx_site *site, const dx_expr *condition, const dxi_body *const *bodies,
                                 const dx_type *const *arguments, size_t count)
 {
@@ -138,10 +50,7 @@ static const dx_type **try_both(dx_site *site, const dx_expr *condition, const d
             runs[i].subgraph->condition = taken[i];
         dxi_keep_run(site, &runs[i]);
     }
-    if (!dx_site_ok(site))
-        return NULL;
-    return runs[0].fails || runs[1].fails ? avoid_failing_branch(site, taken, runs)
-                                          : join_branches(site, taken, runs, count);
+    return dxi_join_runs(site, condition, runs, count);
 }
 
 dx_types dxi_choose_between(dx_site *site, const dx_expr *condition, const dxi_body *const bodies[2],

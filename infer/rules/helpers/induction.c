@@ -1,6 +1,7 @@
 #include "infer/rules/helpers/induction.h"
 
 #include "dimexpr/symbols.h"
+#include "infer/driver/join.h"
 
 /* A size is generalised three times at most, but each change can upset the hypothesis of another. */
 enum { MOST_ROUNDS = 8 };
@@ -16,6 +17,7 @@ dxi_induction dxi_new_induction(dx_site *site, const dxi_body *body)
 {
     dxi_induction loop = {site, body, body ? dx_loop_iteration(site) : NULL};
     site->iteration = NULL;
+    loop.ends_differently.arena = dxi_site_arena(site);
     if (body && loop.iteration)
         loop.arguments = DXI_SITE_NEW(site, const dx_type *, body->argument_count + 1);
     return loop;
@@ -42,10 +44,41 @@ const dx_expr *dxi_at_iteration(const dxi_induction *loop, const dx_expr *formul
 
 /* Hypotheses. */
 
-/* The step holds if the body turns the hypothesis at i into `result`, and that is the hypothesis at i + 1. */
-static bool step_holds(const dxi_induction *loop, const dx_expr *next, const dx_expr *result)
+/* Returns a condition that holds if another iteration follows this one. */
+static const dx_expr *has_next(const dxi_induction *loop)
 {
-    return next == result || dxi_holds(loop->site, dx_eq(loop->site->ctx, next, result));
+    dx_ctx *ctx = loop->site->ctx;
+    const dx_expr *continues = loop->heeds_condition ? dxi_truth(ctx, loop->run.results[0]) : NULL;
+    const dx_expr *in_range = loop->limit ? dx_lt(ctx, dx_add(ctx, loop->iteration, DXI_INT(1)), loop->limit)
+                                          : dx_boolean(ctx, true);
+    return continues && !(continues->flags & DXI_GENERATED) ? dx_and(ctx, in_range, continues) : in_range;
+}
+
+/* The step holds if the body turns the hypothesis at i into `result`, and that is the hypothesis at i + 1. */
+static bool step_holds(dxi_induction *loop, const dx_expr *next, const dx_expr *result)
+{
+    dx_ctx *ctx = loop->site->ctx;
+    if (next == result || dxi_holds(loop->site, dx_eq(ctx, next, result)))
+        return true;
+    return !dxi_has_local_symbol(loop, result) &&
+           dxi_holds(loop->site, dx_or(ctx, dx_not(ctx, has_next(loop)), dx_eq(ctx, next, result))) &&
+           dxi_map_put(&loop->ends_differently, result, result);
+}
+
+/* Returns the formula as it is where a second iteration follows the first. */
+static const dx_expr *given_second_iteration(const dxi_induction *loop, const dx_expr *formula)
+{
+    dx_ctx *ctx = loop->site->ctx;
+    dx_facts *facts = dxi_site_facts(loop->site);
+    const dx_expr *follows =
+        formula && formula->count ? dxi_at_iteration(loop, has_next(loop), DXI_INT(0)) : NULL;
+    if (!follows || dx_facts_push(facts) != DX_OK)
+        return formula;
+    const dx_expr *simpler =
+        dx_facts_assume(facts, follows) == DX_OK ? dx_facts_simplify(facts, formula) : NULL;
+    dx_facts_pop(facts);
+    dxi_forgive(ctx, DX_ERR_DOMAIN);
+    return simpler ? simpler : formula;
 }
 
 static const dx_expr *from_second_iteration(const dxi_induction *loop, const dx_expr *initial,
@@ -62,7 +95,7 @@ static const dx_expr *as_affine(const dxi_induction *loop, const dx_expr *initia
     const dx_expr *second = dxi_at_iteration(loop, result, DXI_INT(0));
     if (!second || dxi_has_local_symbol(loop, second))
         return NULL;
-    const dx_expr *step = dx_sub(ctx, second, initial);
+    const dx_expr *step = given_second_iteration(loop, dx_sub(ctx, second, initial));
     const dx_expr *affine = dx_add(ctx, initial, dx_mul(ctx, loop->iteration, step));
     /* The step may be defined only once the first iteration has met its requirements. Taking it as defined
      * from the start would prove those, and so lose them. */
@@ -83,7 +116,7 @@ static const dx_expr *confirm_or_generalise(void *state, const dx_expr *hypothes
                                             bool is_size)
 {
     (void)is_size;
-    const dxi_induction *loop = state;
+    dxi_induction *loop = state;
     dx_ctx *ctx = loop->site->ctx;
     if (dxi_has_local_symbol(loop, hypothesis))
         return NULL;
@@ -105,9 +138,13 @@ static const dx_expr *confirm_or_generalise(void *state, const dx_expr *hypothes
 static bool reaches_fixed_point(dxi_induction *loop)
 {
     bool unchanged = true;
-    for (size_t i = 0; i < loop->carried_count; i++) {
+    for (size_t i = 0; i < loop->carried_count && dx_site_ok(loop->site); i++) {
         const dx_type **hypothesis = &loop->arguments[loop->first_carried_argument + i];
         const dx_type *result = loop->run.results[loop->first_carried_result + i];
+        if ((*hypothesis)->dtype && result->dtype && (*hypothesis)->dtype != result->dtype)
+            dxi_reject_as(loop->site, "dtype-mismatch",
+                          "the body takes carried value %zu as %s, and gives it as %s", i,
+                          dx_dtype_name((*hypothesis)->dtype), dx_dtype_name(result->dtype));
         const dx_type *next =
             dxi_merge_types(loop->site->ctx, *hypothesis, result, confirm_or_generalise, loop);
         unchanged &= next == *hypothesis;
@@ -135,9 +172,13 @@ bool dxi_prove_carried_types(dxi_induction *loop)
 {
     dx_site *site = loop->site;
     const dx_expr *in_range = loop->limit ? dx_lt(site->ctx, loop->iteration, loop->limit) : NULL;
-    for (size_t round = 1; dxi_run_body(site, loop->body, loop->arguments, in_range, &loop->run); round++) {
+    loop->initial =
+        dxi_copy(dxi_site_arena(site), loop->arguments, loop->body->argument_count + 1, sizeof(dx_type *));
+    for (size_t round = 1, before = site->graph->inner_nodes;
+         dxi_run_body(site, loop->body, loop->arguments, in_range, &loop->run); round++) {
+        loop->inner_nodes = (site->graph->inner_nodes - before) / round;
         /* What fails on the initial types fails in the first iteration. */
-        if ((round == 1 && loop->run.fails) || reaches_fixed_point(loop))
+        if ((round == 1 && loop->run.fails) || reaches_fixed_point(loop) || !dx_site_ok(site))
             break;
         if (round == MOST_ROUNDS)
             widen(loop);
@@ -152,34 +193,6 @@ bool dxi_prove_carried_types(dxi_induction *loop)
 }
 
 /* After the loop. */
-
-void dxi_require_of_iterations(const dxi_induction *loop, const dx_expr *starts, const dx_expr *trips)
-{
-    dx_site *site = loop->site;
-    dx_ctx *ctx = site->ctx;
-    loop->run.subgraph->condition = starts;
-    if (loop->run.fails) {
-        dxi_avoid_body(site, starts, &loop->run);
-        return;
-    }
-    const dx_expr *ends[] = {DXI_INT(0), trips ? dx_sub(ctx, trips, DXI_INT(1)) : NULL};
-    for (size_t i = 0; i < loop->run.requirements.count; i++) {
-        dx_requirement requirement = loop->run.requirements.items[i];
-        const dx_expr *condition = requirement.condition;
-        if (dxi_has_local_symbol(loop, condition))
-            continue;
-        for (size_t end = 0; end < DX_COUNT(ends) && ends[end]; end++) {
-            requirement.condition = dxi_at_iteration(loop, condition, ends[end]);
-            if (requirement.condition)
-                dxi_require_where(site, starts, requirement);
-        }
-    }
-}
-
-void dxi_record_trips(const dxi_induction *loop, const dx_expr *trips)
-{
-    loop->run.subgraph->trips = trips;
-}
 
 typedef struct loop_exit {
     const dxi_induction *loop;
@@ -200,27 +213,26 @@ static const dx_expr *exit_value(void *state, const dx_expr *formula, bool is_si
     return first ? dxi_choose(ctx, at->loop->site, dx_eq(ctx, at->trips, DXI_INT(0)), first, last) : NULL;
 }
 
+static const dx_expr *exit_value_or_last_result(void *state, const dx_expr *hypothesis, const dx_expr *result,
+                                                bool is_size)
+{
+    const loop_exit *at = state;
+    dx_site *site = at->loop->site;
+    dx_ctx *ctx = site->ctx;
+    if (!dxi_map_get(&at->loop->ends_differently, result))
+        return exit_value(state, hypothesis, is_size);
+    const dx_expr *first = dxi_at_iteration(at->loop, hypothesis, DXI_INT(0));
+    const dx_expr *last = dxi_at_iteration(at->loop, result, dx_sub(ctx, at->trips, DXI_INT(1)));
+    return first && last ? dxi_choose_formula(site, dx_eq(ctx, at->trips, DXI_INT(0)), first, last) : NULL;
+}
+
 const dx_type *dxi_exit_type(const dxi_induction *loop, size_t carried, const dx_expr *trips)
 {
-    return dxi_map_type_formulas(loop->site->ctx, loop->arguments[loop->first_carried_argument + carried],
-                                 exit_value, &(loop_exit){loop, trips});
-}
-
-static const dx_expr *keep_if_invariant(void *state, const dx_expr *formula, bool is_size)
-{
-    (void)is_size;
-    const loop_exit *after = state;
-    dx_site *site = after->loop->site;
-    dx_ctx *ctx = site->ctx;
-    const bool is_partial = formula->flags & DXI_PARTIAL;
-    if (dxi_has_local_symbol(after->loop, formula) ||
-        dxi_at_iteration(after->loop, formula, DXI_INT(0)) != formula)
-        return NULL;
-    return is_partial && !dxi_holds(site, dx_ge(ctx, after->trips, DXI_INT(1))) ? NULL : formula;
-}
-
-const dx_type *dxi_invariant_type(const dxi_induction *loop, size_t result, const dx_expr *trips)
-{
-    return dxi_map_type_formulas(loop->site->ctx, loop->run.results[result], keep_if_invariant,
-                                 &(loop_exit){loop, trips});
+    dx_ctx *ctx = loop->site->ctx;
+    const dx_type *hypothesis = loop->arguments[loop->first_carried_argument + carried];
+    loop_exit at = {loop, trips};
+    if (!loop->ends_differently.count)
+        return dxi_map_type_formulas(ctx, hypothesis, exit_value, &at);
+    return dxi_merge_types(ctx, hypothesis, loop->run.results[loop->first_carried_result + carried],
+                           exit_value_or_last_result, &at);
 }

@@ -9,6 +9,7 @@
  *     wrap-around   s0 if i == 0 else s1    a prompt, then single tokens
  *     unknown       a fresh size, which may differ in each iteration
  *
+ * The step may fail for the last iteration, which nothing follows, as where a loop's last chunk is short.
  * The body is inferred again until no hypothesis changes. Only that last run stays in the graph. */
 #ifndef DXI_RULES_INDUCTION_H
 #define DXI_RULES_INDUCTION_H
@@ -22,10 +23,15 @@ typedef struct dxi_induction {
     const dx_expr *limit;      /* The iteration stays below it. NULL if there is none. */
     const dx_type **arguments; /* The carried ones are the hypotheses, and start as the initial types. */
     size_t first_carried_argument, first_carried_result, carried_count;
+    bool heeds_condition; /* The loop ends once its first result is false. */
+    bool stacks_results;  /* Each result that is not carried must have one shape in all iterations. */
 
     /* Set by dxi_prove_carried_types(). */
+    const dx_type **initial; /* The arguments as they were. */
+    size_t inner_nodes;      /* That one run of the body infers. */
     dxi_run run;
     const dx_expr *continues; /* The first result as a condition, if it is not carried and is tracked. */
+    dxi_map ends_differently; /* The results for which the step fails in the last iteration. */
 } dxi_induction;
 
 /* Returns an induction with room for the body's arguments, or with none if the rule has stopped. */
@@ -33,14 +39,6 @@ dxi_induction dxi_new_induction(dx_site *site, const dxi_body *body);
 
 /* Infers the body until the carried arguments describe every iteration. Returns whether the rule goes on. */
 bool dxi_prove_carried_types(dxi_induction *loop);
-
-/* Passes on what the body requires of its first iteration and its last. `starts` is as `taken` for
- * dxi_require_where(), and becomes the body's condition. `trips` is their number, or NULL if that is unknown.
- */
-void dxi_require_of_iterations(const dxi_induction *loop, const dx_expr *starts, const dx_expr *trips);
-
-/* Notes how often the body runs in all, for those who read the graph. */
-void dxi_record_trips(const dxi_induction *loop, const dx_expr *trips);
 
 /* Returns whether the formula holds a fresh symbol of the body, and so has no closed form. */
 bool dxi_has_local_symbol(const dxi_induction *loop, const dx_expr *formula);
@@ -50,8 +48,5 @@ const dx_expr *dxi_at_iteration(const dxi_induction *loop, const dx_expr *formul
 
 /* Returns the type that a carried value has when the loop exits after that many iterations. */
 const dx_type *dxi_exit_type(const dxi_induction *loop, size_t carried, const dx_expr *trips);
-
-/* Returns the loop-invariant part of a result's type: what is true of it in all iterations. */
-const dx_type *dxi_invariant_type(const dxi_induction *loop, size_t result, const dx_expr *trips);
 
 #endif

@@ -1,0 +1,175 @@
+#include "infer/driver/apply.h"
+
+#include "infer/driver/join.h"
+#include "infer/driver/signature.h"
+#include "infer/graph/budget.h"
+#include "infer/graph/caveats.h"
+#include "infer/graph/scope.h"
+#include "infer/graph/simplify_type.h"
+
+#include <stdio.h>
+
+enum { MOST_NESTED_CASES = 5 };
+
+typedef struct application {
+    dx_node *node;
+    const dxi_op_def *row;
+    const dxi_signature *signature;
+} application;
+
+/* One run of the rule. */
+
+/* Turns the failures that are the node's fault into its error. */
+static void recover(dx_site *site)
+{
+    dx_ctx *ctx = site->ctx;
+    const dx_status status = ctx->status;
+    if (status != DX_ERR_SHAPE && status != DX_ERR_DOMAIN)
+        return;
+    char message[DXI_MESSAGE_SIZE];
+    if (!site->stopped)
+        snprintf(message, sizeof message, "%s", ctx->message);
+    dxi_forgive(ctx, status);
+    if (site->stopped)
+        return;
+    site->rejected = true;
+    dx_graph_add_diagnostic(site->graph, DX_SEVERITY_ERROR,
+                            status == DX_ERR_SHAPE ? "invalid-node" : "undefined-size", site->node, "%s",
+                            message);
+}
+
+static bool has_opaque_input(const dx_node *node)
+{
+    for (size_t i = 0; i < node->input_count; i++)
+        if (node->inputs[i] && node->inputs[i]->opaque)
+            return true;
+    return false;
+}
+
+static dx_site new_site(const application *of)
+{
+    dx_graph *graph = of->node->graph;
+    return (dx_site){graph->ctx,
+                     graph,
+                     of->node,
+                     of->row->payload,
+                     DXI_NEW(&graph->scratch, const dx_type *, of->node->output_count),
+                     .opaque = has_opaque_input(of->node)};
+}
+
+static bool has_unranked_input(const dx_node *node)
+{
+    for (size_t i = 0; i < node->input_count; i++)
+        if (node->inputs[i] && dxi_lacks_rank(node->inputs[i]->type))
+            return true;
+    return false;
+}
+
+/* Returns the condition that the rank of an input follows, or NULL if the facts leave none open. */
+static const dx_expr *open_condition(const dx_node *node)
+{
+    for (size_t i = 0; i < node->input_count; i++) {
+        const dx_type *type = dx_value_type(node->inputs[i]);
+        if (!type || !type->condition)
+            continue;
+        type = dxi_simplify_type(node->graph, type);
+        if (dx_type_condition(type))
+            return type->condition;
+        dxi_refine(node->graph, node->inputs[i], type);
+    }
+    return NULL;
+}
+
+static const char *why_unchecked(const dx_site *site, bool lacked_rank)
+{
+    if (dxi_is_overspent(site->graph))
+        return "the work on formulas is past the graph-steps limit";
+    if (site->unchecked)
+        return site->unchecked;
+    if (lacked_rank)
+        return "the rank of an input is unknown";
+    if (site->split)
+        return "a rank depends on too many sizes";
+    return site->stopped ? "an input that decides the shape is not known before the model runs" : NULL;
+}
+
+/* Returns the condition on which to split the node, if there is one and it may. Else the site has its answer.
+ */
+static const dx_expr *run_or_split(const application *of, dx_site *site, bool may_split)
+{
+    const dx_expr *open = open_condition(of->node);
+    if (open && may_split)
+        return open;
+    const bool lacks_rank = open || has_unranked_input(of->node);
+    if (dxi_ok(site->ctx))
+        dxi_apply_signature(site, of->signature);
+    if (dxi_ok(site->ctx) && !dxi_is_overspent(site->graph))
+        of->row->rule(site->ctx, site);
+    recover(site);
+    if (site->split && may_split)
+        return site->split;
+    const char *reason = site->rejected ? NULL : why_unchecked(site, lacks_rank);
+    if (reason)
+        dxi_add_caveat(site->graph, (dx_caveat){DX_CAVEAT_UNCHECKED, NULL, of->node, reason});
+    return NULL;
+}
+
+/* Cases. */
+
+static dx_site infer_cases(const application *of, size_t depth);
+
+static dxi_run run_case(const application *of, dx_site *whole, const dx_expr *condition, size_t depth)
+{
+    dx_graph *graph = whole->graph;
+    dxi_run run = dxi_begin_run(whole, condition);
+    run.results = infer_cases(of, depth + 1).outputs;
+    dxi_end_run(whole, &run);
+    dxi_close_scope(graph, &run.scope);
+    if (run.fails)
+        graph->caveats.count = run.scope.caveats;
+    for (size_t i = run.scope.caveats; i < graph->caveats.count; i++) {
+        dx_caveat *caveat = &graph->caveats.items[i];
+        if (caveat->condition)
+            caveat->condition = dx_or(whole->ctx, dx_not(whole->ctx, condition), caveat->condition);
+    }
+    return run;
+}
+
+static dx_site infer_cases(const application *of, size_t depth)
+{
+    dx_site site = new_site(of);
+    /* A body can be in the graph only once, and splits its own nodes. */
+    const dx_expr *condition = run_or_split(of, &site, depth < MOST_NESTED_CASES && !of->node->has_body);
+    if (!condition)
+        return site;
+    site = new_site(of);
+    dxi_run runs[2];
+    for (size_t i = 0; i < 2; i++)
+        runs[i] = run_case(of, &site, i ? dx_not(site.ctx, condition) : condition, depth);
+    const dx_type **types = dxi_join_runs(&site, condition, runs, of->node->output_count);
+    for (size_t i = 0; i < of->node->output_count && dx_site_ok(&site); i++)
+        dx_set_output_type(&site, i, types[i]);
+    /* A join that stops short of an error, as past the graph's budget, has left outputs unset. */
+    const bool is_joined = dx_site_ok(&site);
+    recover(&site);
+    if (!is_joined && !site.rejected && dxi_ok(site.ctx))
+        return infer_cases(of, MOST_NESTED_CASES);
+    return site;
+}
+
+bool dxi_apply_rule(dx_node *node, const dxi_op_def *row, const dxi_signature *signature)
+{
+    dx_graph *graph = node->graph;
+    node->has_builtin_rule = !row->is_custom;
+    const dxi_mark mark = dxi_arena_mark(&graph->scratch);
+    const dx_node *outer = graph->running;
+    graph->running = node;
+    const dx_site site = infer_cases(&(application){node, row, signature}, 0);
+    graph->running = outer;
+    for (size_t i = 0; i < node->output_count && !site.rejected && dxi_ok(graph->ctx); i++) {
+        node->outputs[i].type = site.outputs[i];
+        node->outputs[i].opaque = site.opaque && !dxi_is_fully_typed(site.outputs[i]);
+    }
+    dxi_arena_rewind(&graph->scratch, mark);
+    return !site.rejected;
+}

@@ -1,0 +1,11 @@
+/* Applying a rule to a node. Where the rank of an input follows a condition, or the rule asks for it with
+ * dxi_in_case(), the rule runs once where the condition holds and once where it does not. */
+#ifndef DXI_DRIVER_APPLY_H
+#define DXI_DRIVER_APPLY_H
+
+#include "infer/driver/registry.h"
+
+/* Gives the node's outputs their types, and returns whether it can run. */
+bool dxi_apply_rule(dx_node *node, const dxi_op_def *row, const struct dxi_signature *signature);
+
+#endif

@@ -1,0 +1,110 @@
+#include "infer/rules/helpers/loop_exit.h"
+
+#include "dimexpr/symbols.h"
+#include "infer/rules/helpers/unroll.h"
+
+typedef struct schedule {
+    const dxi_induction *loop;
+    const dx_expr *starts, *trips;
+} schedule;
+
+/* Requirements. */
+
+static bool holds_in_every_iteration(const schedule *of, const dx_expr *condition)
+{
+    dx_site *site = of->loop->site;
+    return dxi_holds(site, dx_or(site->ctx, dx_ge(site->ctx, of->loop->iteration, of->trips), condition));
+}
+
+/* A requirement that changes from one iteration to the next is put to the first and the last. */
+static void require_of_iterations(const schedule *of, dx_requirement requirement)
+{
+    dx_site *site = of->loop->site;
+    dx_ctx *ctx = site->ctx;
+    const dx_expr *condition = requirement.condition;
+    if (dxi_has_local_symbol(of->loop, condition)) {
+        dxi_require_where(site, NULL, requirement);
+        return;
+    }
+    const bool changes = dxi_has_symbol(ctx, condition, of->loop->iteration);
+    const dx_expr *ends[] = {DXI_INT(0), dx_sub(ctx, of->trips, DXI_INT(1))};
+    for (size_t end = 0; end <= changes; end++) {
+        requirement.condition = dxi_at_iteration(of->loop, condition, ends[end]);
+        dxi_require_where(
+            site, of->starts,
+            (dx_requirement){requirement.condition ? requirement.condition : dx_boolean(ctx, false),
+                             requirement.node, requirement.reason});
+    }
+    if (changes && !holds_in_every_iteration(of, condition))
+        dxi_note_unchecked(site, "only the first and the last iteration are checked");
+}
+
+/* Results. */
+
+/* What the body works out may be undefined at sizes for which it does not run. */
+static const dx_expr *keep_if_invariant(void *state, const dx_expr *formula, bool is_size)
+{
+    const schedule *of = state;
+    dx_site *site = of->loop->site;
+    dx_ctx *ctx = site->ctx;
+    const dx_expr *first = dxi_at_iteration(of->loop, formula, DXI_INT(0));
+    const bool must_agree = is_size && of->loop->stacks_results && !of->loop->run.fails;
+    if (!first || dxi_has_local_symbol(of->loop, formula)) {
+        if (must_agree)
+            dxi_take_on_trust(site, NULL, "what a loop stacks has one shape in all iterations");
+        return NULL;
+    }
+    if (first != formula && !must_agree)
+        return NULL;
+    if (first != formula)
+        require_of_iterations(
+            of, (dx_requirement){dx_eq(ctx, formula, first), site->node, DXI_STACKED_SHAPES_DIFFER});
+    return first->flags & DXI_PARTIAL && !dxi_holds(site, dx_ge(ctx, of->trips, DXI_INT(1))) ? NULL : first;
+}
+
+static const dx_type *invariant_type(schedule *of, size_t result)
+{
+    return dxi_map_type_formulas(of->loop->site->ctx, of->loop->run.results[result], keep_if_invariant, of);
+}
+
+static const dx_type **types_by_induction(schedule *of)
+{
+    const dxi_induction *loop = of->loop;
+    const size_t count = loop->body->result_count, first = loop->first_carried_result;
+    const dx_type **types = DXI_SITE_NEW(loop->site, const dx_type *, count + 1);
+    for (size_t i = first; i < count && dx_site_ok(loop->site); i++)
+        types[i] = i - first < loop->carried_count ? dxi_exit_type(loop, i - first, of->trips)
+                                                   : invariant_type(of, i);
+    return types;
+}
+
+static const dx_type **exit_by_induction(schedule *of)
+{
+    const dxi_induction *loop = of->loop;
+    dx_site *site = loop->site;
+    dx_ctx *ctx = site->ctx;
+    if (loop->run.fails)
+        dxi_avoid_run(site, of->starts, &loop->run);
+    if (loop->run.fails || (of->starts && dx_site_decide(site, of->starts) == DX_NO))
+        of->trips = DXI_INT(0);
+    else if (!of->trips)
+        of->trips = dx_fresh_size(site, DXI_INT(of->starts && dxi_holds(site, of->starts)), loop->limit);
+    for (size_t i = 0; i < loop->run.requirements.count && !loop->run.fails && dx_site_ok(site); i++)
+        require_of_iterations(of, loop->run.requirements.items[i]);
+    return types_by_induction(of);
+}
+
+dx_types dxi_exit_loop(const dxi_induction *loop, const dx_expr *starts, const dx_expr *trips)
+{
+    dx_site *site = loop->site;
+    schedule of = {loop, starts, trips};
+    loop->run.subgraph->condition = starts;
+    const dx_type **types =
+        !loop->run.fails && starts && dxi_holds(site, starts) ? dxi_unroll(loop, &of.trips) : NULL;
+    if (!types)
+        types = exit_by_induction(&of);
+    if (!dx_site_ok(site))
+        return (dx_types){0};
+    loop->run.subgraph->trips = of.trips;
+    return (dx_types){types, loop->body->result_count};
+}
