@@ -15,6 +15,7 @@ Array = NDArray[Any]
 Binding = dict[str, int]
 
 MOST_NAMED_ELEMENTS = 128
+MAP = {0: 1.0, 2: 0.5}
 # Repeats and zeros give Unique and NonZero something to find. A lone element is fit to be a scale.
 PATTERNS: dict[str, Sequence[Any]] = {
     "f": [1, 0.5, 0, 2, -1, 1, 0],
@@ -56,7 +57,7 @@ class Inputs:
                 self.tensors[value.name] = dtype, dims[value.name] if dims else declared
 
     def feeds(self, binding: Binding) -> dict[str, Any]:
-        feeds: dict[str, Any] = {name: {0: 1.0, 2: 0.5} for name in self.maps}
+        feeds: dict[str, Any] = dict.fromkeys(self.maps, MAP)
         for name, (dtype, dims) in self.tensors.items():
             array = filled(tuple(int(evaluate(size, binding)) for size in dims), dtype, self.integer)
             for i, element in enumerate(element_names(name, array)):

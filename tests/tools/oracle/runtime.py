@@ -2,6 +2,7 @@
 
 import faulthandler
 import multiprocessing
+import os
 import resource
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -13,12 +14,14 @@ from typing import Any
 import onnx
 import onnxruntime
 
+STDERR = 2
+
 
 class Status(Enum):
     RAN = auto()
     FAILED = auto()
     NOT_LOADED = auto()
-    CRASHED = auto()  # Or hung.
+    CRASHED = auto()  # Or hung, or ran out of memory.
 
 
 @dataclass
@@ -44,6 +47,7 @@ def with_every_output(model: onnx.ModelProto) -> onnx.ModelProto:
 def run_in_process(model: bytes, all_feeds: Sequence[Mapping[str, Any]]) -> Iterator[Outcome]:
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    options.execution_order = onnxruntime.ExecutionOrder.PRIORITY_BASED  # The file's order.
     options.intra_op_num_threads = 1
     # Buffers are shared by ONNX's inferred shapes, which are not under test.
     options.enable_mem_reuse = options.enable_mem_pattern = options.enable_cpu_mem_arena = False
@@ -57,7 +61,7 @@ def run_in_process(model: bytes, all_feeds: Sequence[Mapping[str, Any]]) -> Iter
         try:
             yield Outcome(Status.RAN, results=dict(zip(names, session.run(names, feeds), strict=True)))
         except Exception as error:  # noqa: BLE001
-            yield Outcome(Status.FAILED, str(error))
+            yield Outcome(Status.CRASHED if "bad_alloc" in str(error) else Status.FAILED, str(error))
 
 
 class Runtime:
@@ -70,6 +74,7 @@ class Runtime:
     def serve(self, connection: Connection) -> None:
         self.connection.close()
         faulthandler.disable()
+        os.dup2(os.open(os.devnull, os.O_WRONLY), STDERR)
         resource.setrlimit(resource.RLIMIT_DATA, (self.memory, self.memory))
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         onnxruntime.set_default_logger_severity(4)

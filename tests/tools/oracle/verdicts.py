@@ -13,6 +13,8 @@ from .formulas import FreshSymbolError, evaluate, symbol_name
 from .report import Claim, Entry, Report
 from .runtime import Outcome, Status
 
+BAD_INDEX = re.compile(r"out of (data )?(bounds|range)|invalid (indice|index)|roi_batch_id", re.IGNORECASE)
+
 
 class Kind(Enum):
     RAN = "runs as inferred"
@@ -121,25 +123,49 @@ def judge_results(report: Report, symbols: Binding, results: dict[str, Any]) -> 
     return verdict
 
 
-def judge_failure(report: Report, outcome: Outcome) -> Verdict:
-    # From the outermost node to the one that failed.
-    nodes = re.findall(r"(?:Name:'|Node \(|Node:)([^') ]*)", outcome.message) or [""]
-    if outcome.status is Status.NOT_LOADED:
-        return Verdict(Kind.NOT_LOADED, nodes[-1], outcome.message)
-    for key, kind in (("data_requirements", Kind.DATA), ("unchecked", Kind.UNCHECKED)):
-        if any(entry["node"] in nodes for entry in report.entries(key)):
-            return Verdict(kind, nodes[-1], outcome.message)
-    return Verdict(Kind.NOT_EXCLUDED, nodes[-1], outcome.message)
+def meets_data_requirements(report: Report, symbols: Binding, node: str, earlier: dict[str, Any]) -> bool:
+    """Whether the results of the earlier nodes show that what a node requires of the data holds."""
+    checker = TensorChecker(symbols)
+    for name, value in earlier.items():
+        list(checker.faults(report.claims[name], value))
+    conditions = (entry["expr"] for entry in report.entries("data_requirements") if entry["node"] == node)
+    try:
+        return all(condition and evaluate(condition, checker.symbols) for condition in conditions)
+    except FreshSymbolError:
+        return False
+
+
+def nodes_named_in(message: str) -> list[str]:
+    """From the outermost node to the one that failed. Those inside onnxruntime's own functions have no name."""
+    return re.findall(r"(?:Name:'|Node \(|Node:)([^') ]+)", message) or [""]
+
+
+def judge_failure(report: Report, nodes: list[str], message: str) -> Verdict:
+    def is_listed(key: str) -> bool:
+        return any((entry["node"] or "").rpartition("/")[2] in nodes for entry in report.entries(key))
+
+    if is_listed("unchecked"):
+        kind = Kind.UNCHECKED
+    elif is_listed("trusted") and BAD_INDEX.search(message):
+        kind = Kind.UNTRUSTED
+    else:
+        kind = Kind.DATA if is_listed("data_requirements") else Kind.NOT_EXCLUDED
+    return Verdict(kind, nodes[-1], message)
 
 
 def judge(report: Report, symbols: Binding, outcome: Outcome) -> Verdict:
     if outcome.status is Status.CRASHED:
         return Verdict(Kind.CRASHED, detail=outcome.message)
-    if report.broken("trusted", symbols):
-        return Verdict(Kind.UNTRUSTED)
     objections = report.objections(symbols)
-    if outcome.status is not Status.RAN:
-        return Verdict(Kind.REFUSED) if objections else judge_failure(report, outcome)
     if objections:
-        return blame(Kind.FALSE_ALARM, objections[0])
-    return judge_results(report, symbols, outcome.results)
+        ran = outcome.status is Status.RAN
+        verdict = blame(Kind.FALSE_ALARM, objections[-1]) if ran else Verdict(Kind.REFUSED)
+    elif outcome.status is Status.NOT_LOADED:
+        verdict = Verdict(Kind.NOT_LOADED, nodes_named_in(outcome.message)[-1], outcome.message)
+    elif outcome.status is Status.FAILED:
+        verdict = judge_failure(report, nodes_named_in(outcome.message), outcome.message)
+    else:
+        verdict = judge_results(report, symbols, outcome.results)
+    if verdict.kind.is_disagreement and report.broken("trusted", symbols):
+        verdict.kind = Kind.UNTRUSTED
+    return verdict

@@ -1,0 +1,115 @@
+"""Runs a case through dimexpr and onnxruntime, and finds the node to blame where they disagree."""
+
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import onnx
+
+from .builder import INDEX_FILL
+from .feeds import Binding, Inputs, with_input_values
+from .generate import Case
+from .graphs import all_nodes, with_nodes
+from .report import Report
+from .runtime import Runtime, with_every_output
+from .schemas import operator_of
+from .verdicts import Kind, Verdict, blame, judge, judge_failure, meets_data_requirements
+
+SECONDS, MEMORY = 5, 1 << 30
+NO_NODE = onnx.NodeProto(op_type="?")
+
+
+@dataclass
+class Run:
+    """One binding of one case."""
+
+    case: Case
+    binding: Binding
+    report: Report
+    verdict: Verdict
+    # By name. For a disagreement, all that the main graph computes up to the node to blame.
+    values: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def node(self) -> onnx.NodeProto:
+        """The one to blame, which may be in a body."""
+        name = self.verdict.node.rpartition("/")[2] or next(iter(self.verdict.wrong), None)
+        nodes = all_nodes(self.case.model.graph.node)
+        return next((node for node in nodes if name in (node.name, *node.output)), NO_NODE)
+
+    @property
+    def operator(self) -> str:
+        return operator_of(self.node)
+
+    @property
+    def operands(self) -> list[Any]:
+        """The inputs of the node to blame, with None for those that are omitted or inside a body."""
+        constants = {tensor.name: tensor for tensor in self.case.model.graph.initializer}
+        return [
+            onnx.numpy_helper.to_array(constants[name]) if name in constants else self.values.get(name)
+            for name in self.node.input
+        ]
+
+
+class Bench:
+    """The command under test, and onnxruntime."""
+
+    def __init__(self, dimexpr: str) -> None:
+        self.dimexpr = dimexpr
+        self.runtime = Runtime(SECONDS, MEMORY)
+
+    def check(self, model: onnx.ModelProto) -> Report:
+        with tempfile.NamedTemporaryFile(suffix=".onnx") as file:
+            file.write(model.SerializeToString())
+            file.flush()
+            return Report(self.dimexpr, Path(file.name), "--runtime", "onnxruntime")
+
+    def results_before(self, model: onnx.ModelProto, count: int, feeds: dict[str, Any]) -> dict[str, Any]:
+        """What the first `count` nodes compute, or nothing if they fail."""
+        if count == 0:
+            return {}
+        start = with_every_output(with_nodes(model, model.graph.node[:count]))
+        (outcome,) = self.runtime.run(start, [{value.name: feeds[value.name] for value in start.graph.input}])
+        return outcome.results
+
+    def locate_failure(self, run: Run, symbols: Binding) -> None:
+        """Runs the nodes before the one that failed. Where onnxruntime names none, it is the first to fail."""
+        model, feeds = run.case.model, dict(run.values)
+        holders = (at for at, node in enumerate(model.graph.node) if run.node in all_nodes([node]))
+        count = next(holders, len(model.graph.node) - 1)
+        earlier = self.results_before(model, count, feeds)
+        while count > 0 and not earlier:
+            count -= 1
+            earlier = self.results_before(model, count, feeds)
+        run.values |= earlier
+        failing = model.graph.node[count]
+        if run.node is NO_NODE:
+            run.verdict = judge_failure(run.report, [failing.name], run.verdict.detail)
+        is_checkable = run.verdict.kind is Kind.DATA and run.node == failing
+        if is_checkable and meets_data_requirements(run.report, symbols, failing.name, earlier):
+            run.verdict.kind = Kind.NOT_EXCLUDED
+
+    def locate_false_alarm(self, run: Run, symbols: Binding) -> None:
+        """Requirements are merged, so this looks for the fewest nodes to which dimexpr objects."""
+        model = run.case.model
+        for count in reversed(range(1, len(model.graph.node))):
+            objections = self.check(with_nodes(model, model.graph.node[:count])).objections(symbols)
+            if not objections:
+                return
+            run.verdict = blame(Kind.FALSE_ALARM, objections[-1])
+
+    def runs(self, case: Case) -> Iterator[Run]:
+        report = self.check(case.model)
+        inputs = Inputs(case.model, INDEX_FILL)
+        all_feeds = [inputs.feeds(binding) for binding in case.bindings]
+        outcomes = self.runtime.run(with_every_output(case.model), all_feeds)
+        for binding, feeds, outcome in zip(case.bindings, all_feeds, outcomes, strict=True):
+            symbols = with_input_values(binding, feeds)
+            run = Run(case, binding, report, judge(report, symbols, outcome), feeds | outcome.results)
+            if run.verdict.kind in (Kind.NOT_EXCLUDED, Kind.DATA):
+                self.locate_failure(run, symbols)
+            elif run.verdict.kind is Kind.FALSE_ALARM:
+                self.locate_false_alarm(run, symbols)
+            yield run
