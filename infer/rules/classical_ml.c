@@ -42,6 +42,7 @@ static void infer_array_feature_extractor(dx_ctx *ctx, dx_site *site)
     dxi_require_positions(ctx, site, 1, dxi_last_size(&x));
     dx_shape y = x.rank <= 1 ? DXI_SHAPE(DXI_INT(1), NULL) : x;
     y.dims[y.rank - 1] = dxi_volume(ctx, &indices, 0, indices.rank);
+    dxi_require_in_onnxruntime(site, dx_ge(ctx, y.dims[y.rank - 1], DXI_INT(1)), "there are no indices");
     dx_set_output(site, 0, &y);
 }
 
@@ -52,8 +53,13 @@ static void infer_feature_vectorizer(dx_ctx *ctx, dx_site *site)
     const dx_expr *width = DXI_INT(0);
     for (size_t i = 0; i < widths.count; i++)
         width = dx_add(ctx, width, DXI_INT(widths.items[i]));
-    const dx_shape first = dxi_input_of_min_rank(site, 0, 1);
-    DXI_SET_OUTPUT(site, 0, first.rank == 1 ? DXI_INT(1) : first.dims[0], width);
+    const dx_expr *count = NULL;
+    for (size_t input = 0; input < dx_input_count(site); input++) {
+        const dx_shape x = dxi_input_of_min_rank(site, input, 1);
+        const dx_expr *rows = x.rank == 1 ? DXI_INT(1) : x.dims[0];
+        count = count ? dxi_require_equal(site, count, rows, "the numbers of samples differ") : rows;
+        DXI_SET_OUTPUT(site, 0, count, width);
+    }
 }
 
 static void infer_normalizer(dx_ctx *ctx, dx_site *site)
@@ -75,6 +81,8 @@ static void infer_scaler(dx_ctx *ctx, dx_site *site)
 static void infer_one_hot_encoder(dx_ctx *ctx, dx_site *site)
 {
     const labels categories = read_labels(site, "cats_strings", "cats_int64s");
+    if (!dx_attr_int(site, "zeros", 1))
+        dxi_take_on_trust(site, NULL, "each value is one of the categories");
     dx_shape shape = dx_input_shape(site, 0);
     dx_shape_append(ctx, &shape, DXI_INT(categories.count));
     dx_set_output(site, 0, &shape);
@@ -212,10 +220,13 @@ static void infer_svm_regressor(dx_ctx *ctx, dx_site *site)
     DXI_SET_OUTPUT(site, 0, x.count, DXI_INT(1));
 }
 
-/* Requires every feature on which a tree branches. Before version 5 the lists hold leaves too. */
+/* Requires every feature on which a tree branches. Before version 5 the lists hold leaves too, and before 3
+ * a vector may be one sample. */
 static samples read_tree_samples(dx_ctx *ctx, dx_site *site, dx_strings modes)
 {
     const samples x = read_samples(ctx, site);
+    if (dx_site_version(site) >= 3 && dxi_input_has_rank(site, 0))
+        dx_input_of_rank(site, 0, 2);
     const dx_ints features = dx_attr_ints(site, "nodes_featureids");
     int64_t last = -1;
     for (size_t i = 0; i < features.count; i++)

@@ -1,5 +1,13 @@
 /* Sampling images at grids and regions, choosing boxes, decoding, and onnxruntime's blocked layout. */
+#include "infer/rules/helpers/values.h"
 #include "infer/rules/helpers/window.h"
+
+static void require_spatial_elements(dx_ctx *ctx, dx_site *site, const dx_shape *image, const char *name)
+{
+    for (size_t axis = DXI_FIRST_SPATIAL_AXIS; axis < image->rank; axis++)
+        dxi_require_in_onnxruntime(site, dx_ge(ctx, image->dims[axis], DXI_INT(1)), "axis %zu of %s is empty",
+                                   axis, name);
+}
 
 /* [N, C, ...] sampled at [N, positions..., coordinates] gives [N, C, positions...]. */
 static void infer_grid_sample(dx_ctx *ctx, dx_site *site)
@@ -11,10 +19,17 @@ static void infer_grid_sample(dx_ctx *ctx, dx_site *site)
         return;
     dxi_require_equal(site, grid.dims[rank - 1], DXI_INT(rank - DXI_FIRST_SPATIAL_AXIS),
                       "`grid` must hold one coordinate for each spatial axis");
+    require_spatial_elements(ctx, site, &x, "the input");
     dx_shape y =
         DXI_SHAPE(dxi_require_equal(site, x.dims[0], grid.dims[0], "the batch sizes differ"), x.dims[1]);
     dxi_append_axes(ctx, &y, &grid, 1, rank - 1);
     dx_set_output(site, 0, &y);
+}
+
+static void infer_planar_grid_sample(dx_ctx *ctx, dx_site *site)
+{
+    dx_input_of_rank(site, 0, 4);
+    infer_grid_sample(ctx, site);
 }
 
 static void infer_affine_grid(dx_ctx *ctx, dx_site *site)
@@ -24,6 +39,7 @@ static void infer_affine_grid(dx_ctx *ctx, dx_site *site)
         dx_reject(site, "`size` must have 4 or 5 values, not %zu", size.rank);
     if (!dx_site_ok(site))
         return;
+    require_spatial_elements(ctx, site, &size, "the image");
     const size_t coordinates = size.rank - DXI_FIRST_SPATIAL_AXIS;
     const dx_expr *batch = dx_input_of_rank(site, 0, 3).dims[0];
     dx_shape grid = DXI_SHAPE(dxi_require_equal(site, size.dims[0], batch, "the batch sizes differ"));
@@ -46,6 +62,7 @@ static void infer_roi_align(dx_ctx *ctx, dx_site *site)
     const dx_shape x = dx_input_of_rank(site, 0, 4);
     const dx_expr *regions = count_regions(ctx, site, 4);
     dxi_require_shape(site, 2, "batch_indices", &DXI_SHAPE(regions));
+    dxi_require_positions(ctx, site, 2, x.dims[0]);
     const dx_expr *height = DXI_INT(dxi_attr_positive(site, "output_height", 1));
     const dx_expr *width = DXI_INT(dxi_attr_positive(site, "output_width", 1));
     DXI_SET_OUTPUT(site, 0, regions, x.dims[1], height, width);
@@ -55,6 +72,9 @@ static void infer_max_roi_pool(dx_ctx *ctx, dx_site *site)
 {
     const dx_shape x = dx_input_of_rank(site, 0, 4);
     const dx_expr *regions = count_regions(ctx, site, 5);
+    dxi_trust_indices(site);
+    dx_require(site, dx_or(ctx, dx_ge(ctx, x.dims[0], DXI_INT(1)), dx_eq(ctx, regions, DXI_INT(0))),
+               "there are regions but no images");
     const dx_ints pooled = dxi_attr_per_axis(site, dx_attr_required(site, "pooled_shape"), 2, 1);
     if (pooled.items)
         DXI_SET_OUTPUT(site, 0, regions, x.dims[1], DXI_INT(pooled.items[0]), DXI_INT(pooled.items[1]));
@@ -90,7 +110,7 @@ static void infer_image_decoder(dx_ctx *ctx, dx_site *site)
 /* Channels are padded to a whole number of blocks. A block's size depends on the CPU, and divides 16. */
 static void infer_reorder_input(dx_ctx *ctx, dx_site *site)
 {
-    dx_shape shape = dxi_input_of_min_rank(site, 0, 2);
+    dx_shape shape = dx_input_of_rank(site, 0, 4);
     if (dx_attr_int(site, "channels_last", 0))
         dxi_move_channels_first(&shape);
     const dx_expr *most = dx_mul(ctx, dx_ceildiv(ctx, shape.dims[1], DXI_INT(16)), DXI_INT(16));
@@ -101,7 +121,7 @@ static void infer_reorder_input(dx_ctx *ctx, dx_site *site)
 
 static void infer_reorder_output(dx_ctx *ctx, dx_site *site)
 {
-    dx_shape shape = dxi_input_of_min_rank(site, 0, 2);
+    dx_shape shape = dx_input_of_rank(site, 0, 4);
     const dx_expr *channels = DXI_INT(dxi_attr_positive(site, dx_attr_required(site, "channels"), 1));
     dx_require(site, dx_le(ctx, channels, shape.dims[1]), "`channels` exceeds the input's channels");
     shape.dims[1] = channels;
@@ -118,7 +138,7 @@ static const dxi_op_def rows[] = {
     {"NonMaxSuppression", 10, "float32, float32, int64?, float32?, float32? -> int64",
      infer_non_max_suppression},
     {"RoiAlign", 10, "T:float, T, int64 -> T", infer_roi_align},
-    {"com.microsoft.GridSample", 1, "T:float, T -> T", infer_grid_sample},
+    {"com.microsoft.GridSample", 1, "T:float, T -> T", infer_planar_grid_sample},
     {"com.microsoft.nchwc.ReorderInput", 1, "T:float -> T", infer_reorder_input},
     {"com.microsoft.nchwc.ReorderOutput", 1, "T:float -> T", infer_reorder_output},
 };

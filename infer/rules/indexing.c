@@ -12,10 +12,12 @@ static void require_in_range(dx_ctx *ctx, dx_site *site, dxi_extremes indices, c
                    "an index is past the end of axis %zu", axis);
         dx_require(site, dx_or(ctx, dx_ge(ctx, indices.min, dx_neg(ctx, size)), unused),
                    "a negative index is before the start of axis %zu", axis);
-    } else if (!dxi_depends_on_contents(unused) && !dxi_depends_on_contents(size)) {
+        return;
+    }
+    dxi_trust_indices(site);
+    if (!dxi_depends_on_contents(unused) && !dxi_depends_on_contents(size))
         dx_require(site, dx_or(ctx, dx_ge(ctx, size, DXI_INT(1)), unused),
                    "cannot index axis %zu: it is empty", axis);
-    }
 }
 
 static void require_indices(dx_ctx *ctx, dx_site *site, const dx_shape *data, const dx_shape *indices,
@@ -26,16 +28,17 @@ static void require_indices(dx_ctx *ctx, dx_site *site, const dx_shape *data, co
 }
 
 /* The last axis of the indices holds tuples, which index the axes from `first` on. */
-static void require_tuples(dx_ctx *ctx, dx_site *site, const dx_shape *data, const dx_shape *indices,
+static void require_tuples(dx_ctx *ctx, dx_site *site, const dx_shape *data, const dx_expr *unused,
                            size_t first, size_t length)
 {
     const dx_exprs contents = dx_type_contents(dx_input_type(site, 1));
-    const dx_expr *unused = dxi_is_empty(ctx, indices);
     for (size_t part = 0; part < length && dx_site_ok(site); part++) {
         dxi_extremes range = length == 1 ? dxi_known_extremes(site, 1) : (dxi_extremes){0};
         for (size_t i = part; i < contents.count && length > 1; i += length) {
             const dx_expr *index = contents.items[i];
-            if (!dxi_depends_on_contents(index))
+            if (dxi_depends_on_contents(index))
+                dxi_trust_indices(site);
+            else
                 range = (dxi_extremes){range.min ? dx_min(ctx, range.min, index) : index,
                                        range.max ? dx_max(ctx, range.max, index) : index};
         }
@@ -43,17 +46,17 @@ static void require_tuples(dx_ctx *ctx, dx_site *site, const dx_shape *data, con
     }
 }
 
-/* Returns the length of the index tuples. An unknown one stops the rule. */
+/* Returns the length of the index tuples. Ranks follow it, so each that it may have is a case. */
 static size_t read_tuple_length(dx_ctx *ctx, dx_site *site, const dx_shape *indices, size_t least,
                                 size_t most)
 {
     const dx_expr *size = dxi_last_size(indices);
     dx_require(site, dx_and(ctx, dx_ge(ctx, size, DXI_INT(least)), dx_le(ctx, size, DXI_INT(most))),
                "the last axis of `indices` must have a size from %zu to %zu", least, most);
-    int64_t length = 0;
-    if (!dx_expr_int64(dxi_simplified(site, size), &length))
-        dxi_stop(site);
-    return (size_t)length;
+    size_t length = least;
+    while (length < most && !dxi_in_case(site, dx_eq(ctx, size, DXI_INT(length))))
+        length++;
+    return length;
 }
 
 /* Says how a position in an operator's output, or in its updates, leads to one in the data:
@@ -157,6 +160,27 @@ static void infer_gather_elements(dx_ctx *ctx, dx_site *site)
     gather_elements(site, &indices, how);
 }
 
+/* Returns whether the batch axes match. onnxruntime instead deals the tuples out evenly among the batches. */
+static bool require_batches(dx_ctx *ctx, dx_site *site, const dx_shape *data, const dx_shape *indices,
+                            size_t batch, const dx_expr *unused)
+{
+    bool match = true;
+    for (size_t axis = 0; axis < batch; axis++)
+        if (dxi_follows_onnxruntime(site))
+            match = match && dxi_holds(site, dx_eq(ctx, data->dims[axis], indices->dims[axis]));
+        else
+            dxi_require_equal(site, data->dims[axis], indices->dims[axis],
+                              "batch axis %zu of `data` and `indices` differs", axis);
+    if (match)
+        return true;
+    const dx_expr *batches = dxi_volume(ctx, data, 0, batch);
+    const dx_expr *tuples = dxi_volume(ctx, indices, 0, indices->rank - 1);
+    const dx_expr *is_even = dx_divides(ctx, dx_max(ctx, batches, DXI_INT(1)), tuples);
+    dx_require(site, dx_or(ctx, unused, dx_and(ctx, dx_ge(ctx, batches, DXI_INT(1)), is_even)),
+               "the index tuples cannot be shared evenly among the batches of `data`");
+    return false;
+}
+
 static void infer_gather_nd(dx_ctx *ctx, dx_site *site)
 {
     const int64_t batch_dims = dx_attr_int(site, "batch_dims", 0);
@@ -165,16 +189,19 @@ static void infer_gather_nd(dx_ctx *ctx, dx_site *site)
         dx_reject(site, "`batch_dims` must be at least 0 and less than the ranks of `data` and `indices`");
         return;
     }
+    const bool is_lenient = dxi_follows_onnxruntime(site);
     const size_t batch = (size_t)batch_dims,
-                 length = read_tuple_length(ctx, site, &indices, 1, data.rank - batch);
-    for (size_t axis = 0; axis < batch; axis++)
-        dxi_require_equal(site, data.dims[axis], indices.dims[axis],
-                          "batch axis %zu of `data` and `indices` differs", axis);
-    require_tuples(ctx, site, &data, &indices, batch, length);
+                 length = read_tuple_length(ctx, site, &indices, is_lenient ? 0 : 1, data.rank - batch);
     dx_shape y = {0};
     dxi_append_axes(ctx, &y, &indices, 0, indices.rank - 1);
     dxi_append_axes(ctx, &y, &data, batch + length, data.rank);
-    gather_elements(site, &y, (lookup){0, indices.rank - 1, length, batch, indices.rank - 1 - batch});
+    const dx_expr *unused = dxi_is_empty(ctx, is_lenient ? &y : &indices);
+    const bool batches_match = require_batches(ctx, site, &data, &indices, batch, unused);
+    require_tuples(ctx, site, &data, unused, batch, length);
+    if (batches_match)
+        gather_elements(site, &y, (lookup){0, indices.rank - 1, length, batch, indices.rank - 1 - batch});
+    else
+        dx_set_output(site, 0, &y);
 }
 
 static void scatter_elements(dx_site *site, lookup how, bool replaces)
@@ -225,8 +252,26 @@ static void infer_scatter_nd(dx_ctx *ctx, dx_site *site)
     dxi_append_axes(ctx, &updates, &indices, 0, indices.rank - 1);
     dxi_append_axes(ctx, &updates, &data, length, data.rank);
     dxi_require_shape(site, 2, "updates", &updates);
-    require_tuples(ctx, site, &data, &indices, 0, length);
+    require_tuples(ctx, site, &data, dxi_is_empty(ctx, &indices), 0, length);
     scatter_elements(site, (lookup){0, indices.rank - 1, length, 0, indices.rank - 1}, replaces);
+}
+
+/* onnxruntime checks the indices even if there is nothing to write. */
+static void require_write_indices(dx_ctx *ctx, dx_site *site, const dx_shape *cache, const dx_shape *update,
+                                  size_t axis, bool is_linear)
+{
+    const dxi_extremes starts = dxi_known_extremes(site, 2);
+    if (!starts.min || !starts.max) {
+        dxi_trust_indices(site);
+        return;
+    }
+    const dx_expr *no_batch = dx_eq(ctx, cache->dims[0], DXI_INT(0));
+    dx_require(site, dx_or(ctx, dx_ge(ctx, starts.min, DXI_INT(0)), no_batch), "a write index is negative");
+    if (!is_linear)
+        return;
+    const dx_expr *fits = dx_le(ctx, dx_add(ctx, starts.max, update->dims[axis]), cache->dims[axis]);
+    dx_require(site, dx_or(ctx, fits, dxi_follows_onnxruntime(site) ? no_batch : dxi_is_empty(ctx, update)),
+               "the update runs past the end of the cache");
 }
 
 static void infer_tensor_scatter(dx_ctx *ctx, dx_site *site)
@@ -243,12 +288,8 @@ static void infer_tensor_scatter(dx_ctx *ctx, dx_site *site)
     dxi_require_shape(site, 1, "update", &wanted);
     dxi_require_shape(site, 2, "write_indices", &DXI_SHAPE(cache.dims[0]));
     dx_require(site, dx_le(ctx, update.dims[axis], cache.dims[axis]), "the update is longer than the cache");
-    const dxi_extremes starts = dxi_known_extremes(site, 2);
-    if (is_linear && starts.max)
-        dx_require(site,
-                   dx_or(ctx, dx_le(ctx, dx_add(ctx, starts.max, update.dims[axis]), cache.dims[axis]),
-                         dxi_is_empty(ctx, &update)),
-                   "the update runs past the end of the cache");
+    if (dx_has_input(site, 2))
+        require_write_indices(ctx, site, &cache, &update, axis, is_linear);
     dx_set_output(site, 0, &cache);
 }
 

@@ -60,6 +60,8 @@ static void infer_tile(dx_ctx *ctx, dx_site *site)
         repeats.items && !has_rank ? dx_input_of_rank(site, 0, repeats.count) : dx_input_shape(site, 0);
     if (repeats.items && repeats.count != y.rank)
         dx_reject(site, "`repeats` has %zu elements, and the input has rank %zu", repeats.count, y.rank);
+    if (!repeats.items)
+        dxi_note_unchecked(site, "the length of `repeats` is not constant");
     const dx_shape counts =
         repeats.items ? dxi_shape_from(site, repeats, "repeats") : dxi_fresh_shape(site, y.rank);
     for (size_t axis = 0; axis < y.rank && dx_site_ok(site); axis++)
@@ -108,6 +110,8 @@ static void infer_reverse_sequence(dx_ctx *ctx, dx_site *site)
             dx_or(ctx, dx_eq(ctx, x.dims[batch], DXI_INT(0)),
                   dx_and(ctx, dx_ge(ctx, lengths.min, DXI_INT(0)), dx_le(ctx, lengths.max, x.dims[time]))),
             "`sequence_lens` must lie between 0 and the size of the time axis");
+    else
+        dxi_trust_indices(site);
     dx_set_output(site, 0, &x);
     dxi_pass_all(site);
 }

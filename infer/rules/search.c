@@ -81,6 +81,10 @@ static void infer_non_zero(dx_ctx *ctx, dx_site *site)
     }
     const dx_shape x = dx_input_shape(site, 0);
     const dx_expr *volume = dxi_volume(ctx, &x, 0, x.rank), *count = count_nonzero(ctx, site, 0, volume);
+    if (x.rank == 0 && dxi_follows_onnxruntime(site)) {
+        DXI_SET_OUTPUT(site, 0, DXI_INT(1), count);
+        return;
+    }
     const dx_shape y = DXI_SHAPE(DXI_INT(x.rank), count);
     dx_set_output(site, 0, &y);
     /* Before Range existed, exporters counted up with NonZero of ones. */
@@ -105,6 +109,8 @@ static void infer_compress(dx_ctx *ctx, dx_site *site)
 {
     size_t axis = 0;
     dx_shape y = read_along_axis(ctx, site, &axis);
+    if (dxi_input_has_rank(site, 0))
+        dxi_input_of_min_rank(site, 0, 1);
     const dx_shape condition = dx_input_of_rank(site, 1, 1);
     if (!dx_site_ok(site))
         return;
@@ -134,7 +140,7 @@ static void infer_top_k(dx_ctx *ctx, dx_site *site)
         dx_input_of_rank(site, 1, 1);
         k = dxi_input_scalar(ctx, site, 1, "K");
     } else {
-        k = DXI_INT(dx_attr_int(site, dx_attr_required(site, "k"), 0));
+        k = DXI_INT(dxi_attr_positive(site, dx_attr_required(site, "k"), 1));
     }
     dx_shape y = dx_input_shape(site, 0);
     const size_t axis = dx_resolve_axis(site, dx_attr_int(site, "axis", -1), y.rank);
@@ -159,6 +165,7 @@ static void infer_one_hot(dx_ctx *ctx, dx_site *site)
     dxi_require_equal(site, dx_input_of_rank(site, 2, 1).dims[0], DXI_INT(2),
                       "`values` must hold two elements");
     const dx_shape x = dx_input_shape(site, 0);
+    dxi_require_in_onnxruntime(site, dx_boolean(ctx, x.rank > 0), "`indices` must not be a scalar");
     const size_t axis = dx_resolve_axis(site, dx_attr_int(site, "axis", -1), x.rank + 1);
     dx_shape y = {0};
     dxi_append_axes(ctx, &y, &x, 0, axis);

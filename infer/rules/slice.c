@@ -65,6 +65,13 @@ static cut cut_backward(dx_ctx *ctx, dx_site *site, bound start, bound end, cons
     return (cut){first, step, dx_ceildiv(ctx, dx_sub(ctx, first, stop), dx_neg(ctx, step))};
 }
 
+/* onnxruntime reads the largest int32 or int64 as the last element in the direction of the step. */
+static bool ends_at_front(dx_site *site, const dx_expr *end)
+{
+    return dxi_follows_onnxruntime(site) &&
+           (dxi_is_constant(end, INT32_MAX) || dxi_is_constant(end, INT64_MAX));
+}
+
 /* The lists that say what to cut. `steps` has no items if they are all 1. */
 typedef struct slice_lists {
     dx_exprs starts, ends, steps;
@@ -83,9 +90,16 @@ static cut cut_axis(dx_ctx *ctx, dx_site *site, const slice_lists *lists, size_t
     /* An index from contents of unknown sign would give a long formula that tells nothing. */
     const bool vague = (dxi_depends_on_contents(from) && dx_site_decide(site, start.from_end) == DX_MAYBE) ||
                        (dxi_depends_on_contents(to) && dx_site_decide(site, end.from_end) == DX_MAYBE);
-    if (forward == DX_MAYBE || vague)
+    if (vague || (forward == DX_MAYBE && dxi_depends_on_contents(step)))
         return (cut){NULL, step, dx_fresh_size(site, NULL, size)};
-    return (forward == DX_YES ? cut_forward : cut_backward)(ctx, site, start, end, step);
+    if (forward == DX_YES)
+        return cut_forward(ctx, site, start, end, step);
+    const bound back_end = ends_at_front(site, to) ? make_bound(ctx, DXI_INT(INT64_MIN), size) : end;
+    const cut backward = cut_backward(ctx, site, start, back_end, step);
+    if (forward == DX_NO)
+        return backward;
+    return (cut){NULL, step,
+                 dx_select(ctx, is_forward, cut_forward(ctx, site, start, end, step).count, backward.count)};
 }
 
 static slice_lists read_lists(dx_site *site)
@@ -138,6 +152,7 @@ static void infer_slice(dx_ctx *ctx, dx_site *site)
     dx_shape y = dx_input_shape(site, 0);
     if (!lists.starts.items || !lists.ends.items || (dx_has_input(site, 4) && !lists.steps.items) ||
         (named.given && !named.values.items)) {
+        dxi_note_unchecked(site, "the number of axes to slice is not constant");
         for (size_t axis = 0; axis < y.rank; axis++)
             y.dims[axis] = dx_fresh_size(site, NULL, y.dims[axis]);
         dx_set_output(site, 0, &y);

@@ -1,5 +1,5 @@
 /* Strings, n-grams, and the searches that generate text. */
-#include "infer/rules/helpers/common.h"
+#include "infer/rules/helpers/values.h"
 
 static dx_shape read_vector_or_matrix(dx_site *site)
 {
@@ -39,7 +39,11 @@ static void infer_string_split(dx_ctx *ctx, dx_site *site)
 static void infer_tokenizer(dx_ctx *ctx, dx_site *site)
 {
     dx_shape shape = read_vector_or_matrix(site);
-    dx_shape_append(ctx, &shape, dx_fresh_size(site, NULL, NULL));
+    /* With no strings there is no axis for the tokens. */
+    if (dxi_in_case(site, dxi_is_empty(ctx, &shape)) && shape.rank > 0)
+        shape.dims[shape.rank - 1] = DXI_INT(0);
+    else
+        dx_shape_append(ctx, &shape, dx_fresh_size(site, NULL, NULL));
     dx_set_output(site, 0, &shape);
 }
 
@@ -48,6 +52,8 @@ static void infer_tfidf(dx_ctx *ctx, dx_site *site)
     /* onnxruntime takes a scalar as a sequence of one. */
     const bool scalar = dx_input_shape(site, 0).rank == 0;
     const dx_shape x = scalar ? DXI_SHAPE(DXI_INT(1)) : read_vector_or_matrix(site);
+    if (x.rank == 2)
+        dxi_require_in_onnxruntime(site, dx_ge(ctx, x.dims[0], DXI_INT(1)), "the batch is empty");
     const dx_ints columns = dx_attr_ints(site, dx_attr_required(site, "ngram_indexes"));
     int64_t last = -1;
     for (size_t i = 0; i < columns.count; i++)
@@ -69,14 +75,17 @@ static void infer_ngram_repeat_block(dx_ctx *ctx, dx_site *site)
     (void)ctx;
     const dx_shape scores = dx_input_of_rank(site, 1, 2);
     dxi_require_equal(site, dx_input_of_rank(site, 0, 2).dims[0], scores.dims[0], "the batch sizes differ");
+    dxi_trust_indices(site);
     dx_set_output(site, 0, &scores);
 }
 
 /* The searches pad every sequence to `max_length`. Their decoders are not inferred, so the outputs that
  * hold a score for each word of the vocabulary stay unknown. */
+#define DECODER_UNCHECKED "the decoder is not inferred"
 
 static void infer_greedy_search(dx_ctx *ctx, dx_site *site)
 {
+    dxi_note_unchecked(site, DECODER_UNCHECKED);
     const dx_expr *batch = dx_input_of_rank(site, 0, 2).dims[0];
     DXI_SET_OUTPUT(site, 0, batch, dxi_input_size(ctx, site, 1, "max_length"));
 }
@@ -84,6 +93,7 @@ static void infer_greedy_search(dx_ctx *ctx, dx_site *site)
 static void infer_beam_search(dx_ctx *ctx, dx_site *site)
 {
     enum { MAX_LENGTH = 1, RETURNED = 4 };
+    dxi_note_unchecked(site, DECODER_UNCHECKED);
     const dx_expr *batch = dxi_input_of_min_rank(site, 0, 2).dims[0];
     const dx_expr *length = dxi_input_size(ctx, site, MAX_LENGTH, "max_length");
     const dx_expr *returned = dxi_input_size(ctx, site, RETURNED, "num_return_sequences");

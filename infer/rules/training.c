@@ -1,5 +1,5 @@
 /* Losses and optimisers. */
-#include "infer/rules/helpers/common.h"
+#include "infer/rules/helpers/values.h"
 
 /* Scores of [N, C, ...] are compared with targets of [N, ...]. */
 static void infer_loss(dx_ctx *ctx, dx_site *site)
@@ -13,9 +13,21 @@ static void infer_loss(dx_ctx *ctx, dx_site *site)
     dxi_append_axes(ctx, &targets, &scores, 2, scores.rank);
     dxi_require_shape(site, 1, "target", &targets);
     dxi_require_shape(site, 2, "weight", &DXI_SHAPE(scores.dims[1]));
+    dxi_trust_indices(site);
+    dx_require(site, dx_or(ctx, dx_ge(ctx, scores.dims[1], DXI_INT(1)), dxi_is_empty(ctx, &targets)),
+               "there are targets but no classes");
     if (!reduces)
         dx_set_output(site, 0, &targets);
     dx_set_output(site, 1, &scores);
+}
+
+/* onnxruntime runs the specification's function, which reshapes the scores to [N, C, -1]. */
+static void infer_cross_entropy(dx_ctx *ctx, dx_site *site)
+{
+    infer_loss(ctx, site);
+    const dx_shape scores = dx_input_shape(site, 0);
+    dxi_require_in_onnxruntime(site, dx_ge(ctx, dxi_volume(ctx, &scores, 0, 2), DXI_INT(1)),
+                               "there are no samples or no classes");
 }
 
 static const size_t one_state = 1;
@@ -62,7 +74,7 @@ static void infer_gradient(dx_ctx *ctx, dx_site *site)
 
 static const dxi_op_def rows[] = {
     {"NegativeLogLikelihoodLoss", 12, "T:float, index, T? -> T", infer_loss},
-    {"SoftmaxCrossEntropyLoss", 12, "T:float, index, T? -> T, T?", infer_loss},
+    {"SoftmaxCrossEntropyLoss", 12, "T:float, index, T? -> T, T?", infer_cross_entropy},
     {"ai.onnx.preview.training.Adagrad", 1, OPTIMIZER, infer_optimizer, &one_state},
     {"ai.onnx.preview.training.Adam", 1, OPTIMIZER, infer_optimizer, &two_states},
     {"ai.onnx.preview.training.Gradient", 1, "any... -> any...", infer_gradient},

@@ -140,7 +140,8 @@ Test(layers, gated)
 Test(layers, training)
 {
     static const operator_case cases[] = {
-        {"NegativeLogLikelihoodLoss", "float32[n, c, d]; int64[n, d]", "reduction='none'", "float32[n, d]"},
+        {"NegativeLogLikelihoodLoss", "float32[n, c, d]; int64[n, d]", "reduction='none'",
+         "float32[n, d] if d == 0 or n == 0 or c >= 1"},
         {"SoftmaxCrossEntropyLoss*2", "float32[n, c]; int32[n]; float32[5]", NULL,
          "float32[]; float32[n, 5] if c == 5"},
         {"ai.onnx.preview.training.Momentum*2", "float32[]; int64[]; float32[n]; float32[n]; float32[n]",

@@ -132,6 +132,8 @@ Test(layout_rules, indexing)
         {"GatherElements", "float32[3, 4]; int64[n, 9]", "axis=1", "float32[n, 9] if n <= 3"},
         {"GatherND", "float32[2, 5, 3]; int64[2, n, 1]", "batch_dims=1", "float32[2, n, 3]"},
         {"GatherND", "int64[2,2]=n,1,2,m; int64[2,2]=1,1,0,-2", NULL, "int64[2]=m,n"},
+        {"GatherND", "float32[2, 3]; int64[n, k]", NULL,
+         "float32[n, 3] if k == 1 else float32[n] if k >= 1; k <= 2"},
         {"GatherND", "float32[2]; int64[n, 2]", NULL, "error: the last axis of `indices`"},
         {"ScatterElements", "int64[3]=1,2,3; int64[1]=-1; int64[1]=n", NULL, "int64[3]=1,2,n"},
         {"ScatterElements", "int64[2]=1,2; int64[2]=0,0; int64[2]=n,m", NULL, "int64[2]"},

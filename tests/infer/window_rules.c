@@ -110,7 +110,7 @@ Test(windows, image)
         {"AffineGrid", "float32[n, 2, 3]; int64[4]=n, 3, h, w", NULL, "float32[n, h, w, 2]"},
         {"AffineGrid", "float32[n, 2, 3]; int64[1]=n", NULL, "error: `size` must have 4 or 5 values"},
         {"RoiAlign", "float32[n, c, h, w]; float32[r, 4]; int64[r]", "output_height=7; output_width=5",
-         "float32[r, c, 7, 5]"},
+         "float32[r, c, 7, 5] if r == 0 or n >= 1"},
         {"MaxRoiPool", "float32[n, c, h, w]; float32[r, 4]", "pooled_shape=[2, 2]",
          "error: each region must have 5 numbers"},
         {"NonMaxSuppression", "float32[n, b, 4]; float32[n, c, b]; int64[1]=9", NULL, "int64[u0, 3]"},
@@ -121,7 +121,8 @@ Test(windows, image)
         {"com.microsoft.nchwc.ReorderInput", "float32[n, 20, h, w]", NULL, "float32[n, u0, h, w]"},
         {"com.microsoft.nchwc.ReorderOutput", "float32[n, 32, h, w]", "channels=20", "float32[n, 20, h, w]"},
         {"AffineGrid", "float32[2, 3, 4]; int64[5]=2,1,d,h,w", NULL, "float32[2, d, h, w, 3]"},
-        {"MaxRoiPool", "float32[n, c, h, w]; float32[r, 5]", "pooled_shape=[2, 3]", "float32[r, c, 2, 3]"},
+        {"MaxRoiPool", "float32[n, c, h, w]; float32[r, 5]", "pooled_shape=[2, 3]",
+         "float32[r, c, 2, 3] if r == 0 or n >= 1"},
         {"com.microsoft.nchwc.ReorderOutput", "float32[n, 16, h, w]", "channels=3; channels_last=1",
          "float32[n, h, w, 3]"},
     };

@@ -12,6 +12,8 @@ dxi_axes dxi_read_axes(dx_site *site, size_t input)
         int64_t count = 0;
         axes.counted = dims.items && dxi_constant_count(dims, &count);
         axes.values.count = axes.counted ? (size_t)count : 0;
+        if (!axes.counted || count > 0)
+            dxi_note_unchecked(site, "the axes are not constant");
     }
     return axes;
 }

@@ -11,6 +11,7 @@ typedef struct dxi_axes {
     dx_ints values; /* No items if they are not constant. */
 } dxi_axes;
 
+/* Axes that are not constant make the node unchecked. */
 dxi_axes dxi_read_axes(dx_site *site, size_t input);
 
 /* Returns a bit for each axis. One out of range is an error; a repeated one is not. */

@@ -229,14 +229,24 @@ const dx_expr *dxi_is_empty(dx_ctx *ctx, const dx_shape *shape)
     return empty;
 }
 
+void dxi_trust_indices(dx_site *site)
+{
+    dxi_take_on_trust(site, NULL, "indices that come from the data are in range");
+}
+
 void dxi_require_positions(dx_ctx *ctx, dx_site *site, size_t input, const dx_expr *rows)
 {
-    const dx_expr *last = dxi_known_extremes(site, input).max;
-    if (!last || !dxi_input_has_rank(site, input))
+    if (!dxi_input_has_rank(site, input))
         return;
+    const dxi_extremes known = dxi_known_extremes(site, input);
     const dx_shape shape = dx_input_shape(site, input);
     const dx_expr *empty = dxi_is_empty(ctx, &shape);
-    dx_require(site, dx_or(ctx, dx_lt(ctx, last, rows), empty), "a position is past the end of the table");
+    if (!known.min || !known.max)
+        dxi_trust_indices(site);
+    if (known.min)
+        dx_require(site, dx_or(ctx, dx_ge(ctx, known.min, DXI_INT(0)), empty), "a position is negative");
+    dx_require(site, dx_or(ctx, dx_lt(ctx, known.max ? known.max : DXI_INT(0), rows), empty),
+               "a position is past the end of the table");
 }
 
 dx_shape dxi_fresh_shape(dx_site *site, size_t rank)

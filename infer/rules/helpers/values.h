@@ -81,7 +81,11 @@ bool dxi_depends_on_contents(const dx_expr *formula);
 /* Returns the condition that a tensor of this shape has no elements. */
 const dx_expr *dxi_is_empty(dx_ctx *ctx, const dx_shape *shape);
 
-/* Requires that no element of the input, where they are known, is past a table of so many rows. */
+/* Says that the node fails on some elements of its inputs that are not tracked. */
+void dxi_trust_indices(dx_site *site);
+
+/* Requires that each element of the input is a row of a table of so many rows, counted from the front. Of
+ * elements that are not tracked, this is taken on trust. */
 void dxi_require_positions(dx_ctx *ctx, dx_site *site, size_t input, const dx_expr *rows);
 
 /* Returns a shape of fresh sizes. */

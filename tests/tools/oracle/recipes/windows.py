@@ -176,11 +176,12 @@ def affine_grid(g: Builder, op: str) -> None:
 @recipe("RoiAlign MaxRoiPool", 0.8)
 def regions(g: Builder, op: str) -> None:
     x, count, (height, width) = g.operand(4, 4), g.dim(), g.several(2, 1, 3)
+    boxes = g.cast(g.input([count, 4 if op == "RoiAlign" else 5], "int32"), "float32")
     if op == "RoiAlign":
-        g.node(op, x, g.input([count, 4], "float32"), g.input([count], "int64"), output_height=height,
+        g.node(op, x, boxes, g.input([count], "int64"), output_height=height,
                output_width=width)  # fmt: skip
     else:
-        g.node(op, x, g.cast(g.input([count, 5], "int32"), "float32"), pooled_shape=[height, width])
+        g.node(op, x, boxes, pooled_shape=[height, width])
 
 
 @recipe("DFT")
