@@ -2,9 +2,6 @@
  * defined at more points. */
 #include "simplify/normal.h"
 
-/* Each operand of a broadcast is compared with at most this many before it. */
-enum { MOST_PARTNERS = 8 };
-
 typedef struct walker {
     dx_ctx *ctx;
     dxi_map done;
@@ -48,7 +45,7 @@ static void require_broadcastable(dx_ctx *ctx, dxi_expr_list *all, const dx_expr
 {
     const dx_expr *one = dxi_constant(ctx, 1);
     for (size_t i = 1; i < broadcast->count; i++)
-        for (size_t j = i > MOST_PARTNERS ? i - MOST_PARTNERS : 0; j < i; j++) {
+        for (size_t j = 0; j < i; j++) {
             const dx_expr *a = broadcast->operands[j], *b = broadcast->operands[i];
             const dx_expr *ways[3];
             ways[0] = dxi_node2(ctx, DX_EQ, a, b);
@@ -63,7 +60,7 @@ static void require_strictly(walker *walk, dxi_expr_list *all, const dx_expr *ex
     dx_ctx *ctx = walk->ctx;
     for (size_t i = 0; i < expr->count; i++)
         require(ctx, all, domain_of(walk, expr->operands[i]));
-    if (expr->kind == DX_BROADCAST)
+    if (expr->kind == DX_BROADCAST && !dxi_is_wide_broadcast(expr))
         require_broadcastable(ctx, all, expr);
     if (expr->kind == DX_RECIPROCAL || expr->kind == DX_FLOORDIV || expr->kind == DX_MOD)
         require(ctx, all, dxi_node2(ctx, DX_NE, expr->operands[expr->count - 1], dxi_constant(ctx, 0)));

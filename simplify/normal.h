@@ -81,6 +81,14 @@ const dx_expr *dxi_extremum(dx_ctx *ctx, dx_kind kind, const dx_expr *const *ope
 const dx_expr *dxi_broadcast(dx_ctx *ctx, const dx_expr *const *operands, size_t count);
 const dx_expr *dxi_select(dx_ctx *ctx, const dx_expr *condition, const dx_expr *a, const dx_expr *b);
 
+/* A broadcast of more operands is too costly to take apart, except in a proof that the user asked for. */
+enum { DXI_WIDEST_BROADCAST = 4 };
+
+static inline bool dxi_is_wide_broadcast(const dx_expr *expr)
+{
+    return expr->kind == DX_BROADCAST && expr->count > DXI_WIDEST_BROADCAST;
+}
+
 /* Conditions on whole numbers. `kind` is any comparison, or DX_AND or DX_OR. */
 const dx_expr *dxi_compare(dx_ctx *ctx, dx_kind kind, const dx_expr *a, const dx_expr *b);
 const dx_expr *dxi_junction(dx_ctx *ctx, dx_kind kind, const dx_expr *const *operands, size_t count);

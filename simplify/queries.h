@@ -3,6 +3,7 @@
 #ifndef DXI_QUERIES_H
 #define DXI_QUERIES_H
 
+#include <dimexpr/facts.h>
 #include <dimexpr/simplify.h>
 
 /* Returns the formula in a form that is shorter but not canonical: `batch*(past + seq)`. */
@@ -10,6 +11,13 @@ const dx_expr *dxi_short_form(dx_ctx *ctx, const dx_expr *formula);
 
 /* Returns the condition under which both numbers have a value, or a weaker one. */
 const dx_expr *dxi_where_both_defined(dx_ctx *ctx, const dx_expr *a, const dx_expr *b);
+
+/* A size that conditions link with this many others is a hub. */
+enum { DXI_LINKS_OF_A_HUB = 6 };
+
+/* Returns whether the claim is proved. It is cheaper than dx_facts_prove(): it builds no counterexample, and
+ * leaves out facts that are linked with the claim only through a hub. */
+bool dxi_facts_imply(dx_facts *facts, const dx_expr *claim);
 
 /* A number as a quotient of whole ones. */
 typedef struct dxi_fraction {

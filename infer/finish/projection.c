@@ -126,8 +126,10 @@ static void project_onto(projector *p, const dx_expr *symbol)
 dxi_constraint_list dxi_project_constraints(dxi_valid_sizes *valid, const dxi_constraint_list *constraints)
 {
     projector p = {valid, valid->graph->ctx, &valid->graph->scratch, constraints};
-    for (size_t i = 0; i < valid->symbols.count && i < MOST_SYMBOLS; i++)
-        if (!(valid->symbols.items[i]->flags & DXI_ANY_SIGN) && !dxi_is_overspent(valid->graph))
-            project_onto(&p, valid->symbols.items[i]);
+    for (size_t i = 0; i < valid->symbols.count && i < MOST_SYMBOLS && !dxi_is_overspent(valid->graph); i++) {
+        const dx_expr *symbol = valid->symbols.items[i];
+        if (!(symbol->flags & DXI_ANY_SIGN) && !(valid->described && dxi_map_get(valid->described, symbol)))
+            project_onto(&p, symbol);
+    }
     return p.found;
 }

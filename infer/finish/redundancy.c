@@ -43,9 +43,7 @@ static void drop_or_shorten(const dxi_valid_sizes *valid, dxi_constraint *constr
         constraint->requirement.condition = simpler;
 }
 
-/* A condition that may be undefined is left out. It would imply the requirement that makes it defined,
- * and may itself be rewritten later to one that does not. */
-static void assume_all(const dxi_valid_sizes *valid, const dxi_constraint *constraints, size_t count)
+void dxi_assume_for_redundancy(const dxi_valid_sizes *valid, const dxi_constraint *constraints, size_t count)
 {
     for (size_t i = count; i-- && !dxi_is_overspent(valid->graph);) {
         const dx_expr *condition = constraints[i].requirement.condition;
@@ -59,7 +57,7 @@ static void remove_under(dxi_valid_sizes *valid, dxi_constraint *constraints, si
 {
     if (dx_facts_push(valid->facts) != DX_OK)
         return;
-    assume_all(valid, others, other_count);
+    dxi_assume_for_redundancy(valid, others, other_count);
     dxi_remove_redundant(valid, constraints, count);
     dx_facts_pop(valid->facts);
 }

@@ -1,5 +1,7 @@
 #include "infer/finish/requirements.h"
 
+#include "dimexpr/symbols.h"
+#include "infer/finish/batches.h"
 #include "infer/finish/periodic.h"
 #include "infer/finish/projection.h"
 #include "infer/finish/redundancy.h"
@@ -12,7 +14,9 @@
 
 enum {
     MANY_REQUIREMENTS = 128,
-    MOST_REQUIREMENTS = 1024 /* Past it they are listed as they were stated. */
+    MOST_REQUIREMENTS = 1024, /* Of one batch. Past it they are listed as they were stated. */
+    MOST_PATTERNS = 16,
+NODES_OF_A_LAYER = 32 /* A batch earns back as much of the budget as these do. */
 };
 
 static void add_conjuncts(dxi_arena *arena, dxi_constraint_list *list, dxi_constraint whole)
@@ -130,6 +134,8 @@ static dxi_constraint_list with_projections(dxi_valid_sizes *valid, dxi_constrai
 
 static dxi_constraint_list simplified(dxi_valid_sizes *valid, dxi_constraint_list stated)
 {
+    if (stated.count > MOST_REQUIREMENTS || dxi_is_overspent(valid->graph))
+        return stated;
     const dxi_constraint_list all = with_projections(valid, stated);
     dxi_constraint_list kept = {0};
     if (!dxi_ok(valid->graph->ctx))
@@ -138,6 +144,74 @@ static dxi_constraint_list simplified(dxi_valid_sizes *valid, dxi_constraint_lis
     dxi_remove_redundant(valid, all.items, all.count);
     for (size_t i = 0; i < all.count; i++)
         add_conjuncts(&valid->graph->scratch, &kept, all.items[i]);
+    return kept;
+}
+
+/* Batches. */
+
+static void append_all(dxi_arena *arena, dxi_constraint_list *list, dxi_constraint_list more)
+{
+    for (size_t i = 0; i < more.count; i++)
+        DXI_PUSH(arena, *list, more.items[i]);
+}
+
+static bool are_the_same(dxi_constraint_list a, dxi_constraint_list b)
+{
+    sort(a, by_order);
+    sort(b, by_order);
+    for (size_t i = 0; i < a.count && i < b.count; i++)
+        if (a.items[i].requirement.condition != b.items[i].requirement.condition)
+            return false;
+    return a.count == b.count;
+}
+
+/* The patterns of batches that could not be simplified. The next layer's will be no different. */
+typedef struct patterns {
+    uint64_t items[MOST_PATTERNS];
+    size_t count;
+} patterns;
+
+static dxi_constraint_list simplified_later_batch(const dxi_valid_sizes *valid, dxi_constraint_list batch,
+                                                  const dxi_map *hubs, patterns *fruitless)
+{
+    const uint64_t pattern = dxi_batch_pattern(batch);
+    for (size_t i = 0; i < fruitless->count; i++)
+        if (fruitless->items[i] == pattern)
+            return batch;
+    dxi_valid_sizes own = dxi_share_facts(valid, hubs);
+    const dxi_constraint_list result = simplified(&own, batch);
+    dxi_stop_spending(valid->graph, NODES_OF_A_LAYER);
+    dxi_start_spending(valid->graph);
+    if (fruitless->count < MOST_PATTERNS && are_the_same(batch, result))
+        fruitless->items[fruitless->count++] = pattern;
+    return result;
+}
+
+/* Later batches are simplified under what the first has left of the constraints on hubs. */
+static void append_later_batches(dxi_valid_sizes *valid, const dxi_batches *batches, dxi_constraint_list *kept)
+{
+    dx_graph *graph = valid->graph;
+    if (dx_facts_push(valid->facts) != DX_OK)
+        return;
+    for (size_t i = 0; i < kept->count; i++)
+        if (dxi_symbols_are_in(graph->ctx, kept->items[i].requirement.condition, &batches->hubs))
+            dxi_assume_for_redundancy(valid, &kept->items[i], 1);
+    patterns fruitless = {0};
+    for (size_t i = 1; i < batches->lists.count; i++)
+        append_all(&graph->scratch, kept,
+                   simplified_later_batch(valid, batches->lists.items[i], &batches->hubs, &fruitless));
+    dx_facts_pop(valid->facts);
+}
+
+static dxi_constraint_list simplified_in_batches(dxi_valid_sizes *valid, dxi_constraint_list stated)
+{
+    const dxi_batches batches = dxi_split_into_batches(valid->graph, stated);
+    if (!dxi_ok(valid->graph->ctx))
+        return stated;
+    dxi_constraint_list kept = simplified(valid, batches.lists.items[0]);
+    if (batches.lists.count > 1)
+        append_later_batches(valid, &batches, &kept);
+    append_all(&valid->graph->scratch, &kept, batches.too_wide);
     return kept;
 }
 
@@ -179,9 +253,11 @@ void dxi_simplify_requirements(dxi_valid_sizes *valid)
     dxi_constraint_list constraints = read_premises(valid);
     if (constraints.count > MANY_REQUIREMENTS)
         dxi_remove_looser_bounds(&valid->graph->scratch, &constraints);
-    if (constraints.count && constraints.count <= MOST_REQUIREMENTS)
-        constraints = simplified(valid, constraints);
+    if (constraints.count)
+        constraints = simplified_in_batches(valid, constraints);
     for (size_t i = 0; i < constraints.count; i++)
+        dxi_list_symbols(valid, constraints.items[i].requirement.condition);
+    for (size_t i = 0; i < constraints.count && dxi_can_be_sampled(valid); i++)
         dxi_restrict_sizes(valid, constraints.items[i].requirement.condition);
     publish(valid->graph, constraints);
 }

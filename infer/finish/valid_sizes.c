@@ -1,16 +1,18 @@
 #include "infer/finish/valid_sizes.h"
 
-enum {
-    LEAST_RANDOM_SIZE = 19,
-    RANDOM_SIZE_SPREAD = 211,
-    MOST_SYMBOLS = 256 /* Past it, a point costs more to find than it is worth. */
-};
+#include "simplify/queries.h"
 
-void dxi_restrict_sizes(dxi_valid_sizes *valid, const dx_expr *condition)
+enum { LEAST_RANDOM_SIZE = 19, RANDOM_SIZE_SPREAD = 211, MOST_SYMBOLS = 32 };
+
+dxi_valid_sizes dxi_share_facts(const dxi_valid_sizes *valid, const dxi_map *described)
+{
+    return (dxi_valid_sizes){valid->graph, valid->facts, .is_listed = {.arena = &valid->graph->scratch},
+                             .described = described};
+}
+
+void dxi_list_symbols(dxi_valid_sizes *valid, const dx_expr *condition)
 {
     dx_graph *graph = valid->graph;
-    if (!dxi_is_overspent(graph))
-        dx_facts_assume(valid->facts, condition);
     const dx_exprs symbols = dx_expr_symbols(graph->ctx, condition);
     for (size_t i = 0; i < symbols.count; i++)
         if (!dxi_map_get(&valid->is_listed, symbols.items[i]) &&
@@ -18,9 +20,21 @@ void dxi_restrict_sizes(dxi_valid_sizes *valid, const dx_expr *condition)
             DXI_PUSH(&graph->scratch, valid->symbols, symbols.items[i]);
 }
 
+void dxi_restrict_sizes(dxi_valid_sizes *valid, const dx_expr *condition)
+{
+    if (!dxi_is_overspent(valid->graph))
+        dx_facts_assume(valid->facts, condition);
+    dxi_list_symbols(valid, condition);
+}
+
+bool dxi_can_be_sampled(const dxi_valid_sizes *valid)
+{
+    return valid->symbols.count <= MOST_SYMBOLS;
+}
+
 bool dxi_holds_where_valid(const dxi_valid_sizes *valid, const dx_expr *claim)
 {
-    return dx_facts_prove(valid->facts, claim, NULL) == DX_PROVED;
+    return dxi_facts_imply(valid->facts, claim);
 }
 
 static int64_t random_size(const dx_expr *symbol, uint64_t seed)
@@ -64,7 +78,7 @@ static bool find_point_above_floors(const dxi_valid_sizes *valid, uint64_t seed,
 static bool find_point(const dxi_valid_sizes *valid, uint64_t seed, dx_point *point)
 {
     static const int64_t relaxations[] = {1, 8, INT64_MAX}; /* The last makes every floor 0. */
-    if (valid->symbols.count > MOST_SYMBOLS || dxi_is_overspent(valid->graph))
+    if (!dxi_can_be_sampled(valid) || dxi_is_overspent(valid->graph))
         return false;
     for (size_t i = 0; i < DX_COUNT(relaxations); i++)
         if (find_point_above_floors(valid, seed, relaxations[i], point))

@@ -10,7 +10,13 @@ typedef struct dxi_valid_sizes {
     dx_facts *facts;       /* The assumptions and the requirements that users see, and nothing else. */
     dxi_expr_list symbols; /* Those of the facts. */
     dxi_map is_listed;
+    const dxi_map *described; /* NULL, or the set of symbols onto which nothing need be projected. */
 } dxi_valid_sizes;
+
+/* Returns the same facts with an empty list of symbols, for work on a few of many. */
+dxi_valid_sizes dxi_share_facts(const dxi_valid_sizes *valid, const dxi_map *described);
+
+void dxi_list_symbols(dxi_valid_sizes *valid, const dx_expr *condition);
 
 /* Adds a condition to the facts, and its symbols to the list. */
 void dxi_restrict_sizes(dxi_valid_sizes *valid, const dx_expr *condition);
@@ -23,6 +29,9 @@ typedef struct dxi_sample {
     dxi_map values;
     uint64_t seed;
 } dxi_sample;
+
+/* Returns false if the symbols are so many that a point costs more to find than it is worth. */
+bool dxi_can_be_sampled(const dxi_valid_sizes *valid);
 
 /* Looks for a point in general position, another for each seed: away from 0 and 1, where formulas that
  * differ tend to agree. */

@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-enum { HUGE_BITS = 128, HUGE_NAME_BYTES = 4096 };
+enum { HUGE_BITS = 128, HUGE_NAME_BYTES = 4096, COUNTED_NAMES = 16 };
 
 /* A new formula costs time and memory for each of its nodes. Real models repeat a few hundred formulas, so
  * a graph has a quota of nodes, past which symbols stand in for all but short formulas. */
@@ -46,6 +46,16 @@ static bool has_huge_leaves(const dx_expr *formula, size_t *name_bytes)
     return false;
 }
 
+/* A sum or broadcast over very many inputs has to name them all, so past a few each name is free once. */
+static bool has_too_many_nodes(dx_ctx *ctx, const dx_expr *formula)
+{
+    const size_t limit = ctx->limits[DX_LIMIT_FORMULA_SIZE];
+    if (formula->size <= limit || formula->flags & DXI_GENERATED)
+        return formula->size > limit;
+    const size_t names = dx_expr_symbols(ctx, formula).count;
+    return names <= COUNTED_NAMES || formula->size - (names - COUNTED_NAMES) > limit;
+}
+
 static bool is_too_large(const dx_graph *graph, const dx_expr *formula)
 {
     const size_t *limits = graph->ctx->limits;
@@ -53,7 +63,7 @@ static bool is_too_large(const dx_graph *graph, const dx_expr *formula)
         formula->size > SIZE_PAST_QUOTA)
         return true;
     /* Half of the depth is left for what rules and the normal form build on top. */
-    return formula->size > limits[DX_LIMIT_FORMULA_SIZE] || formula->depth > limits[DX_LIMIT_NESTING] / 2 ||
+    return has_too_many_nodes(graph->ctx, formula) || formula->depth > limits[DX_LIMIT_NESTING] / 2 ||
            has_huge_leaves(formula, &(size_t){0});
 }
 

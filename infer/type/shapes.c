@@ -118,15 +118,28 @@ static const dx_expr *aligned_size(dx_exprs dims, size_t rank, size_t axis)
     return axis + dims.count >= rank ? dims.items[axis + dims.count - rank] : NULL;
 }
 
+/* Returns whether `whole` is a broadcast of all that `part` is, and so is the broadcast of the two. */
+static bool has_absorbed(const dx_expr *whole, const dx_expr *part)
+{
+    if (whole->kind != DX_BROADCAST)
+        return false;
+    const dx_exprs parts = dxi_parts(&part, DX_BROADCAST);
+    size_t found = 0;
+    for (size_t i = 0; i < whole->count && found < parts.count; i++)
+        if (whole->operands[i] == parts.items[found])
+            found++;
+    return found == parts.count;
+}
+
 void dxi_align_broadcast(dx_ctx *ctx, dx_exprs a, dx_exprs b, dxi_aligned *aligned)
 {
     const size_t rank = aligned->shape.rank = a.count > b.count ? a.count : b.count;
     for (size_t axis = 0; axis < rank; axis++) {
         const dx_expr *left = aligned_size(a, rank, axis), *right = aligned_size(b, rank, axis);
         const dx_expr *size = NULL, *condition = NULL;
-        if (!left || (right && dxi_is_integer(left, 1))) {
+        if (!left || (right && (dxi_is_integer(left, 1) || has_absorbed(right, left)))) {
             size = right;
-        } else if (!right || left == right || dxi_is_integer(right, 1)) {
+        } else if (!right || left == right || dxi_is_integer(right, 1) || has_absorbed(left, right)) {
             size = left;
         } else {
             condition = dx_broadcastable(ctx, left, right);
@@ -155,7 +168,7 @@ void dxi_align_broadcast_to(dx_ctx *ctx, dx_exprs input, dx_exprs target, dxi_al
         }
         aligned->shape.dims[axis] = to;
         aligned->conditions[axis] =
-            from && from != to && !dxi_is_integer(from, 1)
+            from && from != to && !dxi_is_integer(from, 1) && !(to && has_absorbed(to, from))
                 ? dx_or(ctx, dx_eq(ctx, from, to), dx_eq(ctx, from, dx_integer(ctx, 1)))
                 : NULL;
     }

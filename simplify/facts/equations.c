@@ -3,6 +3,8 @@
  * makes a formula simpler (Baader and Nipkow, Term Rewriting and All That, 1998). */
 #include "simplify/facts/equations.h"
 
+#include "simplify/facts/occurrences.h"
+
 #include <string.h>
 
 enum {
@@ -56,11 +58,23 @@ static pivot_rank pivot_rank_of(dx_facts *facts, dxi_poly poly, size_t index)
     return dxi_int_sign(dxi_poly_constant(poly)) != sign ? ALONE_WITH_CONSTANT : ALONE;
 }
 
-/* The older of two generated symbols stays. Otherwise the shorter name does, then the earlier. */
-static bool is_eliminated_before(const dx_expr *a, const dx_expr *b)
+/* As the name of a dim that had none does: x_0. */
+static bool ends_in_axis(const char *name)
+{
+    const char *last = strrchr(name, '_');
+    return last && last[1] && last[1 + strspn(last + 1, "0123456789")] == '\0';
+}
+
+/* The older of two generated symbols stays. Otherwise a name that someone chose does, then a hub, whose many
+ * facts would all be rewritten, then the shorter name, then the earlier. */
+static bool is_eliminated_before(const dx_facts *facts, const dx_expr *a, const dx_expr *b)
 {
     if (a->flags & DXI_GENERATED)
         return a->id > b->id;
+    if (ends_in_axis(a->name) != ends_in_axis(b->name))
+        return ends_in_axis(a->name);
+    if (dxi_is_hub(dxi_known_of(facts, a)) != dxi_is_hub(dxi_known_of(facts, b)))
+        return dxi_is_hub(dxi_known_of(facts, b));
     size_t a_length = strlen(a->name), b_length = strlen(b->name);
     return a_length != b_length ? a_length > b_length : strcmp(a->name, b->name) > 0;
 }
@@ -76,7 +90,7 @@ dxi_solution dxi_solve_equation(dx_facts *facts, const dx_expr *whole)
     for (size_t i = 0; i < poly.count; i++) {
         pivot_rank rank = pivot_rank_of(facts, poly, i);
         if (rank > best || (rank == best && rank != NO_PIVOT &&
-                            is_eliminated_before(poly.items[i].atoms[0], chosen.atoms[0]))) {
+                            is_eliminated_before(facts, poly.items[i].atoms[0], chosen.atoms[0]))) {
             best = rank;
             chosen = poly.items[i];
         }
@@ -131,11 +145,42 @@ static const dx_expr *cancel_a_term(dx_ctx *ctx, const dx_expr *whole, const dx_
     return whole;
 }
 
+static bool is_broadcast_of(const dx_expr *broadcast, const dx_expr *operand)
+{
+    for (size_t i = 0; broadcast->kind == DX_BROADCAST && i < broadcast->count; i++)
+        if (broadcast->operands[i] == operand)
+            return true;
+    return false;
+}
+
+/* Each operand d of a broadcast b is 1 or b, so b == d*(b // d) wherever the quotient is defined. */
+static const dx_expr *zero_of_exact_quotient(dx_ctx *ctx, const dx_expr *broadcast, const dx_expr *operand)
+{
+    return dxi_sub(ctx, dxi_mul(ctx, operand, dxi_floordiv(ctx, broadcast, operand)), broadcast);
+}
+
+static bool is_exact_quotient(const dx_expr *atom)
+{
+    return atom->kind == DX_FLOORDIV && is_broadcast_of(atom->operands[0], atom->operands[1]);
+}
+
+static void add_zeros_of_exact_quotients(dx_ctx *ctx, const dx_expr *whole, dxi_expr_list *zeros)
+{
+    const dxi_poly poly = whole->flags & DXI_PARTIAL ? dxi_poly_of(ctx, whole) : (dxi_poly){0};
+    for (size_t i = 0; i < poly.count; i++)
+        for (size_t j = 0; poly.items[i].degree > 1 && j < poly.items[i].degree; j++) {
+            const dx_expr *atom = poly.items[i].atoms[j];
+            if (is_exact_quotient(atom))
+                DXI_PUSH(&ctx->scratch, *zeros,
+                         zero_of_exact_quotient(ctx, atom->operands[0], atom->operands[1]));
+        }
+}
+
 /* Returns the sums that the listed equations on a formula's symbols say are 0. */
 static dxi_expr_list equations_on(dx_facts *facts, const dx_expr *expr)
 {
     dxi_expr_list zeros = {0};
-    dx_exprs symbols = facts->now.has_equations ? dxi_symbols(facts->ctx, expr) : (dx_exprs){0};
+    dx_exprs symbols = facts->now.has_equations ? dxi_variables(facts, expr) : (dx_exprs){0};
     uint64_t visit = ++facts->clock;
     for (size_t i = 0; i < symbols.count; i++) {
         const dxi_occurrence *use = dxi_known_of(facts, symbols.items[i])->own;
@@ -152,6 +197,7 @@ static dxi_expr_list equations_on(dx_facts *facts, const dx_expr *expr)
 const dx_expr *dxi_apply_equation(dx_facts *facts, const dx_expr *whole)
 {
     dxi_expr_list zeros = equations_on(facts, whole);
+    add_zeros_of_exact_quotients(facts->ctx, whole, &zeros);
     const dx_expr *result = whole;
     for (size_t i = 0; i < zeros.count && result == whole; i++)
         result = cancel_a_term(facts->ctx, whole, zeros.items[i]);
@@ -199,6 +245,66 @@ bool dxi_occurs_in_equation(dx_facts *facts, const dx_expr *atom)
 {
     dxi_expr_list zeros = equations_on(facts, atom);
     return zeros.count > 0 && has_only_atoms_of(facts, atom, (dx_exprs){zeros.items, zeros.count});
+}
+
+/* Returns the dividend over `factor`, if each of its terms has a broadcast of that; else NULL. */
+static const dx_expr *divided_by_operand(dx_ctx *ctx, const dx_expr *dividend, const dx_expr *factor)
+{
+    const dxi_poly terms = dxi_poly_of(ctx, dividend);
+    dxi_poly result = {0};
+    for (size_t i = 0; i < terms.count; i++) {
+        const dxi_term term = terms.items[i];
+        size_t at = 0;
+        while (at < term.degree && !is_broadcast_of(term.atoms[at], factor))
+            at++;
+        dxi_term rest;
+        if (at == term.degree ||
+            !dxi_term_without(ctx, term, (dxi_term){dxi_small(1), &term.atoms[at], 1}, &rest))
+            return NULL;
+        dxi_poly_add(ctx, &result, dxi_floordiv(ctx, term.atoms[at], factor), rest);
+    }
+    return dxi_poly_expr(ctx, &result);
+}
+
+const dx_expr *dxi_divide_broadcasts(dx_ctx *ctx, const dx_expr *quotient)
+{
+    const dx_expr *dividend = quotient->operands[0], *divisor = quotient->operands[1];
+    if (!(dividend->flags & DXI_PARTIAL) || divisor->kind == DX_ADD)
+        return quotient;
+    const dx_exprs factors = dxi_parts(&divisor, DX_MUL);
+    for (size_t i = 0; i < factors.count; i++) {
+        const dx_expr *factor = factors.items[i];
+        const dx_expr *divided =
+            factor->kind == DX_INTEGER ? NULL : divided_by_operand(ctx, dividend, factor);
+        if (divided)
+            return dxi_floordiv(ctx, divided, dxi_floordiv(ctx, divisor, factor));
+    }
+    return quotient;
+}
+
+const dx_expr *dxi_restate_unit_quotients(dx_facts *facts, const dx_expr *comparison)
+{
+    dx_ctx *ctx = facts->ctx;
+    if (comparison->kind == DX_GE || !(comparison->flags & DXI_PARTIAL))
+        return comparison;
+    const dxi_poly poly = dxi_poly_of(ctx, comparison->operands[0]);
+    const dxi_term product = poly.items[0];
+    if (poly.count != 2 || !dxi_int_is(product.coefficient, 1) || !dxi_int_is(dxi_poly_constant(poly), -1))
+        return comparison;
+    const dx_expr **parts = DXI_SCRATCH(ctx, const dx_expr *, product.degree);
+    bool has_exact_quotient = false;
+    for (size_t i = 0; i < product.degree; i++)
+        has_exact_quotient |= is_exact_quotient(product.atoms[i]);
+    for (size_t i = 0; i < product.degree; i++) {
+        const dx_expr *atom = product.atoms[i];
+        if (!has_exact_quotient ||
+            dxi_interval(facts, is_exact_quotient(atom) ? atom->operands[0] : atom).min < 0)
+            return comparison;
+        parts[i] = is_exact_quotient(atom)
+                       ? dxi_compare(ctx, comparison->kind, atom->operands[0], atom->operands[1])
+                       : dxi_compare(ctx, comparison->kind, atom, dxi_constant(ctx, 1));
+    }
+    return dxi_junction(ctx, comparison->kind == DX_EQ ? DX_AND : DX_OR, parts, product.degree);
 }
 
 /* With c % g == 0, the quotient (c*h) // g comes out as (c // g)*h, with no floor of its own. */

@@ -22,6 +22,14 @@ bool dxi_occurs_in_equation(dx_facts *facts, const dx_expr *atom);
 /* Of a FloorDiv with reduced operands: divides out, where those equations allow it. */
 const dx_expr *dxi_apply_equations_to_quotient(dx_facts *facts, const dx_expr *quotient);
 
+/* Of a FloorDiv: a broadcast is a multiple of each operand, so n*broadcast(a, b) // a is n*(broadcast(a, b)
+ * // a). */
+const dx_expr *dxi_divide_broadcasts(dx_ctx *ctx, const dx_expr *quotient);
+
+/* Of a comparison: a product of sizes with such a quotient is 1 only if each is, and the quotient is 1 where
+ * the broadcast equals its divisor. */
+const dx_expr *dxi_restate_unit_quotients(dx_facts *facts, const dx_expr *comparison);
+
 /* A strict term order, so that rewriting by it ends: the user's own symbols first, then the shorter. */
 bool dxi_is_simpler(const dx_expr *a, const dx_expr *b);
 

@@ -28,6 +28,10 @@ typedef struct dxi_known {
     /* A fact about generated symbols is the newest one's own, and only `mentions` the others. So
      * questions on a model's inputs do not visit the bounds of every data-dependent size. */
     const dxi_occurrence *own, *mentions;
+    const dxi_occurrence *distant; /* Only a full proof visits these from here. See occurrences.h. */
+    /* Facts are numbered from 1, and a variable is as new as its first. `links` counts the times that a fact
+     * has linked this one with a newer variable than any before, so it never counts one twice. */
+    size_t first_fact, newest_link, links;
 
     /* Of a condition. */
     bool listed, holds;
@@ -48,6 +52,7 @@ struct dxi_entry {
     uint64_t version; /* Of the results. */
     dxi_results results;
     dxi_known *known;
+    dx_exprs variables;          /* The cache of dxi_variables(). */
     struct dxi_samples *samples; /* The solver's cache. */
     uint64_t visit;              /* Marks the entry during one walk. */
 };

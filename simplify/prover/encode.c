@@ -20,6 +20,7 @@ typedef struct encoder {
     dx_facts *facts;
     dxi_arena *arena;
     dxi_map done;
+    bool is_abstract;
     dxi_encoding result;
 } encoder;
 
@@ -187,6 +188,8 @@ static dxi_constraint *define(encoder *to, const dx_expr *atom, dxi_form value)
 
 static encoded encode_atom(encoder *to, const dx_expr *atom)
 {
+    if (to->is_abstract && dxi_is_wide_broadcast(atom))
+        return value_in_range(to, dxi_interval(to->facts, atom), 1, 0);
     /* Operands go first: the solver keeps early variables small, and later ones follow from them. */
     for (size_t i = 0; i < atom->count; i++)
         encode(to, atom->operands[i]);
@@ -277,7 +280,7 @@ dxi_encoding dxi_encode(const dxi_problem *problem)
 {
     dxi_arena *arena = &problem->facts->problem;
     dxi_arena_rewind(arena, (dxi_mark){0});
-    encoder to = {.facts = problem->facts, .arena = arena, .done = {.arena = arena}};
+    encoder to = {.facts = problem->facts, .arena = arena, .done = {.arena = arena}, .is_abstract = problem->is_abstract};
     constraint_list all = {0};
     to.result.symbols = DXI_NEW(arena, dxi_form, problem->symbols.count);
     for (size_t i = 0; i < problem->symbols.count; i++) {

@@ -13,6 +13,7 @@ typedef enum dxi_effort {
     DXI_QUICK,    /* One of many questions on the way to something else. */
     DXI_THOROUGH, /* More steps. */
     DXI_WIDE,     /* Few steps, on facts of either kind. */
+    DXI_PATIENT,  /* As many steps as the next, but on no facts beyond a hub. */
     DXI_WITNESS   /* Most facts and steps, and the search for a point goes on after a proof fails. */
 } dxi_effort;
 
@@ -21,6 +22,7 @@ typedef struct dxi_problem {
     dx_facts *facts;
     dxi_expr_list conditions; /* The goals, then the slice of the facts. */
     dxi_expr_list symbols;
+    bool is_abstract; /* A wide broadcast is then one of the symbols, and its operands are not. */
     int64_t *point; /* In step with the symbols. */
 } dxi_problem;
 

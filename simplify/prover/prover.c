@@ -6,7 +6,7 @@
 
 static dxi_outcome search_within_budget(dxi_problem *problem, dxi_effort effort)
 {
-    static const size_t share[] = {[DXI_QUICK] = 50, [DXI_THOROUGH] = 16, [DXI_WIDE] = 50, [DXI_WITNESS] = 1};
+    static const size_t share[] = {[DXI_QUICK] = 50, [DXI_THOROUGH] = 16, [DXI_WIDE] = 50, [DXI_PATIENT] = 1, [DXI_WITNESS] = 1};
     dx_facts *facts = problem->facts;
     size_t budget = facts->ctx->limits[DX_LIMIT_PROOF_STEPS] / share[effort];
     if (budget > facts->proof_steps)
@@ -14,7 +14,7 @@ static dxi_outcome search_within_budget(dxi_problem *problem, dxi_effort effort)
     if (budget == 0)
         return DXI_UNDECIDED;
     size_t left = budget;
-    dxi_outcome outcome = dxi_search(problem, effort == DXI_WITNESS, &left);
+    dxi_outcome outcome = dxi_search(problem, effort >= DXI_PATIENT, &left);
     facts->proof_steps -= budget - left;
     facts->ctx->past_steps += budget - left;
     return outcome;
@@ -27,8 +27,8 @@ dxi_outcome dxi_solve(dxi_problem *problem, dxi_effort effort)
             return DXI_UNSAT;
     if (dxi_try_samples(problem))
         return DXI_SAT;
-    dxi_outcome outcome = search_within_budget(problem, effort == DXI_WITNESS ? DXI_QUICK : effort);
-    if (outcome != DXI_UNDECIDED || effort != DXI_WITNESS)
+    dxi_outcome outcome = search_within_budget(problem, effort >= DXI_PATIENT ? DXI_QUICK : effort);
+    if (outcome != DXI_UNDECIDED || effort < DXI_PATIENT)
         return outcome;
     return dxi_try_random_points(problem) ? DXI_SAT : search_within_budget(problem, effort);
 }

@@ -3,11 +3,16 @@
  * Consistency in Networks of Relations, 1977). */
 #include "simplify/facts/congruence.h"
 #include "simplify/facts/equations.h"
+#include "simplify/facts/occurrences.h"
 #include "simplify/prover/samples.h"
 #include "simplify/questions/reduce.h"
 
 /* A narrower range requeues the disjunctions among this many of a symbol's newest facts. */
 enum { RECENT_FACTS = 8 };
+
+/* A larger one, on many variables, goes unused. No proof would get through it, and it would be rewritten
+ * whenever one of them is. */
+enum { LARGEST_DISJUNCTION = 400, MANY_VARIABLES = 16 };
 
 /* A bound beyond this stays a listed fact, so that arithmetic on ranges cannot overflow. */
 #define LARGEST_BOUND (INT64_C(1) << 60)
@@ -67,25 +72,8 @@ static void requeue_facts_on(worklist *work, const dx_expr *symbol)
         requeue(work, use->fact);
     for (const dxi_occurrence *use = known->mentions; use; use = use->next)
         requeue(work, use->fact);
-}
-
-static void add_occurrences(worklist *work, dxi_entry *fact)
-{
-    dx_facts *facts = work->facts;
-    dx_exprs symbols = dxi_symbols(work->ctx, fact->expr);
-    const dx_expr *owner = NULL;
-    for (size_t i = 0; i < symbols.count; i++)
-        if (symbols.items[i]->flags & DXI_GENERATED && (!owner || symbols.items[i]->id > owner->id))
-            owner = symbols.items[i];
-    for (size_t i = 0; i < symbols.count; i++) {
-        dxi_occurrence *use = DXI_NEW(&facts->occurrences, dxi_occurrence, 1);
-        dxi_known *known = dxi_edit(facts, symbols.items[i]);
-        bool is_own = !owner || owner == symbols.items[i];
-        const dxi_occurrence **list = is_own ? &known->own : &known->mentions;
-        *use = (dxi_occurrence){fact, *list};
-        *list = use;
-    }
-    DXI_PUSH(&facts->arena, facts->conditions, fact);
+    for (const dxi_occurrence *use = known->distant; use; use = use->next)
+        requeue(work, use->fact);
 }
 
 static void list_fact(worklist *work, const dx_expr *condition)
@@ -95,7 +83,7 @@ static void list_fact(worklist *work, const dx_expr *condition)
         return;
     dxi_known *known = dxi_edit(facts, condition);
     if (!known->listed)
-        add_occurrences(work, dxi_entry_of(facts, condition));
+        dxi_add_occurrences(facts, dxi_entry_of(facts, condition));
     known->listed = known->holds = true;
     facts->now.has_equations |= condition->kind == DX_EQ;
     dxi_invalidate_results(facts, condition);
@@ -320,6 +308,9 @@ static bool assume(dx_facts *facts, const dx_expr *condition)
     dxi_begin_call(facts);
     DXI_PUSH(&facts->arena, facts->given, condition);
     const dx_expr *normal = dxi_normal(ctx, condition);
+    if (normal->kind == DX_OR && normal->size > LARGEST_DISJUNCTION &&
+        dxi_variables(facts, normal).count > MANY_VARIABLES)
+        return true;
     dxi_facts_scope unpropagated = dxi_save(facts);
     bool is_consistent = true;
     DXI_GUARDED(ctx, true,

@@ -2,11 +2,14 @@
  * (Dillig, Dillig and Aiken, Small Formulas for Large Programs, 2010). A comparison is replaced by a shorter
  * one that is proved equivalent. */
 #include "simplify/facts/congruence.h"
+#include "simplify/facts/occurrences.h"
 #include "simplify/prover/samples.h"
 #include "simplify/questions/reduce.h"
 
 /* The parts of a longer `and` or `or` are not compared with each other. */
 enum { MOST_PARTS = 16, MOST_CANDIDATES = 6 };
+
+enum { LARGE_JUNCTION = 100 /* Nodes. */, MOST_VARIABLES = 6 /* Of a large one that is shortened. */ };
 
 /* `candidate` is defined wherever `condition` is. */
 static bool is_shorter_equivalent(dx_facts *facts, const dx_expr *candidate, const dx_expr *condition)
@@ -142,6 +145,9 @@ static const dx_expr *drop_redundant_parts(dx_facts *facts, const dx_expr *junct
 static const dx_expr *shorten_junction(dx_facts *facts, const dx_expr *junction)
 {
     dx_ctx *ctx = facts->ctx;
+    /* Each of its parts would take several proofs, which would run out of steps. */
+    if (junction->size > LARGE_JUNCTION && dxi_variables(facts, junction).count > MOST_VARIABLES)
+        return junction;
     bool is_or = junction->kind == DX_OR;
     if (dxi_never(facts, is_or ? dxi_not(ctx, junction) : junction))
         return dxi_boolean(ctx, is_or);

@@ -1,6 +1,7 @@
 /* The public questions. A cached answer is returned before any guard is set. A claim is proved by refuting
  * its negation, and a bound is tightened by bisection. */
 #include "simplify/prover/samples.h"
+#include "simplify/queries.h"
 #include "simplify/questions/counterexample.h"
 #include "simplify/questions/reduce.h"
 
@@ -200,7 +201,8 @@ dx_order dx_facts_compare(dx_facts *facts, const dx_expr *a, const dx_expr *b)
     return dxi_ok(facts->ctx) ? order : DX_ORDER_UNKNOWN;
 }
 
-static dx_verdict reach_verdict(dx_facts *facts, const dx_expr *claim, const dx_expr *normal)
+/* A refutation takes DXI_WITNESS. */
+static dx_verdict reach_verdict(dx_facts *facts, const dx_expr *claim, const dx_expr *normal, dxi_effort effort)
 {
     dx_ctx *ctx = facts->ctx;
     const dx_expr *reduced = dxi_visit_if_defined(ctx, normal, dxi_visit_reduced, facts);
@@ -208,23 +210,25 @@ static dx_verdict reach_verdict(dx_facts *facts, const dx_expr *claim, const dx_
         return DX_PROVED;
     const dx_expr *goals[2] = {dxi_not(ctx, reduced)};
     goals[1] = dxi_reduce(facts, dxi_domain(ctx, claim));
-    dxi_problem problem = dxi_slice(facts, goals, DX_COUNT(goals), DXI_WITNESS);
-    dxi_outcome outcome = dxi_solve(&problem, DXI_WITNESS);
+    dxi_problem problem = dxi_slice(facts, goals, DX_COUNT(goals), effort);
+    dxi_outcome outcome = dxi_solve(&problem, effort);
     if (outcome == DXI_UNSAT)
         return DX_PROVED;
+    if (effort != DXI_WITNESS)
+        return DX_UNKNOWN;
     bool is_refuted =
         outcome == DXI_SAT ? dxi_refute_at_point(&problem, claim) : dxi_refute_exactly(&problem, claim);
     return is_refuted ? DX_REFUTED : DX_UNKNOWN;
 }
 
-static dx_verdict prove(dx_facts *facts, const dx_expr *claim)
+static dx_verdict prove(dx_facts *facts, const dx_expr *claim, dxi_effort effort)
 {
     dx_ctx *ctx = facts->ctx;
     dxi_expect_condition(ctx, claim);
     dxi_begin_call(facts);
     const dx_expr *normal = dxi_normal(ctx, claim);
     dx_verdict verdict = DX_UNKNOWN;
-    DXI_GUARDED(ctx, true, verdict = reach_verdict(facts, claim, normal));
+    DXI_GUARDED(ctx, true, verdict = reach_verdict(facts, claim, normal, effort));
     /* The claim is well formed, so a part that turns out to have no value is not the caller's fault. */
     dxi_forgive_or_raise(ctx, DX_ERR_DOMAIN);
     if (verdict == DX_PROVED)
@@ -232,7 +236,7 @@ static dx_verdict prove(dx_facts *facts, const dx_expr *claim)
     return verdict;
 }
 
-dx_verdict dx_facts_prove(dx_facts *facts, const dx_expr *claim, dx_point *counterexample)
+static dx_verdict guarded_prove(dx_facts *facts, const dx_expr *claim, dxi_effort effort)
 {
     if (!facts || !dxi_ok(facts->ctx))
         return DX_UNKNOWN;
@@ -240,8 +244,19 @@ dx_verdict dx_facts_prove(dx_facts *facts, const dx_expr *claim, dx_point *count
     if (results && results->proved_at == facts->now.latest_version)
         return DX_PROVED;
     dx_verdict verdict = DX_UNKNOWN;
-    DXI_GUARDED(facts->ctx, claim, verdict = prove(facts, claim));
+    DXI_GUARDED(facts->ctx, claim, verdict = prove(facts, claim, effort));
     dxi_forgive(facts->ctx, DX_ERR_LIMIT);
+    return verdict;
+}
+
+bool dxi_facts_imply(dx_facts *facts, const dx_expr *claim)
+{
+    return guarded_prove(facts, claim, DXI_PATIENT) == DX_PROVED;
+}
+
+dx_verdict dx_facts_prove(dx_facts *facts, const dx_expr *claim, dx_point *counterexample)
+{
+    const dx_verdict verdict = guarded_prove(facts, claim, DXI_WITNESS);
     if (verdict == DX_REFUTED && counterexample)
         *counterexample = (dx_point){{facts->point_symbols.items, facts->point_symbols.count},
                                      {facts->point_values.items, facts->point_values.count}};

@@ -69,6 +69,8 @@ static const dx_expr *rewrite_comparison(dx_facts *facts, const dx_expr *compari
     if (range.min >= 0 && (comparison->kind == DX_GE || range.max == 0))
         return dxi_boolean(facts->ctx, comparison->kind != DX_NE);
     const dx_expr *better = cancel_positive_factors(facts, comparison);
+    if (better == comparison)
+        better = dxi_restate_unit_quotients(facts, comparison);
     return better == comparison ? dxi_apply_congruences_to_comparison(facts, comparison) : better;
 }
 

@@ -44,6 +44,8 @@ static const dx_expr *resolve_quotient(dx_facts *facts, const dx_expr *atom, int
     const dx_expr *better = may_change_form ? dxi_apply_congruences_to_quotient(facts, atom) : atom;
     if (better == atom && may_change_form)
         better = dxi_apply_equations_to_quotient(facts, atom);
+    if (better == atom)
+        better = dxi_divide_broadcasts(facts->ctx, atom);
     if (better != atom)
         return better;
     /* A quotient by a constant is seldom fixed at any value but its least, whatever a few points say. */
@@ -62,10 +64,27 @@ static bool is_dominated(dx_facts *facts, dx_kind kind, const dx_expr *operand, 
     return dxi_is_unsat(facts, wins, others.count, DXI_QUICK);
 }
 
+/* A size that divides 1 is 1. */
+static bool divides_one_of(dx_facts *facts, const dx_expr *operand, dx_exprs others)
+{
+    dx_ctx *ctx = facts->ctx;
+    if (operand->kind == DX_ADD || dxi_interval(facts, operand).min < 0)
+        return false;
+    const dxi_term divisor = dxi_poly_of(ctx, operand).items[0];
+    dxi_term rest;
+    for (size_t i = 0; i < others.count && dxi_int_is(divisor.coefficient, 1); i++)
+        if (others.items[i]->kind == DX_MUL &&
+            dxi_term_without(ctx, dxi_poly_of(ctx, others.items[i]).items[0], divisor, &rest))
+            return true;
+    return false;
+}
+
 /* Where a broadcast is defined, an operand matters only if it is not 1 while all the others are. */
 static bool is_absorbed(dx_facts *facts, const dx_expr *operand, dx_exprs others)
 {
     dx_ctx *ctx = facts->ctx;
+    if (divides_one_of(facts, operand, others))
+        return true;
     const dx_expr *one = dxi_constant(ctx, 1), *matters[MOST_OPERANDS];
     for (size_t i = 0; i < others.count; i++)
         matters[i] = dxi_compare(ctx, DX_EQ, others.items[i], one);
@@ -73,8 +92,21 @@ static bool is_absorbed(dx_facts *facts, const dx_expr *operand, dx_exprs others
     return dxi_is_unsat(facts, matters, others.count + 1, DXI_QUICK);
 }
 
+/* A broadcast equals any operand that is never 1. Only ranges are asked. */
+static const dx_expr *resolve_wide_broadcast(dx_facts *facts, const dx_expr *atom)
+{
+    for (size_t i = 0; i < atom->count; i++) {
+        const dx_range range = dxi_interval(facts, atom->operands[i]);
+        if (range.min > 1 || range.max < 1)
+            return atom->operands[i];
+    }
+    return atom;
+}
+
 static const dx_expr *resolve_choice(dx_facts *facts, const dx_expr *atom)
 {
+    if (dxi_is_wide_broadcast(atom))
+        return resolve_wide_broadcast(facts, atom);
     if (atom->count > MOST_OPERANDS)
         return atom;
     /* A queue: the head is tested against the rest, and goes to the back if it stays. Of two operands

@@ -49,6 +49,61 @@ Test(facts, remainders_make_divisions_exact)
     expect_rewrites(cases, DX_COUNT(cases));
 }
 
+Test(facts, a_broadcast_is_a_multiple_of_its_operands)
+{
+    static const rewrite cases[] = {
+        {"True", "8*n*broadcast(a, b) % a", "0"},
+        {"True", "n*broadcast(a, b) // a", "n*(broadcast(a, b) // a)"},
+        {"True", "(n + 1)*broadcast(a, b) // (2*a)", NULL},
+        {"True", "n*broadcast(a, b)*broadcast(a, n) // (a*b)", NULL},
+        {"True", "a*n*(broadcast(a, b) // a)", "n*broadcast(a, b)"},
+        {"True", "broadcast(a, b) // a == 1", "a == broadcast(a, b)"},
+        {"True", "n*(broadcast(a, b) // a) != 1", NULL},
+        {"True", "(n - 2)*(broadcast(a - 2, b - 2) // (a - 2)) == 1", NULL},
+        {"True", "broadcast(a, a*b*n)", "a*b*n"},
+        {"True", "broadcast(min(a - 2, b), min(a - 2, b)*min(n - 2, b))", NULL},
+    };
+    const dx_expr *symbols[] = {parsed("a"), parsed("b"), parsed("n")};
+    for (size_t i = 0; i < DX_COUNT(cases); i++) {
+        if (cases[i].want)
+            expect_rewrites(&cases[i], 1);
+        const dx_expr *input = parsed(cases[i].input), *got = dx_facts_simplify(given("True"), input);
+        for (int point = 0; point < 125; point++) {
+            const dx_expr *values[] = {dx_integer(ctx, point % 5), dx_integer(ctx, point / 5 % 5),
+                                       dx_integer(ctx, point / 25)};
+            const dx_expr *want = dx_evaluate(ctx, input, symbols, values, 3);
+            dx_ctx_clear(ctx);
+            if (want)
+                cr_assert_eq(dx_evaluate(ctx, got, symbols, values, 3), want, "%s at %d", shown(got), point);
+        }
+    }
+}
+
+Test(facts, a_wide_broadcast_is_taken_apart_only_for_a_proof)
+{
+#define WIDE "broadcast(a, b, c, d, e, f)"
+    static const rewrite cases[] = {{"c >= 2", WIDE, "c"}, {WIDE " <= 8", "min(" WIDE ", 9)", WIDE}};
+    expect_rewrites(cases, DX_COUNT(cases));
+    cr_expect_eq(dx_facts_prove(given("True"), parsed("f == 1 or f == " WIDE), NULL), DX_PROVED);
+    cr_expect_eq(dx_facts_prove(given(WIDE " <= 8"), parsed("d <= 8"), NULL), DX_PROVED);
+    cr_expect_eq(dx_facts_prove(given(WIDE " <= 8"), parsed("d <= 7"), NULL), DX_REFUTED);
+    cr_expect_eq(dx_facts_assume(given(WIDE " <= 8"), parsed("d == 9")), DX_ERR_CONTRADICTION);
+}
+
+Test(facts, a_proof_leads_on_through_a_hub)
+{
+    dx_facts *facts = given("a < n; b < n; c < n; d < n; e < n; f < n; g < n; h < n; n < m; h > 9");
+    cr_expect_eq(dx_facts_prove(facts, parsed("m > 11"), NULL), DX_PROVED);
+    cr_expect_eq(dx_facts_prove(facts, parsed("m > 12"), NULL), DX_REFUTED);
+    cr_expect_eq(dx_facts_decide(facts, parsed("h < n + 1")), DX_YES);
+}
+
+Test(facts, a_chosen_name_outlasts_one_made_of_an_axis)
+{
+    static const rewrite cases[] = {{"x_0 == batch", "x_0", "batch"}, {"x_0 == mask_0", "mask_0", "x_0"}};
+    expect_rewrites(cases, DX_COUNT(cases));
+}
+
 Test(facts, a_long_run_of_rewrites_is_followed_to_its_end)
 {
     static const rewrite cases[] = {{"n*n == n", "n**100", "n"}};
