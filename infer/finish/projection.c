@@ -123,12 +123,18 @@ static void project_onto(projector *p, const dx_expr *symbol)
     }
 }
 
+/* Solutions are sought from 0 upward. */
+static bool is_natural(const dxi_valid_sizes *valid, const dx_expr *symbol)
+{
+    return !(symbol->flags & DXI_ANY_SIGN) || dx_facts_bounds(valid->facts, symbol).min >= 0;
+}
+
 dxi_constraint_list dxi_project_constraints(dxi_valid_sizes *valid, const dxi_constraint_list *constraints)
 {
     projector p = {valid, valid->graph->ctx, &valid->graph->scratch, constraints};
     for (size_t i = 0; i < valid->symbols.count && i < MOST_SYMBOLS && !dxi_is_overspent(valid->graph); i++) {
         const dx_expr *symbol = valid->symbols.items[i];
-        if (!(symbol->flags & DXI_ANY_SIGN) && !(valid->described && dxi_map_get(valid->described, symbol)))
+        if (!(valid->described && dxi_map_get(valid->described, symbol)) && is_natural(valid, symbol))
             project_onto(&p, symbol);
     }
     return p.found;

@@ -141,6 +141,14 @@ Test(requirements, do_not_name_a_later_node_for_what_an_earlier_one_needs)
     EXPECT_TEXT(dx_node_name(dx_graph_requirement(graph, 2)->node), "w % 32 <= 3");
 }
 
+Test(requirements, on_a_signed_symbol_merge_once_it_cannot_be_negative)
+{
+    dx_signed_symbol(ctx, "k");
+    dx_graph *graph = graph_requiring((const char *[]){"k >= 1", "k % 2 == 0", "k % 3 == 0", NULL});
+    dx_graph_finish(graph);
+    EXPECT_TEXT(requirements_text(graph), "k >= 6; k % 6 == 0");
+}
+
 Test(requirements, an_assumption_settles_some)
 {
     dx_graph *graph = graph_requiring((const char *[]){"h % 4 == 0", "w % 4 == 0", NULL});
