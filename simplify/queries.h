@@ -3,8 +3,9 @@
 #ifndef DXI_QUERIES_H
 #define DXI_QUERIES_H
 
-#include <dimexpr/facts.h>
 #include <dimexpr/simplify.h>
+
+struct dx_facts;
 
 /* Returns the formula in a form that is shorter but not canonical: `batch*(past + seq)`. */
 const dx_expr *dxi_short_form(dx_ctx *ctx, const dx_expr *formula);
@@ -17,7 +18,7 @@ enum { DXI_LINKS_OF_A_HUB = 6 };
 
 /* Returns whether the claim is proved. It is cheaper than dx_facts_prove(): it builds no counterexample, and
  * leaves out facts that are linked with the claim only through a hub. */
-bool dxi_facts_imply(dx_facts *facts, const dx_expr *claim);
+bool dxi_facts_imply(struct dx_facts *facts, const dx_expr *claim);
 
 /* A number as a quotient of whole ones. */
 typedef struct dxi_fraction {

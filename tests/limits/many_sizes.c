@@ -269,3 +269,19 @@ Test(many_sizes, shapes_and_requirements_agree_with_constant_sizes)
         walk(recipes[i], 24);
     }
 }
+
+Test(many_sizes, running_out_of_memory_is_clean)
+{
+    bool finished = false;
+    for (size_t allowed = 0; !finished; allowed += 4096 + allowed / 2) {
+        close_ctx();
+        open_ctx();
+        maker m = {dx_graph_new(ctx)};
+        sum_of_inputs(&m, 12);
+        language_model(&m, 10);
+        dx_ctx_set_limit(ctx, DX_LIMIT_MEMORY, ctx->bytes_held + allowed);
+        finished = dx_graph_finish(m.graph) == DX_OK;
+        if (!finished)
+            expect_failure(DX_ERR_LIMIT, "memory");
+    }
+}
