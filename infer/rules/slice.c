@@ -17,9 +17,10 @@ typedef struct bound {
 /* Exporters write "to the end" as the largest int32 or int64. No axis of unknown size is that long. */
 static bool is_far(const dx_expr *index, const dx_expr *size, bool backward)
 {
-    int64_t value = 0;
-    return dx_expr_kind(size) != DX_INTEGER && dx_expr_int64(index, &value) &&
-           (backward ? value <= -INT32_MAX : value >= INT32_MAX);
+    int64_t value = 0, known = 0;
+    const bool is_short =
+        dx_expr_kind(size) != DX_INTEGER || (dx_expr_int64(size, &known) && known < INT32_MAX);
+    return is_short && dx_expr_int64(index, &value) && (backward ? value <= -INT32_MAX : value >= INT32_MAX);
 }
 
 static bound make_bound(dx_ctx *ctx, const dx_expr *index, const dx_expr *size)

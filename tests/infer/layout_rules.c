@@ -88,6 +88,10 @@ Test(layout_rules, rearrange)
 Test(layout_rules, slice_and_pad)
 {
     static const operator_case cases[] = {
+        {"Slice", "float32[5]; int64[1]=n - 2; int64[1]=" MAX, NULL,
+         "float32[max(7 - n if n >= 2 else 2 - n, 0)]"},
+        {"Slice", "float32[5]; int64[1]=2; int64[1]=4; _; int64[1]=2*n - 1", NULL,
+         "float32[max(-(-2 // (2*n - 1)), 0)]"},
         {"Slice", "float32[n]; int64[1]=0; int64[1]=" MAX, NULL, "float32[n]"},
         {"Slice", "float32[n]; int64[1]=1; int64[1]=" MAX, NULL, "float32[max(n - 1, 0)]"},
         {"Slice", "float32[n]; int64[1]=-3; int64[1]=" MAX, NULL, "float32[min(n, 3)]"},

@@ -19,7 +19,8 @@ from oracle.verdicts import Kind
 
 
 def print_counts(found: Survey) -> None:
-    print(f"{found.runs.total()} runs; {len(found.operators)} operators in graphs that ran\n")
+    print(f"{found.runs.total()} runs; {len(found.operators)} operators in graphs that ran")
+    print(f"{found.tensors} tensors agree, of which {found.unknown_tensors} do not follow from the binding\n")
     print("| Runs | Verdict |\n|---|---|")
     for kind in Kind:
         print(f"| {found.runs[kind]} | {kind.value} |")

@@ -21,18 +21,25 @@ class Claim:
     dtype: str | None
     shape: list[Any] | None = None
     contents: list[Any] | None = None
-    is_list: bool = False  # The dtype and the shape are then each element's.
-    length: str | None = None
+    length: str | None = None  # Of a list, whose elements each have the dtype and the shape.
+    cases: "tuple[str, Claim, Claim] | None" = None  # A condition, and the type with it and without.
+
+    def admits_rank(self, rank: int) -> bool:
+        if self.cases:
+            return any(case.admits_rank(rank) for case in self.cases[1:])
+        return self.shape is None or len(self.shape) == rank
 
 
 def parse_type(node: ast.expr) -> Claim:
     match node:
         case ast.Call(func=ast.Name("list"), args=[element, *length]):
             claim = parse_type(element)
-            claim.is_list, claim.length = True, ast.unparse(length[0]) if length else None
+            claim.length = ast.unparse(length[0]) if length else None
             return claim
         case ast.Call(func=ast.Name("optional"), args=[element]):
             return parse_type(element)
+        case ast.IfExp(test=condition, body=then, orelse=otherwise):
+            return Claim(None, cases=(ast.unparse(condition), parse_type(then), parse_type(otherwise)))
         case ast.Subscript(value=ast.Name(dtype), slice=dims):
             sizes = map(ast.unparse, dims.elts if isinstance(dims, ast.Tuple) else [dims])
             return Claim(dtype, [None if size == "None" else size for size in sizes])
@@ -50,6 +57,8 @@ def claim_in_text(text: str) -> Claim:
 def claim_of(value: Entry) -> Claim:
     if "type" in value:
         return claim_in_text(value["type"])
+    if cases := value.get("cases"):
+        return Claim(None, cases=(cases["if"], claim_of(cases["then"]), claim_of(cases["else"])))
     return Claim(value["dtype"], value["shape"], value.get("contents"))
 
 

@@ -58,6 +58,8 @@ class Group:
 @dataclass
 class Survey:
     runs: Counter[Kind] = field(default_factory=Counter)
+    tensors: int = 0  # Compared in runs that agree.
+    unknown_tensors: int = 0  # Those of them that do not follow from the binding.
     operators: set[str] = field(default_factory=set)  # Those of graphs that ran.
     explained: dict[tuple[Kind, str], Group] = field(default_factory=lambda: defaultdict(Group))
     unexplained: dict[tuple[Kind, str], Group] = field(default_factory=lambda: defaultdict(Group))
@@ -66,6 +68,8 @@ class Survey:
         kind = run.verdict.kind
         self.runs[kind] += 1
         if kind is Kind.RAN:
+            self.tensors += sum(len(node.output) for node in run.case.model.graph.node)
+            self.unknown_tensors += len(run.verdict.unknown)
             self.operators.update(map(operator_of, all_nodes(run.case.model.graph.node)))
         elif kind.is_disagreement and (cause := explanation_of(run)):
             self.explained[kind, cause].add(run)

@@ -35,7 +35,7 @@ class Run:
     @property
     def node(self) -> onnx.NodeProto:
         """The one to blame, which may be in a body."""
-        name = self.verdict.node.rpartition("/")[2] or next(iter(self.verdict.wrong), None)
+        name = self.verdict.node or next(iter(self.verdict.wrong), None)
         nodes = all_nodes(self.case.model.graph.node)
         return next((node for node in nodes if name in (node.name, *node.output)), NO_NODE)
 
@@ -93,12 +93,15 @@ class Bench:
 
     def locate_false_alarm(self, run: Run, symbols: Binding) -> None:
         """Requirements are merged, so this looks for the fewest nodes to which dimexpr objects."""
-        model = run.case.model
-        for count in reversed(range(1, len(model.graph.node))):
-            objections = self.check(with_nodes(model, model.graph.node[:count])).objections(symbols)
-            if not objections:
-                return
-            run.verdict = blame(Kind.FALSE_ALARM, objections[-1])
+        nodes, objections = list(run.case.model.graph.node), run.report.objections(symbols)
+        while len(nodes) > 1 and (
+            earlier := self.check(with_nodes(run.case.model, nodes[:-1])).objections(symbols)
+        ):
+            nodes, objections = nodes[:-1], earlier
+        names = {node.name for node in all_nodes(nodes[-1:])}
+        own = [entry for entry in objections if entry["node"] in names]
+        if objections:
+            run.verdict = blame(Kind.FALSE_ALARM, own[0] if own else objections[0] | {"node": nodes[-1].name})
 
     def runs(self, case: Case) -> Iterator[Run]:
         report = self.check(case.model)

@@ -71,7 +71,20 @@ class TensorChecker:
     def all_equal(self, formulas: list[Any], actual: Any) -> bool:
         return len(formulas) == len(actual) and all(map(self.equals, formulas, actual))
 
+    def case_faults(self, condition: str, then: Claim, otherwise: Claim, array: Array) -> Iterator[str]:
+        try:
+            holds = evaluate(condition, self.symbols)
+        except FreshSymbolError:
+            self.is_exact = False
+            if not then.admits_rank(array.ndim) and not otherwise.admits_rank(array.ndim):
+                yield f"has rank {array.ndim}, as no case has"
+            return
+        yield from self.tensor_faults(then if holds else otherwise, array)
+
     def tensor_faults(self, claim: Claim, array: Array) -> Iterator[str]:
+        if claim.cases:
+            yield from self.case_faults(*claim.cases, array)
+            return
         dtype = "string" if array.dtype == object else array.dtype.name
         if claim.dtype is None or claim.shape is None:
             self.is_exact = False
@@ -142,7 +155,7 @@ def nodes_named_in(message: str) -> list[str]:
 
 def judge_failure(report: Report, nodes: list[str], message: str) -> Verdict:
     def is_listed(key: str) -> bool:
-        return any((entry["node"] or "").rpartition("/")[2] in nodes for entry in report.entries(key))
+        return any(entry["node"] in nodes for entry in report.entries(key))
 
     if is_listed("unchecked"):
         kind = Kind.UNCHECKED
