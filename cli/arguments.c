@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 static const struct {
     const char *name, *short_name;
@@ -69,7 +70,8 @@ static bool add_option_with_next(const command *cmd, arguments *args, option_id 
 
 static bool add_operand(const command *cmd, arguments *args, const char *word)
 {
-    if (args->operand_count == MOST_OPERANDS || !cmd->operands[args->operand_count]) {
+    if (!cmd->repeats_operand &&
+        (args->operand_count == MOST_OPERANDS || !cmd->operands[args->operand_count])) {
         complain("'%s' is one argument too many; see `dimexpr %s --help`", word, cmd->name);
         return false;
     }
@@ -89,7 +91,8 @@ static bool has_operands(const command *cmd, const arguments *args)
 bool parse_arguments(const command *cmd, int count, const char *const *words, arguments *args)
 {
     args->options = calloc((size_t)count + 1, sizeof(option));
-    if (!args->options)
+    args->operands = (const char **)calloc((size_t)count + 1, sizeof(char *));
+    if (!args->options || !args->operands)
         return out_of_memory();
     bool ok = true, options_ended = false;
     for (int i = 0; i < count && ok; i++) {
@@ -114,6 +117,7 @@ bool parse_arguments(const command *cmd, int count, const char *const *words, ar
 void free_arguments(arguments *args)
 {
     free(args->options);
+    free((void *)args->operands);
 }
 
 const option *find_option(const arguments *args, option_id id)
@@ -200,12 +204,26 @@ bool take_pairs(dx_ctx *ctx, const arguments *args, option_id id, pair_taker *ta
     return take_values(ctx, args, id, take_pairs_of_value, &(pair_reader){id, take, state});
 }
 
-bool parse_size(const char *name, const char *text, int64_t *size)
+static bool read_integer(const char *text, int64_t *value)
 {
     char *end = NULL;
     errno = 0;
-    *size = strtoll(text, &end, 10);
-    if (isdigit((unsigned char)text[0]) && !*end && errno == 0)
+    *value = strtoll(text, &end, 10);
+    return isdigit((unsigned char)text[text[0] == '-']) && !*end && errno == 0;
+}
+
+bool parse_value(const char *name, const char *text, int64_t *value)
+{
+    *value = strcasecmp(text, "true") == 0;
+    if (*value || strcasecmp(text, "false") == 0 || read_integer(text, value))
+        return true;
+    complain("%s must be a whole number that fits in 64 bits, not '%s'", name, text);
+    return false;
+}
+
+static bool parse_size(const char *name, const char *text, int64_t *size)
+{
+    if (read_integer(text, size) && *size >= 0)
         return true;
     complain("%s must be a whole number from 0 to 2**63 - 1, not '%s'", name, text);
     return false;

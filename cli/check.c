@@ -19,7 +19,7 @@ static bool bind(dx_ctx *ctx, void *report, const char *name, const char *value)
 {
     (void)ctx;
     int64_t size = 0;
-    if (!parse_size(name, value, &size))
+    if (!parse_value(name, value, &size))
         return false;
     dx_report_bind(report, name, size);
     return true;
@@ -39,9 +39,8 @@ typedef struct checked {
     int exit_status;
 } checked;
 
-static checked check_model(dx_ctx *ctx, const arguments *args)
+static checked check_model(dx_ctx *ctx, const arguments *args, const char *path)
 {
-    const char *path = args->operands[0];
     checked result = {.model = dx_model_open(ctx, path), .exit_status = EXIT_TROUBLE};
     result.report = dx_model_report(result.model);
     if (!succeeded(ctx, path) || !take_pairs(ctx, args, OPTION_INPUT, set_input, result.model) ||
@@ -49,15 +48,18 @@ static checked check_model(dx_ctx *ctx, const arguments *args)
         !take_values(ctx, args, OPTION_ASSUME, assume, result.report) ||
         !take_pairs(ctx, args, OPTION_BIND, bind, result.report))
         return result;
-    dx_status status = dx_report_run(result.report);
+    const bool passes = dx_report_run(result.report) == DX_OK &&
+                        (!find_option(args, OPTION_STRICT) || dx_report_passes_strictly(result.report));
     if (succeeded(ctx, path))
-        result.exit_status = status == DX_OK ? EXIT_FINE : EXIT_FAULT_FOUND;
+        result.exit_status = passes ? EXIT_FINE : EXIT_FAULT_FOUND;
     return result;
 }
 
 static unsigned text_flags(const arguments *args)
 {
-    return (find_option(args, OPTION_ALL) ? DX_REPORT_ALL : 0) | (wants_color(stdout) ? DX_REPORT_COLOR : 0);
+    return (find_option(args, OPTION_ALL) ? DX_REPORT_ALL : 0) |
+           (find_option(args, OPTION_STRICT) ? DX_REPORT_STRICT : 0) |
+           (wants_color(stdout) ? DX_REPORT_COLOR : 0);
 }
 
 static bool print_text(const dx_ctx *ctx, const char *text)
@@ -78,21 +80,90 @@ static bool save(const dx_ctx *ctx, const checked *result, const char *path)
     return succeeded(ctx, path);
 }
 
+static bool print_report(dx_ctx *ctx, const arguments *args, dx_report *report, int depth)
+{
+    return find_option(args, OPTION_JSON) ? print_report_as_json(ctx, report, depth)
+                                          : print_text(ctx, dx_report_text(report, text_flags(args)));
+}
+
+static int check_one(dx_ctx *ctx, const arguments *args, const char *path)
+{
+    checked result = check_model(ctx, args, path);
+    if (result.exit_status == EXIT_TROUBLE || !print_report(ctx, args, result.report, 0))
+        return EXIT_TROUBLE;
+    if (find_option(args, OPTION_JSON))
+        putchar('\n');
+    const option *output = find_option(args, OPTION_OUTPUT);
+    return !output || save(ctx, &result, output->value) ? result.exit_status : EXIT_TROUBLE;
+}
+
+/* Several models. */
+
+static bool print_heading(const arguments *args, const char *path, bool is_first)
+{
+    if (!find_option(args, OPTION_JSON)) {
+        (void)fputs(is_first ? "== " : "\n== ", stdout);
+        write_escaped(stdout, path);
+        putchar('\n');
+        return true;
+    }
+    (void)fputs(is_first ? "{\n  " : ",\n  ", stdout);
+    const bool printed = print_json(json_text(path));
+    (void)fputs(": ", stdout);
+    return printed || out_of_memory();
+}
+
+/* Each has a context of its own, so that it gets the answer that it would alone. */
+static int check_among_others(const arguments *args, const char *path, bool is_first)
+{
+    const bool has_heading = print_heading(args, path, is_first);
+    (void)fflush(stdout);
+    dx_ctx *ctx = has_heading ? new_context(args) : NULL;
+    checked result = ctx ? check_model(ctx, args, path) : (checked){.exit_status = EXIT_TROUBLE};
+    if (result.exit_status == EXIT_TROUBLE)
+        (void)fputs(find_option(args, OPTION_JSON) ? "null" : "not checked\n", stdout);
+    else if (!print_report(ctx, args, result.report, 1))
+        result.exit_status = EXIT_TROUBLE;
+    dx_ctx_free(ctx);
+    return result.exit_status;
+}
+
+static int check_several(const arguments *args, const file_list *files)
+{
+    if (find_option(args, OPTION_OUTPUT)) {
+        complain("--output takes one model, not several or a folder");
+        return EXIT_TROUBLE;
+    }
+    size_t counts[EXIT_TROUBLE + 1] = {0};
+    for (size_t i = 0; i < files->count; i++)
+        counts[check_among_others(args, files->paths[i], i == 0)]++;
+    if (find_option(args, OPTION_JSON))
+        puts("\n}");
+    else
+        printf("\n%zu ok, %zu failed, %zu not checked\n", counts[EXIT_FINE], counts[EXIT_FAULT_FOUND],
+               counts[EXIT_TROUBLE]);
+    return counts[EXIT_TROUBLE] ? EXIT_TROUBLE : counts[EXIT_FAULT_FOUND] ? EXIT_FAULT_FOUND : EXIT_FINE;
+}
+
+/* The commands. */
+
 static int check(dx_ctx *ctx, const arguments *args)
 {
-    checked result = check_model(ctx, args);
-    if (result.exit_status == EXIT_TROUBLE)
-        return EXIT_TROUBLE;
-    bool printed = find_option(args, OPTION_JSON)
-                       ? print_report_as_json(ctx, result.report)
-                       : print_text(ctx, dx_report_text(result.report, text_flags(args)));
-    const option *output = find_option(args, OPTION_OUTPUT);
-    return printed && (!output || save(ctx, &result, output->value)) ? result.exit_status : EXIT_TROUBLE;
+    file_list files = {0};
+    bool found = true;
+    for (size_t i = 0; i < args->operand_count && found; i++)
+        found = add_models(&files, args->operands[i]);
+    int status = EXIT_TROUBLE;
+    if (found)
+        status = files.count == 1 && !files.has_folder ? check_one(ctx, args, files.paths[0])
+                                                       : check_several(args, &files);
+    free_files(&files);
+    return status;
 }
 
 static int explain(dx_ctx *ctx, const arguments *args)
 {
-    checked result = check_model(ctx, args);
+    checked result = check_model(ctx, args, args->operands[0]);
     if (result.exit_status == EXIT_TROUBLE ||
         !print_text(ctx, dx_report_explain(result.report, args->operands[1], text_flags(args))))
         return EXIT_TROUBLE;
@@ -103,7 +174,7 @@ static int explain(dx_ctx *ctx, const arguments *args)
 }
 
 #define MODEL_OPTIONS_HELP                                                                         \
-    "  --bind NAME=N,...    fix some or all input sizes: --bind batch=2,seq=7\n"                   \
+    "  --bind NAME=N,...    fix input sizes or values: --bind batch=2,seq=7\n"                     \
     "  --assume COND        take a condition as given, and may repeat: --assume 'seq % 8 == 0'\n"  \
     "  --input NAME=SHAPE   replace an input's shape, and may repeat: --input 'x=[batch,3,h,w]'\n" \
     "  --runtime NAME       follow onnxruntime where it differs from ONNX: --runtime onnxruntime\n"
@@ -111,21 +182,26 @@ static int explain(dx_ctx *ctx, const arguments *args)
 const command check_command = {
     .name = "check",
     .operands = {"MODEL"},
-    .options = MODEL_OPTIONS | 1U << OPTION_ALL | 1U << OPTION_JSON | 1U << OPTION_OUTPUT,
+    .options =
+        MODEL_OPTIONS | 1U << OPTION_ALL | 1U << OPTION_JSON | 1U << OPTION_STRICT | 1U << OPTION_OUTPUT,
+    .repeats_operand = true,
     .run = check,
     .help =
-        "usage: dimexpr check MODEL [OPTION]...\n"
+        "usage: dimexpr check MODEL... [OPTION]...\n"
         "\n"
         "Shows the model's shapes as formulas, what it requires of its input sizes, and any node that\n"
-        "can never run. MODEL is an ONNX file. Weights are not read, and need not be there.\n"
+        "can never run. MODEL is an ONNX file, or a folder of them. Weights are not read, and need not\n"
+        "be there.\n"
         "\n"
         "options:\n"
         "  --all                show every tensor, those inside branches, loops and functions too\n"
-        "  --json               print one JSON object, with every tensor\n" MODEL_OPTIONS_HELP
+        "  --json               print one JSON object, with every tensor\n"
+        "  --strict             fail on a warning, an unknown shape, an unchecked node or a "
+        "requirement\n" MODEL_OPTIONS_HELP
         "  -o, --output FILE    save the model with its shapes; FILE may be the model itself\n" COMMON_HELP
         "\n"
-        "exit status: 0 no errors; 1 a shape error, or bound sizes that break a requirement;\n"
-        "2 bad usage or unreadable input\n"};
+        "exit status: 0 no errors; 1 a shape error, bound sizes that break a requirement, or a failed\n"
+        "--strict; 2 bad usage or unreadable input\n"};
 
 const command explain_command = {
     .name = "explain",

@@ -33,7 +33,7 @@ typedef struct option {
 enum { MOST_OPERANDS = 2 };
 
 typedef struct arguments {
-    const char *operands[MOST_OPERANDS];
+    const char **operands;
     size_t operand_count;
     option *options;
     size_t option_count;
@@ -43,6 +43,7 @@ typedef struct command {
     const char *name;
     const char *operands[MOST_OPERANDS]; /* Their names. */
     unsigned options;                    /* A bit for each option_id that it takes. */
+    bool repeats_operand;                /* Its only one. */
     bool takes_formula;                  /* Which may start with a minus sign. */
     const char *help;
     int (*run)(dx_ctx *ctx, const arguments *args);
@@ -62,7 +63,8 @@ bool take_values(dx_ctx *ctx, const arguments *args, option_id id, value_taker *
 typedef bool pair_taker(dx_ctx *ctx, void *state, const char *name, const char *value);
 bool take_pairs(dx_ctx *ctx, const arguments *args, option_id id, pair_taker *take, void *state);
 
-bool parse_size(const char *name, const char *text, int64_t *size);
+/* Takes an integer of any sign, or `true` or `false`. */
+bool parse_value(const char *name, const char *text, int64_t *value);
 /* Returns a context with the limits that the arguments set, or NULL. */
 dx_ctx *new_context(const arguments *args);
 
@@ -71,6 +73,8 @@ dx_ctx *new_context(const arguments *args);
 /* Complains, and returns false. */
 bool out_of_memory(void);
 bool wants_color(FILE *stream);
+/* Escapes control characters. */
+void write_escaped(FILE *stream, const char *text);
 /* Each writes a line to standard error, with control characters escaped. */
 void complain(const char *format, ...) DX_PRINTF(1, 2);
 void caution(const char *text);
@@ -84,7 +88,20 @@ bool succeeded(const dx_ctx *ctx, const char *subject);
 json_t *json_text(const char *text);
 /* Prints the value and frees it. Returns false if it is NULL or memory ran out. */
 bool print_json(json_t *value);
-bool print_report_as_json(dx_ctx *ctx, const dx_report *report);
+/* Does not end the last line. `depth` is that of the objects around it. */
+bool print_report_as_json(dx_ctx *ctx, const dx_report *report, int depth);
+
+/* files.c */
+
+typedef struct file_list {
+    char **paths;
+    size_t count;
+    bool has_folder;
+} file_list;
+
+/* Adds a path or, for a folder, each model in it and below it, in the order of their names. */
+bool add_models(file_list *files, const char *path);
+void free_files(file_list *files);
 
 /* The commands. */
 

@@ -55,6 +55,11 @@ static json_t *type_json(dx_ctx *ctx, const dx_type *type)
     if (dx_type_kind_of(type) > DX_TYPE_TENSOR)
         return json_pack("{snsnso}", "dtype", "shape", "type", json_text(dx_type_print(ctx, type)));
     const char *dtype = dx_dtype_name(dx_type_dtype(type));
+    if (dx_type_condition(type))
+        return json_pack("{ss?sns{sososo}}", "dtype", dtype, "shape", "cases", "if",
+                         formula_json(ctx, dx_type_condition(type)), "then",
+                         type_json(ctx, dx_type_case(type, true)), "else",
+                         type_json(ctx, dx_type_case(type, false)));
     if (dx_type_contents(type).items)
         return json_pack("{ss?soso}", "dtype", dtype, "shape", formulas_json(ctx, dx_type_dims(type)),
                          "contents", formulas_json(ctx, dx_type_contents(type)));
@@ -179,8 +184,7 @@ static void print_value(printer *p, const dx_value *value)
 /* `opening` ends in a bracket. */
 static void begin(printer *p, const char *opening)
 {
-    if (p->depth > 0)
-        start_line(p);
+    start_line(p);
     (void)fputs(opening, stdout);
     p->depth++;
     p->is_empty = true;
@@ -277,10 +281,10 @@ static void print_diagnostics(printer *p, const char *opening, const dx_report *
     end(p, ']');
 }
 
-bool print_report_as_json(dx_ctx *ctx, const dx_report *report)
+bool print_report_as_json(dx_ctx *ctx, const dx_report *report, int depth)
 {
-    printer p = {ctx, .ok = true};
-    begin(&p, "{");
+    printer p = {ctx, depth + 1, .is_empty = true, .ok = true};
+    putchar('{');
     print_graph(&p, report);
     print_requirements(&p, report);
     print_caveats(&p, "\"data_requirements\": [", report, DX_CAVEAT_DATA);
@@ -290,7 +294,6 @@ bool print_report_as_json(dx_ctx *ctx, const dx_report *report)
     print_diagnostics(&p, "\"errors\": [", report, DX_SEVERITY_ERROR);
     print_diagnostics(&p, "\"warnings\": [", report, DX_SEVERITY_WARNING);
     end(&p, '}');
-    putchar('\n');
     for (size_t i = 0; i < REMEMBERED_TYPES; i++)
         free(p.types[i].text);
     return succeeded(ctx, NULL) && (p.ok || out_of_memory());

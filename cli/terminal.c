@@ -12,16 +12,21 @@ bool wants_color(FILE *stream)
     return isatty(fileno(stream)) && !(refused && refused[0]) && !(terminal && strcmp(terminal, "dumb") == 0);
 }
 
+void write_escaped(FILE *stream, const char *text)
+{
+    for (; *text; text++) {
+        unsigned char byte = (unsigned char)*text;
+        (void)fprintf(stream, byte < ' ' || byte == 0x7f ? "\\x%02x" : "%c", byte);
+    }
+}
+
 static void write_message(const char *label, int color, const char *text)
 {
     if (wants_color(stderr))
         (void)fprintf(stderr, "\033[1;%dm%s:\033[0m ", color, label);
     else
         (void)fprintf(stderr, "%s: ", label);
-    for (; *text; text++) {
-        unsigned char byte = (unsigned char)*text;
-        (void)fprintf(stderr, byte < ' ' || byte == 0x7f ? "\\x%02x" : "%c", byte);
-    }
+    write_escaped(stderr, text);
     (void)fputc('\n', stderr);
 }
 

@@ -88,7 +88,7 @@ const dx_expr *dxi_boolean(dx_ctx *ctx, bool value)
     return dxi_node(ctx, value ? DX_TRUE : DX_FALSE, NULL, 0);
 }
 
-static const dx_expr *find_symbol(dx_ctx *ctx, const char *name, size_t length)
+const dx_expr *dxi_existing_symbol(dx_ctx *ctx, const char *name, size_t length)
 {
     return find(ctx, dxi_hash_bytes(name, length),
                 &(node_key){.kind = DX_SYMBOL, .name = name, .count = length});
@@ -105,13 +105,13 @@ static const dx_expr *new_symbol(dx_ctx *ctx, const char *name, size_t length, u
 
 const dx_expr *dxi_symbol(dx_ctx *ctx, const char *name, size_t length)
 {
-    const dx_expr *found = find_symbol(ctx, name, length);
+    const dx_expr *found = dxi_existing_symbol(ctx, name, length);
     return found ? found : new_symbol(ctx, name, length, 0);
 }
 
 const dx_expr *dxi_signed_symbol(dx_ctx *ctx, const char *name, size_t length)
 {
-    const dx_expr *found = find_symbol(ctx, name, length);
+    const dx_expr *found = dxi_existing_symbol(ctx, name, length);
     if (found && !(found->flags & DXI_ANY_SIGN))
         dxi_raise(ctx, DX_ERR_ARGUMENT, "%s is a size, so it cannot be negative", dxi_print(ctx, found));
     return found ? found : new_symbol(ctx, name, length, DXI_ANY_SIGN);
@@ -123,7 +123,7 @@ const dx_expr *dxi_fresh_symbol(dx_ctx *ctx, const char *prefix, unsigned flags)
     do {
         name.length = 0;
         dxi_append_format(&name, "%s%zu", prefix, ctx->fresh_symbols++);
-    } while (find_symbol(ctx, name.text, name.length));
+    } while (dxi_existing_symbol(ctx, name.text, name.length));
     return new_symbol(ctx, name.text, name.length, flags);
 }
 

@@ -34,6 +34,8 @@ static inline void dxi_expect_condition(dx_ctx *ctx, const dx_expr *expr)
 const dx_expr *dxi_integer(dx_ctx *ctx, dxi_int value);
 const dx_expr *dxi_constant(dx_ctx *ctx, int64_t value);
 const dx_expr *dxi_boolean(dx_ctx *ctx, bool value);
+/* Returns NULL if there is none. It never fails. */
+const dx_expr *dxi_existing_symbol(dx_ctx *ctx, const char *name, size_t length);
 const dx_expr *dxi_symbol(dx_ctx *ctx, const char *name, size_t length);
 const dx_expr *dxi_signed_symbol(dx_ctx *ctx, const char *name, size_t length);
 /* `flags` may hold DXI_GENERATED and DXI_ANY_SIGN. */

@@ -2,11 +2,23 @@
 
 #include "dimexpr/node.h"
 
+#include <string.h>
+
 const dx_expr *dxi_new_variable(dx_ctx *ctx, const char *prefix)
 {
     const dx_expr *symbol = NULL;
     DXI_GUARDED(ctx, prefix, symbol = dxi_fresh_symbol(ctx, prefix, 0));
     return symbol;
+}
+
+const dx_expr *dxi_find_symbol(dx_ctx *ctx, const char *name)
+{
+    return dxi_ok(ctx) ? dxi_existing_symbol(ctx, name, strlen(name)) : NULL;
+}
+
+bool dxi_is_input_value(const dx_expr *formula)
+{
+    return dx_expr_is_signed_symbol(formula) && !dx_expr_has_fresh_symbol(formula);
 }
 
 bool dxi_has_symbol(dx_ctx *ctx, const dx_expr *formula, const dx_expr *symbol)

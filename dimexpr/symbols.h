@@ -9,6 +9,12 @@
 /* As dx_fresh_symbol() of a size, but without DXI_GENERATED: it is treated as one of the user's own. */
 const dx_expr *dxi_new_variable(dx_ctx *ctx, const char *prefix);
 
+/* Returns the symbol of that name if there is one, and does not make it. */
+const dx_expr *dxi_find_symbol(dx_ctx *ctx, const char *name);
+
+/* Returns whether it is a signed symbol of the user's, as an element of an input is. */
+bool dxi_is_input_value(const dx_expr *formula);
+
 bool dxi_has_symbol(dx_ctx *ctx, const dx_expr *formula, const dx_expr *symbol);
 
 /* A set maps each of its symbols to itself. */

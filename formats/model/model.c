@@ -3,6 +3,8 @@
 #include "dimexpr/buffer.h"
 #include "dimexpr/suggest.h"
 
+#include <dimexpr/import.h>
+
 #include <string.h>
 
 enum { LONGEST_QUOTED = 200 };
@@ -25,6 +27,20 @@ static void release_state(dxi_owned *owned)
     model->format->release(model->state);
 }
 
+/* A name means what it was first made as, so these come before the user's formulas are parsed. */
+static void name_input_values(const dx_model *model)
+{
+    dx_ctx *ctx = model->ctx;
+    dxi_arena scratch = {.ctx = ctx};
+    DXI_LIST(const dx_type *) types = {0};
+    for (const dx_type *type = NULL; dxi_ok(ctx) && model->format->input(model->state, types.count, &type);)
+        (void)DXI_PUSH(&scratch, types, type);
+    for (size_t i = 0; i < types.count; i++)
+        if (types.items[i])
+            dx_type_with_named_contents(ctx, types.items[i], model->format->input(model->state, i, NULL));
+    dxi_arena_free(&scratch);
+}
+
 dx_model *dxi_new_model(dx_ctx *ctx, const dx_format *format, dxi_span file, const char *path)
 {
     if (!dxi_accept(ctx, file.bytes || file.size == 0))
@@ -41,6 +57,7 @@ dx_model *dxi_new_model(dx_ctx *ctx, const dx_format *format, dxi_span file, con
         dx_ctx_fail(ctx, DX_ERR_FORMAT, "the file could not be read as %s", format->name);
     else if (format->release)
         dxi_adopt(ctx, &model->owned, release_state);
+    name_input_values(model);
     return dxi_ok(ctx) ? model : NULL;
 }
 
@@ -91,6 +108,7 @@ dx_status dx_model_set_input(dx_model *model, const char *name, const dx_type *t
                            "only a tensor can be given a new type, and %s would not be one",
                            dxi_quoted(ctx, name));
     const dx_type *replacement = completed(ctx, type, declared);
+    dx_type_with_named_contents(ctx, replacement, name);
     while (dxi_ok(ctx) && model->replacements.count <= index)
         (void)DXI_PUSH(&ctx->arena, model->replacements, NULL);
     if (dxi_ok(ctx)) {

@@ -29,7 +29,8 @@ static void build_scope(builder *b, dxi_onnx_graph *scope, const call *within)
 {
     for (size_t i = 0; i < scope->constants.count; i++) {
         dxi_definition *constant = &scope->constants.items[i];
-        constant->value = dx_graph_add_constant(b->graph, constant->name->text, constant->constant);
+        if (!constant->declared.bytes) /* Otherwise it is the default of an input. */
+            constant->value = dx_graph_add_constant(b->graph, constant->name->text, constant->constant);
     }
     for (size_t i = 0; i < scope->nodes.count && dxi_ok(b->ctx); i++)
         build_node(b, scope->nodes.items[i], within);
@@ -70,15 +71,55 @@ static const dx_value *result_of(const builder *b, const dxi_onnx_graph *scope, 
     return dxi_ok(b->ctx) ? scope->outputs.items[index].use.definition->value : NULL;
 }
 
+/* Returns the dtype of a tensor, or of those in a container. */
+static dx_dtype innermost_dtype(const dx_type *type)
+{
+    while (dx_type_element(type))
+        type = dx_type_element(type);
+    return dx_type_dtype(type);
+}
+
+/* Runtimes take a body's declared sizes as hints, but refuse to load one whose dtypes are wrong. */
+static bool has_declared_dtype(const builder *b, const dxi_definition *definition, const dx_value *value)
+{
+    const dx_dtype actual = innermost_dtype(dx_value_type(value));
+    if (!actual || !definition->declared.bytes)
+        return true;
+    const dx_dtype declared = innermost_dtype(dxi_declared_type(b->model, definition->declared, false));
+    if (!declared || declared == actual)
+        return true;
+    const dx_subgraph *open = dx_graph_open_subgraph(b->graph);
+    dx_graph_add_diagnostic(b->graph, DX_SEVERITY_ERROR, "dtype-mismatch", dx_subgraph_owner(open),
+                            "`%s` declares `%s` as %s, but it is %s, so the model does not load",
+                            dx_subgraph_name(open), definition->name->text, dx_dtype_name(declared),
+                            dx_dtype_name(actual));
+    return false;
+}
+
+/* Reports the first alone, since a conversion that missed a body has missed all of it. */
+static void check_declared_dtypes(const builder *b, const dxi_onnx_graph *scope)
+{
+    for (size_t i = 0; i < scope->nodes.count; i++)
+        for (size_t k = 0; k < scope->nodes.items[i]->output_count; k++)
+            if (!has_declared_dtype(b, &scope->nodes.items[i]->outputs[k],
+                                    scope->nodes.items[i]->outputs[k].value))
+                return;
+}
+
 static void build_body(void *payload, dx_graph *graph, const dx_value *const *arguments,
                        const dx_value **results)
 {
     (void)graph;
     const body *source = payload;
     dxi_onnx_graph *scope = source->scope;
+    bool dtypes_agree = true;
+    for (size_t i = 0; i < scope->inputs.count && dtypes_agree; i++)
+        dtypes_agree = has_declared_dtype(source->builder, &scope->inputs.items[i], arguments[i]);
     source->builder->body_depth++;
     build_inner_scope(source->builder, scope, source->call, arguments, scope->inputs.count);
     source->builder->body_depth--;
+    if (dtypes_agree && dxi_ok(source->builder->ctx))
+        check_declared_dtypes(source->builder, scope);
     for (size_t i = 0; i < scope->outputs.count; i++)
         results[i] = result_of(source->builder, scope, i);
 }
@@ -273,6 +314,17 @@ static void warn_of_new_opsets(const builder *b)
     }
 }
 
+static const dx_value *add_input(const builder *b, const dxi_definition *input)
+{
+    const char *name = input->name->text;
+    const dx_type *replaced = dxi_map_get(&b->model->replaced_inputs, input);
+    const dx_type *type = dx_type_with_named_contents(
+        b->ctx, replaced ? replaced : dxi_input_as_declared(b->model, input), name);
+    return input->constant && !replaced
+               ? dx_graph_add_input_with_default(b->graph, name, type, input->constant)
+               : dx_graph_add_input(b->graph, name, type);
+}
+
 void dxi_build_onnx(dxi_onnx_model *model, dx_graph *graph)
 {
     dx_ctx *ctx = model->ctx;
@@ -280,12 +332,8 @@ void dxi_build_onnx(dxi_onnx_model *model, dx_graph *graph)
     dxi_onnx_graph *scope = &model->graph;
     const bool borrowed_text = dx_graph_borrow_text(graph, true);
     warn_of_new_opsets(&b);
-    for (size_t i = 0; i < scope->inputs.count; i++) {
-        dxi_definition *input = &scope->inputs.items[i];
-        const dx_type *replaced = dxi_map_get(&model->replaced_inputs, input);
-        input->value = dx_graph_add_input(graph, input->name->text,
-                                          replaced ? replaced : dxi_input_as_declared(model, input));
-    }
+    for (size_t i = 0; i < model->inputs.count; i++)
+        model->inputs.items[i]->value = add_input(&b, model->inputs.items[i]);
     build_scope(&b, scope, NULL);
     for (size_t i = 0; i < scope->outputs.count; i++)
         dx_graph_add_output(graph, result_of(&b, scope, i));

@@ -188,7 +188,7 @@ static const dx_expr *collect_dim(const type_reader *r, const dxi_name *name, si
 
 void dxi_collect_input_sizes(dxi_onnx_model *model)
 {
-    const dxi_onnx_graph *graph = &model->graph;
-    for (size_t i = 0; i < graph->inputs.count; i++)
-        read_type(&(type_reader){.model = model, .read_named = collect_dim}, graph->inputs.items[i].declared);
+    for (size_t i = 0; i < model->inputs.count; i++)
+        read_type(&(type_reader){.model = model, .read_named = collect_dim},
+                  model->inputs.items[i]->declared);
 }

@@ -13,17 +13,17 @@ static void *read_model(void *payload, dx_ctx *ctx, const void *bytes, size_t si
 static const char *input(void *state, size_t index, const dx_type **type)
 {
     dxi_onnx_model *model = state;
-    if (index >= model->graph.inputs.count)
+    if (index >= model->inputs.count)
         return NULL;
     if (type)
-        *type = dxi_input_as_declared(model, &model->graph.inputs.items[index]);
-    return model->graph.inputs.items[index].name->text;
+        *type = dxi_input_as_declared(model, model->inputs.items[index]);
+    return model->inputs.items[index]->name->text;
 }
 
 static void set_input(void *state, size_t index, const dx_type *type)
 {
     dxi_onnx_model *model = state;
-    dxi_map_put(&model->replaced_inputs, &model->graph.inputs.items[index], type);
+    dxi_map_put(&model->replaced_inputs, model->inputs.items[index], type);
 }
 
 static void build(void *state, dx_graph *graph)

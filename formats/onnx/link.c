@@ -4,7 +4,8 @@
 
 enum {
     FIRST_IR_WITH_OPSETS = 3,
-    ITEMS_PER_NODE = 32 /* Operands, constants and items of attributes that cost as much as a node. */
+    FIRST_IR_WITH_DEFAULTS = 4, /* Before it, every constant had to be listed as an input. */
+    ITEMS_PER_NODE = 32         /* Operands, constants and items of attributes that cost as much as a node. */
 };
 
 typedef struct linker {
@@ -55,9 +56,11 @@ static void open_scope(linker *l, dxi_onnx_graph *scope)
         define(l, scope, &scope->constants.items[i]);
     size_t kept = 0;
     for (size_t i = 0; i < scope->inputs.count; i++) {
-        const dxi_definition *constant = scope->inputs.items[i].name->definition;
+        dxi_definition *constant = scope->inputs.items[i].name->definition;
         if (!constant || constant->scope != scope)
             scope->inputs.items[kept++] = scope->inputs.items[i];
+        else if (scope == &l->model->graph && l->model->ir_version >= FIRST_IR_WITH_DEFAULTS)
+            constant->declared = scope->inputs.items[i].declared;
     }
     scope->inputs.count = kept;
     visit_variables(l, scope, define);
@@ -244,6 +247,16 @@ static size_t weigh_calls(linker *l, const dxi_onnx_graph *scope, size_t depth)
     return weight;
 }
 
+static void list_inputs(dxi_onnx_model *model)
+{
+    dxi_onnx_graph *graph = &model->graph;
+    for (size_t i = 0; i < graph->inputs.count; i++)
+        (void)DXI_PUSH(&model->ctx->arena, model->inputs, &graph->inputs.items[i]);
+    for (size_t i = 0; i < graph->constants.count; i++)
+        if (graph->constants.items[i].declared.bytes)
+            (void)DXI_PUSH(&model->ctx->arena, model->inputs, &graph->constants.items[i]);
+}
+
 void dxi_link_model(dxi_onnx_model *model)
 {
     dx_ctx *ctx = model->ctx;
@@ -257,6 +270,7 @@ void dxi_link_model(dxi_onnx_model *model)
     }
     l.opsets = &model->opsets;
     link_scope(&l, &model->graph);
+    list_inputs(model);
     if (model->functions.count > 0 && weigh_calls(&l, &model->graph, 0) > ctx->limits[DX_LIMIT_NODES])
         dxi_fail_limit(ctx, DX_LIMIT_NODES, "the number of nodes that the model's functions expand to");
     dxi_arena_free(&l.scratch);

@@ -154,6 +154,8 @@ struct dxi_onnx_model {
     const char *external_file;         /* The first file that is said to hold weights, or NULL. */
     size_t bytes_scanned;              /* Of integer tensors, for their extremes. */
 
+    /* Those of the main graph, and then its constants that a caller may replace. */
+    DXI_LIST(dxi_definition *) inputs;
     dxi_map replaced_inputs; /* From a definition to its dx_type. */
     /* From each name that stands alone as a dim of an input to itself, or to the name of the input that
      * it was made up for. */

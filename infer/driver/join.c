@@ -155,7 +155,7 @@ static const dx_type **avoid_failing_run(dx_site *site, const dx_expr *const *ta
 
 const dx_type **dxi_join_runs(dx_site *site, const dx_expr *condition, const dxi_run runs[2], size_t count)
 {
-    const dx_expr *taken[] = {condition, condition ? dx_not(site->ctx, condition) : NULL};
+    const dx_expr *taken[] = {condition, condition ? dxi_otherwise(site, condition) : NULL};
     if (!dx_site_ok(site))
         return NULL;
     if (runs[0].fails || runs[1].fails)

@@ -31,6 +31,19 @@ void dxi_end_run(dx_site *site, dxi_run *run)
     }
 }
 
+const dx_expr *dxi_otherwise(dx_site *site, const dx_expr *condition)
+{
+    dx_ctx *ctx = site->ctx;
+    const dx_expr *const *sides = dx_expr_kind(condition) == DX_EQ ? condition->operands : NULL;
+    if (sides && sides[0]->kind == DX_SYMBOL &&
+        (dxi_is_integer(sides[1], 0) || dxi_is_integer(sides[1], 1))) {
+        const dx_range range = dx_facts_bounds(site->graph->facts, sides[0]);
+        if (range.min == 0 && range.max == 1 && dx_expr_is_signed_symbol(sides[0]))
+            return dx_eq(ctx, sides[0], dx_integer(ctx, dxi_is_integer(sides[1], 0)));
+    }
+    return dx_not(ctx, condition);
+}
+
 void dxi_require_where(dx_site *site, const dx_expr *taken, dx_requirement requirement)
 {
     dx_ctx *ctx = site->ctx;
@@ -41,7 +54,7 @@ void dxi_require_where(dx_site *site, const dx_expr *taken, dx_requirement requi
         return;
     }
     if (dx_site_decide(site, taken) != DX_YES)
-        condition = dx_or(ctx, dx_not(ctx, taken), condition);
+        condition = dx_or(ctx, dxi_otherwise(site, taken), condition);
     dxi_require_for(site, requirement.node, condition, requirement.reason);
 }
 
@@ -97,7 +110,7 @@ void dxi_avoid_run(dx_site *site, const dx_expr *taken, const dxi_run *run)
     dx_diagnostic error = dxi_withdraw_errors(graph, run);
     const bool data_decides = !taken || !dxi_concerns_users(graph, taken);
     if (taken)
-        dxi_require_for(site, error.node, dx_not(site->ctx, taken), error.message);
+        dxi_require_for(site, error.node, dxi_otherwise(site, taken), error.message);
     if (!data_decides || !run->subgraph || !dx_site_ok(site))
         return;
     error.severity = DX_SEVERITY_WARNING;

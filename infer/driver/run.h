@@ -22,6 +22,9 @@ dxi_run dxi_begin_run(dx_site *site, const dx_expr *given);
 /* Gathers what the run requires, and whether it fails. */
 void dxi_end_run(dx_site *site, dxi_run *run);
 
+/* Returns the opposite condition, as it reads best: `flag == 0` for `flag == 1`. */
+const dx_expr *dxi_otherwise(dx_site *site, const dx_expr *condition);
+
 /* Call the rest once the run's facts have ended. `taken` is the condition under which it runs, or NULL if
  * contents decide. */
 

@@ -149,17 +149,6 @@ dx_shape dx_input_of_rank(dx_site *site, size_t input, size_t rank)
     return dxi_shape_of(type && dx_site_ok(site) ? type->dims : (dx_exprs){0});
 }
 
-static dxi_extremes bounds_of_elements(dx_ctx *ctx, const dx_type *tensor)
-{
-    enum { NARROW_BITS = 16 }; /* The bounds of wider integers would only burden the prover. */
-    if (tensor->extremes.min)
-        return tensor->extremes;
-    const dx_range range = dxi_dtype_range(tensor->dtype);
-    if (dx_dtype_bits(tensor->dtype) <= NARROW_BITS)
-        return (dxi_extremes){dx_integer(ctx, range.min), dx_integer(ctx, range.max)};
-    return (dxi_extremes){range.min == 0 ? dx_integer(ctx, 0) : NULL};
-}
-
 dx_exprs dx_input_contents(dx_site *site, size_t input)
 {
     const dx_type *type = dx_input_type(site, input);
@@ -167,7 +156,8 @@ dx_exprs dx_input_contents(dx_site *site, size_t input)
     if (!type || type->contents.items || !dxi_count_if_trackable(site->ctx, type->dims, &count) ||
         (count && !dxi_dtype_is(type->dtype, DXI_CLASS_ANY_INT | DXI_CLASS_BOOL)))
         return dx_type_contents(type);
-    const dxi_extremes bounds = bounds_of_elements(site->ctx, type);
+    const dxi_extremes bounds =
+        type->extremes.min ? type->extremes : dxi_useful_bounds(site->ctx, type->dtype);
     const dx_expr **elements = DXI_SITE_NEW(site, const dx_expr *, count + 1);
     for (size_t i = 0; elements && i < count; i++)
         elements[i] = dxi_fresh_within(site->graph, NULL, bounds.min, bounds.max, false);

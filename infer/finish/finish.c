@@ -1,6 +1,8 @@
 /* Finishing a graph. Each node was inferred under the facts that came before it; now all are known. First
  * the requirements are simplified, and then the types under them. Both steps guess by evaluation, which is
  * cheap, and keep only what the prover confirms. */
+#include "infer/finish/caveats.h"
+#include "infer/finish/data.h"
 #include "infer/finish/requirements.h"
 #include "infer/finish/spelling.h"
 #include "infer/graph/premises.h"
@@ -29,12 +31,15 @@ dx_status dx_graph_finish(dx_graph *graph)
     graph->budget = (dxi_budget){0};
     dxi_start_spending(graph);
     const dxi_mark mark = dxi_arena_mark(&graph->scratch);
+    dxi_list_data_requirements(graph);
     dxi_valid_sizes valid = {graph, dx_facts_new(ctx), .is_listed = {.arena = &graph->scratch}};
     if (valid.facts)
         dxi_simplify_requirements(&valid);
     if (dxi_ok(ctx))
         dxi_respell_types(&valid);
     learn_requirements(graph);
+    if (dxi_ok(ctx))
+        dxi_simplify_caveats(&valid);
     graph->budget = of_nodes;
     dx_facts_free(valid.facts);
     dxi_arena_rewind(&graph->scratch, mark);

@@ -222,7 +222,8 @@ static dxi_constraint_list read_premises(dxi_valid_sizes *valid)
     dxi_constraint_list stated = {0};
     for (size_t i = 0; i < graph->premises.count; i++) {
         const dxi_premise premise = graph->premises.items[i];
-        if (premise.kind == DXI_ASSUMED)
+        if (premise.kind == DXI_ASSUMED ||
+            (premise.kind == DXI_GIVEN && dxi_over_inputs(graph, premise.condition)))
             dxi_restrict_sizes(valid, premise.condition);
         else if (premise.kind == DXI_REQUIRED && dxi_concerns_users(graph, premise.condition))
             add_conjuncts(&graph->scratch, &stated,
@@ -231,7 +232,7 @@ static dxi_constraint_list read_premises(dxi_valid_sizes *valid)
     return stated;
 }
 
-static void publish(dx_graph *graph, dxi_constraint_list constraints)
+static void prepare_for_reading(dx_graph *graph, dxi_constraint_list constraints)
 {
     for (size_t i = 0; i < constraints.count; i++) {
         dxi_constraint *constraint = &constraints.items[i];
@@ -240,21 +241,40 @@ static void publish(dx_graph *graph, dxi_constraint_list constraints)
         const dx_exprs symbols = dx_expr_symbols(graph->ctx, constraint->requirement.condition);
         constraint->symbol = symbols.count == 1 ? symbols.items[0] : NULL;
     }
+    if (dxi_ok(graph->ctx))
+        sort(constraints, for_reading);
+}
+
+static void publish(dx_graph *graph, dxi_constraint_list constraints)
+{
+    prepare_for_reading(graph, constraints);
     if (!dxi_ok(graph->ctx))
         return;
-    sort(constraints, for_reading);
     graph->requirements.count = 0;
     for (size_t i = 0; i < constraints.count; i++)
         DXI_PUSH(&graph->lists, graph->requirements, constraints.items[i].requirement);
 }
 
-void dxi_simplify_requirements(dxi_valid_sizes *valid)
+static dxi_constraint_list simplified_if_few(dxi_valid_sizes *valid, dxi_constraint_list constraints)
 {
-    dxi_constraint_list constraints = read_premises(valid);
     if (constraints.count > MANY_REQUIREMENTS)
         dxi_remove_looser_bounds(&valid->graph->scratch, &constraints);
-    if (constraints.count)
-        constraints = simplified_in_batches(valid, constraints);
+    return constraints.count ? simplified_in_batches(valid, constraints) : constraints;
+}
+
+dxi_constraint_list dxi_simplest_constraints(dxi_valid_sizes *valid, dxi_constraint_list stated)
+{
+    dxi_constraint_list parts = {0};
+    for (size_t i = 0; i < stated.count; i++)
+        add_conjuncts(&valid->graph->scratch, &parts, stated.items[i]);
+    parts = simplified_if_few(valid, parts);
+    prepare_for_reading(valid->graph, parts);
+    return parts;
+}
+
+void dxi_simplify_requirements(dxi_valid_sizes *valid)
+{
+    const dxi_constraint_list constraints = simplified_if_few(valid, read_premises(valid));
     for (size_t i = 0; i < constraints.count; i++)
         dxi_list_symbols(valid, constraints.items[i].requirement.condition);
     for (size_t i = 0; i < constraints.count && dxi_can_be_sampled(valid); i++)

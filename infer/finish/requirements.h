@@ -4,9 +4,12 @@
 #ifndef DXI_FINISH_REQUIREMENTS_H
 #define DXI_FINISH_REQUIREMENTS_H
 
-#include "infer/finish/valid_sizes.h"
+#include "infer/finish/constraint.h"
 
 /* Replaces the graph's requirements, and fills `valid`, which starts with no facts. */
 void dxi_simplify_requirements(dxi_valid_sizes *valid);
+
+/* Returns the simplest form of further constraints under the facts of `valid`, which stay as they are. */
+dxi_constraint_list dxi_simplest_constraints(dxi_valid_sizes *valid, dxi_constraint_list stated);
 
 #endif

@@ -26,7 +26,7 @@ dx_graph *dx_graph_new(dx_ctx *ctx)
     }
     *graph = (dx_graph){.ctx = ctx, .facts = facts, .epoch = epoch};
     graph->arena = graph->lists = graph->scratch = (dxi_arena){.ctx = ctx};
-    graph->input_symbols = graph->stand_ins = graph->staircases = graph->causes =
+    graph->input_symbols = graph->named_symbols = graph->stand_ins = graph->staircases = graph->causes =
         (dxi_map){.arena = &graph->lists};
     dxi_adopt(ctx, &graph->owned, release_graph);
     graph->top =
@@ -84,34 +84,16 @@ const dx_value *dx_graph_add_constant(dx_graph *graph, const char *name, const d
     return value;
 }
 
-static bool at_top_level(dx_graph *graph)
+bool dxi_at_top_level(dx_graph *graph)
 {
     if (graph && dxi_is_nested(graph))
         dx_ctx_fail(graph->ctx, DX_ERR_ARGUMENT, "a body cannot add inputs, outputs or assumptions");
     return dxi_ok(dx_graph_ctx(graph));
 }
 
-static const dx_expr *note_symbols(void *state, const dx_expr *formula, bool is_size)
-{
-    (void)is_size;
-    dx_graph *graph = state;
-    dxi_collect_symbols(graph->ctx, formula, &graph->input_symbols);
-    return formula;
-}
-
-const dx_value *dx_graph_add_input(dx_graph *graph, const char *name, const dx_type *type)
-{
-    dx_value *value = at_top_level(graph) ? dxi_new_source(graph, name, type) : NULL;
-    if (!value)
-        return NULL;
-    value->is_input = true;
-    dxi_map_type_formulas(graph->ctx, value->type, note_symbols, graph);
-    return DXI_PUSH(&graph->lists, graph->top.inputs, value) && dxi_ok(graph->ctx) ? value : NULL;
-}
-
 dx_status dx_graph_add_output(dx_graph *graph, const dx_value *value)
 {
-    if (at_top_level(graph) && dxi_accept(graph->ctx, value) &&
+    if (dxi_at_top_level(graph) && dxi_accept(graph->ctx, value) &&
         dxi_use_as_output(graph, value, graph->top.outputs.count))
         DXI_PUSH(&graph->lists, graph->top.outputs, (dx_value *)value);
     return dx_ctx_status(dx_graph_ctx(graph));
@@ -119,8 +101,9 @@ dx_status dx_graph_add_output(dx_graph *graph, const dx_value *value)
 
 dx_status dx_graph_assume(dx_graph *graph, const dx_expr *condition)
 {
-    if (!at_top_level(graph) || !dxi_accept(graph->ctx, condition))
+    if (!dxi_at_top_level(graph) || !dxi_accept(graph->ctx, condition))
         return dx_ctx_status(dx_graph_ctx(graph));
+    dxi_collect_symbols(graph->ctx, condition, &graph->named_symbols);
     return dxi_assume_premise(graph, (dxi_premise){DXI_ASSUMED, condition});
 }
 

@@ -192,6 +192,7 @@ struct dx_graph {
     size_t replays;
 
     dxi_map input_symbols; /* A set. */
+    dxi_map named_symbols; /* The set of those that the user assumes something of, or binds. */
     dxi_map stand_ins;     /* From a formula that grew too large to its symbol. */
     dxi_map staircases;    /* From a formula to its guess by dxi_as_one_quotient(). */
     dxi_map causes;        /* From what a warning is about to its dxi_cause. */
@@ -218,6 +219,9 @@ static inline bool dxi_is_nested(const dx_graph *graph)
 {
     return graph->open != &graph->top;
 }
+
+/* Returns whether the context is usable, and fails it in a body or a call. Accepts NULL. */
+bool dxi_at_top_level(dx_graph *graph);
 
 /* Returns whether the node is one of that built-in operator. Accepts NULL. */
 bool dxi_is_builtin(const dx_node *node, const char *op);

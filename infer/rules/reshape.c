@@ -1,4 +1,5 @@
 /* Operators that read a shape, or change it and leave the elements in their order. */
+#include "dimexpr/symbols.h"
 #include "infer/rules/helpers/axes.h"
 #include "infer/rules/helpers/values.h"
 
@@ -69,6 +70,31 @@ static const dx_expr *copied_size(reshape *r, size_t axis)
     return r->x.dims[axis];
 }
 
+static bool has_input_value(dx_ctx *ctx, const dx_expr *formula)
+{
+    const dx_exprs symbols = dx_expr_symbols(ctx, formula);
+    for (size_t i = 0; i < symbols.count; i++)
+        if (dxi_is_input_value(symbols.items[i]))
+            return true;
+    return false;
+}
+
+/* A caller may well pass a 0 or a -1, and mean it. */
+static const dx_expr *read_given_target(reshape *r, size_t axis, const dx_expr *target, bool may_be_negative)
+{
+    dx_ctx *ctx = r->ctx;
+    const dx_expr *old = r->x.dims[axis], *is_size = dx_ne(ctx, target, DXI_INT(0));
+    if (!r->has_rank)
+        return read_unknown_target(r, target);
+    r->doubtful |= (uint64_t)may_be_negative << axis;
+    if (r->copies_zero && old)
+        return dxi_choose(ctx, r->site, is_size, target, old);
+    if (r->copies_zero)
+        dx_require(r->site, is_size, "cannot reshape: the 0 at axis %zu copies a size that the input lacks",
+                   axis);
+    return target;
+}
+
 static const dx_expr *read_target(reshape *r, size_t axis, const dx_expr *target)
 {
     dx_ctx *ctx = r->ctx;
@@ -84,6 +110,8 @@ static const dx_expr *read_target(reshape *r, size_t axis, const dx_expr *target
     const bool may_be_negative = !dxi_holds(r->site, dx_ge(ctx, target, zero));
     if (may_be_negative && dxi_depends_on_contents(target))
         return read_unknown_target(r, target);
+    if (has_input_value(ctx, target))
+        return read_given_target(r, axis, target, may_be_negative);
     const dx_expr *agree = dx_ne(ctx, target, zero);
     const bool is_ambiguous =
         r->copies_zero && !dxi_holds(r->site, old ? dx_or(ctx, agree, dx_eq(ctx, old, zero)) : agree);

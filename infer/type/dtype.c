@@ -85,3 +85,12 @@ dx_range dxi_dtype_range(dx_dtype dtype)
         return (dx_range){-half - 1, half};
     return (dx_range){0, dtype == DX_UINT64 ? INT64_MAX : 2 * half + 1};
 }
+
+dxi_extremes dxi_useful_bounds(dx_ctx *ctx, dx_dtype dtype)
+{
+    enum { NARROW_BITS = 16 };
+    const dx_range range = dxi_dtype_range(dtype);
+    if (dx_dtype_bits(dtype) <= NARROW_BITS && range.max < INT64_MAX)
+        return (dxi_extremes){dx_integer(ctx, range.min), dx_integer(ctx, range.max)};
+    return (dxi_extremes){range.min == 0 ? dx_integer(ctx, 0) : NULL};
+}

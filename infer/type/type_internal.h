@@ -45,6 +45,12 @@ typedef struct dxi_extremes {
     int64_t step; /* Unless 0, each element in row-major order is this much more than the last. */
 } dxi_extremes;
 
+/* Returns the range of an integer or boolean dtype, less the ends that would only burden the prover. */
+dxi_extremes dxi_useful_bounds(dx_ctx *ctx, dx_dtype dtype);
+
+/* Longer tensors of unknown integers are data, such as token ids, and never become sizes. */
+enum { DXI_MOST_UNKNOWN_SIZES = 8 };
+
 /* Fields that do not apply to the kind are zero. */
 struct dx_type {
     dx_type_kind kind;

@@ -204,7 +204,13 @@ static void explain_axis(dxi_page *page, const dx_value *value, size_t axis)
 static bool lacks_rank(void *state, const dx_value *value)
 {
     (void)state;
-    return value->type->kind <= DX_TYPE_TENSOR && !value->type->dims.items;
+    return dxi_lacks_rank(value->type);
+}
+
+static bool has_cases(void *state, const dx_value *value)
+{
+    (void)state;
+    return value->type->condition;
 }
 
 static const char *loss_cell(dxi_page *page, const dx_value *value)
@@ -232,6 +238,15 @@ static void explain_value(dxi_page *page, const dx_value *value)
         dxi_append_format(&page->text, "  %s\n", dxi_subgraph_cell(page, value->parent));
     for (size_t axis = 0; axis < value->type->dims.count; axis++)
         explain_axis(page, value, axis);
+    if (value->type->condition) {
+        const dx_value *first = value;
+        for (const dx_value *earlier; (earlier = find_source(first, has_cases, NULL));)
+            first = earlier;
+        if (first->producer)
+            dxi_append_row(page, dxi_type_cell(page, first->type),
+                           dxi_format_cell(page, "at %s", dxi_node_cell(page, first->producer)), NULL);
+        dxi_write_table(page, "the rank follows a condition");
+    }
     if (lacks_rank(NULL, value)) {
         dxi_append_row(page, loss_cell(page, value), NULL, NULL);
         dxi_write_table(page, "the shape is lost");

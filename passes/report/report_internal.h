@@ -5,6 +5,12 @@
 #include "infer/graph/graph_internal.h"
 #include "passes/report/runtime_sizes.h"
 
+/* Of a name that may be one of inference's, so that it has no symbol until the graph is built. */
+typedef struct dxi_late_binding {
+    const char *name;
+    int64_t value;
+} dxi_late_binding;
+
 struct dx_report {
     dx_ctx *ctx;
     dx_report_source *build;
@@ -13,12 +19,14 @@ struct dx_report {
     dxi_expr_list assumptions;
     dxi_expr_list bound_sizes; /* In the order given. */
     dxi_map bound_value_of;
+    DXI_LIST(dxi_late_binding) late_bindings;
 
     bool started, finished;
     dx_graph *general; /* Under the assumptions. */
     dx_graph *bound;   /* At the bound sizes too. NULL if there are none, or there is an error. */
-    /* From each operand of a node with a requirement to its type before `general` was finished. Finishing
-     * takes every requirement as given, which hides why a node fails at sizes that break one. */
+    /* From each operand of a node with a requirement, and each value with a fresh symbol, to its type before
+     * `general` was finished. Finishing takes every requirement as given, which hides why a node fails at
+     * sizes that break one. */
     dxi_map draft_types;
     DXI_LIST(dx_diagnostic) diagnostics;
     size_t first_broken_size; /* The diagnostics from here on are of bound sizes. */

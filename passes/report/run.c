@@ -1,6 +1,9 @@
 /* Making a report: the graphs that it needs, and what is gathered from them. */
 #include "dimexpr/suggest.h"
-#include "passes/report/report_internal.h"
+#include "dimexpr/symbols.h"
+#include "passes/report/pin.h"
+
+#include <string.h>
 
 dx_report *dx_report_new(dx_ctx *ctx, dx_report_source *build, void *payload)
 {
@@ -39,20 +42,37 @@ dx_status dx_report_assume(dx_report *report, const dx_expr *condition)
     return dx_ctx_status(ctx);
 }
 
+static void bind_symbol(dx_report *report, const dx_expr *symbol, int64_t value)
+{
+    dx_ctx *ctx = report->ctx;
+    const dx_expr *integer = dx_integer(ctx, value);
+    const char *shown = dx_print(ctx, symbol);
+    if (shown && value < 0 && !dx_expr_is_signed_symbol(symbol))
+        dx_ctx_fail(ctx, DX_ERR_ARGUMENT, "%s is a size, so it cannot be negative", shown);
+    else if (shown && dxi_map_get(&report->bound_value_of, symbol))
+        dx_ctx_fail(ctx, DX_ERR_ARGUMENT, "%s is given a value twice", shown);
+    if (dxi_ok(ctx) && DXI_PUSH(&ctx->arena, report->bound_sizes, symbol) &&
+        !dxi_map_put(&report->bound_value_of, symbol, integer))
+        report->bound_sizes.count--;
+}
+
+/* Making such a symbol now would keep inference from giving that name to a size. */
+static bool may_be_made_by_inference(dx_ctx *ctx, const char *name)
+{
+    return (name[0] == 'u' || name[0] == 'v') && name[1] && !name[1 + strspn(name + 1, "0123456789")] &&
+           !dxi_find_symbol(ctx, name);
+}
+
 dx_status dx_report_bind(dx_report *report, const char *size, int64_t value)
 {
     if (!may_change(report, size))
         return status_of(report);
     dx_ctx *ctx = report->ctx;
-    const dx_expr *symbol = dx_symbol(ctx, size), *integer = dx_integer(ctx, value);
-    const char *shown = dx_print(ctx, symbol);
-    if (shown && value < 0)
-        return dx_ctx_fail(ctx, DX_ERR_ARGUMENT, "%s is a size, so it cannot be negative", shown);
-    if (shown && dxi_map_get(&report->bound_value_of, symbol))
-        return dx_ctx_fail(ctx, DX_ERR_ARGUMENT, "%s is given a value twice", shown);
-    if (dxi_ok(ctx) && DXI_PUSH(&ctx->arena, report->bound_sizes, symbol) &&
-        !dxi_map_put(&report->bound_value_of, symbol, integer))
-        report->bound_sizes.count--;
+    if (may_be_made_by_inference(ctx, size))
+        (void)DXI_PUSH(&ctx->arena, report->late_bindings,
+                       (dxi_late_binding){dxi_copy_text(&ctx->arena, size, strlen(size)), value});
+    else
+        bind_symbol(report, dx_symbol(ctx, size), value);
     return dx_ctx_status(ctx);
 }
 
@@ -71,18 +91,35 @@ static void assume(dx_graph *graph, const dx_expr *condition)
         dx_facts_fail_with_conflict(dx_graph_facts(graph));
 }
 
+/* A size that is known only at run time has another symbol in each graph, so pin.h sees to it. */
+static void assume_bound_sizes(const dx_report *report, dx_graph *graph)
+{
+    dx_ctx *ctx = report->ctx;
+    for (size_t i = 0; dxi_ok(ctx) && i < report->bound_sizes.count; i++) {
+        const dx_expr *size = report->bound_sizes.items[i];
+        const dx_expr *binding = dx_eq(ctx, size, dxi_map_get(&report->bound_value_of, size));
+        if (!dx_expr_has_fresh_symbol(size))
+            assume(graph, binding);
+    }
+}
+
 typedef enum narrowing { NOTHING, ASSUMPTIONS, ASSUMPTIONS_AND_SIZES } narrowing;
 
 static dx_graph *start_graph(const dx_report *report, narrowing given)
 {
     dx_ctx *ctx = report->ctx;
     dx_graph *graph = dx_graph_new(ctx);
-    dx_graph_set_runtime(graph, report->runtime);
+    if (dx_graph_set_runtime(graph, report->runtime) != DX_OK || !graph)
+        return NULL;
+    /* All graphs of a report have the same inputs, so all know which defaults the user overrides. */
+    for (size_t i = 0; i < report->assumptions.count; i++)
+        dxi_collect_symbols(ctx, report->assumptions.items[i], &graph->named_symbols);
+    for (size_t i = 0; i < report->bound_sizes.count; i++)
+        dxi_collect_symbols(ctx, report->bound_sizes.items[i], &graph->named_symbols);
     for (size_t i = 0; dxi_ok(ctx) && given >= ASSUMPTIONS && i < report->assumptions.count; i++)
         assume(graph, report->assumptions.items[i]);
-    for (size_t i = 0; dxi_ok(ctx) && given == ASSUMPTIONS_AND_SIZES && i < report->bound_sizes.count; i++)
-        assume(graph, dx_eq(ctx, report->bound_sizes.items[i],
-                            dxi_map_get(&report->bound_value_of, report->bound_sizes.items[i])));
+    if (given == ASSUMPTIONS_AND_SIZES)
+        assume_bound_sizes(report, graph);
     return dxi_ok(ctx) ? graph : NULL;
 }
 
@@ -103,6 +140,9 @@ static void keep_draft_types(dx_report *report)
             if (node->inputs[k])
                 dxi_map_put(&report->draft_types, node->inputs[k], node->inputs[k]->type);
     }
+    for (size_t i = 0; i < graph->top.values.count && report->late_bindings.count > 0; i++)
+        if (graph->top.values.items[i]->type->generated)
+            dxi_map_put(&report->draft_types, graph->top.values.items[i], graph->top.values.items[i]->type);
 }
 
 /* Names of sizes. */
@@ -113,17 +153,20 @@ typedef struct input_sizes {
     DXI_LIST(const char *) names;
 } input_sizes;
 
+static void add_name(input_sizes *sizes, const dx_expr *symbol)
+{
+    if (!dxi_map_get(&sizes->seen, symbol) && dxi_map_put(&sizes->seen, symbol, symbol))
+        (void)DXI_PUSH(sizes->seen.arena, sizes->names, dx_expr_name(symbol));
+}
+
 static const dx_expr *collect_sizes(void *state, const dx_expr *formula, bool is_size)
 {
     (void)is_size;
     input_sizes *sizes = state;
     dx_exprs symbols = dx_expr_symbols(sizes->ctx, formula);
-    for (size_t i = 0; i < symbols.count; i++) {
-        const dx_expr *symbol = symbols.items[i];
-        if (!(symbol->flags & DXI_GENERATED) && !dxi_map_get(&sizes->seen, symbol) &&
-            dxi_map_put(&sizes->seen, symbol, symbol))
-            (void)DXI_PUSH(sizes->seen.arena, sizes->names, dx_expr_name(symbol));
-    }
+    for (size_t i = 0; i < symbols.count; i++)
+        if (!(symbols.items[i]->flags & DXI_GENERATED))
+            add_name(sizes, symbols.items[i]);
     return formula;
 }
 
@@ -146,6 +189,8 @@ static void check_names(const dx_report *report)
     for (size_t i = 0; i < report->general->top.inputs.count; i++)
         dxi_map_type_formulas(ctx, report->general->top.inputs.items[i]->type, collect_sizes, &sizes);
     check_names_in(&sizes, &report->assumptions);
+    for (size_t i = 0; i < report->general_sizes.count; i++)
+        add_name(&sizes, report->general_sizes.items[i].symbol);
     check_names_in(&sizes, &report->bound_sizes);
 }
 
@@ -156,13 +201,15 @@ static void infer_general(dx_report *report)
     dx_graph *graph = report->general = start_graph(report, ASSUMPTIONS);
     if (!build(report, graph))
         return;
-
-    if (report->assumptions.count > 0 || report->bound_sizes.count > 0)
-        check_names(report);
+    for (size_t i = 0; i < report->late_bindings.count; i++)
+        bind_symbol(report, dx_symbol(report->ctx, report->late_bindings.items[i].name),
+                    report->late_bindings.items[i].value);
     if (report->bound_sizes.count > 0)
         keep_draft_types(report);
     if (dx_graph_finish(graph) == DX_OK)
         report->runtime_sizes = report->general_sizes = dxi_find_runtime_sizes(graph);
+    if (report->assumptions.count > 0 || report->bound_sizes.count > 0)
+        check_names(report);
 }
 
 static void find_settled(dx_report *report)
@@ -221,9 +268,11 @@ static void apply_bound_sizes(dx_report *report)
     dx_graph *graph = start_graph(report, ASSUMPTIONS_AND_SIZES);
     if (!graph)
         return;
+    dxi_assume_room_for_runtime_sizes(report, graph);
     dxi_check_bound_sizes(report);
     if (has_error(report) || !build(report, graph))
         return;
+    dxi_pin_runtime_sizes(report, graph);
     dx_graph_finish(graph);
     bind_declared_types(report, graph);
     report->bound = graph;

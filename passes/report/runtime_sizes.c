@@ -1,13 +1,14 @@
 #include "passes/report/runtime_sizes.h"
 
 #include "infer/graph/budget.h"
+#include "infer/graph/premises.h"
 #include "infer/graph/simplify_type.h"
 
 #include <stdlib.h>
 
 typedef struct finder {
     dx_graph *graph;
-    dxi_map listed, origins;
+    dxi_map listed;
     dxi_runtime_size_list sizes;
     const dx_node *node; /* These two are where the formulas that are being visited come from. */
     const dx_value *value;
@@ -16,7 +17,7 @@ typedef struct finder {
 static void list_symbol(finder *f, const dx_expr *symbol)
 {
     dx_ctx *ctx = f->graph->ctx;
-    const dxi_origin *origin = dxi_map_get(&f->origins, symbol);
+    const dxi_origin *origin = dxi_origin_of(f->graph, symbol);
     dx_runtime_size size = {symbol, origin && origin->maker ? origin->maker : f->node, f->value};
     if (origin) {
         size.min = dxi_simplify_formula(f->graph, origin->min);
@@ -78,7 +79,7 @@ static void list_those_of_values(finder *f, dxi_arena *scratch)
     }
 }
 
-/* Those that only a condition, a trip count or the bound of another holds. */
+/* Those that only a condition, a trip count, a caveat or the bound of another holds. */
 static void list_the_rest(finder *f)
 {
     f->value = NULL;
@@ -87,6 +88,10 @@ static void list_the_rest(finder *f)
         f->node = subgraph->owner;
         list_symbols(f, subgraph->condition, false);
         list_symbols(f, subgraph->trips, true);
+    }
+    for (size_t i = 0; i < f->graph->caveats.count; i++) {
+        f->node = f->graph->caveats.items[i].node;
+        list_symbols(f, f->graph->caveats.items[i].condition, false);
     }
     for (size_t i = 0; i < f->sizes.count; i++) {
         const dx_runtime_size size = f->sizes.items[i];
@@ -99,9 +104,7 @@ static void list_the_rest(finder *f)
 dxi_runtime_size_list dxi_find_runtime_sizes(dx_graph *graph)
 {
     dxi_arena scratch = {.ctx = graph->ctx};
-    finder f = {graph, {.arena = &scratch}, {.arena = &scratch}};
-    for (size_t i = 0; i < graph->origins.count; i++)
-        dxi_map_put(&f.origins, graph->origins.items[i].symbol, &graph->origins.items[i]);
+    finder f = {graph, {.arena = &scratch}};
     /* Simplifying the bounds is work on formulas like any other. */
     dxi_start_spending(graph);
     list_those_of_values(&f, &scratch);

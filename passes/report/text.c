@@ -1,4 +1,6 @@
-/* The text of a report: values, requirements, diagnostics and a summary. */
+/* The text of a report: its parts in order, and the requirements and diagnostics. */
+#include "passes/report/caveats.h"
+#include "passes/report/summary.h"
 #include "passes/report/values.h"
 
 enum { MOST_OPERANDS = 8 };
@@ -20,18 +22,6 @@ static const char *origin_cell(dxi_page *page, const dx_requirement *requirement
     return dxi_format_cell(page, "at %s", place);
 }
 
-static const char *outcome_cell(dxi_page *page, const dx_report *report, const dx_expr *condition)
-{
-    const dx_expr *left = report->bound_sizes.count > 0 ? dxi_at_bound_sizes(report, condition) : NULL;
-    if (dx_expr_kind(left) == DX_TRUE)
-        return "holds";
-    if (dx_expr_kind(left) == DX_FALSE)
-        return "fails";
-    if (!left || dx_expr_symbols(page->ctx, left).count == dx_expr_symbols(page->ctx, condition).count)
-        return NULL;
-    return dxi_format_cell(page, "leaves %s", dxi_formula_cell(page, left));
-}
-
 static void write_requirements(dxi_page *page, const dx_report *report)
 {
     for (size_t i = 0; i < report->settled.count; i++)
@@ -41,7 +31,7 @@ static void write_requirements(dxi_page *page, const dx_report *report)
     for (size_t i = 0; i < dx_graph_requirement_count(report->general); i++) {
         const dx_requirement *requirement = dx_graph_requirement(report->general, i);
         dxi_append_row(page, dxi_formula_cell(page, requirement->condition), origin_cell(page, requirement),
-                       outcome_cell(page, report, requirement->condition));
+                       dxi_outcome_cell(page, report, requirement->condition));
     }
     dxi_write_table(page, report->assumptions.count > 0 ? "requirements that remain" : "requirements");
 }
@@ -102,70 +92,6 @@ static void write_diagnostic(dxi_page *page, const dx_report *report, size_t ind
     write_remark(page, "help:", diagnostic->help);
 }
 
-/* The summary. */
-
-static bool has_fresh_size(const dx_type *type)
-{
-    for (size_t axis = 0; axis < type->dims.count; axis++)
-        if (type->dims.items[axis] && (type->dims.items[axis]->flags & DXI_GENERATED))
-            return true;
-    return false;
-}
-
-typedef struct coverage {
-    size_t values, unknown, at_run_time;
-} coverage;
-
-static void count_values(coverage *counts, const dx_subgraph *subgraph)
-{
-    counts->values += subgraph->values.count;
-    for (size_t i = 0; i < subgraph->values.count; i++) {
-        const dx_type *type = subgraph->values.items[i]->type;
-        if (type->kind == DX_TYPE_UNKNOWN || (type->kind == DX_TYPE_TENSOR && !type->dims.items))
-            counts->unknown++;
-        else if (has_fresh_size(type))
-            counts->at_run_time++;
-    }
-}
-
-static const char *coverage_cell(dxi_page *page, const dx_graph *graph)
-{
-    coverage counts = {0};
-    for (size_t i = 0; i < graph->subgraphs.count; i++)
-        if (!graph->subgraphs.items[i]->never_runs)
-            count_values(&counts, graph->subgraphs.items[i]);
-    if (counts.unknown > 0)
-        return dxi_format_cell(page, "%zu of %zu shapes unknown", counts.unknown, counts.values);
-    if (counts.at_run_time > 0)
-        return dxi_format_cell(page, "%zu of %zu shapes known only at run time", counts.at_run_time,
-                               counts.values);
-    return "every shape known";
-}
-
-static void write_summary(dxi_page *page, const dx_report *report)
-{
-    const dx_graph *graph = dx_report_graph(report);
-    size_t errors = 0, requirements = dx_graph_requirement_count(graph);
-    for (size_t i = 0; i < report->diagnostics.count; i++)
-        errors += report->diagnostics.items[i].severity == DX_SEVERITY_ERROR;
-    const char *nodes = dxi_count_cell(page, dx_graph_total_node_count(graph), "node");
-    dxi_write_gap(page);
-    dxi_write_styled(page, errors > 0 ? DXI_RED : DXI_GREEN, errors > 0 ? "failed: " : "ok: ");
-    if (errors > 0) {
-        dxi_append_format(&page->text, "%s, %s", nodes, dxi_count_cell(page, errors, "error"));
-    } else {
-        bool narrowed = report->assumptions.count > 0 || report->bound_sizes.count > 0;
-        dxi_append_format(&page->text, "%s, %s, %s%s", nodes, coverage_cell(page, graph),
-                          requirements > 0 ? dxi_count_cell(page, requirements, "requirement")
-                                           : "no requirements",
-                          narrowed ? " left" : "");
-    }
-    if (report->diagnostics.count > errors)
-        dxi_append_format(&page->text, ", %s",
-                          dxi_count_cell(page, report->diagnostics.count - errors, "warning"));
-    dxi_append(&page->text, "\n");
-}
-
 const char *dx_report_text(dx_report *report, unsigned flags)
 {
     dxi_page page;
@@ -174,8 +100,9 @@ const char *dx_report_text(dx_report *report, unsigned flags)
     dxi_write_values(&page, report, flags & DX_REPORT_ALL);
     dxi_write_runtime_sizes(&page, report, flags & DX_REPORT_ALL);
     write_requirements(&page, report);
+    dxi_write_caveats(&page, report, flags & DX_REPORT_ALL);
     for (size_t i = 0; i < report->diagnostics.count; i++)
         write_diagnostic(&page, report, i);
-    write_summary(&page, report);
+    dxi_write_summary(&page, report, flags & DX_REPORT_STRICT);
     return dxi_close_page(&page);
 }

@@ -1,6 +1,7 @@
 #include "passes/report/values.h"
 
 #include "dimexpr/symbols.h"
+#include "passes/report/caveats.h"
 
 enum { LARGEST_BOUNDS = 24 /* Nodes of a formula that fits on a line. */ };
 
@@ -16,6 +17,18 @@ const char *dxi_substituted_cell(dxi_page *page, const dx_report *report, const 
         changed |= sizes[axis] != dims.items[axis];
     }
     return changed ? dxi_format_cell(page, "= %s", dxi_list_cell(page, (dx_exprs){sizes, dims.count})) : NULL;
+}
+
+const char *dxi_outcome_cell(dxi_page *page, const dx_report *report, const dx_expr *condition)
+{
+    const dx_expr *left = report->bound_sizes.count > 0 ? dxi_at_bound_sizes(report, condition) : NULL;
+    if (dx_expr_kind(left) == DX_TRUE)
+        return "holds";
+    if (dx_expr_kind(left) == DX_FALSE)
+        return "fails";
+    if (!left || dx_expr_symbols(page->ctx, left).count == dx_expr_symbols(page->ctx, condition).count)
+        return NULL;
+    return dxi_format_cell(page, "leaves %s", dxi_formula_cell(page, left));
 }
 
 /* `bound` is the same value in the graph at the bound sizes, or NULL. */
@@ -163,23 +176,28 @@ static dxi_map shown_symbols(dxi_page *page, const dx_graph *graph, bool all)
 static const char *bounds_cell(dxi_page *page, const dx_runtime_size *size)
 {
     dx_ctx *ctx = page->ctx;
-    const dx_expr *all = dx_boolean(ctx, true);
+    const dx_expr *all = NULL;
     const dx_expr *const limits[] = {size->min, size->max};
     for (size_t side = 0; side < 2; side++) {
-        if (!limits[side] || dx_expr_has_fresh_symbol(limits[side]))
+        if (!limits[side] || dx_expr_has_fresh_symbol(limits[side]) || limits[side]->flags & DXI_PARTIAL)
             continue;
-        const dx_expr *both = dx_and(ctx, all, (side == 0 ? dx_ge : dx_le)(ctx, size->symbol, limits[side]));
+        const dx_expr *bound =
+            dx_make(ctx, side == 0 ? DX_GE : DX_LE, (const dx_expr *[]){size->symbol, limits[side]}, 2);
+        if (dx_expr_kind(dx_simplify(ctx, bound)) == DX_TRUE)
+            continue;
+        const dx_expr *both = all ? dx_make(ctx, DX_AND, (const dx_expr *[]){all, bound}, 2) : bound;
         if (both && both->size <= LARGEST_BOUNDS)
             all = both;
     }
-    return dx_expr_kind(all) == DX_TRUE ? NULL : dxi_formula_cell(page, all);
+    return all ? dxi_formula_cell(page, all) : NULL;
 }
 
 void dxi_write_runtime_sizes(dxi_page *page, const dx_report *report, bool all)
 {
     if (report->general_sizes.count == 0)
         return;
-    const dxi_map shown = shown_symbols(page, report->general, all);
+    dxi_map shown = shown_symbols(page, report->general, all);
+    dxi_collect_shown_caveats(report, all, &shown);
     for (size_t i = 0; i < report->general_sizes.count; i++) {
         const dx_runtime_size *size = &report->general_sizes.items[i];
         if (!dxi_map_get(&shown, size->symbol))

@@ -19,12 +19,13 @@ from ._errors import (
 from ._formula import Formula, FormulaLike, broadcast, maximum, minimum, symbol, symbols, where
 from ._models import check, explain, infer_shapes
 from ._reasoning import Proof, evaluate, prove, simplify, substitute
-from ._report import Diagnostic, Node, Report, Requirement, RuntimeSize, Subgraph, Value
+from ._report import Caveat, Diagnostic, Node, Report, Requirement, RuntimeSize, Subgraph, Value
 
 __version__: str = _native.VERSION
 
 __all__ = [
     "Array",
+    "Caveat",
     "ContradictionError",
     "Diagnostic",
     "Error",

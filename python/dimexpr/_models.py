@@ -53,9 +53,12 @@ def _request(
     assume: Assumptions,
     inputs: Inputs | None,
     limits: Limits | None,
+    runtime: str | None,
+    strict: bool = False,
 ) -> _native.Request:
     types = [(name, _type_text(shape)) for name, shape in (inputs or {}).items()]
-    return *_source(model), types, assumptions_of(assume), sizes_of(bind or {}), limits_of(limits)
+    sizes = sizes_of(bind or {})
+    return *_source(model), types, assumptions_of(assume), sizes, limits_of(limits), runtime, strict
 
 
 def check(
@@ -65,6 +68,8 @@ def check(
     assume: Assumptions = (),
     inputs: Inputs | None = None,
     limits: Limits | None = None,
+    runtime: str | None = None,
+    strict: bool = False,
 ) -> Report:
     """Finds the model's shapes, what it requires of its input sizes, and any node that can never run.
 
@@ -72,13 +77,15 @@ def check(
 
     Args:
         model: A path, the bytes of a file, or an onnx.ModelProto.
-        bind: Values for some or all input sizes: `{"batch": 2}`.
+        bind: Values for input sizes, input values or run-time sizes: `{"batch": 2}`.
         assume: A condition on the input sizes, or several: `"seq % 8 == 0"`.
         inputs: Shapes that replace those of inputs: `{"x": ["batch", 3, "h", "w"]}`. Each None, -1 or "?"
             is a size of its own, named after the input and the axis: `x_0`.
         limits: Changes to the limits on the work: `{"proof-steps": 10**6}`.
+        runtime: "onnxruntime", to follow it where it differs from the ONNX specification.
+        strict: Makes the report false on any warning, unknown shape, unchecked node or requirement.
     """
-    return report_of(_native.check(_request(model, bind, assume, inputs, limits), False)[0])
+    return report_of(_native.check(_request(model, bind, assume, inputs, limits, runtime, strict), False)[0])
 
 
 def explain(
@@ -89,9 +96,10 @@ def explain(
     assume: Assumptions = (),
     inputs: Inputs | None = None,
     limits: Limits | None = None,
+    runtime: str | None = None,
 ) -> str:
     """Tells which nodes changed each size of one tensor. The other arguments are those of `check`."""
-    return _native.explain(_request(model, bind, assume, inputs, limits), tensor).removesuffix("\n")
+    return _native.explain(_request(model, bind, assume, inputs, limits, runtime), tensor).removesuffix("\n")
 
 
 def infer_shapes(
@@ -101,6 +109,7 @@ def infer_shapes(
     assume: Assumptions = (),
     inputs: Inputs | None = None,
     limits: Limits | None = None,
+    runtime: str | None = None,
 ) -> onnx.ModelProto:
     """Returns a copy of the model with every shape filled in. The arguments are those of `check`.
 
@@ -109,7 +118,7 @@ def infer_shapes(
     """
     import onnx
 
-    findings, annotated = _native.check(_request(model, bind, assume, inputs, limits), True)
+    findings, annotated = _native.check(_request(model, bind, assume, inputs, limits, runtime), True)
     report = report_of(findings)
     if annotated is None:
         error = ShapeError(f"the model cannot run\n\n{report}")

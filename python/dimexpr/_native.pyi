@@ -21,13 +21,24 @@ def prove(
     claim_assumptions: list[Text], limits: Limits, /
 ) -> tuple[Literal["proved", "refuted", "unknown"], tuple[tuple[str, str], ...]]: ...
 
-# The model or its path, whether it is a path, the inputs' types, assumptions, bound sizes and limits.
-Request: TypeAlias = tuple[Buffer, bool, list[tuple[str, str]], list[Text], list[tuple[str, int]], Limits]
+# The model or its path, whether it is a path, the inputs' types, assumptions, bound sizes, limits, the
+# runtime and whether the check is strict.
+Request: TypeAlias = tuple[
+    Buffer, bool, list[tuple[str, str]], list[Text], list[tuple[str, int]], Limits, str | None, bool
+]
 Number: TypeAlias = int | Text
 # These hold the fields of the classes in _report.py, in order.
 NodeFields: TypeAlias = tuple[str, str, str | None]
-ValueFields: TypeAlias = tuple[str | None, tuple[Number, ...] | None, str, tuple[Number, ...] | None]
+ValueFields: TypeAlias = tuple[
+    str | None,
+    tuple[Number, ...] | None,
+    str,
+    tuple[Number, ...] | None,
+    tuple[Text, ValueFields, ValueFields] | None,
+]
 RequirementFields: TypeAlias = tuple[Text, str, NodeFields | None]
+# The kind comes first.
+CaveatFields: TypeAlias = tuple[int, tuple[Text | None, str, NodeFields | None]]
 DiagnosticFields: TypeAlias = tuple[
     str, str, NodeFields | None, Text | None, str | None, str | None, NodeFields | None
 ]
@@ -48,7 +59,7 @@ SubgraphFields: TypeAlias = tuple[
     tuple[RequirementFields, ...],
 ]
 # The text, the top level, kept and settled requirements, diagnostics (True for an error), subgraphs, run-time
-# sizes and the number of nodes.
+# sizes, the number of nodes, caveats and whether a strict check failed.
 Findings: TypeAlias = tuple[
     str,
     Values,
@@ -58,6 +69,8 @@ Findings: TypeAlias = tuple[
     tuple[SubgraphFields, ...],
     tuple[RuntimeSizeFields, ...],
     int,
+    tuple[CaveatFields, ...],
+    bool,
 ]
 
 def check(request: Request, annotate: bool, /) -> tuple[Findings, bytes | None]: ...

@@ -41,6 +41,8 @@ class Value:
     _text: str = field(repr=False)
     contents: tuple[int | Formula, ...] | None = field(default=None, repr=False, compare=False)
     """The elements in row-major order, or None if they are not tracked. `==` leaves them out."""
+    cases: tuple[Formula, Value, Value] | None = field(default=None, repr=False, compare=False)
+    """If the rank follows a condition: that, the value where it holds, and the value elsewhere."""
 
     def __str__(self) -> str:
         return self._text
@@ -65,6 +67,19 @@ class Requirement:
 
     def __str__(self) -> str:
         return str(self.condition)
+
+
+@dataclass(frozen=True, slots=True)
+class Caveat:
+    """A reason why a model that meets its requirements may yet fail, or have other shapes."""
+
+    condition: Formula | None
+    """What must hold wherever the node runs. None if only the reason says it."""
+    reason: str
+    node: Node | None
+
+    def __str__(self) -> str:
+        return self.reason if self.condition is None else str(self.condition)
 
 
 @dataclass(frozen=True, slots=True)
@@ -132,7 +147,7 @@ class Subgraph:
 @_loads_older_pickles
 @dataclass(frozen=True, slots=True, repr=False)
 class Report:
-    """What `check` found. It prints as the dimexpr command does, and is true if there are no errors."""
+    """What `check` found. It prints as the dimexpr command does, and is true if the check passed."""
 
     inputs: list[str]
     outputs: list[str]
@@ -150,9 +165,18 @@ class Report:
     """By the name of the symbol."""
     node_count: int = 0
     """With those of the subgraphs."""
+    data_requirements: list[Caveat] = field(default_factory=list)
+    """What the data must satisfy."""
+    trusted: list[Caveat] = field(default_factory=list)
+    """What is taken on trust."""
+    unchecked: list[Caveat] = field(default_factory=list)
+    """The nodes that may fail for a cause that no requirement states."""
+    runtime_requirements: list[Caveat] = field(default_factory=list)
+    """What onnxruntime would also require."""
+    _fails_strictly: bool = False
 
     def __bool__(self) -> bool:
-        return not self.errors
+        return not self.errors and not self._fails_strictly
 
     def __str__(self) -> str:
         return self._text
@@ -175,8 +199,9 @@ def _numbers(numbers: tuple[_native.Number, ...] | None) -> tuple[int | Formula,
 
 
 def _value(fields: _native.ValueFields) -> Value:
-    dtype, sizes, text, contents = fields
-    return Value(dtype, _numbers(sizes), text, _numbers(contents))
+    dtype, sizes, text, contents, cases = fields
+    split = cases and (from_text(cases[0]), _value(cases[1]), _value(cases[2]))
+    return Value(dtype, _numbers(sizes), text, _numbers(contents), split)
 
 
 def _values(
@@ -214,6 +239,16 @@ def _requirement(fields: _native.RequirementFields) -> Requirement:
     return Requirement(from_text(condition), reason, node and Node(*node))
 
 
+def _caveats(
+    found: tuple[_native.CaveatFields, ...],
+) -> tuple[list[Caveat], list[Caveat], list[Caveat], list[Caveat]]:
+    """Sorts them by kind, in the order of dx_caveat_kind."""
+    kinds: tuple[list[Caveat], list[Caveat], list[Caveat], list[Caveat]] = [], [], [], []
+    for kind, (condition, reason, node) in found:
+        kinds[kind].append(Caveat(condition and from_text(condition), reason, node and Node(*node)))
+    return kinds
+
+
 def _diagnostic(fields: _native.DiagnosticFields) -> Diagnostic:
     code, message, node, condition, note, fix, other = fields
     formula = condition and from_text(condition)
@@ -221,7 +256,7 @@ def _diagnostic(fields: _native.DiagnosticFields) -> Diagnostic:
 
 
 def report_of(findings: _native.Findings) -> Report:
-    text, values, kept, settled, diagnostics, subgraphs, sizes, node_count = findings
+    text, values, kept, settled, diagnostics, subgraphs, sizes, node_count, caveats, fails_strictly = findings
     shared_value = functools.cache(_value)  # A large model has few distinct types.
     return Report(
         *_values(values, shared_value),
@@ -233,4 +268,6 @@ def report_of(findings: _native.Findings) -> Report:
         [_subgraph(fields, shared_value) for fields in subgraphs],
         {str(size.symbol): size for size in map(_runtime_size, sizes)},
         node_count,
+        *_caveats(caveats),
+        fails_strictly,
     )

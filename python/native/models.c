@@ -11,6 +11,8 @@ typedef struct request {
     const char *path; /* NULL if the model is in `bytes`. */
     Py_buffer bytes;
     PyObject *inputs, *assumptions, *sizes, *limits;
+    const char *runtime; /* May be NULL. */
+    int is_strict;
     dx_ctx *ctx;
     dx_model *model;
     dx_report *report;
@@ -63,9 +65,17 @@ static bool bind_sizes(const request *r)
     return true;
 }
 
+static bool set_runtime(const request *r)
+{
+    dx_runtime runtime = DX_RUNTIME_NONE;
+    if (r->runtime)
+        dx_runtime_named(r->ctx, r->runtime, &runtime);
+    return dx_report_set_runtime(r->report, runtime) == DX_OK;
+}
+
 static bool run(request *r)
 {
-    if (!read_model(r) || !replace_inputs(r) || !assume(r) || !bind_sizes(r))
+    if (!read_model(r) || !set_runtime(r) || !replace_inputs(r) || !assume(r) || !bind_sizes(r))
         return false;
     PyThreadState *thread = PyEval_SaveThread();
     r->verdict = dx_report_run(r->report);
@@ -101,7 +111,7 @@ static PyObject *annotated_object(const request *r)
 static PyObject *check_answer(const request *r, PyObject *annotate)
 {
     PyObject *model = annotate == Py_True && r->verdict == DX_OK ? annotated_object(r) : Py_NewRef(Py_None);
-    return model ? Py_BuildValue("NN", report_object(r->ctx, r->report), model) : NULL;
+    return model ? Py_BuildValue("NN", report_object(r->ctx, r->report, r->is_strict), model) : NULL;
 }
 
 static PyObject *explain_answer(const request *r, PyObject *tensor)
@@ -117,9 +127,9 @@ static PyObject *serve(answer_builder *answer, PyObject *arguments)
     request r = {0};
     PyObject *question = NULL;
     int is_path = 0;
-    if (!PyArg_ParseTuple(arguments, "(y*pO!O!O!O!)O", &r.bytes, &is_path, &PyList_Type, &r.inputs,
+    if (!PyArg_ParseTuple(arguments, "(y*pO!O!O!O!zp)O", &r.bytes, &is_path, &PyList_Type, &r.inputs,
                           &PyList_Type, &r.assumptions, &PyList_Type, &r.sizes, &PyList_Type, &r.limits,
-                          &question))
+                          &r.runtime, &r.is_strict, &question))
         return NULL;
     r.path = is_path ? PyBytes_AsString(r.bytes.obj) : NULL;
     r.ctx = open_context(r.limits);

@@ -36,12 +36,24 @@ static PyObject *numbers_object(dx_ctx *ctx, dx_exprs numbers)
     return numbers.items ? tuple_object(ctx, &numbers, numbers.count, listed_number) : Py_NewRef(Py_None);
 }
 
+static PyObject *type_object(dx_ctx *ctx, const dx_type *type);
+
+static PyObject *cases_object(dx_ctx *ctx, const dx_type *type)
+{
+    if (!dx_type_condition(type))
+        return Py_NewRef(Py_None);
+    PyObject *condition = formula_object(ctx, dx_type_condition(type));
+    PyObject *if_true = condition ? type_object(ctx, dx_type_case(type, true)) : NULL;
+    return Py_BuildValue("NNN", condition, if_true,
+                         if_true ? type_object(ctx, dx_type_case(type, false)) : NULL);
+}
+
 static PyObject *type_object(dx_ctx *ctx, const dx_type *type)
 {
     const bool is_tensor = dx_type_kind_of(type) == DX_TYPE_TENSOR;
-    return Py_BuildValue("zNNN", is_tensor ? dx_dtype_name(dx_type_dtype(type)) : NULL,
+    return Py_BuildValue("zNNNN", is_tensor ? dx_dtype_name(dx_type_dtype(type)) : NULL,
                          numbers_object(ctx, dx_type_dims(type)), text_object(dx_type_print(ctx, type)),
-                         numbers_object(ctx, dx_type_contents(type)));
+                         numbers_object(ctx, dx_type_contents(type)), cases_object(ctx, type));
 }
 
 static PyObject *value_object(dx_ctx *ctx, const void *state, size_t index)
@@ -99,6 +111,14 @@ static PyObject *settled_object(dx_ctx *ctx, const void *report, size_t index)
     return requirement_object(ctx, dx_report_settled(report, index));
 }
 
+static PyObject *caveat_object(dx_ctx *ctx, const void *graph, size_t index)
+{
+    const dx_caveat *caveat = dx_graph_caveat(graph, index);
+    return Py_BuildValue(
+        "iN", (int)caveat->kind,
+        requirement_object(ctx, &(dx_requirement){caveat->condition, caveat->node, caveat->reason}));
+}
+
 static PyObject *diagnostic_object(dx_ctx *ctx, const void *report, size_t index)
 {
     const dx_diagnostic *found = dx_report_diagnostic(report, index);
@@ -132,21 +152,23 @@ static PyObject *subgraph_object(dx_ctx *ctx, const void *state, size_t index)
                          tuple_object(ctx, subgraph, dx_subgraph_requirement_count(subgraph), local_object));
 }
 
-PyObject *report_object(dx_ctx *ctx, dx_report *report)
+PyObject *report_object(dx_ctx *ctx, dx_report *report, bool is_strict)
 {
     const dx_graph *graph = dx_report_graph(report);
     const source top = {graph, dx_graph_subgraph(graph, 0), PyDict_New()};
     if (!top.types)
         return NULL;
-    PyObject *text = text_object(dx_report_text(report, 0));
+    PyObject *text = text_object(dx_report_text(report, is_strict ? DX_REPORT_STRICT : 0));
     PyObject *findings =
-        Py_BuildValue("NNNNNNNn", text, values_object(ctx, &top),
+        Py_BuildValue("NNNNNNNnNN", text, values_object(ctx, &top),
                       tuple_object(ctx, graph, dx_graph_requirement_count(graph), kept_object),
                       tuple_object(ctx, report, dx_report_settled_count(report), settled_object),
                       tuple_object(ctx, report, dx_report_diagnostic_count(report), diagnostic_object),
                       tuple_object(ctx, &top, dx_graph_subgraph_count(graph) - 1, subgraph_object),
                       tuple_object(ctx, report, dx_report_runtime_size_count(report), runtime_size_object),
-                      (Py_ssize_t)dx_graph_total_node_count(graph));
+                      (Py_ssize_t)dx_graph_total_node_count(graph),
+                      tuple_object(ctx, graph, dx_graph_caveat_count(graph), caveat_object),
+                      PyBool_FromLong(is_strict && !dx_report_passes_strictly(report)));
     Py_DECREF(top.types);
     return findings;
 }

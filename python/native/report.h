@@ -7,6 +7,6 @@
 #include <dimexpr/report.h>
 
 /* Returns a new reference, or NULL on failure. */
-PyObject *report_object(dx_ctx *ctx, dx_report *report);
+PyObject *report_object(dx_ctx *ctx, dx_report *report, bool is_strict);
 
 #endif

@@ -13,6 +13,17 @@ DX_BEGIN_DECLS
  *  as it does. Returns the setting that it had. */
 DX_API bool dx_graph_borrow_text(dx_graph *graph, bool borrows);
 
+/** Returns an input's type with a signed symbol for each element, if it holds at most 8 integers or booleans
+ *  and has no contents yet; otherwise the type as it is. One element is called `name`, unless a size is, and
+ *  others `name[0]` and so on, in row-major order. Make the sizes of all inputs first. NULL on failure. */
+DX_API const dx_type *dx_type_with_named_contents(dx_ctx *ctx, const dx_type *type, const char *name);
+
+/** Declares a value that has the type `fallback` unless it is given at run time. It is an input of the type
+ *  `given` if a size of that is open, or an assumption or a report's binding names one of its elements.
+ *  Otherwise it is a constant, which is taken on trust. Returns NULL on failure. */
+DX_API const dx_value *dx_graph_add_input_with_default(dx_graph *graph, const char *name,
+                                                       const dx_type *given, const dx_type *fallback);
+
 /** Returns the subgraph to which nodes are now added, or NULL for NULL. */
 DX_API const dx_subgraph *dx_graph_open_subgraph(const dx_graph *graph);
 

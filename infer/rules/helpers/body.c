@@ -77,5 +77,9 @@ void dxi_discard_run(dx_site *site, const dxi_run *run)
 const dx_expr *dxi_truth(dx_ctx *ctx, const dx_type *flag)
 {
     const dx_exprs contents = dx_type_contents(flag);
-    return contents.count == 1 ? dx_ne(ctx, contents.items[0], DXI_INT(0)) : NULL;
+    if (contents.count != 1)
+        return NULL;
+    const dx_expr *value = contents.items[0];
+    return value->kind == DX_SYMBOL && flag->dtype == DX_BOOL ? dx_eq(ctx, value, DXI_INT(1))
+                                                              : dx_ne(ctx, value, DXI_INT(0));
 }

@@ -43,7 +43,7 @@ static const dx_type **take_one(dx_site *site, const dxi_body *const *bodies, co
 static const dx_type **try_both(dx_site *site, const dx_expr *condition, const dxi_body *const *bodies,
                                 const dx_type *const *arguments, size_t count)
 {
-    const dx_expr *taken[] = {condition, condition ? dx_not(site->ctx, condition) : NULL};
+    const dx_expr *taken[] = {condition, condition ? dxi_otherwise(site, condition) : NULL};
     dxi_run runs[2];
     for (size_t i = 0; i < 2; i++) {
         if (dxi_run_body(site, bodies[i], arguments, taken[i], &runs[i]))

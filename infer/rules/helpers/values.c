@@ -2,14 +2,11 @@
 
 #include "dimexpr/expr_internal.h"
 
-/* Longer tensors of unknown integers are data, such as token ids, and never become sizes. */
-enum { MOST_UNKNOWN_SIZES = 8 };
-
 static bool could_be_sizes(const dx_type *type)
 {
     int64_t count = 0;
     return (type->dtype == DX_INT64 || type->dtype == DX_INT32) && type->dims.items &&
-           dxi_constant_count(type->dims, &count) && count <= MOST_UNKNOWN_SIZES;
+           dxi_constant_count(type->dims, &count) && count <= DXI_MOST_UNKNOWN_SIZES;
 }
 
 bool dxi_has_values(dx_site *site, size_t input)

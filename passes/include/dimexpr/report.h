@@ -19,10 +19,11 @@ typedef dx_status dx_report_source(void *payload, dx_graph *graph);
  *  `build` once, and once more each if there are assumptions or bound sizes. */
 DX_API dx_report *dx_report_new(dx_ctx *ctx, dx_report_source *build, void *payload);
 
-/** Assumes a condition on the input sizes. DX_ERR_ARGUMENT if it is not a condition. */
+/** Assumes a condition on the input sizes and values. DX_ERR_ARGUMENT if it is not a condition. */
 DX_API dx_status dx_report_assume(dx_report *report, const dx_expr *condition);
 
-/** Gives one input size a value. DX_ERR_ARGUMENT if that is negative, or the size has one already. */
+/** Gives a value to a size of the inputs, an element of one, or a size that is known only at run time.
+ *  DX_ERR_ARGUMENT if a size would be negative, or has a value already. */
 DX_API dx_status dx_report_bind(dx_report *report, const char *size, int64_t value);
 
 /** Has the report's graphs follow a runtime, as dx_graph_set_runtime() does. */
@@ -58,15 +59,21 @@ typedef struct dx_runtime_size {
     const dx_expr *min, *max; /**< They hold wherever the node runs. NULL is no bound. */
 } dx_runtime_size;
 
-/** Those in the types, conditions and trip counts of dx_report_graph(), and in each other's bounds. The
- * report owns them. */
+/** Those in the types, conditions, trip counts and caveats of dx_report_graph(), and in each other's bounds.
+ * The report owns them. */
 DX_API size_t dx_report_runtime_size_count(const dx_report *report);
 DX_API const dx_runtime_size *dx_report_runtime_size(const dx_report *report, size_t index);
 
+/** Returns whether the model is sure to run at all sizes that the assumptions and bindings allow, short of
+ * what is taken on trust: there is no diagnostic, unknown shape, unchecked node, or requirement on sizes or
+ * data. */
+DX_API bool dx_report_passes_strictly(const dx_report *report);
+
 /** Flags for the text, to be joined by `|`. */
 enum {
-    DX_REPORT_ALL = 1,  /**< Lists every value, those of bodies and calls too. */
-    DX_REPORT_COLOR = 2 /**< Uses ANSI colours. */
+    DX_REPORT_ALL = 1,   /**< Lists every value, those of bodies and calls too. */
+    DX_REPORT_COLOR = 2, /**< Uses ANSI colours. */
+    DX_REPORT_STRICT = 4 /**< The last line says "ok" only if dx_report_passes_strictly(). */
 };
 
 /** Returns the report as lines of UTF-8, with control characters in names escaped. The context owns

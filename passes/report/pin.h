@@ -1,0 +1,15 @@
+/* Bound sizes that are known only at run time. The user names those of the general graph, and the graph at
+ * the bound sizes has symbols of its own. A failure is DX_ERR_CONTRADICTION, for a value outside the size's
+ * bounds. */
+#ifndef DXI_REPORT_PIN_H
+#define DXI_REPORT_PIN_H
+
+#include "passes/report/report_internal.h"
+
+/* Before `graph` is built, assumes what the bounds then ask of the inputs: 7 detections take 7 boxes. */
+void dxi_assume_room_for_runtime_sizes(const dx_report *report, dx_graph *graph);
+
+/* Once it is built, equates its sizes with those of the general graph that the bindings settle. */
+void dxi_pin_runtime_sizes(const dx_report *report, dx_graph *graph);
+
+#endif
