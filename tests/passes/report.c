@@ -218,8 +218,10 @@ Test(report, explains_where_a_shape_is_lost)
                 "the shape is lost\n  at node odd (Mystery), which has no rule\n");
     expect_part(text_of(SCRIPT("x: float32[n]", "z: float32", "y = Add(x z)"), "y"),
                 "  at input z, which declares none\n");
-    expect_part(text_of(SCRIPT("x: float32[n]", "y = Squeeze(x _)"), "y"),
-                "the shape is lost\n  at node y (Squeeze)\n");
+    expect_part(text_of(SCRIPT("x: float32[n]", "to: int64[k]", "y = Reshape(x to)"), "y"),
+                "the shape is lost\n  at node y (Reshape)\n");
+    expect_part(text_of(SCRIPT("x: float32[n]", "s = Squeeze(x _)", "y = Relu(s)"), "y"),
+                "the rank follows a condition\n  float32[] if n == 1 else float32[n]  at node s (Squeeze)\n");
     cr_expect_str_eq(text_of(SCRIPT("x: float32[n]", "y = SequenceConstruct(x)"), "y"),
                      "y  list(float32[n], 1)\n");
 }
@@ -269,7 +271,7 @@ Test(report, names_the_other_node_and_the_enclosing_one)
 Test(report, shows_few_elements_and_counts_unknown_shapes)
 {
     const char *text = text_of(
-        SCRIPT("x: float32[n]", "many := int64[9]=1,2,3,4,5,6,7,8,9", "size = Size(x)", "y = Squeeze(x)"),
+        SCRIPT("x: float32[n]", "many := int64[9]=1,2,3,4,5,6,7,8,9", "size = Size(x)", "y = Mystery(x)"),
         NULL);
     expect_part(text, "  many  int64[9]\n  size  int64[] holding n\n");
     expect_part(text, "1 of 4 shapes unknown");
@@ -281,7 +283,7 @@ Test(report, describes_each_made_up_size_once)
         text_of(SCRIPT("x: float32[n]", "a = NonZero(x)", "b = Unique(x)", "c = Concat(b x) axis=0",
                        "y = Relu(c)"),
                 NULL),
-        "sizes known only at run time\n  u0  from node a (NonZero)  n >= u0\n  u1  from node b (Unique)  ");
+        "sizes known only at run time\n  u0  from node a (NonZero)  u0 <= n\n  u1  from node b (Unique)  ");
     expect_part(text_of(SCRIPT("xs: list(float32[2])", "y = Identity(xs)", "k = SequenceLength(xs)"), NULL),
                 "  from input xs\n");
 }
@@ -404,7 +406,7 @@ Test(report, names_the_node_that_made_a_size_and_not_an_earlier_one_that_equals_
     dx_report *report = SCRIPT("x: bool[n]", "y: bool[m]", "a = NonZero(x)", "b = NonZero(y)",
                                "twice = Concat(b b) axis=1", "all = Concat(a twice) axis=0");
     dx_report_run(report);
-    cr_assert_eq(dx_report_runtime_size_count(report), 1);
+    cr_assert_eq(dx_report_runtime_size_count(report), 2); /* The other is in the requirement on the data. */
     cr_expect_str_eq(dx_node_name(dx_report_runtime_size(report, 0)->node), "b");
     cr_expect_str_eq(shown(dx_report_runtime_size(report, 0)->max), "m");
 }
