@@ -16,7 +16,7 @@ enum {
     MANY_REQUIREMENTS = 128,
     MOST_REQUIREMENTS = 1024, /* Of one batch. Past it they are listed as they were stated. */
     MOST_PATTERNS = 16,
-NODES_OF_A_LAYER = 32 /* A batch earns back as much of the budget as these do. */
+    NODES_OF_A_LAYER = 32 /* A batch earns back as much of the budget as these do. */
 };
 
 static void add_conjuncts(dxi_arena *arena, dxi_constraint_list *list, dxi_constraint whole)
@@ -188,7 +188,8 @@ static dxi_constraint_list simplified_later_batch(const dxi_valid_sizes *valid, 
 }
 
 /* Later batches are simplified under what the first has left of the constraints on hubs. */
-static void append_later_batches(dxi_valid_sizes *valid, const dxi_batches *batches, dxi_constraint_list *kept)
+static void append_later_batches(dxi_valid_sizes *valid, const dxi_batches *batches,
+                                 dxi_constraint_list *kept)
 {
     dx_graph *graph = valid->graph;
     if (dx_facts_push(valid->facts) != DX_OK)
@@ -215,6 +216,51 @@ static dxi_constraint_list simplified_in_batches(dxi_valid_sizes *valid, dxi_con
     return kept;
 }
 
+/* Returns the one input value in a condition whose sign is open and is asked about, or NULL. */
+static const dx_expr *value_of_either_sign(const dxi_valid_sizes *valid, const dx_expr *condition)
+{
+    enum { SHORT_ENOUGH = 24 };
+    const dx_exprs symbols =
+        condition->size > SHORT_ENOUGH ? dx_expr_symbols(valid->graph->ctx, condition) : (dx_exprs){0};
+    const dx_expr *found = NULL;
+    for (size_t i = 0; i < symbols.count; i++) {
+        if (!dxi_is_input_value(symbols.items[i]) || dx_facts_bounds(valid->facts, symbols.items[i]).min >= 0)
+            continue;
+        if (found)
+            return NULL;
+        found = symbols.items[i];
+    }
+    return found;
+}
+
+/* Returns `not given or condition`, with the condition simplified where `given` holds. */
+static const dx_expr *only_where(const dxi_valid_sizes *valid, const dx_expr *given, const dx_expr *condition)
+{
+    dx_ctx *ctx = valid->graph->ctx;
+    if (dx_facts_push(valid->facts) != DX_OK)
+        return NULL;
+    const bool is_possible = dx_facts_assume(valid->facts, given) == DX_OK;
+    condition = is_possible ? dx_facts_simplify(valid->facts, condition) : dx_boolean(ctx, true);
+    dx_facts_pop(valid->facts);
+    return dx_or(ctx, dx_not(ctx, given), condition);
+}
+
+/* An index may count from the end, which makes a long formula of what is short for the usual sign. */
+static const dx_expr *split_by_sign(const dxi_valid_sizes *valid, const dx_expr *condition)
+{
+    dx_ctx *ctx = valid->graph->ctx;
+    const dx_expr *value = condition->flags & DXI_PARTIAL || dxi_is_overspent(valid->graph)
+                               ? NULL
+                               : value_of_either_sign(valid, condition);
+    if (!value)
+        return condition;
+    const dx_expr *is_natural = dx_ge(ctx, value, dx_integer(ctx, 0));
+    const dx_expr *halves[] = {only_where(valid, is_natural, condition),
+                               only_where(valid, dx_not(ctx, is_natural), condition)};
+    return halves[0] && halves[1] && halves[0]->size <= condition->size / 2 ? dx_make(ctx, DX_AND, halves, 2)
+                                                                            : condition;
+}
+
 /* Returns the requirements that concern users, and makes the assumptions facts. */
 static dxi_constraint_list read_premises(dxi_valid_sizes *valid)
 {
@@ -226,8 +272,9 @@ static dxi_constraint_list read_premises(dxi_valid_sizes *valid)
             (premise.kind == DXI_GIVEN && dxi_over_inputs(graph, premise.condition)))
             dxi_restrict_sizes(valid, premise.condition);
         else if (premise.kind == DXI_REQUIRED && dxi_concerns_users(graph, premise.condition))
-            add_conjuncts(&graph->scratch, &stated,
-                          (dxi_constraint){{premise.condition, premise.node, premise.reason}, i});
+            add_conjuncts(
+                &graph->scratch, &stated,
+                (dxi_constraint){{split_by_sign(valid, premise.condition), premise.node, premise.reason}, i});
     }
     return stated;
 }

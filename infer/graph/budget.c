@@ -20,11 +20,13 @@ void dxi_start_spending(dx_graph *graph)
 
 void dxi_stop_spending(dx_graph *graph, size_t nodes)
 {
-    if (dxi_is_nested(graph))
+    const bool is_nested = dxi_is_nested(graph);
+    if (is_nested && !graph->open->is_built_once)
         return;
     const size_t debt = debt_of(graph);
     const size_t paid = nodes * (graph->ctx->limits[DX_LIMIT_GRAPH_STEPS] / NODES_TO_PAY_OFF_THE_LIMIT);
-    graph->budget = (dxi_budget){.debt = debt > paid ? debt - paid : 0};
+    graph->budget =
+        (dxi_budget){debt > paid ? debt - paid : 0, graph->ctx->past_steps, .is_running = is_nested};
 }
 
 bool dxi_is_overspent(const dx_graph *graph)

@@ -6,8 +6,8 @@
 
 #include "infer/graph/graph_internal.h"
 
-/* Steps between these two calls count, and `nodes` were added in that time. Within a body or a function
- * they do nothing, since the outermost node pays. */
+/* Steps between these two calls count, and `nodes` were added in that time. Within a loop or a function,
+ * whose nodes may repeat, they do nothing: the outermost node pays. */
 void dxi_start_spending(dx_graph *graph);
 void dxi_stop_spending(dx_graph *graph, size_t nodes);
 

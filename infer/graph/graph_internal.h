@@ -105,7 +105,8 @@ struct dx_subgraph {
     dxi_local_facts *facts; /* NULL unless it has requirements of its own. */
     size_t index;
     bool is_open, is_inferred;
-    bool never_runs; /* Finishing has shown that, of it or of one around it. */
+    bool is_built_once; /* It is a branch of an If, and so are those around it. */
+    bool never_runs;    /* Finishing has shown that, of it or of one around it. */
 };
 
 /* What is on record of a fresh symbol. A NULL field is none. */

@@ -30,7 +30,9 @@ static dx_subgraph *enter(dx_node *owner, const dxi_body *body, bool is_inferred
                               body,
                               .index = graph->subgraphs.count - 1,
                               .is_open = true,
-                              .is_inferred = is_inferred && graph->open->is_inferred};
+                              .is_inferred = is_inferred && graph->open->is_inferred,
+                              .is_built_once = is_inferred && dxi_is_builtin(owner, "If") &&
+                                               (!dxi_is_nested(graph) || graph->open->is_built_once)};
     graph->nesting++;
     graph->open = owner->last_subgraph = subgraph;
     return subgraph;
