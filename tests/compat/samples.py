@@ -3,6 +3,7 @@
 # The structs whose comments say that later releases may add fields at the end.
 GROWING_STRUCTS = [
     "dx_binding",
+    "dx_caveat",
     "dx_diagnostic",
     "dx_format",
     "dx_runtime_size",

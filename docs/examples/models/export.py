@@ -108,8 +108,18 @@ def decode() -> None:
     b.save("decode", ["seq"], 1, operand=2)
 
 
+def detect() -> None:
+    """The ten best of the scores that pass a threshold."""
+    b = Builder()
+    passes = b.node("threshold", "Greater", "scores", b.constant("half", 0.5, np.float32))
+    kept = b.node("filter", "Compress", "scores", passes, axis=0)
+    b.nodes.append(helper.make_node("TopK", [kept, b.constant("ten", [10])], ["best", "places"], "top"))
+    b.save("detect", ["boxes"], 1)
+
+
 if __name__ == "__main__":
     unet()
     mistake()
     fixed()
     decode()
+    detect()
