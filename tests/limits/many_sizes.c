@@ -52,6 +52,12 @@ Test(many_sizes, binding_them_all_takes_linear_work)
 
 enum { MOST_SIZES = 1100 };
 
+#ifdef SANITIZED
+enum { POINTS = 60 };
+#else
+enum { POINTS = 300 };
+#endif
+
 typedef struct maker {
     dx_graph *graph;
     const int64_t *point; /* NULL for symbols. */
@@ -240,7 +246,6 @@ static bool expect_agreement(const maker *general, recipe *build, int layers, co
 /* A random walk over the points that run, which also meets those just outside. */
 static void walk(recipe *build, int layers)
 {
-    enum { POINTS = 300 };
     maker general;
     make(&general, build, layers, NULL);
     size_t ran = 0;
@@ -259,7 +264,7 @@ static void walk(recipe *build, int layers)
             ran++;
         }
     }
-    cr_expect(ran > 10 && ran < POINTS - 10, "%zu ran", ran);
+    cr_expect(ran > POINTS / 30 && ran < POINTS - POINTS / 30, "%zu ran", ran);
 }
 
 Test(many_sizes, shapes_and_requirements_agree_with_constant_sizes)
