@@ -4,6 +4,8 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import numpy as np
+
 from .trial import Run
 from .verdicts import Kind
 
@@ -25,15 +27,27 @@ class Explanation:
         )
 
 
-def has_zero_in_target(run: Run) -> bool:
-    target = run.operands[1]
-    return target is None or 0 in target
+def has_small_computed_target(run: Run) -> bool:
+    """Whether a size that is not a constant came out as 0 or -1. Inside a body that cannot be seen."""
+    target, claim = run.operands[1], run.report.claims.get(run.node.input[1])
+    if target is None or claim is None:
+        return True
+    return any(size <= 0 and size != formula for size, formula in zip(target, claim.contents or [], strict=False))
 
+
+def has_empty_operand(run: Run) -> bool:
+    """Inside a body the operands cannot be seen."""
+    return any(operand is None or np.size(operand) == 0 for operand in run.operands)
+
+
+ZERO_TARGET = "a Reshape target that may be 0 is required to be at least 1"
+EMPTY_UNCHECKED = "onnxruntime does not check the shape of an empty operand"
+AS_FUNCTION = "onnxruntime runs the operator as a function, whose parts take shapes that it does not"
 
 EXPLANATIONS = [
-    Explanation(
-        "a Reshape target that may be 0 must not be", Kind.FALSE_ALARM, "Reshape", "", has_zero_in_target
-    ),
+    Explanation(ZERO_TARGET, Kind.FALSE_ALARM, "Reshape", applies=has_small_computed_target),
+    Explanation(EMPTY_UNCHECKED, Kind.FALSE_ALARM, "Concat|QLinearConcat", applies=has_empty_operand),
+    Explanation(AS_FUNCTION, Kind.FALSE_ALARM, "NegativeLogLikelihoodLoss|SoftmaxCrossEntropyLoss|CenterCropPad"),
 ]
 
 

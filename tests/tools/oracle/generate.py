@@ -1,5 +1,6 @@
 """A random graph and the bindings to run it at, from a seed."""
 
+import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -22,8 +23,11 @@ class Case:
     bindings: list[Binding]  # The first is the witness.
 
 
-def neighbours(dice: Dice, witness: Binding, signed: set[str]) -> Iterator[Binding]:
-    """Yields bindings without end. Sizes that are equal often move together, so that the graph still runs."""
+def neighbours(dice: Dice, witness: Binding, dtypes: dict[str, str]) -> Iterator[Binding]:
+    """Yields bindings without end. Sizes that are equal often move together, so that the graph still runs.
+
+    `dtypes` has those of the input values.
+    """
     while True:
         binding = dict(witness)
         for _ in range(dice.either(1, 1, 2, 3)):
@@ -32,7 +36,7 @@ def neighbours(dice: Dice, witness: Binding, signed: set[str]) -> Iterator[Bindi
             new = dice.either(0, 1, old - 1, old + 1, 2 * old, dice.randint(2, 12), -dice.randint(1, 3))
             alike = [other for other in witness if witness[other] == witness[name]]
             for moved in dice.either([name], alike):
-                binding[moved] = new if moved in signed else abs(new)
+                binding[moved] = abs(new) if moved not in dtypes else new % 2 if dtypes[moved] == "bool" else new
         yield binding
 
 
@@ -49,8 +53,8 @@ def random_case(seed: int, runtime: Runtime, only: str = "") -> Case:
     witness = {name: size for name, size in g.sizes.items() if name in dims} | values
     bindings = [witness]
     if witness:
-        signed = {name for name in values if g.values[name.partition("[")[0]].dtype != "bool"}
-        for _, binding in zip(range(BINDINGS - 1), neighbours(g, witness, signed), strict=False):
+        dtypes = {name: g.values[name.partition("[")[0]].dtype for name in values}
+        for binding in itertools.islice(neighbours(g, witness, dtypes), BINDINGS - 1):
             if binding not in bindings:
                 bindings.append(binding)
     return Case(seed, model, bindings)

@@ -131,9 +131,10 @@ def judge_results(report: Report, symbols: Binding, results: dict[str, Any]) -> 
                 verdict.wrong.setdefault(size["value"], f"{size['value']} breaks the bound {bound}")
     if verdict.wrong:
         verdict.kind, verdict.detail = Kind.WRONG, next(iter(verdict.wrong.values()))
-    elif broken := report.broken("data_requirements", checker.symbols):
-        return blame(Kind.FALSE_ALARM, broken[0])
-    return verdict
+        return verdict
+    # One in a body holds only where that runs.
+    broken = (entry for entry in report.broken("data_requirements", checker.symbols) if entry["output"] in results)
+    return next((blame(Kind.FALSE_ALARM, entry) for entry in broken), verdict)
 
 
 def meets_data_requirements(report: Report, symbols: Binding, node: str, earlier: dict[str, Any]) -> bool:
