@@ -78,6 +78,45 @@ static dxi_rational combine(dx_ctx *ctx, dx_kind kind, dxi_rational a, dxi_ratio
     }
 }
 
+static dxi_rational power_of_two(dx_ctx *ctx, int64_t exponent)
+{
+    dxi_int power = dxi_int_pow(ctx, dxi_small(2), (uint64_t)(exponent < 0 ? -exponent : exponent));
+    return exponent < 0 ? (dxi_rational){dxi_small(1), power} : whole(power);
+}
+
+dxi_rational dxi_float_spacing(dx_ctx *ctx, dx_kind kind, dxi_rational value)
+{
+    value.numerator = dxi_int_abs(ctx, value.numerator);
+    int64_t exponent = (int64_t)dxi_int_bits(value.numerator) - (int64_t)dxi_int_bits(value.denominator);
+    aligned both = align(ctx, value, power_of_two(ctx, exponent));
+    if (dxi_int_compare(both.a, both.b) < 0)
+        exponent--;
+    return power_of_two(ctx, exponent + 1 - dxi_precision_of(kind));
+}
+
+static dxi_rational nearest_float(dx_ctx *ctx, dx_kind kind, dxi_rational value)
+{
+    if (dxi_int_sign(value.numerator) == 0)
+        return value;
+    dxi_rational spacing = dxi_float_spacing(ctx, kind, value);
+    aligned both = align(ctx, value, spacing);
+    dxi_int units = dxi_int_floordiv(ctx, both.a, both.b), rest = dxi_int_mod(ctx, both.a, both.b);
+    int past_half = dxi_int_compare(rest, dxi_int_sub(ctx, both.b, rest));
+    if (past_half > 0 || (past_half == 0 && units.small % 2 != 0))
+        units.small++;
+    return combine(ctx, DX_MUL, whole(units), spacing);
+}
+
+dxi_rational dxi_round(dx_ctx *ctx, dx_kind kind, dxi_rational value)
+{
+    if (dxi_is_float_kind(kind))
+        return nearest_float(ctx, kind, value);
+    dxi_int down = dxi_int_floordiv(ctx, value.numerator, value.denominator);
+    if (kind == DX_ISQRT)
+        return dxi_int_sign(down) < 0 ? undefined : whole(dxi_int_sqrt(ctx, down));
+    return whole(kind == DX_CEIL && !is_whole(value) ? dxi_int_add(ctx, down, dxi_small(1)) : down);
+}
+
 static dxi_rational evaluate_junction(dxi_evaluator *evaluator, const dx_expr *expr)
 {
     bool neutral = expr->kind == DX_AND;
@@ -103,6 +142,8 @@ static dxi_rational evaluate_operator(dxi_evaluator *evaluator, const dx_expr *e
         return (dxi_rational){dxi_int_neg(ctx, value.numerator), value.denominator};
     if (expr->kind == DX_RECIPROCAL)
         return fraction(ctx, value.denominator, value.numerator);
+    if (dxi_is_rounding(expr->kind))
+        return dxi_round(ctx, expr->kind, value);
     for (size_t i = 1; i < expr->count && dxi_is_defined(value); i++) {
         dxi_rational next = dxi_evaluate(evaluator, expr->operands[i]);
         value = dxi_is_defined(next) ? combine(ctx, expr->kind, value, next) : undefined;
@@ -166,7 +207,8 @@ static const dx_expr *evaluate_at(dx_ctx *ctx, const dx_expr *expr, const dx_exp
     dxi_rational value = dxi_evaluate(&evaluator, expr);
     if (!dxi_is_defined(value))
         dxi_raise(ctx, DX_ERR_DOMAIN,
-                  "the formula is undefined there: it divides by 0 or broadcasts sizes that differ");
+                  "the formula is undefined there: it divides by 0%s or broadcasts sizes that differ",
+                  expr->flags & DXI_ROUNDED ? ", takes the root of a negative number" : "");
     if (dx_expr_is_condition(expr))
         return dxi_boolean(ctx, is_one(value));
     const dx_expr *numerator = dxi_integer(ctx, value.numerator);

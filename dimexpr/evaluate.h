@@ -10,6 +10,12 @@ typedef struct dxi_rational {
     dxi_int numerator, denominator;
 } dxi_rational;
 
+/* Returns the distance from the float of that kind at or below |value| to the next one. `value` is not 0. */
+dxi_rational dxi_float_spacing(dx_ctx *ctx, dx_kind kind, dxi_rational value);
+
+/* Applies a kind for which dxi_is_rounding() holds to a defined value. */
+dxi_rational dxi_round(dx_ctx *ctx, dx_kind kind, dxi_rational value);
+
 /* Remembers the value of each node at one point, in the scratch arena. */
 typedef struct dxi_evaluator {
     dx_ctx *ctx;

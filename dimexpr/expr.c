@@ -74,7 +74,7 @@ dx_kind dx_expr_kind(const dx_expr *expr)
 
 bool dx_expr_is_condition(const dx_expr *expr)
 {
-    return expr && expr->kind >= DX_FALSE;
+    return expr && dxi_is_condition_kind(expr->kind);
 }
 
 bool dx_expr_is_signed_symbol(const dx_expr *expr)

@@ -17,12 +17,15 @@ static inline bool dxi_int_is(dxi_int a, int64_t value)
 }
 
 enum {
-    DXI_RATIONAL = 1,  /* A number that need not be whole. */
-    DXI_PARTIAL = 2,   /* May be undefined somewhere. */
-    DXI_SYMBOLIC = 4,  /* Holds a symbol. */
-    DXI_ANY_SIGN = 8,  /* A symbol that may be negative. */
-    DXI_GENERATED = 16 /* Holds a symbol from dx_fresh_symbol(). */
+    DXI_RATIONAL = 1,   /* A number that need not be whole. */
+    DXI_PARTIAL = 2,    /* May be undefined somewhere. */
+    DXI_SYMBOLIC = 4,   /* Holds a symbol. */
+    DXI_ANY_SIGN = 8,   /* A symbol that may be negative. */
+    DXI_GENERATED = 16, /* Holds a symbol from dx_fresh_symbol(). */
+    DXI_ROUNDED = 32    /* Holds a float32, a float64 or an isqrt. */
 };
+
+enum { DXI_KIND_COUNT = DX_CEIL + 1 };
 
 /* What is worked out once for a node. A NULL field is not yet known. */
 typedef struct dxi_memo {
@@ -60,6 +63,28 @@ static inline bool dxi_is_integer(const dx_expr *expr, int64_t value)
 static inline bool dxi_is_comparison(dx_kind kind)
 {
     return kind >= DX_EQ && kind <= DX_GE;
+}
+
+static inline bool dxi_is_condition_kind(dx_kind kind)
+{
+    return kind >= DX_FALSE && kind <= DX_OR;
+}
+
+static inline bool dxi_is_float_kind(dx_kind kind)
+{
+    return kind == DX_TO_FLOAT32 || kind == DX_TO_FLOAT64;
+}
+
+/* float32, float64, isqrt, floor and ceil. Each has one operand, and never falls as that rises. */
+static inline bool dxi_is_rounding(dx_kind kind)
+{
+    return kind >= DX_TO_FLOAT32 && kind <= DX_CEIL;
+}
+
+/* Returns the binary digits of a float kind. */
+static inline int dxi_precision_of(dx_kind kind)
+{
+    return kind == DX_TO_FLOAT32 ? 24 : 53;
 }
 
 /* Returns the operands if `*slot` is of that kind, else `*slot` alone. */

@@ -26,10 +26,16 @@ static mpz_srcptr view_of(dxi_int a, view *storage)
     return mpz_roinit_n(storage->number, &storage->limb, dxi_int_sign(a));
 }
 
-static size_t bits_of(dxi_int a)
+size_t dxi_int_bits(dxi_int a)
 {
     view storage;
     return mpz_sizeinbase(view_of(a, &storage), 2);
+}
+
+size_t dxi_int_trailing_zeros(dxi_int a)
+{
+    view storage;
+    return mpz_scan1(view_of(a, &storage), 0);
 }
 
 static dxi_int store(dxi_arena *arena, mpz_srcptr value)
@@ -49,7 +55,7 @@ static dxi_int store(dxi_arena *arena, mpz_srcptr value)
 static dxi_int with_gmp(dx_ctx *ctx, gmp_operation *operation, dxi_int a, dxi_int b)
 {
     view a_storage, b_storage;
-    dxi_step(ctx, 1 + (bits_of(a) + bits_of(b)) / GMP_NUMB_BITS);
+    dxi_step(ctx, 1 + (dxi_int_bits(a) + dxi_int_bits(b)) / GMP_NUMB_BITS);
     operation(ctx->big_result, view_of(a, &a_storage), view_of(b, &b_storage));
     if (mpz_sizeinbase(ctx->big_result, 2) > ctx->limits[DX_LIMIT_INTEGER_BITS])
         dxi_raise_limit(ctx, DX_LIMIT_INTEGER_BITS, "the size of an integer");
@@ -134,6 +140,14 @@ dxi_int dxi_int_pow(dx_ctx *ctx, dxi_int base, uint64_t exponent)
             base = dxi_int_mul(ctx, base, base);
     }
     return power;
+}
+
+dxi_int dxi_int_sqrt(dx_ctx *ctx, dxi_int a)
+{
+    view storage;
+    dxi_step(ctx, 1 + dxi_int_bits(a) / GMP_NUMB_BITS);
+    mpz_sqrt(ctx->big_result, view_of(a, &storage));
+    return store(&ctx->scratch, ctx->big_result);
 }
 
 int dxi_int_compare(dxi_int a, dxi_int b)

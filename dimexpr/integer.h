@@ -52,6 +52,12 @@ dxi_int dxi_int_mod(dx_ctx *ctx, dxi_int a, dxi_int b);
 /* Never negative. */
 dxi_int dxi_int_gcd(dx_ctx *ctx, dxi_int a, dxi_int b);
 dxi_int dxi_int_pow(dx_ctx *ctx, dxi_int base, uint64_t exponent);
+/* The floor of the square root. `a` is not negative. */
+dxi_int dxi_int_sqrt(dx_ctx *ctx, dxi_int a);
+/* The binary digits of the magnitude; 1 for 0. */
+size_t dxi_int_bits(dxi_int a);
+/* How many times 2 divides `a`, which is not 0. */
+size_t dxi_int_trailing_zeros(dxi_int a);
 int dxi_int_compare(dxi_int a, dxi_int b);
 uint64_t dxi_int_hash(dxi_int a);
 

@@ -136,12 +136,15 @@ static bool may_be_zero(const dx_expr *divisor)
 static unsigned own_flags(const dx_expr *node, unsigned inherited)
 {
     unsigned flags = inherited & ~(unsigned)DXI_ANY_SIGN;
-    if (node->kind == DX_FLOORDIV || node->kind >= DX_FALSE)
+    /* The float nearest to a whole number is whole, so those kinds are as their operand is. */
+    if (node->kind == DX_FLOORDIV || (node->kind >= DX_FALSE && !dxi_is_float_kind(node->kind)))
         flags &= ~(unsigned)DXI_RATIONAL;
+    if (dxi_is_rounding(node->kind))
+        flags |= DXI_ROUNDED;
     if (node->kind == DX_RECIPROCAL)
         flags |= DXI_RATIONAL;
     bool divides = node->kind == DX_RECIPROCAL || node->kind == DX_FLOORDIV || node->kind == DX_MOD;
-    if (node->kind == DX_BROADCAST ||
+    if (node->kind == DX_BROADCAST || node->kind == DX_ISQRT ||
         (divides && node->count > 0 && may_be_zero(node->operands[node->count - 1])))
         flags |= DXI_PARTIAL;
     return flags;
@@ -204,11 +207,21 @@ const dx_expr *dxi_ratio(dx_ctx *ctx, const dx_expr *a, const dx_expr *b)
     return dxi_is_integer(a, 1) ? reciprocal : dxi_node2(ctx, DX_MUL, a, reciprocal);
 }
 
+/* Writes the floor or ceiling of a formula with no rounding in it as a quotient. */
+static const dx_expr *whole_part(dx_ctx *ctx, dx_kind kind, const dx_expr *a)
+{
+    if (a->flags & DXI_ROUNDED)
+        return dxi_node1(ctx, kind, a);
+    if (kind == DX_FLOOR)
+        return dxi_node2(ctx, DX_FLOORDIV, a, dxi_constant(ctx, 1));
+    return dxi_node1(ctx, DX_NEGATIVE, whole_part(ctx, DX_FLOOR, dxi_node1(ctx, DX_NEGATIVE, a)));
+}
+
 static const char *count_fault(dx_kind kind, size_t count)
 {
     if (dxi_is_list_kind(kind))
         return count >= 2 ? NULL : "expected at least two operands";
-    if (kind == DX_NEGATIVE || kind == DX_RECIPROCAL)
+    if (kind == DX_NEGATIVE || kind == DX_RECIPROCAL || dxi_is_rounding(kind))
         return count == 1 ? NULL : "expected one operand";
     if (kind == DX_FLOORDIV || kind == DX_MOD || dxi_is_comparison(kind))
         return count == 2 ? NULL : "expected two operands";
@@ -234,6 +247,8 @@ const dx_expr *dxi_checked_node(dx_ctx *ctx, dx_kind kind, const dx_expr *const 
     const char *fault = operand_fault(kind, operands, count);
     if (fault)
         dxi_raise(ctx, DX_ERR_ARGUMENT, "%s", fault);
+    if (kind == DX_FLOOR || kind == DX_CEIL)
+        return whole_part(ctx, kind, operands[0]);
     return dxi_node(ctx, kind, operands, count);
 }
 
@@ -264,7 +279,7 @@ const dx_expr *dxi_opposite(dx_ctx *ctx, const dx_expr *condition)
 /* Integers go last, as people write them. */
 static int rank_of(dx_kind kind)
 {
-    return kind == DX_INTEGER ? DX_OR + 1 : (int)kind;
+    return kind == DX_INTEGER ? DXI_KIND_COUNT : (int)kind;
 }
 
 int dxi_order(const dx_expr *a, const dx_expr *b)

@@ -84,12 +84,9 @@ static const dx_expr *join(const parser *p, dx_kind kind, dxi_expr_list list)
     return dxi_node(p->ctx, kind, list.items, list.count);
 }
 
-typedef enum rounding { AS_IS, DOWN, UP } rounding;
-
 typedef struct function {
     const char *name;
     dx_kind kind;
-    rounding rounds; /* floor(x) is x // 1, and ceiling(x) is -(-x // 1). */
 } function;
 
 static const function *function_named(const parser *p, dxi_token name)
@@ -111,21 +108,17 @@ static const function *function_named(const parser *p, dxi_token name)
         {"Ne", DX_NE},
         {"And", DX_AND},
         {"Or", DX_OR},
-        {"floor", DX_FLOORDIV, DOWN},
-        {"ceiling", DX_FLOORDIV, UP},
-        {"ceil", DX_FLOORDIV, UP},
+        {"floor", DX_FLOOR},
+        {"ceiling", DX_CEIL},
+        {"ceil", DX_CEIL},
+        {"float32", DX_TO_FLOAT32},
+        {"float64", DX_TO_FLOAT64},
+        {"isqrt", DX_ISQRT},
     };
     for (size_t i = 0; i < DX_COUNT(functions); i++)
         if (dxi_token_is(name, functions[i].name))
             return &functions[i];
     dxi_syntax_error(&p->lexer, name.start, "unknown function '%.*s'", shown_length(name), name.start);
-}
-
-static const dx_expr *round_to_integer(dx_ctx *ctx, const dx_expr *x, rounding direction)
-{
-    if (direction == DOWN)
-        return dxi_node2(ctx, DX_FLOORDIV, x, dxi_constant(ctx, 1));
-    return dxi_node1(ctx, DX_NEGATIVE, round_to_integer(ctx, dxi_node1(ctx, DX_NEGATIVE, x), DOWN));
 }
 
 static const dx_expr *parse_call(parser *p, dxi_token name)
@@ -138,11 +131,12 @@ static const dx_expr *parse_call(parser *p, dxi_token name)
     while (takes(p, ","));
     if (!takes(p, ")"))
         expected(p, "',' or ')'");
-    if (arguments.count == 1 && called->rounds)
-        return round_to_integer(p->ctx, arguments.items[0], called->rounds);
-    if (called->rounds || (arguments.count != 2 && !dxi_is_list_kind(called->kind)))
+    const bool is_unary = dxi_is_rounding(called->kind);
+    if (arguments.count != (is_unary ? 1 : 2) && !dxi_is_list_kind(called->kind))
         dxi_syntax_error(&p->lexer, name.start, "%s takes %s", called->name,
-                         called->rounds ? "one operand" : "two operands");
+                         is_unary ? "one operand" : "two operands");
+    if (is_unary)
+        return dxi_checked_node(p->ctx, called->kind, arguments.items, 1);
     return join(p, called->kind, arguments);
 }
 

@@ -20,9 +20,17 @@ static void emit(printer *p, const char *text)
 /* Returns the name under which a kind is written as a call, or NULL. */
 static const char *call_name(const printer *p, dx_kind kind)
 {
-    static const char *const ours[DX_OR + 1] = {
-        [DX_MAX] = "max", [DX_MIN] = "min", [DX_BROADCAST] = "broadcast"};
-    static const char *const paddles[DX_OR + 1] = {
+    static const char *const ours[DXI_KIND_COUNT] = {
+        [DX_MAX] = "max",
+        [DX_MIN] = "min",
+        [DX_BROADCAST] = "broadcast",
+        [DX_TO_FLOAT32] = "float32",
+        [DX_TO_FLOAT64] = "float64",
+        [DX_ISQRT] = "isqrt",
+        [DX_FLOOR] = "floor",
+        [DX_CEIL] = "ceil",
+    };
+    static const char *const paddles[DXI_KIND_COUNT] = {
         [DX_ADD] = "Add",
         [DX_MUL] = "Mul",
         [DX_MAX] = "Max",
@@ -31,7 +39,8 @@ static const char *call_name(const printer *p, dx_kind kind)
         [DX_MOD] = "Mod",
         [DX_FLOORDIV] = "Div",
     };
-    return (p->paddle ? paddles : ours)[kind];
+    /* Paddle has no rounding of its own. */
+    return p->paddle && paddles[kind] ? paddles[kind] : ours[kind];
 }
 
 static bool is_negative_integer(const dx_expr *expr)

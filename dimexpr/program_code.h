@@ -2,6 +2,8 @@
 #ifndef DXI_PROGRAM_CODE_H
 #define DXI_PROGRAM_CODE_H
 
+#include "dimexpr/expr_internal.h"
+
 #include <dimexpr/program.h>
 
 /* The value of what is undefined or overflows. It spreads through every operation that uses it, so
@@ -10,14 +12,24 @@
 
 /* The codes below these are dx_kinds, over the slots `a`, `b` and, for DX_SELECT, `c`. */
 enum {
-    DXI_OP_CONSTANT = DX_OR + 1,
+    DXI_OP_CONSTANT = DXI_KIND_COUNT,
     DXI_OP_LOAD,    /* Axis b of input a. */
     DXI_OP_DIVIDE,  /* Poison unless b divides a. */
     DXI_OP_SIGN,    /* Of a; poison at 0. */
     DXI_OP_REQUIRE, /* Fails with message c unless a is 1. */
-    DXI_OP_FIT,   /* Fails with message c unless axis b of input a equals the target, which it only reads. */
-    DXI_OP_RESULT /* Copies a, or fails with message c if it is poison. */
+    DXI_OP_FIT,    /* Fails with message c unless axis b of input a equals the target, which it only reads. */
+    DXI_OP_RESULT, /* Copies a, or fails with message c if it is poison. */
+
+    /* The rest are only ever wide. */
+    DXI_OP_WIDEN,           /* Of the single slot a. */
+    DXI_OP_NARROW,          /* Leaves a in the low slot, or poison if it does not fit. */
+    DXI_OP_FLOAT_NUMERATOR, /* Of a/b rounded to c binary digits, in lowest terms. */
+    DXI_OP_FLOAT_DENOMINATOR
 };
+
+/* Added to a code, this makes the instruction work on 128 bits, in pairs of slots with the low half first.
+ * Formulas that round need it: one float64 times a size is already past int64. */
+enum { DXI_WIDE = 1 << 8 };
 
 typedef struct dxi_instruction {
     uint32_t code, target;
@@ -28,6 +40,9 @@ typedef struct dxi_instruction {
         int64_t constant;
     };
 } dxi_instruction;
+
+/* Runs an instruction that has DXI_WIDE. */
+void dxi_execute_wide(const dxi_instruction *step, int64_t *slots);
 
 /* One block: this header, the instructions, then the messages, each ended by a NUL. */
 struct dx_program {

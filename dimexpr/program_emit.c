@@ -17,6 +17,8 @@ dxi_emitter dxi_emitter_new(dx_ctx *ctx, size_t reserved)
     return (dxi_emitter){.ctx = ctx,
                          .messages = {.arena = &ctx->scratch},
                          .emitted = {.arena = &ctx->scratch},
+                         .bound = {.arena = &ctx->scratch},
+                         .emitted_wide = {.arena = &ctx->scratch},
                          .slot_count = (dxi_slot_index)reserved};
 }
 
@@ -24,6 +26,10 @@ static dxi_slot_index append(dxi_emitter *emitter, dxi_instruction instruction)
 {
     dxi_step(emitter->ctx, 1);
     instruction.target = emitter->slot_count++;
+    if (emitter->is_wide && instruction.code != DXI_OP_CONSTANT) {
+        instruction.code |= DXI_WIDE;
+        emitter->slot_count++;
+    }
     DXI_PUSH(&emitter->ctx->scratch, emitter->code, instruction);
     return instruction.target;
 }
@@ -44,14 +50,20 @@ void dxi_emit_check(dxi_emitter *emitter, dxi_instruction check, const char *for
     DXI_PUSH(&emitter->ctx->scratch, emitter->code, check);
 }
 
-static void remember(dxi_emitter *emitter, const dx_expr *formula, place where)
+static dxi_map *places_of(dxi_emitter *emitter)
 {
-    dxi_map_put(&emitter->emitted, formula, dxi_copy(&emitter->ctx->scratch, &where, 1, sizeof where));
+    return emitter->is_wide ? &emitter->emitted_wide : &emitter->emitted;
+}
+
+static void remember(dxi_map *places, const dx_expr *formula, place where)
+{
+    dxi_map_put(places, formula, dxi_copy(places->arena, &where, 1, sizeof where));
 }
 
 void dxi_emitter_bind(dxi_emitter *emitter, const dx_expr *formula, dxi_slot_index slot)
 {
-    remember(emitter, formula, (place){slot, WHOLE});
+    remember(&emitter->emitted, formula, (place){slot, WHOLE});
+    remember(&emitter->bound, formula, (place){slot, WHOLE});
 }
 
 bool dxi_emitter_knows(const dxi_emitter *emitter, const dx_expr *formula)
@@ -67,7 +79,7 @@ static dxi_slot_index times(dxi_emitter *emitter, dxi_slot_index a, dxi_slot_ind
 static dxi_slot_index denominator_slot(dxi_emitter *emitter, place value)
 {
     return value.denominator != WHOLE ? value.denominator
-                                      : dxi_emit_formula(emitter, dxi_constant(emitter->ctx, 1));
+                                      : emit_value(emitter, dxi_constant(emitter->ctx, 1)).numerator;
 }
 
 static dxi_slot_index emit_choice(dxi_emitter *emitter, dxi_slot_index condition, dxi_slot_index a,
@@ -112,7 +124,52 @@ static place emit_binary(dxi_emitter *emitter, dx_kind kind, place a, place b)
     if (kind == DX_BROADCAST && common != WHOLE)
         return (place){emit_scaled_broadcast(emitter, left, right, common), common};
     return (place){dxi_emit(emitter, kind, left, right),
-                   kind == DX_FLOORDIV || kind >= DX_FALSE ? WHOLE : common};
+                   kind == DX_FLOORDIV || dxi_is_condition_kind(kind) ? WHOLE : common};
+}
+
+static place emit_rounding(dxi_emitter *emitter, dx_kind kind, place a)
+{
+    dxi_slot_index denominator = denominator_slot(emitter, a);
+    if (dxi_is_float_kind(kind)) {
+        dxi_instruction part = {.code = DXI_OP_FLOAT_NUMERATOR,
+                                .a = a.numerator,
+                                .b = denominator,
+                                .c = (uint32_t)dxi_precision_of(kind)};
+        dxi_slot_index numerator = append(emitter, part);
+        part.code = DXI_OP_FLOAT_DENOMINATOR;
+        return (place){numerator, a.denominator == WHOLE ? WHOLE : append(emitter, part)};
+    }
+    if (kind == DX_CEIL)
+        a.numerator = dxi_emit(emitter, DX_NEGATIVE, a.numerator, a.numerator);
+    dxi_slot_index down = dxi_emit(emitter, DX_FLOORDIV, a.numerator, denominator);
+    if (kind == DX_FLOOR)
+        return (place){down, WHOLE};
+    return (place){dxi_emit(emitter, kind == DX_CEIL ? DX_NEGATIVE : DX_ISQRT, down, down), WHOLE};
+}
+
+static dxi_slot_index emit_constant(dxi_emitter *emitter, int64_t value)
+{
+    return append(emitter, (dxi_instruction){.code = DXI_OP_CONSTANT, .constant = value});
+}
+
+static dxi_slot_index emit_wide_constant(dxi_emitter *emitter, dxi_int value)
+{
+    enum { MOST_BITS = 127 };
+    uint64_t low = (uint64_t)value.small, high = value.small < 0 ? UINT64_MAX : 0;
+    if (dxi_int_bits(value) > MOST_BITS) {
+        low = 0;
+        high = (uint64_t)DXI_POISON;
+    } else if (value.big) {
+        low = mpz_getlimbn(value.big, 0);
+        high = mpz_getlimbn(value.big, 1);
+        if (value.small < 0) {
+            low = -low;
+            high = ~high + (low == 0);
+        }
+    }
+    dxi_slot_index pair = emit_constant(emitter, (int64_t)low);
+    emit_constant(emitter, (int64_t)high);
+    return pair;
 }
 
 static place emit_leaf(dxi_emitter *emitter, const dx_expr *leaf)
@@ -120,10 +177,10 @@ static place emit_leaf(dxi_emitter *emitter, const dx_expr *leaf)
     if (leaf->kind == DX_SYMBOL)
         dxi_raise(emitter->ctx, DX_ERR_ARGUMENT, "%s cannot be solved from the sizes of the inputs",
                   dxi_print(emitter->ctx, leaf));
-    int64_t value = leaf->kind == DX_TRUE;
-    if (leaf->kind == DX_INTEGER)
-        value = leaf->integer.big ? DXI_POISON : leaf->integer.small;
-    return (place){append(emitter, (dxi_instruction){.code = DXI_OP_CONSTANT, .constant = value}), WHOLE};
+    dxi_int value = leaf->kind == DX_INTEGER ? leaf->integer : dxi_small(leaf->kind == DX_TRUE);
+    if (emitter->is_wide)
+        return (place){emit_wide_constant(emitter, value), WHOLE};
+    return (place){emit_constant(emitter, value.big ? DXI_POISON : value.small), WHOLE};
 }
 
 static place emit_operator(dxi_emitter *emitter, const dx_expr *formula)
@@ -133,6 +190,8 @@ static place emit_operator(dxi_emitter *emitter, const dx_expr *formula)
         return (place){dxi_emit(emitter, DX_NEGATIVE, value.numerator, value.numerator), value.denominator};
     if (formula->kind == DX_RECIPROCAL)
         return emit_reciprocal(emitter, value);
+    if (dxi_is_rounding(formula->kind))
+        return emit_rounding(emitter, formula->kind, value);
     if (formula->kind == DX_SELECT) {
         place a = emit_value(emitter, formula->operands[1]), b = emit_value(emitter, formula->operands[2]);
         return emit_select(emitter, value.numerator, a, b);
@@ -142,21 +201,39 @@ static place emit_operator(dxi_emitter *emitter, const dx_expr *formula)
     return value;
 }
 
+static place emit_anew(dxi_emitter *emitter, const dx_expr *formula)
+{
+    const place *given = emitter->is_wide ? dxi_map_get(&emitter->bound, formula) : NULL;
+    if (given)
+        return (place){dxi_emit(emitter, DXI_OP_WIDEN, given->numerator, given->numerator), WHOLE};
+    return formula->count ? emit_operator(emitter, formula) : emit_leaf(emitter, formula);
+}
+
 static place emit_value(dxi_emitter *emitter, const dx_expr *formula)
 {
-    const place *known = dxi_map_get(&emitter->emitted, formula);
+    const place *known = dxi_map_get(places_of(emitter), formula);
     if (known)
         return *known;
-    place where = formula->count ? emit_operator(emitter, formula) : emit_leaf(emitter, formula);
-    remember(emitter, formula, where);
+    place where = emit_anew(emitter, formula);
+    remember(places_of(emitter), formula, where);
     return where;
 }
 
-dxi_slot_index dxi_emit_formula(dxi_emitter *emitter, const dx_expr *formula)
+static dxi_slot_index emit_whole(dxi_emitter *emitter, const dx_expr *formula)
 {
     place value = emit_value(emitter, formula);
     return value.denominator == WHOLE ? value.numerator
                                       : dxi_emit(emitter, DXI_OP_DIVIDE, value.numerator, value.denominator);
+}
+
+dxi_slot_index dxi_emit_formula(dxi_emitter *emitter, const dx_expr *formula)
+{
+    if (!(formula->flags & DXI_ROUNDED))
+        return emit_whole(emitter, formula);
+    emitter->is_wide = true;
+    dxi_slot_index pair = emit_whole(emitter, formula), slot = dxi_emit(emitter, DXI_OP_NARROW, pair, pair);
+    emitter->is_wide = false;
+    return slot;
 }
 
 dx_program *dxi_emitter_finish(const dxi_emitter *emitter)

@@ -11,8 +11,11 @@ typedef struct dxi_emitter {
     dx_ctx *ctx;
     DXI_LIST(dxi_instruction) code;
     dxi_buffer messages;
-    dxi_map emitted; /* Where each formula's value is, so that it is computed once. */
+    dxi_map emitted;      /* Where each formula's value is, so that it is computed once. */
+    dxi_map emitted_wide; /* The same for pairs of slots. */
+    dxi_map bound;        /* What dxi_emitter_bind() was told. Wide code computes all else for itself. */
     dxi_slot_index slot_count;
+    bool is_wide; /* While a formula that rounds is being emitted. */
 } dxi_emitter;
 
 /* The first `reserved` slots are left for results. */

@@ -59,6 +59,10 @@ dx_status dx_program_run(const dx_program *program, const int64_t *const *shapes
                 return fail(DX_ERR_SHAPE, program->messages + step->c, why);
             continue;
         }
+        if (step->code & DXI_WIDE) {
+            dxi_execute_wide(step, slots);
+            continue;
+        }
         int64_t value = slots[step->target] = execute(step, shapes, slots);
         if (step->code == DXI_OP_REQUIRE && value != 1)
             return fail(DX_ERR_SHAPE, program->messages + step->c, why);

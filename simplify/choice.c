@@ -130,7 +130,7 @@ static bool is_preferred(const dx_expr *condition, const dx_expr *opposite)
 static const dx_expr *select_by_branches(dx_ctx *ctx, const dx_expr *condition, const dx_expr *a,
                                          const dx_expr *b)
 {
-    if (((a->flags | b->flags) & DXI_PARTIAL) || !dxi_is_comparison(condition->kind))
+    if (((a->flags | b->flags) & (DXI_PARTIAL | DXI_RATIONAL)) || !dxi_is_comparison(condition->kind))
         return NULL;
     const dx_expr *both[] = {a, b};
     if (condition == dxi_compare(ctx, DX_EQ, a, b))

@@ -1,6 +1,6 @@
 /* The normal form of conditions. */
 #include "dimexpr/operators.h"
-#include "simplify/interval.h"
+#include "simplify/rounding.h"
 
 enum { LARGEST_SELECT_TO_LIFT = 64 };
 
@@ -35,6 +35,36 @@ static const dx_expr *solve_floor(dx_ctx *ctx, dxi_poly poly)
     if (dxi_int_sign(term.coefficient) > 0)
         return relation(ctx, DX_GE, dxi_add(ctx, scaled, x));
     return dxi_compare(ctx, DX_GT, dxi_add(ctx, scaled, d), x);
+}
+
+/* Restates `atom >= bound` on the atom's operand, or returns NULL. */
+static const dx_expr *solve_at_least(dx_ctx *ctx, const dx_expr *atom, dxi_int bound)
+{
+    if (atom->kind == DX_FLOORDIV)
+        return solve_floor(ctx, dxi_poly_of(ctx, dxi_offset(ctx, atom, dxi_int_neg(ctx, bound))));
+    return dxi_is_rounding(atom->kind) ? dxi_solve_rounding(ctx, atom, bound) : NULL;
+}
+
+/* Solves a comparison of one atom that rounds with a constant. An equation becomes two bounds, if those are
+ * free of rounding. Returns NULL otherwise. */
+static const dx_expr *solve_rounding(dx_ctx *ctx, dx_kind kind, dxi_poly poly)
+{
+    dxi_int constant = dxi_poly_constant(poly);
+    dxi_term term = poly.items[0];
+    if (term.degree != 1 || poly.count != (dxi_int_sign(constant) != 0 ? 2 : 1))
+        return NULL;
+    const bool is_lower_bound = dxi_int_sign(term.coefficient) > 0;
+    dxi_int value = is_lower_bound ? dxi_int_neg(ctx, constant) : constant;
+    if (kind == DX_GE && is_lower_bound)
+        return solve_at_least(ctx, term.atoms[0], value);
+    const dx_expr *above = solve_at_least(ctx, term.atoms[0], dxi_int_add(ctx, value, dxi_small(1)));
+    if (!above || kind == DX_GE)
+        return above ? dxi_not(ctx, above) : NULL;
+    const dx_expr *reached = solve_at_least(ctx, term.atoms[0], value);
+    if (!reached || (reached->flags | above->flags) & DXI_ROUNDED)
+        return NULL;
+    const dx_expr *equal = dxi_junction(ctx, DX_AND, (const dx_expr *[]){reached, dxi_not(ctx, above)}, 2);
+    return kind == DX_EQ ? equal : dxi_not(ctx, equal);
 }
 
 static const dx_expr *relation_in_branch(dx_ctx *ctx, dx_kind kind, dxi_poly poly, size_t index,
@@ -104,6 +134,8 @@ static const dx_expr *relation(dx_ctx *ctx, dx_kind kind, const dx_expr *whole)
     if (!dxi_int_is(content, 1))
         return relation(ctx, kind, dxi_poly_divided(ctx, poly, content));
     const dx_expr *result = kind == DX_GE ? solve_floor(ctx, poly) : NULL;
+    if (!result && whole->flags & DXI_ROUNDED)
+        result = solve_rounding(ctx, kind, poly);
     if (!result)
         result = lift_select(ctx, kind, poly);
     if (!result)

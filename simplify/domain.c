@@ -62,6 +62,8 @@ static void require_strictly(walker *walk, dxi_expr_list *all, const dx_expr *ex
         require(ctx, all, domain_of(walk, expr->operands[i]));
     if (expr->kind == DX_BROADCAST && !dxi_is_wide_broadcast(expr))
         require_broadcastable(ctx, all, expr);
+    if (expr->kind == DX_ISQRT)
+        require(ctx, all, dxi_node2(ctx, DX_GE, expr->operands[0], dxi_constant(ctx, 0)));
     if (expr->kind == DX_RECIPROCAL || expr->kind == DX_FLOORDIV || expr->kind == DX_MOD)
         require(ctx, all, dxi_node2(ctx, DX_NE, expr->operands[expr->count - 1], dxi_constant(ctx, 0)));
 }

@@ -1,4 +1,4 @@
-/* Operations on fractions, each restated on whole numbers, so that no atom ever holds a fraction.
+/* Operations on fractions, each restated on whole numbers, so that no atom holds a fraction unless it rounds.
  * The parts are polynomials, so a denominator's sign may be unknown, and not every common factor is found. */
 #include "simplify/factor.h"
 #include "simplify/interval.h"
@@ -8,14 +8,14 @@ typedef struct aligned {
     const dx_expr *numerators[2], *denominator;
 } aligned;
 
-static dxi_fraction as_fraction(dx_ctx *ctx, const dx_expr *number)
+dxi_fraction dxi_fraction_parts(dx_ctx *ctx, const dx_expr *number)
 {
-    if (number->flags & DXI_RATIONAL)
-        return dxi_fraction_parts(number);
+    if (dxi_has_denominator(number))
+        return (dxi_fraction){number->operands[0], number->operands[1]->operands[0]};
     return (dxi_fraction){number, dxi_constant(ctx, 1)};
 }
 
-static const dx_expr *quotient(dx_ctx *ctx, const dx_expr *numerator, const dx_expr *denominator)
+const dx_expr *dxi_quotient(dx_ctx *ctx, const dx_expr *numerator, const dx_expr *denominator)
 {
     if (dxi_is_integer(denominator, 0))
         dxi_raise(ctx, DX_ERR_DOMAIN, "division by zero");
@@ -53,21 +53,23 @@ static aligned align_in_order(dx_ctx *ctx, dxi_fraction a, dxi_fraction b)
 
 static const dx_expr *select_fraction(dx_ctx *ctx, const dx_expr *condition, dxi_fraction a, dxi_fraction b)
 {
-    return quotient(ctx, dxi_select(ctx, condition, a.numerator, b.numerator),
-                    dxi_select(ctx, condition, a.denominator, b.denominator));
+    return dxi_quotient(ctx, dxi_select(ctx, condition, a.numerator, b.numerator),
+                        dxi_select(ctx, condition, a.denominator, b.denominator));
 }
 
 static const dx_expr *combine(dx_ctx *ctx, dx_kind kind, dxi_fraction a, dxi_fraction b)
 {
     if (kind == DX_MUL)
-        return quotient(ctx, dxi_mul(ctx, a.numerator, b.numerator),
-                        dxi_mul(ctx, a.denominator, b.denominator));
+        return dxi_quotient(ctx, dxi_mul(ctx, a.numerator, b.numerator),
+                            dxi_mul(ctx, a.denominator, b.denominator));
     if (kind == DX_BROADCAST)
         return select_fraction(ctx, dxi_compare(ctx, DX_EQ, a.numerator, a.denominator), b, a);
     bool ordered = kind == DX_MAX || kind == DX_MIN || (kind >= DX_LT && kind <= DX_GE);
     aligned both = ordered ? align_in_order(ctx, a, b) : align(ctx, a, b);
-    const dx_expr *result = dxi_apply(ctx, kind, both.numerators, 2);
-    return kind == DX_FLOORDIV || dxi_is_comparison(kind) ? result : quotient(ctx, result, both.denominator);
+    const dx_expr *result = kind == DX_ADD ? dxi_join_halves(ctx, dxi_sum(ctx, both.numerators, 2))
+                                           : dxi_apply(ctx, kind, both.numerators, 2);
+    return kind == DX_FLOORDIV || dxi_is_comparison(kind) ? result
+                                                          : dxi_quotient(ctx, result, both.denominator);
 }
 
 /* Goes through the operands in sorted order, so that the way they were written leaves no trace. */
@@ -77,7 +79,7 @@ static const dx_expr *combine_list(dx_ctx *ctx, dx_kind kind, const dx_expr *con
     dxi_sort(sorted, count);
     const dx_expr *result = sorted[0];
     for (size_t i = 1; i < count; i++)
-        result = combine(ctx, kind, as_fraction(ctx, result), as_fraction(ctx, sorted[i]));
+        result = combine(ctx, kind, dxi_fraction_parts(ctx, result), dxi_fraction_parts(ctx, sorted[i]));
     return result;
 }
 
@@ -86,12 +88,12 @@ const dx_expr *dxi_apply_to_fractions(dx_ctx *ctx, dx_kind kind, const dx_expr *
     if (dxi_is_list_kind(kind))
         return combine_list(ctx, kind, operands, count);
     if (kind == DX_SELECT)
-        return select_fraction(ctx, operands[0], as_fraction(ctx, operands[1]),
-                               as_fraction(ctx, operands[2]));
-    dxi_fraction a = as_fraction(ctx, operands[0]);
+        return select_fraction(ctx, operands[0], dxi_fraction_parts(ctx, operands[1]),
+                               dxi_fraction_parts(ctx, operands[2]));
+    dxi_fraction a = dxi_fraction_parts(ctx, operands[0]);
     if (kind == DX_NEGATIVE)
-        return quotient(ctx, dxi_neg(ctx, a.numerator), a.denominator);
+        return dxi_quotient(ctx, dxi_neg(ctx, a.numerator), a.denominator);
     if (kind == DX_RECIPROCAL)
-        return quotient(ctx, a.denominator, a.numerator);
-    return combine(ctx, kind, a, as_fraction(ctx, operands[1]));
+        return dxi_quotient(ctx, a.denominator, a.numerator);
+    return combine(ctx, kind, a, dxi_fraction_parts(ctx, operands[1]));
 }

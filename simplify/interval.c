@@ -2,6 +2,8 @@
  * unbounded below, is eased by writing out a floor or an extremum so that like terms cancel first. */
 #include "simplify/interval.h"
 
+#include "simplify/rounding.h"
+
 /* Relaxing an extremum forks, so both its width and the depth are small. */
 enum { RELAXATION_DEPTH = 3, WIDEST_RELAXED_EXTREMUM = 4, MOST_RELAXED_TERMS = 32 };
 
@@ -251,6 +253,8 @@ static dx_range bound_extremum(dxi_bounder *bounder, const dx_expr *extremum)
 static dx_range bound_structure(dxi_bounder *bounder, const dx_expr *whole)
 {
     const dx_expr *const *operands = whole->operands;
+    if (dxi_is_rounding(whole->kind))
+        return dxi_bound_rounding(bounder, whole);
     switch (whole->kind) {
     case DX_SYMBOL:
         return (dx_range){whole->flags & DXI_ANY_SIGN ? INT64_MIN : 0, INT64_MAX};

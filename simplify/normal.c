@@ -1,6 +1,8 @@
 /* From any formula to its normal form, one node at a time. */
 #include "simplify/normal.h"
 
+#include "simplify/rounding.h"
+
 static bool any_fraction(const dx_expr *const *operands, size_t count)
 {
     for (size_t i = 0; i < count; i++)
@@ -11,8 +13,11 @@ static bool any_fraction(const dx_expr *const *operands, size_t count)
 
 const dx_expr *dxi_apply(dx_ctx *ctx, dx_kind kind, const dx_expr *const *operands, size_t count)
 {
+    if (dxi_is_rounding(kind))
+        return dxi_apply_rounding(ctx, kind, operands[0]);
     if (kind == DX_RECIPROCAL || any_fraction(operands, count))
-        return dxi_apply_to_fractions(ctx, kind, operands, count);
+        return dxi_any_real(operands, count) ? dxi_apply_to_reals(ctx, kind, operands, count)
+                                             : dxi_apply_to_fractions(ctx, kind, operands, count);
     switch (kind) {
     case DX_NEGATIVE:
         return dxi_neg(ctx, operands[0]);

@@ -1,13 +1,18 @@
 /* The normal form: how simplify/ holds a formula. Only under a guard.
  *
- *   number     = whole | Mul(whole, Reciprocal(whole))       the second has the flag DXI_RATIONAL
+ *   number     = whole | Mul(whole, Reciprocal(whole)) | real    all but the first have the flag DXI_RATIONAL
  *   whole      = term | Add(term, term, ...)                 distinct monomials, highest first
  *   term       = integer | atom | Mul([integer,] atom, ...)  atoms sorted, a power as repeats
  *   atom       = symbol | FloorDiv(whole, whole) | Max, Min or Broadcast(whole, whole, ...)
  *              | Select(condition, whole, whole)
+ *              | Float32, Float64 or Isqrt(whole) | Floor or Ceil(real)
  *              | Add(...)                                    only in a product too large to expand
  *   condition  = True | False | Eq, Ne or Ge(whole, 0) | And or Or(condition, condition, ...)
+ *   real       = a whole or a fraction of two, as above, but with a real atom among its atoms
+ *   real atom  = Float32 or Float64(number) | Max or Min(number, ...) | Select(condition, number, number)
+ *                                                            each with an operand that need not be whole
  *
+ * Reals take only ring operations and division from the code for whole numbers; rounding.h has the rest.
  * a % b is a - b*(a // b). Users see dxi_spell() of it, which is one to one and reads better.
  * The functions here take and give normal forms, and assume only that sizes are >= 0. One that
  * finds its result defined nowhere raises DX_ERR_DOMAIN. */
@@ -28,6 +33,16 @@ const dx_expr *dxi_spell_short(dx_ctx *ctx, const dx_expr *normal);
 
 /* Returns the normal form of a node of any kind over normal operands, fractions included. */
 const dx_expr *dxi_apply(dx_ctx *ctx, dx_kind kind, const dx_expr *const *operands, size_t count);
+
+static inline const dx_expr *dxi_apply1(dx_ctx *ctx, dx_kind kind, const dx_expr *a)
+{
+    return dxi_apply(ctx, kind, &a, 1);
+}
+
+static inline const dx_expr *dxi_apply2(dx_ctx *ctx, dx_kind kind, const dx_expr *a, const dx_expr *b)
+{
+    return dxi_apply(ctx, kind, (const dx_expr *[]){a, b}, 2);
+}
 
 typedef const dx_expr *dxi_visitor(void *state, const dx_expr *expr);
 
@@ -53,13 +68,27 @@ const dx_expr *dxi_domain(dx_ctx *ctx, const dx_expr *expr);
 const dx_expr *dxi_substitute(dx_ctx *ctx, const dx_expr *expr, const dx_expr *const *from,
                               const dx_expr *const *to, size_t count);
 
-/* Of a normal form that has the flag DXI_RATIONAL. */
-static inline dxi_fraction dxi_fraction_parts(const dx_expr *rational)
+/* Returns the parts of a normal number. The denominator is 1 if it is written with none. */
+dxi_fraction dxi_fraction_parts(dx_ctx *ctx, const dx_expr *number);
+
+static inline bool dxi_has_denominator(const dx_expr *number)
 {
-    return (dxi_fraction){rational->operands[0], rational->operands[1]->operands[0]};
+    return number->kind == DX_MUL && number->operands[number->count - 1]->kind == DX_RECIPROCAL;
 }
 
-/* As dxi_apply(), when an operand is a fraction or the kind is DX_RECIPROCAL. */
+/* Returns whether a normal form is a `real` of the grammar above. */
+static inline bool dxi_is_real(const dx_expr *normal)
+{
+    if (!dxi_has_denominator(normal))
+        return normal->flags & DXI_RATIONAL;
+    return (normal->operands[0]->flags | normal->operands[1]->operands[0]->flags) & DXI_RATIONAL;
+}
+
+/* Returns the normal form of the quotient of two polynomials. */
+const dx_expr *dxi_quotient(dx_ctx *ctx, const dx_expr *numerator, const dx_expr *denominator);
+
+/* As dxi_apply(), when an operand is a fraction or the kind is DX_RECIPROCAL. Reals may be added, multiplied,
+ * negated and inverted. */
 const dx_expr *dxi_apply_to_fractions(dx_ctx *ctx, dx_kind kind, const dx_expr *const *operands,
                                       size_t count);
 

@@ -1,6 +1,6 @@
 #include "simplify/queries.h"
 
-#include "simplify/normal.h"
+#include "simplify/rounding.h"
 
 const dx_expr *dxi_short_form(dx_ctx *ctx, const dx_expr *formula)
 {
@@ -20,7 +20,14 @@ dxi_fraction dxi_fraction_of(dx_ctx *ctx, const dx_expr *number)
 {
     const dx_expr *normal = NULL;
     DXI_GUARDED(ctx, number, normal = dxi_normal(ctx, number));
-    if (!normal || !(normal->flags & DXI_RATIONAL))
+    if (!normal || !dxi_has_denominator(normal))
         return (dxi_fraction){normal, NULL};
-    return dxi_fraction_parts(normal);
+    return dxi_fraction_parts(ctx, normal);
+}
+
+dxi_exactness dxi_exactness_of(dx_ctx *ctx, const dx_expr *formula)
+{
+    dxi_exactness exactness = {0};
+    DXI_GUARDED(ctx, formula, exactness = dxi_exactness_of_atom(ctx, dxi_normal(ctx, formula)));
+    return exactness;
 }

@@ -20,7 +20,16 @@ enum { DXI_LINKS_OF_A_HUB = 6 };
  * leaves out facts that are linked with the claim only through a hub. */
 bool dxi_facts_imply(struct dx_facts *facts, const dx_expr *claim);
 
-/* A number as a quotient of whole ones. */
+/* Where |whole| <= limit, a formula that rounds to a float equals `exact`, which has one rounding fewer. */
+typedef struct dxi_exactness {
+    const dx_expr *whole, *exact; /* NULL if there is no such rule. */
+    int64_t limit;
+} dxi_exactness;
+
+/* Knows the float of a whole number, and the floor or ceiling of a rounded quotient. */
+dxi_exactness dxi_exactness_of(dx_ctx *ctx, const dx_expr *formula);
+
+/* A number as a quotient. The parts are whole unless they hold a float that need not be. */
 typedef struct dxi_fraction {
     const dx_expr *numerator, *denominator;
 } dxi_fraction;

@@ -82,6 +82,21 @@ const dx_expr *dx_neg(dx_ctx *ctx, const dx_expr *a)
     return apply(ctx, DX_NEGATIVE, &a, 1);
 }
 
+const dx_expr *dx_float32(dx_ctx *ctx, const dx_expr *a)
+{
+    return apply(ctx, DX_TO_FLOAT32, &a, 1);
+}
+
+const dx_expr *dx_float64(dx_ctx *ctx, const dx_expr *a)
+{
+    return apply(ctx, DX_TO_FLOAT64, &a, 1);
+}
+
+const dx_expr *dx_isqrt(dx_ctx *ctx, const dx_expr *a)
+{
+    return apply(ctx, DX_ISQRT, &a, 1);
+}
+
 const dx_expr *dx_sub(dx_ctx *ctx, const dx_expr *a, const dx_expr *b)
 {
     return dx_add(ctx, a, dx_make(ctx, DX_NEGATIVE, &b, 1));

@@ -1,6 +1,7 @@
 /* Writes a normal form as a person would: with %, with minus signs, and with both sides of a
  * comparison used. */
 #include "simplify/factor.h"
+#include "simplify/float_literal.h"
 
 enum { MOST_TERMS_TO_FOLD = 32, MOST_ATOMS_TO_FOLD = 256, MOST_RESPELLINGS = 8 };
 
@@ -59,7 +60,8 @@ static void try_folds_of(dx_ctx *ctx, const dx_expr *whole, dxi_term term, const
 /* Each atom is tried against every term, so the search must stay away from high powers of a remainder. */
 static bool is_worth_folding(dx_ctx *ctx, const dx_expr *whole)
 {
-    if (whole->kind != DX_ADD || whole->count > MOST_TERMS_TO_FOLD || variable_terms(ctx, whole) < 2)
+    if (whole->kind != DX_ADD || whole->flags & DXI_RATIONAL || whole->count > MOST_TERMS_TO_FOLD ||
+        variable_terms(ctx, whole) < 2)
         return false;
     dxi_poly poly = dxi_poly_of(ctx, whole);
     size_t atoms = 0;
@@ -213,6 +215,61 @@ static const dx_expr *spell_fraction(speller *s, dxi_fraction fraction)
     return dxi_node(ctx, DX_MUL, factors.items, factors.count);
 }
 
+/* Writes a term times a constant, which is not negative. */
+static const dx_expr *write_scaled(dx_ctx *ctx, dxi_term term, dxi_rational constant)
+{
+    const dx_expr *literal = dxi_float_literal(ctx, constant);
+    dxi_expr_list factors = {0};
+    if (literal || term.degree == 0 || !dxi_int_is(constant.numerator, 1))
+        dxi_push(ctx, &factors, literal ? literal : dxi_integer(ctx, constant.numerator));
+    for (size_t i = 0; i < term.degree; i++)
+        dxi_push(ctx, &factors, term.atoms[i]);
+    if (literal || dxi_int_is(constant.denominator, 1))
+        return dxi_node(ctx, DX_MUL, factors.items, factors.count);
+    const dx_expr *denominator = dxi_integer(ctx, constant.denominator);
+    if (factors.count == 1)
+        return dxi_ratio(ctx, factors.items[0], denominator);
+    dxi_push(ctx, &factors, dxi_node1(ctx, DX_RECIPROCAL, denominator));
+    return dxi_node(ctx, DX_MUL, factors.items, factors.count);
+}
+
+/* Divides each term of the numerator by a positive constant on its own. */
+static const dx_expr *spell_term_by_term(speller *s, const dx_expr *numerator, dxi_int divisor)
+{
+    dx_ctx *ctx = s->ctx;
+    dxi_poly terms = {0};
+    push_spelled_terms(s, &terms, numerator, NULL);
+    dxi_expr_list written = {0};
+    for (int sign = 1; sign >= -1; sign -= 2) {
+        for (size_t i = 0; i < terms.count; i++) {
+            dxi_int coefficient = terms.items[i].coefficient, common = dxi_int_gcd(ctx, coefficient, divisor);
+            if (dxi_int_sign(coefficient) != sign)
+                continue;
+            dxi_rational constant = {dxi_int_floordiv(ctx, dxi_int_abs(ctx, coefficient), common),
+                                     dxi_int_floordiv(ctx, divisor, common)};
+            const dx_expr *term = write_scaled(ctx, terms.items[i], constant);
+            dxi_push(ctx, &written, sign > 0 ? term : dxi_node1(ctx, DX_NEGATIVE, term));
+        }
+    }
+    return dxi_node(ctx, DX_ADD, written.items, written.count);
+}
+
+/* What is rounded is written as a model computes it, with each constant in its own term:
+ * `n + float32(1/10)`, and not one fraction over 2**27. */
+static const dx_expr *spell_rounded_operand(speller *s, const dx_expr *number)
+{
+    dx_ctx *ctx = s->ctx;
+    if (!dxi_has_denominator(number))
+        return spell(s, number);
+    dxi_fraction parts = dxi_fraction_parts(ctx, number);
+    dxi_int content;
+    const dx_expr *divisor = dxi_primitive_part(ctx, parts.denominator, &content);
+    const dx_expr *dividend = spell_term_by_term(s, parts.numerator, content);
+    if (dxi_is_integer(divisor, 1))
+        return dividend;
+    return dxi_int_is(content, 1) ? spell_fraction(s, parts) : dxi_ratio(ctx, dividend, spell(s, divisor));
+}
+
 static const dx_expr *spell_comparison(speller *s, const dx_expr *comparison)
 {
     dx_ctx *ctx = s->ctx;
@@ -233,8 +290,11 @@ static const dx_expr *spell_comparison(speller *s, const dx_expr *comparison)
 
 static const dx_expr *spell_node(speller *s, const dx_expr *normal)
 {
-    if (normal->flags & DXI_RATIONAL)
-        return spell_fraction(s, dxi_fraction_parts(normal));
+    if (dxi_is_rounding(normal->kind))
+        return dxi_node1(s->ctx, normal->kind, spell_rounded_operand(s, normal->operands[0]));
+    if (dxi_has_denominator(normal))
+        return dxi_is_real(normal) ? spell_rounded_operand(s, normal)
+                                   : spell_fraction(s, dxi_fraction_parts(s->ctx, normal));
     if (normal->kind == DX_ADD || normal->kind == DX_MUL)
         return spell_polynomial(s, normal);
     if (dxi_is_comparison(normal->kind))

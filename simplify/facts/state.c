@@ -144,15 +144,18 @@ static dx_range assumed_range(void *facts, const dx_expr *whole)
     return dxi_known_of(facts, whole)->range;
 }
 
-dx_range dxi_interval(dx_facts *facts, const dx_expr *whole)
+dxi_bounder *dxi_bounder_of(dx_facts *facts)
 {
-    if (whole->kind == DX_SYMBOL)
-        return assumed_range(facts, whole);
     if (facts->bounder_version != facts->now.latest_version) {
         dxi_arena_rewind(&facts->ranges, (dxi_mark){0});
         facts->bounder = (dxi_bounder){
             .ctx = facts->ctx, .known = assumed_range, .state = facts, .memo = {.arena = &facts->ranges}};
         facts->bounder_version = facts->now.latest_version;
     }
-    return dxi_bound(&facts->bounder, whole);
+    return &facts->bounder;
+}
+
+dx_range dxi_interval(dx_facts *facts, const dx_expr *whole)
+{
+    return whole->kind == DX_SYMBOL ? assumed_range(facts, whole) : dxi_bound(dxi_bounder_of(facts), whole);
 }

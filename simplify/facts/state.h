@@ -137,6 +137,9 @@ void dxi_begin_call(dx_facts *facts);
 dxi_facts_scope dxi_save(const dx_facts *facts);
 void dxi_restore(dx_facts *facts, dxi_facts_scope scope);
 
+/* Returns the bounder that knows the assumed ranges. It is good until the facts change. */
+dxi_bounder *dxi_bounder_of(dx_facts *facts);
+
 /* Interval bounds of a reduced whole number. */
 dx_range dxi_interval(dx_facts *facts, const dx_expr *whole);
 

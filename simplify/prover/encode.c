@@ -6,7 +6,9 @@
  * so one in a branch that is not taken constrains nothing. What does not fit in int64 is left out. */
 #include "simplify/prover/encode.h"
 
-enum { MOST_VARIABLES = 200 };
+#include "simplify/prover/rounding_lemmas.h"
+
+enum { MOST_VARIABLES = 200, MOST_ORDERED_ROUNDINGS = 4 };
 
 typedef DXI_LIST(dxi_constraint *) constraint_list;
 
@@ -21,6 +23,8 @@ typedef struct encoder {
     dxi_arena *arena;
     dxi_map done;
     bool is_abstract;
+    dxi_expr_list roundings; /* The first few that were encoded, to which later ones are compared. */
+    int lemma_depth;
     dxi_encoding result;
 } encoder;
 
@@ -175,8 +179,50 @@ static dxi_constraint *define_branch(encoder *to, const dx_expr *condition, cons
     return join(to, DXI_ALL, (dxi_constraint *[]){taken, same, result.constraint}, 3);
 }
 
+/* r = isqrt(a) has r*r <= a <= r*r + 2*r. */
+static dxi_constraint *define_root(encoder *to, const dx_expr *atom, dxi_form root)
+{
+    encoded a = encode(to, atom->operands[0]);
+    dxi_form excess = minus(to, a.value, dxi_form_mul(to->arena, root, root));
+    dxi_constraint *parts[3] = {a.constraint, inequality(to, 1, excess, 0)};
+    parts[2] = inequality(to, 1, minus(to, dxi_form_affine(to->arena, 2, root, 0), excess), 0);
+    return join(to, DXI_ALL, parts, DX_COUNT(parts));
+}
+
+static dxi_constraint *encode_lemma(encoder *to, dxi_lemma lemma, dxi_form value)
+{
+    encoded times = encode(to, lemma.times), rest = encode(to, lemma.rest);
+    dxi_form side = dxi_form_add(to->arena, rest.value, (dxi_summand){DXI_CONSTANT_MONOMIAL, 1},
+                                 dxi_form_mul(to->arena, times.value, value));
+    dxi_constraint *holds = inequality(to, 1, side, 0);
+    if (lemma.unless->kind != DX_FALSE)
+        holds = either(to, holds, encode(to, lemma.unless).constraint);
+    return join(to, DXI_ALL, (dxi_constraint *[]){holds, times.constraint, rest.constraint}, 3);
+}
+
+/* A float is not defined in full, only bounded. Lemmas may bring in atoms of their own, so their depth is
+ * limited. */
+static dxi_constraint *define_rounding(encoder *to, const dx_expr *atom, dxi_form value)
+{
+    enum { DEEPEST_LEMMA = 4 };
+    if (to->lemma_depth == DEEPEST_LEMMA)
+        return NULL;
+    to->lemma_depth++;
+    dxi_lemmas lemmas =
+        dxi_rounding_lemmas(to->facts, atom, (dx_exprs){to->roundings.items, to->roundings.count});
+    dxi_constraint *all = NULL;
+    for (size_t i = 0; i < lemmas.count; i++)
+        all = both(to, all, encode_lemma(to, lemmas.items[i], value));
+    to->lemma_depth--;
+    if (to->roundings.count < MOST_ORDERED_ROUNDINGS)
+        DXI_PUSH(to->arena, to->roundings, atom);
+    return all;
+}
+
 static dxi_constraint *define(encoder *to, const dx_expr *atom, dxi_form value)
 {
+    if (dxi_is_rounding(atom->kind))
+        return atom->kind == DX_ISQRT ? define_root(to, atom, value) : define_rounding(to, atom, value);
     if (atom->kind == DX_FLOORDIV)
         return define_quotient(to, atom, value);
     if (atom->kind != DX_SELECT)
@@ -192,7 +238,8 @@ static encoded encode_atom(encoder *to, const dx_expr *atom)
         return value_in_range(to, dxi_interval(to->facts, atom), 1, 0);
     /* Operands go first: the solver keeps early variables small, and later ones follow from them. */
     for (size_t i = 0; i < atom->count; i++)
-        encode(to, atom->operands[i]);
+        if (!(atom->operands[i]->flags & DXI_RATIONAL))
+            encode(to, atom->operands[i]);
     int64_t divisor;
     if (atom->kind == DX_FLOORDIV && dx_expr_int64(atom->operands[1], &divisor) && divisor > 0) {
         encoded exact = encode(to, atom->operands[0]);

@@ -2,6 +2,7 @@
  * pseudo-random points, and shrinks a point that satisfies it. */
 #include "simplify/prover/samples.h"
 
+#include "dimexpr/evaluate.h"
 #include "dimexpr/operators.h"
 
 /* A lane holds the values at one point. */
@@ -120,8 +121,29 @@ static dxi_samples everywhere(int64_t value, bool fits)
 
 static dxi_samples evaluate(dx_facts *facts, const dx_expr *expr, uint64_t points);
 
+/* What is rounded may be a fraction, or past int64, so each lane is evaluated exactly. */
+static dxi_samples evaluate_rounding(dx_facts *facts, const dx_expr *atom, uint64_t points)
+{
+    dx_exprs symbols = dxi_symbols(facts->ctx, atom);
+    dxi_samples result = {0};
+    for (unsigned lane = 0; lane < LANES; lane++) {
+        dxi_mark mark = dxi_arena_mark(&facts->ctx->scratch);
+        dxi_evaluator evaluator = dxi_evaluator_new(facts->ctx);
+        for (size_t i = 0; i < symbols.count; i++)
+            dxi_evaluator_bind(&evaluator, symbols.items[i],
+                               dxi_small(evaluate(facts, symbols.items[i], points).at[lane]));
+        dxi_rational value = dxi_evaluate(&evaluator, atom);
+        result.at[lane] = value.numerator.small;
+        result.valid |= (unsigned)(dxi_is_defined(value) && !value.numerator.big) << lane;
+        dxi_arena_rewind(&facts->ctx->scratch, mark);
+    }
+    return result;
+}
+
 static dxi_samples evaluate_operator(dx_facts *facts, const dx_expr *expr, uint64_t points)
 {
+    if (dxi_is_rounding(expr->kind))
+        return evaluate_rounding(facts, expr, points);
     dxi_step(facts->ctx, expr->count / 2);
     dxi_samples result = evaluate(facts, expr->operands[0], points);
     if (expr->kind == DX_SELECT) {

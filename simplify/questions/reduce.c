@@ -15,7 +15,7 @@ const dx_expr *dxi_visit_reduced(void *facts, const dx_expr *normal)
     return dxi_reduce(facts, normal);
 }
 
-static const dx_expr *visit_select_operand(void *facts, const dx_expr *operand)
+const dx_expr *dxi_visit_shortened(void *facts, const dx_expr *operand)
 {
     const dx_expr *reduced = dxi_reduce(facts, operand);
     return dx_expr_is_condition(reduced) ? dxi_shorten(facts, reduced) : reduced;
@@ -30,7 +30,7 @@ static const dx_expr *reduce_operands(dx_facts *facts, const dx_expr *expr)
         unchanged++;
     if (unchanged == expr->count)
         return expr;
-    return dxi_rebuild(facts->ctx, expr, expr->kind == DX_SELECT ? visit_select_operand : dxi_visit_reduced,
+    return dxi_rebuild(facts->ctx, expr, expr->kind == DX_SELECT ? dxi_visit_shortened : dxi_visit_reduced,
                        facts);
 }
 
@@ -107,8 +107,9 @@ static const dx_expr *reduce_anew(dx_facts *facts, const dx_expr *expr)
             return replacement ? dxi_reduce(facts, replacement) : expr;
         }
         bool is_fraction = expr->flags & DXI_RATIONAL;
-        const dx_expr *next =
-            is_fraction ? reduce_fraction(facts, dxi_fraction_parts(expr)) : reduce_operands(facts, expr);
+        const dx_expr *next = dxi_is_real(expr) ? dxi_reduce_real(facts, expr)
+                              : is_fraction     ? reduce_fraction(facts, dxi_fraction_parts(facts->ctx, expr))
+                                                : reduce_operands(facts, expr);
         if (next == expr && !is_fraction)
             next = rewrite(facts, expr);
         if (next == expr) {

@@ -12,6 +12,9 @@ const dx_expr *dxi_reduce(dx_facts *facts, const dx_expr *normal);
 /* dxi_reduce() as a visitor, whose state is the facts. */
 const dx_expr *dxi_visit_reduced(void *facts, const dx_expr *normal);
 
+/* As dxi_visit_reduced(), and shortens a condition. */
+const dx_expr *dxi_visit_shortened(void *facts, const dx_expr *normal);
+
 /* Of a reduced condition: drops the parts that the facts or the other parts decide. */
 const dx_expr *dxi_shorten(dx_facts *facts, const dx_expr *condition);
 
@@ -20,6 +23,12 @@ const dx_expr *dxi_restate(dx_facts *facts, const dx_expr *comparison);
 
 /* Of an atom with reduced operands: returns what the facts make of it, which may need reducing. */
 const dx_expr *dxi_resolve(dx_facts *facts, const dx_expr *atom);
+
+/* As dxi_resolve(), of a whole atom that rounds. */
+const dx_expr *dxi_resolve_rounding(dx_facts *facts, const dx_expr *atom);
+
+/* One step of dxi_reduce() for a real. */
+const dx_expr *dxi_reduce_real(dx_facts *facts, const dx_expr *real);
 
 /* Of a whole number with reduced atoms: finds terms whose sum is linear, as n // 2 + (n + 1) // 2 is n. */
 const dx_expr *dxi_linearize_sum(dx_facts *facts, const dx_expr *whole);

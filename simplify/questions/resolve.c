@@ -149,6 +149,10 @@ const dx_expr *dxi_resolve(dx_facts *facts, const dx_expr *atom)
     dx_range range = dxi_interval(facts, atom);
     if (range.min == range.max && range.min != INT64_MIN && range.max != INT64_MAX)
         return dxi_constant(facts->ctx, range.min);
+    if (dxi_is_rounding(atom->kind)) {
+        const dx_expr *constant = constant_value(facts, atom, range);
+        return constant ? constant : dxi_resolve_rounding(facts, atom);
+    }
     if (atom->kind == DX_FLOORDIV)
         return resolve_quotient(facts, atom, range.min);
     return atom->kind == DX_SELECT ? resolve_select(facts, atom) : resolve_choice(facts, atom);

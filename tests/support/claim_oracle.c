@@ -184,6 +184,7 @@ const char *check_random_claims(choices *from, claim_tally *tally)
         dx_ctx_set_limit(t.ctx, DX_LIMIT_PRODUCT_TERMS, 6);
     if (!from->seeded) /* A fuzzer is drawn to the claims that use up the whole budget. */
         dx_ctx_set_limit(t.ctx, DX_LIMIT_PROOF_STEPS, FUZZ_PROOF_STEPS);
+    t.source.roundings = one_in(from, 8);
     t.facts = dx_facts_new(t.ctx);
     enumerate_points(&t.source, &t.allowed);
 

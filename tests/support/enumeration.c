@@ -75,7 +75,7 @@ static outcome evaluate(const formula_source *source, const dx_expr *formula, co
         for (size_t i = 0; i < MOST_FORMULA_SYMBOLS; i++)
             *value = source->symbols[i] == formula ? point[i] : *value;
     dx_exprs operands = dx_expr_operands(formula);
-    if (operands.count == 0 || kind == DX_RECIPROCAL)
+    if (operands.count == 0 || kind == DX_RECIPROCAL || kind >= DX_TO_FLOAT32)
         return operands.count == 0 ? VALUE : NOT_INT64;
     outcome result = evaluate(source, operands.items[0], point, value);
     if (result == VALUE && kind == DX_NEGATIVE)

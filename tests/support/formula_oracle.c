@@ -171,6 +171,7 @@ const char *check_random_formula(choices *from)
     t.source.huge_integers = one_in(from, 3);
     if (one_in(from, 8)) /* Small enough to leave products unexpanded. */
         dx_ctx_set_limit(t.ctx, DX_LIMIT_PRODUCT_TERMS, 6);
+    t.source.roundings = one_in(from, 4);
     int depth = (int)choose_between(from, 2, 5);
     t.formula = one_in(from, 4) ? random_condition(&t.source, depth - 1) : random_number(&t.source, depth);
     const char *wrong = check_trial(&t);

@@ -54,11 +54,29 @@ static const dx_expr *random_operation(formula_source *source, dx_kind kind, int
     return dx_make(source->ctx, kind, operands, count);
 }
 
+/* The grids of points are small, so these factors bring values to where floats have gaps. */
+static const dx_expr *random_rounding(formula_source *source, int depth)
+{
+    static const char *const factors[] = {"1",        "1",   "float32(7/10)", "float32(1/3)", "float64(1/10)",
+                                          "1/7",      "3/2", "1/4",           "5592405",      "2**24 + 1",
+                                          "2**53 - 1"};
+    static const dx_kind kinds[] = {DX_TO_FLOAT32, DX_TO_FLOAT32, DX_TO_FLOAT32, DX_TO_FLOAT64, DX_ISQRT};
+    dx_ctx *ctx = source->ctx;
+    const dx_expr *operands[2] = {random_number(source, depth - 1)};
+    operands[1] = dx_parse(ctx, CHOOSE_FROM(source->from, factors));
+    const dx_expr *operand = dx_make(ctx, one_in(source->from, 5) ? DX_ADD : DX_MUL, operands, 2);
+    const dx_expr *rounded = dx_make(ctx, CHOOSE_FROM(source->from, kinds), &operand, 1);
+    return one_in(source->from, 2) ? rounded
+                                   : dx_make(ctx, one_in(source->from, 3) ? DX_CEIL : DX_FLOOR, &rounded, 1);
+}
+
 const dx_expr *random_number(formula_source *source, int depth)
 {
     static const dx_kind kinds[] = {DX_NO_KIND, DX_NO_KIND, DX_NO_KIND,  DX_ADD,       DX_ADD,       DX_ADD,
                                     DX_MUL,     DX_MUL,     DX_NEGATIVE, DX_FLOORDIV,  DX_FLOORDIV,  DX_MOD,
                                     DX_MAX,     DX_MIN,     DX_SELECT,   DX_BROADCAST, DX_RECIPROCAL};
+    if (source->roundings && depth > 0 && one_in(source->from, 4))
+        return random_rounding(source, depth);
     dx_kind kind = depth > 0 ? kinds[choose(source->from, DX_COUNT(kinds) - !source->fractions)] : DX_NO_KIND;
     if (kind == DX_NO_KIND)
         return random_leaf(source);

@@ -14,6 +14,7 @@ typedef struct formula_source {
     const dx_expr *symbols[MOST_FORMULA_SYMBOLS]; /* a, b, c, and one that may be negative. */
     size_t symbol_count;
     bool fractions;           /* Whether Reciprocal may appear. */
+    bool roundings;           /* float32, float64 and isqrt, with floors and ceilings. */
     bool huge_integers;       /* Whether constants near and past 2^63 may. */
     const dx_expr *recent[8]; /* Reused now and then, so that parts can cancel. */
     size_t recent_count;

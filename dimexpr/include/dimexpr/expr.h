@@ -40,7 +40,13 @@ typedef enum dx_kind {
     DX_GT,
     DX_GE,
     DX_AND, /**< Two or more conditions, evaluated from the left until one decides, as for DX_OR. */
-    DX_OR
+    DX_OR,
+    DX_TO_FLOAT32, /**< float32(a): the nearest number of 24 binary digits, ties to even. Any exponent will
+                      do. */
+    DX_TO_FLOAT64, /**< float64(a): the same, with 53 digits. */
+    DX_ISQRT,      /**< isqrt(a): the floor of the square root. Undefined below 0. */
+    DX_FLOOR,      /**< floor(a), where `a` holds one of the three above. Of any other it is `a // 1`. */
+    DX_CEIL        /**< ceil(a), likewise. Of any other it is `-(-a // 1)`. */
 } dx_kind;
 
 /* Building. Each function returns NULL on failure. */

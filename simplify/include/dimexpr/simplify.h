@@ -41,6 +41,11 @@ DX_API const dx_expr *dx_mod(dx_ctx *ctx, const dx_expr *a, const dx_expr *b);
 DX_API const dx_expr *dx_max(dx_ctx *ctx, const dx_expr *a, const dx_expr *b);
 DX_API const dx_expr *dx_min(dx_ctx *ctx, const dx_expr *a, const dx_expr *b);
 DX_API const dx_expr *dx_broadcast(dx_ctx *ctx, const dx_expr *a, const dx_expr *b);
+/** The nearest float, ties to even, as an exact rational. Take its floor with dx_floordiv() by 1. */
+DX_API const dx_expr *dx_float32(dx_ctx *ctx, const dx_expr *a);
+DX_API const dx_expr *dx_float64(dx_ctx *ctx, const dx_expr *a);
+/** The floor of the square root. Undefined where `a` is negative. */
+DX_API const dx_expr *dx_isqrt(dx_ctx *ctx, const dx_expr *a);
 /** `a if condition else b`. */
 DX_API const dx_expr *dx_select(dx_ctx *ctx, const dx_expr *condition, const dx_expr *a, const dx_expr *b);
 /** The sum of `count` terms; 0 if there are none. */
