@@ -161,6 +161,18 @@ static const dx_expr *batched_trips(dx_site *site, const dx_expr *batch, const d
 }
 
 /* Before version 9, a first input gives lengths, and every other has a batch axis in front. */
+/* The specification lets a state's first shape differ from the later ones. */
+static void require_same_state(dx_ctx *ctx, dx_site *site, const dx_type *first, const dx_type *last)
+{
+    const dx_exprs before = dx_type_dims(first), after = dx_type_dims(last);
+    if (!before.items || !after.items)
+        return;
+    const dx_expr *is_same = dx_boolean(ctx, before.count == after.count);
+    for (size_t axis = 0; axis < before.count && axis < after.count; axis++)
+        is_same = dx_and(ctx, is_same, dx_eq(ctx, before.items[axis], after.items[axis]));
+    dxi_require_in_onnxruntime(site, is_same, "the body changes the shape of a state");
+}
+
 static void infer_scan(dx_ctx *ctx, dx_site *site)
 {
     const bool batched = dx_site_version(site) < 9;
@@ -195,6 +207,8 @@ static void infer_scan(dx_ctx *ctx, dx_site *site)
     const dx_types results = dxi_exit_loop(&loop, starts, trips);
     if (results.items && batched)
         loop.run.subgraph->trips = batched_trips(site, batch, length);
+    for (size_t i = 0; i < states && results.items; i++)
+        require_same_state(ctx, site, loop.initial[i], results.items[i]);
     for (size_t i = 0; i < dx_output_count(site) && results.items; i++) {
         const dx_type *type =
             i < states ? results.items[i]

@@ -254,6 +254,8 @@ static uint64_t axes_of_size_one(dx_ctx *ctx, dx_site *site, const dx_shape *x)
 static void infer_squeeze(dx_ctx *ctx, dx_site *site)
 {
     const dxi_axes axes = dxi_read_axes(site, 1);
+    if (dxi_input_has_rank(site, 1))
+        dx_input_of_rank(site, 1, 1);
     const dx_shape x = dx_input_shape(site, 0);
     if (!axes.counted || (!axes.values.items && axes.values.count > 1))
         return; /* Unknown axes may repeat, so even the rank is unknown. */

@@ -160,7 +160,7 @@ static void infer_one_hot(dx_ctx *ctx, dx_site *site)
     dxi_math math = dxi_math_in(site, DX_INT64);
     const dx_expr *depth = dxi_round_to_zero(&math, dxi_input_scalar(ctx, site, 1, "depth"));
     if (!depth)
-        depth = dx_fresh_size(site, DXI_INT(1), NULL);
+        depth = dx_fresh_size(site, NULL, NULL);
     dx_require(site, dx_ge(ctx, depth, DXI_INT(1)), "`depth` must be positive");
     dxi_require_equal(site, dx_input_of_rank(site, 2, 1).dims[0], DXI_INT(2),
                       "`values` must hold two elements");

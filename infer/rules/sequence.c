@@ -201,6 +201,23 @@ static void split_by_sizes(dx_ctx *ctx, dx_site *site, const dx_type *tensor, si
     set_items(ctx, site, items, sizes.count, element);
 }
 
+/* The specification ignores `keepdims` if `split` is given. onnxruntime heeds it for a scalar, and PyTorch
+ * exports unbind() that way. */
+static bool drops_axis(const dx_site *site, const dx_node *split)
+{
+    const dx_ints keepdims = dx_node_ints(split, "keepdims");
+    return dxi_follows_onnxruntime(site) && keepdims.count == 1 && keepdims.items[0] == 0;
+}
+
+static void require_unit_chunks(dx_ctx *ctx, dx_site *site, const dx_shape *shape, size_t axis)
+{
+    const dx_expr *chunk = dxi_input_size(ctx, site, 1, "split");
+    dx_require(site, dx_ge(ctx, chunk, DXI_INT(1)), "`split` must be positive");
+    const dx_expr *longest = dx_min(ctx, chunk, shape->dims[axis]);
+    dx_require(site, dx_or(ctx, dx_le(ctx, longest, DXI_INT(1)), dxi_is_empty(ctx, shape)),
+               "cannot drop the axis of a piece that is longer than 1");
+}
+
 static void infer_split_to_sequence(dx_ctx *ctx, dx_site *site)
 {
     dx_set_output_type(site, 0,
@@ -210,12 +227,15 @@ static void infer_split_to_sequence(dx_ctx *ctx, dx_site *site)
     const size_t axis = dx_resolve_axis(site, dx_attr_int(site, "axis", 0), shape.rank);
     if (!tensor || !dx_site_ok(site))
         return;
-    if (!dx_has_input(site, 1)) {
+    const bool has_chunk = dx_has_input(site, 1) && dx_input_shape(site, 1).rank == 0;
+    if (!dx_has_input(site, 1) || (has_chunk && drops_axis(site, site->node))) {
+        if (has_chunk)
+            require_unit_chunks(ctx, site, &shape, axis);
         const dx_shape piece =
             dxi_reduced_shape(ctx, tensor->dims, UINT64_C(1) << axis, dx_attr_int(site, "keepdims", 1));
         dx_set_output_type(
             site, 0, dx_uniform_list_type(ctx, dx_tensor_type(ctx, tensor->dtype, &piece), shape.dims[axis]));
-    } else if (dx_input_shape(site, 1).rank == 0) {
+    } else if (has_chunk) {
         split_into_chunks(ctx, site, tensor, axis);
     } else {
         split_by_sizes(ctx, site, tensor, axis);
@@ -231,7 +251,7 @@ typedef struct cut {
 static cut cut_of_input(dx_site *site)
 {
     const dx_node *split = dxi_made_by(dx_node_input(site->node, 0), "SplitToSequence");
-    if (!split)
+    if (!split || drops_axis(site, split))
         return (cut){0};
     const dx_exprs dims = dx_type_dims(dx_value_type(dx_node_input(split, 0)));
     const dx_type *chunk = dx_value_type(dx_node_input(split, 1));

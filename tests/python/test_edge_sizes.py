@@ -11,6 +11,7 @@ from oracle.report import Report
 from test_rules_against_onnxruntime import ML, MS, ints, model_of
 
 END, INT32_END = 2**63 - 1, 2**31 - 1
+SUM = onnx.parser.parse_graph("sum (float[?] total, float[?] x) => (float[?] more) { more = Add(total, x) }")
 TF_IDF = {"mode": "TF", "min_gram_length": 1, "max_gram_length": 1, "max_skip_count": 0, "ngram_counts": [0]}
 
 
@@ -32,6 +33,9 @@ CASES = {
     "write before a cache": model_of(
         "TensorScatter", [[1, "n", "c"], [1, "m", "c"], indices(1)], opset=24, axis=1, mode="circular"),
     "write past a cache": model_of("TensorScatter", [[1, "n", "c"], [1, "m", "c"], ints(1)], opset=24, axis=1),
+    "unbind": model_of("SplitToSequence", [["n", "m"], np.array(1)], keepdims=0),
+    "unbind in pairs": model_of("SplitToSequence", [["n", "m"], np.array(2)], keepdims=0),
+    "a state that widens": model_of("Scan", [["a"], [3, "b"]], body=SUM, num_scan_inputs=1),
     "search a scalar": model_of("NonZero", [[]]),
     "sample an empty image": model_of("GridSample", [["n", 2, "h", "w"], ["n", 1, 1, 2]]),
     "regions of no image": model_of(
@@ -50,6 +54,7 @@ CASES = {
 
 REFUSED = {
     "one hot of a scalar": model_of("OneHot", [indices(), ints(3), [2]]),
+    "squeeze by a scalar": model_of("Squeeze", [[1, 2], np.array(0)]),
     "compress a scalar": model_of("Compress", [[], (np.bool_, [1])]),
     "top 0 by attribute": model_of("TopK", [[3]], 2, opset=9, k=0),
     "sample a volume": model_of(MS + "GridSample", [[1, 1, 2, 2, 2], [1, 1, 1, 1, 3]]),

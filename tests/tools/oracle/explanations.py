@@ -32,7 +32,9 @@ def has_small_computed_target(run: Run) -> bool:
     target, claim = run.operands[1], run.report.claims.get(run.node.input[1])
     if target is None or claim is None:
         return True
-    return any(size <= 0 and size != formula for size, formula in zip(target, claim.contents or [], strict=False))
+    return any(
+        size <= 0 and size != formula for size, formula in zip(target, claim.contents or [], strict=False)
+    )
 
 
 def has_empty_operand(run: Run) -> bool:
@@ -47,7 +49,9 @@ AS_FUNCTION = "onnxruntime runs the operator as a function, whose parts take sha
 EXPLANATIONS = [
     Explanation(ZERO_TARGET, Kind.FALSE_ALARM, "Reshape", applies=has_small_computed_target),
     Explanation(EMPTY_UNCHECKED, Kind.FALSE_ALARM, "Concat|QLinearConcat", applies=has_empty_operand),
-    Explanation(AS_FUNCTION, Kind.FALSE_ALARM, "NegativeLogLikelihoodLoss|SoftmaxCrossEntropyLoss|CenterCropPad"),
+    Explanation(
+        AS_FUNCTION, Kind.FALSE_ALARM, "NegativeLogLikelihoodLoss|SoftmaxCrossEntropyLoss|CenterCropPad"
+    ),
 ]
 
 

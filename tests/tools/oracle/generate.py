@@ -36,7 +36,9 @@ def neighbours(dice: Dice, witness: Binding, dtypes: dict[str, str]) -> Iterator
             new = dice.either(0, 1, old - 1, old + 1, 2 * old, dice.randint(2, 12), -dice.randint(1, 3))
             alike = [other for other in witness if witness[other] == witness[name]]
             for moved in dice.either([name], alike):
-                binding[moved] = abs(new) if moved not in dtypes else new % 2 if dtypes[moved] == "bool" else new
+                binding[moved] = (
+                    abs(new) if moved not in dtypes else new % 2 if dtypes[moved] == "bool" else new
+                )
         yield binding
 
 

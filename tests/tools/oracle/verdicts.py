@@ -13,7 +13,11 @@ from .formulas import FreshSymbolError, evaluate, symbol_name
 from .report import Claim, Entry, Report
 from .runtime import Outcome, Status
 
-BAD_INDEX = re.compile(r"out of (data )?(bounds|range)|invalid (indice|index)|roi_batch_id", re.IGNORECASE)
+# What onnxruntime says when the data breaks something that is taken on trust with no condition.
+BAD_DATA = re.compile(
+    r"out of (data )?(bounds|range)|invalid (indice|index)|roi_batch_id|inconsistent shape in loop",
+    re.IGNORECASE,
+)
 
 
 class Kind(Enum):
@@ -133,7 +137,9 @@ def judge_results(report: Report, symbols: Binding, results: dict[str, Any]) -> 
         verdict.kind, verdict.detail = Kind.WRONG, next(iter(verdict.wrong.values()))
         return verdict
     # One in a body holds only where that runs.
-    broken = (entry for entry in report.broken("data_requirements", checker.symbols) if entry["output"] in results)
+    broken = (
+        entry for entry in report.broken("data_requirements", checker.symbols) if entry["output"] in results
+    )
     return next((blame(Kind.FALSE_ALARM, entry) for entry in broken), verdict)
 
 
@@ -160,7 +166,7 @@ def judge_failure(report: Report, nodes: list[str], message: str) -> Verdict:
 
     if is_listed("unchecked"):
         kind = Kind.UNCHECKED
-    elif is_listed("trusted") and BAD_INDEX.search(message):
+    elif is_listed("trusted") and BAD_DATA.search(message):
         kind = Kind.UNTRUSTED
     else:
         kind = Kind.DATA if is_listed("data_requirements") else Kind.NOT_EXCLUDED
