@@ -110,7 +110,7 @@ static const dx_expr *run_or_split(const application *of, dx_site *site, bool ma
         return site->split;
     const char *reason = site->rejected ? NULL : why_unchecked(site, lacks_rank);
     if (reason)
-        dxi_add_caveat(site->graph, (dx_caveat){DX_CAVEAT_UNCHECKED, NULL, of->node, reason});
+        dxi_mark_unchecked(of->node, reason);
     return NULL;
 }
 
@@ -166,6 +166,7 @@ bool dxi_apply_rule(dx_node *node, const dxi_op_def *row, const dxi_signature *s
     graph->running = node;
     const dx_site site = infer_cases(&(application){node, row, signature}, 0);
     graph->running = outer;
+    node->is_unchecked |= site.rejected;
     for (size_t i = 0; i < node->output_count && !site.rejected && dxi_ok(graph->ctx); i++) {
         node->outputs[i].type = site.outputs[i];
         node->outputs[i].opaque = site.opaque && !dxi_is_fully_typed(site.outputs[i]);

@@ -79,6 +79,7 @@ static void end_node(dx_node *node, const char *const *names)
     dx_graph *graph = node->graph;
     if (node->has_body)
         dxi_build_remaining_bodies(node);
+    node->premises_end = (uint32_t)graph->premises.count;
     for (size_t i = 0; i < node->output_count && dxi_ok(graph->ctx); i++) {
         dx_value *output = &node->outputs[i];
         dxi_list_value(graph, output, names ? names[i] : NULL,
@@ -106,7 +107,7 @@ static void do_without_rule(dx_node *node)
     dx_graph *graph = node->graph;
     for (size_t i = 0; i < node->output_count; i++)
         node->outputs[i].opaque = true;
-    dxi_add_caveat(graph, (dx_caveat){DX_CAVEAT_UNCHECKED, NULL, node, "the operator has no shape rule"});
+    dxi_mark_unchecked(node, "the operator has no shape rule");
     if (!dxi_is_new_cause(graph, node->definition))
         return;
     if (node->definition->row_count)

@@ -62,6 +62,7 @@ static bool keep_implied(dx_site *site, dx_requirement requirement)
 static bool keep(dx_site *site, dx_requirement requirement)
 {
     dx_graph *graph = site->graph;
+    site->node->has_requirement = true;
     if (!is_worth_asking(site, requirement.condition)) {
         dxi_note_unchecked(site, "the graph holds too many formulas");
         return true;

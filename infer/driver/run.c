@@ -49,6 +49,7 @@ void dxi_require_where(dx_site *site, const dx_expr *taken, dx_requirement requi
     dx_ctx *ctx = site->ctx;
     const dx_expr *condition = requirement.condition;
     if (!taken) {
+        site->node->has_requirement = true;
         dxi_add_caveat(site->graph,
                        (dx_caveat){DX_CAVEAT_DATA, condition, requirement.node, requirement.reason});
         return;

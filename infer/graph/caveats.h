@@ -6,5 +6,6 @@
 
 /* The reason must be the graph's own or static. */
 void dxi_add_caveat(dx_graph *graph, dx_caveat caveat);
+void dxi_mark_unchecked(dx_node *node, const char *reason);
 
 #endif

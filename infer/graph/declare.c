@@ -5,7 +5,9 @@
 
 static const dx_expr *keep_if_claimed(void *state, const dx_expr *formula, bool is_size)
 {
-    return is_size && dxi_over_inputs(state, formula) ? formula : NULL;
+    dx_graph *graph = state;
+    const bool is_believed = is_size && !(graph->distrusts & DX_DISTRUST_DECLARED_SIZES);
+    return is_believed && dxi_over_inputs(graph, formula) ? formula : NULL;
 }
 
 /* Returns what tells this contradiction from others, or NULL if the types agree. */

@@ -201,3 +201,14 @@ const dx_subgraph *dx_value_parent(const dx_value *value)
 {
     return value ? value->parent : NULL;
 }
+
+void dx_value_set_source(const dx_value *value, const void *source)
+{
+    if (value)
+        ((dx_value *)value)->source = source;
+}
+
+const void *dx_value_source(const dx_value *value)
+{
+    return value ? value->source : NULL;
+}

@@ -14,6 +14,7 @@ struct dx_value {
     const dx_type *as_declared;
     dx_node *producer;
     const dx_subgraph *parent; /* NULL until its node is complete. */
+    const void *source;
     dx_use *first_use, *last_use;
     const dx_expr *nonzero_count; /* The fresh size that a node has given that number, or NULL. */
     uint32_t id;   /* Counts up from 0 over the values of all subgraphs, and is below `value_ids`. */
@@ -61,14 +62,18 @@ struct dx_node {
     struct dxi_operator *definition;
     const dx_subgraph *parent;
     dx_subgraph *last_subgraph; /* Of its own. */
+    const void *source;
     int64_t version;
     const dx_value **inputs;
     dx_value *outputs;
     dxi_attr *attrs;
     uint32_t input_count, output_count;
-    uint32_t index;       /* Its place among its parent's nodes. */
-    uint32_t open_trials; /* When it was started. */
+    uint32_t index;        /* Its place among its parent's nodes. */
+    uint32_t open_trials;  /* When it was started. */
+    uint32_t premises_end; /* How many premises the graph had once it was inferred. */
     bool inferred, has_body, has_builtin_rule;
+    bool has_requirement; /* It was the first to need something that may not hold. */
+    bool is_unchecked;    /* It has an error, or may fail for a cause that no requirement states. */
 };
 
 typedef DXI_LIST(dx_value *) dxi_value_list;
@@ -91,6 +96,7 @@ typedef struct dxi_premise {
 typedef struct dxi_local_facts {
     const dxi_premise *premises;
     dx_requirement *requirements; /* Those of the premises that users see. */
+    size_t first_premise;         /* The place that the first of them had among the graph's. */
     size_t premise_count, requirement_count;
 } dxi_local_facts;
 
@@ -106,6 +112,7 @@ struct dx_subgraph {
     size_t index;
     bool is_open, is_inferred;
     bool is_built_once; /* It is a branch of an If, and so are those around it. */
+    bool fails;         /* A node in it can never run. */
     bool never_runs;    /* Finishing has shown that, of it or of one around it. */
 };
 
@@ -161,6 +168,7 @@ struct dx_graph {
      * as long as the graph. */
     bool borrows_text;
     dx_runtime runtime;
+    unsigned distrusts; /* As for dx_graph_distrust(). */
 
     dx_subgraph top;
     dx_subgraph *open; /* The innermost one that is being built. */

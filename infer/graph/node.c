@@ -108,3 +108,14 @@ const dx_value *dx_node_output(const dx_node *node, size_t index)
 {
     return index < dx_node_output_count(node) ? &node->outputs[index] : NULL;
 }
+
+void dx_node_set_source(dx_node *node, const void *source)
+{
+    if (node)
+        node->source = source;
+}
+
+const void *dx_node_source(const dx_node *node)
+{
+    return node ? node->source : NULL;
+}

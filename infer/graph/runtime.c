@@ -1,4 +1,4 @@
-/* The runtime that a graph follows. */
+/* What a graph goes by: the runtime that it follows, and what it does not trust. */
 #include "dimexpr/suggest.h"
 #include "infer/graph/graph_internal.h"
 
@@ -32,4 +32,10 @@ dx_status dx_graph_set_runtime(dx_graph *graph, dx_runtime runtime)
         return dx_ctx_fail(ctx, DX_ERR_ARGUMENT, "the runtime must be set before the first node");
     graph->runtime = runtime;
     return DX_OK;
+}
+
+void dx_graph_distrust(dx_graph *graph, unsigned flags)
+{
+    if (graph)
+        graph->distrusts |= flags;
 }

@@ -42,6 +42,26 @@ DX_API dx_status dx_node_skip(dx_node *node, const char *const *names, size_t co
 DX_API void dx_graph_add_diagnostic(dx_graph *graph, dx_severity severity, const char *code,
                                     const dx_node *node, const char *format, ...) DX_PRINTF(5, 6);
 
+/* Sources: where in a file a node or a value comes from, in the reader's own terms. The graph only keeps the
+ * pointers, and a rewrite passes them on to what survives it. The getters accept NULL, and give NULL for what
+ * has no source. */
+
+DX_API void dx_node_set_source(dx_node *node, const void *source);
+DX_API const void *dx_node_source(const dx_node *node);
+DX_API void dx_value_set_source(const dx_value *value, const void *source);
+DX_API const void *dx_value_source(const dx_value *value);
+
+/* Caution. A model that is written must not rest on what a runtime does not check. */
+
+/** Flags, to be joined by `|`. */
+enum {
+    DX_DISTRUST_DEFAULTS = 1,      /**< An input with a default is an input like any other. */
+    DX_DISTRUST_DECLARED_SIZES = 2 /**< A declaration gives an opaque value only its dtype and its rank. */
+};
+
+/** Has inference do without those from here on. Accepts NULL. */
+DX_API void dx_graph_distrust(dx_graph *graph, unsigned flags);
+
 /* Declarations. */
 
 /** Checks what a file declares of an output, right after its node is inferred. A contradiction is a warning.

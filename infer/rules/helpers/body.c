@@ -44,12 +44,15 @@ bool dxi_run_body(dx_site *site, const dxi_body *body, const dx_type *const *arg
     if (!run->results) /* The rule may recover from the failure, and the body may have half-made nodes. */
         dxi_discard_run(site, run);
     dxi_end_run(site, run);
+    if (run->results)
+        run->subgraph->fails = run->fails;
     return dx_site_ok(site);
 }
 
 static dxi_local_facts *copy_facts_since(dx_graph *graph, const dxi_scope *scope)
 {
-    dxi_local_facts facts = {.premise_count = graph->premises.count - scope->premises,
+    dxi_local_facts facts = {.first_premise = scope->premises,
+                             .premise_count = graph->premises.count - scope->premises,
                              .requirement_count = graph->requirements.count - scope->requirements};
     facts.premises = dxi_copy(&graph->arena, graph->premises.items + scope->premises, facts.premise_count,
                               sizeof(dxi_premise));
