@@ -1,6 +1,7 @@
 /* Sequences, which are lists of tensors, and optionals. */
 #include "infer/graph/scope.h"
 #include "infer/rules/helpers/loop_exit.h"
+#include "infer/rules/helpers/values.h"
 #include "infer/type/shapes_internal.h"
 
 #include <string.h>
