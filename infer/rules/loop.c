@@ -196,8 +196,9 @@ static void infer_scan(dx_ctx *ctx, dx_site *site)
         loop.arguments[i] =
             i < states ? type : without_axis(site, type, listed_axis(input_axes, i - states), &loop.limit);
     }
-    if (loop.limit && !batched)
-        dxi_require_in_onnxruntime(site, dx_ge(ctx, loop.limit, DXI_INT(1)), "cannot scan an empty axis");
+    const dx_expr *outermost = batched ? batch : loop.limit;
+    if (outermost)
+        dxi_require_in_onnxruntime(site, dx_ge(ctx, outermost, DXI_INT(1)), "cannot scan an empty axis");
     if (!dx_site_ok(site) || !dxi_prove_carried_types(&loop))
         return;
 

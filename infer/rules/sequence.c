@@ -210,13 +210,15 @@ static bool drops_axis(const dx_site *site, const dx_node *split)
     return dxi_follows_onnxruntime(site) && keepdims.count == 1 && keepdims.items[0] == 0;
 }
 
-static void require_unit_chunks(dx_ctx *ctx, dx_site *site, const dx_shape *shape, size_t axis)
+/* Returns how many there are. */
+static const dx_expr *count_unit_chunks(dx_ctx *ctx, dx_site *site, const dx_shape *shape, size_t axis)
 {
     const dx_expr *chunk = dxi_input_size(ctx, site, 1, "split");
     dx_require(site, dx_ge(ctx, chunk, DXI_INT(1)), "`split` must be positive");
     const dx_expr *longest = dx_min(ctx, chunk, shape->dims[axis]);
     dx_require(site, dx_or(ctx, dx_le(ctx, longest, DXI_INT(1)), dxi_is_empty(ctx, shape)),
                "cannot drop the axis of a piece that is longer than 1");
+    return dx_ceildiv(ctx, shape->dims[axis], chunk);
 }
 
 static void infer_split_to_sequence(dx_ctx *ctx, dx_site *site)
@@ -230,12 +232,12 @@ static void infer_split_to_sequence(dx_ctx *ctx, dx_site *site)
         return;
     const bool has_chunk = dx_has_input(site, 1) && dx_input_shape(site, 1).rank == 0;
     if (!dx_has_input(site, 1) || (has_chunk && drops_axis(site, site->node))) {
-        if (has_chunk)
-            require_unit_chunks(ctx, site, &shape, axis);
+        const dx_expr *length = has_chunk ? count_unit_chunks(ctx, site, &shape, axis) : shape.dims[axis];
         const dx_shape piece =
             dxi_reduced_shape(ctx, tensor->dims, UINT64_C(1) << axis, dx_attr_int(site, "keepdims", 1));
-        dx_set_output_type(
-            site, 0, dx_uniform_list_type(ctx, dx_tensor_type(ctx, tensor->dtype, &piece), shape.dims[axis]));
+        dx_set_output_type(site, 0,
+                           dx_uniform_list_type(ctx, dx_tensor_type(ctx, tensor->dtype, &piece),
+                                                dxi_simplified(site, length)));
     } else if (has_chunk) {
         split_into_chunks(ctx, site, tensor, axis);
     } else {

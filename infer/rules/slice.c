@@ -149,6 +149,8 @@ static void cut_values(dx_ctx *ctx, dx_site *site, const dx_shape *y, const size
 static void infer_slice(dx_ctx *ctx, dx_site *site)
 {
     const slice_lists lists = read_lists(site);
+    if (dxi_input_has_rank(site, 3))
+        dx_input_of_rank(site, 3, 1);
     const dxi_axes named = dxi_read_axes(site, 3);
     dx_shape y = dx_input_shape(site, 0);
     if (!lists.starts.items || !lists.ends.items || (dx_has_input(site, 4) && !lists.steps.items) ||

@@ -55,6 +55,7 @@ CASES = {
 REFUSED = {
     "one hot of a scalar": model_of("OneHot", [indices(), ints(3), [2]]),
     "squeeze by a scalar": model_of("Squeeze", [[1, 2], np.array(0)]),
+    "slice by a matrix": model_of("Slice", [[3], ints(0), ints(1), zeros(1, 1)]),
     "compress a scalar": model_of("Compress", [[], (np.bool_, [1])]),
     "top 0 by attribute": model_of("TopK", [[3]], 2, opset=9, k=0),
     "sample a volume": model_of(MS + "GridSample", [[1, 1, 2, 2, 2], [1, 1, 1, 1, 3]]),

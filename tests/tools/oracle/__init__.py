@@ -19,6 +19,7 @@ Putting the two together:
 
     trial         runs one graph, and finds the node to blame
     explanations  lists the disagreements that are known
+    strictness    tells whether a run got through a node that onnxruntime does not check
     survey        runs many graphs, and sorts the disagreements
     reduce        shrinks the graph of one
 """

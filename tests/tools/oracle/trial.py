@@ -13,7 +13,7 @@ from .feeds import Binding, Inputs, with_input_values
 from .generate import Case
 from .graphs import all_nodes, with_nodes
 from .report import Report
-from .runtime import Runtime, with_every_output
+from .runtime import Outcome, Runtime, with_every_output
 from .schemas import operator_of
 from .verdicts import Kind, Verdict, blame, judge, judge_failure, meets_data_requirements
 
@@ -25,6 +25,7 @@ NO_NODE = onnx.NodeProto(op_type="?")
 class Run:
     """One binding of one case."""
 
+    runtime: Runtime
     case: Case
     binding: Binding
     report: Report
@@ -43,6 +44,11 @@ class Run:
     def operator(self) -> str:
         return operator_of(self.node)
 
+    def repeat_with(self, model: onnx.ModelProto) -> Outcome:
+        """Runs a variant of the model on the same inputs."""
+        feeds = {value.name: self.values[value.name] for value in model.graph.input}
+        return self.runtime.run(with_every_output(model), [feeds])[0]
+
     @property
     def operands(self) -> list[Any]:
         """The inputs of the node to blame, with None for those that are omitted or inside a body."""
@@ -51,6 +57,11 @@ class Run:
             onnx.numpy_helper.to_array(constants[name]) if name in constants else self.values.get(name)
             for name in self.node.input
         ]
+
+    def results_of_first(self, count: int) -> dict[str, Any]:
+        """What the first nodes compute, or nothing if they fail."""
+        model = self.case.model
+        return self.repeat_with(with_nodes(model, model.graph.node[:count])).results if count else {}
 
 
 class Bench:
@@ -66,23 +77,15 @@ class Bench:
             file.flush()
             return Report(self.dimexpr, Path(file.name), "--runtime", "onnxruntime")
 
-    def results_before(self, model: onnx.ModelProto, count: int, feeds: dict[str, Any]) -> dict[str, Any]:
-        """What the first `count` nodes compute, or nothing if they fail."""
-        if count == 0:
-            return {}
-        start = with_every_output(with_nodes(model, model.graph.node[:count]))
-        (outcome,) = self.runtime.run(start, [{value.name: feeds[value.name] for value in start.graph.input}])
-        return outcome.results
-
     def locate_failure(self, run: Run, symbols: Binding) -> None:
         """Runs the nodes before the one that failed. Where onnxruntime names none, it is the first to fail."""
-        model, feeds = run.case.model, dict(run.values)
+        model = run.case.model
         holders = (at for at, node in enumerate(model.graph.node) if run.node in all_nodes([node]))
         count = next(holders, len(model.graph.node) - 1)
-        earlier = self.results_before(model, count, feeds)
+        earlier = run.results_of_first(count)
         while count > 0 and not earlier:
             count -= 1
-            earlier = self.results_before(model, count, feeds)
+            earlier = run.results_of_first(count)
         run.values |= earlier
         failing = model.graph.node[count]
         if run.node is NO_NODE:
@@ -110,7 +113,9 @@ class Bench:
         outcomes = self.runtime.run(with_every_output(case.model), all_feeds)
         for binding, feeds, outcome in zip(case.bindings, all_feeds, outcomes, strict=True):
             symbols = with_input_values(binding, feeds)
-            run = Run(case, binding, report, judge(report, symbols, outcome), feeds | outcome.results)
+            run = Run(
+                self.runtime, case, binding, report, judge(report, symbols, outcome), feeds | outcome.results
+            )
             if run.verdict.kind in (Kind.NOT_EXCLUDED, Kind.DATA):
                 self.locate_failure(run, symbols)
             elif run.verdict.kind is Kind.FALSE_ALARM:

@@ -15,7 +15,7 @@ from .runtime import Outcome, Status
 
 # What onnxruntime says when the data breaks something that is taken on trust with no condition.
 BAD_DATA = re.compile(
-    r"out of (data )?(bounds|range)|invalid (indice|index)|roi_batch_id|inconsistent shape in loop",
+    r"out of (data )?(bounds|range)|invalid (indice|index)|roi_batch_id|inconsistent shape in loop|pre-allocated",
     re.IGNORECASE,
 )
 
@@ -157,7 +157,7 @@ def meets_data_requirements(report: Report, symbols: Binding, node: str, earlier
 
 def nodes_named_in(message: str) -> list[str]:
     """From the outermost node to the one that failed. Those inside onnxruntime's own functions have no name."""
-    return re.findall(r"(?:Name:'|Node \(|Node:)([^') ]+)", message) or [""]
+    return re.findall(r"(?:Name:'|Node \(|Node:)(?:_inlfunc_SequenceMap_)*([^') ]+)", message) or [""]
 
 
 def judge_failure(report: Report, nodes: list[str], message: str) -> Verdict:
