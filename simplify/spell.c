@@ -215,22 +215,31 @@ static const dx_expr *spell_fraction(speller *s, dxi_fraction fraction)
     return dxi_node(ctx, DX_MUL, factors.items, factors.count);
 }
 
-/* Writes a term times a constant, which is not negative. */
+/* Returns the constant, which is positive, as a quotient of integers or of float literals. */
+static dxi_fraction write_constant(dx_ctx *ctx, dxi_rational constant)
+{
+    const dx_expr *one = dxi_constant(ctx, 1), *literal = dxi_float_literal(ctx, constant);
+    if (literal)
+        return (dxi_fraction){literal, one};
+    literal = dxi_float_literal(ctx, (dxi_rational){constant.denominator, constant.numerator});
+    if (literal)
+        return (dxi_fraction){one, literal};
+    const dx_expr *numerator = dxi_integer(ctx, constant.numerator);
+    return (dxi_fraction){numerator, dxi_integer(ctx, constant.denominator)};
+}
+
+/* Writes the atoms of a term times a positive constant. */
 static const dx_expr *write_scaled(dx_ctx *ctx, dxi_term term, dxi_rational constant)
 {
-    const dx_expr *literal = dxi_float_literal(ctx, constant);
+    dxi_fraction written = write_constant(ctx, constant);
     dxi_expr_list factors = {0};
-    if (literal || term.degree == 0 || !dxi_int_is(constant.numerator, 1))
-        dxi_push(ctx, &factors, literal ? literal : dxi_integer(ctx, constant.numerator));
+    if (!dxi_is_integer(written.numerator, 1))
+        dxi_push(ctx, &factors, written.numerator);
     for (size_t i = 0; i < term.degree; i++)
         dxi_push(ctx, &factors, term.atoms[i]);
-    if (literal || dxi_int_is(constant.denominator, 1))
-        return dxi_node(ctx, DX_MUL, factors.items, factors.count);
-    const dx_expr *denominator = dxi_integer(ctx, constant.denominator);
-    if (factors.count == 1)
-        return dxi_ratio(ctx, factors.items[0], denominator);
-    dxi_push(ctx, &factors, dxi_node1(ctx, DX_RECIPROCAL, denominator));
-    return dxi_node(ctx, DX_MUL, factors.items, factors.count);
+    if (!dxi_is_integer(written.denominator, 1))
+        dxi_push(ctx, &factors, dxi_node1(ctx, DX_RECIPROCAL, written.denominator));
+    return factors.count ? dxi_node(ctx, DX_MUL, factors.items, factors.count) : written.numerator;
 }
 
 /* Divides each term of the numerator by a positive constant on its own. */

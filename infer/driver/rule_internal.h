@@ -60,9 +60,6 @@ dx_dtype dxi_output_dtype(const dx_site *site, size_t output);
 /* Sets the extremes, after the shape; NULLs are fine. If they are equal and the tensor is small and of
  * constant shape, that sets its contents. Contents that are set already stay. */
 void dxi_set_output_extremes(dx_site *site, size_t output, dxi_extremes extremes);
-/* Marks the contents, after they are set, as one rounding away from the true floats. Readers of
- * dx_input_contents() and dx_input_ints() get no list then: only dx_input_type() shows them. */
-void dxi_set_output_rounded(dx_site *site, size_t output);
 
 /* Reductions. */
 

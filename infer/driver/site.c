@@ -267,12 +267,3 @@ void dxi_set_output_extremes(dx_site *site, size_t output, dxi_extremes extremes
     if (type)
         amend_output(site, output, type);
 }
-
-void dxi_set_output_rounded(dx_site *site, size_t output)
-{
-    if (!can_set(site, output))
-        return;
-    dx_type draft = *site->outputs[output];
-    draft.rounded = true;
-    amend_output(site, output, &draft);
-}

@@ -1,21 +1,23 @@
 /* Operators that broadcast two or more tensors together. */
+#include "dimexpr/expr_internal.h"
 #include "infer/rules/helpers/elementwise.h"
+#include "infer/rules/helpers/roots.h"
 
 enum { LARGEST_EXPONENT = 62 };
 
 static const dx_expr *equal(dxi_math *math, const dx_expr *a, const dx_expr *b)
 {
-    return dxi_truth_value(math, dx_eq(math->ctx, a, b));
+    return dxi_compare_elements(math, DX_EQ, a, b);
 }
 
 static const dx_expr *less(dxi_math *math, const dx_expr *a, const dx_expr *b)
 {
-    return dxi_truth_value(math, dx_lt(math->ctx, a, b));
+    return dxi_compare_elements(math, DX_LT, a, b);
 }
 
 static const dx_expr *at_most(dxi_math *math, const dx_expr *a, const dx_expr *b)
 {
-    return dxi_truth_value(math, dx_le(math->ctx, a, b));
+    return dxi_compare_elements(math, DX_LE, a, b);
 }
 
 static const dx_expr *greater(dxi_math *math, const dx_expr *a, const dx_expr *b)
@@ -83,18 +85,34 @@ static const dx_expr *shift_right(dxi_math *math, const dx_expr *a, const dx_exp
     return is_small_exponent(b, &bits) ? dx_floordiv(ctx, a, DXI_INT(INT64_C(1) << bits)) : NULL;
 }
 
-/* Runtimes raise integers to a power as doubles, so the result must be exact in both. */
-static const dx_expr *power(dxi_math *math, const dx_expr *a, const dx_expr *b)
+/* Returns the power, rounded once, for the exponents that formulas can follow. */
+static const dx_expr *float_power(dxi_math *math, const dx_expr *a, const dx_expr *b)
 {
+    dx_ctx *ctx = math->ctx;
     int64_t exponent = 0;
+    if (dxi_is_constant(dx_add(ctx, b, b), 1))
+        return dxi_square_root(math, a);
+    if (dxi_is_constant(b, -1))
+        return dxi_math_div(math, DXI_INT(1), a);
     if (!is_small_exponent(b, &exponent) || (exponent > 3 && dx_expr_kind(a) != DX_INTEGER))
         return NULL;
-    dxi_math doubles = dxi_math_in(math->site, DX_FLOAT64);
-    doubles.exact = math->exact = true;
-    const dx_expr *result = dx_integer(math->ctx, 1);
-    for (int64_t i = 0; i < exponent && result; i++)
-        result = dxi_math_mul(&doubles, result, a);
+    const dx_expr *result = DXI_INT(1);
+    for (int64_t i = 0; i < exponent; i++)
+        result = dx_mul(ctx, result, a);
     return dxi_stored(math, result);
+}
+
+/* Libraries do not always give the nearest float, so a constant is tracked only where it is exact. A root is
+ * let through, as its whole part is right either way. */
+static const dx_expr *power(dxi_math *math, const dx_expr *a, const dx_expr *b)
+{
+    const bool is_root = dxi_is_constant(dx_add(math->ctx, b, b), 1);
+    const bool of_integers = dxi_dtype_is(math->dtype, DXI_CLASS_INT);
+    /* Runtimes raise integers to a power as doubles. */
+    dxi_math floats = dxi_math_in(math->site, of_integers ? DX_FLOAT64 : math->dtype);
+    floats.exact = floats.exact || (!is_root && (of_integers || !(a->flags & DXI_SYMBOLIC)));
+    const dx_expr *result = float_power(&floats, a, b);
+    return of_integers ? dxi_stored(math, dxi_round_to_zero(math, result)) : result;
 }
 
 static const dxi_operation add_op = {NULL, dxi_math_add, {DXI_RISES, DXI_RISES}, .is_linear = true};
@@ -181,7 +199,6 @@ static bool choose_elements(dx_ctx *ctx, dx_site *site, const dx_shape *shape)
             dxi_choose(ctx, site, dxi_is_true(ctx, dxi_broadcast_element(&mask, at, y.rank)),
                        dxi_broadcast_element(&a, at, y.rank), dxi_broadcast_element(&b, at, y.rank));
     }
-    y.rounded = a.rounded || b.rounded;
     dxi_write_contents(site, 0, &y);
     return true;
 }

@@ -8,8 +8,7 @@ static const dx_expr *to_integer(dxi_math *math, const dx_expr *a)
 
 static const dxi_operation to_bool_op = {dxi_to_bool};
 static const dxi_operation to_float_op = {dxi_stored, .trends = {DXI_RISES}};
-static const dxi_operation to_integer_op = {to_integer, .trends = {DXI_RISES}, .is_linear = true,
-                                            .takes_rounded = true};
+static const dxi_operation to_integer_op = {to_integer, .trends = {DXI_RISES}, .is_linear = true};
 
 /* Returns whether `to` holds each value of `from` as it is. */
 static bool widens(dx_dtype from, dx_dtype to)

@@ -20,7 +20,6 @@ static bool join_elements(dx_site *site, const dx_shape *shape, size_t axis)
                 *slot = x.elements[i];
         }
         start += x.dims[axis];
-        y.rounded = y.rounded || x.rounded;
     }
     dxi_write_contents(site, 0, &y);
     return true;

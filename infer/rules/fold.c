@@ -1,6 +1,7 @@
 /* ONNX's reductions and running totals. */
 #include "infer/rules/helpers/axes.h"
 #include "infer/rules/helpers/numbers.h"
+#include "infer/rules/helpers/trust.h"
 #include "infer/rules/helpers/values.h"
 
 /* How to work out the elements of a result, where that is done. */
@@ -15,6 +16,7 @@ static const folding product = {dxi_math_mul, true, 1};
 static const folding greatest = {dxi_math_max};
 static const folding least = {dxi_math_min};
 
+/* The order in which more than two floats are combined is the runtime's, so they must not round. */
 static dxi_math exact_math(dx_site *site)
 {
     dxi_math math = dxi_math_in(site, dxi_input_dtype(site, 0));
@@ -26,9 +28,9 @@ static dxi_math exact_math(dx_site *site)
 static bool fold_elements(dx_ctx *ctx, dx_site *site, const dx_shape *kept, const folding *fold)
 {
     dxi_contents x, y;
-    if (!dxi_read_contents(site, 0, &x) || x.rounded || !dxi_new_contents(site, kept, &y))
+    if (!dxi_read_contents(site, 0, &x) || !dxi_new_contents(site, kept, &y))
         return false;
-    dxi_math math = exact_math(site);
+    dxi_math math = x.count > 2 * y.count ? exact_math(site) : dxi_math_in(site, dxi_input_dtype(site, 0));
     for (size_t i = 0; i < y.count && fold->has_identity; i++)
         y.elements[i] = DXI_INT(fold->identity);
     for (size_t i = 0; i < x.count; i++) {
@@ -123,7 +125,7 @@ static bool accumulate_elements(dx_ctx *ctx, dx_site *site, size_t axis, bool ex
 {
     const folding *fold = dx_site_payload(site);
     dxi_contents x, y;
-    if (!dxi_read_contents(site, 0, &x) || x.rounded || !dxi_read_contents(site, 0, &y))
+    if (!dxi_read_contents(site, 0, &x) || !dxi_read_contents(site, 0, &y))
         return false;
     dxi_math math = exact_math(site);
     for (size_t n = 0; n < y.count; n++) {
@@ -154,13 +156,16 @@ static void infer_cumulative(dx_ctx *ctx, dx_site *site)
         return;
     /* Positions are often made as the running sum of ones. */
     const dx_expr *count = x.dims[axis];
-    dxi_math math = exact_math(site);
-    if (dx_site_payload(site) != &sum || reverse || !dxi_is_constant(dxi_uniform_value(site, 0), 1) ||
-        !dxi_stored(&math, count))
+    if (dx_site_payload(site) != &sum || reverse || !dxi_is_constant(dxi_uniform_value(site, 0), 1))
         return;
-    const bool is_one_line = dxi_volume(ctx, &x, 0, x.rank) == count;
-    dxi_set_output_extremes(
-        site, 0, (dxi_extremes){DXI_INT(!exclusive), dx_sub(ctx, count, DXI_INT(exclusive)), is_one_line});
+    const dx_expr *first = DXI_INT(!exclusive), *last = dx_sub(ctx, count, DXI_INT(exclusive));
+    dxi_math math = exact_math(site);
+    if (math.dtype == DX_FLOAT32) /* It stops growing where adding 1 is lost. */
+        dxi_set_output_extremes(site, 0,
+                                (dxi_extremes){first, dx_min(ctx, last, DXI_INT(DXI_EXACT_IN_FLOAT32))});
+    else if (dxi_stored(&math, count))
+        dxi_set_output_extremes(site, 0,
+                                (dxi_extremes){first, last, dxi_volume(ctx, &x, 0, x.rank) == count});
 }
 
 static void infer_log_cum_sum_exp(dx_ctx *ctx, dx_site *site)

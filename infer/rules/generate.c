@@ -1,5 +1,6 @@
 /* Operators that make a tensor from attributes or a few numbers. */
 #include "infer/rules/helpers/numbers.h"
+#include "infer/rules/helpers/trust.h"
 #include "infer/rules/helpers/values.h"
 
 static void set_literal_shape(dx_ctx *ctx, dx_site *site, dx_dtype dtype, bool is_list, size_t count)
@@ -69,46 +70,66 @@ static void infer_constant_of_shape(dx_ctx *ctx, dx_site *site)
     dxi_set_output_extremes(site, 0, (dxi_extremes){value, value});
 }
 
-/* Returns ceil((limit - start)/delta) in floats, or NULL where rounding has a say in it. */
-static const dx_expr *count_float_steps(dxi_math math, const dx_expr *start, const dx_expr *limit,
-                                        const dx_expr *delta)
+typedef struct range_operands {
+    const dx_expr *start, *limit, *delta;
+} range_operands;
+
+/* Returns ceil((limit - start)/delta) as floats of that dtype give it. */
+static const dx_expr *steps_in(dx_site *site, dx_dtype dtype, range_operands range)
 {
-    dx_ctx *ctx = math.ctx;
-    const dx_expr *count = dxi_round_up(&math, dxi_math_div(&math, dxi_math_sub(&math, limit, start), delta));
-    if (!count)
-        return NULL;
-    return count == dxi_round_up(&math, dx_div(ctx, dx_sub(ctx, limit, start), delta)) ? count : NULL;
+    dxi_math math = dxi_math_in(site, dtype);
+    const dx_expr *span = dxi_math_sub(&math, range.limit, range.start);
+    return dxi_trusting_sizes(site, dxi_round_up(&math, dxi_math_div(&math, span, range.delta)));
+}
+
+static const dx_expr *as_operand(dx_site *site, const dx_expr *number)
+{
+    dxi_trust_finite(site, number);
+    return dxi_trusting_sizes(site, number);
+}
+
+/* Returns whether a float holds a whole number and all that are smaller. */
+static bool is_exact_end(dx_site *site, dx_dtype dtype, const dx_expr *end)
+{
+    dx_ctx *ctx = dxi_site_ctx(site);
+    const int64_t limit = INT64_C(1) << dxi_dtype_precision(dtype);
+    if (!dxi_is_whole(end))
+        return false;
+    if (dxi_holds(site, dx_and(ctx, dx_ge(ctx, end, DXI_INT(-limit)), dx_le(ctx, end, DXI_INT(limit)))))
+        return true;
+    return limit >= DXI_EXACT_IN_FLOAT32 && dxi_is_one_size(site, end) && dxi_trust_exact(site, end, limit);
+}
+
+/* onnxruntime counts in float64. It has no Range of shorter floats, so there float32 must agree. */
+static const dx_expr *count_float_steps(dx_site *site, dx_dtype dtype, range_operands range)
+{
+    const dx_expr *count = steps_in(site, DX_FLOAT64, range);
+    return dtype == DX_FLOAT32 || dtype == DX_FLOAT64 || count == steps_in(site, DX_FLOAT32, range) ? count
+                                                                                                    : NULL;
 }
 
 static void infer_range(dx_ctx *ctx, dx_site *site)
 {
-    const dx_expr *start = dxi_input_scalar(ctx, site, 0, "start");
-    const dx_expr *limit = dxi_input_scalar(ctx, site, 1, "limit");
-    const dx_expr *delta = dxi_input_scalar(ctx, site, 2, "delta");
-    if (delta)
-        dx_require(site, dx_ne(ctx, delta, DXI_INT(0)), "`delta` must not be 0");
+    range_operands range = {as_operand(site, dxi_input_scalar(ctx, site, 0, "start"))};
+    range.limit = as_operand(site, dxi_input_scalar(ctx, site, 1, "limit"));
+    range.delta = as_operand(site, dxi_input_scalar(ctx, site, 2, "delta"));
+    if (range.delta)
+        dx_require(site, dx_ne(ctx, range.delta, DXI_INT(0)), "`delta` must not be 0");
     const dx_dtype dtype = dxi_output_dtype(site, 0);
-    const bool is_float = !dxi_dtype_is(dtype, DXI_CLASS_INT);
+    const bool is_known =
+        range.start && range.limit && range.delta && dtype != DX_DTYPE_UNKNOWN && dx_site_ok(site);
+    const bool is_exact = is_known && (dxi_dtype_is(dtype, DXI_CLASS_INT) ||
+                                       (dxi_is_whole(range.delta) && is_exact_end(site, dtype, range.start) &&
+                                        is_exact_end(site, dtype, range.limit)));
     const dx_expr *count = NULL;
-    if (start && limit && delta && dx_site_ok(site))
-        count = is_float ? count_float_steps(dxi_math_in(site, dtype == DX_FLOAT64 ? dtype : DX_FLOAT32),
-                                             start, limit, delta)
-                         : dx_ceildiv(ctx, dx_sub(ctx, limit, start), delta);
+    if (is_known)
+        count = is_exact ? dx_ceildiv(ctx, dx_sub(ctx, range.limit, range.start), range.delta)
+                         : count_float_steps(site, dtype, range);
     const dx_shape shape =
         DXI_SHAPE(count ? dx_max(ctx, count, DXI_INT(0)) : dx_fresh_size(site, NULL, NULL));
     dx_set_output(site, 0, &shape);
-    if (!count)
-        return;
-    if (is_float) {
-        /* Steps add up exactly while they are whole and the ends are short of the significand. */
-        dxi_math math = dxi_math_in(site, dtype);
-        math.exact = true;
-        const dx_expr *reach = dx_max(ctx, dx_max(ctx, start, limit), dx_neg(ctx, dx_min(ctx, start, limit)));
-        if (!dxi_is_whole(start) || !dxi_is_whole(delta) || !dxi_is_whole(limit) ||
-            !dxi_math_add(&math, dx_mul(ctx, reach, DXI_INT(2)), DXI_INT(1)))
-            return;
-    }
-    dxi_set_progression(site, &shape, (dxi_progression){start, delta}, count);
+    if (is_exact)
+        dxi_set_progression(site, &shape, (dxi_progression){range.start, range.delta}, count);
 }
 
 /* Sets the output's dtype from the attribute `dtype`, which must be of one of the classes. */

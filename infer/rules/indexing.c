@@ -101,7 +101,6 @@ static void gather_elements(dx_site *site, const dx_shape *shape, lookup how)
             const dx_expr **slot = look_up(&how, &data, &indices, at);
             y.elements[i] = slot ? *slot : NULL;
         }
-        y.rounded = data.rounded;
         dxi_write_contents(site, 0, &y);
     }
     dxi_pass_some(site, 0);
@@ -220,7 +219,6 @@ static void scatter_elements(dx_site *site, lookup how, bool replaces)
         *slot = updates.elements[i];
         written[slot - data.elements] = true;
     }
-    data.rounded = data.rounded || updates.rounded;
     dxi_write_contents(site, 0, &data);
 }
 

@@ -35,7 +35,6 @@ static void pad_elements(dx_site *site, const dx_shape *shape, const margins *pa
         const dx_expr *element = dxi_element(&x, at);
         y.elements[i] = element ? element : fill;
     }
-    y.rounded = x.rounded;
     dxi_write_contents(site, 0, &y);
 }
 

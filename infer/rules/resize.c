@@ -1,12 +1,11 @@
-/* Resize and Upsample. Runtimes work out these sizes in float32, so a formula is given only where that
- * arithmetic is exact. */
+/* Resize and Upsample. Their sizes are worked out in float32, as onnxruntime does. */
 #include "infer/rules/helpers/axes.h"
-#include "infer/rules/helpers/numbers.h"
+#include "infer/rules/helpers/trust.h"
 
 #include <math.h>
 
-/* A scale with this many significant bits multiplies any size up to 65536 without rounding. */
-enum { EXACT_SCALE_BITS = 8 };
+/* Up to this size, float32(n*float32(size/n)) is nearest to the size itself. */
+enum { LARGEST_RECOVERED_SIZE = 1 << 22 };
 
 /* The axes that the node resizes, in the order of its scales or sizes. */
 typedef struct axis_list {
@@ -23,41 +22,36 @@ static axis_list resized_axes(dx_site *site, size_t rank)
     return valid ? axes : (axis_list){0};
 }
 
-static bool has_few_bits(double scale)
+static const dx_expr *size_as_float(dx_ctx *ctx, dx_site *site, const dx_expr *size)
 {
-    int exponent = 0;
-    const double significand = ldexp(frexp(scale, &exponent), EXACT_SCALE_BITS);
-    return significand == floor(significand);
+    return size && dxi_trust_exact(site, size, DXI_EXACT_IN_FLOAT32) ? size : dx_float32(ctx, size);
 }
 
 static const dx_expr *scaled_size(dx_ctx *ctx, dx_site *site, const dx_expr *size, const dx_expr *scale)
 {
-    if (dxi_is_constant(scale, 1))
-        return size;
+    dxi_trust_finite(site, scale);
+    scale = dxi_trusting_sizes(site, scale);
+    if (!scale)
+        return dx_fresh_size(site, NULL, NULL);
     dx_require(site, dx_gt(ctx, scale, DXI_INT(0)), "a scale must be positive");
-    const dx_expr *exact = dx_mul(ctx, size, scale);
-    double value = 0;
-    int64_t constant = 0;
-    if (dxi_constant_value(ctx, scale, &value)) {
-        if (has_few_bits(value))
-            return dx_floordiv(ctx, exact, DXI_INT(1));
-        if (dx_expr_int64(size, &constant))
-            return dx_exact_float(ctx, floorf((float)constant * (float)value));
-    }
-    /* The product may be rounded up to the next whole number, but never past it. */
-    return dx_fresh_size(site, dx_floordiv(ctx, exact, DXI_INT(1)), dx_ceildiv(ctx, exact, DXI_INT(1)));
+    /* Under a whole scale the product is itself one size: that of the output. */
+    int64_t factor = 0;
+    if (dx_expr_int64(scale, &factor) && (factor & (factor - 1)) != 0 && dx_site_ok(site) &&
+        dxi_trust_exact(site, dx_mul(ctx, size, scale), DXI_EXACT_IN_FLOAT32))
+        return dx_mul(ctx, size, scale);
+    const dx_expr *product = dx_float32(ctx, dx_mul(ctx, size_as_float(ctx, site, size), scale));
+    return dxi_trusting_sizes(site, dx_floordiv(ctx, product, DXI_INT(1)));
 }
 
 /* Copies the known scales of one vector, and returns its length: SIZE_MAX if that is unknown or above
- * `room`. Of scales that were computed with rounding, only those of 1 are known. */
+ * `room`. */
 static size_t copy_scales(const dx_type *type, const dx_expr **scales, size_t room)
 {
     int64_t count = 0;
     if (!type || type->dims.count != 1 || !dxi_constant_count(type->dims, &count) || (uint64_t)count > room)
         return SIZE_MAX;
     for (size_t i = 0; i < type->contents.count; i++)
-        if (!type->rounded || dxi_is_constant(type->contents.items[i], 1))
-            scales[i] = type->contents.items[i];
+        scales[i] = type->contents.items[i];
     return (size_t)count;
 }
 
@@ -94,6 +88,15 @@ static void scale_axes(dx_ctx *ctx, dx_site *site, dx_shape *shape, const axis_l
     }
 }
 
+/* Requires that an empty axis stays empty. Returns the condition that the axis has a scale above 0. */
+static const dx_expr *check_ratio(dx_ctx *ctx, dx_site *site, size_t axis, const dx_expr *from,
+                                  const dx_expr *to)
+{
+    dx_require(site, dx_or(ctx, dx_ge(ctx, from, DXI_INT(1)), dx_le(ctx, to, DXI_INT(0))),
+               "cannot resize axis %zu, which is empty", axis);
+    return dx_or(ctx, dx_ge(ctx, to, DXI_INT(1)), dx_le(ctx, from, DXI_INT(0)));
+}
+
 static void stretch_axes(dx_ctx *ctx, dx_site *site, dx_shape *shape, const axis_list *axes,
                          const dx_shape *sizes)
 {
@@ -101,36 +104,49 @@ static void stretch_axes(dx_ctx *ctx, dx_site *site, dx_shape *shape, const axis
         const size_t axis = axes->items[i];
         const dx_expr *from = shape->dims[axis];
         const dx_expr *to = shape->dims[axis] = sizes->dims[i];
-        if (from == to)
-            continue;
-        dx_require(site, dx_or(ctx, dx_ge(ctx, from, DXI_INT(1)), dx_le(ctx, to, DXI_INT(0))),
-                   "cannot resize axis %zu, which is empty", axis);
-        dx_require(site, dx_or(ctx, dx_ge(ctx, to, DXI_INT(1)), dx_le(ctx, from, DXI_INT(0))),
-                   "cannot resize axis %zu to nothing", axis);
+        if (from != to)
+            dx_require(site, check_ratio(ctx, site, axis, from, to), "cannot resize axis %zu to nothing",
+                       axis);
     }
+}
+
+/* Returns the scale that takes an axis to a size, which is 1 if it is empty. */
+static const dx_expr *ratio(dx_ctx *ctx, dx_site *site, const dx_expr *from, const dx_expr *to)
+{
+    const dx_expr *is_filled = dx_ge(ctx, from, DXI_INT(1));
+    if (dx_site_decide(site, is_filled) == DX_NO)
+        return DXI_INT(1);
+    const dx_expr *target = size_as_float(ctx, site, to);
+    const dx_expr *quotient = dx_div(ctx, target, size_as_float(ctx, site, from));
+    return dxi_choose(ctx, site, is_filled, dx_float32(ctx, quotient), DXI_INT(1));
 }
 
 /* Scales every listed axis alike, so that none is larger, or smaller, than `sizes` says. */
 static void fit_axes(dx_ctx *ctx, dx_site *site, dx_shape *shape, const axis_list *axes,
                      const dx_shape *sizes, bool not_larger)
 {
-    float scale = not_larger ? INFINITY : 0;
-    int64_t from[DX_MAX_RANK] = {0};
-    bool constant = true;
-    for (size_t i = 0; i < axes->count && constant; i++) {
-        int64_t to = 0;
-        constant = dx_expr_int64(shape->dims[axes->items[i]], &from[i]) && dx_expr_int64(sizes->dims[i], &to);
-        const float ratio = from[i] > 0 ? (float)to / (float)from[i] : 1;
-        scale = not_larger ? fminf(scale, ratio) : fmaxf(scale, ratio);
+    const dx_expr *is_positive = dx_boolean(ctx, not_larger), *scale = NULL;
+    for (size_t i = 0; i < axes->count && dx_site_ok(site); i++) {
+        const dx_expr *from = shape->dims[axes->items[i]], *to = sizes->dims[i];
+        is_positive =
+            (not_larger ? dx_and : dx_or)(ctx, is_positive, check_ratio(ctx, site, axes->items[i], from, to));
+        const dx_expr *own = ratio(ctx, site, from, to);
+        scale = i == 0 ? own : (not_larger ? dx_min : dx_max)(ctx, scale, own);
     }
-    for (size_t i = 0; i < axes->count; i++) {
+    dx_require(site, is_positive, "cannot resize to nothing");
+    const dx_expr *half = dx_div(ctx, DXI_INT(1), DXI_INT(2));
+    for (size_t i = 0; i < axes->count && dx_site_ok(site); i++) {
         const dx_expr **size = &shape->dims[axes->items[i]];
-        if (constant)
-            *size = dx_exact_float(ctx, round((double)(scale * (float)from[i])));
-        else
-            *size =
-                dx_fresh_size(site, not_larger ? NULL : sizes->dims[i], not_larger ? sizes->dims[i] : NULL);
+        const dx_expr *product = dx_float32(ctx, dx_mul(ctx, scale, size_as_float(ctx, site, *size)));
+        *size = dxi_trusting_sizes(site, dx_floordiv(ctx, dx_add(ctx, product, half), DXI_INT(1)));
     }
+}
+
+/* With one axis there is no aspect ratio to keep, and the size comes back from the scale. */
+static bool fits_by_stretching(dx_site *site, const dx_shape *sizes)
+{
+    return sizes->rank == 0 ||
+           (sizes->rank == 1 && dxi_trust_exact(site, sizes->dims[0], LARGEST_RECOVERED_SIZE));
 }
 
 static void resize_to_sizes(dx_ctx *ctx, dx_site *site, dx_shape *shape, const axis_list *axes)
@@ -145,7 +161,7 @@ static void resize_to_sizes(dx_ctx *ctx, dx_site *site, dx_shape *shape, const a
         return;
     }
     const dx_shape sizes = dxi_input_sizes(ctx, site, SIZES, "sizes");
-    if (policy == STRETCH || axes->count == 1)
+    if (policy == STRETCH || fits_by_stretching(site, &sizes))
         stretch_axes(ctx, site, shape, axes, &sizes);
     else
         fit_axes(ctx, site, shape, axes, &sizes, policy == NOT_LARGER);
@@ -176,6 +192,16 @@ static dx_answer is_given(dx_ctx *ctx, dx_site *site, size_t input)
     return dx_site_decide(site, dx_ge(ctx, dxi_volume(ctx, &shape, 0, shape.rank), DXI_INT(1)));
 }
 
+/* Only the number of scales is checked, not their rank. */
+static void require_scale_count(dx_ctx *ctx, dx_site *site, size_t input, size_t count)
+{
+    if (!dxi_input_has_rank(site, input))
+        return;
+    const dx_shape shape = dx_input_shape(site, input);
+    dxi_require_equal(site, dxi_volume(ctx, &shape, 0, shape.rank), DXI_INT(count),
+                      "`scales` must have %zu values", count);
+}
+
 static void infer_resize(dx_ctx *ctx, dx_site *site)
 {
     enum { SCALES = 2, SIZES };
@@ -189,8 +215,9 @@ static void infer_resize(dx_ctx *ctx, dx_site *site)
         resize_to_sizes(ctx, site, &shape, &axes);
     } else {
         if (sizes == DX_NO)
-            dxi_require_shape(site, SCALES, "scales", &DXI_SHAPE(DXI_INT(axes.count)));
-        scale_axes(ctx, site, &shape, &axes, crops(site) ? (dx_exprs){0} : read_scales(site, SCALES));
+            require_scale_count(ctx, site, SCALES, axes.count);
+        const bool is_disputed = crops(site) && !dxi_follows_onnxruntime(site);
+        scale_axes(ctx, site, &shape, &axes, is_disputed ? (dx_exprs){0} : read_scales(site, SCALES));
     }
     dx_set_output(site, 0, &shape);
 }
@@ -199,7 +226,7 @@ static void scale_every_axis(dx_ctx *ctx, dx_site *site, dx_exprs scales)
 {
     dx_shape shape = dx_input_shape(site, 0);
     const axis_list axes = resized_axes(site, shape.rank);
-    dxi_require_shape(site, 1, "scales", &DXI_SHAPE(DXI_INT(shape.rank)));
+    require_scale_count(ctx, site, 1, shape.rank);
     scale_axes(ctx, site, &shape, &axes, scales);
     dx_set_output(site, 0, &shape);
 }

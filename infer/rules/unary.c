@@ -1,7 +1,7 @@
 /* Operators that map each element of one tensor. */
+#include "dimexpr/expr_internal.h"
 #include "infer/rules/helpers/elementwise.h"
-
-#include <math.h>
+#include "infer/rules/helpers/roots.h"
 
 static const dx_expr *negate(dxi_math *math, const dx_expr *a)
 {
@@ -27,7 +27,6 @@ static const dx_expr *rectify(dxi_math *math, const dx_expr *a)
 
 static const dx_expr *reciprocal(dxi_math *math, const dx_expr *a)
 {
-    math->exact = true; /* Some runtimes approximate it. */
     return dxi_math_div(math, dx_integer(math->ctx, 1), a);
 }
 
@@ -40,16 +39,7 @@ static const dx_expr *round_to_even(dxi_math *math, const dx_expr *a)
     const dx_expr *half = dx_div(ctx, DXI_INT(1), DXI_INT(2));
     const dx_expr *from_below = dxi_round_down(math, dx_mul(ctx, dx_add(ctx, a, half), half));
     const dx_expr *from_above = dxi_round_up(math, dx_mul(ctx, dx_sub(ctx, a, half), half));
-    return dxi_stored(math, dx_add(ctx, from_below, from_above));
-}
-
-static const dx_expr *square_root(dxi_math *math, const dx_expr *a)
-{
-    double value = 0;
-    if (!dxi_constant_value(math->ctx, a, &value) || value < 0)
-        return NULL;
-    const dx_expr *root = dx_exact_float(math->ctx, sqrt(value));
-    return dx_mul(math->ctx, root, root) == a ? root : NULL;
+    return dx_add(ctx, from_below, from_above);
 }
 
 static const dx_expr *logical_not(dxi_math *math, const dx_expr *a)
@@ -62,17 +52,16 @@ static const dx_expr *bitwise_not(dxi_math *math, const dx_expr *a)
     return dxi_math_sub(math, dx_integer(math->ctx, -1), a);
 }
 
-/* A tracked float is finite. */
+/* A tracked float is finite wherever it is defined. */
 static const dx_expr *never(dxi_math *math, const dx_expr *a)
 {
-    (void)a;
-    return dx_integer(math->ctx, 0);
+    return a->flags & DXI_PARTIAL && a->flags & DXI_ROUNDED ? NULL : dx_integer(math->ctx, 0);
 }
 
 static const dxi_operation abs_op = {absolute};
 static const dxi_operation bitwise_not_op = {bitwise_not, .trends = {DXI_FALLS}, .is_linear = true};
-static const dxi_operation ceil_op = {dxi_round_up, .trends = {DXI_RISES}, .takes_rounded = true};
-static const dxi_operation floor_op = {dxi_round_down, .trends = {DXI_RISES}, .takes_rounded = true};
+static const dxi_operation ceil_op = {dxi_round_up, .trends = {DXI_RISES}};
+static const dxi_operation floor_op = {dxi_round_down, .trends = {DXI_RISES}};
 static const dxi_operation neg_op = {negate, .trends = {DXI_FALLS}, .is_linear = true};
 static const dxi_operation never_op = {never};
 static const dxi_operation not_op = {logical_not, .trends = {DXI_FALLS}};
@@ -80,7 +69,7 @@ static const dxi_operation reciprocal_op = {reciprocal};
 static const dxi_operation relu_op = {rectify, .trends = {DXI_RISES}};
 static const dxi_operation round_op = {round_to_even};
 static const dxi_operation sign_op = {sign};
-static const dxi_operation sqrt_op = {square_root};
+static const dxi_operation sqrt_op = {dxi_square_root};
 
 static void infer_identity(dx_ctx *ctx, dx_site *site)
 {
@@ -151,7 +140,7 @@ static void infer_clip(dx_ctx *ctx, dx_site *site)
         return;
     dxi_math math = dxi_math_in(site, dxi_input_dtype(site, 0));
     dxi_contents x;
-    if (dxi_read_contents(site, 0, &x) && !x.rounded) {
+    if (dxi_read_contents(site, 0, &x)) {
         for (size_t i = 0; i < x.count; i++)
             x.elements[i] = clip(&math, bounds, x.elements[i]);
         dxi_write_contents(site, 0, &x);

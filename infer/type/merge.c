@@ -33,12 +33,11 @@ static dx_exprs merge_formulas(const merger *m, dx_exprs a, dx_exprs b, bool are
 static void merge_tensors(const merger *m, const dx_type *a, const dx_type *b, dx_type *merged)
 {
     merged->dims = merge_formulas(m, a->dims, b->dims, true);
-    if (a->dtype != b->dtype || a->rounded != b->rounded)
+    if (a->dtype != b->dtype)
         return;
     int64_t count = 0;
     if (a->contents.items && dxi_constant_count(merged->dims, &count) && (size_t)count == a->contents.count)
         merged->contents = merge_formulas(m, a->contents, b->contents, false);
-    merged->rounded = a->rounded;
     merged->extremes.min = merge_pair(m, a->extremes.min, b->extremes.min, false);
     merged->extremes.max = merge_pair(m, a->extremes.max, b->extremes.max, false);
     merged->extremes.step = a->extremes.step == b->extremes.step ? a->extremes.step : 0;
@@ -137,6 +136,7 @@ const dx_type *dxi_join_types(dx_ctx *ctx, const dx_type *a, const dx_type *b)
 }
 
 typedef struct visitor {
+    dx_ctx *ctx;
     dxi_formula_visitor *visit;
     void *state;
 } visitor;
@@ -145,11 +145,14 @@ static const dx_expr *visit_first(void *state, const dx_expr *a, const dx_expr *
 {
     (void)b;
     const visitor *v = state;
-    return v->visit(v->state, a, is_size);
+    const dx_expr *result = v->visit(v->state, a, is_size);
+    /* A float may be divided by 0 without harm. It is then no longer tracked. */
+    return !is_size && a->flags & DXI_ROUNDED && dxi_forgive(v->ctx, DX_ERR_DOMAIN) ? NULL : result;
 }
 
 const dx_type *dxi_map_type_formulas(dx_ctx *ctx, const dx_type *type, dxi_formula_visitor *visit,
                                      void *state)
 {
-    return merge_types(&(merger){ctx, visit_first, &(visitor){visit, state}, .is_map = true}, type, type);
+    return merge_types(&(merger){ctx, visit_first, &(visitor){ctx, visit, state}, .is_map = true}, type,
+                       type);
 }

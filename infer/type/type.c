@@ -60,7 +60,7 @@ static void absorb_type(dx_type *type, const dx_type *part)
 
 static void summarise(dx_type *type)
 {
-    type->hash = (uint64_t)type->kind << 16 | (uint64_t)type->dtype << 1 | type->rounded;
+    type->hash = (uint64_t)type->kind << 16 | (uint64_t)type->dtype;
     type->symbolic = type->generated = false;
     type->depth = 0;
     absorb_formulas(type, type->dims);
@@ -95,9 +95,9 @@ static bool same_pointers(const void *a, size_t a_count, const void *b, size_t b
 static bool same_type(const void *member, const void *wanted)
 {
     const dx_type *a = member, *b = wanted;
-    return a->kind == b->kind && a->dtype == b->dtype && a->rounded == b->rounded &&
-           a->extremes.min == b->extremes.min && a->extremes.max == b->extremes.max &&
-           a->extremes.step == b->extremes.step && a->length == b->length && a->element == b->element &&
+    return a->kind == b->kind && a->dtype == b->dtype && a->extremes.min == b->extremes.min &&
+           a->extremes.max == b->extremes.max && a->extremes.step == b->extremes.step &&
+           a->length == b->length && a->element == b->element &&
            same_pointers(a->dims.items, a->dims.count, b->dims.items, b->dims.count) &&
            same_pointers(a->contents.items, a->contents.count, b->contents.items, b->contents.count) &&
            same_pointers(a->items, a->item_count, b->items, b->item_count) &&
@@ -139,8 +139,6 @@ const dx_type *dxi_intern_type(dx_ctx *ctx, const dx_type *draft)
     if (!types_of(ctx))
         return NULL;
     dx_type type = *draft;
-    if (!type.contents.items)
-        type.rounded = false;
     if (type.contents.items || !type.extremes.min || !type.extremes.max)
         type.extremes = (dxi_extremes){0};
     summarise(&type);
@@ -438,7 +436,7 @@ static dxi_extremes extremes_of_integers(dx_exprs contents)
 dxi_extremes dxi_type_extremes(dx_ctx *ctx, const dx_type *type)
 {
     enum { MOST_FORMULAS = 16 }; /* More would give a max that nothing can use. */
-    if (!type || type->rounded)
+    if (!type)
         return (dxi_extremes){0};
     const dx_exprs contents = type->contents;
     if (!contents.count)
@@ -497,7 +495,7 @@ dx_exprs dx_type_dims(const dx_type *type)
 
 dx_exprs dx_type_contents(const dx_type *type)
 {
-    return type && !type->rounded ? type->contents : (dx_exprs){0};
+    return type ? type->contents : (dx_exprs){0};
 }
 
 const dx_expr *dx_type_condition(const dx_type *type)

@@ -57,7 +57,6 @@ struct dx_type {
     dx_dtype dtype;
     dx_exprs dims;
     dx_exprs contents;
-    bool rounded;          /* Each float is the one nearest to its rational in `contents`. */
     dxi_extremes extremes; /* Only where contents are not tracked. */
     const dx_expr *length;
     const dx_type *element;

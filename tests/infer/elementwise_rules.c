@@ -90,12 +90,19 @@ Test(elementwise_rules, integer_contents)
 Test(elementwise_rules, float_contents)
 {
     static const operator_case cases[] = {
-        {"Cast", "int64[]=n", "to=1", "float32[]=n"},
+        {"Cast", "int64[]=n", "to=1", "float32[]=float32(n)"},
+        {"Cast", "int64[]=n", "to=1; assume=n <= 4096", "float32[]=n"},
+        {"Cast", "float32[]=float32(n)", "to=7", "int64[]=n"},
+        {"Cast", "float32[]=float32(160*n)", "to=7", "int64[]=float32(160*n)"},
+        {"Cast", "float32[]=float32(float32(n)/7)", "to=7", "int64[]=n // 7"},
+        {"Less", "float32[]=float32(n/7); float32[]=3", NULL, "bool[]=0 if n >= 21 else 1"},
+        {"IsInf", "float32[]=float32(1/n)", NULL, "bool[]"},
+        {"Mul", "float32[]=float32(n); float32[]=2**100", NULL, "float32[]"},
         {"Cast", "int64[]=n", "to=10", "float16[]"},
         {"Cast", "int64[]=16777217", "to=1", "float32[]=16777216"},
         {"Cast", "float32[2]=n/2,-7/2", "to=7", "int64[2]=n // 2,-3"},
-        {"Mul", "float32[]=n; float32[]=1/2", NULL, "float32[]=n/2"},
-        {"Mul", "float32[]=n; float32[]=11744051/16777216", NULL, "float32[]"},
+        {"Mul", "float32[]=n; float32[]=1/2", NULL, "float32[]=float32(n)/2"},
+        {"Mul", "float32[]=n; float32[]=11744051/16777216", NULL, "float32[]=float32(float32(7/10)*n)"},
         {"Mul", "float32[]=10; float32[]=11744051/16777216", NULL, "float32[]=7"},
         {"Div", "float32[]=1; float32[]=3", NULL, "float32[]=11184811/33554432"},
         {"Div", "float32[]=n; float32[]=0", NULL, "float32[]"},
@@ -104,10 +111,11 @@ Test(elementwise_rules, float_contents)
         {"Round", "float32[4]=-1/2,-3/2,-7/4,5/4", NULL, "float32[4]=0,-2,-2,1"},
         {"Round", "float32[]=n/32", NULL, "float32[]=(n + 16) // 64 + (n + 47) // 64"},
         {"Sqrt", "float32[]=196", NULL, "float32[]=14"},
-        {"Sqrt", "float32[]=2", NULL, "float32[]"},
+        {"Sqrt", "float32[]=2", NULL, "float32[]=11863283/8388608"},
         {"Round", "float32[2]=n,3", NULL, "float32[2]=n,3"},
         {"Sqrt", "float32[]=-4", NULL, "float32[]"},
-        {"Sqrt", "float32[]=n", NULL, "float32[]"},
+        {"Sqrt", "float32[]=n + 1", NULL,
+         "float32[]=float32(isqrt(281474976710656*n + 281474976710656)/16777216 + 1/33554432)"},
         {"Mul", "float16[]=256; float16[]=256", NULL, "float16[]"},
         {"Mul", "float16[]=1/4096; float16[]=1/8192", NULL, "float16[]"},
         {"Add", "float16[]=2048; float16[]=1", NULL, "float16[]"},
@@ -121,7 +129,7 @@ Test(elementwise_rules, float_contents)
     cr_expect_eq(count_wrong_cases(cases, DX_COUNT(cases)), 0);
 }
 
-Test(elementwise_rules, rounded_quotient_feeds_only_rounding)
+Test(elementwise_rules, a_float_keeps_its_rounding_until_it_is_cast)
 {
     dx_ctx *ctx = dx_ctx_new();
     dx_graph *graph = dx_graph_new(ctx);
@@ -129,11 +137,11 @@ Test(elementwise_rules, rounded_quotient_feeds_only_rounding)
     const dx_value *quotient = ADD_NODE(graph, "q", "Div", NULL, add_input(graph, "n", "float32[]=n"), seven);
     const dx_value *listed = ADD_NODE(graph, "listed", "Unsqueeze@11", "axes=[0]", quotient);
     cr_expect_str_eq(type_text(ctx, dx_value_type(ADD_NODE(graph, "up", "Ceil", NULL, listed))),
-                     "float32[1]=(n + 6) // 7");
+                     "float32[1]=ceil(float32(n/7))");
     cr_expect_str_eq(type_text(ctx, dx_value_type(ADD_NODE(graph, "int", "Cast", "to=7", quotient))),
                      "int64[]=n // 7");
     cr_expect_str_eq(type_text(ctx, dx_value_type(ADD_NODE(graph, "back", "Mul", NULL, quotient, seven))),
-                     "float32[]");
+                     "float32[]=float32(7*float32(n/7))");
     dx_ctx_free(ctx);
 }
 
@@ -150,24 +158,6 @@ Test(elementwise_rules, a_filled_tensor_has_contents_once_the_facts_fix_its_shap
             RUN_SCRIPT(ctx, "x: float32[a, b, c]", "sizes := int64[1]=n",
                        "twos = ConstantOfShape(sizes) value=int64[1]=2", "assume n == 1", readers[i][0]);
         cr_expect_str_eq(got, readers[i][1], "%s: got %s", readers[i][0], got);
-        dx_ctx_free(ctx);
-    }
-}
-
-Test(elementwise_rules, a_quotient_stays_rounded_wherever_it_is_moved)
-{
-    static const char *const moves[][2] = {
-        {"moved = Concat(q q) axis=0", "float32[2]"},   {"moved = Concat(n q) axis=0", "float32[2]"},
-        {"moved = Where(yes q n)", "float32[1]"},       {"moved = Where(no n q)", "float32[1]"},
-        {"moved = ScatterND(n first q)", "float32[1]"}, {"moved = Clip(q seven)", "float32[1]"},
-        {"moved = ReduceSum(q)", "float32[1]"},         {"moved = CumSum(q axis)", "float32[1]"},
-    };
-    for (size_t i = 0; i < DX_COUNT(moves); i++) {
-        dx_ctx *ctx = dx_ctx_new();
-        const char *got = RUN_SCRIPT(ctx, "n := float32[1]=n", "seven := float32[]=7", "yes := bool[]=1",
-                                     "no := bool[]=0", "first := int64[1, 1]=0", "axis := int64[]=0",
-                                     "q = Div(n seven)", moves[i][0], "y = Mul(moved seven)");
-        cr_expect_str_eq(got, moves[i][1], "%s: got %s", moves[i][0], got);
         dx_ctx_free(ctx);
     }
 }
@@ -191,7 +181,7 @@ Test(elementwise_rules, generators)
         {"Range", "int64[]=0; int64[]=2**60; int64[]=1", NULL, "int64[1152921504606846976]"},
         {"Range", "int64[]=0; int64[]=n; int64[]=0", NULL, "error: `delta` must not be 0"},
         {"Range", "float32[]=0; float32[]=n; float32[]=3", NULL, "float32[(n + 2) // 3]"},
-        {"Range", "float32[]=0; float32[]=7; float32[]=11744051/16777216", NULL, "float32[u0]"},
+        {"Range", "float32[]=0; float32[]=7; float32[]=11744051/16777216", NULL, "float32[11]"},
         {"EyeLike", "float32[2, 2]", "dtype=7; k=1", "int64[2, 2]=0,1,0,0"},
         {"RandomNormal", "", "shape=[2, 3]; dtype=11", "float64[2, 3]"},
         {"RandomUniformLike", "int64[n]", NULL, "error: cannot generate int64"},
@@ -206,7 +196,8 @@ Test(elementwise_rules, generators)
         {"ConstantOfShape", "int64[1]=2", "value=int32[1]", "int32[2]"},
         {"Range", "float64[]=0; float64[]=n; float64[]=2", NULL, "float64[(n + 1) // 2]"},
         {"Range", "float32[]=0; float32[]=5/2; float32[]=1", NULL, "float32[3]"},
-        {"Range", "float32[]=0; float32[]=n; float32[]=13421773/134217728", NULL, "float32[u0]"},
+        {"Range", "float32[]=0; float32[]=n; float32[]=13421773/134217728", NULL,
+         "float32[ceil(float64(n/float32(1/10)))]"},
         {"Multinomial", "float32[2, 3]", "dtype=7; sample_size=4", "int64[2, 4]"},
         {"Multinomial", "float32[2, 3]", "dtype=1", "error: attribute `dtype` must be int32 or int64"},
     };

@@ -84,7 +84,9 @@ Test(windows, resize)
     static const operator_case cases[] = {
         {"Resize", "float32[h, w]; _; float32[2]=2, 1/2", NULL, "float32[2*h, w // 2]"},
         {"Resize", "float32[10]; _; float32[1]=11744051/16777216", NULL, "float32[7]"},
-        {"Resize", "float32[h]; _; float32[1]=11744051/16777216", NULL, "float32[u0]"},
+        {"Resize", "float32[h]; _; float32[1]=11744051/16777216", NULL,
+         "float32[floor(float32(float32(7/10)*h))]"},
+        {"Resize", "float32[h, w]; _; float32[1, 2]=2,3", NULL, "float32[2*h, 3*w]"},
         {"Resize", "float32[h, w]; _; float32[1]", "axes=[-1]", "float32[h, u0]"},
         {"Resize", "float32[n, 4]; float32[0]; float32[0]; int64[2]=n, w", NULL, "float32[n, w] if w >= 1"},
         {"Resize", "float32[10, 3]; _; _; int64[2]=5, 5", "keep_aspect_ratio_policy='not_larger'",
@@ -93,7 +95,7 @@ Test(windows, resize)
          "coordinate_transformation_mode='tf_crop_and_resize'", "float32[u0]"},
         {"Resize", "float32[h]; _; float32[1]=0", NULL, "error: a scale must be positive"},
         {"Resize", "float32[h]; _; float32[1]=2; int64[1]=4", NULL, "error: exactly one of"},
-        {"Resize", "float32[h, w]; _; float32[1]=2", NULL, "error: axis 0 of `scales`"},
+        {"Resize", "float32[h, w]; _; float32[1]=2", NULL, "error: `scales` must have 2 values"},
         {"Resize", "float32[h, w]; _; float32[2]=2, 2", "axes=[1, -1]", "error: axis 1 is given twice"},
         {"Upsample@7", "float32[h, w]", "scales=[1.0, 2.0]", "float32[h, 2*w]"},
         {"Upsample@7", "float32[h, w]", "scales=[1.5]", "error: `scales` must have 2 values, not 1"},
@@ -129,7 +131,7 @@ Test(windows, image)
     cr_expect_eq(count_wrong_cases(cases, DX_COUNT(cases)), 0);
 }
 
-Test(windows, resize_keeps_the_axes_beside_a_rounded_scale)
+Test(windows, resize_follows_a_computed_scale)
 {
     dx_ctx *ctx = dx_ctx_new();
     dx_graph *graph = dx_graph_new(ctx);
@@ -139,6 +141,6 @@ Test(windows, resize_keeps_the_axes_beside_a_rounded_scale)
     const dx_value *scales = ADD_NODE(graph, "scales", "Div", NULL, wanted, present);
     const dx_value *y =
         ADD_NODE(graph, "y", "Resize@10", NULL, add_input(graph, "x", "float32[n, w]"), scales);
-    cr_expect_str_eq(type_text(ctx, dx_value_type(y)), "float32[n, u0]");
+    cr_expect_str_eq(type_text(ctx, dx_value_type(y)), "float32[n, floor(64*float32(w*float32(1/w)))]");
     dx_ctx_free(ctx);
 }

@@ -162,8 +162,7 @@ static bool knows_more(const check *c, const dx_node *node)
             continue;
         const dx_type *general = c->unfinished[node->inputs[i]->id],
                       *exact = c->twins[node->inputs[i]->id]->type;
-        const bool is_tracked = (general->contents.items && general->rounded == exact->rounded) ||
-                                (needs_only_extremes && general->extremes.min);
+        const bool is_tracked = general->contents.items || (needs_only_extremes && general->extremes.min);
         if (is_vague(general) || is_vague(first_type(c, node->inputs[i])) ||
             (!is_tracked && i > 0 && (exact->contents.count || exact->extremes.min)))
             return true;
@@ -235,7 +234,7 @@ static void compare_formula(check *c, const dx_value *value, const dx_expr *gene
 static void compare_values(check *c, const dx_value *value, const dx_type *general, const dx_type *exact)
 {
     dx_ctx *ctx = c->ctx;
-    for (size_t i = 0; i < general->contents.count && i < exact->contents.count && !general->rounded; i++)
+    for (size_t i = 0; i < general->contents.count && i < exact->contents.count; i++)
         compare_formula(c, value, general->contents.items[i], exact->contents.items[i]);
     int64_t count = 0;
     if (!dxi_constant_count(exact->dims, &count) || count == 0)

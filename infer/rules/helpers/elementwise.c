@@ -1,5 +1,15 @@
 #include "infer/rules/helpers/elementwise.h"
 
+#include "dimexpr/expr_internal.h"
+
+/* Longer tensors of floats made from sizes are data, such as angles and grids, and never become sizes. */
+enum { MOST_ROUNDED_ELEMENTS = 8 };
+
+static bool is_rounded_float(const dxi_math *math, const dx_expr *element)
+{
+    return element->flags & DXI_ROUNDED && dxi_dtype_is(math->dtype, DXI_CLASS_FLOAT);
+}
+
 static size_t operand_count(dx_site *site, const dxi_operation *operation)
 {
     return operation->unary ? 1 : dx_input_count(site);
@@ -14,7 +24,7 @@ static bool apply_to_elements(dxi_math *math, const dx_shape *shape, const dxi_o
         return false;
     math->exact = math->exact || count > 2; /* The order of folding is the runtime's. */
     for (size_t input = 0; input < count; input++) {
-        if (!dxi_read_contents(site, input, &x) || (x.rounded && !operation->takes_rounded))
+        if (!dxi_read_contents(site, input, &x))
             return false;
         for (size_t i = 0; i < y.count; i++) {
             int64_t at[DX_MAX_RANK];
@@ -24,12 +34,11 @@ static bool apply_to_elements(dxi_math *math, const dx_shape *shape, const dxi_o
                 element = operation->unary(math, element);
             else if (element && input > 0)
                 element = operation->binary(math, y.elements[i], element);
-            if (!element)
+            if (!element || (y.count > MOST_ROUNDED_ELEMENTS && is_rounded_float(math, element)))
                 return false;
             y.elements[i] = element;
         }
     }
-    y.rounded = math->rounded;
     dxi_write_contents(site, 0, &y);
     return true;
 }
@@ -101,7 +110,6 @@ static void apply_to_extremes(dxi_math *math, const dx_shape *shape, const dxi_o
     if ((both_vary && !vary_independently(site)) || !orient(math, operation->trends[0], &x[0], x[1]) ||
         !orient(math, operation->trends[1], &x[1], x[0]))
         return;
-    math->exact = true;
     dxi_extremes y = {apply(math, operation, (const dx_expr *[]){x[0].min, x[1].min}),
                       apply(math, operation, (const dx_expr *[]){x[0].max, x[1].max})};
     if (!y.min || !y.max)

@@ -13,8 +13,7 @@ typedef struct dxi_operation {
     dxi_unary *unary;
     dxi_binary *binary;
     dxi_trend trends[2];
-    bool is_linear;     /* In each operand, so that a progression stays one. */
-    bool takes_rounded; /* It is right for floats that are marked as rounded. */
+    bool is_linear; /* In each operand, so that a progression stays one. */
 } dxi_operation;
 
 /* Sets what is known of the elements of output 0, whose shape and dtype are set. */

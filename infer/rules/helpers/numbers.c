@@ -1,20 +1,30 @@
 #include "infer/rules/helpers/numbers.h"
 
 #include "dimexpr/expr_internal.h"
+#include "infer/rules/helpers/roots.h"
+#include "infer/rules/helpers/trust.h"
 #include "simplify/queries.h"
 
 #include <float.h>
 #include <math.h>
 
-/* The most that a size may be multiplied by, and added to, and still be trusted to fit in 24 bits. */
-enum { TRUSTED_BITS = 24, SMALL_FACTOR_BITS = 8, SMALL_TERM_BITS = 20 };
+/* A size times a factor with this many bits to spare is trusted to fit an integer type. */
+enum { SPARE_BITS = 16 };
+/* In 64 bits that is listed only past this factor, since memory bounds all lesser products of sizes. */
+#define LARGEST_UNLISTED_SCALE 0x1p24
+/* float32() has no least or greatest exponent, so floats are tracked only well within those of the dtype.
+ * A formula leaves room for its sizes. */
+#define LARGEST_CONSTANT 0x1p100
+#define LARGEST_SCALE 0x1p60
 /* Bounds the walk over a formula, and so the growth of contents along a chain of nodes. */
 enum { LARGEST_FORMULA = 512 };
+/* A float that outgrows this is let go quietly, before the graph would warn and put a symbol in its place. */
+enum { LARGEST_FLOAT = 160 };
 
 dxi_math dxi_math_in(dx_site *site, dx_dtype dtype)
 {
     /* Runtimes do not agree on when to round to 16 bits. */
-    return (dxi_math){dxi_site_ctx(site), site, dtype, .exact = dxi_dtype_precision(dtype) < TRUSTED_BITS};
+    return (dxi_math){dxi_site_ctx(site), site, dtype, .exact = dtype != DX_FLOAT32 && dtype != DX_FLOAT64};
 }
 
 bool dxi_is_whole(const dx_expr *number)
@@ -25,52 +35,6 @@ bool dxi_is_whole(const dx_expr *number)
 static bool is_power_of_two(int64_t value)
 {
     return value > 0 && (value & (value - 1)) == 0;
-}
-
-static bool fits_double(int64_t value)
-{
-    const uint64_t size = value < 0 ? -(uint64_t)value : (uint64_t)value;
-    return size == 0 || size >> __builtin_ctzll(size) <= UINT64_C(1) << 53;
-}
-
-static bool constant_parts(dxi_fraction parts, int64_t *numerator, int64_t *denominator)
-{
-    *denominator = 1;
-    return dx_expr_int64(parts.numerator, numerator) &&
-           (!parts.denominator || dx_expr_int64(parts.denominator, denominator));
-}
-
-bool dxi_constant_value(dx_ctx *ctx, const dx_expr *number, double *value)
-{
-    int64_t numerator = 0, denominator = 1;
-    if (!number || (number->flags & DXI_SYMBOLIC) ||
-        !constant_parts(dxi_fraction_of(ctx, number), &numerator, &denominator) || !fits_double(numerator) ||
-        !fits_double(denominator))
-        return false;
-    *value = (double)numerator / (double)denominator;
-    return true;
-}
-
-/* Bounds the magnitude of a whole number in normal form where no size is more than `size`. */
-static double magnitude(const dxi_math *math, const dx_expr *whole, double size)
-{
-    if (whole->kind == DX_INTEGER)
-        return whole->integer.big ? HUGE_VAL : fabs((double)whole->integer.small);
-    /* Contents that have not served as a size may well use all of an int32. */
-    if (whole->kind == DX_SYMBOL)
-        return whole->flags & DXI_ANY_SIGN && dx_facts_bounds(dxi_site_facts(math->site), whole).min < 0
-                   ? ldexp(1, 32)
-                   : size;
-    if (whole->kind == DX_FLOORDIV)
-        return magnitude(math, whole->operands[0], size);
-    double total = whole->kind == DX_MUL ? 1 : 0;
-    for (size_t i = whole->kind == DX_SELECT ? 1 : 0; i < whole->count; i++) {
-        const double part = magnitude(math, whole->operands[i], size);
-        total = whole->kind == DX_MUL   ? total * part
-                : whole->kind == DX_ADD ? total + part
-                                        : fmax(total, part);
-    }
-    return total;
 }
 
 static bool is_within(dxi_math *math, const dx_expr *whole, dx_range range)
@@ -87,60 +51,68 @@ static const dx_expr *stored_integer(dxi_math *math, const dx_expr *exact)
     int64_t value = 0;
     if (exact->kind == DX_INTEGER)
         return dx_expr_int64(exact, &value) && value >= range.min && value <= range.max ? exact : NULL;
-    const dx_expr *whole = dxi_fraction_of(ctx, exact).numerator;
     const int bits = (int)dx_dtype_bits(math->dtype);
-    if (whole && bits >= 32 && magnitude(math, whole, 1) < ldexp(1, bits - 16) &&
-        (range.min < 0 || dxi_holds(math->site, dx_ge(ctx, exact, DXI_INT(0)))))
+    const double scale = dxi_scale_of(exact);
+    const int used_bits = dxi_holds_raw_contents(math->site, exact) ? 32 : 0;
+    if (bits < 32 || !(scale < ldexp(1, bits - SPARE_BITS - used_bits)) ||
+        (range.min == 0 && !dxi_holds(math->site, dx_ge(ctx, exact, DXI_INT(0)))))
+        return is_within(math, exact, range) ? exact : NULL;
+    if (bits > 32 && scale <= LARGEST_UNLISTED_SCALE)
         return exact;
-    return is_within(math, exact, range) ? exact : NULL;
+    return dxi_trust_range(math->site, exact, range,
+                           bits > 32 ? "a size fits an int64" : "a size fits an int32")
+               ? exact
+               : NULL;
 }
 
-static const dx_expr *stored_constant(dxi_math *math, const dx_expr *exact)
+/* Returns a number if a float of 16 bits is shown to hold it exactly. */
+static const dx_expr *stored_short_float(dxi_math *math, const dx_expr *exact)
 {
-    double value = 0;
-    if (!dxi_constant_value(math->ctx, exact, &value))
+    enum { FLOAT16_FINEST = 1 << 14, FLOAT16_LARGEST = 65504 };
+    const dxi_fraction parts = dxi_fraction_of(math->ctx, exact);
+    int64_t numerator = 0, denominator = 1;
+    if (!dxi_is_whole(parts.numerator) ||
+        (parts.denominator && !dx_expr_int64(parts.denominator, &denominator)) ||
+        !is_power_of_two(denominator))
         return NULL;
-    /* Parts of 64 bits cannot leave the exponents of any float but this one. */
-    if (math->dtype == DX_FLOAT16 && value != 0 && (fabs(value) < ldexp(1, -14) || fabs(value) > 65504))
-        return NULL;
-    /* Rounding one operation first to a double and then to a narrower float is as good as once. */
-    int exponent = 0;
-    const int precision = (int)dxi_dtype_precision(math->dtype);
-    const double significand = rint(ldexp(frexp(value, &exponent), precision));
-    const dx_expr *nearest =
-        dx_simplify(math->ctx, dx_exact_float(math->ctx, ldexp(significand, exponent - precision)));
-    return !math->exact || nearest == exact ? nearest : NULL;
+    const int64_t limit = (INT64_C(1) << dxi_dtype_precision(math->dtype)) - 1;
+    const bool is_float16 = math->dtype == DX_FLOAT16;
+    if (!dx_expr_int64(parts.numerator, &numerator))
+        return (!is_float16 || denominator <= FLOAT16_FINEST) &&
+                       is_within(math, parts.numerator, (dx_range){-limit, limit})
+                   ? exact
+                   : NULL;
+    if (numerator == 0)
+        return exact;
+    const double size = fabs((double)numerator) / (double)denominator;
+    const int64_t digits = numerator >> __builtin_ctzll((uint64_t)numerator);
+    const bool is_normal = !is_float16 || (size * FLOAT16_FINEST >= 1 && size <= FLOAT16_LARGEST);
+    return is_normal && digits >= -limit && digits <= limit ? exact : NULL;
 }
 
-static bool fits_significand(dxi_math *math, const dx_expr *whole)
+/* Returns a number that rounding leaves as it is, where whole numbers are trusted to be small. */
+static const dx_expr *stored_unrounded(dxi_math *math, const dx_expr *exact, const dx_expr *nearest)
 {
-    const int precision = (int)dxi_dtype_precision(math->dtype);
-    const int spare = precision - TRUSTED_BITS;
-    const double term = magnitude(math, whole, 0), factor = magnitude(math, whole, 1) - term;
-    if (spare >= 0 && factor <= ldexp(1, SMALL_FACTOR_BITS + spare) &&
-        term <= ldexp(1, SMALL_TERM_BITS + spare))
-        return true;
-    const int64_t limit = (INT64_C(1) << precision) - 1;
-    return is_within(math, whole, (dx_range){-limit, limit});
+    if (nearest == exact)
+        return exact;
+    const dx_expr *whole =
+        dxi_is_whole(exact) && exact->flags & DXI_SYMBOLIC ? dxi_trusting_sizes(math->site, exact) : NULL;
+    const int64_t limit = INT64_C(1) << dxi_dtype_precision(math->dtype);
+    const bool is_small = whole && ldexp(dxi_scale_of(whole), SPARE_BITS) <= (double)limit &&
+                          !dxi_holds_raw_contents(math->site, whole);
+    return is_small && dxi_trust_exact(math->site, whole, limit) ? whole : NULL;
 }
 
-/* Where n fits the significand, n/d is exact if d is a power of two. If not, it lies at least 1/d from
- * any other whole number, which is more than rounding moves it, so its floor and ceiling stay. */
 static const dx_expr *stored_float(dxi_math *math, const dx_expr *exact)
 {
-    if (!(exact->flags & DXI_SYMBOLIC))
-        return stored_constant(math, exact);
-    const dxi_fraction parts = dxi_fraction_of(math->ctx, exact);
-    if (!parts.numerator || !fits_significand(math, parts.numerator))
+    if (math->dtype != DX_FLOAT32 && math->dtype != DX_FLOAT64)
+        return stored_short_float(math, exact);
+    const double scale = dxi_scale_of(exact),
+                 largest = exact->flags & DXI_SYMBOLIC ? LARGEST_SCALE : LARGEST_CONSTANT;
+    if (exact->size > LARGEST_FLOAT || (scale != 0 && !(scale <= largest && scale >= 1 / largest)))
         return NULL;
-    int64_t denominator = 1;
-    const bool constant = !parts.denominator || dx_expr_int64(parts.denominator, &denominator);
-    if (constant && is_power_of_two(denominator))
-        return math->dtype != DX_FLOAT16 || denominator <= 1 << 14 ? exact : NULL;
-    if (math->exact || !(magnitude(math, parts.denominator, 1) < ldexp(1, 64)))
-        return NULL;
-    math->rounded = true;
-    return exact;
+    const dx_expr *nearest = (math->dtype == DX_FLOAT32 ? dx_float32 : dx_float64)(math->ctx, exact);
+    return math->exact ? stored_unrounded(math, exact, nearest) : nearest;
 }
 
 static const dx_expr *if_short(const dx_expr *formula)
@@ -178,20 +150,37 @@ const dx_expr *dxi_is_true(dx_ctx *ctx, const dx_expr *number)
 
 const dx_expr *dxi_to_bool(dxi_math *math, const dx_expr *a)
 {
+    dxi_trust_finite(math->site, a);
     return dxi_truth_value(math, dxi_is_true(math->ctx, a));
+}
+
+const dx_expr *dxi_compare_elements(dxi_math *math, dx_kind kind, const dx_expr *a, const dx_expr *b)
+{
+    dxi_trust_finite(math->site, a);
+    dxi_trust_finite(math->site, b);
+    const dx_expr *condition = dx_simplify(math->ctx, dx_make(math->ctx, kind, (const dx_expr *[]){a, b}, 2));
+    condition = dxi_trusting_sizes(math->site, condition);
+    return condition ? dxi_truth_value(math, condition) : NULL;
 }
 
 const dx_expr *dxi_round_down(dxi_math *math, const dx_expr *a)
 {
-    return !a || dxi_is_whole(a) ? a : dx_floordiv(math->ctx, a, dx_integer(math->ctx, 1));
+    if (!a || dxi_is_whole(a))
+        return a;
+    const dx_expr *square = dxi_whole_under_root(math, a);
+    return square ? dx_isqrt(math->ctx, square) : dx_floordiv(math->ctx, a, dx_integer(math->ctx, 1));
 }
 
 const dx_expr *dxi_round_up(dxi_math *math, const dx_expr *a)
 {
+    dx_ctx *ctx = math->ctx;
     if (!a || dxi_is_whole(a))
         return a;
-    const dxi_fraction parts = dxi_fraction_of(math->ctx, a);
-    return parts.denominator ? dx_ceildiv(math->ctx, parts.numerator, parts.denominator) : a;
+    const dx_expr *one = DXI_INT(1), *square = dxi_whole_under_root(math, a);
+    if (!square)
+        return dx_ceildiv(ctx, a, one);
+    const dx_expr *below = dx_max(ctx, dx_sub(ctx, square, one), DXI_INT(0));
+    return dxi_simplified(math->site, dx_add(ctx, dx_isqrt(ctx, below), dx_min(ctx, square, one)));
 }
 
 static const dx_expr *truncated_quotient(dxi_math *math, const dx_expr *a, const dx_expr *b)
@@ -212,10 +201,14 @@ static const dx_expr *truncated_quotient(dxi_math *math, const dx_expr *a, const
 
 const dx_expr *dxi_round_to_zero(dxi_math *math, const dx_expr *a)
 {
-    if (!a || dxi_is_whole(a))
-        return a;
-    const dxi_fraction parts = dxi_fraction_of(math->ctx, a);
-    return parts.denominator ? truncated_quotient(math, parts.numerator, parts.denominator) : a;
+    dx_ctx *ctx = math->ctx;
+    dxi_trust_finite(math->site, a);
+    if (a && !dxi_is_whole(a)) {
+        const dx_expr *square = dxi_whole_under_root(math, a);
+        a = square ? dx_isqrt(ctx, square) : dxi_trusting_sizes(math->site, a);
+    }
+    return dxi_trusting_sizes(math->site,
+                              !a || dxi_is_whole(a) ? a : truncated_quotient(math, a, DXI_INT(1)));
 }
 
 const dx_expr *dxi_math_add(dxi_math *math, const dx_expr *a, const dx_expr *b)
@@ -238,12 +231,21 @@ static bool can_divide(dxi_math *math, const dx_expr *a, const dx_expr *b)
     return a && b && dxi_holds(math->site, dx_ne(math->ctx, b, dx_integer(math->ctx, 0)));
 }
 
+/* The quotient is undefined where the divisor is 0, which dxi_trust_finite() lists if it comes to matter. */
+static const dx_expr *float_quotient(dxi_math *math, const dx_expr *a, const dx_expr *b)
+{
+    if (!a || !b || dxi_is_constant(b, 0))
+        return NULL;
+    const dx_expr *quotient = dxi_stored(math, dx_div(math->ctx, a, b));
+    const bool shows_divisor = quotient && quotient->flags & DXI_ROUNDED && quotient->flags & DXI_PARTIAL;
+    return shows_divisor || can_divide(math, quotient, b) ? quotient : NULL;
+}
+
 const dx_expr *dxi_math_div(dxi_math *math, const dx_expr *a, const dx_expr *b)
 {
-    if (!can_divide(math, a, b))
-        return NULL;
-    const bool whole = dxi_dtype_is(math->dtype, DXI_CLASS_ANY_INT);
-    return dxi_stored(math, whole ? truncated_quotient(math, a, b) : dx_div(math->ctx, a, b));
+    if (!dxi_dtype_is(math->dtype, DXI_CLASS_ANY_INT))
+        return float_quotient(math, a, b);
+    return can_divide(math, a, b) ? dxi_stored(math, truncated_quotient(math, a, b)) : NULL;
 }
 
 const dx_expr *dxi_math_mod(dxi_math *math, const dx_expr *a, const dx_expr *b)

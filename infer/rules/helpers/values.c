@@ -25,7 +25,6 @@ static bool measure(dx_site *site, dx_exprs dims, dxi_contents *tensor)
             return false;
     tensor->rank = dims.count;
     tensor->count = count;
-    tensor->rounded = false;
     tensor->elements = DXI_SITE_NEW(site, const dx_expr *, tensor->count);
     return tensor->elements != NULL;
 }
@@ -42,7 +41,6 @@ bool dxi_read_contents(dx_site *site, size_t input, dxi_contents *tensor)
         return false;
     for (size_t i = 0; i < tensor->count; i++)
         tensor->elements[i] = contents.items[i];
-    tensor->rounded = type->rounded;
     return true;
 }
 
@@ -63,8 +61,6 @@ void dxi_write_contents(dx_site *site, size_t output, const dxi_contents *tensor
         if (!tensor->elements[i])
             return;
     dx_set_output_contents(site, output, tensor->elements, tensor->count);
-    if (tensor->rounded)
-        dxi_set_output_rounded(site, output);
 }
 
 void dxi_unravel_offset(const dxi_contents *tensor, size_t offset, int64_t *at)
@@ -131,7 +127,6 @@ bool dxi_move_elements(dx_site *site, size_t output, const dx_shape *shape, cons
         }
         y.elements[i] = dxi_element(&x, from);
     }
-    y.rounded = x.rounded;
     dxi_write_contents(site, output, &y);
     return true;
 }
@@ -146,7 +141,7 @@ dxi_extremes dxi_known_extremes(dx_site *site, size_t input)
 const dx_expr *dxi_uniform_value(dx_site *site, size_t input)
 {
     const dx_type *type = dx_input_type(site, input);
-    if (!type || type->rounded)
+    if (!type)
         return NULL;
     if (type->contents.count == 0)
         return type->extremes.min == type->extremes.max ? type->extremes.min : NULL;

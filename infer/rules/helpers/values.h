@@ -9,7 +9,6 @@ typedef struct dxi_contents {
     size_t rank, count;
     int64_t dims[DX_MAX_RANK];
     const dx_expr **elements; /* In row-major order, and the rule's to change. */
-    bool rounded;             /* As for dx_type. */
 } dxi_contents;
 
 /* Returns whether the input has elements or extremes that are tracked, or could stand for sizes. */
