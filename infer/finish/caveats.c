@@ -57,9 +57,7 @@ static void sift(sifter *s, dx_caveat caveat)
         return;
     const dx_expr *stated = caveat.condition;
     const bool is_certain = stated && stated->flags & DXI_SYMBOLIC && always_runs(caveat.node);
-    /* The graph's facts hold the requirements on the data, so they would prove each. */
-    if (!is_certain || s->kind != DX_CAVEAT_DATA)
-        caveat.condition = dxi_simplify_condition(s->graph, stated);
+    caveat.condition = dxi_simplify_condition(s->graph, stated);
     if (dx_expr_kind(caveat.condition) == DX_TRUE || (caveat.condition != stated && !is_new(s, &caveat)))
         return;
     if (is_certain && dx_expr_kind(caveat.condition) > DX_TRUE)
@@ -82,12 +80,12 @@ static void keep_certain(sifter *s)
     }
 }
 
-void dxi_simplify_caveats(dxi_valid_sizes *valid)
+void dxi_simplify_caveats(dxi_valid_sizes *valid, dxi_constraint_list on_data)
 {
     dx_graph *graph = valid->graph;
     sifter s = {valid, graph};
     for (s.kind = DX_CAVEAT_DATA; s.kind <= DX_CAVEAT_RUNTIME && dxi_ok(graph->ctx); s.kind++) {
-        s.certain = (dxi_constraint_list){0};
+        s.certain = s.kind == DX_CAVEAT_DATA ? on_data : (dxi_constraint_list){0};
         s.seen = (dxi_set){.arena = &graph->scratch};
         for (size_t i = 0; i < graph->caveats.count && dxi_ok(graph->ctx); i++)
             sift(&s, graph->caveats.items[i]);

@@ -1,7 +1,6 @@
 #include "infer/finish/data.h"
 
 #include "infer/finish/requirements.h"
-#include "infer/graph/caveats.h"
 #include "infer/graph/implied.h"
 #include "infer/graph/premises.h"
 
@@ -10,11 +9,10 @@ static bool is_on_data(dx_graph *graph, const dxi_premise *premise)
     return premise->kind == DXI_REQUIRED && !dxi_concerns_users(graph, premise->condition);
 }
 
-static void list_constraint(dxi_valid_sizes *others, dx_requirement found)
+static void require_of_inputs(dxi_valid_sizes *others, dx_requirement found)
 {
     dx_graph *graph = others->graph;
     if (!dxi_concerns_users(graph, found.condition)) {
-        dxi_add_caveat(graph, (dx_caveat){DX_CAVEAT_DATA, found.condition, found.node, found.reason});
         found.condition = dxi_implied_of_inputs(graph, dx_simplify(graph->ctx, found.condition));
         dxi_forgive(graph->ctx, DX_ERR_DOMAIN);
     }
@@ -22,7 +20,7 @@ static void list_constraint(dxi_valid_sizes *others, dx_requirement found)
         dxi_assume_premise(graph, (dxi_premise){DXI_REQUIRED, found.condition, found.node, found.reason});
 }
 
-void dxi_list_data_requirements(dx_graph *graph)
+dxi_constraint_list dxi_simplify_data_requirements(dx_graph *graph)
 {
     dxi_constraint_list stated = {0};
     for (size_t i = 0; i < graph->premises.count; i++) {
@@ -33,13 +31,18 @@ void dxi_list_data_requirements(dx_graph *graph)
     }
     dxi_valid_sizes others = {graph, stated.count ? dx_facts_new(graph->ctx) : NULL,
                               .is_listed = {.arena = &graph->scratch}};
+    dxi_constraint_list on_data = {0};
     if (!others.facts)
-        return;
+        return on_data;
     for (size_t i = 0; i < graph->premises.count; i++)
         if (!is_on_data(graph, &graph->premises.items[i]))
             dxi_restrict_sizes(&others, graph->premises.items[i].condition);
     const dxi_constraint_list simplest = dxi_simplest_constraints(&others, stated);
-    for (size_t i = 0; i < simplest.count && dxi_ok(graph->ctx); i++)
-        list_constraint(&others, simplest.items[i].requirement);
+    for (size_t i = 0; i < simplest.count && dxi_ok(graph->ctx); i++) {
+        require_of_inputs(&others, simplest.items[i].requirement);
+        if (!dxi_concerns_users(graph, simplest.items[i].requirement.condition))
+            DXI_PUSH(&graph->scratch, on_data, simplest.items[i]);
+    }
     dx_facts_free(others.facts);
+    return on_data;
 }

@@ -2,10 +2,10 @@
 #ifndef DXI_FINISH_DATA_H
 #define DXI_FINISH_DATA_H
 
-#include <dimexpr/graph.h>
+#include "infer/finish/constraint.h"
 
-/* Lists them as caveats, in their simplest form. What they ask of the input sizes together becomes a premise,
- * so call it before the requirements are simplified. */
-void dxi_list_data_requirements(dx_graph *graph);
+/* Returns them in their simplest form, in the scratch arena. What they ask of the input sizes together
+ * becomes a premise, so call it before the requirements are simplified. */
+dxi_constraint_list dxi_simplify_data_requirements(dx_graph *graph);
 
 #endif

@@ -31,7 +31,7 @@ dx_status dx_graph_finish(dx_graph *graph)
     graph->budget = (dxi_budget){0};
     dxi_start_spending(graph);
     const dxi_mark mark = dxi_arena_mark(&graph->scratch);
-    dxi_list_data_requirements(graph);
+    const dxi_constraint_list on_data = dxi_simplify_data_requirements(graph);
     dxi_valid_sizes valid = {graph, dx_facts_new(ctx), .is_listed = {.arena = &graph->scratch}};
     if (valid.facts)
         dxi_simplify_requirements(&valid);
@@ -39,7 +39,7 @@ dx_status dx_graph_finish(dx_graph *graph)
         dxi_respell_types(&valid);
     learn_requirements(graph);
     if (dxi_ok(ctx))
-        dxi_simplify_caveats(&valid);
+        dxi_simplify_caveats(&valid, on_data);
     graph->budget = of_nodes;
     dx_facts_free(valid.facts);
     dxi_arena_rewind(&graph->scratch, mark);

@@ -212,6 +212,18 @@ def test_where_the_data_decides_one_branch_must_run(tmp_path):
         assert run(save(tmp_path, DATA_DECIDES), "--bind", f"n={n}").returncode == (n not in (1, 3, 5))
 
 
+def test_a_body_that_a_run_time_size_leads_to_keeps_its_requirements(tmp_path):
+    text = """g (float[n] x, float[m] z) => (y) <float[3] three = {1, 2, 3}, int64 two = {2}> {
+        found = NonZero (x)
+        count = Size (found)
+        many = Greater (count, two)
+        y = If (many) <then_branch = t () => (a) { [dot] a = MatMul (z, three) },
+                       else_branch = e () => (b) { b = ReduceSum <keepdims = 0> (z) }>
+    }"""
+    needs = report_of(tmp_path, text)["data_requirements"]
+    assert [(entry["expr"], entry["node"]) for entry in needs] == [("m == 3 or u0 <= 2", "dot")]
+
+
 def test_what_onnxruntime_also_requires_is_listed(tmp_path):
     report = report_of(tmp_path, SCAN)
     assert (report["requirements"], formulas(report["runtime_requirements"])) == ([], ["t >= 1"])
