@@ -29,7 +29,7 @@ static const dx_expr *size_as_float(dx_ctx *ctx, dx_site *site, const dx_expr *s
 
 static const dx_expr *scaled_size(dx_ctx *ctx, dx_site *site, const dx_expr *size, const dx_expr *scale)
 {
-    dxi_trust_finite(site, scale);
+    dxi_require_finite(site, scale, "scales");
     scale = dxi_trusting_sizes(site, scale);
     if (!scale)
         return dx_fresh_size(site, NULL, NULL);

@@ -1,7 +1,7 @@
 /* Operators that map each element of one tensor. */
-#include "dimexpr/expr_internal.h"
 #include "infer/rules/helpers/elementwise.h"
 #include "infer/rules/helpers/roots.h"
+#include "infer/rules/helpers/trust.h"
 
 static const dx_expr *negate(dxi_math *math, const dx_expr *a)
 {
@@ -55,7 +55,7 @@ static const dx_expr *bitwise_not(dxi_math *math, const dx_expr *a)
 /* A tracked float is finite wherever it is defined. */
 static const dx_expr *never(dxi_math *math, const dx_expr *a)
 {
-    return a->flags & DXI_PARTIAL && a->flags & DXI_ROUNDED ? NULL : dx_integer(math->ctx, 0);
+    return dxi_may_be_infinite(a) ? NULL : dx_integer(math->ctx, 0);
 }
 
 static const dxi_operation abs_op = {absolute};

@@ -1,6 +1,7 @@
 #include "infer/rules/helpers/common.h"
 
 #include "infer/graph/graph_internal.h"
+#include "infer/rules/helpers/trust.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -141,6 +142,7 @@ dx_shape dxi_shape_from(dx_site *site, dx_exprs sizes, const char *name)
     if (!sizes.items)
         dxi_stop(site);
     for (size_t i = 0; sizes.items && i < sizes.count && dx_site_ok(site); i++) {
+        dxi_require_finite(site, sizes.items[i], name);
         dx_require(site, dx_ge(ctx, sizes.items[i], DXI_INT(0)), "element %zu of `%s` is negative", i, name);
         dx_shape_append(ctx, &shape, sizes.items[i]);
     }

@@ -237,8 +237,7 @@ static const dx_expr *float_quotient(dxi_math *math, const dx_expr *a, const dx_
     if (!a || !b || dxi_is_constant(b, 0))
         return NULL;
     const dx_expr *quotient = dxi_stored(math, dx_div(math->ctx, a, b));
-    const bool shows_divisor = quotient && quotient->flags & DXI_ROUNDED && quotient->flags & DXI_PARTIAL;
-    return shows_divisor || can_divide(math, quotient, b) ? quotient : NULL;
+    return dxi_may_be_infinite(quotient) || can_divide(math, quotient, b) ? quotient : NULL;
 }
 
 const dx_expr *dxi_math_div(dxi_math *math, const dx_expr *a, const dx_expr *b)

@@ -116,17 +116,10 @@ bool dxi_is_one_size(dx_site *site, const dx_expr *whole)
     return growth(whole) <= (double)DXI_EXACT_IN_FLOAT32 || is_matched_by_a_size(site, whole);
 }
 
-/* Solved for a symbol, the bound would no longer show which limit it is. */
-static const dx_expr *as_written(dx_ctx *ctx, const dx_expr *whole, dx_kind comparison, int64_t bound)
-{
-    return dx_make(ctx, comparison, (const dx_expr *[]){dx_simplify(ctx, whole), DXI_INT(bound)}, 2);
-}
-
 bool dxi_trust_range(dx_site *site, const dx_expr *whole, dx_range range, const char *reason)
 {
     dx_ctx *ctx = dxi_site_ctx(site);
-    const dx_expr *sides[] = {as_written(ctx, whole, DX_GE, range.min),
-                              as_written(ctx, whole, DX_LE, range.max)};
+    const dx_expr *sides[] = {dx_ge(ctx, whole, DXI_INT(range.min)), dx_le(ctx, whole, DXI_INT(range.max))};
     const dx_answer answers[] = {dx_site_decide(site, sides[0]), dx_site_decide(site, sides[1])};
     if (answers[0] == DX_NO || answers[1] == DX_NO || !dx_site_ok(site))
         return false;
@@ -143,14 +136,27 @@ bool dxi_trust_exact(dx_site *site, const dx_expr *whole, int64_t limit)
     return dxi_trust_range(site, whole, (dx_range){-limit, limit}, reason);
 }
 
+bool dxi_may_be_infinite(const dx_expr *number)
+{
+    return number && number->flags & DXI_PARTIAL && number->flags & DXI_ROUNDED;
+}
+
+static const dx_expr *is_finite(dx_site *site, const dx_expr *number)
+{
+    dx_ctx *ctx = dxi_site_ctx(site);
+    return dxi_where_both_defined(ctx, number, DXI_INT(0));
+}
+
 void dxi_trust_finite(dx_site *site, const dx_expr *number)
 {
-    if (!number || !(number->flags & DXI_PARTIAL) || !(number->flags & DXI_ROUNDED))
-        return;
-    dx_ctx *ctx = dxi_site_ctx(site);
-    const dx_expr *is_finite = dxi_where_both_defined(ctx, number, DXI_INT(0));
-    if (!dxi_holds(site, is_finite) && dx_site_ok(site))
-        dxi_take_on_trust(site, dxi_simplified(site, is_finite), "a float is finite");
+    if (dxi_may_be_infinite(number) && dx_site_ok(site))
+        dxi_take_on_trust(site, is_finite(site, number), "a float is finite");
+}
+
+void dxi_require_finite(dx_site *site, const dx_expr *number, const char *name)
+{
+    if (dxi_may_be_infinite(number))
+        dx_require(site, is_finite(site, number), "`%s` comes from a float that is not finite", name);
 }
 
 static bool may_trust(dx_site *site, dxi_exactness rule)

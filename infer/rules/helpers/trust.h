@@ -29,8 +29,13 @@ bool dxi_trust_range(dx_site *site, const dx_expr *whole, dx_range range, const 
 /* As dxi_trust_range(), for a magnitude of at most `limit`, which floats of some kind hold exactly. */
 bool dxi_trust_exact(dx_site *site, const dx_expr *whole, int64_t limit);
 
-/* Takes on trust that a float is finite: it divides by no 0, and takes no root of a negative number. */
+/* Returns whether a number comes from a float that may be infinite or NaN. Its formula is then undefined: it
+ * divides by 0, or takes the root of a negative number. Accepts NULL, as the next two do. */
+bool dxi_may_be_infinite(const dx_expr *number);
+
+/* Take that it is not on trust, and require it of the input `name`, which gives a size. */
 void dxi_trust_finite(dx_site *site, const dx_expr *number);
+void dxi_require_finite(dx_site *site, const dx_expr *number, const char *name);
 
 /* Returns a number or condition without the roundings that change nothing while each size is exact in
  * float32, and takes that on trust. Unlike the other operations, Pow may be off by one unit in the last
