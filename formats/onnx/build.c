@@ -11,26 +11,26 @@ typedef struct builder {
     size_t body_depth;
 } builder;
 
-/* A call that is being inlined. It gives values to the attributes that refer to the function's. */
-typedef struct call {
-    const dxi_onnx_node *node;
-    const struct call *caller;
-} call;
-
 typedef struct body {
     builder *builder;
     dxi_onnx_graph *scope;
-    const call *call;
+    const dxi_instance *call;
 } body;
 
-static void build_node(builder *b, const dxi_onnx_node *node, const call *within);
+static void build_node(builder *b, const dxi_onnx_node *node, const dxi_instance *within);
 
-static void build_scope(builder *b, dxi_onnx_graph *scope, const call *within)
+static void define(dxi_definition *definition, const dx_value *value)
+{
+    definition->value = value;
+    dx_value_set_source(value, definition);
+}
+
+static void build_scope(builder *b, dxi_onnx_graph *scope, const dxi_instance *within)
 {
     for (size_t i = 0; i < scope->constants.count; i++) {
         dxi_definition *constant = &scope->constants.items[i];
         if (!constant->declared.bytes) /* Otherwise it is the default of an input. */
-            constant->value = dx_graph_add_constant(b->graph, constant->name->text, constant->constant);
+            define(constant, dx_graph_add_constant(b->graph, constant->name->text, constant->constant));
     }
     for (size_t i = 0; i < scope->nodes.count && dxi_ok(b->ctx); i++)
         build_node(b, scope->nodes.items[i], within);
@@ -56,7 +56,7 @@ static bool can_afford(builder *b, const dxi_onnx_graph *scope)
 }
 
 /* Builds a body or a function. Inputs past `count` are omitted. */
-static void build_inner_scope(builder *b, dxi_onnx_graph *scope, const call *within,
+static void build_inner_scope(builder *b, dxi_onnx_graph *scope, const dxi_instance *within,
                               const dx_value *const *arguments, size_t count)
 {
     if (!can_afford(b, scope))
@@ -113,6 +113,8 @@ static void build_body(void *payload, dx_graph *graph, const dx_value *const *ar
     const body *source = payload;
     dxi_onnx_graph *scope = source->scope;
     bool dtypes_agree = true;
+    for (size_t i = 0; i < scope->inputs.count; i++)
+        dx_value_set_source(arguments[i], &scope->inputs.items[i]);
     for (size_t i = 0; i < scope->inputs.count && dtypes_agree; i++)
         dtypes_agree = has_declared_dtype(source->builder, &scope->inputs.items[i], arguments[i]);
     source->builder->body_depth++;
@@ -126,33 +128,8 @@ static void build_body(void *payload, dx_graph *graph, const dx_value *const *ar
 
 /* Attributes. */
 
-static const dxi_onnx_attribute *find_attribute(dxi_onnx_attributes attributes, const dxi_name *name)
-{
-    for (size_t i = 0; i < attributes.count; i++)
-        if (attributes.items[i].name == name)
-            return &attributes.items[i];
-    return NULL;
-}
-
-/* Returns the attribute that holds the value, or NULL if nothing gives one. `*within` becomes the call
- * in whose function that attribute is written. */
-static const dxi_onnx_attribute *follow_reference(const dxi_onnx_attribute *attribute, const call **within)
-{
-    if (!attribute || !attribute->reference)
-        return attribute;
-    const call *current = *within;
-    if (!current)
-        return NULL;
-    *within = current->caller;
-    const dxi_onnx_attribute *given =
-        follow_reference(find_attribute(current->node->attributes, attribute->reference), within);
-    if (given)
-        return given;
-    *within = current;
-    return find_attribute(current->node->op->function->defaults, attribute->reference);
-}
-
-static void set_body(builder *b, dx_node *node, const char *name, dxi_onnx_graph *scope, const call *within)
+static void set_body(builder *b, dx_node *node, const char *name, dxi_onnx_graph *scope,
+                     const dxi_instance *within)
 {
     body *source = dxi_copy(&b->scratch, &(body){b, scope, within}, 1, sizeof(body));
     const char **arguments = DXI_NEW(&b->scratch, const char *, scope->inputs.count);
@@ -165,7 +142,7 @@ static void set_body(builder *b, dx_node *node, const char *name, dxi_onnx_graph
 }
 
 static void set_attribute(builder *b, dx_node *node, const char *name, const dxi_onnx_attribute *value,
-                          const call *within)
+                          const dxi_instance *within)
 {
     switch (value->kind) {
     case DXI_ONNX_FLOAT:
@@ -202,11 +179,11 @@ static void set_attribute(builder *b, dx_node *node, const char *name, const dxi
     }
 }
 
-static void set_attributes(builder *b, dx_node *added, const dxi_onnx_node *node, const call *within)
+static void set_attributes(builder *b, dx_node *added, const dxi_onnx_node *node, const dxi_instance *within)
 {
     for (size_t i = 0; i < node->attributes.count; i++) {
-        const call *written_in = within;
-        const dxi_onnx_attribute *value = follow_reference(&node->attributes.items[i], &written_in);
+        const dxi_instance *written_in = within;
+        const dxi_onnx_attribute *value = dxi_follow_reference(&node->attributes.items[i], &written_in);
         /* A graph that is passed to a function is built where the function uses it. */
         if (value && !(value->kind == DXI_ONNX_GRAPH && node->op->function))
             set_attribute(b, added, node->attributes.items[i].name->text, value, written_in);
@@ -265,12 +242,13 @@ static void declare(builder *b, const dxi_definition *output)
         dx_graph_declare(b->graph, output->value, declared);
 }
 
-static void build_node(builder *b, const dxi_onnx_node *node, const call *within)
+static void build_node(builder *b, const dxi_onnx_node *node, const dxi_instance *within)
 {
     dxi_mark mark = dxi_arena_mark(&b->scratch);
     const dx_value **inputs = DXI_NEW(&b->scratch, const dx_value *, node->input_count);
     const char **names = DXI_NEW(&b->scratch, const char *, node->output_count);
-    if (!inputs || !names)
+    const dxi_instance *instance = dxi_instance_of(b->model, node, within);
+    if (!inputs || !names || !instance)
         return;
     for (size_t i = 0; i < node->input_count; i++)
         inputs[i] = node->inputs[i].definition ? node->inputs[i].definition->value : NULL;
@@ -278,18 +256,19 @@ static void build_node(builder *b, const dxi_onnx_node *node, const call *within
         names[i] = node->outputs[i].name->text;
 
     dx_node *added = dx_node_new(b->graph, node->op->rule, inputs, node->input_count);
+    dx_node_set_source(added, instance);
     dx_node_set_name(added, node->name);
     dx_node_set_version(added, node->version);
     set_attributes(b, added, node, within);
     if (!node->op->function)
         dx_node_infer(added, names, node->output_count);
     else if (call_fits(b, added, node))
-        dx_node_infer_call(added, build_call, &(body){b, &node->op->function->body, &(call){node, within}},
-                           names, node->output_count);
+        dx_node_infer_call(added, build_call, &(body){b, &node->op->function->body, instance}, names,
+                           node->output_count);
     else
         dx_node_skip(added, names, node->output_count);
     for (size_t i = 0; i < node->output_count && dxi_ok(b->ctx); i++) {
-        node->outputs[i].value = dx_node_output(added, i);
+        define(&node->outputs[i], dx_node_output(added, i));
         declare(b, &node->outputs[i]);
     }
     dxi_arena_rewind(&b->scratch, mark);
@@ -333,7 +312,7 @@ void dxi_build_onnx(dxi_onnx_model *model, dx_graph *graph)
     const bool borrowed_text = dx_graph_borrow_text(graph, true);
     warn_of_new_opsets(&b);
     for (size_t i = 0; i < model->inputs.count; i++)
-        model->inputs.items[i]->value = add_input(&b, model->inputs.items[i]);
+        define(model->inputs.items[i], add_input(&b, model->inputs.items[i]));
     build_scope(&b, scope, NULL);
     for (size_t i = 0; i < scope->outputs.count; i++)
         dx_graph_add_output(graph, result_of(&b, scope, i));

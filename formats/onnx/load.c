@@ -47,13 +47,12 @@ static void find_graph(dxi_onnx_model *model)
         if (field.number == MODEL_IR_VERSION && field.wire_type == PB_WT_VARINT) {
             model->ir_version = (int64_t)field.integer;
         } else if (field.number == MODEL_GRAPH && field.payload.bytes) {
-            if (model->graph_bytes.bytes)
+            if (model->graph.message.bytes)
                 dx_ctx_fail(ctx, DX_ERR_FORMAT, "the file holds more than one model");
-            model->graph_field = field.whole;
-            model->graph_bytes = field.payload;
+            model->graph.message = field.payload;
         }
     }
-    if (fault == DXI_FIELD_OK && model->graph_bytes.bytes)
+    if (fault == DXI_FIELD_OK && model->graph.message.bytes)
         return;
     if (model->file.bytes[0] != MODEL_IR_VERSION << 3)
         fail_not_onnx(ctx, model->file);
@@ -85,6 +84,7 @@ dxi_onnx_model *dxi_load_onnx(dx_ctx *ctx, dxi_span file, const char *path)
                               .resident = file.bytes,
                               .names = {.arena = arena, .on_heap = true},
                               .operators = {.arena = arena},
+                              .called_nodes = {.arena = arena},
                               .opsets.by_domain = {.arena = arena},
                               .replaced_inputs = {.arena = arena},
                               .input_sizes = {.arena = arena},

@@ -21,7 +21,7 @@ typedef struct dxi_name {
     char text[];
 } dxi_name;
 
-/* An input of a scope, a constant, or an output of a node. */
+/* An input of a scope, a constant, or an output of a node. It is what dx_value_source() gives. */
 struct dxi_definition {
     dxi_name *name; /* Empty for an omitted output. */
     dxi_onnx_graph *scope;
@@ -64,6 +64,7 @@ typedef enum dxi_onnx_kind {
 typedef struct dxi_onnx_attribute {
     const dxi_name *name;
     const dxi_name *reference; /* The attribute of the enclosing function that gives its value, or NULL. */
+    dxi_span message;
     dxi_onnx_kind kind;
     size_t count; /* Of a list's items, or of the bytes of a string or a TypeProto. */
     union {
@@ -95,7 +96,16 @@ typedef struct dxi_capture {
 /* Marks for the searches that find cycles. */
 typedef enum dxi_visit { DXI_UNVISITED, DXI_VISITING, DXI_VISITED } dxi_visit;
 
+/* A node as one chain of calls reaches it, which gives values to the attributes that refer to the function's.
+ * It is what dx_node_source() gives, and is the same pointer in every graph that is built from the model. */
+typedef struct dxi_instance {
+    const dxi_onnx_node *node;
+    const struct dxi_instance *caller; /* The call of the function in which it is written, or NULL. */
+} dxi_instance;
+
 struct dxi_onnx_node {
+    dxi_instance uncalled; /* Its only instance, unless it is in a function. */
+    dxi_span message;
     const char *name;
     const dxi_onnx_op *op;
     dxi_mention *inputs;
@@ -109,6 +119,8 @@ struct dxi_onnx_node {
 
 /* A graph, or the body of a function. */
 struct dxi_onnx_graph {
+    dxi_span message;                /* A GraphProto or a FunctionProto. */
+    const dxi_function *function;    /* The one that it is or lies in, or NULL. */
     DXI_LIST(dxi_onnx_node *) nodes; /* After linking, each stands after those that it depends on. */
     DXI_LIST(dxi_definition) inputs; /* After linking, without those that are constants too. */
     DXI_LIST(dxi_definition) constants;
@@ -145,14 +157,14 @@ struct dxi_onnx_model {
     const uint8_t *resident; /* Where the mapped pages that were touched lately begin. */
 
     dxi_set names, operators;
+    dxi_set called_nodes; /* Each dxi_instance that has a caller. */
     dxi_name *empty_name;
     int64_t ir_version;
     dxi_opsets opsets;
     DXI_LIST(dxi_function *) functions;
     dxi_onnx_graph graph;
-    dxi_span graph_field, graph_bytes; /* With and without its tag and length. */
-    const char *external_file;         /* The first file that is said to hold weights, or NULL. */
-    size_t bytes_scanned;              /* Of integer tensors, for their extremes. */
+    const char *external_file; /* The first file that is said to hold weights, or NULL. */
+    size_t bytes_scanned;      /* Of integer tensors, for their extremes. */
 
     /* Those of the main graph, and then its constants that a caller may replace. */
     DXI_LIST(dxi_definition *) inputs;
@@ -187,6 +199,16 @@ void dxi_release_pages(dxi_onnx_model *model, const uint8_t *position);
 
 void dxi_read_model(dxi_onnx_model *model);
 void dxi_link_model(dxi_onnx_model *model);
+
+/* instance.c */
+
+/* Returns NULL on failure. */
+const dxi_instance *dxi_instance_of(dxi_onnx_model *model, const dxi_onnx_node *node,
+                                    const dxi_instance *caller);
+/* Returns the attribute that holds the value, or NULL if nothing gives one. `*caller` goes from the call in
+ * whose function `attribute` is written to that of the result. */
+const dxi_onnx_attribute *dxi_follow_reference(const dxi_onnx_attribute *attribute,
+                                               const dxi_instance **caller);
 
 /* build.c and annotate.c, as dx_model_build() and dx_model_annotate(). */
 

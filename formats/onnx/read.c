@@ -10,6 +10,7 @@ typedef struct reader {
     dx_ctx *ctx;
     dxi_arena *arena;
     size_t depth;
+    const dxi_function *function; /* The one that is being read, or NULL. */
 
     /* Lists are gathered here, then copied at their final size. The first three are stacks, as a node
      * can hold graphs. */
@@ -122,7 +123,7 @@ static void read_attribute_value(reader *r, dxi_span message, uint64_t integer, 
 
 static void read_attribute(reader *r, dxi_span message)
 {
-    dxi_onnx_attribute attribute = {.name = r->model->empty_name};
+    dxi_onnx_attribute attribute = {.name = r->model->empty_name, .message = message};
     struct {
         uint64_t integer;
         dxi_span payload;
@@ -163,6 +164,8 @@ static void read_node(reader *r, dxi_span message, dxi_onnx_graph *scope)
     dxi_onnx_node *node = DXI_NEW_ZEROED(r->arena, dxi_onnx_node, 1);
     if (!node)
         return;
+    node->uncalled.node = node;
+    node->message = message;
     size_t inputs = r->inputs.count, outputs = r->outputs.count, attributes = r->attributes.count;
     dxi_span texts[NODE_OVERLOAD + 1] = {0};
     for (dxi_fields field = dxi_fields_of(r->ctx, message); dxi_next_field(&field);) {
@@ -215,6 +218,8 @@ static void read_initializer(reader *r, const dxi_fields *field, dxi_onnx_graph 
 
 static void read_graph(reader *r, dxi_span message, dxi_onnx_graph *scope)
 {
+    scope->message = message;
+    scope->function = r->function;
     for (dxi_fields field = dxi_fields_of(r->ctx, message); dxi_next_field(&field);) {
         if (field.number == GRAPH_NODE) {
             read_node(r, field.payload, scope);
@@ -263,6 +268,8 @@ static void read_function(reader *r, dxi_span message)
         return;
     function->opsets.by_domain.arena = r->arena;
     dxi_onnx_graph *body = &function->body;
+    body->message = message;
+    body->function = r->function = function;
     dxi_span texts[FUNCTION_OVERLOAD + 1] = {0};
     for (dxi_fields field = dxi_fields_of(r->ctx, message); dxi_next_field(&field);) {
         if (field.number == FUNCTION_NODE)
@@ -294,7 +301,7 @@ void dxi_read_model(dxi_onnx_model *model)
 {
     dx_ctx *ctx = model->ctx;
     reader r = {.model = model, .ctx = ctx, .arena = &ctx->arena, .scratch = {.ctx = ctx}};
-    read_graph(&r, model->graph_bytes, &model->graph);
+    read_graph(&r, model->graph.message, &model->graph);
     for (dxi_fields field = dxi_fields_of(ctx, model->file); dxi_next_field(&field);) {
         if (field.number == MODEL_OPSET)
             read_opset(&r, field.payload, &model->opsets);

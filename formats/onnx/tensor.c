@@ -224,7 +224,9 @@ static const dx_type *with_floats(const tensor *t, const dx_type *bare)
     if (t->count > MOST_FLOATS || !read_elements(t, bits))
         return bare;
     for (size_t i = 0; i < t->count; i++) {
-        elements[i] = dx_exact_float(t->model->ctx, float_value(t->dtype, bits[i]));
+        const double value = float_value(t->dtype, bits[i]);
+        /* Contents cannot tell -0.0 from 0, and those of a constant may be written again. */
+        elements[i] = value == 0 && signbit(value) ? NULL : dx_exact_float(t->model->ctx, value);
         if (!elements[i])
             return bare;
     }
