@@ -96,7 +96,7 @@ dxi_rational dxi_float_spacing(dx_ctx *ctx, dx_kind kind, dxi_rational value)
 
 static dxi_rational nearest_float(dx_ctx *ctx, dx_kind kind, dxi_rational value)
 {
-    if (dxi_int_sign(value.numerator) == 0)
+    if (is_whole(value) && dxi_int_bits(value.numerator) <= (size_t)dxi_precision_of(kind))
         return value;
     dxi_rational spacing = dxi_float_spacing(ctx, kind, value);
     aligned both = align(ctx, value, spacing);

@@ -64,8 +64,9 @@ static size_t count_quotients(const dx_expr *formula)
 const dx_expr *dxi_as_one_quotient(dx_graph *graph, const dx_expr *formula)
 {
     dx_ctx *ctx = graph->ctx;
-    if (!formula || formula->size > ctx->limits[DX_LIMIT_FORMULA_SIZE] || formula->flags & DXI_RATIONAL ||
-        count_quotients(formula) < 2 || dx_expr_symbols(ctx, formula).count != 1)
+    if (!formula || formula->size > ctx->limits[DX_LIMIT_FORMULA_SIZE] ||
+        formula->flags & (DXI_RATIONAL | DXI_ROUNDED) || count_quotients(formula) < 2 ||
+        dx_expr_symbols(ctx, formula).count != 1)
         return formula;
     const dx_expr *guess = dxi_map_get(&graph->staircases, formula);
     if (!guess) {

@@ -1,12 +1,14 @@
 /* Runs the techniques, cheapest first. */
 #include "simplify/prover/prover.h"
 
+#include "simplify/prover/exhaustion.h"
 #include "simplify/prover/samples.h"
 #include "simplify/prover/search.h"
 
 static dxi_outcome search_within_budget(dxi_problem *problem, dxi_effort effort)
 {
-    static const size_t share[] = {[DXI_QUICK] = 50, [DXI_THOROUGH] = 16, [DXI_WIDE] = 50, [DXI_PATIENT] = 1, [DXI_WITNESS] = 1};
+    static const size_t share[] = {
+        [DXI_QUICK] = 50, [DXI_THOROUGH] = 16, [DXI_WIDE] = 50, [DXI_PATIENT] = 1, [DXI_WITNESS] = 1};
     dx_facts *facts = problem->facts;
     size_t budget = facts->ctx->limits[DX_LIMIT_PROOF_STEPS] / share[effort];
     if (budget > facts->proof_steps)
@@ -20,14 +22,24 @@ static dxi_outcome search_within_budget(dxi_problem *problem, dxi_effort effort)
     return outcome;
 }
 
+static bool rounds(const dxi_problem *problem)
+{
+    for (size_t i = 0; i < problem->conditions.count; i++)
+        if (problem->conditions.items[i]->flags & DXI_ROUNDED)
+            return true;
+    return false;
+}
+
 dxi_outcome dxi_solve(dxi_problem *problem, dxi_effort effort)
 {
     for (size_t i = 0; i < problem->conditions.count; i++)
         if (problem->conditions.items[i]->kind == DX_FALSE)
             return DXI_UNSAT;
-    if (dxi_try_samples(problem))
+    if (dxi_try_samples(problem) || (rounds(problem) && dxi_try_large_points(problem)))
         return DXI_SAT;
     dxi_outcome outcome = search_within_budget(problem, effort >= DXI_PATIENT ? DXI_QUICK : effort);
+    if (outcome == DXI_UNDECIDED && effort == DXI_WITNESS && rounds(problem))
+        outcome = dxi_try_every_point(problem);
     if (outcome != DXI_UNDECIDED || effort < DXI_PATIENT)
         return outcome;
     return dxi_try_random_points(problem) ? DXI_SAT : search_within_budget(problem, effort);

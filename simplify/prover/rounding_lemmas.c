@@ -170,22 +170,61 @@ static const dx_expr *may_be_less(dx_ctx *ctx, const dx_expr *a, const dx_expr *
     return dxi_int_sign(x.times) > 0 ? may_be_less(ctx, x.atom, y.atom) : may_be_less(ctx, y.atom, x.atom);
 }
 
+/* The whole part of float(x) - float(y) does not have the opposite sign of x - y. */
+static void add_sign_of_difference(deriver *d, const dx_expr *atom)
+{
+    dx_ctx *ctx = d->ctx;
+    dxi_fraction parts = dxi_fraction_parts(ctx, atom->operands[0]);
+    dxi_poly poly = dxi_poly_of(ctx, parts.numerator);
+    if (poly.count != 2 || poly.items[0].degree != 1 || poly.items[1].degree != 1 ||
+        parts.denominator->kind != DX_INTEGER ||
+        dxi_int_sign(dxi_int_add(ctx, poly.items[0].coefficient, poly.items[1].coefficient)) != 0)
+        return;
+    /* The leading coefficient is positive, as the normal form moves a sign outside. */
+    const dx_expr *added = poly.items[0].atoms[0], *taken = poly.items[1].atoms[0],
+                  *zero = dxi_constant(ctx, 0);
+    if (added->kind != taken->kind || !dxi_is_float_kind(added->kind))
+        return;
+    add_bound(d, may_be_less(ctx, added, taken), 1, zero);
+    add_bound(d, may_be_less(ctx, taken, added), -1, zero);
+}
+
+/* Returns the power of two by which the operands of two floats differ, and so the floats too; else 1. */
+static const dx_expr *binary_ratio(dx_ctx *ctx, const dx_expr *a, const dx_expr *b)
+{
+    const dx_expr *ratio = dxi_quotient(ctx, a->operands[0], b->operands[0]);
+    if (ratio->flags & DXI_SYMBOLIC)
+        return dxi_constant(ctx, 1);
+    dxi_rational value = dxi_value_of_constant(ctx, ratio);
+    dxi_int both = dxi_int_mul(ctx, value.numerator, value.denominator);
+    return dxi_int_bits(both) == dxi_int_trailing_zeros(both) + 1 ? ratio : dxi_constant(ctx, 1);
+}
+
+static void add_order(deriver *d, const dx_expr *atom, const dx_expr *other)
+{
+    dx_ctx *ctx = d->ctx;
+    const dx_expr *ratio =
+        dxi_is_float_kind(atom->kind) ? binary_ratio(ctx, atom, other) : dxi_constant(ctx, 1);
+    const bool is_multiple = !dxi_is_integer(ratio, 1);
+    const dx_expr *bound = dxi_apply2(ctx, DX_MUL, ratio, other), *never = dxi_boolean(ctx, false);
+    add_bound(d, is_multiple ? never : may_be_less(ctx, atom, other), 1, bound);
+    add_bound(d, is_multiple ? never : may_be_less(ctx, other, atom), -1, bound);
+}
+
 dxi_lemmas dxi_rounding_lemmas(dx_facts *facts, const dx_expr *atom, dx_exprs others)
 {
     deriver d = {facts->ctx, facts};
     if (atom->size > LARGEST_ATOM)
         return d.lemmas;
     add_exactness(&d, atom);
-    if (dxi_is_float_kind(atom->kind))
+    if (dxi_is_float_kind(atom->kind)) {
         add_relative_error(&d, atom);
-    else
+    } else {
         add_enclosure(&d, atom);
-    for (size_t i = 0; i < others.count; i++) {
-        const dx_expr *other = others.items[i];
-        if (other->kind != atom->kind || other->flags & DXI_PARTIAL)
-            continue;
-        add_bound(&d, may_be_less(d.ctx, atom, other), 1, other);
-        add_bound(&d, may_be_less(d.ctx, other, atom), -1, other);
+        add_sign_of_difference(&d, atom);
     }
+    for (size_t i = 0; i < others.count; i++)
+        if (others.items[i]->kind == atom->kind && !(others.items[i]->flags & DXI_PARTIAL))
+            add_order(&d, atom, others.items[i]);
     return d.lemmas;
 }

@@ -121,8 +121,14 @@ static dxi_samples everywhere(int64_t value, bool fits)
 
 static dxi_samples evaluate(dx_facts *facts, const dx_expr *expr, uint64_t points);
 
-/* What is rounded may be a fraction, or past int64, so each lane is evaluated exactly. */
-static dxi_samples evaluate_rounding(dx_facts *facts, const dx_expr *atom, uint64_t points)
+static void set_lane(dxi_samples *samples, unsigned lane, dxi_rational value)
+{
+    samples->at[lane] = value.numerator.small;
+    samples->valid |= (unsigned)(dxi_is_defined(value) && !value.numerator.big) << lane;
+}
+
+/* What is rounded may be a fraction, or past int64. Each lane is then evaluated exactly. */
+static dxi_samples evaluate_exactly(dx_facts *facts, const dx_expr *atom, uint64_t points)
 {
     dx_exprs symbols = dxi_symbols(facts->ctx, atom);
     dxi_samples result = {0};
@@ -132,11 +138,22 @@ static dxi_samples evaluate_rounding(dx_facts *facts, const dx_expr *atom, uint6
         for (size_t i = 0; i < symbols.count; i++)
             dxi_evaluator_bind(&evaluator, symbols.items[i],
                                dxi_small(evaluate(facts, symbols.items[i], points).at[lane]));
-        dxi_rational value = dxi_evaluate(&evaluator, atom);
-        result.at[lane] = value.numerator.small;
-        result.valid |= (unsigned)(dxi_is_defined(value) && !value.numerator.big) << lane;
+        set_lane(&result, lane, dxi_evaluate(&evaluator, atom));
         dxi_arena_rewind(&facts->ctx->scratch, mark);
     }
+    return result;
+}
+
+static dxi_samples evaluate_rounding(dx_facts *facts, const dx_expr *atom, uint64_t points)
+{
+    const dx_expr *operand = atom->operands[0];
+    dxi_samples given = operand->flags & DXI_RATIONAL ? (dxi_samples){0} : evaluate(facts, operand, points),
+                result = {0};
+    if (given.valid != ALL_LANES)
+        return evaluate_exactly(facts, atom, points);
+    for (unsigned lane = 0; lane < LANES; lane++)
+        set_lane(&result, lane,
+                 dxi_round(facts->ctx, atom->kind, (dxi_rational){dxi_small(given.at[lane]), dxi_small(1)}));
     return result;
 }
 
@@ -239,6 +256,21 @@ bool dxi_try_neighbours(dxi_problem *problem)
         dxi_samples *slot = slot_of(problem->facts, problem->symbols.items[i]);
         for (size_t lane = 0; lane < LANES; lane++)
             slot->at[lane] = step_from(known, problem->point[i], (int64_t)(lane >> (i % LANE_BITS) & 1));
+    }
+    return take_first_satisfying(problem, points);
+}
+
+bool dxi_try_large_points(dxi_problem *problem)
+{
+    static const int magnitudes[LANES] = {17, 22, 24, 25, 27, 30, 36, 55};
+    uint64_t points = new_points(problem);
+    for (size_t i = 0; i < problem->symbols.count; i++) {
+        const dxi_known *known = dxi_known_of(problem->facts, problem->symbols.items[i]);
+        dxi_samples *slot = slot_of(problem->facts, problem->symbols.items[i]);
+        for (size_t lane = 0; lane < LANES; lane++) {
+            uint64_t least = UINT64_C(1) << magnitudes[lane];
+            slot->at[lane] = dxi_allowed_value(known, (int64_t)(least + dxi_hash_mix(i, lane) % least));
+        }
     }
     return take_first_satisfying(problem, points);
 }

@@ -15,7 +15,8 @@ const dx_expr *dxi_linear_fit(dx_facts *facts, const dx_expr *whole);
 
 /* Each returns whether it found a point, which it leaves in the problem. */
 bool dxi_try_samples(dxi_problem *problem);
-bool dxi_try_neighbours(dxi_problem *problem); /* Starts from the problem's point. */
+bool dxi_try_neighbours(dxi_problem *problem);   /* Starts from the problem's point. */
+bool dxi_try_large_points(dxi_problem *problem); /* Where floats have gaps. */
 bool dxi_try_random_points(dxi_problem *problem);
 
 /* Moves the problem's point towards 0, as far as it goes on satisfying the problem. */
