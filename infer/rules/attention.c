@@ -1,6 +1,6 @@
-/* ONNX's attention, linear attention and rotary embeddings. */
+/* ONNX's attention, and linear attention. */
+#include "infer/rules/helpers/checks.h"
 #include "infer/rules/helpers/heads.h"
-#include "infer/rules/helpers/values.h"
 
 /* From version 24 a mask may be shorter than the keys, and is then padded. */
 static void require_mask(dx_ctx *ctx, dx_site *site, size_t input, const dx_shape *scores)
@@ -16,14 +16,33 @@ static void require_mask(dx_ctx *ctx, dx_site *site, size_t input, const dx_shap
                    "`attn_mask` is longer than the keys");
     }
     dxi_require_broadcast_to(site, &mask, &target);
+    dx_shape last_two = {0};
+    dxi_append_axes(ctx, &last_two, &mask, mask.rank >= 2 ? mask.rank - 2 : 0, mask.rank);
+    dxi_require_in_onnxruntime(
+        site, dxi_same_shape(ctx, &last_two, &DXI_SHAPE(scores->dims[2], scores->dims[KEYS])),
+        "`attn_mask` must have a row for each query and a column for each key");
 }
 
 static dxi_heads read_heads(dx_ctx *ctx, dx_site *site, size_t input, bool packed)
 {
-    if (!packed)
-        return dxi_split_heads(site, input);
-    return dxi_packed_heads(ctx, site, input,
-                            dxi_attr_heads(ctx, site, input == 0 ? "q_num_heads" : "kv_num_heads"));
+    const char *count = input == 0 ? "q_num_heads" : "kv_num_heads";
+    if (packed)
+        return dxi_packed_heads(ctx, site, input, dxi_attr_heads(ctx, site, count));
+    const dxi_heads heads = dxi_split_heads(site, input);
+    if (dx_attr_int(site, count, 0) > 0)
+        dxi_require_in_onnxruntime(site, dx_eq(ctx, heads.count, dxi_attr_heads(ctx, site, count)),
+                                   "the heads of input %zu differ from `%s`", input, count);
+    return heads;
+}
+
+static void require_not_empty(dx_site *site, const dxi_heads *y, const dxi_heads *k)
+{
+    dxi_require_filled_in_onnxruntime(site, y->batch, "the batch");
+    dxi_require_filled_in_onnxruntime(site, y->count, "the axis of heads");
+    dxi_require_filled_in_onnxruntime(site, y->length, "the sequence of queries");
+    dxi_require_filled_in_onnxruntime(site, k->length, "the sequence of new keys");
+    dxi_require_filled_in_onnxruntime(site, k->size, "a head of the keys");
+    dxi_require_filled_in_onnxruntime(site, y->size, "a head of the values");
 }
 
 static void infer_attention(dx_ctx *ctx, dx_site *site)
@@ -34,10 +53,19 @@ static void infer_attention(dx_ctx *ctx, dx_site *site)
     dxi_heads k = read_heads(ctx, site, 1, packed);
     dxi_heads v = read_heads(ctx, site, 2, packed);
     const dxi_heads y = dxi_attend(ctx, site, &q, &k, &v);
+    require_not_empty(site, &y, &k);
     k.length = v.length = dx_add(ctx, dxi_past_length(ctx, site, PAST_KEY, &k, &v), k.length);
     const dx_shape scores = DXI_SHAPE(y.batch, y.count, y.length, k.length);
     require_mask(ctx, site, MASK, &scores);
     dxi_require_shape(site, VALID_LENGTHS, "nonpad_kv_seqlen", &DXI_SHAPE(y.batch));
+    dx_require(site, dxi_elements_within(site, VALID_LENGTHS, DXI_INT(0), k.length),
+               "an element of `nonpad_kv_seqlen` is negative or longer than the keys");
+    if (dx_has_input(site, PAST_KEY)) {
+        DXI_REFUSE_IN_ONNXRUNTIME(site, dx_has_input(site, VALID_LENGTHS),
+                                  "`nonpad_kv_seqlen` cannot be given with `past_key`");
+        DXI_REFUSE_IN_ONNXRUNTIME(site, !dxi_has_output(site, 1) || !dxi_has_output(site, 2),
+                                  "`past_key` needs the outputs `present_key` and `present_value`");
+    }
 
     if (packed)
         dxi_set_packed_heads(ctx, site, 0, &y);
@@ -58,11 +86,13 @@ static void infer_flex_attention(dx_ctx *ctx, dx_site *site)
     dxi_set_split_heads(site, 0, &y);
 }
 
-/* Requires a gate of [batch, length, one of two widths] if `used`, and none otherwise. */
+static const bool takes_unused_gates = true;
+
+/* A gate is [batch, length, one of two widths]. */
 static void require_gate(dx_ctx *ctx, dx_site *site, size_t input, const char *name, bool used,
                          const dxi_heads *v, const dx_expr *other_width)
 {
-    if (used != dx_has_input(site, input))
+    if (used != dx_has_input(site, input) && (used || dx_site_payload(site) != &takes_unused_gates))
         dx_reject(site, "this `update_rule` %s `%s`", used ? "needs" : "takes no", name);
     if (!dxi_input_has_rank(site, input))
         return;
@@ -134,87 +164,20 @@ static void infer_microsoft_linear_attention(dx_ctx *ctx, dx_site *site)
     dxi_heads k = q;
     k.count = dx_floordiv(ctx, dx_input_of_rank(site, 1, 3).dims[2], q.size);
     const dxi_heads v = read_heads(ctx, site, 2, true);
+    dx_require(site, dx_ge(ctx, k.count, DXI_INT(1)), "the keys have no heads");
+    dx_require(site, dx_divides(ctx, k.count, v.count),
+               "`kv_num_heads` must be a multiple of the keys' heads");
+    dx_require(site, dx_ge(ctx, v.size, DXI_INT(1)), "the values' heads are empty");
+    DXI_REFUSE_IN_ONNXRUNTIME(site, dx_attr_int(site, "state_window", 0),
+                              "`state_window` is not implemented");
     update_state(ctx, site, &q, &k, &v);
-}
-
-/* Returns half the number of each head's channels that rotate. */
-static const dx_expr *rotated_pairs(dx_ctx *ctx, dx_site *site, const dx_expr *head_size)
-{
-    const dx_expr *rotated = head_size;
-    if (dx_attr_int(site, "rotary_embedding_dim", 0) != 0)
-        rotated = DXI_INT(dxi_attr_positive(site, "rotary_embedding_dim", 1));
-    dx_require(site, dx_le(ctx, rotated, head_size), "`rotary_embedding_dim` exceeds the head size");
-    dx_require(site, dx_divides(ctx, DXI_INT(2), rotated),
-               "an odd number of channels cannot rotate in pairs");
-    return dx_floordiv(ctx, rotated, DXI_INT(2));
-}
-
-static void infer_rotary_embedding(dx_ctx *ctx, dx_site *site)
-{
-    enum { COS = 1, SIN, POSITIONS };
-    const dx_shape shape = dx_input_shape(site, 0);
-    const dxi_heads x = shape.rank == 3
-                            ? dxi_packed_heads(ctx, site, 0, dxi_attr_heads(ctx, site, "num_heads"))
-                            : dxi_split_heads(site, 0);
-    const dx_expr *pairs = rotated_pairs(ctx, site, x.size);
-    /* The specification's algorithm broadcasts the angles over batch and sequence. */
-    const bool indexed = dx_has_input(site, POSITIONS);
-    const dx_shape cache = dx_input_of_rank(site, COS, indexed ? 2 : 3);
-    dxi_require_equal(site, dxi_last_size(&cache), pairs,
-                      "`cos_cache` must hold an angle for each rotated pair");
-    dxi_require_shape(site, SIN, "sin_cache", &cache);
-    if (indexed) {
-        dxi_require_input_broadcasts(site, POSITIONS, &DXI_SHAPE(x.batch, x.length));
-        dxi_require_positions(ctx, site, POSITIONS, cache.dims[0]);
-    } else {
-        dxi_require_broadcast_to(site, &cache, &DXI_SHAPE(x.batch, x.length, pairs));
-    }
-    dx_set_output(site, 0, &shape);
-}
-
-static void infer_microsoft_rotary_embedding(dx_ctx *ctx, dx_site *site)
-{
-    enum { POSITIONS = 1, COS, SIN };
-    const dx_shape x = dx_input_of_rank(site, 0, dx_input_shape(site, 0).rank == 3 ? 3 : 4);
-    const dx_shape cache = dx_input_of_rank(site, COS, 2);
-    dxi_require_shape(site, SIN, "sin_cache", &cache);
-    const dx_expr *length = x.dims[x.rank == 3 ? 1 : 2];
-    if (!dx_attr_int(site, "is_packed_batching", 0))
-        dx_require(site, dx_le(ctx, length, cache.dims[0]), "the sequence is longer than `cos_cache`");
-    if (dxi_input_has_rank(site, POSITIONS) && dx_input_shape(site, POSITIONS).rank == 2) {
-        dxi_require_shape(site, POSITIONS, "position_ids", &DXI_SHAPE(x.dims[0], length));
-        dxi_require_positions(ctx, site, POSITIONS, cache.dims[0]);
-    } else {
-        /* A single position is that of the first token. */
-        dxi_require_scalar(ctx, site, POSITIONS, "position_ids");
-        dxi_require_positions(ctx, site, POSITIONS,
-                              dx_sub(ctx, cache.dims[0], dx_sub(ctx, length, DXI_INT(1))));
-    }
-    dx_set_output(site, 0, &x);
-}
-
-static void infer_gemma_rotary_embedding(dx_ctx *ctx, dx_site *site)
-{
-    (void)ctx;
-    enum { Q = 1, Q_ROTATED, K, K_ROTATED };
-    const dx_shape q = dx_input_of_rank(site, Q, 4);
-    const dx_shape k = dx_input_of_rank(site, K, 4);
-    dxi_require_shape(site, 0, "emb", &DXI_SHAPE(q.dims[0], q.dims[2], q.dims[3]));
-    dxi_require_shape(site, Q_ROTATED, "q_rot", &q);
-    dxi_require_shape(site, K_ROTATED, "k_rot", &k);
-    dx_set_output(site, 0, &q);
-    dx_set_output(site, 1, &k);
 }
 
 static const dxi_op_def rows[] = {
     {"Attention", 23, "Q:float, Q, V:float, bool|number?, Q?, V?, int64? -> Q, Q?, V?, Q?", infer_attention},
     {"LinearAttention", 27, "T:float, T, T, float?, T?, T? -> T, any, any?", infer_linear_attention},
-    {"RotaryEmbedding", 23, "T:float, T, T, int64? -> T", infer_rotary_embedding},
     {"ai.onnx.preview.FlexAttention", 1, "T:float, T, T -> T", infer_flex_attention},
-    {"com.microsoft.GemmaRotaryEmbedding", 1, "float, T:float, T, T, T -> T, T",
-     infer_gemma_rotary_embedding},
     {"com.microsoft.LinearAttention", 1, "T:float, T, T, float?, T?, T? -> T, any",
-     infer_microsoft_linear_attention},
-    {"com.microsoft.RotaryEmbedding", 1, "T:float, int64, T, T -> T", infer_microsoft_rotary_embedding},
+     infer_microsoft_linear_attention, &takes_unused_gates},
 };
 DXI_DEFINE_FAMILY(attention, rows);

@@ -1,4 +1,5 @@
 /* Convolutions: plain, quantised, fused, transposed, deformable and causal. */
+#include "infer/rules/helpers/checks.h"
 #include "infer/rules/helpers/window.h"
 
 /* Where a variant keeps its operands. 0 stands for one that it lacks. */
@@ -40,16 +41,27 @@ static conv_operands read_operands(dx_ctx *ctx, dx_site *site, const conv_varian
         kernel.dims[i] = dxi_require_equal(site, kernel.dims[i], DXI_INT(declared.items[i]),
                                            "`kernel_shape` differs from the weight's shape");
     conv.window = dxi_read_window(ctx, site, &kernel);
+    if (conv.window.padding != DXI_PAD_EXPLICIT && dx_has_attr(site, "pads"))
+        dx_reject(site, "attribute `pads` cannot be given with `auto_pad`");
+    /* A negative pad crops, but onnxruntime loads it only where it does not know the input's rank. */
+    DXI_REFUSE_IN_ONNXRUNTIME(site, dxi_has_negative_pad(site), "attribute `pads` must not be negative");
     return conv;
 }
 
-/* [N, C, ...] and [M, C/group, kernel...] give [N, M, positions...]. */
-static dx_shape convolve(dx_ctx *ctx, dx_site *site, const conv_operands *conv)
+static void require_channels(dx_ctx *ctx, dx_site *site, const conv_operands *conv)
 {
     dxi_require_equal(site, conv->x.dims[1], dx_mul(ctx, conv->w.dims[1], conv->group),
                       "the input's channels differ from those that the weight takes");
     dx_require(site, dx_divides(ctx, conv->group, conv->w.dims[0]),
                "the output channels must be a multiple of `group`");
+}
+
+/* [N, C, ...] and [M, C/group, kernel...] give [N, M, positions...]. */
+static dx_shape convolve(dx_ctx *ctx, dx_site *site, const conv_operands *conv)
+{
+    require_channels(ctx, site, conv);
+    DXI_REFUSE_IN_ONNXRUNTIME(site, conv->window.padding == DXI_PAD_SAME && conv->window.is_dilated,
+                              "SAME padding cannot have dilations");
     dx_shape y = DXI_SHAPE(conv->x.dims[0], conv->w.dims[0]);
     for (size_t i = 0; i < conv->window.rank; i++) {
         const dx_expr *size = conv->x.dims[DXI_FIRST_SPATIAL_AXIS + i];
@@ -61,15 +73,17 @@ static dx_shape convolve(dx_ctx *ctx, dx_site *site, const conv_operands *conv)
 static void require_quantization(dx_ctx *ctx, dx_site *site, const conv_variant *variant, const dx_expr *maps)
 {
     if (variant == &integer) {
-        dxi_require_scalar(ctx, site, 2, "x_zero_point");
+        dxi_require_single(site, 2, "x_zero_point");
         dxi_require_per_channel(ctx, site, 3, "w_zero_point", maps);
+        if (dxi_input_has_rank(site, 3)) {
+            const dx_shape zero_point = dx_input_shape(site, 3);
+            dxi_require_in_onnxruntime(site, dxi_is_single(ctx, &zero_point), "`w` must have one zero point");
+        }
     } else if (variant == &linear_quantized) {
-        dxi_require_scalar(ctx, site, 1, "x_scale");
-        dxi_require_scalar(ctx, site, 2, "x_zero_point");
+        dxi_require_per_tensor(site, 1, "x");
         dxi_require_per_channel(ctx, site, 4, "w_scale", maps);
         dxi_require_per_channel(ctx, site, 5, "w_zero_point", maps);
-        dxi_require_scalar(ctx, site, 6, "y_scale");
-        dxi_require_scalar(ctx, site, 7, "y_zero_point");
+        dxi_require_per_tensor(site, 6, "y");
     }
 }
 
@@ -88,10 +102,27 @@ static void infer_conv(dx_ctx *ctx, dx_site *site)
     dx_set_output(site, 0, &y);
 }
 
+/* The specification gives no formula for the size, and onnxruntime lets the window overhang. */
+static dx_shape deformed_shape(dx_ctx *ctx, dx_site *site, const conv_operands *conv)
+{
+    require_channels(ctx, site, conv);
+    DXI_REFUSE_IN_ONNXRUNTIME(site, conv->window.rank != 2, "the input must have two spatial axes");
+    dxi_require_filled_in_onnxruntime(site, dxi_volume(ctx, &conv->w, 0, DXI_FIRST_SPATIAL_AXIS),
+                                      "the weight");
+    dx_shape y = DXI_SHAPE(conv->x.dims[0], conv->w.dims[0]);
+    for (size_t i = 0; i < conv->window.rank; i++) {
+        const dxi_window_axis *along = &conv->window.axes[i];
+        const dx_expr *slack = dxi_window_slack(ctx, along, conv->x.dims[DXI_FIRST_SPATIAL_AXIS + i]);
+        const dx_expr *positions = dxi_truncated_positions(ctx, site, slack, along->stride);
+        dx_shape_append(ctx, &y, dxi_nonnegative_positions(ctx, site, i, positions));
+    }
+    return y;
+}
+
 static void infer_deform_conv(dx_ctx *ctx, dx_site *site)
 {
     const conv_operands conv = read_operands(ctx, site, &plain);
-    const dx_shape y = convolve(ctx, site, &conv);
+    const dx_shape y = deformed_shape(ctx, site, &conv);
     const dx_expr *groups = DXI_INT(dxi_attr_positive(site, "offset_group", 1));
     dx_require(site, dx_divides(ctx, groups, conv.x.dims[1]),
                "the channels must be a multiple of `offset_group`");
@@ -114,6 +145,58 @@ static dx_ints requested_sizes(dx_site *site, size_t spatial_rank)
     return (dx_ints){dx_attr_ints(site, "output_shape").items + DXI_FIRST_SPATIAL_AXIS, spatial_rank};
 }
 
+/* Returns `output_padding` for a spatial axis. */
+static const dx_expr *extra_size(dx_ctx *ctx, dx_site *site, const conv_operands *conv, size_t i)
+{
+    const dx_ints extra = dxi_attr_per_axis(site, "output_padding", conv->window.rank, 0);
+    if (!extra.items || extra.items[i] == 0)
+        return DXI_INT(0);
+    const dx_expr *size = DXI_INT(extra.items[i]);
+    const dx_expr *within_stride = dx_lt(ctx, size, conv->window.axes[i].stride);
+    const dx_ints dilations = dx_attr_ints(site, "dilations");
+    if (i >= dilations.count || extra.items[i] >= dilations.items[i])
+        dx_require(site, within_stride, "`output_padding` must be less than the stride or the dilation");
+    if (!dx_attr_ints(site, "output_shape").count)
+        dxi_require_in_onnxruntime(site, within_stride, "`output_padding` must be less than the stride");
+    dxi_require_filled_in_onnxruntime(site, conv->x.dims[DXI_FIRST_SPATIAL_AXIS + i], "a spatial axis");
+    return size;
+}
+
+#define TOO_SMALL_TO_FILL "the input is too small to fill `output_shape` along axis %zu"
+
+/* The padding is whatever makes the windows cover `output_shape`. */
+static const dx_expr *fill_request(dx_ctx *ctx, dx_site *site, const conv_operands *conv, size_t i,
+                                   const dx_expr *requested)
+{
+    const size_t axis = DXI_FIRST_SPATIAL_AXIS + i;
+    dxi_window_axis along = conv->window.axes[i];
+    along.pad_begin = along.pad_end = DXI_INT(0);
+    const dx_expr *limit = dx_add(ctx, dxi_window_cover(ctx, &along, conv->x.dims[axis]), along.stride);
+    dx_require(site, dx_lt(ctx, requested, dx_add(ctx, limit, extra_size(ctx, site, conv, i))),
+               TOO_SMALL_TO_FILL, axis);
+    dxi_require_in_onnxruntime(site, dx_lt(ctx, requested, limit), TOO_SMALL_TO_FILL, axis);
+    dxi_require_filled_in_onnxruntime(site, conv->x.dims[axis], "a spatial axis");
+    return requested;
+}
+
+static const dx_expr *transposed_size(dx_ctx *ctx, dx_site *site, const conv_operands *conv, size_t i)
+{
+    const dxi_window_axis *along = &conv->window.axes[i];
+    const dx_expr *positions = conv->x.dims[DXI_FIRST_SPATIAL_AXIS + i];
+    const dx_expr *covered =
+        dx_add(ctx, dxi_window_cover(ctx, along, positions), extra_size(ctx, site, conv, i));
+    if (conv->window.padding != DXI_PAD_SAME)
+        return covered;
+    /* onnxruntime stops where the last window ends. */
+    const dx_expr *specified = dx_mul(ctx, positions, along->stride);
+    if (dxi_follows_onnxruntime(site))
+        return dx_min(ctx, specified, covered);
+    dxi_take_on_trust(
+        site, dx_ge(ctx, covered, specified),
+        "the windows cover the result of SAME padding: where they do not, onnxruntime's is shorter");
+    return specified;
+}
+
 /* [N, C, ...] and [C, M/group, kernel...] give [N, M, what the windows cover...]. */
 static void infer_conv_transpose(dx_ctx *ctx, dx_site *site)
 {
@@ -124,24 +207,12 @@ static void infer_conv_transpose(dx_ctx *ctx, dx_site *site)
     dx_shape y = DXI_SHAPE(conv.x.dims[0], dx_mul(ctx, conv.w.dims[1], conv.group));
     dxi_require_shape(site, 2, "B", &DXI_SHAPE(y.dims[1]));
 
-    const dx_ints extra = dxi_attr_per_axis(site, "output_padding", conv.window.rank, 0);
     const dx_ints requested = requested_sizes(site, conv.window.rank);
     for (size_t i = 0; i < conv.window.rank; i++) {
-        const size_t axis = DXI_FIRST_SPATIAL_AXIS + i;
-        dxi_window_axis along = conv.window.axes[i];
-        if (requested.items)
-            along.pad_begin = along.pad_end = DXI_INT(0);
-        const dx_expr *size = dxi_window_cover(ctx, &along, conv.x.dims[axis]);
-        if (extra.items)
-            size = dx_add(ctx, size, DXI_INT(extra.items[i]));
-        if (requested.items) {
-            dx_require(site, dx_lt(ctx, DXI_INT(requested.items[i]), dx_add(ctx, size, along.stride)),
-                       "the input is too small to fill `output_shape` along axis %zu", axis);
-            size = DXI_INT(requested.items[i]);
-        } else if (conv.window.padding == DXI_PAD_SAME) {
-            size = dx_mul(ctx, conv.x.dims[axis], along.stride);
-        }
-        dx_require(site, dx_ge(ctx, size, DXI_INT(1)), "the padding leaves no output along axis %zu", axis);
+        const dx_expr *size = requested.items ? fill_request(ctx, site, &conv, i, DXI_INT(requested.items[i]))
+                                              : transposed_size(ctx, site, &conv, i);
+        dx_require(site, dx_ge(ctx, size, DXI_INT(1)), "the padding leaves no output along axis %zu",
+                   DXI_FIRST_SPATIAL_AXIS + i);
         dx_shape_append(ctx, &y, size);
     }
     dx_set_output(site, 0, &y);
@@ -165,6 +236,7 @@ static void infer_col2im(dx_ctx *ctx, dx_site *site)
     const dx_expr *block_size = dxi_volume(ctx, &block, 0, block.rank);
     dx_require(site, dx_divides(ctx, block_size, columns.dims[1]),
                "axis 1 must be a multiple of the block's size");
+    dxi_require_filled_in_onnxruntime(site, columns.dims[1], "axis 1");
     dx_shape y = DXI_SHAPE(columns.dims[0], dx_floordiv(ctx, columns.dims[1], block_size));
     dxi_append_axes(ctx, &y, &image, 0, image.rank);
     dx_set_output(site, 0, &y);

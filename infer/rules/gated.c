@@ -1,5 +1,5 @@
-/* Feed-forward blocks: gated activations, activations fused with a bias, and mixtures of experts. */
-#include "infer/rules/helpers/common.h"
+/* Feed-forward blocks: gated activations, and activations fused with a bias. */
+#include "infer/rules/helpers/checks.h"
 
 /* The gate and the value do not broadcast. */
 static void infer_gated(dx_ctx *ctx, dx_site *site)
@@ -16,6 +16,9 @@ static void infer_gated_add(dx_ctx *ctx, dx_site *site)
     enum { GATE = 2, GATE_WEIGHT };
     const dx_shape x = dxi_input_of_min_rank(site, 0, 1);
     dxi_require_shape(site, 1, "Y", &x);
+    dx_require(site, dx_ge(ctx, dxi_last_size(&x), DXI_INT(1)), "the last axis is empty");
+    DXI_REFUSE_IN_ONNXRUNTIME(site, dx_has_input(site, GATE_WEIGHT) && dxi_input_dtype(site, 0) == DX_FLOAT32,
+                              "`gate_weight` must be bfloat16");
     dx_shape gate = {0};
     dxi_append_axes(ctx, &gate, &x, 0, x.rank - 1);
     dx_shape_append(ctx, &gate,
@@ -70,15 +73,10 @@ static void infer_microsoft_swiglu(dx_ctx *ctx, dx_site *site)
         infer_split_gate(ctx, site);
 }
 
-static void infer_mixture_of_experts(dx_ctx *ctx, dx_site *site)
+static void infer_scaled_silu(dx_ctx *ctx, dx_site *site)
 {
-    const dx_shape x = dxi_input_of_min_rank(site, 0, 2);
-    const dx_shape routes = dx_input_of_rank(site, 1, 2);
-    dxi_require_equal(site, routes.dims[0], dxi_volume(ctx, &x, 0, x.rank - 1),
-                      "`router_probs` must have a row for each token");
-    dxi_require_equal(site, routes.dims[1], dx_input_of_rank(site, 2, 3).dims[0],
-                      "`router_probs` must have a column for each expert");
-    dx_set_output(site, 0, &x);
+    dxi_require_shape(site, 1, "scale", &(dx_shape){0});
+    dxi_infer_same_shape(ctx, site);
 }
 
 static const dxi_op_def rows[] = {
@@ -91,10 +89,8 @@ static const dxi_op_def rows[] = {
     {"com.microsoft.FastGelu", 1, "T:float, T? -> T", infer_biased},
     {"com.microsoft.GatedAdd", 1, "T:float, T, T, T? -> T", infer_gated_add},
     {"com.microsoft.Gelu", 1, "T:float -> T", dxi_infer_same_shape},
-    {"com.microsoft.MoE", 1, "T:float, T, T, T?, T, T?, T?, T? -> T", infer_mixture_of_experts},
-    {"com.microsoft.QMoE", 1, "T:float, T, uint8|float8, any?... -> T", infer_mixture_of_experts},
     {"com.microsoft.QuickGelu", 1, "T:float -> T", dxi_infer_same_shape},
-    {"com.microsoft.ScaledSiLU", 1, "T:float, float? -> T", dxi_infer_same_shape},
+    {"com.microsoft.ScaledSiLU", 1, "T:float, float? -> T", infer_scaled_silu},
     {"com.microsoft.SwiGLU", 1, "T:float, T? -> T", infer_microsoft_swiglu},
 };
 DXI_DEFINE_FAMILY(gated, rows);

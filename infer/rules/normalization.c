@@ -1,5 +1,6 @@
 /* Softmax and the normalisations, with those that onnxruntime fuses with a sum or an embedding. */
 #include "infer/rules/helpers/axes.h"
+#include "infer/rules/helpers/checks.h"
 #include "infer/rules/helpers/values.h"
 #include "infer/rules/helpers/window.h"
 
@@ -16,21 +17,44 @@ static void infer_along_axis(dx_ctx *ctx, dx_site *site)
     dx_set_output(site, 0, &x);
 }
 
+static void infer_quantized_softmax(dx_ctx *ctx, dx_site *site)
+{
+    /* onnxruntime reads the first element of each, whatever their shapes. */
+    for (size_t input = 1; input < dx_input_count(site); input++) {
+        if (!dxi_input_has_rank(site, input))
+            continue;
+        const dx_shape shape = dx_input_shape(site, input);
+        dx_require(site, dx_not(ctx, dxi_is_empty(ctx, &shape)), "a scale or a zero point is empty");
+    }
+    infer_along_axis(ctx, site);
+}
+
 static void infer_lrn(dx_ctx *ctx, dx_site *site)
 {
     (void)ctx;
-    dxi_attr_positive(site, dx_attr_required(site, "size"), 1);
+    const int64_t size = dxi_attr_positive(site, dx_attr_required(site, "size"), 1);
     const dx_shape x = dxi_input_of_min_rank(site, 0, 2);
+    DXI_REFUSE_IN_ONNXRUNTIME(site, size % 2 == 0, "attribute `size` must be odd");
+    DXI_REFUSE_IN_ONNXRUNTIME(site, x.rank != 4, "the input must have two spatial axes");
     dx_set_output(site, 0, &x);
 }
 
+static bool has_axis_in_range(dx_ints axes, size_t rank)
+{
+    for (size_t i = 0; i < axes.count; i++)
+        if (axes.items[i] >= -(int64_t)rank && axes.items[i] < (int64_t)rank)
+            return true;
+    return false;
+}
+
+/* onnxruntime passes over axes that the input lacks. So the default of 0, 2 and 3 takes a lower rank. */
 static void infer_mean_variance_norm(dx_ctx *ctx, dx_site *site)
 {
     (void)ctx;
     const dx_ints axes = dx_attr_ints(site, "axes");
-    /* The default axes are 0, 2 and 3. */
-    const dx_shape x = dxi_input_of_min_rank(site, 0, axes.items ? 0 : 4);
-    dxi_axis_mask(site, axes, x.rank);
+    const dx_shape x = dxi_input_of_min_rank(site, 0, axes.items ? 0 : 1);
+    if (!dxi_follows_onnxruntime(site) || !has_axis_in_range(axes, x.rank))
+        dxi_axis_mask(site, axes, x.rank);
     dx_set_output(site, 0, &x);
 }
 
@@ -75,7 +99,17 @@ static void infer_group_norm(dx_ctx *ctx, dx_site *site)
     enum { FIRST_VERSION_PER_CHANNEL = 21 };
     const dx_shape x = dxi_input_of_min_rank(site, 0, 2);
     const dx_expr *groups = require_groups(ctx, site, "num_groups", x.dims[1]);
-    require_scale_and_bias(site, dx_site_version(site) < FIRST_VERSION_PER_CHANNEL ? groups : x.dims[1]);
+    const dx_expr *length = dx_site_version(site) < FIRST_VERSION_PER_CHANNEL ? groups : x.dims[1];
+    /* onnxruntime runs the operator's definition, which reshapes and broadcasts. */
+    if (!dxi_follows_onnxruntime(site))
+        require_scale_and_bias(site, length);
+    for (size_t input = 1; input <= 2 && dxi_input_has_rank(site, input); input++) {
+        const dx_shape given = dx_input_shape(site, input);
+        dx_require(site, dxi_is_one_or(ctx, dxi_volume(ctx, &given, 0, given.rank), length),
+                   "`%s` does not match the other inputs", input == 1 ? "scale" : "bias");
+    }
+    for (size_t axis = 0; axis < x.rank; axis++)
+        dxi_require_filled_in_onnxruntime(site, x.dims[axis], "the input");
     dx_set_output(site, 0, &x);
 }
 
@@ -115,6 +149,8 @@ static void infer_layer_norm(dx_ctx *ctx, dx_site *site)
     const size_t axis = dx_resolve_axis(site, dx_attr_int(site, "axis", -1), x.rank);
     dxi_require_input_broadcasts(site, 1, &x);
     dxi_require_input_broadcasts(site, 2, &x);
+    for (size_t normalized = axis; normalized < x.rank; normalized++)
+        dxi_require_filled_in_onnxruntime(site, x.dims[normalized], "an axis to normalise");
     dx_set_output(site, 0, &x);
     set_statistics(ctx, site, &x, axis);
 }
@@ -132,7 +168,13 @@ static void infer_skip_layer_norm(dx_ctx *ctx, dx_site *site)
     for (size_t back = 1; back <= 2 && dx_site_ok(site); back++)
         dxi_require_equal(site, skip.dims[skip.rank - back], x.dims[x.rank - back],
                           "the last two axes of `skip` differ from the input's");
-    dxi_require_broadcast_to(site, &skip, &x);
+    /* onnxruntime repeats or cuts a batch of any other size, too. */
+    if (dxi_follows_onnxruntime(site) && skip.rank == x.rank)
+        dx_require(site, dx_or(ctx, dx_ge(ctx, skip.dims[0], DXI_INT(1)), dxi_is_empty(ctx, &x)),
+                   "`skip` is empty");
+    else
+        dxi_require_broadcast_to(site, &skip, &x);
+    dx_require(site, dx_ge(ctx, dxi_last_size(&x), DXI_INT(1)), "the axis to normalise is empty");
     for (size_t input = GAMMA; input < dx_input_count(site); input++)
         dxi_require_shape(site, input, input == GAMMA ? "gamma" : "bias", &DXI_SHAPE(x.dims[x.rank - 1]));
     dx_set_output(site, 0, &x);
@@ -147,11 +189,18 @@ static void embed(dx_ctx *ctx, dx_site *site, bool positions_are_given)
     const dx_shape ids = dx_input_of_rank(site, 0, 2);
     dxi_require_shape(site, SEGMENT_IDS, "segment_ids", &ids);
     dxi_require_shape(site, MASK, "mask", &ids);
-    const dx_expr *hidden = dx_input_of_rank(site, WORDS, 2).dims[1];
+    if (dx_has_input(site, SEGMENT_IDS) && !dx_has_input(site, SEGMENTS))
+        dx_reject(site, "`segment_ids` needs `segment_embedding`");
+    const dx_shape words = dx_input_of_rank(site, WORDS, 2);
+    const dx_expr *hidden = words.dims[1];
+    dx_require(site, dx_ge(ctx, dxi_volume(ctx, &words, 0, 2), DXI_INT(1)), "`word_embedding` is empty");
     for (size_t table = POSITIONS; table <= SEGMENTS; table++)
         if (dx_has_input(site, table))
             dxi_require_equal(site, dx_input_of_rank(site, table, 2).dims[1], hidden,
                               "the embeddings differ in width");
+    dxi_require_positions(ctx, site, 0, words.dims[0]);
+    if (dx_has_input(site, SEGMENT_IDS))
+        dxi_require_positions(ctx, site, SEGMENT_IDS, dx_input_of_rank(site, SEGMENTS, 2).dims[0]);
     dxi_require_shape(site, GAMMA, "gamma", &DXI_SHAPE(hidden));
     dxi_require_shape(site, BETA, "beta", &DXI_SHAPE(hidden));
     if (!positions_are_given)
@@ -178,13 +227,18 @@ static void infer_embed_layer_norm(dx_ctx *ctx, dx_site *site)
 
 static void infer_quantized_embed_layer_norm(dx_ctx *ctx, dx_site *site)
 {
+    enum { FIRST_SCALE = 8 };
+    for (size_t input = FIRST_SCALE; input < dx_input_count(site); input++)
+        dxi_require_single(site, input, dxi_input_dtype(site, input) == DX_FLOAT32 ? "scale" : "zero_point");
     embed(ctx, site, false);
 }
 
 static void infer_gated_rms_norm(dx_ctx *ctx, dx_site *site)
 {
     const dx_shape x = dxi_input_of_min_rank(site, 0, 1);
-    const dx_expr *group = dx_input_of_rank(site, 1, 1).dims[0];
+    const dx_shape scale =
+        dxi_input_has_rank(site, 1) ? dx_input_shape(site, 1) : dx_input_of_rank(site, 1, 1);
+    const dx_expr *group = dxi_volume(ctx, &scale, 0, scale.rank);
     dx_require(site, dx_ge(ctx, group, DXI_INT(1)), "`scale` is empty");
     dx_require(site, dx_divides(ctx, group, dxi_last_size(&x)),
                "the last axis must be a multiple of the length of `scale`");
@@ -219,7 +273,7 @@ static const dxi_op_def rows[] = {
     {"com.microsoft.QEmbedLayerNormalization", 1,
      "int32, int32?, Q:int8|uint8, Q, Q?, Q, Q, int32?, T:float, T, T?, T, T, Q, Q, Q?, Q, Q -> T, int32",
      infer_quantized_embed_layer_norm},
-    {"com.microsoft.QLinearSoftmax", 1, "T:int8|uint8, float32, T?, float32, T -> T", infer_along_axis,
+    {"com.microsoft.QLinearSoftmax", 1, "T:int8|uint8, float32, T?, float32, T -> T", infer_quantized_softmax,
      &last_axis},
     {"com.microsoft.QOrderedLayerNormalization", 1, "int8, float32, S:float, S?, float32 -> int8",
      infer_along_axis, &last_axis},

@@ -1,5 +1,6 @@
 /* Operators that add elements at the edges of a tensor, or take them away. */
 #include "infer/rules/helpers/axes.h"
+#include "infer/rules/helpers/checks.h"
 #include "infer/rules/helpers/values.h"
 
 typedef enum pad_mode { PAD_CONSTANT, PAD_REFLECT, PAD_EDGE, PAD_WRAP } pad_mode;
@@ -52,14 +53,20 @@ static void require_source(dx_ctx *ctx, dx_site *site, pad_mode mode, const dx_s
             dx_add(ctx, x->dims[axis], dx_add(ctx, dx_min(ctx, before, zero), dx_min(ctx, after, zero)));
         dx_require(site, dx_or(ctx, dx_ge(ctx, kept, one), is_empty),
                    "cannot pad axis %zu with its own elements: all are cropped", axis);
+        if (mode != PAD_REFLECT)
+            continue;
         /* As in NumPy, a reflection longer than the axis goes back and forth. */
-        if (mode == PAD_REFLECT)
+        const dx_expr *longer = dx_max(ctx, before, after);
+        if (!dxi_follows_onnxruntime(site))
             dx_require(site,
-                       dx_or(ctx,
-                             dx_or(ctx, dx_gt(ctx, kept, one), dx_le(ctx, dx_max(ctx, before, after), zero)),
-                             is_empty),
+                       dx_or(ctx, dx_or(ctx, dx_gt(ctx, kept, one), dx_le(ctx, longer, zero)), is_empty),
                        "cannot pad axis %zu by reflection: it has only one element", axis);
+        dxi_require_in_onnxruntime(site, dx_or(ctx, dx_gt(ctx, kept, longer), is_empty),
+                                   "cannot pad axis %zu by reflection: it must be longer than the padding",
+                                   axis);
     }
+    if (mode == PAD_WRAP)
+        dxi_require_in_onnxruntime(site, dx_not(ctx, is_empty), "cannot pad an empty tensor by wrapping");
 }
 
 static const dx_expr *read_fill(dx_ctx *ctx, dx_site *site)
@@ -77,7 +84,11 @@ static void infer_pad(dx_ctx *ctx, dx_site *site)
     const dxi_axes named = dxi_read_axes(site, 3);
     dxi_require_scalar(ctx, site, 2, "constant_value");
     const dx_shape x = dx_input_shape(site, 0);
+    DXI_REFUSE_IN_ONNXRUNTIME(site, x.rank == 0, "cannot pad a scalar");
+    DXI_REFUSE_IN_ONNXRUNTIME(site, dxi_input_is_stored(site, 1) && dx_input_shape(site, 1).rank != 1,
+                              "`pads` must have rank 1");
     if (!amounts.items || (named.given && !named.values.items)) {
+        dxi_note_unchecked(site, "the pads or their axes are not known");
         const dx_shape y = dxi_fresh_shape(site, x.rank);
         dx_set_output(site, 0, &y);
         return;

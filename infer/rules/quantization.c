@@ -1,5 +1,5 @@
 /* Quantising and packing, and onnxruntime's quantised forms of elementwise and layout operators. */
-#include "infer/rules/helpers/common.h"
+#include "infer/rules/helpers/checks.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -19,7 +19,23 @@ static void require_granularity(dx_ctx *ctx, dx_site *site, const dx_shape *x, s
     } else if (axis >= -(int64_t)x->rank && axis < (int64_t)x->rank) {
         dxi_require_per_channel(ctx, site, input, name, x->dims[dx_resolve_axis(site, axis, x->rank)]);
     } else {
-        dxi_require_scalar(ctx, site, input, name);
+        dxi_require_single(site, input, name);
+    }
+}
+
+/* A scalar and a vector of one element count as one shape. */
+static void require_matching_parameters(dx_ctx *ctx, dx_site *site)
+{
+    if (!dxi_input_has_rank(site, 1))
+        return;
+    const dx_shape scale = dx_input_shape(site, 1);
+    if (dx_attr_int(site, "block_size", 0) != 0) {
+        dxi_require_in_onnxruntime(site, dx_not(ctx, dxi_is_single(ctx, &scale)),
+                                   "a single scale cannot have a `block_size`");
+    } else if (dxi_input_has_rank(site, 2)) {
+        const dx_shape zero_point = dx_input_shape(site, 2);
+        dxi_require_equal(site, dxi_volume(ctx, &zero_point, 0, 1), dxi_volume(ctx, &scale, 0, 1),
+                          "`zero_point` and `scale` differ in length");
     }
 }
 
@@ -28,6 +44,7 @@ static void rescale(dx_ctx *ctx, dx_site *site)
     const dx_shape x = dx_input_shape(site, 0);
     require_granularity(ctx, site, &x, 1, "scale");
     require_granularity(ctx, site, &x, 2, "zero_point");
+    require_matching_parameters(ctx, site);
     dx_set_output(site, 0, &x);
 }
 
@@ -165,37 +182,102 @@ static void infer_dequantize_packed(dx_ctx *ctx, dx_site *site)
     dx_set_output(site, 0, &y);
 }
 
-static void infer_gather_block_quantized(dx_ctx *ctx, dx_site *site)
+/* Of GatherBlockQuantized. */
+enum { SCALES = 2, ZERO_POINTS };
+enum { DEFAULT_BLOCK_SIZE = 128 };
+
+/* Returns the shape of the codes. Bytes hold several each, along the last axis. */
+static dx_shape unpacked_bytes(dx_ctx *ctx, dx_site *site, dx_shape data, size_t gathered, size_t quantized)
 {
-    const dx_shape data = dxi_input_of_min_rank(site, 0, 1);
-    const dx_shape indices = dx_input_shape(site, 1);
-    const size_t axis = dx_resolve_axis(site, dx_attr_int(site, "gather_axis", 0), data.rank);
-    dx_shape y = {0};
-    dxi_append_axes(ctx, &y, &data, 0, axis);
-    dxi_append_axes(ctx, &y, &indices, 0, indices.rank);
-    dxi_append_axes(ctx, &y, &data, axis + 1, data.rank);
-    /* Bytes hold several elements each, along the last axis. */
-    const dx_dtype dtype = dxi_input_dtype(site, 0);
-    if (dtype == DX_UINT8 && y.rank > 0)
-        y.dims[y.rank - 1] = dx_mul(ctx, dxi_last_size(&y), DXI_INT(8 / dxi_attr_positive(site, "bits", 4)));
-    if (dtype != DX_DTYPE_UNKNOWN)
-        dx_set_output(site, 0, &y);
+    if (gathered != 0 || quantized + 1 != data.rank)
+        dx_reject(site, "uint8 data must be gathered along its first axis and quantised along its last");
+    data.dims[quantized] = dx_mul(ctx, data.dims[quantized], DXI_INT(8 / dxi_attr_bits(site)));
+    return data;
 }
 
-/* The operands of a quantised operator, each followed by its scale and zero point. The payload lists
- * their positions after input 0, and ends in 0. */
-static const size_t binary_operands[] = {3, 0};
-static const size_t where_operands[] = {1, 4, 0};
+/* Floats have no zero point. Their scales may broadcast, and a `block_size` of 0 means the whole axis. */
+static void require_float_scales(dx_ctx *ctx, dx_site *site, const dx_shape *codes, size_t axis)
+{
+    if (dx_has_input(site, ZERO_POINTS))
+        dx_reject(site, "float data takes no `zero_points`");
+    const dx_expr *block = dx_attr_int(site, "block_size", 1) == 0
+                               ? dx_max(ctx, codes->dims[axis], DXI_INT(1))
+                               : DXI_INT(dxi_attr_block_size(site, DEFAULT_BLOCK_SIZE));
+    dx_shape blocks = *codes;
+    blocks.dims[axis] = dx_ceildiv(ctx, codes->dims[axis], block);
+    const dx_shape scales = dx_input_of_rank(site, SCALES, codes->rank);
+    dxi_require_equal(site, scales.dims[axis], blocks.dims[axis],
+                      "`scales` must hold one value for each block");
+    dxi_require_broadcast_to(site, &scales, &blocks);
+}
 
-static void infer_quantized_broadcast(dx_ctx *ctx, dx_site *site)
+static void require_integer_scales(dx_ctx *ctx, dx_site *site, const dx_shape *codes, size_t axis)
+{
+    dx_shape blocks = *codes;
+    blocks.dims[axis] =
+        dx_ceildiv(ctx, codes->dims[axis], DXI_INT(dxi_attr_block_size(site, DEFAULT_BLOCK_SIZE)));
+    dxi_require_shape(site, SCALES, "scales", &blocks);
+    if (dxi_input_dtype(site, 0) == DX_UINT8)
+        blocks.dims[axis] = dxi_packed_bytes(ctx, blocks.dims[axis], dxi_attr_bits(site));
+    dxi_require_shape(site, ZERO_POINTS, "zero_points", &blocks);
+}
+
+static void infer_gather_block_quantized(dx_ctx *ctx, dx_site *site)
+{
+    const dx_dtype dtype = dxi_input_dtype(site, 0);
+    dx_shape codes = dxi_input_of_min_rank(site, 0, 2);
+    const dx_shape indices = dx_input_shape(site, 1);
+    const size_t gathered = dx_resolve_axis(site, dx_attr_int(site, "gather_axis", 0), codes.rank);
+    const size_t quantized = dx_resolve_axis(site, dx_attr_int(site, "quantize_axis", 1), codes.rank);
+    if (dtype == DX_DTYPE_UNKNOWN)
+        dxi_stop(site);
+    if (dtype == DX_UINT8)
+        codes = unpacked_bytes(ctx, site, codes, gathered, quantized);
+    if (dxi_dtype_is(dtype, DXI_CLASS_ANY_INT))
+        require_integer_scales(ctx, site, &codes, quantized);
+    else
+        require_float_scales(ctx, site, &codes, quantized);
+    dx_shape y = {0};
+    dxi_append_axes(ctx, &y, &codes, 0, gathered);
+    dxi_append_axes(ctx, &y, &indices, 0, indices.rank);
+    dxi_append_axes(ctx, &y, &codes, gathered + 1, codes.rank);
+    dx_set_output(site, 0, &y);
+}
+
+/* In the next rules each operand is followed by its scale and its zero point, and so is the last of them by
+ * the result's. */
+
+static void infer_quantized_unary(dx_ctx *ctx, dx_site *site)
+{
+    dxi_require_per_tensor(site, 1, "X");
+    dxi_require_per_tensor(site, 3, "Y");
+    dxi_infer_same_shape(ctx, site);
+}
+
+static void infer_quantized_binary(dx_ctx *ctx, dx_site *site)
 {
     (void)ctx;
-    dx_shape y = dx_input_shape(site, 0);
-    for (const size_t *input = dx_site_payload(site); *input; input++) {
-        const dx_shape next = dx_input_shape(site, *input);
-        y = dx_require_broadcast(site, &y, &next);
-    }
-    dx_set_output(site, 0, &y);
+    enum { A, B = 3, C_SCALE = 6 };
+    dxi_require_scalar_quantization(site, A + 1, "A", true);
+    dxi_require_scalar_quantization(site, B + 1, "B", true);
+    dxi_require_scalar_quantization(site, C_SCALE, "C", false);
+    const dx_shape a = dx_input_shape(site, A), b = dx_input_shape(site, B);
+    const dx_shape c = dx_require_broadcast(site, &a, &b);
+    dx_set_output(site, 0, &c);
+}
+
+static void infer_quantized_where(dx_ctx *ctx, dx_site *site)
+{
+    (void)ctx;
+    enum { X = 1, Y = 4, Z_SCALE = 7 };
+    dxi_require_per_tensor(site, X + 1, "X");
+    dxi_require_per_tensor(site, Y + 1, "Y");
+    dxi_require_per_tensor(site, Z_SCALE, "Z");
+    const dx_shape condition = dx_input_shape(site, 0), x = dx_input_shape(site, X),
+                   y = dx_input_shape(site, Y);
+    dx_shape z = dx_require_broadcast(site, &condition, &x);
+    z = dx_require_broadcast(site, &z, &y);
+    dx_set_output(site, 0, &z);
 }
 
 static void infer_quantized_concat(dx_ctx *ctx, dx_site *site)
@@ -203,6 +285,9 @@ static void infer_quantized_concat(dx_ctx *ctx, dx_site *site)
     enum { FIRST = 2, STEP = 3 };
     if ((dx_input_count(site) - FIRST) % STEP != 0)
         dx_reject(site, "each tensor must be followed by its scale and its zero point");
+    dxi_require_per_tensor(site, 0, "Y");
+    for (size_t input = FIRST; input < dx_input_count(site); input += STEP)
+        dxi_require_per_tensor(site, input + 1, "inputs");
     dx_shape y = dx_input_shape(site, FIRST);
     const size_t axis = dx_resolve_axis(site, dx_attr_int(site, dx_attr_required(site, "axis"), 0), y.rank);
     for (size_t input = FIRST + STEP; input < dx_input_count(site) && dx_site_ok(site); input += STEP) {
@@ -239,15 +324,15 @@ static const dxi_op_def rows[] = {
     {"com.microsoft.DequantizeLinear", 1, DEQUANTIZE, infer_dequantize},
     {"com.microsoft.GatherBlockQuantized", 1, "Q:uint8|packed|float8, index, T:float, Q? -> T",
      infer_gather_block_quantized},
-    {"com.microsoft.QLinearAdd", 1, QLINEAR_BINARY, infer_quantized_broadcast, binary_operands},
+    {"com.microsoft.QLinearAdd", 1, QLINEAR_BINARY, infer_quantized_binary},
     {"com.microsoft.QLinearConcat", 1, "float32, T:int8|uint8, int8|uint8|float32... -> T",
      infer_quantized_concat},
-    {"com.microsoft.QLinearLeakyRelu", 1, QLINEAR_UNARY, dxi_infer_same_shape},
-    {"com.microsoft.QLinearMul", 1, QLINEAR_BINARY, infer_quantized_broadcast, binary_operands},
+    {"com.microsoft.QLinearLeakyRelu", 1, QLINEAR_UNARY, infer_quantized_unary},
+    {"com.microsoft.QLinearMul", 1, QLINEAR_BINARY, infer_quantized_binary},
     {"com.microsoft.QLinearReduceMean", 1, QLINEAR_UNARY, infer_quantized_mean},
-    {"com.microsoft.QLinearSigmoid", 1, QLINEAR_UNARY, dxi_infer_same_shape},
+    {"com.microsoft.QLinearSigmoid", 1, QLINEAR_UNARY, infer_quantized_unary},
     {"com.microsoft.QLinearWhere", 1, "bool, T:int8|uint8, float32, T, T, float32, T, float32, T -> T",
-     infer_quantized_broadcast, where_operands},
+     infer_quantized_where},
     {"com.microsoft.QOrderedGelu", 1, "int8, float32, float32 -> int8", dxi_infer_same_shape},
     {"com.microsoft.QuantizeLinear", 1, QUANTIZE, infer_quantize},
 };

@@ -1,7 +1,7 @@
 /* RNN, GRU and LSTM. */
-#include "infer/rules/helpers/common.h"
+#include "infer/rules/helpers/checks.h"
 
-enum { X, W, R, B, SEQUENCE_LENGTHS, INITIAL_H, INITIAL_C, PEEPHOLES };
+enum { X, W, R, B, SEQUENCE_LENGTHS, INITIAL_H, INITIAL_C, PEEPHOLES, W_SCALE };
 
 typedef struct cell_kind {
     int gates;
@@ -13,6 +13,15 @@ static const cell_kind gru = {3, false};
 static const cell_kind lstm = {4, false};
 static const cell_kind quantized_lstm = {4, true};
 
+/* The weights of a direction are quantised as a whole, or column by column. */
+static void require_quantization(dx_site *site, const dx_expr *directions, const dx_expr *gates)
+{
+    static const char *const names[] = {"W_scale", "W_zero_point", "R_scale", "R_zero_point"};
+    for (size_t i = 0; i < DX_COUNT(names); i++)
+        dxi_require_either_shape(site, W_SCALE + i, names[i], &DXI_SHAPE(directions),
+                                 &DXI_SHAPE(directions, gates));
+}
+
 static void require_weights(dx_ctx *ctx, dx_site *site, const dx_expr *directions, const dx_expr *features,
                             const dx_expr *hidden)
 {
@@ -23,12 +32,28 @@ static void require_weights(dx_ctx *ctx, dx_site *site, const dx_expr *direction
     if (cell->transposed_weights) {
         dxi_require_shape(site, W, "W", &DXI_SHAPE(directions, taken, gates));
         dxi_require_shape(site, R, "R", &DXI_SHAPE(directions, hidden, gates));
+        require_quantization(site, directions, gates);
     } else {
         dxi_require_shape(site, W, "W", &DXI_SHAPE(directions, gates, taken));
         dxi_require_shape(site, R, "R", &DXI_SHAPE(directions, gates, hidden));
     }
     dxi_require_shape(site, B, "B", &DXI_SHAPE(directions, dx_mul(ctx, DXI_INT(2), gates)));
     dxi_require_shape(site, PEEPHOLES, "P", &DXI_SHAPE(directions, dx_mul(ctx, DXI_INT(3), hidden)));
+}
+
+static void require_onnxruntime_kernel(dx_site *site, const dx_expr *steps, const dx_expr *batch,
+                                       const dx_expr *features)
+{
+    const cell_kind *cell = dx_site_payload(site);
+    DXI_REFUSE_IN_ONNXRUNTIME(site, !dx_has_attr(site, "hidden_size"), "attribute `hidden_size` is missing");
+    DXI_REFUSE_IN_ONNXRUNTIME(site, dx_attr_int(site, "layout", 0), "attribute `layout` must be 0");
+    /* At these sizes it aborts the process. */
+    if (cell != &rnn)
+        dxi_require_filled_in_onnxruntime(site, batch, "the batch");
+    if (cell == &gru && !dx_has_input(site, SEQUENCE_LENGTHS))
+        dxi_require_filled_in_onnxruntime(site, steps, "the sequence");
+    if (cell == &gru)
+        dxi_require_filled_in_onnxruntime(site, features, "the axis of features");
 }
 
 static void infer_recurrent(dx_ctx *ctx, dx_site *site)
@@ -49,8 +74,11 @@ static void infer_recurrent(dx_ctx *ctx, dx_site *site)
     const dx_shape state =
         batch_first ? DXI_SHAPE(batch, directions, hidden) : DXI_SHAPE(directions, batch, hidden);
     dxi_require_shape(site, SEQUENCE_LENGTHS, "sequence_lens", &DXI_SHAPE(batch));
+    dx_require(site, dxi_elements_within(site, SEQUENCE_LENGTHS, DXI_INT(0), steps),
+               "an element of `sequence_lens` is negative or longer than the sequence");
     dxi_require_shape(site, INITIAL_H, "initial_h", &state);
     dxi_require_shape(site, INITIAL_C, "initial_c", &state);
+    require_onnxruntime_kernel(site, steps, batch, x.dims[2]);
     if (batch_first)
         DXI_SET_OUTPUT(site, 0, batch, steps, directions, hidden);
     else

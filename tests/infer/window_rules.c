@@ -59,8 +59,8 @@ Test(windows, pooling)
 {
     static const operator_case cases[] = {
         {"MaxPool*2", "float32[1, 3, h]", "kernel_shape=[2]; strides=[2]",
-         "float32[1, 3, h // 2]; int64[1, 3, h // 2] if h >= 2"},
-        {"MaxPool", "float32[1, 3, 1]", "kernel_shape=[2]; strides=[2]", "float32[1, 3, 1]"},
+         "float32[1, 3, h // 2]; int64[1, 3, h // 2] if h >= 1"},
+        {"MaxPool", "float32[1, 3, 1]", "kernel_shape=[2]; strides=[2]", "float32[1, 3, 0]"},
         {"MaxPool", "float32[1, 3, 2]", "kernel_shape=[3]", "float32[1, 3, 0]"},
         {"MaxPool", "float32[1, 3, 1]", "kernel_shape=[3]", "error: the kernel is larger"},
         {"MaxPool", "float32[1, 3, h]", "kernel_shape=[3]; strides=[2]; ceil_mode=1",

@@ -184,24 +184,11 @@ static bool is_reshape_exception(const check *c, const dx_node *node)
     return false;
 }
 
-/* Pooling may require that a window fits, since runtimes and the specification differ where none does. */
-static bool is_pooling_exception(const check *c, const dx_node *node)
-{
-    const dx_ints kernel = dx_node_ints(node, "kernel_shape");
-    if (!strstr(node->op, "Pool") || !kernel.items)
-        return false;
-    const dx_exprs dims = c->twins[node->inputs[0]->id]->type->dims;
-    for (size_t i = 0; i < kernel.count && i + 2 < dims.count; i++)
-        if (dims.items[i + 2]->kind == DX_INTEGER && dims.items[i + 2]->integer.small < kernel.items[i])
-            return true;
-    return false;
-}
-
 static bool meets_exception(const check *c)
 {
     for (size_t i = 0; i < dx_graph_node_count(c->symbolic); i++) {
         const dx_node *node = dx_graph_node(c->symbolic, i);
-        if (is_reshape_exception(c, node) || is_pooling_exception(c, node))
+        if (is_reshape_exception(c, node))
             return true;
     }
     return false;

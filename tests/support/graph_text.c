@@ -152,12 +152,16 @@ static void set_attribute(dx_ctx *ctx, dx_node *node, const char *name, const ch
         dx_node_set_type(node, name, type_from_text(ctx, value));
 }
 
+#define FOLLOWS_ONNXRUNTIME "runtime=onnxruntime"
+
 dx_node *node_from_text(dx_graph *graph, const char *op, const dx_value *const *inputs, size_t count,
                         const char *attributes)
 {
     dx_ctx *ctx = dx_graph_ctx(graph);
     if (!dxi_ok(ctx))
         return NULL;
+    if (attributes && strstr(attributes, FOLLOWS_ONNXRUNTIME))
+        dx_graph_set_runtime(graph, DX_RUNTIME_ONNXRUNTIME);
     dx_node *node = dx_node_new(graph, trimmed(ctx, op, op + strcspn(op, "@*")), inputs, count);
     const char *version = strchr(op, '@');
     if (version)
@@ -169,7 +173,7 @@ dx_node *node_from_text(dx_graph *graph, const char *op, const dx_value *const *
             break;
         if (starts_with(setting, "assume="))
             dx_graph_assume(graph, dx_parse(ctx, equals + 1));
-        else
+        else if (strcmp(setting, FOLLOWS_ONNXRUNTIME) != 0)
             set_attribute(ctx, node, trimmed(ctx, setting, equals), equals + 1);
     }
     return node;

@@ -43,7 +43,7 @@ const char *outcome_text(dx_graph *graph, const dx_node *node);
 
 /* Runs one operator in a new graph and returns its outcome_text(). `op` may end in `*OUTPUTS`, as in
  * "Split@13*2". Inputs are separated by `;`, and `_` is an omitted one. Among the attributes, each
- * `assume=CONDITION` is assumed first. */
+ * `assume=CONDITION` is assumed first, and `runtime=onnxruntime` sets the runtime. */
 const char *run_operator(dx_ctx *ctx, const char *op, const char *inputs, const char *attributes);
 
 typedef struct operator_case {

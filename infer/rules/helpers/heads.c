@@ -1,5 +1,7 @@
 #include "infer/rules/helpers/heads.h"
 
+#include "infer/rules/helpers/checks.h"
+
 const dx_expr *dxi_attr_heads(dx_ctx *ctx, dx_site *site, const char *name)
 {
     return DXI_INT(dxi_attr_positive(site, dx_attr_required(site, name), 1));
@@ -53,12 +55,51 @@ dxi_heads dxi_attend(dx_ctx *ctx, dx_site *site, const dxi_heads *q, const dxi_h
 const dx_expr *dxi_past_length(dx_ctx *ctx, dx_site *site, size_t past_key, const dxi_heads *k,
                                const dxi_heads *v)
 {
-    if (dx_has_input(site, past_key) != dx_has_input(site, past_key + 1))
-        dx_reject(site, "`past_key` and `past_value` must be given together");
-    if (!dx_has_input(site, past_key))
+    if (!dxi_has_input_pair(site, past_key, "past_key", "past_value"))
         return DXI_INT(0);
     const dx_expr *length = dxi_split_heads(site, past_key).length;
     dxi_require_shape(site, past_key, "past_key", &DXI_SHAPE(k->batch, k->count, length, k->size));
     dxi_require_shape(site, past_key + 1, "past_value", &DXI_SHAPE(v->batch, v->count, length, v->size));
     return length;
+}
+
+void dxi_set_result_and_caches(dx_ctx *ctx, dx_site *site, const dxi_heads *y, const dxi_qkv *x)
+{
+    dxi_set_packed_heads(ctx, site, 0, y);
+    dxi_set_split_heads(site, 1, &x->k);
+    dxi_set_split_heads(site, 2, &x->v);
+}
+
+void dxi_require_attention_bias(dx_site *site, size_t input, const dx_shape *scores)
+{
+    if (!dxi_input_has_rank(site, input))
+        return;
+    const dx_shape bias = dx_input_of_rank(site, input, 4);
+    dxi_require_shape(site, input, "attention_bias",
+                      &DXI_SHAPE(bias.dims[0], bias.dims[1], scores->dims[2], scores->dims[3]));
+    dxi_require_broadcast_to(site, &bias, scores);
+}
+
+dxi_projection dxi_project(dx_ctx *ctx, dx_site *site, const dx_shape *x)
+{
+    const dx_shape weights = dx_input_of_rank(site, 1, 2);
+    dxi_require_equal(site, dxi_last_size(x), weights.dims[0],
+                      "the input's width differs from the rows of `weights`");
+    dxi_require_shape(site, 2, "bias", &DXI_SHAPE(weights.dims[1]));
+    const dx_expr *third = dx_floordiv(ctx, weights.dims[1], DXI_INT(3));
+    dxi_projection widths = {third, third};
+    const dx_ints given = dxi_attr_per_axis(site, "qkv_hidden_sizes", 3, 1);
+    if (given.items) {
+        if (given.items[0] != given.items[1])
+            dx_reject(site, "queries and keys differ in `qkv_hidden_sizes`");
+        widths = (dxi_projection){DXI_INT(given.items[1]), DXI_INT(given.items[2])};
+    }
+    dxi_require_equal(site, weights.dims[1],
+                      dx_add(ctx, dx_mul(ctx, DXI_INT(2), widths.key_width), widths.value_width),
+                      "the columns of `weights` do not divide into queries, keys and values");
+    dx_require(site, dx_ge(ctx, widths.key_width, DXI_INT(1)), "`weights` has no columns");
+    const dx_expr *heads = dxi_attr_heads(ctx, site, "num_heads");
+    dxi_head_size(ctx, site, widths.key_width, heads);
+    dxi_head_size(ctx, site, widths.value_width, heads);
+    return widths;
 }

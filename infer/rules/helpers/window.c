@@ -1,5 +1,7 @@
 #include "infer/rules/helpers/window.h"
 
+#define KERNEL_TOO_LARGE "the kernel is larger than the padded input along axis %zu"
+
 static const dx_expr *item_or(dx_ctx *ctx, dx_ints list, size_t index, int64_t fallback)
 {
     return DXI_INT(index < list.count ? list.items[index] : fallback);
@@ -15,7 +17,6 @@ dxi_window dxi_read_window(dx_ctx *ctx, dx_site *site, const dx_shape *kernel)
 
     const dx_ints strides = dxi_attr_per_axis(site, "strides", window.rank, 1);
     const dx_ints dilations = dxi_attr_per_axis(site, "dilations", window.rank, 1);
-    /* onnxruntime takes a negative pad as a crop. */
     const dx_ints pads =
         mode < VALID ? dxi_attr_per_axis(site, "pads", 2 * window.rank, INT64_MIN) : (dx_ints){0};
     const dx_expr *one = DXI_INT(1);
@@ -23,11 +24,13 @@ dxi_window dxi_read_window(dx_ctx *ctx, dx_site *site, const dx_shape *kernel)
         dx_require(site, dx_ge(ctx, kernel->dims[i], one), "the kernel is empty along spatial axis %zu", i);
         const dx_expr *gaps = dx_sub(ctx, kernel->dims[i], one);
         window.axes[i] = (dxi_window_axis){
+            .kernel = kernel->dims[i],
             .extent = dx_add(ctx, dx_mul(ctx, gaps, item_or(ctx, dilations, i, 1)), one),
             .stride = item_or(ctx, strides, i, 1),
             .pad_begin = item_or(ctx, pads, i, 0),
             .pad_end = item_or(ctx, pads, window.rank + i, 0),
         };
+        window.is_dilated |= dilations.items && dilations.items[i] != 1;
     }
     return window;
 }
@@ -49,9 +52,34 @@ const dx_expr *dxi_window_positions(dx_ctx *ctx, dx_site *site, const dxi_window
     const dxi_window_axis *along = &window->axes[axis];
     /* SAME pads so that a window starts at every stride, as if it covered one element. */
     const dx_expr *least = window->padding == DXI_PAD_SAME ? DXI_INT(1) : unpadded_extent(ctx, along);
-    dx_require(site, dx_ge(ctx, size, least), "the kernel is larger than the padded input along axis %zu",
-               DXI_FIRST_SPATIAL_AXIS + axis);
+    dx_require(site, dx_ge(ctx, size, least), KERNEL_TOO_LARGE, DXI_FIRST_SPATIAL_AXIS + axis);
     return dx_add(ctx, dx_floordiv(ctx, dx_sub(ctx, size, least), along->stride), DXI_INT(1));
+}
+
+const dx_expr *dxi_truncated_positions(dx_ctx *ctx, dx_site *site, const dx_expr *slack,
+                                       const dx_expr *stride)
+{
+    const dx_expr *one = DXI_INT(1);
+    const dx_expr *rounded_down = dx_add(ctx, dx_floordiv(ctx, slack, stride), one);
+    if (stride == one || dxi_holds(site, dx_ge(ctx, slack, DXI_INT(0))))
+        return rounded_down;
+    const dx_expr *rounded_up = dx_add(ctx, dx_ceildiv(ctx, slack, stride), one);
+    return dx_max(ctx, rounded_down, dx_min(ctx, rounded_up, one));
+}
+
+const dx_expr *dxi_nonnegative_positions(dx_ctx *ctx, dx_site *site, size_t axis, const dx_expr *positions)
+{
+    dx_require(site, dx_ge(ctx, positions, DXI_INT(0)), KERNEL_TOO_LARGE, DXI_FIRST_SPATIAL_AXIS + axis);
+    return positions;
+}
+
+bool dxi_has_negative_pad(dx_site *site)
+{
+    const dx_ints pads = dx_attr_ints(site, "pads");
+    for (size_t i = 0; i < pads.count; i++)
+        if (pads.items[i] < 0)
+            return true;
+    return false;
 }
 
 const dx_expr *dxi_window_cover(dx_ctx *ctx, const dxi_window_axis *axis, const dx_expr *positions)
