@@ -3,12 +3,14 @@
 #include "dimexpr/buffer.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MOST_TEMPORARY_NAMES = 100 };
+enum { MOST_TEMPORARY_NAMES = 100, MOST_LINKS = 40 };
 
 typedef struct output {
     dx_ctx *ctx;
@@ -49,16 +51,39 @@ static FILE *create_temporary(dx_ctx *ctx, const char *path, const char **tempor
     return NULL;
 }
 
+/* Returns the file that a chain of symbolic links leads to. Unlike with realpath(), it need not exist. */
+static const char *follow_links(dx_ctx *ctx, const char *path)
+{
+    for (int followed = 0; followed < MOST_LINKS; followed++) {
+        char target[PATH_MAX + 1] = "";
+        if (readlink(path, target, PATH_MAX) < 0)
+            return path;
+        path = dxi_beside(ctx, target[0] == '/' ? "" : path, target);
+    }
+    dxi_fail_io(ctx, "open", ELOOP);
+    return path;
+}
+
+/* A rename asks only the folder for leave, and root may write any file, so both are checked here. */
+static void check_replaceable(dx_ctx *ctx, const char *path, const struct stat *old)
+{
+    if (!S_ISREG(old->st_mode))
+        dx_ctx_fail(ctx, DX_ERR_IO, "cannot replace it, as it is not a file");
+    else if (!(old->st_mode & (S_IWUSR | S_IWGRP | S_IWOTH)))
+        dx_ctx_fail(ctx, DX_ERR_IO, "cannot replace the file, as it is read-only");
+    else if (faccessat(AT_FDCWD, path, W_OK, AT_EACCESS) != 0)
+        dxi_fail_io(ctx, "replace", errno);
+}
+
 void dxi_replace_file(dx_ctx *ctx, const char *path, dxi_contents *contents, void *state)
 {
+    path = follow_links(ctx, path);
     struct stat old;
-    bool exists = stat(path, &old) == 0;
-    if (exists && !S_ISREG(old.st_mode)) {
-        dx_ctx_fail(ctx, DX_ERR_IO, "cannot replace it, as it is not a file");
-        return;
-    }
+    const bool exists = stat(path, &old) == 0;
+    if (exists)
+        check_replaceable(ctx, path, &old);
     const char *temporary = NULL;
-    output out = {ctx, create_temporary(ctx, path, &temporary)};
+    output out = {ctx, dxi_ok(ctx) ? create_temporary(ctx, path, &temporary) : NULL};
     if (!out.stream)
         return;
     if (exists) /* Some file systems have no permissions to keep. */

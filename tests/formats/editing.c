@@ -3,8 +3,10 @@
 #include "tests/support/graph_text.h"
 #include "tests/support/onnx_text.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 TestSuite(editing, .init = open_ctx, .fini = close_ctx);
@@ -241,4 +243,49 @@ Test(editing, saving_steps_around_a_temporary_file_that_was_left_behind)
     cr_expect_eq(dx_onnx_save(model, graph_of(model), path, NULL), DX_OK);
     cr_expect_str_eq(first_output(dx_onnx_open(ctx, path)), "float32[2]");
     cr_expect(unlink(left) == 0 && unlink(path) == 0 && rmdir(folder) == 0);
+}
+
+static dx_status save_relu(const char *path)
+{
+    dx_onnx *model = model_of(RELU);
+    return dx_onnx_save(model, graph_of(model), path, NULL);
+}
+
+static bool is_link(const char *path)
+{
+    struct stat status;
+    return lstat(path, &status) == 0 && S_ISLNK(status.st_mode);
+}
+
+Test(editing, saving_writes_through_links)
+{
+    char folder[] = "/tmp/dimexpr-test-XXXXXX", last[128];
+    cr_assert(mkdtemp(folder) && chdir(folder) == 0 && mkdir("store", 0700) == 0);
+    (void)snprintf(last, sizeof last, "%s/store/last", folder);
+    cr_assert(!symlink("store/next", "first") && !symlink(last, "store/next") && !symlink("blob", last));
+    for (int exists = 0; exists < 2; exists++) {
+        cr_expect_eq(save_relu("first"), DX_OK, "%s", dx_ctx_message(ctx));
+        cr_expect(is_link("first") && is_link("store/next") && is_link(last));
+        cr_expect_str_eq(first_output(dx_onnx_open(ctx, "store/blob")), "float32[n, 4]");
+    }
+    cr_assert(!unlink("store/blob") && !symlink("../first", "store/blob"));
+    save_relu("first");
+    expect_failure(DX_ERR_IO, "symbolic links");
+    cr_expect(!unlink("first") && !unlink("store/next") && !unlink(last) && !unlink("store/blob") &&
+              !rmdir("store") && !rmdir(folder));
+}
+
+Test(editing, saving_leaves_a_read_only_file_alone)
+{
+    char folder[] = "/tmp/dimexpr-test-XXXXXX";
+    cr_assert(mkdtemp(folder) && chdir(folder) == 0);
+    cr_assert(close(creat("locked", 0444)) == 0 && symlink("locked", "link") == 0);
+    static const char *const paths[] = {"locked", "link"};
+    for (size_t i = 0; i < DX_COUNT(paths); i++) {
+        save_relu(paths[i]);
+        expect_failure(DX_ERR_IO, "read-only");
+    }
+    struct stat status;
+    cr_expect(stat("locked", &status) == 0 && status.st_size == 0);
+    cr_expect(!unlink("locked") && !unlink("link") && !rmdir(folder));
 }
