@@ -1,5 +1,4 @@
 /* Operators that broadcast two or more tensors together. */
-#include "dimexpr/expr_internal.h"
 #include "infer/rules/helpers/elementwise.h"
 #include "infer/rules/helpers/roots.h"
 
@@ -85,13 +84,15 @@ static const dx_expr *shift_right(dxi_math *math, const dx_expr *a, const dx_exp
     return is_small_exponent(b, &bits) ? dx_floordiv(ctx, a, DXI_INT(INT64_C(1) << bits)) : NULL;
 }
 
-/* Returns the power, rounded once, for the exponents that formulas can follow. */
+/* Libraries do not always give the nearest float, least of all for a square that lies midway between two. So
+ * a power is tracked only where it is exact. A root is let through, as its whole part is right either way. */
 static const dx_expr *float_power(dxi_math *math, const dx_expr *a, const dx_expr *b)
 {
     dx_ctx *ctx = math->ctx;
     int64_t exponent = 0;
     if (dxi_is_constant(dx_add(ctx, b, b), 1))
         return dxi_square_root(math, a);
+    math->exact = true;
     if (dxi_is_constant(b, -1))
         return dxi_math_div(math, DXI_INT(1), a);
     if (!is_small_exponent(b, &exponent) || (exponent > 3 && dx_expr_kind(a) != DX_INTEGER))
@@ -102,15 +103,11 @@ static const dx_expr *float_power(dxi_math *math, const dx_expr *a, const dx_exp
     return dxi_stored(math, result);
 }
 
-/* Libraries do not always give the nearest float, so a constant is tracked only where it is exact. A root is
- * let through, as its whole part is right either way. */
+/* Runtimes raise integers to a power as doubles. */
 static const dx_expr *power(dxi_math *math, const dx_expr *a, const dx_expr *b)
 {
-    const bool is_root = dxi_is_constant(dx_add(math->ctx, b, b), 1);
     const bool of_integers = dxi_dtype_is(math->dtype, DXI_CLASS_INT);
-    /* Runtimes raise integers to a power as doubles. */
     dxi_math floats = dxi_math_in(math->site, of_integers ? DX_FLOAT64 : math->dtype);
-    floats.exact = floats.exact || (!is_root && (of_integers || !(a->flags & DXI_SYMBOLIC)));
     const dx_expr *result = float_power(&floats, a, b);
     return of_integers ? dxi_stored(math, dxi_round_to_zero(math, result)) : result;
 }

@@ -53,6 +53,16 @@ def test_operators_agree_with_exact_arithmetic():
     assert compared > 500
 
 
+def test_floats_agree_with_numpy():
+    scaled = Formula("float32(float32(7/10)*float32(n))")
+    assert str(math.floor(scaled)) == "floor(float32(float32(7/10)*float32(n)))"
+    for size in (0, 10, 30, 2**24 + 1, 58267923):
+        want = Fraction(float(np.float32(0.7) * np.float32(size)))
+        assert dimexpr.evaluate(scaled, {n: size}) == want
+        assert dimexpr.evaluate(math.ceil(scaled), {n: size}) == math.ceil(want)
+        assert dimexpr.evaluate(Formula("isqrt(n)"), {n: size}) == math.isqrt(size)
+
+
 @pytest.mark.parametrize(
     ("formula", "text"),
     [

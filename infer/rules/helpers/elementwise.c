@@ -1,6 +1,7 @@
 #include "infer/rules/helpers/elementwise.h"
 
 #include "dimexpr/expr_internal.h"
+#include "infer/rules/helpers/trust.h"
 
 /* Longer tensors of floats made from sizes are data, such as angles and grids, and never become sizes. */
 enum { MOST_ROUNDED_ELEMENTS = 8 };
@@ -13,6 +14,14 @@ static bool is_rounded_float(const dxi_math *math, const dx_expr *element)
 static size_t operand_count(dx_site *site, const dxi_operation *operation)
 {
     return operation->unary ? 1 : dx_input_count(site);
+}
+
+static const dx_expr *apply(dxi_math *math, const dxi_operation *operation, const dx_expr *const x[2])
+{
+    const dx_expr *y = operation->unary ? operation->unary(math, x[0]) : operation->binary(math, x[0], x[1]);
+    if (!dxi_dtype_is(math->dtype, DXI_CLASS_FLOAT))
+        return y;
+    return dxi_shows_infinity(math->site, y, x[0]) && dxi_shows_infinity(math->site, y, x[1]) ? y : NULL;
 }
 
 static bool apply_to_elements(dxi_math *math, const dx_shape *shape, const dxi_operation *operation)
@@ -31,9 +40,9 @@ static bool apply_to_elements(dxi_math *math, const dx_shape *shape, const dxi_o
             dxi_unravel_offset(&y, i, at);
             const dx_expr *element = dxi_broadcast_element(&x, at, y.rank);
             if (element && operation->unary)
-                element = operation->unary(math, element);
+                element = apply(math, operation, (const dx_expr *[]){element, NULL});
             else if (element && input > 0)
-                element = operation->binary(math, y.elements[i], element);
+                element = apply(math, operation, (const dx_expr *[]){y.elements[i], element});
             if (!element || (y.count > MOST_ROUNDED_ELEMENTS && is_rounded_float(math, element)))
                 return false;
             y.elements[i] = element;
@@ -66,11 +75,6 @@ static bool orient(dxi_math *math, dxi_trend trend, dxi_extremes *own, dxi_extre
     if (trend == DXI_FALLS)
         *own = (dxi_extremes){own->max, own->min, own->step};
     return trend == DXI_RISES || trend == DXI_FALLS;
-}
-
-static const dx_expr *apply(dxi_math *math, const dxi_operation *operation, const dx_expr *const x[2])
-{
-    return operation->unary ? operation->unary(math, x[0]) : operation->binary(math, x[0], x[1]);
 }
 
 /* Returns the step of the result where one input is a progression and the other a single value. */

@@ -234,7 +234,7 @@ static bool can_divide(dxi_math *math, const dx_expr *a, const dx_expr *b)
 /* The quotient is undefined where the divisor is 0, which dxi_trust_finite() lists if it comes to matter. */
 static const dx_expr *float_quotient(dxi_math *math, const dx_expr *a, const dx_expr *b)
 {
-    if (!a || !b || dxi_is_constant(b, 0))
+    if (!a || !b || dxi_holds(math->site, dx_eq(math->ctx, b, dx_integer(math->ctx, 0))))
         return NULL;
     const dx_expr *quotient = dxi_stored(math, dx_div(math->ctx, a, b));
     return dxi_may_be_infinite(quotient) || can_divide(math, quotient, b) ? quotient : NULL;

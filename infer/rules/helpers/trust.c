@@ -147,6 +147,15 @@ static const dx_expr *is_finite(dx_site *site, const dx_expr *number)
     return dxi_where_both_defined(ctx, number, DXI_INT(0));
 }
 
+bool dxi_shows_infinity(dx_site *site, const dx_expr *result, const dx_expr *operand)
+{
+    if (!result || !dxi_may_be_infinite(operand))
+        return true;
+    dx_ctx *ctx = dxi_site_ctx(site);
+    const dx_expr *shown = is_finite(site, result), *needed = is_finite(site, operand);
+    return shown == needed || dxi_holds(site, dx_or(ctx, dx_not(ctx, shown), needed));
+}
+
 void dxi_trust_finite(dx_site *site, const dx_expr *number)
 {
     if (dxi_may_be_infinite(number) && dx_site_ok(site))

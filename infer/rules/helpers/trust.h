@@ -30,10 +30,14 @@ bool dxi_trust_range(dx_site *site, const dx_expr *whole, dx_range range, const 
 bool dxi_trust_exact(dx_site *site, const dx_expr *whole, int64_t limit);
 
 /* Returns whether a number comes from a float that may be infinite or NaN. Its formula is then undefined: it
- * divides by 0, or takes the root of a negative number. Accepts NULL, as the next two do. */
+ * divides by 0, or takes the root of a negative number. These four accept NULL. */
 bool dxi_may_be_infinite(const dx_expr *number);
 
-/* Take that it is not on trust, and require it of the input `name`, which gives a size. */
+/* Returns whether a result is undefined wherever its operand is infinite. It is not if the two cancel, as in
+ * x - x, which is NaN there. */
+bool dxi_shows_infinity(dx_site *site, const dx_expr *result, const dx_expr *operand);
+
+/* Take that it is finite on trust, and require it of the input `name`, which gives a size. */
 void dxi_trust_finite(dx_site *site, const dx_expr *number);
 void dxi_require_finite(dx_site *site, const dx_expr *number, const char *name);
 
