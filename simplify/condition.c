@@ -55,6 +55,8 @@ static const dx_expr *solve_rounding(dx_ctx *ctx, dx_kind kind, dxi_poly poly)
         return NULL;
     const bool is_lower_bound = dxi_int_sign(term.coefficient) > 0;
     dxi_int value = is_lower_bound ? dxi_int_neg(ctx, constant) : constant;
+    if (kind != DX_GE && dxi_has_exact_neighbours(term.atoms[0]->kind, value))
+        return dxi_compare(ctx, kind, term.atoms[0]->operands[0], dxi_integer(ctx, value));
     if (kind == DX_GE && is_lower_bound)
         return solve_at_least(ctx, term.atoms[0], value);
     const dx_expr *above = solve_at_least(ctx, term.atoms[0], dxi_int_add(ctx, value, dxi_small(1)));

@@ -1,4 +1,4 @@
-/* Interval arithmetic in doubles, rounded outwards (Moore, Interval Analysis, 1966), for what lies under a
+/* Interval arithmetic in doubles, rounded outwards, for what lies under a
  * rounding. An error-free transformation tells where a result is exact, so that whole bounds stay whole. */
 #include "simplify/rounding.h"
 

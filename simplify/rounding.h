@@ -39,6 +39,12 @@ dxi_affine dxi_affine_form(dx_ctx *ctx, const dx_expr *real);
 
 /* thresholds.c */
 
+/* Returns whether the kind is a float that holds a whole number and those on both sides of it. */
+static inline bool dxi_has_exact_neighbours(dx_kind kind, dxi_int value)
+{
+    return dxi_is_float_kind(kind) && dxi_int_bits(value) <= (size_t)dxi_precision_of(kind);
+}
+
 /* Restates `atom >= bound`, for a whole atom that rounds, on what is rounded: with float32(7/10) for c,
  * `floor(float32(c*h)) >= 7` is `h >= 10`. Returns NULL unless the result is as plain as that. */
 const dx_expr *dxi_solve_rounding(dx_ctx *ctx, const dx_expr *atom, dxi_int bound);

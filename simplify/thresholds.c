@@ -96,8 +96,7 @@ static const dx_expr *solve(dx_ctx *ctx, const dx_expr *number, threshold bound)
 
 const dx_expr *dxi_solve_rounding(dx_ctx *ctx, const dx_expr *atom, dxi_int bound)
 {
-    /* Both this bound and the whole number below it are floats. */
-    if (dxi_is_float_kind(atom->kind) && dxi_int_bits(bound) <= (size_t)dxi_precision_of(atom->kind))
+    if (dxi_has_exact_neighbours(atom->kind, bound))
         return dxi_compare(ctx, DX_GE, atom->operands[0], dxi_integer(ctx, bound));
     if (atom->kind != DX_ISQRT)
         return solve_atom(ctx, atom, (threshold){dxi_integer(ctx, bound)});

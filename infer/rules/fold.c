@@ -88,6 +88,9 @@ static void infer_reduce(dx_ctx *ctx, dx_site *site)
 {
     const bool keeps_dims = dx_attr_int(site, "keepdims", 1) != 0;
     const dxi_axes axes = dxi_read_axes(site, 1);
+    if (dxi_input_has_rank(site, 1))
+        dxi_require_in_onnxruntime(site, dx_boolean(ctx, dx_input_shape(site, 1).rank == 1),
+                                   "`axes` must be a vector");
     if (!axes.counted || (!axes.values.items && axes.values.count > 0)) {
         reduce_unknown_axes(ctx, site, axes, keeps_dims);
         return;
@@ -143,6 +146,19 @@ static bool accumulate_elements(dx_ctx *ctx, dx_site *site, size_t axis, bool ex
     return true;
 }
 
+/* For an axis that is a formula. onnxruntime does not look at that of an empty tensor. */
+static void require_axis_in_range(dx_ctx *ctx, dx_site *site, const dx_shape *x)
+{
+    const dx_exprs axis = dx_input_contents(site, 1);
+    if (axis.count != 1)
+        return;
+    const dx_expr *rank = DXI_INT(x->rank);
+    const dx_expr *exists =
+        dx_and(ctx, dx_ge(ctx, axis.items[0], dx_neg(ctx, rank)), dx_lt(ctx, axis.items[0], rank));
+    dx_require(site, dx_or(ctx, exists, dxi_is_empty(ctx, x)),
+               "`axis` does not exist in a tensor of rank %zu", x->rank);
+}
+
 static void infer_cumulative(dx_ctx *ctx, dx_site *site)
 {
     const bool exclusive = dx_attr_int(site, "exclusive", 0) != 0,
@@ -151,6 +167,8 @@ static void infer_cumulative(dx_ctx *ctx, dx_site *site)
     const dx_shape x = dxi_input_of_min_rank(site, 0, 1);
     const dx_ints given = dx_input_ints(site, 1);
     const size_t axis = given.count == 1 ? dx_resolve_axis(site, given.items[0], x.rank) : 0;
+    if (given.count != 1)
+        require_axis_in_range(ctx, site, &x);
     dx_set_output(site, 0, &x);
     if (given.count != 1 || !dx_site_ok(site) || accumulate_elements(ctx, site, axis, exclusive, reverse))
         return;

@@ -84,8 +84,7 @@ static const dx_expr *steps_in(dx_site *site, dx_dtype dtype, range_operands ran
 
 static const dx_expr *as_operand(dx_site *site, const dx_expr *number)
 {
-    dxi_trust_finite(site, number);
-    return dxi_trusting_sizes(site, number);
+    return dxi_trusting_sizes(site, dxi_trust_finite(site, number));
 }
 
 /* Returns whether a float holds a whole number and all that are smaller. */

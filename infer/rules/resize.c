@@ -3,6 +3,7 @@
 #include "infer/rules/helpers/trust.h"
 
 #include <math.h>
+#include <string.h>
 
 /* Up to this size, float32(n*float32(size/n)) is nearest to the size itself. */
 enum { LARGEST_RECOVERED_SIZE = 1 << 22 };
@@ -149,7 +150,25 @@ static bool fits_by_stretching(dx_site *site, const dx_shape *sizes)
            (sizes->rank == 1 && dxi_trust_exact(site, sizes->dims[0], LARGEST_RECOVERED_SIZE));
 }
 
-static void resize_to_sizes(dx_ctx *ctx, dx_site *site, dx_shape *shape, const axis_list *axes)
+/* onnxruntime leaves out of the aspect ratio each axis that is counted from the end, and keeps its size. */
+static void drop_axes_from_the_end(dx_ctx *ctx, dx_site *site, const dx_shape *shape, axis_list *axes,
+                                   dx_shape *sizes)
+{
+    const dx_ints given = dx_attr_ints(site, "axes");
+    if (!dxi_follows_onnxruntime(site) || given.count != sizes->rank || given.count != axes->count)
+        return;
+    axes->count = sizes->rank = 0;
+    for (size_t i = 0; i < given.count; i++) {
+        if (given.items[i] < 0) {
+            check_ratio(ctx, site, axes->items[i], shape->dims[axes->items[i]], sizes->dims[i]);
+            continue;
+        }
+        axes->items[axes->count++] = axes->items[i];
+        sizes->dims[sizes->rank++] = sizes->dims[i];
+    }
+}
+
+static void resize_to_sizes(dx_ctx *ctx, dx_site *site, dx_shape *shape, axis_list *axes)
 {
     enum { SIZES = 3 };
     enum { STRETCH, NOT_LARGER };
@@ -160,7 +179,9 @@ static void resize_to_sizes(dx_ctx *ctx, dx_site *site, dx_shape *shape, const a
         scale_axes(ctx, site, shape, axes, (dx_exprs){0});
         return;
     }
-    const dx_shape sizes = dxi_input_sizes(ctx, site, SIZES, "sizes");
+    dx_shape sizes = dxi_input_sizes(ctx, site, SIZES, "sizes");
+    if (policy != STRETCH)
+        drop_axes_from_the_end(ctx, site, shape, axes, &sizes);
     if (policy == STRETCH || fits_by_stretching(site, &sizes))
         stretch_axes(ctx, site, shape, axes, &sizes);
     else
@@ -202,11 +223,45 @@ static void require_scale_count(dx_ctx *ctx, dx_site *site, size_t input, size_t
                       "`scales` must have %zu values", count);
 }
 
+/* Returns a condition that holds if an axis has the scale 1. `scales` is no list if they are unknown. */
+static const dx_expr *is_unscaled(dx_site *site, const dx_shape *y, const axis_list *axes, dx_exprs scales,
+                                  size_t axis)
+{
+    dx_ctx *ctx = dxi_site_ctx(site);
+    for (size_t i = 0; i < axes->count && i < scales.count; i++)
+        if (axes->items[i] == axis && scales.items[i] && !dx_expr_symbols(ctx, scales.items[i]).count)
+            return dx_eq(ctx, scales.items[i], DXI_INT(1));
+    const dx_expr *is_kept = dx_eq(ctx, dx_input_shape(site, 0).dims[axis], y->dims[axis]);
+    return dx_expr_has_fresh_symbol(y->dims[axis]) ? dx_boolean(ctx, true) : is_kept;
+}
+
+/* onnxruntime interpolates along at most three axes, and never along the batch and channels of an image. */
+static void check_interpolated_axes(dx_ctx *ctx, dx_site *site, const dx_shape *y, const axis_list *axes,
+                                    dx_exprs scales)
+{
+    const char *mode = dx_attr_string(site, "mode", "nearest");
+    if (!dx_site_ok(site) || (strcmp(mode, "linear") != 0 && strcmp(mode, "cubic") != 0))
+        return;
+    const bool has_kernel =
+        y->rank == 2 || y->rank == 4 || (strcmp(mode, "linear") == 0 && (y->rank == 3 || y->rank == 5));
+    dxi_require_in_onnxruntime(site, dx_boolean(ctx, has_kernel),
+                               "mode `%s` cannot resize a tensor of rank %zu", mode, y->rank);
+    if (!has_kernel || y->rank < 4)
+        return;
+    const dx_expr *keeps_channels = is_unscaled(site, y, axes, scales, 1);
+    if (y->rank == 4)
+        keeps_channels = dx_or(ctx, keeps_channels, is_unscaled(site, y, axes, scales, 3));
+    dxi_require_in_onnxruntime(site, is_unscaled(site, y, axes, scales, 0),
+                               "mode `%s` cannot resize the batch", mode);
+    dxi_require_in_onnxruntime(site, keeps_channels, "mode `%s` cannot resize the channels", mode);
+}
+
 static void infer_resize(dx_ctx *ctx, dx_site *site)
 {
     enum { SCALES = 2, SIZES };
     dx_shape shape = dx_input_shape(site, 0);
-    const axis_list axes = resized_axes(site, shape.rank);
+    axis_list axes = resized_axes(site, shape.rank);
+    dx_exprs values = {0};
     const dx_answer scales = is_given(ctx, site, SCALES);
     const dx_answer sizes = is_given(ctx, site, SIZES);
     if (scales == sizes && scales != DX_MAYBE)
@@ -216,9 +271,11 @@ static void infer_resize(dx_ctx *ctx, dx_site *site)
     } else {
         if (sizes == DX_NO)
             require_scale_count(ctx, site, SCALES, axes.count);
-        const bool is_disputed = crops(site) && !dxi_follows_onnxruntime(site);
-        scale_axes(ctx, site, &shape, &axes, is_disputed ? (dx_exprs){0} : read_scales(site, SCALES));
+        if (!crops(site) || dxi_follows_onnxruntime(site))
+            values = read_scales(site, SCALES);
+        scale_axes(ctx, site, &shape, &axes, values);
     }
+    check_interpolated_axes(ctx, site, &shape, &axes, values);
     dx_set_output(site, 0, &shape);
 }
 
@@ -228,7 +285,22 @@ static void scale_every_axis(dx_ctx *ctx, dx_site *site, dx_exprs scales)
     const axis_list axes = resized_axes(site, shape.rank);
     require_scale_count(ctx, site, 1, shape.rank);
     scale_axes(ctx, site, &shape, &axes, scales);
+    check_interpolated_axes(ctx, site, &shape, &axes, scales);
     dx_set_output(site, 0, &shape);
+}
+
+static void upsample(dx_ctx *ctx, dx_site *site, dx_exprs scales)
+{
+    for (size_t i = 0; scales.items && i < scales.count; i++)
+        if (scales.items[i])
+            dx_require(site, dxi_trusting_sizes(site, dx_ge(ctx, scales.items[i], DXI_INT(1))),
+                       "a scale must be at least 1");
+    scale_every_axis(ctx, site, scales);
+}
+
+static void infer_upsample(dx_ctx *ctx, dx_site *site)
+{
+    upsample(ctx, site, read_scales(site, 1));
 }
 
 static void infer_scales_input(dx_ctx *ctx, dx_site *site)
@@ -250,14 +322,14 @@ static void infer_scales_attr(dx_ctx *ctx, dx_site *site)
             dx_reject(site, "a scale must be finite");
         scales[i] = dx_exact_float(ctx, values.items[i]);
     }
-    scale_every_axis(ctx, site, (dx_exprs){scales, values.count});
+    upsample(ctx, site, (dx_exprs){scales, values.count});
 }
 
 static const dxi_op_def rows[] = {
     {"Resize", 10, "T, float32 -> T", infer_scales_input},
     {"Resize", 11, "T, float?, float32?, int64? -> T", infer_resize},
     {"Upsample", 7, "T -> T", infer_scales_attr},
-    {"Upsample", 9, "T, float32 -> T", infer_scales_input},
+    {"Upsample", 9, "T, float32 -> T", infer_upsample},
     {"com.microsoft.nchwc.Upsample", 1, "T:float -> T", infer_whole_scales_attr},
 };
 DXI_DEFINE_FAMILY(resize, rows);

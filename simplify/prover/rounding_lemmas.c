@@ -1,5 +1,5 @@
-/* The standard model of floating-point arithmetic: rounding multiplies by 1 + e with |e| <= 2**-precision
- * (Higham, Accuracy and Stability of Numerical Algorithms, 2002), and keeps order. */
+/* The standard model of floating-point arithmetic: rounding multiplies by 1 + e with |e| <= 2**-precision.
+ * It also keeps order. */
 #include "simplify/prover/rounding_lemmas.h"
 
 #include "simplify/rounding.h"

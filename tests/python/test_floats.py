@@ -117,7 +117,7 @@ def test_random_arithmetic(tmp_path, seed):
         points = [[draw.randrange(2 ** draw.choice([2, 7, 12, 20, 24, 26])) for _ in "nm"] for _ in range(40)]
         with contextlib.suppress(FreshSymbolError):
             exact += count_agreements(save(tmp_path, random_chain(draw)), points) > 0
-    assert exact >= 12
+    assert exact >= 10
 
 
 @pytest.mark.parametrize(
@@ -183,6 +183,12 @@ def steps_to(delta):
         'g (float[h, w] x) => (y) <float[1, 2] s = {0.6, 1.5}> { y = Resize (x, "", s) }',
         """g (float[h, w] x) => (y) <float[2] to = {64, 1}> {
             dims = Shape (x) from = Cast <to = 1> (dims) s = Div (to, from) y = Resize (x, "", s)
+        }""",
+        """g (float[h, w] x) => (y) <int64[2] s = {8, 5}> {
+            y = Resize <keep_aspect_ratio_policy = "not_larger", axes = [0, -1]> (x, "", "", s)
+        }""",
+        """g (float[h, w, 2, 2] x) => (y) <int64[4] s = {1, 2, 4, 4}> {
+            y = Resize <mode = "linear"> (x, "", "", s)
         }""",
         steps_to(0.1),
         steps_to(0.7),

@@ -34,6 +34,7 @@ Test(rounding, simplifies)
         {"", "isqrt(n/2)", "isqrt(n // 2)"},
         {"", "floor(float32(float32(7/10)*h)) == 7", "h >= 10 and h <= 11"},
         {"", "float32(n) > 2**24", "n >= 16777218"},
+        {"", "float32(n - 4) != 0", "n != 4"},
         {"", "isqrt(n) < 4", "n <= 15"},
         {"n <= 2**24", "float32(n)", "n"},
         {"n <= 2**24 + 1", "float32(n)", "float32(n)"},

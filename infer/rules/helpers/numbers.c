@@ -150,14 +150,13 @@ const dx_expr *dxi_is_true(dx_ctx *ctx, const dx_expr *number)
 
 const dx_expr *dxi_to_bool(dxi_math *math, const dx_expr *a)
 {
-    dxi_trust_finite(math->site, a);
-    return dxi_truth_value(math, dxi_is_true(math->ctx, a));
+    return dxi_trust_finite(math->site, a) ? dxi_truth_value(math, dxi_is_true(math->ctx, a)) : NULL;
 }
 
 const dx_expr *dxi_compare_elements(dxi_math *math, dx_kind kind, const dx_expr *a, const dx_expr *b)
 {
-    dxi_trust_finite(math->site, a);
-    dxi_trust_finite(math->site, b);
+    if (!dxi_trust_finite(math->site, a) || !dxi_trust_finite(math->site, b))
+        return NULL;
     const dx_expr *condition = dx_simplify(math->ctx, dx_make(math->ctx, kind, (const dx_expr *[]){a, b}, 2));
     condition = dxi_trusting_sizes(math->site, condition);
     return condition ? dxi_truth_value(math, condition) : NULL;
@@ -202,7 +201,7 @@ static const dx_expr *truncated_quotient(dxi_math *math, const dx_expr *a, const
 const dx_expr *dxi_round_to_zero(dxi_math *math, const dx_expr *a)
 {
     dx_ctx *ctx = math->ctx;
-    dxi_trust_finite(math->site, a);
+    a = dxi_trust_finite(math->site, a);
     if (a && !dxi_is_whole(a)) {
         const dx_expr *square = dxi_whole_under_root(math, a);
         a = square ? dx_isqrt(ctx, square) : dxi_trusting_sizes(math->site, a);

@@ -156,10 +156,15 @@ bool dxi_shows_infinity(dx_site *site, const dx_expr *result, const dx_expr *ope
     return shown == needed || dxi_holds(site, dx_or(ctx, dx_not(ctx, shown), needed));
 }
 
-void dxi_trust_finite(dx_site *site, const dx_expr *number)
+const dx_expr *dxi_trust_finite(dx_site *site, const dx_expr *number)
 {
-    if (dxi_may_be_infinite(number) && dx_site_ok(site))
-        dxi_take_on_trust(site, is_finite(site, number), "a float is finite");
+    if (!dxi_may_be_infinite(number))
+        return number;
+    const dx_expr *condition = is_finite(site, number);
+    if (dx_site_decide(site, condition) == DX_NO || !dx_site_ok(site))
+        return NULL;
+    dxi_take_on_trust(site, condition, "a float is finite");
+    return number;
 }
 
 void dxi_require_finite(dx_site *site, const dx_expr *number, const char *name)

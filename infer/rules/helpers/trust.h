@@ -37,8 +37,10 @@ bool dxi_may_be_infinite(const dx_expr *number);
  * x - x, which is NaN there. */
 bool dxi_shows_infinity(dx_site *site, const dx_expr *result, const dx_expr *operand);
 
-/* Take that it is finite on trust, and require it of the input `name`, which gives a size. */
-void dxi_trust_finite(dx_site *site, const dx_expr *number);
+/* Takes on trust that it is finite and returns it, or returns NULL if it never is. */
+const dx_expr *dxi_trust_finite(dx_site *site, const dx_expr *number);
+
+/* Requires that it is finite, as part of the input `name`, which gives a size. */
 void dxi_require_finite(dx_site *site, const dx_expr *number, const char *name);
 
 /* Returns a number or condition without the roundings that change nothing while each size is exact in

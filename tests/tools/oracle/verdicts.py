@@ -1,5 +1,6 @@
 """Compares what dimexpr claims with the outcome of one run."""
 
+import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -62,6 +63,8 @@ class TensorChecker:
             self.is_exact = False
             return True
         try:
+            if isinstance(actual, float) and not math.isfinite(actual):
+                return evaluate(formula, self.inputs) is None
             return bool(evaluate(formula, self.inputs) == actual)
         except FreshSymbolError:
             self.is_exact = False
