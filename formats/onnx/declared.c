@@ -136,12 +136,16 @@ static const dx_expr *meaning_of(dxi_onnx_model *model, const dxi_name *name)
     return meaning && dxi_map_put(&model->formulas, name, meaning) ? meaning : NULL;
 }
 
+const dx_expr *dxi_claimed_size(dxi_onnx_model *model, const dxi_name *name)
+{
+    const bool is_claim = dxi_map_get(&model->input_sizes, name) || strpbrk(name->text, "+-*/%(");
+    return is_claim ? meaning_of(model, name) : NULL;
+}
+
 static const dx_expr *read_inner_dim(const type_reader *r, const dxi_name *name, size_t axis)
 {
     (void)axis;
-    /* A lone name that no input has, such as `unk__7`, claims nothing. */
-    bool is_claim = name && (dxi_map_get(&r->model->input_sizes, name) || strpbrk(name->text, "+-*/%("));
-    return is_claim ? meaning_of(r->model, name) : NULL;
+    return name ? dxi_claimed_size(r->model, name) : NULL;
 }
 
 const dx_type *dxi_declared_type(dxi_onnx_model *model, dxi_span message, bool with_sizes)

@@ -36,6 +36,12 @@ static void annotate(void *state, dx_graph *graph, dx_model_sink *sink, void *pa
     dxi_annotate_onnx(state, graph, sink, payload);
 }
 
+static void write_graph(void *state, dx_graph *graph, dx_model_sink *sink, dx_model_file_sink *needs_file,
+                        void *payload)
+{
+    dxi_write_onnx(state, graph, sink, needs_file, payload);
+}
+
 static const char *external_file(void *state)
 {
     return ((const dxi_onnx_model *)state)->external_file;
@@ -50,6 +56,7 @@ const dx_format dxi_onnx_format = {
     .build = build,
     .annotate = annotate,
     .external_file = external_file,
+    .write = write_graph,
 };
 
 /* A dx_onnx is a dx_model of this format. */

@@ -2,11 +2,7 @@
  * or repeated names, cycles, recursion, and functions that grow too large when inlined. */
 #include "formats/onnx/model.h"
 
-enum {
-    FIRST_IR_WITH_OPSETS = 3,
-    FIRST_IR_WITH_DEFAULTS = 4, /* Before it, every constant had to be listed as an input. */
-    ITEMS_PER_NODE = 32         /* Operands, constants and items of attributes that cost as much as a node. */
-};
+enum { ITEMS_PER_NODE = 32 /* Operands, constants and items of attributes that cost as much as a node. */ };
 
 typedef struct linker {
     dxi_onnx_model *model;
@@ -91,10 +87,13 @@ static void resolve(linker *l, const dxi_onnx_graph *scope, const dxi_onnx_node 
     }
 }
 
-static void attach_declared_type(const dxi_onnx_graph *scope, dxi_definition *definition, dxi_span type)
+static void attach_declared_type(const dxi_onnx_graph *scope, dxi_definition *definition,
+                                 const dxi_value_info *info)
 {
-    if (definition && definition->scope == scope && definition->producer && type.size > 0)
-        definition->declared = type;
+    if (!definition || definition->scope != scope || !definition->producer || info->type.size == 0)
+        return;
+    definition->declared = info->type;
+    definition->field = info->field;
 }
 
 /* Order. A search in depth keeps the file's order wherever that is valid. */
@@ -193,13 +192,13 @@ static void link_scope(linker *l, dxi_onnx_graph *scope)
     }
     for (size_t i = 0; i < scope->value_infos.count; i++) {
         const dxi_value_info *info = &scope->value_infos.items[i];
-        attach_declared_type(scope, info->use.name->definition, info->type);
+        attach_declared_type(scope, info->use.name->definition, info);
         items += info->type.size;
     }
     for (size_t i = 0; i < scope->outputs.count && dxi_ok(l->ctx); i++) {
         dxi_value_info *output = &scope->outputs.items[i];
         resolve(l, scope, NULL, &output->use);
-        attach_declared_type(scope, output->use.definition, output->type);
+        attach_declared_type(scope, output->use.definition, output);
         items += output->type.size;
     }
     scope->weight = scope->nodes.count + items / ITEMS_PER_NODE;

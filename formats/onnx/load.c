@@ -11,14 +11,19 @@ enum { RESIDENT_WINDOW = 4 << 20 };
 
 void dxi_release_pages(dxi_onnx_model *model, const uint8_t *position)
 {
+    if (!model->is_mapped)
+        return;
     if (position < model->resident)
         model->resident = position;
-    if (!model->is_mapped || position - model->resident < RESIDENT_WINDOW)
+    if (position > model->resident_end)
+        model->resident_end = position;
+    if (model->resident_end - model->resident < RESIDENT_WINDOW)
         return;
-    size_t start = (size_t)(model->resident - model->file.bytes) / RESIDENT_WINDOW * RESIDENT_WINDOW;
-    const uint8_t *first = model->file.bytes + start;
-    madvise((void *)first, (size_t)(position - first), MADV_DONTNEED);
-    model->resident = position;
+    const dxi_span file = model->file;
+    const size_t start = (size_t)(model->resident - file.bytes) / RESIDENT_WINDOW * RESIDENT_WINDOW;
+    const size_t end = ((size_t)(model->resident_end - file.bytes) / RESIDENT_WINDOW + 1) * RESIDENT_WINDOW;
+    madvise((void *)(file.bytes + start), (end < file.size ? end : file.size) - start, MADV_DONTNEED);
+    model->resident = model->resident_end = position;
 }
 
 static bool starts_with(dxi_span file, const char *prefix)
@@ -82,6 +87,7 @@ dxi_onnx_model *dxi_load_onnx(dx_ctx *ctx, dxi_span file, const char *path)
                               .file = file,
                               .is_mapped = path != NULL,
                               .resident = file.bytes,
+                              .resident_end = file.bytes,
                               .names = {.arena = arena, .on_heap = true},
                               .operators = {.arena = arena},
                               .called_nodes = {.arena = arena},

@@ -1,5 +1,6 @@
 /* A model in memory. read.c fills it from the bytes, link.c resolves its names and orders its nodes,
- * build.c adds it to a graph and annotate.c writes it back. The context owns all of it. */
+ * build.c adds it to a graph, annotate.c writes it back and write.c writes another graph in its place. The
+ * context owns all of it. */
 #ifndef DXI_ONNX_MODEL_H
 #define DXI_ONNX_MODEL_H
 
@@ -7,6 +8,11 @@
 #include "formats/onnx/wire.h"
 
 #include <dimexpr/import.h>
+
+enum {
+    FIRST_IR_WITH_OPSETS = 3,
+    FIRST_IR_WITH_DEFAULTS = 4 /* Before it, every constant had to be listed as an input. */
+};
 
 typedef struct dxi_onnx_model dxi_onnx_model;
 typedef struct dxi_definition dxi_definition;
@@ -28,6 +34,8 @@ struct dxi_definition {
     dxi_onnx_node *producer;
     const dx_type *constant;
     dxi_span declared; /* The TypeProto that the file gives it. */
+    dxi_span
+        field; /* With tag and length: a constant's initializer, or else the ValueInfoProto of that type. */
     union {
         dxi_definition *shadowed; /* While linking, the definition of that name in an outer scope. */
         const dx_value *value;    /* While building. */
@@ -44,6 +52,7 @@ typedef union dxi_mention {
 typedef struct dxi_value_info {
     dxi_mention use;
     dxi_span type;
+    dxi_span field; /* All of it, with its tag and length. */
 } dxi_value_info;
 
 /* The numbers are those of AttributeProto.AttributeType. No rule reads the kinds that are not here. */
@@ -57,7 +66,8 @@ typedef enum dxi_onnx_kind {
     DXI_ONNX_FLOATS,
     DXI_ONNX_INTS,
     DXI_ONNX_STRINGS,
-    DXI_ONNX_SPARSE_TENSOR = 11,
+    DXI_ONNX_GRAPHS = 10,
+    DXI_ONNX_SPARSE_TENSOR,
     DXI_ONNX_TYPE = 13
 } dxi_onnx_kind;
 
@@ -127,6 +137,7 @@ struct dxi_onnx_graph {
     DXI_LIST(dxi_value_info) outputs, value_infos;
     dxi_onnx_node *linking; /* The node whose subgraphs are being linked. */
     size_t weight;          /* What building it once costs, in nodes of the usual size. */
+    bool has_quantization;  /* Whether it has a quantization_annotation. */
 };
 
 typedef struct dxi_opset {
@@ -154,7 +165,7 @@ struct dxi_onnx_model {
     dx_ctx *ctx;
     dxi_span file;
     bool is_mapped;
-    const uint8_t *resident; /* Where the mapped pages that were touched lately begin. */
+    const uint8_t *resident, *resident_end; /* Around the mapped pages that were touched lately. */
 
     dxi_set names, operators;
     dxi_set called_nodes; /* Each dxi_instance that has a caller. */
@@ -192,7 +203,8 @@ const char *dxi_describe_node(dx_ctx *ctx, const dxi_onnx_node *node);
 /* Reads and links a model from bytes, of which there are some. Returns NULL on failure. */
 dxi_onnx_model *dxi_load_onnx(dx_ctx *ctx, dxi_span file, const char *path);
 
-/* Lets go of the mapped pages before `position`, once they are many. They come back if touched. */
+/* Notes that the file was read up to `position`, and lets go of the mapped pages that were read, once they
+ * may be many. They come back if touched. */
 void dxi_release_pages(dxi_onnx_model *model, const uint8_t *position);
 
 /* read.c and link.c. Faults fail the context. */
@@ -215,10 +227,23 @@ const dxi_onnx_attribute *dxi_follow_reference(const dxi_onnx_attribute *attribu
 void dxi_build_onnx(dxi_onnx_model *model, dx_graph *graph);
 void dxi_annotate_onnx(dxi_onnx_model *model, const dx_graph *graph, dx_model_sink *sink, void *payload);
 
+/* write.c, as dx_format's `write`. */
+
+void dxi_write_onnx(dxi_onnx_model *model, dx_graph *graph, dx_model_sink *sink,
+                    dx_model_file_sink *needs_file, void *payload);
+
 /* tensor.c */
 
 /* Returns the dtype with ONNX's number, or DX_DTYPE_UNKNOWN if there is none. */
 dx_dtype dxi_onnx_dtype(uint64_t number);
+/* The dtypes whose elements are read and written. A bool is unsigned. */
+bool dxi_is_onnx_float(dx_dtype dtype);
+bool dxi_is_onnx_signed(dx_dtype dtype);
+bool dxi_is_onnx_unsigned(dx_dtype dtype);
+/* Returns the value of an element of such a float dtype, which is not finite if the element is not. */
+double dxi_float_value(dx_dtype dtype, uint64_t bits);
+/* Returns the file that a TensorProto's data lies in, or none. */
+dxi_span dxi_external_file_of(dx_ctx *ctx, dxi_span message);
 /* Each returns NULL on failure, and stores the tensor's name. */
 const dx_type *dxi_decode_tensor(dxi_onnx_model *model, dxi_span message, dxi_span *name);
 const dx_type *dxi_read_sparse_tensor(dxi_onnx_model *model, dxi_span message, dxi_span *name);
@@ -229,7 +254,9 @@ const dx_type *dxi_read_sparse_tensor(dxi_onnx_model *model, dxi_span message, d
 const dx_type *dxi_input_as_declared(dxi_onnx_model *model, const dxi_definition *input);
 /* Returns a TypeProto's type. Dims that have no size, or all of them if not `with_sizes`, are NULL. */
 const dx_type *dxi_declared_type(dxi_onnx_model *model, dxi_span message, bool with_sizes);
-/* Fills `input_sizes`, which the two above need. */
+/* Returns what a dim_param says a size is. A lone name that no input has, such as `unk__7`, gives NULL. */
+const dx_expr *dxi_claimed_size(dxi_onnx_model *model, const dxi_name *name);
+/* Fills `input_sizes`, which the calls above need. */
 void dxi_collect_input_sizes(dxi_onnx_model *model);
 
 #endif

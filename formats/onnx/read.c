@@ -194,10 +194,10 @@ static void read_node(reader *r, dxi_span message, dxi_onnx_graph *scope)
     (void)DXI_PUSH(r->arena, scope->nodes, node);
 }
 
-static dxi_value_info read_value_info(reader *r, dxi_span message)
+static dxi_value_info read_value_info(reader *r, const dxi_fields *holder)
 {
-    dxi_value_info info = {.use.name = r->model->empty_name};
-    for (dxi_fields field = dxi_fields_of(r->ctx, message); dxi_next_field(&field);) {
+    dxi_value_info info = {.use.name = r->model->empty_name, .field = holder->whole};
+    for (dxi_fields field = dxi_fields_of(r->ctx, holder->payload); dxi_next_field(&field);) {
         if (field.number == VALUE_NAME)
             info.use.name = dxi_intern_name(r->model, field.payload);
         else if (field.number == VALUE_TYPE)
@@ -212,8 +212,9 @@ static void read_initializer(reader *r, const dxi_fields *field, dxi_onnx_graph 
     const dx_type *type = field->number == GRAPH_INITIALIZER
                               ? dxi_decode_tensor(r->model, field->payload, &name)
                               : dxi_read_sparse_tensor(r->model, field->payload, &name);
-    (void)DXI_PUSH(r->arena, scope->constants,
-                   (dxi_definition){.name = dxi_intern_name(r->model, name), .constant = type});
+    (void)DXI_PUSH(
+        r->arena, scope->constants,
+        (dxi_definition){.name = dxi_intern_name(r->model, name), .constant = type, .field = field->whole});
 }
 
 static void read_graph(reader *r, dxi_span message, dxi_onnx_graph *scope)
@@ -226,13 +227,16 @@ static void read_graph(reader *r, dxi_span message, dxi_onnx_graph *scope)
         } else if (field.number == GRAPH_INITIALIZER || field.number == GRAPH_SPARSE_INITIALIZER) {
             read_initializer(r, &field, scope);
         } else if (field.number == GRAPH_INPUT) {
-            dxi_value_info input = read_value_info(r, field.payload);
-            (void)DXI_PUSH(r->arena, scope->inputs,
-                           (dxi_definition){.name = input.use.name, .declared = input.type});
+            dxi_value_info input = read_value_info(r, &field);
+            (void)DXI_PUSH(
+                r->arena, scope->inputs,
+                (dxi_definition){.name = input.use.name, .declared = input.type, .field = input.field});
         } else if (field.number == GRAPH_OUTPUT) {
-            (void)DXI_PUSH(r->arena, scope->outputs, read_value_info(r, field.payload));
+            (void)DXI_PUSH(r->arena, scope->outputs, read_value_info(r, &field));
         } else if (field.number == GRAPH_VALUE_INFO) {
-            (void)DXI_PUSH(r->arena, scope->value_infos, read_value_info(r, field.payload));
+            (void)DXI_PUSH(r->arena, scope->value_infos, read_value_info(r, &field));
+        } else if (field.number == GRAPH_QUANTIZATION) {
+            scope->has_quantization = true;
         }
         dxi_release_pages(r->model, field.whole.bytes + field.whole.size);
     }
@@ -281,7 +285,7 @@ static void read_function(reader *r, dxi_span message)
             (void)DXI_PUSH(r->arena, body->outputs,
                            (dxi_value_info){.use.name = dxi_intern_name(r->model, field.payload)});
         else if (field.number == FUNCTION_VALUE_INFO)
-            (void)DXI_PUSH(r->arena, body->value_infos, read_value_info(r, field.payload));
+            (void)DXI_PUSH(r->arena, body->value_infos, read_value_info(r, &field));
         else if (field.number == FUNCTION_DEFAULT)
             read_attribute(r, field.payload);
         else if (field.number == FUNCTION_OPSET)

@@ -31,17 +31,17 @@ dx_dtype dxi_onnx_dtype(uint64_t number)
     return number <= INT8_MAX && dx_dtype_name((dx_dtype)number) ? (dx_dtype)number : DX_DTYPE_UNKNOWN;
 }
 
-static bool is_float(dx_dtype dtype)
+bool dxi_is_onnx_float(dx_dtype dtype)
 {
     return dtype == DX_FLOAT16 || dtype == DX_BFLOAT16 || dtype == DX_FLOAT32 || dtype == DX_FLOAT64;
 }
 
-static bool is_signed(dx_dtype dtype)
+bool dxi_is_onnx_signed(dx_dtype dtype)
 {
     return dtype == DX_INT8 || dtype == DX_INT16 || dtype == DX_INT32 || dtype == DX_INT64;
 }
 
-static bool is_unsigned(dx_dtype dtype)
+bool dxi_is_onnx_unsigned(dx_dtype dtype)
 {
     return dtype == DX_BOOL || dtype == DX_UINT8 || dtype == DX_UINT16 || dtype == DX_UINT32 ||
            dtype == DX_UINT64;
@@ -70,12 +70,27 @@ static void read_dims(tensor *t, const dxi_fields *field)
     }
 }
 
-static void note_external_file(dxi_onnx_model *model, dxi_span entry)
+dxi_span dxi_external_file_of(dx_ctx *ctx, dxi_span message)
 {
-    dxi_span key = dxi_find_field(model->ctx, entry, ENTRY_KEY);
-    dxi_span value = dxi_find_field(model->ctx, entry, ENTRY_VALUE);
-    if (key.size == strlen("location") && memcmp(key.bytes, "location", key.size) == 0 && value.bytes)
-        model->external_file = dxi_copy_text(&model->ctx->arena, (const char *)value.bytes, value.size);
+    dxi_span file = {0};
+    bool is_external = false;
+    for (dxi_fields field = dxi_fields_of(ctx, message); dxi_next_field(&field);) {
+        if (field.number == TENSOR_LOCATION)
+            is_external = field.integer == LOCATION_EXTERNAL;
+        if (field.number != TENSOR_EXTERNAL_DATA)
+            continue;
+        const dxi_span key = dxi_find_field(ctx, field.payload, ENTRY_KEY);
+        if (key.size == strlen("location") && memcmp(key.bytes, "location", key.size) == 0)
+            file = dxi_find_field(ctx, field.payload, ENTRY_VALUE);
+    }
+    return is_external ? file : (dxi_span){0};
+}
+
+static void note_external_file(dxi_onnx_model *model, dxi_span message)
+{
+    const dxi_span file = dxi_external_file_of(model->ctx, message);
+    if (file.bytes)
+        model->external_file = dxi_copy_text(&model->ctx->arena, (const char *)file.bytes, file.size);
 }
 
 static void read_header(tensor *t)
@@ -96,10 +111,6 @@ static void read_header(tensor *t)
             break;
         case TENSOR_LOCATION:
             t->external = field.integer == LOCATION_EXTERNAL;
-            break;
-        case TENSOR_EXTERNAL_DATA:
-            if (!t->model->external_file)
-                note_external_file(t->model, field.payload);
             break;
         case TENSOR_FLOATS:
         case TENSOR_INT32S:
@@ -206,7 +217,7 @@ static double float16_value(uint64_t bits)
     return bits & 0x8000 ? -magnitude : magnitude;
 }
 
-static double float_value(dx_dtype dtype, uint64_t bits)
+double dxi_float_value(dx_dtype dtype, uint64_t bits)
 {
     if (dtype == DX_FLOAT16)
         return float16_value(bits);
@@ -224,7 +235,7 @@ static const dx_type *with_floats(const tensor *t, const dx_type *bare)
     if (t->count > MOST_FLOATS || !read_elements(t, bits))
         return bare;
     for (size_t i = 0; i < t->count; i++) {
-        const double value = float_value(t->dtype, bits[i]);
+        const double value = dxi_float_value(t->dtype, bits[i]);
         /* Contents cannot tell -0.0 from 0, and those of a constant may be written again. */
         elements[i] = value == 0 && signbit(value) ? NULL : dx_exact_float(t->model->ctx, value);
         if (!elements[i])
@@ -237,7 +248,7 @@ static const dx_type *with_floats(const tensor *t, const dx_type *bare)
 static bool decode_integers(const tensor *t, int64_t *elements)
 {
     unsigned spare = 64 - dx_dtype_bits(t->dtype);
-    bool has_sign = is_signed(t->dtype);
+    bool has_sign = dxi_is_onnx_signed(t->dtype);
     for (size_t i = 0; i < t->count; i++) {
         uint64_t high = (uint64_t)elements[i] << spare;
         elements[i] = has_sign ? (int64_t)high >> spare : (int64_t)(high >> spare);
@@ -291,12 +302,14 @@ const dx_type *dxi_decode_tensor(dxi_onnx_model *model, dxi_span message, dxi_sp
     tensor t = {.model = model, .message = message};
     read_header(&t);
     count_elements(&t);
+    if (t.external && !model->external_file)
+        note_external_file(model, message);
     *name = t.name;
     const dx_type *type = dx_constant_type(model->ctx, t.dtype, t.dims, t.rank, NULL);
     if (type && has_data(&t)) {
-        if (is_float(t.dtype))
+        if (dxi_is_onnx_float(t.dtype))
             type = with_floats(&t, type);
-        else if (is_signed(t.dtype) || is_unsigned(t.dtype))
+        else if (dxi_is_onnx_signed(t.dtype) || dxi_is_onnx_unsigned(t.dtype))
             type = with_integers(&t, type);
     }
     return dxi_ok(model->ctx) ? type : NULL;

@@ -78,6 +78,13 @@ bool dxi_next_field(dxi_fields *fields)
            fail_damaged(fields->ctx);
 }
 
+dxi_fields dxi_reread_field(dx_ctx *ctx, dxi_span whole)
+{
+    dxi_fields field = dxi_fields_of(ctx, whole);
+    dxi_next_field(&field);
+    return field;
+}
+
 dxi_span dxi_find_field(dx_ctx *ctx, dxi_span message, uint32_t number)
 {
     return dxi_find_oneof(ctx, message, 1U << number).payload;

@@ -27,6 +27,9 @@ dxi_field_fault dxi_decode_field(dxi_fields *fields);
 /* As dxi_decode_field(), but a fault fails the context. Returns false at the end or after a failure. */
 bool dxi_next_field(dxi_fields *fields);
 
+/* Reads again a field that was kept `whole`. Its number is 0 if there is none. */
+dxi_fields dxi_reread_field(dx_ctx *ctx, dxi_span whole);
+
 /* Returns the payload of the last field with that number, which is below 32, or none. */
 dxi_span dxi_find_field(dx_ctx *ctx, dxi_span message, uint32_t number);
 

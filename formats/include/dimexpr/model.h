@@ -2,7 +2,7 @@
 #ifndef DIMEXPR_MODEL_H
 #define DIMEXPR_MODEL_H
 
-#include <dimexpr/report.h>
+#include <dimexpr/rewrite.h>
 
 DX_BEGIN_DECLS
 
@@ -46,7 +46,25 @@ DX_API dx_status dx_model_annotate(dx_model *model, dx_graph *graph, dx_model_si
  *  text that the context owns, which says that external weights will not be found from there. */
 DX_API dx_status dx_model_save(dx_model *model, dx_graph *graph, const char *path, const char **warning);
 
+/** Writes the model with the graph of `rewrite`, which was made from a report on it, in place of its own.
+ *  Weights are streamed from the file. DX_ERR_ARGUMENT if the rewrite has no graph or the format is only
+ * read, DX_ERR_FORMAT if the format cannot hold the graph, and DX_ERR_IO if the sink gives up. */
+DX_API dx_status dx_model_write_rewrite(dx_model *model, const dx_rewrite *rewrite, dx_model_sink *sink,
+                                        void *payload);
+
+/** As dx_model_write_rewrite(), to a file that is replaced as by dx_model_save(). If that is in another
+ * folder, the files of external weights are copied there. It is DX_ERR_IO, and nothing is left behind, if a
+ * different file has the name of one. `*warning`, unless `warning` is NULL, gets NULL or text that the
+ * context owns, which names a file that was not copied because it is absent or lies outside the model's
+ * folder. */
+DX_API dx_status dx_model_save_rewrite(dx_model *model, const dx_rewrite *rewrite, const char *path,
+                                       const char **warning);
+
 /* Adding a format. Its reader builds a graph with <dimexpr/graph.h> and <dimexpr/import.h>. */
+
+/** Takes the path of a file that a model keeps weights in, as the model spells it. It is borrowed for the
+ * call. */
+typedef void dx_model_file_sink(void *payload, const char *path);
 
 /** The calls of one format. `state` is what `read` returned. A call fails by dx_ctx_fail(), as with
  *  DX_ERR_FORMAT. Later releases may add fields at the end, and take those past `size` as NULL. */
@@ -75,6 +93,11 @@ typedef struct dx_format {
     const char *(*external_file)(void *state);
     /** Frees the state, while the context is being freed, so it must not use the context. */
     void (*release)(void *state);
+    /** Writes the model with a rewritten graph, whose nodes and values have the sources that `build` gave
+     * them, or none if they are new. Unless `needs_file` is NULL, it is called once for each file of weights
+     * that the result refers to. Both callbacks take `payload`. */
+    void (*write)(void *state, dx_graph *graph, dx_model_sink *sink, dx_model_file_sink *needs_file,
+                  void *payload);
 } dx_format;
 
 /** Copies a format into this context. The one that was registered last is asked first. DX_ERR_ARGUMENT if it
