@@ -79,6 +79,8 @@ static const dx_expr *extremum(dx_ctx *ctx, dx_kind kind, const dx_expr *const *
         for (size_t j = 0; j < parts.count; j++)
             dxi_push(ctx, &list, parts.items[j]);
     }
+    if (!list.items)
+        dxi_raise(ctx, DX_ERR_ARGUMENT, "max and min need an operand");
     list.count = dxi_sort_distinct(list.items, list.count);
     for (size_t i = 0; i < list.count; i++) {
         if (is_dominated(ctx, kind, list, i))

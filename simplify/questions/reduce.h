@@ -13,7 +13,7 @@ const dx_expr *dxi_reduce(dx_facts *facts, const dx_expr *normal);
 const dx_expr *dxi_visit_reduced(void *facts, const dx_expr *normal);
 
 /* As dxi_visit_reduced(), and shortens a condition. */
-const dx_expr *dxi_visit_shortened(void *facts, const dx_expr *normal);
+const dx_expr *dxi_visit_shortened(void *facts, const dx_expr *operand);
 
 /* Of a reduced condition: drops the parts that the facts or the other parts decide. */
 const dx_expr *dxi_shorten(dx_facts *facts, const dx_expr *condition);
