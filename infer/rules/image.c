@@ -113,6 +113,7 @@ static void infer_reorder_input(dx_ctx *ctx, dx_site *site)
     dx_shape shape = dx_input_of_rank(site, 0, 4);
     if (dx_attr_int(site, "channels_last", 0))
         dxi_move_channels_first(&shape);
+    dx_require(site, dx_divides(ctx, DXI_INT(4), shape.dims[1]), "the channels must be a multiple of 4");
     const dx_expr *most = dx_mul(ctx, dx_ceildiv(ctx, shape.dims[1], DXI_INT(16)), DXI_INT(16));
     if (most != shape.dims[1])
         shape.dims[1] = dx_fresh_size(site, shape.dims[1], most);
@@ -124,6 +125,7 @@ static void infer_reorder_output(dx_ctx *ctx, dx_site *site)
     dx_shape shape = dx_input_of_rank(site, 0, 4);
     const dx_expr *channels = DXI_INT(dxi_attr_positive(site, dx_attr_required(site, "channels"), 1));
     dx_require(site, dx_le(ctx, channels, shape.dims[1]), "`channels` exceeds the input's channels");
+    dxi_take_on_trust(site, NULL, "the model was optimised for this CPU's size of block");
     shape.dims[1] = channels;
     if (dx_attr_int(site, "channels_last", 0))
         dxi_move_channels_last(&shape);

@@ -28,12 +28,18 @@ static const dx_expr *size_as_float(dx_ctx *ctx, dx_site *site, const dx_expr *s
     return size && dxi_trust_exact(site, size, DXI_EXACT_IN_FLOAT32) ? size : dx_float32(ctx, size);
 }
 
+static const dx_expr *size_at_unknown_scale(dx_site *site)
+{
+    dxi_take_on_trust(site, NULL, "scales that come from the data are in range");
+    return dx_fresh_size(site, NULL, NULL);
+}
+
 static const dx_expr *scaled_size(dx_ctx *ctx, dx_site *site, const dx_expr *size, const dx_expr *scale)
 {
     dxi_require_finite(site, scale, "scales");
     scale = dxi_trusting_sizes(site, scale);
     if (!scale)
-        return dx_fresh_size(site, NULL, NULL);
+        return size_at_unknown_scale(site);
     dx_require(site, dx_gt(ctx, scale, DXI_INT(0)), "a scale must be positive");
     /* Under a whole scale the product is itself one size: that of the output. */
     int64_t factor = 0;
@@ -85,7 +91,7 @@ static void scale_axes(dx_ctx *ctx, dx_site *site, dx_shape *shape, const axis_l
     for (size_t i = 0; i < axes->count && dx_site_ok(site); i++) {
         const dx_expr **size = &shape->dims[axes->items[i]];
         *size = scales.items && scales.items[i] ? scaled_size(ctx, site, *size, scales.items[i])
-                                                : dx_fresh_size(site, NULL, NULL);
+                                                : size_at_unknown_scale(site);
     }
 }
 

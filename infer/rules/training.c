@@ -21,13 +21,16 @@ static void infer_loss(dx_ctx *ctx, dx_site *site)
     dx_set_output(site, 1, &scores);
 }
 
-/* onnxruntime runs the specification's function, which reshapes the scores to [N, C, -1]. */
+/* onnxruntime runs the specification's function, which reshapes the scores to [N, C, -1] and back. */
 static void infer_cross_entropy(dx_ctx *ctx, dx_site *site)
 {
     infer_loss(ctx, site);
     const dx_shape scores = dx_input_shape(site, 0);
     dxi_require_in_onnxruntime(site, dx_ge(ctx, dxi_volume(ctx, &scores, 0, 2), DXI_INT(1)),
                                "there are no samples or no classes");
+    for (size_t axis = 3; axis < scores.rank; axis++)
+        dxi_require_in_onnxruntime(site, dx_ge(ctx, scores.dims[axis], DXI_INT(1)), "axis %zu is empty",
+                                   axis);
 }
 
 static const size_t one_state = 1;

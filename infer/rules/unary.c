@@ -90,7 +90,13 @@ static void infer_gelu(dx_ctx *ctx, dx_site *site)
 
 static void infer_dropout(dx_ctx *ctx, dx_site *site)
 {
-    dxi_require_scalar(ctx, site, 1, "ratio");
+    const dx_expr *ratio = dxi_input_scalar(ctx, site, 1, "ratio");
+    if (ratio)
+        dxi_require_in_onnxruntime(site,
+                                   dx_and(ctx, dx_ge(ctx, ratio, DXI_INT(0)), dx_lt(ctx, ratio, DXI_INT(1))),
+                                   "`ratio` must be at least 0 and below 1");
+    else if (dx_has_input(site, 1))
+        dxi_take_on_trust(site, NULL, "a ratio that comes from the data is in range");
     dxi_require_scalar(ctx, site, 2, "training_mode");
     const dx_shape shape = dx_input_shape(site, 0);
     dx_set_output(site, 0, &shape);
@@ -99,7 +105,10 @@ static void infer_dropout(dx_ctx *ctx, dx_site *site)
 
 static void infer_prelu(dx_ctx *ctx, dx_site *site)
 {
-    (void)ctx;
+    if (dxi_follows_onnxruntime(site) && dxi_input_has_rank(site, 1)) {
+        dxi_infer_broadcast(ctx, site); /* There the slope may widen the input. */
+        return;
+    }
     const dx_shape shape = dx_input_shape(site, 0);
     dxi_require_input_broadcasts(site, 1, &shape);
     dx_set_output(site, 0, &shape);

@@ -243,11 +243,12 @@ class Builder(Dice):
             return self.glue("ConstantOfShape", np.ones(shape, dtype), self.integers(shape), value=one)
         return self.input(shape, dtype)
 
-    def weight(self, shape: Shape, dtype: str = "float32") -> Value:
-        """As tensor(), but mostly a constant."""
-        if self.chance(0.35):
-            return self.tensor(shape, dtype)
+    def table(self, shape: Shape, dtype: str = "float32") -> Value:
+        """A constant, for where onnxruntime must know the shape as it loads the model."""
         return self.constant(filled(tuple(shape), np.dtype(dtype), INDEX_FILL), dtype)
+
+    def weight(self, shape: Shape, dtype: str = "float32") -> Value:
+        return self.tensor(shape, dtype) if self.chance(0.35) else self.table(shape, dtype)
 
     def cast(self, value: Value, dtype: str) -> Value:
         if value.dtype == dtype:

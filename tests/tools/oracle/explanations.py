@@ -54,6 +54,13 @@ def trusts_in_a_trip(run: Run) -> bool:
     return any("no trips" in reason for reason in listed)
 
 
+def has_no_kernel(run: Run) -> bool:
+    return not run.node.domain and run.case.model.opset_import[0].version >= 25
+
+
+SKIP_EMPTY = (
+    "ConcatFromSequence|Loop|Scan|Expand|.*Conv.*|STFT|MatMulIntegerToFloat|QLinearSoftmax|RotaryEmbedding"
+)
 ALARM, MISSED, WRONG, NOT_LOADED = Kind.FALSE_ALARM, Kind.NOT_EXCLUDED, Kind.WRONG, Kind.NOT_LOADED
 
 CAUSES = {
@@ -62,12 +69,13 @@ CAUSES = {
         Sign(ALARM, "Reshape", applies=has_small_computed_target),
     ],
     "onnxruntime skips its checks on an empty operand": [
-        Sign(ALARM, "ConcatFromSequence|Scan", applies=has_empty_operand),
+        Sign(ALARM, SKIP_EMPTY, applies=has_empty_operand),
         Sign(ALARM, ".*", applies=joins_unlike_parts),
         Sign(WRONG, ".*", applies=joins_unlike_parts),
     ],
     "onnxruntime runs the operator as a function, whose parts check less": [
-        Sign(ALARM, "NegativeLogLikelihoodLoss|SoftmaxCrossEntropyLoss|CenterCropPad"),
+        Sign(ALARM, "NegativeLogLikelihoodLoss|SoftmaxCrossEntropyLoss|CenterCropPad|GroupNormalization"),
+        Sign(ALARM, "Attention|LinearAttention|CausalConvWithState", applies=has_no_kernel),
     ],
     "onnxruntime does not check the rank or the length of a short operand": [
         Sign(

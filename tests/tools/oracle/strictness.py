@@ -53,5 +53,12 @@ def trips_guard(run: Run, operators: Container[str], check: Callable[[Guard, Nod
     return GUARD in nodes_named_in(run.repeat_with(model).message)[-1]
 
 
+def joins_unlike_items(run: Run) -> bool:
+    """Whether a list of the main graph is joined that holds an empty item, and items of several shapes."""
+    joins = (node for node in run.case.model.graph.node if node.op_type == "ConcatFromSequence")
+    lists = (run.values.get(node.input[0], []) for node in joins)
+    return any(len({item.shape for item in items}) > 1 and not all(map(np.size, items)) for items in lists)
+
+
 def joins_unlike_parts(run: Run) -> bool:
-    return trips_guard(run, ("Concat", "QLinearConcat"), check_every_part)
+    return joins_unlike_items(run) or trips_guard(run, ("Concat", "QLinearConcat"), check_every_part)

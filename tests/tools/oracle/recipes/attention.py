@@ -53,7 +53,7 @@ def self_attention(g: Builder, op: str) -> None:
     dtype = "uint8" if "QAtt" in op else "float32"
     x, count, width, past = g.operand(3, 3, [dtype]), g.randint(1, 2), g.randint(1, 3), g.maybe(g.dim())
     batch, length, features = x.shape
-    weights = g.weight([features, 3 * count * width], dtype), g.weight([3 * count * width])
+    weights = g.weight([features, 3 * count * width], dtype), g.table([3 * count * width])
     total = length + (past or 0)
     g.node(op, x, *weights, input_scale=g.weight([]), weight_scale=g.weight([]),
            mask_index=padding_mask(g, batch, length, total),
@@ -128,9 +128,9 @@ def rotary(g: Builder, op: str) -> None:
 def embed(g: Builder, op: str) -> None:
     shape, width, has_segments = g.dims(2), g.randint(1, 4), g.flag()
     ids, segments, mask, positions = (g.input(shape, "int32") for _ in range(4))
-    words, places, kinds = (g.weight([rows, width]) for rows in (3, shape[1] + g.flag(), 2))
+    words, places, kinds = (g.table([rows, width]) for rows in (3, shape[1] + g.flag(), 2))
     g.node(op, ids, segments if has_segments else None, words, places, kinds if has_segments else None,
-           g.weight([width]), g.weight([width]), g.maybe(mask), g.maybe(positions),
+           g.table([width]), g.table([width]), g.maybe(mask), g.maybe(positions),
            outputs=g.randint(2, 3))  # fmt: skip
 
 

@@ -118,7 +118,7 @@ def matmul_nbits(g: Builder, op: str) -> None:
     zeros = [columns, math.ceil(blocks * bits / 8)]
     g.node(op, g.subject([*g.dims(g.randint(0, 2)), inner]), g.weight([columns, blocks, 2 * bits], "uint8"),
            g.weight(g.either([columns, blocks], [columns * blocks])),
-           g.maybe(g.weight(g.either(zeros, [math.prod(zeros)]), "uint8")), bias=g.maybe(g.weight([columns])),
+           g.maybe(g.weight(g.either(zeros, [math.prod(zeros)]), "uint8")), bias=g.maybe(g.table([columns])),
            K=inner, N=columns, bits=bits, block_size=16)  # fmt: skip
 
 
@@ -160,9 +160,7 @@ def lstm(g: Builder, op: str) -> None:
 @recipe("ms.QEmbedLayerNormalization", 0.3)
 def embed(g: Builder, op: str) -> None:
     shape, width = g.dims(2), g.randint(1, 4)
-    tables = [
-        g.weight(dims, "uint8") for dims in ([3, width], [shape[1] + g.flag(), width], [width], [width])
-    ]
+    tables = [g.table(dims, "uint8") for dims in ([3, width], [shape[1] + g.flag(), width], [width], [width])]
     scale, zero = scaling(g)
     g.node(op, g.input(shape, "int32"), None, *tables[:2], None, *tables[2:], g.maybe(g.input(shape, "int32")),
            scale, scale, None, scale, scale, zero, zero, None, zero, zero, outputs=2)  # fmt: skip
