@@ -30,16 +30,16 @@ static const dx_type *given_type(const dxi_redeclarer *r, size_t index)
     return replaced ? replaced : dxi_input_as_declared(r->model, input);
 }
 
-static const dx_expr *size_in_graph(const dxi_redeclarer *r, size_t index, size_t axis)
+static const dx_expr *size_of(const dx_type *type, size_t axis)
 {
-    const dx_exprs dims = dx_type_dims(dx_value_type(dx_graph_input(r->graph, index)));
-    return axis < dims.count ? dims.items[axis] : NULL;
+    return axis < dx_type_dims(type).count ? dx_type_dims(type).items[axis] : NULL;
 }
 
-/* A name stays, though a requirement may have shown it to equal another. */
-static const dx_expr *size_to_write(const dx_expr *given, const dx_expr *in_graph)
+/* A name stays unless it is bound, though a requirement may show it to equal another or a number. */
+static const dx_expr *size_to_write(const dx_value *input, size_t axis, const dx_expr *given)
 {
-    return in_graph && (is_number(in_graph) || !dx_expr_name(given)) ? in_graph : given;
+    const dx_expr *bound = size_of(dx_value_type_to_declare(input), axis);
+    return bound && (is_number(bound) || !dx_expr_name(given)) ? bound : given;
 }
 
 /* Returns the dim_param of an input's size. The names that the reader makes up are in no file. */
@@ -53,14 +53,15 @@ static void compare_input(dxi_redeclarer *r, size_t index)
 {
     const dxi_definition *input = r->model->inputs.items[index];
     const dx_type *declared = dxi_input_as_declared(r->model, input), *given = given_type(r, index);
+    const dx_value *value = dx_graph_input(r->graph, index);
     const dx_exprs old = dx_type_dims(declared), dims = dx_type_dims(given);
     r->is_replaced |= given != declared;
     r->has_new_dtype |= dx_type_dtype(given) != dx_type_dtype(declared);
     r->has_new_rank |= old.items && dims.count != old.count;
     r->is_static &= dims.items != NULL;
     for (size_t axis = 0; axis < dims.count; axis++) {
-        const dx_expr *in_graph = size_in_graph(r, index, axis),
-                      *size = size_to_write(dims.items[axis], in_graph);
+        const dx_expr *in_graph = size_of(dx_value_type(value), axis);
+        const dx_expr *size = size_to_write(value, axis, dims.items[axis]);
         r->is_bound |= is_number(size) && !is_number(dims.items[axis]);
         r->is_static &= is_number(size);
         const dxi_name *name = old.count == dims.count ? name_in_file(r, old.items[axis]) : NULL;
@@ -99,7 +100,7 @@ dxi_span dxi_redeclare_input(dxi_redeclarer *r, size_t index, dxi_span old)
     const dx_expr *dims[DX_MAX_RANK];
     bool is_changed = is_replaced;
     for (size_t axis = 0; axis < given_dims.count; axis++) {
-        const dx_expr *size = size_to_write(given_dims.items[axis], size_in_graph(r, index, axis));
+        const dx_expr *size = size_to_write(dx_graph_input(r->graph, index), axis, given_dims.items[axis]);
         dims[axis] = is_replaced || (r->is_bound && size != given_dims.items[axis]) ? size : NULL;
         is_changed = is_changed || dims[axis];
     }
@@ -124,7 +125,7 @@ static bool have_other_numbers(dx_exprs wanted, dx_exprs fallback)
 
 bool dxi_default_is_ruled_out(const dxi_redeclarer *r, size_t index)
 {
-    const dx_type *type = dx_value_type(dx_graph_input(r->graph, index));
+    const dx_type *type = dx_value_type_to_declare(dx_graph_input(r->graph, index));
     const dx_type *fallback = r->model->inputs.items[index]->constant;
     return (dx_type_dtype(type) && dx_type_dtype(type) != dx_type_dtype(fallback)) ||
            have_other_numbers(dx_type_dims(type), dx_type_dims(fallback)) ||
@@ -201,21 +202,25 @@ static bool name_holds(const place *at, const dxi_name *name, const dx_expr *siz
     return !holder && !is_refuted_formula(r, name, size) && dxi_map_put(&r->sizes_by_name, name, size);
 }
 
+/* Returns whether a name that holds was that of an input's size, which now has another or a number. */
+static bool is_outdated(const dxi_redeclarer *r, const dxi_name *name, const dx_expr *size)
+{
+    const dx_expr *named = inputs_changed(r) ? dxi_claimed_size(r->model, name) : NULL;
+    return named && named != size && (r->is_replaced || !dxi_map_get(&r->input_sizes, named));
+}
+
 static dxi_span choose_dim(const dxi_type_encoder *encoder, const dx_expr *size, dxi_span old)
 {
     const place *at = encoder->state;
     const dxi_redeclarer *r = at->redeclarer;
-    const bool is_firm = rests_on_inputs(at, size);
     const dxi_fields dim = dxi_find_oneof(r->model->ctx, old, DIM_KINDS);
     const dxi_name *name = dim.payload.size > 0 ? dxi_intern_name(r->model, dim.payload) : NULL;
-    if (name && name_holds(at, name, size)) {
-        const bool is_outdated = r->is_replaced || (r->is_bound && is_number(size));
-        return is_outdated ? dxi_encode_dim(encoder->arena, size, old) : old;
-    }
-    if (!name &&
-        (dim.number == DIM_VALUE ? number_holds(at, (int64_t)dim.integer, size) : !inputs_changed(r)))
+    if (name && name_holds(at, name, size))
+        return is_outdated(r, name, size) ? dxi_encode_dim(encoder->arena, size, old) : old;
+    if (dim.number == DIM_VALUE ? number_holds(at, (int64_t)dim.integer, size)
+                                : !name && old.bytes && !inputs_changed(r))
         return old;
-    return dxi_encode_dim(encoder->arena, is_firm ? size : NULL, old);
+    return dxi_encode_dim(encoder->arena, rests_on_inputs(at, size) ? size : NULL, old);
 }
 
 /* Their dtypes and ranks. */

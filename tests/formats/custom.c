@@ -1,5 +1,6 @@
 /* A format from outside, written on the public headers alone. Its file is "CHAIN" and then operators, each of
  * which reads the one before. `twice` is its one function, and `=TYPE` declares the last output. */
+#include "formats/model/rewritten.h"
 #include "tests/fixture.h"
 
 #include <dimexpr/import.h>
@@ -148,6 +149,8 @@ Test(custom_format, that_is_only_read_saves_nothing)
     snprintf(path, sizeof path, "%s/out", folder);
     dx_model_save(model_of("CHAIN Relu"), dx_graph_new(ctx), path, NULL);
     expect_failure(DX_ERR_ARGUMENT, "chain models can be read but not written");
+    dxi_save_rewritten(model_of("CHAIN Relu"), dx_graph_new(ctx), path, NULL);
+    expect_failure(DX_ERR_ARGUMENT, "chain models cannot be written with a new graph");
     cr_expect_eq(rmdir(folder), 0);
 }
 
