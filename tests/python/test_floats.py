@@ -190,11 +190,17 @@ def steps_to(delta):
         """g (float[h, w, 2, 2] x) => (y) <int64[4] s = {1, 2, 4, 4}> {
             y = Resize <mode = "linear"> (x, "", "", s)
         }""",
+        """g (float[h, w] x) => (y) <float zero = {0}, float one = {1}, bool yes = {1}> {
+            n = Size (x) end = Cast <to = 1> (n)
+            last, y = Loop ("", yes, zero) <body = b (int64 i, bool go, float now) => (more, next, out) {
+                next = Add (now, one) more = Less (next, end) out = Identity (now)
+            }>
+        }""",
         steps_to(0.1),
         steps_to(0.7),
     ],
 )
-def test_resize_and_range(tmp_path, text):
+def test_resize_range_and_loop(tmp_path, text):
     sizes = [0, 1, 2, 5, 10, 15, 41, 47, 61]
     comparison = Comparison(DIMEXPR, save(tmp_path, text), "--runtime", "onnxruntime")
     tally = comparison.sweep({"h": h, "w": w} for h, w in itertools.product(sizes, sizes))

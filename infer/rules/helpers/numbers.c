@@ -210,14 +210,27 @@ const dx_expr *dxi_round_to_zero(dxi_math *math, const dx_expr *a)
                               !a || dxi_is_whole(a) ? a : truncated_quotient(math, a, DXI_INT(1)));
 }
 
+/* A loop that counts in floats has a closed form only if its counter does not round, so that is trusted. */
+static const dx_expr *stored_sum(dxi_math *math, const dx_expr *sum)
+{
+    dx_site *site = math->site;
+    const bool is_float = math->dtype == DX_FLOAT32 || math->dtype == DX_FLOAT64;
+    const bool is_counter =
+        is_float && dxi_is_whole(sum) && sum->flags & DXI_GENERATED && !(sum->flags & DXI_ROUNDED) &&
+        dx_subgraph_owner(dx_node_parent(dx_site_node(site))) && dxi_is_one_size(site, sum);
+    return is_counter && dxi_trust_exact(site, sum, INT64_C(1) << dxi_dtype_precision(math->dtype))
+               ? sum
+               : dxi_stored(math, sum);
+}
+
 const dx_expr *dxi_math_add(dxi_math *math, const dx_expr *a, const dx_expr *b)
 {
-    return a && b ? dxi_stored(math, dx_add(math->ctx, a, b)) : NULL;
+    return a && b ? stored_sum(math, dx_add(math->ctx, a, b)) : NULL;
 }
 
 const dx_expr *dxi_math_sub(dxi_math *math, const dx_expr *a, const dx_expr *b)
 {
-    return a && b ? dxi_stored(math, dx_sub(math->ctx, a, b)) : NULL;
+    return a && b ? stored_sum(math, dx_sub(math->ctx, a, b)) : NULL;
 }
 
 const dx_expr *dxi_math_mul(dxi_math *math, const dx_expr *a, const dx_expr *b)
