@@ -210,13 +210,14 @@ const dx_expr *dxi_round_to_zero(dxi_math *math, const dx_expr *a)
                               !a || dxi_is_whole(a) ? a : truncated_quotient(math, a, DXI_INT(1)));
 }
 
-/* A loop that counts in floats has a closed form only if its counter does not round, so that is trusted. */
+/* A loop that counts in floats has a closed form only if its counter does not round, so that is trusted. A
+ * counter is the float in a body that no cast has rounded. */
 static const dx_expr *stored_sum(dxi_math *math, const dx_expr *sum)
 {
     dx_site *site = math->site;
     const bool is_float = math->dtype == DX_FLOAT32 || math->dtype == DX_FLOAT64;
     const bool is_counter =
-        is_float && dxi_is_whole(sum) && sum->flags & DXI_GENERATED && !(sum->flags & DXI_ROUNDED) &&
+        is_float && dxi_is_whole(sum) && sum->flags & DXI_SYMBOLIC && !(sum->flags & DXI_ROUNDED) &&
         dx_subgraph_owner(dx_node_parent(dx_site_node(site))) && dxi_is_one_size(site, sum);
     return is_counter && dxi_trust_exact(site, sum, INT64_C(1) << dxi_dtype_precision(math->dtype))
                ? sum
