@@ -38,6 +38,16 @@ static const char *warn_of_external_weights(const dx_model *model, const char *p
     return dxi_buffer_text(&text);
 }
 
+/* Adds the warnings that saving has given the graph, from the diagnostic `first` on. */
+static const char *with_new_warnings(const char *text, const dx_graph *graph, size_t first)
+{
+    dxi_buffer all = {.arena = &dx_graph_ctx(graph)->arena};
+    dxi_append(&all, text ? text : "");
+    for (size_t i = first; i < dx_graph_diagnostic_count(graph); i++)
+        dxi_append_format(&all, "%s%s", all.length ? "; " : "", dx_graph_diagnostic(graph, i)->message);
+    return all.length ? dxi_buffer_text(&all) : NULL;
+}
+
 dx_status dx_model_save(dx_model *model, dx_graph *graph, const char *path, const char **warning)
 {
     dx_ctx *ctx = model ? model->ctx : dx_graph_ctx(graph);
@@ -46,7 +56,9 @@ dx_status dx_model_save(dx_model *model, dx_graph *graph, const char *path, cons
     if (!dxi_accept(ctx, model && graph && path))
         return dx_ctx_status(ctx);
     const char *text = warn_of_external_weights(model, path);
+    const size_t diagnostics = dx_graph_diagnostic_count(graph);
     dxi_replace_file(ctx, path, annotate, &(annotation){model, graph});
+    text = with_new_warnings(text, graph, diagnostics);
     if (warning && dxi_ok(ctx))
         *warning = text;
     return dx_ctx_status(ctx);

@@ -14,14 +14,13 @@ const dx_expr *dxi_name_unnamed_size(dx_ctx *ctx, const char *input, size_t axis
     return dx_symbol(ctx, name.text);
 }
 
-/* `taken` is a set of symbols. */
-static bool claim_symbol(void *taken, const char *name)
+bool dxi_claim_symbol(void *taken, const char *name)
 {
     const dx_expr *symbol = dx_symbol(((dxi_map *)taken)->arena->ctx, name);
     return symbol && !dxi_map_get(taken, symbol) && dxi_map_put(taken, symbol, symbol);
 }
 
-static void collect_symbols_of(dx_ctx *ctx, const dx_type *type, dxi_map *taken)
+void dxi_collect_symbols_of_type(dx_ctx *ctx, const dx_type *type, dxi_map *taken)
 {
     for (; type; type = dx_type_element(type)) {
         const dx_exprs dims = dx_type_dims(type);
@@ -40,7 +39,8 @@ static void collect_taken_names(const dx_model *model, dxi_map *taken)
 {
     const dx_type *declared = NULL;
     for (size_t i = 0; model->format->input(model->state, i, &declared); i++)
-        collect_symbols_of(model->ctx, replacement_of(model, i) ? replacement_of(model, i) : declared, taken);
+        dxi_collect_symbols_of_type(model->ctx,
+                                    replacement_of(model, i) ? replacement_of(model, i) : declared, taken);
 }
 
 static bool has_unnamed_size(const dx_type *type)
@@ -61,7 +61,7 @@ static void name_sizes_of(const dx_model *model, size_t index, dxi_map *taken)
     for (size_t axis = 0; axis < dims.count; axis++)
         shape.dims[axis] = dims.items[axis]
                                ? dims.items[axis]
-                               : dxi_name_unnamed_size(model->ctx, input, axis, claim_symbol, taken);
+                               : dxi_name_unnamed_size(model->ctx, input, axis, dxi_claim_symbol, taken);
     type = dx_tensor_type(model->ctx, dx_type_dtype(type), &shape);
     if (type)
         model->format->set_input(model->state, index, type);

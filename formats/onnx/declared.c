@@ -21,6 +21,8 @@ struct type_reader {
     dim_reader *read_named; /* NULL if no dim is wanted. */
     const dxi_name *input;  /* NULL inside a list or a map, whose items may differ in size. */
     size_t depth;
+    dxi_dim_name_visitor *visit; /* For dxi_visit_dim_names(), with its state. */
+    void *state;
 };
 
 /* Exporters write these where they have no name, so two of them need not be one size. */
@@ -182,17 +184,27 @@ const dx_type *dxi_input_as_declared(dxi_onnx_model *model, const dxi_definition
                      input->declared);
 }
 
-static const dx_expr *collect_dim(const type_reader *r, const dxi_name *name, size_t axis)
+static const dx_expr *visit_dim(const type_reader *r, const dxi_name *name, size_t axis)
 {
     (void)axis;
     if (name)
-        dxi_map_put(&r->model->input_sizes, name, name);
+        r->visit(r->state, name);
     return NULL;
+}
+
+void dxi_visit_dim_names(dxi_onnx_model *model, dxi_span message, dxi_dim_name_visitor *visit, void *state)
+{
+    read_type(&(type_reader){.model = model, .read_named = visit_dim, .visit = visit, .state = state},
+              message);
+}
+
+static void add_to_set(void *set, const dxi_name *name)
+{
+    dxi_map_put(set, name, name);
 }
 
 void dxi_collect_input_sizes(dxi_onnx_model *model)
 {
     for (size_t i = 0; i < model->inputs.count; i++)
-        read_type(&(type_reader){.model = model, .read_named = collect_dim},
-                  model->inputs.items[i]->declared);
+        dxi_visit_dim_names(model, model->inputs.items[i]->declared, add_to_set, &model->input_sizes);
 }

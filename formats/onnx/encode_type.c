@@ -32,10 +32,9 @@ static dxi_span encode_tensor(const dxi_type_encoder *e, const dx_type *type, dx
 {
     dxi_buffer out = {.arena = e->arena};
     dxi_put_integer(&out, TENSOR_TYPE_DTYPE, dx_type_dtype(type));
-    if (!dx_type_dims(type).items)
-        return dxi_finish_message(&out, old, 1U << TENSOR_TYPE_DTYPE);
     dxi_span old_shape = dxi_find_field(e->arena->ctx, old, TENSOR_TYPE_SHAPE);
-    dxi_put_field(&out, TENSOR_TYPE_SHAPE, encode_shape(e, dx_type_dims(type), old_shape));
+    if (dx_type_dims(type).items)
+        dxi_put_field(&out, TENSOR_TYPE_SHAPE, encode_shape(e, dx_type_dims(type), old_shape));
     return dxi_finish_message(&out, old, 1U << TENSOR_TYPE_DTYPE | 1U << TENSOR_TYPE_SHAPE);
 }
 

@@ -1,5 +1,5 @@
 /* Types as ONNX declares them. Each call takes the message that the file has in that place, or none, and
- * keeps those of its fields that the type says nothing about. Results lie in the arena. */
+ * keeps those of its fields that the type says nothing about, save a shape. Results lie in the arena. */
 #ifndef DXI_ONNX_ENCODE_TYPE_H
 #define DXI_ONNX_ENCODE_TYPE_H
 

@@ -225,7 +225,7 @@ const dxi_onnx_attribute *dxi_follow_reference(const dxi_onnx_attribute *attribu
 /* build.c and annotate.c, as dx_model_build() and dx_model_annotate(). */
 
 void dxi_build_onnx(dxi_onnx_model *model, dx_graph *graph);
-void dxi_annotate_onnx(dxi_onnx_model *model, const dx_graph *graph, dx_model_sink *sink, void *payload);
+void dxi_annotate_onnx(dxi_onnx_model *model, dx_graph *graph, dx_model_sink *sink, void *payload);
 
 /* write.c, as dx_format's `write`. */
 
@@ -258,5 +258,8 @@ const dx_type *dxi_declared_type(dxi_onnx_model *model, dxi_span message, bool w
 const dx_expr *dxi_claimed_size(dxi_onnx_model *model, const dxi_name *name);
 /* Fills `input_sizes`, which the calls above need. */
 void dxi_collect_input_sizes(dxi_onnx_model *model);
+/* Visits each name that a TypeProto gives a dim. */
+typedef void dxi_dim_name_visitor(void *state, const dxi_name *name);
+void dxi_visit_dim_names(dxi_onnx_model *model, dxi_span message, dxi_dim_name_visitor *visit, void *state);
 
 #endif

@@ -1,9 +1,12 @@
 #include "infer/driver/apply.h"
 
+#include "infer/driver/dispute.h"
 #include "infer/driver/join.h"
 #include "infer/driver/signature.h"
 #include "infer/graph/budget.h"
 #include "infer/graph/caveats.h"
+#include "infer/graph/existence.h"
+#include "infer/graph/premises.h"
 #include "infer/graph/scope.h"
 #include "infer/graph/simplify_type.h"
 
@@ -122,7 +125,9 @@ static dxi_run run_case(const application *of, dx_site *whole, const dx_expr *co
 {
     dx_graph *graph = whole->graph;
     dxi_run run = dxi_begin_run(whole, condition);
+    const uint16_t in_all_cases = of->node->existence;
     run.results = infer_cases(of, depth + 1).outputs;
+    of->node->existence = in_all_cases;
     dxi_end_run(whole, &run);
     dxi_close_scope(graph, &run.scope);
     if (run.fails)
@@ -157,6 +162,51 @@ static dx_site infer_cases(const application *of, size_t depth)
     return site;
 }
 
+/* Two readings, for DX_DISTRUST_RUNTIME. */
+
+static dx_site infer_as_specified(const application *of, unsigned distrusts)
+{
+    dx_graph *graph = of->node->graph;
+    const dx_runtime runtime = graph->runtime;
+    const unsigned distrusted = graph->distrusts;
+    graph->runtime = DX_RUNTIME_NONE;
+    graph->distrusts = distrusts;
+    const dx_site site = infer_cases(of, 0);
+    graph->runtime = runtime;
+    graph->distrusts = distrusted;
+    return site;
+}
+
+/* The two are compared only where the specification lets the node run, so its requirements are facts. */
+static void compare_with_specification(const application *of, dx_site *site)
+{
+    dx_graph *graph = site->graph;
+    const dxi_scope scope = dxi_open_scope(graph);
+    const dx_site specified = infer_as_specified(of, graph->distrusts & ~(unsigned)DX_DISTRUST_REQUIREMENTS);
+    if (specified.rejected)
+        of->node->is_fragile = true;
+    else
+        dxi_keep_what_is_agreed(site, specified.outputs);
+    dxi_drop_scope(graph, &scope);
+    for (size_t i = 0; i < of->node->output_count && dxi_ok(graph->ctx); i++)
+        site->outputs[i] = dxi_fill_sizes(graph, site->outputs[i]);
+}
+
+static dx_site infer_both_readings(const application *of)
+{
+    dx_graph *graph = of->node->graph;
+    const size_t diagnostics = graph->diagnostics.count;
+    dx_site site = infer_cases(of, 0);
+    if (site.rejected && dxi_ok(graph->ctx)) {
+        graph->diagnostics.count = diagnostics;
+        of->node->is_fragile = dxi_is_nested(graph); /* At the top level the model fails there anyway. */
+        return infer_as_specified(of, graph->distrusts);
+    }
+    if (of->node->asked_runtime && dxi_ok(graph->ctx))
+        compare_with_specification(of, &site);
+    return site;
+}
+
 bool dxi_apply_rule(dx_node *node, const dxi_op_def *row, const dxi_signature *signature)
 {
     dx_graph *graph = node->graph;
@@ -164,11 +214,16 @@ bool dxi_apply_rule(dx_node *node, const dxi_op_def *row, const dxi_signature *s
     const dxi_mark mark = dxi_arena_mark(&graph->scratch);
     const dx_node *outer = graph->running;
     graph->running = node;
-    const dx_site site = infer_cases(&(application){node, row, signature}, 0);
+    if (graph->existences.count)
+        dxi_inherit_existence(node);
+    const application of = {node, row, signature};
+    /* A body can be in the graph only once, and has its own nodes compared. */
+    const bool reads_twice = graph->distrusts & DX_DISTRUST_RUNTIME && !node->has_body;
+    const dx_site site = reads_twice ? infer_both_readings(&of) : infer_cases(&of, 0);
     graph->running = outer;
     node->is_unchecked |= site.rejected;
     for (size_t i = 0; i < node->output_count && !site.rejected && dxi_ok(graph->ctx); i++) {
-        node->outputs[i].type = site.outputs[i];
+        node->outputs[i].type = dxi_simplify_by_existence(node, site.outputs[i]);
         node->outputs[i].opaque = site.opaque && !dxi_is_fully_typed(site.outputs[i]);
     }
     dxi_arena_rewind(&graph->scratch, mark);

@@ -6,7 +6,13 @@
 
 bool dxi_follows_onnxruntime(const dx_site *site)
 {
+    site->node->asked_runtime = site->graph->is_conditional = true;
     return site->graph->runtime == DX_RUNTIME_ONNXRUNTIME;
+}
+
+bool dxi_distrusts_runtime(const dx_site *site)
+{
+    return site->graph->distrusts & DX_DISTRUST_RUNTIME;
 }
 
 void dxi_require_in_onnxruntime(dx_site *site, const dx_expr *condition, const char *format, ...)
@@ -17,7 +23,7 @@ void dxi_require_in_onnxruntime(dx_site *site, const dx_expr *condition, const c
     va_start(arguments, format);
     const char *reason = dxi_graph_vformat(site->graph, format, arguments);
     va_end(arguments);
-    if (dxi_follows_onnxruntime(site))
+    if (site->graph->runtime == DX_RUNTIME_ONNXRUNTIME)
         dxi_require_for(site, site->node, condition, reason);
     else
         dxi_add_caveat(site->graph, (dx_caveat){DX_CAVEAT_RUNTIME, condition, site->node, reason});

@@ -3,6 +3,7 @@
 #include "infer/driver/site.h"
 #include "infer/graph/budget.h"
 #include "infer/graph/diagnostics.h"
+#include "infer/graph/existence.h"
 #include "infer/graph/implied.h"
 #include "infer/graph/premises.h"
 #include "infer/graph/scope.h"
@@ -27,6 +28,16 @@ dx_answer dx_site_decide(dx_site *site, const dx_expr *condition)
     if (condition && (condition->kind == DX_TRUE || condition->kind == DX_FALSE))
         return condition->kind == DX_TRUE ? DX_YES : DX_NO;
     return is_worth_asking(site, condition) ? dx_facts_decide(site->graph->facts, condition) : DX_MAYBE;
+}
+
+bool dxi_distrusts_requirements(const dx_site *site)
+{
+    return site->graph->distrusts & DX_DISTRUST_REQUIREMENTS;
+}
+
+bool dxi_holds_where_computed(dx_site *site, const dx_expr *condition)
+{
+    return dx_site_decide(site, condition) == DX_YES || dxi_existence_implies(site->node, condition);
 }
 
 bool dxi_in_case(dx_site *site, const dx_expr *condition)
@@ -62,9 +73,13 @@ static bool keep_implied(dx_site *site, dx_requirement requirement)
 static bool keep(dx_site *site, dx_requirement requirement)
 {
     dx_graph *graph = site->graph;
-    site->node->has_requirement = true;
+    site->node->has_requirement = graph->is_conditional = true;
     if (!is_worth_asking(site, requirement.condition)) {
         dxi_note_unchecked(site, "the graph holds too many formulas");
+        return true;
+    }
+    if (dxi_distrusts_requirements(site)) {
+        dxi_add_to_existence(site->node, requirement.condition);
         return true;
     }
     /* The facts may have shown a fresh symbol in it to be a size of the inputs. */

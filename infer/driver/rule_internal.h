@@ -40,6 +40,17 @@ const dx_expr *dxi_require_equal(dx_site *site, const dx_expr *a, const dx_expr 
  * the same one. */
 const dx_expr *dxi_nonzero_count(dx_site *site, const dx_value *value, const dx_expr *volume);
 
+/* Caution. See dx_graph_distrust(). */
+
+/* Returns whether requirements are no facts. The rule must then be exact without those that it only assumes.
+ */
+bool dxi_distrusts_requirements(const dx_site *site);
+/* Returns whether the facts prove it, beside what is known to hold wherever the node's inputs are computed.
+ */
+bool dxi_holds_where_computed(dx_site *site, const dx_expr *condition);
+/* Returns whether the rule must say nothing that the runtime may not bear out. */
+bool dxi_distrusts_runtime(const dx_site *site);
+
 /* Caveats. None of their conditions becomes a fact. */
 
 bool dxi_follows_onnxruntime(const dx_site *site);

@@ -2,6 +2,7 @@
 #include "infer/driver/site.h"
 
 #include "infer/graph/diagnostics.h"
+#include "infer/graph/existence.h"
 #include "infer/graph/premises.h"
 #include "infer/graph/scope.h"
 #include "infer/graph/simplify_type.h"
@@ -113,7 +114,8 @@ bool dxi_input_has_rank(const dx_site *site, size_t input)
 const dx_type *dx_input_type(dx_site *site, size_t input)
 {
     const dx_value *value = input_value(site, input);
-    return value && dx_site_ok(site) ? dxi_simplify_type(site->graph, value->type) : NULL;
+    const dx_type *type = value && dx_site_ok(site) ? dxi_simplify_type(site->graph, value->type) : NULL;
+    return site->node->existence ? dxi_simplify_by_existence(site->node, type) : type;
 }
 
 dxi_extremes dxi_input_extremes(dx_site *site, size_t input)
@@ -137,8 +139,9 @@ dx_shape dx_input_of_rank(dx_site *site, size_t input, size_t rank)
         while (shape.rank < rank && dx_site_ok(site))
             dx_shape_append(site->ctx, &shape, dxi_fresh_within(site->graph, NULL, NULL, NULL, true));
         type = dx_tensor_type(site->ctx, type->dtype, &shape);
+        site->graph->is_conditional = true;
         /* An input of the graph stays as it was declared. */
-        if (!input_value(site, input)->is_input)
+        if (!input_value(site, input)->is_input && !dxi_distrusts_requirements(site))
             dxi_refine(site->graph, input_value(site, input), type);
     }
     if (!type)

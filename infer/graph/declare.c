@@ -35,8 +35,19 @@ static const void *contradiction(dx_graph *graph, const dx_type *type, const dx_
     return NULL;
 }
 
+static const dx_type *without_rank(dx_ctx *ctx, const dx_type *type)
+{
+    if (!type || !type->element)
+        return dx_type_kind_of(type) == DX_TYPE_TENSOR ? dx_tensor_type(ctx, type->dtype, NULL) : type;
+    dx_type draft = *type;
+    draft.element = without_rank(ctx, type->element);
+    return dxi_intern_type(ctx, &draft);
+}
+
 static void take_declaration(dx_graph *graph, dx_value *value, const dx_type *declared)
 {
+    if (graph->distrusts & DX_DISTRUST_DECLARED_RANKS)
+        declared = without_rank(graph->ctx, declared);
     const dx_type *claimed = dxi_map_type_formulas(graph->ctx, declared, keep_if_claimed, graph);
     if (!claimed || !claimed->kind)
         return;

@@ -1,6 +1,7 @@
 /* A graph's life, its values, and reading it. */
 #include "dimexpr/symbols.h"
 #include "infer/graph/diagnostics.h"
+#include "infer/graph/existence.h"
 #include "infer/graph/premises.h"
 #include "infer/graph/uses.h"
 
@@ -43,6 +44,7 @@ void dx_graph_free(dx_graph *graph)
     if (!graph)
         return;
     dx_facts_free(graph->facts);
+    dxi_free_existences(graph);
     dxi_disown(graph->ctx, &graph->owned);
     release_graph(&graph->owned);
 }

@@ -56,6 +56,8 @@ typedef struct dxi_attr {
     };
 } dxi_attr;
 
+typedef struct dxi_existence dxi_existence; /* See existence.h. */
+
 struct dx_node {
     dx_graph *graph;
     const char *name, *op;
@@ -71,9 +73,12 @@ struct dx_node {
     uint32_t index;        /* Its place among its parent's nodes. */
     uint32_t open_trials;  /* When it was started. */
     uint32_t premises_end; /* How many premises the graph had once it was inferred. */
+    uint16_t existence;    /* Counts from 1 in the graph's `existences`. 0 is the empty set. */
     bool inferred, has_body, has_builtin_rule;
     bool has_requirement; /* It was the first to need something that may not hold. */
     bool is_unchecked;    /* It has an error, or may fail for a cause that no requirement states. */
+    bool asked_runtime;   /* Its rule has asked which runtime to follow. */
+    bool is_fragile;      /* As for dx_node_is_fragile(), wherever it stands. */
 };
 
 typedef DXI_LIST(dx_value *) dxi_value_list;
@@ -168,7 +173,11 @@ struct dx_graph {
      * as long as the graph. */
     bool borrows_text;
     dx_runtime runtime;
-    unsigned distrusts; /* As for dx_graph_distrust(). */
+    unsigned distrusts;  /* As for dx_graph_distrust(). */
+    bool is_conditional; /* A type may rest on an assumption, a default, a requirement or the runtime. */
+    size_t failed_runs;  /* Of bodies, those that were discarded too. */
+    DXI_LIST(dxi_existence *) existences;
+    dxi_expr_list existence_requirements;
 
     dx_subgraph top;
     dx_subgraph *open; /* The innermost one that is being built. */

@@ -102,9 +102,11 @@ const dx_value *dx_graph_add_input_with_default(dx_graph *graph, const char *nam
         return dx_graph_add_input(graph, name, given);
     const dx_value *value = dx_graph_add_constant(graph, name, fallback);
     /* Of a weight, inference reads only the shape, which the input declares as well. */
-    if (value && (fallback->contents.items || fallback->extremes.min || !given->dims.items))
+    if (value && (fallback->contents.items || fallback->extremes.min || !given->dims.items)) {
+        graph->is_conditional = true;
         dxi_add_caveat(graph, (dx_caveat){DX_CAVEAT_TRUSTED,
                                           .reason = dxi_graph_format(
                                               graph, "the input `%s` keeps its default", value->name)});
+    }
     return dxi_ok(graph->ctx) ? value : NULL;
 }

@@ -8,6 +8,7 @@ dx_status dxi_assume_premise(dx_graph *graph, dxi_premise premise)
 {
     if (!dxi_ok(graph->ctx) || !DXI_PUSH(&graph->lists, graph->premises, premise))
         return dx_ctx_status(graph->ctx);
+    graph->is_conditional |= premise.kind != DXI_GIVEN;
     if (graph->is_replay && premise.kind == DXI_REQUIRED)
         return DX_OK;
     const dx_status status = dx_facts_assume(graph->facts, premise.condition);

@@ -39,3 +39,21 @@ void dx_graph_distrust(dx_graph *graph, unsigned flags)
     if (graph)
         graph->distrusts |= flags;
 }
+
+bool dx_graph_is_unconditional(const dx_graph *graph)
+{
+    if (!graph || graph->is_conditional)
+        return false;
+    for (size_t i = 1; i < graph->subgraphs.count; i++)
+        if (graph->subgraphs.items[i]->body)
+            return false;
+    return true;
+}
+
+bool dx_node_is_fragile(const dx_node *node)
+{
+    for (const dx_node *inner = node; inner && inner->parent; inner = inner->parent->owner)
+        if (inner->parent->fails)
+            return true;
+    return node && node->is_fragile;
+}

@@ -41,6 +41,38 @@ static dxi_extremes joined_extremes(dx_ctx *ctx, dx_site *site, size_t axis)
     return are_alike || are_filled ? all : (dxi_extremes){0};
 }
 
+/* Returns whether one of two parts may be empty while the other is not. */
+static bool may_be_empty_alone(dx_ctx *ctx, dx_site *site, const dx_shape *a, const dx_shape *b)
+{
+    for (size_t axis = 0; axis < a->rank; axis++)
+        if (a->dims[axis] != b->dims[axis] &&
+            !dxi_holds_where_computed(site,
+                                      dx_ge(ctx, dx_min(ctx, a->dims[axis], b->dims[axis]), DXI_INT(1))))
+            return true;
+    return false;
+}
+
+/* Fits a part to `joined`, which has the sizes of the parts before it. onnxruntime checks no empty part, as a
+ * cache may be at first, and takes the sizes of the first that is not. */
+static void fit_part(dx_ctx *ctx, dx_site *site, dx_shape *joined, const dx_shape *part, size_t axis)
+{
+    const dx_shape before = *joined;
+    for (size_t other = 0; other < before.rank && dx_site_ok(site); other++) {
+        const dx_expr *size = before.dims[other], *own = part->dims[other];
+        if (other == axis || size == own)
+            continue;
+        if (dxi_distrusts_requirements(site) && dx_site_decide(site, dx_eq(ctx, size, own)) == DX_MAYBE &&
+            may_be_empty_alone(ctx, site, &before, part)) {
+            const dx_expr *is_first =
+                dx_and(ctx, dxi_is_empty(ctx, &before), dx_not(ctx, dxi_is_empty(ctx, part)));
+            joined->dims[other] = dxi_choose(ctx, site, is_first, own, size);
+        } else {
+            joined->dims[other] = dxi_require_equal(
+                site, size, own, "cannot concatenate along axis %zu: axis %zu differs", axis, other);
+        }
+    }
+}
+
 static void infer_concat(dx_ctx *ctx, dx_site *site)
 {
     const size_t count = dx_input_count(site);
@@ -61,11 +93,9 @@ static void infer_concat(dx_ctx *ctx, dx_site *site)
         const dx_shape x = dx_input_shape(site, input);
         if (x.rank != y.rank)
             dx_reject(site, "cannot concatenate tensors of rank %zu and %zu", y.rank, x.rank);
-        for (size_t other = 0; other < y.rank && dx_site_ok(site); other++)
-            if (other != axis)
-                y.dims[other] =
-                    dxi_require_equal(site, y.dims[other], x.dims[other],
-                                      "cannot concatenate along axis %zu: axis %zu differs", axis, other);
+        if (input > model && dxi_distrusts_requirements(site))
+            y.dims[axis] = dx_sum(ctx, lengths, input);
+        fit_part(ctx, site, &y, &x, axis);
         lengths[input] = x.dims[axis];
         has_values = has_values && dxi_has_values(site, input);
     }

@@ -96,6 +96,20 @@ static const dx_expr *count_trips(dx_ctx *ctx, const dxi_induction *loop, const 
     return within_limit(ctx, loop, plain && dxi_holds(site, dx_eq(ctx, trips, plain)) ? plain : trips);
 }
 
+/* With no trips, onnxruntime stacks to the shape that it infers before the run, with 0 for each size that it
+ * does not know, and to [0] if it does not know the rank. */
+static const dx_type *stacked(dx_site *site, const dx_type *result, const dx_expr *trips)
+{
+    dx_ctx *ctx = site->ctx;
+    const dx_type *type = with_axis(site, result, 0, trips);
+    if (dx_site_ok(site) && dxi_distrusts_runtime(site) && dx_type_dims(type).count != 1 &&
+        !dxi_holds_where_computed(site, dx_ge(ctx, trips, DXI_INT(1)))) {
+        site->opaque = site->node->is_fragile = true;
+        return dx_tensor_type(ctx, dx_type_dtype(type), NULL);
+    }
+    return type;
+}
+
 static void infer_loop(dx_ctx *ctx, dx_site *site)
 {
     const size_t carried = dx_input_count(site) > 2 ? dx_input_count(site) - 2 : 0;
@@ -130,8 +144,8 @@ static void infer_loop(dx_ctx *ctx, dx_site *site)
     const dx_types results = dxi_exit_loop(&loop, starts, starts ? count_trips(ctx, &loop, allowed) : NULL);
     const dx_expr *trips = loop.run.subgraph->trips;
     for (size_t i = 0; i < dx_output_count(site) && results.items; i++)
-        dx_set_output_type(
-            site, i, i < carried ? results.items[i + 1] : with_axis(site, results.items[i + 1], 0, trips));
+        dx_set_output_type(site, i,
+                           i < carried ? results.items[i + 1] : stacked(site, results.items[i + 1], trips));
     if (results.items && dx_output_count(site) > carried)
         dxi_take_on_trust(site, dx_ge(ctx, trips, DXI_INT(1)),
                           "a loop with no trips stacks to the shape that its body would give");

@@ -114,10 +114,13 @@ static const dx_expr *read_target(reshape *r, size_t axis, const dx_expr *target
         return read_given_target(r, axis, target, may_be_negative);
     const dx_expr *agree = dx_ne(ctx, target, zero);
     const bool is_ambiguous =
-        r->copies_zero && !dxi_holds(r->site, old ? dx_or(ctx, agree, dx_eq(ctx, old, zero)) : agree);
+        r->copies_zero &&
+        !dxi_holds_where_computed(r->site, old ? dx_or(ctx, agree, dx_eq(ctx, old, zero)) : agree);
     /* No choice of input sizes keeps such a target from being 0, so both readings must stand. */
     if (is_ambiguous && dxi_depends_on_contents(target) && (old || !r->has_rank))
         return old ? dx_select(ctx, agree, target, old) : dx_fresh_size(r->site, NULL, NULL);
+    if (is_ambiguous && dxi_distrusts_requirements(r->site))
+        return read_given_target(r, axis, target, may_be_negative);
     if (is_ambiguous)
         dx_require(r->site, dx_ge(ctx, target, DXI_INT(1)),
                    "cannot reshape axis %zu to 0, which would mean the input's size", axis);

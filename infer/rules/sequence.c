@@ -18,7 +18,9 @@ static const dx_type *input_list(dx_site *site, size_t input)
                       dx_type_print(ctx, list));
     if (dx_site_ok(site) && list && !list->length) {
         list = dxi_fill_sizes(site->graph, list);
-        dxi_refine(site->graph, dx_node_input(site->node, input), list);
+        /* What is known at this node need not hold wherever the list is computed. */
+        if (!dxi_distrusts_requirements(site))
+            dxi_refine(site->graph, dx_node_input(site->node, input), list);
     }
     return dx_site_ok(site) ? list : NULL;
 }

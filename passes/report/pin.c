@@ -48,6 +48,7 @@ static const dx_expr *pin(void *state, const dx_expr *general, const dx_expr *ow
         dx_expr_has_fresh_symbol(general) ? dxi_at_bound_sizes(p->report, general) : NULL;
     if (!settled || dx_expr_has_fresh_symbol(settled))
         return own;
+    p->graph->is_conditional = true;
     if (dxi_assume_premise(p->graph, (dxi_premise){DXI_GIVEN, dx_eq(ctx, own, settled)}) ==
         DX_ERR_CONTRADICTION)
         dx_ctx_fail(ctx, DX_ERR_CONTRADICTION, "%s cannot be %s at these sizes", dx_print(ctx, general),

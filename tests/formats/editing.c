@@ -99,7 +99,7 @@ Test(editing, only_an_input_tensor_gets_a_new_type)
     expect_failure(DX_ERR_ARGUMENT, "there is no input named 'x', nor any other");
 }
 
-Test(editing, writes_what_is_known_and_keeps_what_says_more)
+Test(editing, writes_what_is_known)
 {
 #define MAP(value) "5{1:8 2{" value "}}"
 #define SPARSE(dims) "8{1:1 2{" dims "}}"
@@ -113,7 +113,7 @@ Test(editing, writes_what_is_known_and_keeps_what_says_more)
         CASE(FLOATS(NAMED("n")), "Relu", DECLARE("y", FLOATS(UNNAMED)), DECLARE("y", FLOATS(NAMED("n")))),
         CASE("1{1:1}", "Relu", "", DECLARE("y", "1{1:1}")),
         CASE("", "Identity", "", ""),
-        CASE(FLOATS(NAMED("n")), "NonZero", FOUND(SIZE(3)), FOUND(SIZE(3))),
+        CASE(FLOATS(NAMED("n")), "NonZero", FOUND(SIZE(3)), FOUND(NAMED("u0"))),
         CASE(FLOATS(NAMED("n")), "NonZero", FOUND(SIZE(-1)), FOUND(NAMED("u0"))),
         CASE(FLOATS(NAMED("n")), "NonZero", FOUND(NAMED("unk__7")), FOUND(NAMED("u0"))),
         CASE(FLOATS(NAMED("n")), "NonZero", FOUND("1{1:3 2'k'}"), FOUND(NAMED("u0"))),

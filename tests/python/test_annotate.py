@@ -93,6 +93,8 @@ def test_all_else_is_kept(tmp_path):
     assert path.read_bytes().count(unknown_field) == 4
     for graph in (saved.graph, model.graph):
         del graph.value_info[:], graph.output[:]
+        for branch in graph.node[3].attribute:
+            del branch.g.output[:]
     assert saved.SerializeToString() == model.SerializeToString()
 
 

@@ -37,13 +37,18 @@ DX_API dx_report *dx_model_report(dx_model *model);
 /** Takes the next bytes of a model, which are borrowed for the call. Returns false to give up. */
 typedef bool dx_model_sink(void *payload, const void *bytes, size_t size);
 
-/** Writes the model with the types of `graph`, which was built from it. DX_ERR_IO if the sink gives up,
- *  and DX_ERR_ARGUMENT if the format is only read. */
+/** Writes the model with the input types of `graph`, which was built from it, and with the types that follow
+ *  from those alone. That may take another inference, so they can be less simple than the graph's. Where a
+ * size of an input must stay open for the model to load, the graph gets a warning. DX_ERR_IO if the sink
+ * gives up, and DX_ERR_ARGUMENT if the format is only read, or an input's new type does not suit its default.
+ */
 DX_API dx_status dx_model_annotate(dx_model *model, dx_graph *graph, dx_model_sink *sink, void *payload);
 
 /** As dx_model_annotate(), to a temporary file that is then renamed to `path`, so `path` may be the
- *  model's own and stays whole after a failure. `*warning`, unless `warning` is NULL, gets NULL or
- *  text that the context owns, which says that external weights will not be found from there. */
+ *  model's own and stays whole after a failure. A symbolic link is followed, and a read-only file is
+ * DX_ERR_IO.
+ *  `*warning`, unless `warning` is NULL, gets NULL or text that the context owns, which says that external
+ *  weights will not be found from there, or that a size was left open. */
 DX_API dx_status dx_model_save(dx_model *model, dx_graph *graph, const char *path, const char **warning);
 
 /** Writes the model with the graph of `rewrite`, which was made from a report on it, in place of its own.

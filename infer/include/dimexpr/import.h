@@ -55,12 +55,28 @@ DX_API const void *dx_value_source(const dx_value *value);
 
 /** Flags, to be joined by `|`. */
 enum {
-    DX_DISTRUST_DEFAULTS = 1,      /**< An input with a default is an input like any other. */
-    DX_DISTRUST_DECLARED_SIZES = 2 /**< A declaration gives an opaque value only its dtype and its rank. */
+    DX_DISTRUST_DEFAULTS = 1,       /**< An input with a default is an input like any other. */
+    DX_DISTRUST_DECLARED_SIZES = 2, /**< A declaration gives an opaque value only its dtype and its rank. */
+    DX_DISTRUST_DECLARED_RANKS = 4, /**< It gives only the dtype. */
+    /** A requirement is neither a fact nor listed. A type then holds wherever its value is computed, whatever
+     *  becomes of the other nodes. */
+    DX_DISTRUST_REQUIREMENTS = 8,
+    /** A size that the graph's runtime and the specification disagree on is a fresh one. A node that only one
+     *  of them accepts is read as that one reads it. */
+    DX_DISTRUST_RUNTIME = 16
 };
 
 /** Has inference do without those from here on. Accepts NULL. */
 DX_API void dx_graph_distrust(dx_graph *graph, unsigned flags);
+
+/** Returns whether the graph's types are sure to rest on no assumption, default, requirement or runtime, and
+ *  it has no bodies. Distrusting those would then change nothing. False for NULL. */
+DX_API bool dx_graph_is_unconditional(const dx_graph *graph);
+
+/** A runtime infers shapes of its own as it loads a model. Returns whether those may go wrong at this node if
+ *  more is declared of the values that lead to it: it stands in a body that would fail, or the runtime would
+ *  not compute what it infers. That takes DX_DISTRUST_RUNTIME to find out. False for NULL. */
+DX_API bool dx_node_is_fragile(const dx_node *node);
 
 /* Declarations. */
 

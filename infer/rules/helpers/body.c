@@ -46,6 +46,7 @@ bool dxi_run_body(dx_site *site, const dxi_body *body, const dx_type *const *arg
     dxi_end_run(site, run);
     if (run->results)
         run->subgraph->fails = run->fails;
+    site->graph->failed_runs += run->fails;
     return dx_site_ok(site);
 }
 

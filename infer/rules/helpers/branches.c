@@ -17,12 +17,28 @@ static const dx_type **take_branch(dx_site *site, const dxi_body *body, const dx
     return run.results;
 }
 
-static void skip_branch(dx_site *site, const dxi_body *body)
+/* A runtime infers both branches as it loads a model, and refuses it if either fails. */
+static bool would_fail(dx_site *site, const dxi_body *body, const dx_type *const *arguments)
 {
-    dx_subgraph *subgraph =
-        dx_site_ok(site) && body->is_always_built ? dxi_build_uninferred_body(site->node, body) : NULL;
-    if (subgraph)
+    const size_t failed_runs = site->graph->failed_runs;
+    const bool opaque = site->opaque;
+    dxi_run run;
+    if (dxi_run_body(site, body, arguments, NULL, &run))
+        dxi_discard_run(site, &run);
+    site->opaque = opaque;
+    return site->graph->failed_runs != failed_runs;
+}
+
+static void skip_branch(dx_site *site, const dxi_body *body, const dx_type *const *arguments)
+{
+    if (!dx_site_ok(site) || !body->is_always_built)
+        return;
+    const bool fails = dxi_distrusts_runtime(site) && would_fail(site, body, arguments);
+    dx_subgraph *subgraph = dx_site_ok(site) ? dxi_build_uninferred_body(site->node, body) : NULL;
+    if (subgraph) {
         subgraph->condition = dx_boolean(site->ctx, false);
+        subgraph->fails = fails;
+    }
 }
 
 static const dx_type **take_one(dx_site *site, const dxi_body *const *bodies, const dx_type *const *arguments,
@@ -33,7 +49,7 @@ static const dx_type **take_one(dx_site *site, const dxi_body *const *bodies, co
         if (i == taken)
             types = take_branch(site, bodies[i], arguments);
         else
-            skip_branch(site, bodies[i]);
+            skip_branch(site, bodies[i], arguments);
     }
     return types;
 }

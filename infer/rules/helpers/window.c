@@ -56,11 +56,24 @@ const dx_expr *dxi_window_positions(dx_ctx *ctx, dx_site *site, const dxi_window
     return dx_add(ctx, dx_floordiv(ctx, dx_sub(ctx, size, least), along->stride), DXI_INT(1));
 }
 
+/* Returns slack // stride. An earlier pool leaves a max in the slack, which is lifted so that they do not
+ * nest: (max(a, b) + c) // s == max((a + c) // s, (b + c) // s). */
+static const dx_expr *whole_strides(dx_ctx *ctx, const dx_expr *slack, const dx_expr *stride)
+{
+    const dx_exprs terms = dx_expr_kind(slack) == DX_ADD ? dx_expr_operands(slack) : (dx_exprs){&slack, 1};
+    const dx_exprs sizes = dx_expr_operands(terms.items[0]);
+    if (dx_expr_kind(terms.items[0]) != DX_MAX || sizes.count != 2)
+        return dx_floordiv(ctx, slack, stride);
+    const dx_expr *shift = dx_sub(ctx, slack, terms.items[0]);
+    return dx_max(ctx, dx_floordiv(ctx, dx_add(ctx, sizes.items[0], shift), stride),
+                  dx_floordiv(ctx, dx_add(ctx, sizes.items[1], shift), stride));
+}
+
 const dx_expr *dxi_truncated_positions(dx_ctx *ctx, dx_site *site, const dx_expr *slack,
                                        const dx_expr *stride)
 {
     const dx_expr *one = DXI_INT(1);
-    const dx_expr *rounded_down = dx_add(ctx, dx_floordiv(ctx, slack, stride), one);
+    const dx_expr *rounded_down = dx_add(ctx, whole_strides(ctx, slack, stride), one);
     if (stride == one || dxi_holds(site, dx_ge(ctx, slack, DXI_INT(0))))
         return rounded_down;
     const dx_expr *rounded_up = dx_add(ctx, dx_ceildiv(ctx, slack, stride), one);

@@ -44,13 +44,21 @@ def with_every_output(model: onnx.ModelProto) -> onnx.ModelProto:
     return copy
 
 
-def run_in_process(model: bytes, all_feeds: Sequence[Mapping[str, Any]]) -> Iterator[Outcome]:
+def session_options(optimised: bool) -> onnxruntime.SessionOptions:
+    """Unless `optimised`, the nodes run as they are written, whatever shapes the model declares."""
     options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    if optimised:
+        return options
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.execution_order = onnxruntime.ExecutionOrder.PRIORITY_BASED  # The file's order.
-    options.intra_op_num_threads = 1
     # Buffers are shared by ONNX's inferred shapes, which are not under test.
     options.enable_mem_reuse = options.enable_mem_pattern = options.enable_cpu_mem_arena = False
+    return options
+
+
+def run_in_process(model: bytes, all_feeds: Sequence[Mapping[str, Any]], optimised: bool) -> Iterator[Outcome]:
+    options = session_options(optimised)
     try:
         session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"], enable_fallback=0)
     except Exception as error:  # noqa: BLE001, as its exceptions have no other base.
@@ -106,14 +114,14 @@ class Runtime:
         self.stop()
         return Outcome(Status.CRASHED, message)
 
-    def run(self, model: onnx.ModelProto, all_feeds: Sequence[Mapping[str, Any]]) -> list[Outcome]:
+    def run(self, model: onnx.ModelProto, all_feeds: Sequence[Mapping[str, Any]], optimised: bool = False) -> list[Outcome]:
         """Returns an outcome for each of the feeds."""
         serialized = model.SerializeToString()
         outcomes: list[Outcome] = []
         while len(outcomes) < len(all_feeds):
             if self.worker is None:
                 self.start()
-            self.connection.send((serialized, all_feeds[len(outcomes) :]))
+            self.connection.send((serialized, all_feeds[len(outcomes) :], optimised))
             while self.worker is not None and len(outcomes) < len(all_feeds):
                 outcomes.append(self.receive())
         return outcomes
