@@ -152,6 +152,9 @@ static void infer_linear_attention(dx_ctx *ctx, dx_site *site)
     }
     dx_require(site, dx_divides(ctx, k.count, q.count), "`q_num_heads` must be a multiple of `kv_num_heads`");
     const dxi_heads v = dxi_packed_heads(ctx, site, 2, value_heads);
+    const dx_shape value = dx_input_shape(site, 2);
+    dxi_require_in_onnxruntime(site, dx_ge(ctx, dxi_volume(ctx, &value, 0, value.rank), DXI_INT(1)),
+                               "`value` is empty");
     update_state(ctx, site, &q, &k, &v);
 }
 

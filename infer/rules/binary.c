@@ -134,18 +134,25 @@ static const dxi_operation bitwise_or_op = {NULL, bitwise_or};
 static const dxi_operation bitwise_xor_op = {NULL, bitwise_xor};
 static const dxi_operation shift_ops[] = {{NULL, shift_left}, {NULL, shift_right}};
 
+/* onnxruntime looks at the divisors even if there is nothing to divide. */
+static void require_divisors(dx_ctx *ctx, dx_site *site, const dx_shape *quotient)
+{
+    const dx_exprs divisors = dx_type_contents(dx_input_type(site, 1));
+    const dx_expr *unused =
+        dxi_follows_onnxruntime(site) ? dx_boolean(ctx, false) : dxi_is_empty(ctx, quotient);
+    const dx_expr *least = dxi_known_extremes(site, 1).min;
+    if (!divisors.items && !(least && dxi_holds(site, dx_ge(ctx, least, DXI_INT(1)))))
+        dxi_take_on_trust(site, NULL, "integer divisors that come from the data are not 0");
+    for (size_t i = 0; i < divisors.count; i++)
+        dx_require(site, dx_or(ctx, dx_ne(ctx, divisors.items[i], DXI_INT(0)), unused),
+                   "cannot divide integers by 0");
+}
+
 static void divide(dx_ctx *ctx, dx_site *site, const dxi_operation *operation)
 {
     const dx_shape shape = dxi_broadcast_inputs(site);
-    if (dxi_dtype_is(dxi_input_dtype(site, 1), DXI_CLASS_INT)) {
-        const dx_exprs divisors = dx_type_contents(dx_input_type(site, 1));
-        for (size_t i = 0; i < divisors.count; i++) {
-            const dx_expr *nonzero = dx_ne(ctx, divisors.items[i], DXI_INT(0));
-            if (dx_expr_kind(nonzero) != DX_TRUE && !dxi_depends_on_contents(nonzero))
-                dx_require(site, dx_or(ctx, nonzero, dxi_is_empty(ctx, &shape)),
-                           "cannot divide integers by 0");
-        }
-    }
+    if (dxi_dtype_is(dxi_input_dtype(site, 1), DXI_CLASS_INT))
+        require_divisors(ctx, site, &shape);
     dx_set_output(site, 0, &shape);
     dxi_apply_operation(site, &shape, operation);
 }

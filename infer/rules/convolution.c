@@ -258,6 +258,14 @@ static void infer_causal_conv(dx_ctx *ctx, dx_site *site)
     dx_set_output(site, 1, &state);
 }
 
+/* onnxruntime has no kernel for this one, and runs the specification's function, which ends in a Conv. */
+static void infer_standard_causal_conv(dx_ctx *ctx, dx_site *site)
+{
+    infer_causal_conv(ctx, site);
+    const dx_expr *length = dx_input_of_rank(site, 0, 3).dims[2];
+    dxi_require_in_onnxruntime(site, dx_ge(ctx, length, DXI_INT(1)), "the sequence is empty");
+}
+
 /* onnxruntime's form has options that change the layouts. Only its defaults have a rule. */
 static void infer_microsoft_causal_conv(dx_ctx *ctx, dx_site *site)
 {
@@ -270,7 +278,7 @@ static void infer_microsoft_causal_conv(dx_ctx *ctx, dx_site *site)
 #define QLINEAR_CONV "X:int8|uint8, float32, X, W:int8|uint8, float32, W, float32, Y:int8|uint8, int32? -> Y"
 
 static const dxi_op_def rows[] = {
-    {"CausalConvWithState", 27, "T:float, T, T?, T? -> T, T", infer_causal_conv},
+    {"CausalConvWithState", 27, "T:float, T, T?, T? -> T, T", infer_standard_causal_conv},
     {"Col2Im", 18, "T, int64, int64 -> T", infer_col2im},
     {"Conv", 1, "T:float, T, T? -> T", infer_conv, &plain},
     {"ConvInteger", 10, "X:int8|uint8, W:int8|uint8, X?, W? -> int32", infer_conv, &integer},

@@ -5,12 +5,14 @@
 /* What sets the operators apart, and onnxruntime's kernels for them. */
 typedef struct pool_variant {
     enum { MAXIMUM, AVERAGE, NORM } reduction;
-    bool quantized, channels_last;
+    bool quantized, channels_last, blocked;
 } pool_variant;
 
 static const pool_variant maximum = {MAXIMUM};
 static const pool_variant average = {AVERAGE};
 static const pool_variant norm = {NORM};
+static const pool_variant blocked_maximum = {MAXIMUM, .blocked = true};
+static const pool_variant blocked_average = {AVERAGE, .blocked = true};
 static const pool_variant nhwc_maximum = {MAXIMUM, .channels_last = true};
 static const pool_variant quantized_average = {AVERAGE, .quantized = true};
 
@@ -169,7 +171,7 @@ static void infer_pool(dx_ctx *ctx, dx_site *site)
         dxi_move_channels_first(&x);
     require_not_empty(ctx, site, &x);
     require_onnxruntime_layout(ctx, site, &x, variant->channels_last);
-    if (window.padding == DXI_PAD_SAME)
+    if (window.padding == DXI_PAD_SAME && !variant->blocked)
         require_same_padding(ctx, site, &window, &x);
     if (variant->quantized) {
         dxi_require_scalar_quantization(site, X_SCALE, "x", true);
@@ -249,9 +251,9 @@ static const dxi_op_def rows[] = {
      &quantized_average},
     {"com.microsoft.QLinearGlobalAveragePool", 1, "T:int8|uint8, float32, T, float32, T -> T",
      infer_global_pool, &quantized_average},
-    {"com.microsoft.nchwc.AveragePool", 1, "T:float -> T", infer_pool, &average},
+    {"com.microsoft.nchwc.AveragePool", 1, "T:float -> T", infer_pool, &blocked_average},
     {"com.microsoft.nchwc.GlobalAveragePool", 1, "T:float -> T", infer_global_pool, &average},
     {"com.microsoft.nchwc.GlobalMaxPool", 1, "T:float -> T", infer_global_pool, &maximum},
-    {"com.microsoft.nchwc.MaxPool", 1, "T:float -> T", infer_pool, &maximum},
+    {"com.microsoft.nchwc.MaxPool", 1, "T:float -> T", infer_pool, &blocked_maximum},
 };
 DXI_DEFINE_FAMILY(pooling, rows);

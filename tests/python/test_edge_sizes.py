@@ -8,7 +8,7 @@ import onnx
 import pytest
 from compare_with_onnxruntime import Comparison
 from oracle.report import Report
-from test_rules_against_onnxruntime import ML, MS, ints, model_of
+from test_rules_against_onnxruntime import ML, MS, floats, ints, model_of
 
 END, INT32_END = 2**63 - 1, 2**31 - 1
 SUM = onnx.parser.parse_graph("sum (float[?] total, float[?] x) => (float[?] more) { more = Add(total, x) }")
@@ -38,6 +38,10 @@ CASES = {
     "a state that widens": model_of("Scan", [["a"], [3, "b"]], body=SUM, num_scan_inputs=1),
     "a slope that widens": model_of("PRelu", [["a", 2], ["b", 1]], opset=16),
     "losses of an empty image": model_of("SoftmaxCrossEntropyLoss", [[1, 2, "h", "w"], indices(1, "h", "w")]),
+    "linear attention of nothing": model_of(
+        "LinearAttention", [["n", "s", 4], ["n", "s", 2], ["n", "s", "v"]], 2, opset=27, q_num_heads=2,
+        kv_num_heads=1, update_rule="linear"),
+    "convolve no tokens": model_of("CausalConvWithState", [[1, 2, "s"], floats(1, 1).reshape(2, 1, 1)], 2, opset=27),
     "search a scalar": model_of("NonZero", [[]]),
     "sample an empty image": model_of("GridSample", [["n", 2, "h", "w"], ["n", 1, 1, 2]]),
     "regions of no image": model_of(
@@ -59,6 +63,7 @@ REFUSED = {
     "squeeze by a scalar": model_of("Squeeze", [[1, 2], np.array(0)]),
     "slice by a matrix": model_of("Slice", [[3], ints(0), ints(1), zeros(1, 1)]),
     "drop everything": model_of("Dropout", [[2], np.array(1, np.float32)]),
+    "divide nothing by 0": model_of("Div", [indices(0), ints(0)]),
     "compress a scalar": model_of("Compress", [[], (np.bool_, [1])]),
     "top 0 by attribute": model_of("TopK", [[3]], 2, opset=9, k=0),
     "sample a volume": model_of(MS + "GridSample", [[1, 1, 2, 2, 2], [1, 1, 1, 1, 3]]),
@@ -103,6 +108,7 @@ def test_what_never_runs_is_an_error(name, path):
         (model_of("ReverseSequence", [[5, "n"], indices("n")]), "trusted"),
         (model_of("Slice", [[5, 5], ints(0), ints(1), indices(1)]), "unchecked"),
         (model_of("Resize", [[5], None, [1]]), "trusted"),
+        (model_of("Mod", [indices("n"), indices("n")]), "trusted"),
         (model_of("Tile", [[5, 5], indices("n")]), "unchecked"),
         (model_of("Split", [[5], indices("n")], 2), "unchecked"),
     ],

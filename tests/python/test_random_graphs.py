@@ -11,8 +11,11 @@ from oracle.formulas import FreshSymbolError, evaluate
 from oracle.generate import Case, random_case
 from oracle.reduce import reduced
 from oracle.runtime import Runtime, Status
+from oracle.survey import describe, survey
 from oracle.trial import Bench
 from oracle.verdicts import Kind
+
+GRAPHS = 300
 
 
 @pytest.fixture(scope="module")
@@ -22,6 +25,14 @@ def bench():
 
 def parse(text):
     return onnx.parser.parse_model(f'<ir_version: 10, opset_import: ["": 21]> {text}')
+
+
+def test_random_graphs_agree_with_onnxruntime(bench):
+    found = survey(bench, range(GRAPHS))
+    assert [describe(group.example) for group in found.unexplained.values()] == []
+    assert min(found.runs[Kind.RAN], found.runs[Kind.REFUSED]) > 4 * GRAPHS
+    assert found.unknown_tensors < found.tensors / 10
+    assert len(found.operators) > 200
 
 
 def test_a_seed_gives_one_case(bench):

@@ -40,7 +40,12 @@ def main() -> int:
         counts.update(finding for finding, _ in findings)
         faults = {finding: detail for finding, detail in findings if finding.is_fault}
         for finding, detail in faults.items():
-            print(" ".join([f"seed {seed}", *job.options]), f"{finding.value}: {detail[-300:].strip()}", sep=": ", flush=True)
+            print(
+                " ".join([f"seed {seed}", *job.options]),
+                f"{finding.value}: {detail[-300:].strip()}",
+                sep=": ",
+                flush=True,
+            )
         if faults and arguments.save:
             arguments.save.mkdir(parents=True, exist_ok=True)
             onnx.save(job.source, arguments.save / f"{seed}.onnx")

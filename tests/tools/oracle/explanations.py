@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .graphs import with_nodes
+from .runtime import Status
 from .strictness import joins_unlike_parts
 from .trial import Run
 from .verdicts import Kind
@@ -43,10 +45,24 @@ def allows_zero(run: Run) -> bool:
 
 
 def has_empty_operand(run: Run) -> bool:
-    """Inside a body the operands cannot be seen."""
-    operands = (operand for name, operand in zip(run.node.input, run.operands, strict=True) if name)
-    items = (item for operand in operands for item in (operand if isinstance(operand, list) else [operand]))
+    """Or an empty result. Inside a body neither can be seen."""
+    operands = [operand for name, operand in zip(run.node.input, run.operands, strict=True) if name]
+    values = operands + [run.values.get(name) for name in run.node.output]
+    items = (item for value in values for item in (value if isinstance(value, list) else [value]))
     return any(item is None or np.size(item) == 0 for item in items)
+
+
+def loads_without_shapes(run: Run) -> bool:
+    """With no declared shapes, ONNX's inference has less to go on."""
+    model = with_nodes(run.case.model, run.case.model.graph.node)
+    for value in model.graph.input:
+        if value.type.HasField("tensor_type"):
+            value.type.tensor_type.ClearField("shape")
+    return run.repeat_with(model).status is not Status.NOT_LOADED
+
+
+def may_break_a_data_requirement(run: Run) -> bool:
+    return not run.meets(run.report.entries("data_requirements"))
 
 
 def trusts_in_a_trip(run: Run) -> bool:
@@ -58,38 +74,51 @@ def has_no_kernel(run: Run) -> bool:
     return not run.node.domain and run.case.model.opset_import[0].version >= 25
 
 
-SKIP_EMPTY = (
-    "ConcatFromSequence|Loop|Scan|Expand|.*Conv.*|STFT|MatMulIntegerToFloat|QLinearSoftmax|RotaryEmbedding"
-)
 ALARM, MISSED, WRONG, NOT_LOADED = Kind.FALSE_ALARM, Kind.NOT_EXCLUDED, Kind.WRONG, Kind.NOT_LOADED
+ANY = ".*"
+# The kernels that return early, or read past the end, where an operand is empty.
+LAX_WHEN_EMPTY = (
+    "ConcatFromSequence|Loop|Scan|Expand|CumSum|CumProd|Softmax|LogSoftmax|Hardmax|QLinearSoftmax|STFT"
+    "|Conv|ConvInteger|FusedConv|QLinearConv|RotaryEmbedding|MatMulNBits|MatMulIntegerToFloat"
+    "|DynamicQuantizeMatMul"
+)
 
 CAUSES = {
-    "a Reshape with `allowzero`, a 0 and a -1": [Sign(ALARM, "Reshape", "work out the -1", allows_zero)],
-    "a Reshape target that may be 0 must be at least 1": [
-        Sign(ALARM, "Reshape", applies=has_small_computed_target),
-    ],
-    "onnxruntime skips its checks on an empty operand": [
-        Sign(ALARM, SKIP_EMPTY, applies=has_empty_operand),
-        Sign(ALARM, ".*", applies=joins_unlike_parts),
-        Sign(WRONG, ".*", applies=joins_unlike_parts),
+    "onnxruntime skips its checks on an empty tensor": [
+        Sign(ALARM, LAX_WHEN_EMPTY, applies=has_empty_operand),
+        Sign(ALARM, ANY, applies=joins_unlike_parts),
+        Sign(WRONG, ANY, applies=joins_unlike_parts),
     ],
     "onnxruntime runs the operator as a function, whose parts check less": [
         Sign(ALARM, "NegativeLogLikelihoodLoss|SoftmaxCrossEntropyLoss|CenterCropPad|GroupNormalization"),
         Sign(ALARM, "Attention|LinearAttention|CausalConvWithState", applies=has_no_kernel),
     ],
-    "onnxruntime does not check the rank or the length of a short operand": [
-        Sign(
-            ALARM, "Compress|ConstantOfShape|NonMaxSuppression|Resize", "must have rank 1|exactly one element"
-        ),
+    "onnxruntime runs a node that breaks its specification": [
+        Sign(ALARM, "Compress|ConstantOfShape|Resize|STFT|SplitToSequence", "must have rank 1"),
+        Sign(ALARM, "NonMaxSuppression|SequenceAt|SequenceErase|SequenceInsert", "exactly one element"),
+        Sign(ALARM, "Reduce.*|Arg.*", "does not exist in a tensor of rank 0"),
+        Sign(ALARM, "Inverse", "must be square"),
+        Sign(ALARM, "MatMulIntegerToFloat", "does not broadcast to the result"),
+    ],
+    "onnxruntime works out a Reshape's -1 beside a 0 under `allowzero`": [
+        Sign(ALARM, "Reshape", "work out the -1", allows_zero),
+    ],
+    "a Reshape target that may be 0 must be at least 1": [
+        Sign(ALARM, "Reshape", applies=has_small_computed_target),
+    ],
+    "ONNX's own inference refuses the model": [
+        Sign(NOT_LOADED, "If|Loop|Scan|Flatten|StringNormalizer", "ShapeInferenceError"),
+        Sign(NOT_LOADED, ANY, "ShapeInferenceError", loads_without_shapes),
+    ],
+    "onnxruntime sizes a Scan's outputs by ONNX's own inference": [
+        Sign(MISSED, "Scan|Identity", "must have the shape set|Destination size|shape from first output"),
+        Sign(ALARM, "Scan", "changes the shape of a state"),
+    ],
+    "a requirement on the data is listed at another node than the one that fails": [
+        Sign(MISSED, ANY, applies=may_break_a_data_requirement),
     ],
     "a loop makes no trips, which is listed as taken on trust": [
         Sign(WRONG, "Loop", r"has shape \[0", trusts_in_a_trip),
-    ],
-    "ONNX's own inference refuses the model": [
-        Sign(NOT_LOADED, "If|Scan|Flatten|StringNormalizer", "ShapeInferenceError"),
-    ],
-    "a Scan's result has another rank than its body declares": [
-        Sign(MISSED, "Scan|Identity", "must have the shape set|Destination size does not match"),
     ],
 }
 

@@ -66,7 +66,10 @@ def traced(dice: Dice, case: Case, job: Job) -> None:
     for value in job.source.graph.input:
         dims = value.type.tensor_type.shape.dim
         if any(dim.dim_param for dim in dims):
-            job.options += ["--input", f"{value.name}=[{','.join(str(dim.dim_param or dim.dim_value) for dim in dims)}]"]
+            job.options += [
+                "--input",
+                f"{value.name}=[{','.join(str(dim.dim_param or dim.dim_value) for dim in dims)}]",
+            ]
             for dim, size in zip(dims, job.feeds[0][value.name].shape, strict=True):
                 dim.dim_value = size
     inferred = onnx.shape_inference.infer_shapes(job.source, data_prop=True)

@@ -57,7 +57,9 @@ def session_options(optimised: bool) -> onnxruntime.SessionOptions:
     return options
 
 
-def run_in_process(model: bytes, all_feeds: Sequence[Mapping[str, Any]], optimised: bool) -> Iterator[Outcome]:
+def run_in_process(
+    model: bytes, all_feeds: Sequence[Mapping[str, Any]], optimised: bool
+) -> Iterator[Outcome]:
     options = session_options(optimised)
     try:
         session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"], enable_fallback=0)
@@ -114,7 +116,9 @@ class Runtime:
         self.stop()
         return Outcome(Status.CRASHED, message)
 
-    def run(self, model: onnx.ModelProto, all_feeds: Sequence[Mapping[str, Any]], optimised: bool = False) -> list[Outcome]:
+    def run(
+        self, model: onnx.ModelProto, all_feeds: Sequence[Mapping[str, Any]], optimised: bool = False
+    ) -> list[Outcome]:
         """Returns an outcome for each of the feeds."""
         serialized = model.SerializeToString()
         outcomes: list[Outcome] = []

@@ -12,10 +12,10 @@ from .builder import INDEX_FILL
 from .feeds import Binding, Inputs, with_input_values
 from .generate import Case
 from .graphs import all_nodes, with_nodes
-from .report import Report
+from .report import Entry, Report
 from .runtime import Outcome, Runtime, with_every_output
 from .schemas import operator_of
-from .verdicts import Kind, Verdict, blame, judge, judge_failure, meets_data_requirements
+from .verdicts import Kind, Verdict, blame, judge, judge_failure, shown_to_hold
 
 SECONDS, MEMORY = 5, 1 << 30
 NO_NODE = onnx.NodeProto(op_type="?")
@@ -28,6 +28,7 @@ class Run:
     runtime: Runtime
     case: Case
     binding: Binding
+    symbols: Binding  # With the input values that the binding leaves open.
     report: Report
     verdict: Verdict
     # By name. For a disagreement, all that the main graph computes up to the node to blame.
@@ -58,6 +59,9 @@ class Run:
             for name in self.node.input
         ]
 
+    def meets(self, data_requirements: list[Entry]) -> bool:
+        return shown_to_hold(self.report, data_requirements, self.symbols, self.values)
+
     def results_of_first(self, count: int) -> dict[str, Any]:
         """What the first nodes compute, or nothing if they fail."""
         model = self.case.model
@@ -77,7 +81,7 @@ class Bench:
             file.flush()
             return Report(self.dimexpr, Path(file.name), "--runtime", "onnxruntime")
 
-    def locate_failure(self, run: Run, symbols: Binding) -> None:
+    def locate_failure(self, run: Run) -> None:
         """Runs the nodes before the one that failed. Where onnxruntime names none, it is the first to fail."""
         model = run.case.model
         holders = (at for at, node in enumerate(model.graph.node) if run.node in all_nodes([node]))
@@ -90,15 +94,15 @@ class Bench:
         failing = model.graph.node[count]
         if run.node is NO_NODE:
             run.verdict = judge_failure(run.report, [failing.name], run.verdict.detail)
-        is_checkable = run.verdict.kind is Kind.DATA and run.node == failing
-        if is_checkable and meets_data_requirements(run.report, symbols, failing.name, earlier):
+        own = [entry for entry in run.report.entries("data_requirements") if entry["node"] == failing.name]
+        if run.verdict.kind is Kind.DATA and run.node == failing and run.meets(own):
             run.verdict.kind = Kind.NOT_EXCLUDED
 
-    def locate_false_alarm(self, run: Run, symbols: Binding) -> None:
+    def locate_false_alarm(self, run: Run) -> None:
         """Requirements are merged, so this looks for the fewest nodes to which dimexpr objects."""
-        nodes, objections = list(run.case.model.graph.node), run.report.objections(symbols)
+        nodes, objections = list(run.case.model.graph.node), run.report.objections(run.symbols)
         while len(nodes) > 1 and (
-            earlier := self.check(with_nodes(run.case.model, nodes[:-1])).objections(symbols)
+            earlier := self.check(with_nodes(run.case.model, nodes[:-1])).objections(run.symbols)
         ):
             nodes, objections = nodes[:-1], earlier
         names = {node.name for node in all_nodes(nodes[-1:])}
@@ -114,10 +118,16 @@ class Bench:
         for binding, feeds, outcome in zip(case.bindings, all_feeds, outcomes, strict=True):
             symbols = with_input_values(binding, feeds)
             run = Run(
-                self.runtime, case, binding, report, judge(report, symbols, outcome), feeds | outcome.results
+                self.runtime,
+                case,
+                binding,
+                symbols,
+                report,
+                judge(report, symbols, outcome),
+                feeds | outcome.results,
             )
             if run.verdict.kind in (Kind.NOT_EXCLUDED, Kind.DATA):
-                self.locate_failure(run, symbols)
+                self.locate_failure(run)
             elif run.verdict.kind is Kind.FALSE_ALARM:
-                self.locate_false_alarm(run, symbols)
+                self.locate_false_alarm(run)
             yield run

@@ -16,7 +16,7 @@ from .runtime import Outcome, Status
 
 # What onnxruntime says when the data breaks something that is taken on trust with no condition.
 BAD_DATA = re.compile(
-    r"out of (data )?(bounds|range)|invalid (indice|index)|roi_batch_id|inconsistent shape in loop|pre-allocated|scale value|ratio must|block-aligned",
+    r"out of (data )?(bounds|range)|invalid (indice|index)|roi_batch_id|inconsistent shape in loop|pre-allocated|scale value|ratio must|block-aligned|by zero",
     re.IGNORECASE,
 )
 
@@ -100,7 +100,12 @@ class TensorChecker:
         if claim.shape is not None and not self.all_equal(claim.shape, array.shape):
             yield f"has shape {list(array.shape)}, not {claim.shape}"
         was_exact = self.is_exact
-        if claim.contents is not None and not self.all_equal(claim.contents, array.ravel().tolist()):
+        is_finite = array.dtype.kind != "f" or np.isfinite(array).all()  # No formula gives an infinity.
+        if (
+            claim.contents is not None
+            and is_finite
+            and not self.all_equal(claim.contents, array.ravel().tolist())
+        ):
             yield f"holds {array.ravel().tolist()}, not {claim.contents}"
         self.is_exact = was_exact
 
@@ -146,14 +151,13 @@ def judge_results(report: Report, symbols: Binding, results: dict[str, Any]) -> 
     return next((blame(Kind.FALSE_ALARM, entry) for entry in broken), verdict)
 
 
-def meets_data_requirements(report: Report, symbols: Binding, node: str, earlier: dict[str, Any]) -> bool:
-    """Whether the results of the earlier nodes show that what a node requires of the data holds."""
+def shown_to_hold(report: Report, entries: list[Entry], symbols: Binding, results: dict[str, Any]) -> bool:
+    """Whether some results of a run show that these requirements on the data hold."""
     checker = TensorChecker(symbols)
-    for name, value in earlier.items():
+    for name, value in results.items():
         list(checker.faults(report.claims[name], value))
-    conditions = (entry["expr"] for entry in report.entries("data_requirements") if entry["node"] == node)
     try:
-        return all(condition and evaluate(condition, checker.symbols) for condition in conditions)
+        return all(entry["expr"] and evaluate(entry["expr"], checker.symbols) for entry in entries)
     except FreshSymbolError:
         return False
 

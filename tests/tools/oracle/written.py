@@ -86,7 +86,9 @@ def with_inputs_of(model: onnx.ModelProto, other: onnx.ModelProto) -> onnx.Model
     return copy
 
 
-def compare_runs(runtime: Runtime, job: Job, written: onnx.ModelProto, optimised: bool) -> Iterator[tuple[Finding, str]]:
+def compare_runs(
+    runtime: Runtime, job: Job, written: onnx.ModelProto, optimised: bool
+) -> Iterator[tuple[Finding, str]]:
     """Yields a finding for each of the feeds.
 
     A fault is excused if the original has it too, when it is run in the same way and with the same input types.
@@ -108,7 +110,11 @@ def wrong_declaration(model: onnx.ModelProto, values: Mapping[str, Any]) -> str 
         if not isinstance(value, np.ndarray) or not tensor.HasField("shape"):
             continue
         declared = [
-            sizes.setdefault(dim.dim_param, size) if dim.dim_param else dim.dim_value if dim.HasField("dim_value") else size
+            sizes.setdefault(dim.dim_param, size)
+            if dim.dim_param
+            else dim.dim_value
+            if dim.HasField("dim_value")
+            else size
             for dim, size in zip(tensor.shape.dim, value.shape, strict=False)
         ]
         if len(tensor.shape.dim) != value.ndim or declared != list(value.shape):
@@ -119,7 +125,9 @@ def wrong_declaration(model: onnx.ModelProto, values: Mapping[str, Any]) -> str 
 def check_declarations(runtime: Runtime, job: Job, written: onnx.ModelProto) -> Iterator[tuple[Finding, str]]:
     outcomes = runtime.run(with_every_output(with_inputs_of(job.reference, written)), job.feeds)
     for feeds, outcome in zip(job.feeds, outcomes, strict=True):
-        if outcome.status is Status.RAN and (wrong := wrong_declaration(written, {**feeds, **outcome.results})):
+        if outcome.status is Status.RAN and (
+            wrong := wrong_declaration(written, {**feeds, **outcome.results})
+        ):
             yield Finding.MISDECLARED, wrong
 
 
