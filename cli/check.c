@@ -1,38 +1,6 @@
 /* The commands on models: check and explain. */
 #include "cli.h"
 
-#define MODEL_OPTIONS (1U << OPTION_BIND | 1U << OPTION_ASSUME | 1U << OPTION_INPUT | 1U << OPTION_RUNTIME)
-
-static bool set_input(dx_ctx *ctx, void *model, const char *name, const char *type)
-{
-    dx_model_set_input(model, name, dx_type_parse(ctx, type));
-    return true;
-}
-
-static bool assume(dx_ctx *ctx, void *report, const char *condition)
-{
-    dx_report_assume(report, dx_parse(ctx, condition));
-    return true;
-}
-
-static bool bind(dx_ctx *ctx, void *report, const char *name, const char *value)
-{
-    (void)ctx;
-    int64_t size = 0;
-    if (!parse_value(name, value, &size))
-        return false;
-    dx_report_bind(report, name, size);
-    return true;
-}
-
-static bool set_runtime(dx_ctx *ctx, void *report, const char *name)
-{
-    dx_runtime runtime = DX_RUNTIME_NONE;
-    dx_runtime_named(ctx, name, &runtime);
-    dx_report_set_runtime(report, runtime);
-    return true;
-}
-
 typedef struct checked {
     dx_model *model;
     dx_report *report;
@@ -41,32 +9,15 @@ typedef struct checked {
 
 static checked check_model(dx_ctx *ctx, const arguments *args, const char *path)
 {
-    checked result = {.model = dx_model_open(ctx, path), .exit_status = EXIT_TROUBLE};
-    result.report = dx_model_report(result.model);
-    if (!succeeded(ctx, path) || !take_pairs(ctx, args, OPTION_INPUT, set_input, result.model) ||
-        !take_values(ctx, args, OPTION_RUNTIME, set_runtime, result.report) ||
-        !take_values(ctx, args, OPTION_ASSUME, assume, result.report) ||
-        !take_pairs(ctx, args, OPTION_BIND, bind, result.report))
+    checked result = {.exit_status = EXIT_TROUBLE};
+    result.report = open_report(ctx, args, path, &result.model);
+    if (!result.report)
         return result;
     const bool passes = dx_report_run(result.report) == DX_OK &&
                         (!find_option(args, OPTION_STRICT) || dx_report_passes_strictly(result.report));
     if (succeeded(ctx, path))
         result.exit_status = passes ? EXIT_FINE : EXIT_FAULT_FOUND;
     return result;
-}
-
-static unsigned text_flags(const arguments *args)
-{
-    return (find_option(args, OPTION_ALL) ? DX_REPORT_ALL : 0) |
-           (find_option(args, OPTION_STRICT) ? DX_REPORT_STRICT : 0) |
-           (wants_color(stdout) ? DX_REPORT_COLOR : 0);
-}
-
-static bool print_text(const dx_ctx *ctx, const char *text)
-{
-    if (text)
-        (void)fputs(text, stdout);
-    return succeeded(ctx, NULL);
 }
 
 static bool save(const dx_ctx *ctx, const checked *result, const char *path)
@@ -173,10 +124,9 @@ static int explain(dx_ctx *ctx, const arguments *args)
     return result.exit_status;
 }
 
-#define MODEL_OPTIONS_HELP                                                                         \
-    "  --bind NAME=N,...    fix input sizes or values: --bind batch=2,seq=7\n"                     \
-    "  --assume COND        take a condition as given, and may repeat: --assume 'seq % 8 == 0'\n"  \
-    "  --input NAME=SHAPE   replace an input's shape, and may repeat: --input 'x=[batch,3,h,w]'\n" \
+#define MODEL_OPTIONS (SIZE_OPTIONS | 1U << OPTION_RUNTIME)
+#define MODEL_OPTIONS_HELP \
+    SIZE_OPTIONS_HELP      \
     "  --runtime NAME       follow onnxruntime where it differs from ONNX: --runtime onnxruntime\n"
 
 const command check_command = {

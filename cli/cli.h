@@ -91,6 +91,20 @@ bool print_json(json_t *value);
 /* Does not end the last line. `depth` is that of the objects around it. */
 bool print_report_as_json(dx_ctx *ctx, const dx_report *report, int depth);
 
+/* models.c */
+
+#define SIZE_OPTIONS (1U << OPTION_BIND | 1U << OPTION_ASSUME | 1U << OPTION_INPUT)
+#define SIZE_OPTIONS_HELP                                                                         \
+    "  --bind NAME=N,...    fix input sizes or values: --bind batch=2,seq=7\n"                    \
+    "  --assume COND        take a condition as given, and may repeat: --assume 'seq % 8 == 0'\n" \
+    "  --input NAME=SHAPE   replace an input's shape, and may repeat: --input 'x=[batch,3,h,w]'\n"
+
+/* Opens a model, and returns its report with the options applied, which has yet to run; or NULL. */
+dx_report *open_report(dx_ctx *ctx, const arguments *args, const char *path, dx_model **model);
+unsigned text_flags(const arguments *args);
+/* Prints the text unless it is NULL, and returns whether the context has not failed. */
+bool print_text(const dx_ctx *ctx, const char *text);
+
 /* files.c */
 
 typedef struct file_list {
@@ -109,7 +123,7 @@ void free_files(file_list *files);
     "  --limit NAME=N,...   change the limits below\n" \
     "  -h, --help           show this help\n"
 
-extern const command check_command, explain_command, simplify_command, prove_command;
+extern const command check_command, explain_command, optimize_command, simplify_command, prove_command;
 
 /* batch.c */
 

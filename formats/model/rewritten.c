@@ -70,3 +70,15 @@ dx_status dxi_save_rewritten(dx_model *model, dx_graph *graph, const char *path,
         *warning = dxi_ok(ctx) ? s.weights.warning : NULL;
     return dx_ctx_status(ctx);
 }
+
+dx_status dx_model_write_rewrite(dx_model *model, const dx_rewrite *rewrite, dx_model_sink *sink,
+                                 void *payload)
+{
+    return dxi_write_rewritten(model, dx_rewrite_graph(rewrite), sink, payload);
+}
+
+dx_status dx_model_save_rewrite(dx_model *model, const dx_rewrite *rewrite, const char *path,
+                                const char **warning)
+{
+    return dxi_save_rewritten(model, dx_rewrite_graph(rewrite), path, warning);
+}

@@ -114,6 +114,17 @@ void dx_node_set_subgraph(dx_node *node, const char *name, const char *const *ar
                         .is_always_built = true});
 }
 
+void dxi_share_attributes(dx_node *node, const dx_node *original)
+{
+    if (!original->has_body) {
+        node->attrs = original->attrs;
+        return;
+    }
+    for (const dxi_attr *attr = original->attrs; attr; attr = attr->next)
+        if (attr->kind != DX_ATTR_BODY && dxi_find_attr(original, attr->name) == attr)
+            add_attr(node, attr->name, *attr);
+}
+
 /* Reading. */
 
 const dxi_attr *dxi_find_attr(const dx_node *node, const char *name)

@@ -13,4 +13,7 @@ bool dxi_can_set(dx_node *node, bool given);
 /* Returns a copy that the graph owns, or NULL on failure. */
 const void *dxi_copy_list(dx_graph *graph, const void *items, size_t count, size_t size);
 
+/* Gives a node the attributes of one in another graph, but for its bodies. That graph must outlast it. */
+void dxi_share_attributes(dx_node *node, const dx_node *original);
+
 #endif

@@ -16,6 +16,7 @@ struct dx_report {
     dx_report_source *build;
     void *payload;
     dx_runtime runtime;
+    unsigned distrusts; /* As for dx_graph_distrust(). */
     dxi_expr_list assumptions;
     dxi_expr_list bound_sizes; /* In the order given. */
     dxi_map bound_value_of;
@@ -33,6 +34,13 @@ struct dx_report {
     DXI_LIST(dx_requirement) settled;
     dxi_runtime_size_list general_sizes, runtime_sizes; /* Of `general`, and of dx_report_graph(). */
 };
+
+/* Returns a new graph that has the assumptions and the bound sizes as facts, or NULL on failure. */
+dx_graph *dxi_start_bound_graph(const dx_report *report);
+/* Adds the report's inputs, nodes and outputs to it. Returns false on failure. */
+bool dxi_build_for_report(const dx_report *report, dx_graph *graph);
+/* Returns an input's type with numbers for the bound sizes. */
+const dx_type *dxi_input_at_bound_sizes(dx_report *report, const dx_type *type);
 
 /* Returns the formula at the bound sizes. Where it is undefined a condition is false, and a number
  * is NULL with no failure. */

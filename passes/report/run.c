@@ -111,6 +111,7 @@ static dx_graph *start_graph(const dx_report *report, narrowing given)
     dx_graph *graph = dx_graph_new(ctx);
     if (dx_graph_set_runtime(graph, report->runtime) != DX_OK || !graph)
         return NULL;
+    dx_graph_distrust(graph, report->distrusts);
     /* All graphs of a report have the same inputs, so all know which defaults the user overrides. */
     for (size_t i = 0; i < report->assumptions.count; i++)
         dxi_collect_symbols(ctx, report->assumptions.items[i], &graph->named_symbols);
@@ -123,7 +124,12 @@ static dx_graph *start_graph(const dx_report *report, narrowing given)
     return dxi_ok(ctx) ? graph : NULL;
 }
 
-static bool build(const dx_report *report, dx_graph *graph)
+dx_graph *dxi_start_bound_graph(const dx_report *report)
+{
+    return start_graph(report, ASSUMPTIONS_AND_SIZES);
+}
+
+bool dxi_build_for_report(const dx_report *report, dx_graph *graph)
 {
     dx_status status = dxi_ok(report->ctx) ? report->build(report->payload, graph) : DX_OK;
     if (status != DX_OK)
@@ -199,7 +205,7 @@ static void check_names(const dx_report *report)
 static void infer_general(dx_report *report)
 {
     dx_graph *graph = report->general = start_graph(report, ASSUMPTIONS);
-    if (!build(report, graph))
+    if (!dxi_build_for_report(report, graph))
         return;
     for (size_t i = 0; i < report->late_bindings.count; i++)
         bind_symbol(report, dx_symbol(report->ctx, report->late_bindings.items[i].name),
@@ -215,7 +221,7 @@ static void infer_general(dx_report *report)
 static void find_settled(dx_report *report)
 {
     dx_graph *plain = start_graph(report, NOTHING), *assumed = start_graph(report, ASSUMPTIONS);
-    if (build(report, plain))
+    if (dxi_build_for_report(report, plain))
         dx_graph_finish(plain);
     for (size_t i = 0; i < dx_graph_requirement_count(plain); i++) {
         const dx_requirement *requirement = dx_graph_requirement(plain, i);
@@ -248,12 +254,17 @@ static const dx_expr *bind_formula(void *report, const dx_expr *formula, bool is
     return bound ? bound : formula;
 }
 
+const dx_type *dxi_input_at_bound_sizes(dx_report *report, const dx_type *type)
+{
+    return report->bound_sizes.count ? dxi_map_type_formulas(report->ctx, type, bind_formula, report) : type;
+}
+
 /* Finishing leaves these types as they were declared. */
 static void bind_declared_types(dx_report *report, dx_graph *graph)
 {
     for (size_t i = 0; i < graph->top.inputs.count && dxi_ok(report->ctx); i++) {
         dx_value *input = graph->top.inputs.items[i];
-        input->type = dxi_map_type_formulas(report->ctx, input->type, bind_formula, report);
+        input->type = dxi_input_at_bound_sizes(report, input->type);
     }
     for (size_t i = 0; i < graph->top.values.count && dxi_ok(report->ctx); i++) {
         dx_value *value = graph->top.values.items[i];
@@ -265,12 +276,12 @@ static void bind_declared_types(dx_report *report, dx_graph *graph)
 /* Inferring afresh can tell more than substituting: it takes one branch of an If, and rounds floats. */
 static void apply_bound_sizes(dx_report *report)
 {
-    dx_graph *graph = start_graph(report, ASSUMPTIONS_AND_SIZES);
+    dx_graph *graph = dxi_start_bound_graph(report);
     if (!graph)
         return;
     dxi_assume_room_for_runtime_sizes(report, graph);
     dxi_check_bound_sizes(report);
-    if (has_error(report) || !build(report, graph))
+    if (has_error(report) || !dxi_build_for_report(report, graph))
         return;
     dxi_pin_runtime_sizes(report, graph);
     dx_graph_finish(graph);

@@ -1,0 +1,57 @@
+/* What the commands on models share. */
+#include "cli.h"
+
+static bool set_input(dx_ctx *ctx, void *model, const char *name, const char *type)
+{
+    dx_model_set_input(model, name, dx_type_parse(ctx, type));
+    return true;
+}
+
+static bool assume(dx_ctx *ctx, void *report, const char *condition)
+{
+    dx_report_assume(report, dx_parse(ctx, condition));
+    return true;
+}
+
+static bool bind(dx_ctx *ctx, void *report, const char *name, const char *value)
+{
+    (void)ctx;
+    int64_t size = 0;
+    if (!parse_value(name, value, &size))
+        return false;
+    dx_report_bind(report, name, size);
+    return true;
+}
+
+static bool set_runtime(dx_ctx *ctx, void *report, const char *name)
+{
+    dx_runtime runtime = DX_RUNTIME_NONE;
+    dx_runtime_named(ctx, name, &runtime);
+    dx_report_set_runtime(report, runtime);
+    return true;
+}
+
+dx_report *open_report(dx_ctx *ctx, const arguments *args, const char *path, dx_model **model)
+{
+    *model = dx_model_open(ctx, path);
+    dx_report *report = dx_model_report(*model);
+    const bool is_ready = succeeded(ctx, path) && take_pairs(ctx, args, OPTION_INPUT, set_input, *model) &&
+                          take_values(ctx, args, OPTION_RUNTIME, set_runtime, report) &&
+                          take_values(ctx, args, OPTION_ASSUME, assume, report) &&
+                          take_pairs(ctx, args, OPTION_BIND, bind, report);
+    return is_ready ? report : NULL;
+}
+
+unsigned text_flags(const arguments *args)
+{
+    return (find_option(args, OPTION_ALL) ? DX_REPORT_ALL : 0) |
+           (find_option(args, OPTION_STRICT) ? DX_REPORT_STRICT : 0) |
+           (wants_color(stdout) ? DX_REPORT_COLOR : 0);
+}
+
+bool print_text(const dx_ctx *ctx, const char *text)
+{
+    if (text)
+        (void)fputs(text, stdout);
+    return succeeded(ctx, NULL);
+}

@@ -1,0 +1,35 @@
+/* What each node of the old graph is there for, which decides what may be done to it. */
+#ifndef DXI_REWRITE_ROLES_H
+#define DXI_REWRITE_ROLES_H
+
+#include "infer/graph/graph_internal.h"
+
+/* Its tables are in the arena of its maps. */
+typedef struct dxi_roles {
+    const dx_graph *graph;
+    int64_t version; /* Of the operators that a rewrite adds. */
+    dxi_map inlined; /* From a node to the subgraph that takes its place. */
+    /* The nodes that enforce requirements on the input sizes alone, and are not known to be the only ones
+     * that do. They may change or go, since the new graph's requirements are checked. */
+    dxi_map expendable;
+    dxi_map staying; /* The nodes that must fail wherever they did. */
+    bool *is_needed; /* By the id of a value: an output needs it, or its contents that are not tracked. */
+} dxi_roles;
+
+/* The graph must not be finished. */
+dxi_roles dxi_find_roles(const dx_graph *graph, dxi_arena *arena);
+
+/* Has an expendable node stay. Returns whether it was one. Call dxi_update_roles() after the last. */
+bool dxi_protect(dxi_roles *roles, const dx_node *node);
+void dxi_update_roles(dxi_roles *roles);
+
+/* Returns whether the node gives the same outputs whenever it has the same inputs, and does nothing else. */
+bool dxi_is_pure(const dx_node *node);
+
+/* Returns whether the node is pure, and the elements of its outputs are formulas. */
+bool dxi_computes_formulas(const dx_node *node);
+
+/* Returns whether a subgraph that is not inlined must be left as it is. */
+bool dxi_is_verbatim(const dx_subgraph *subgraph);
+
+#endif
