@@ -63,13 +63,16 @@ static const dx_value *twin_of(const replay *r, const dx_value *value)
 static const dx_node *replay_node(const replay *r, const dx_node *node)
 {
     dx_node *twin = dx_node_new(r->graph, node->op, node->inputs, node->input_count);
-    if (!twin)
+    const char **names = DXI_NEW_ZEROED(&r->graph->lists, const char *, node->output_count + 1);
+    if (!twin || !names)
         return NULL;
+    for (size_t i = 0; i < node->output_count; i++)
+        names[i] = node->outputs[i].omitted ? "" : NULL;
     twin->attrs = node->attrs;
     twin->version = node->version;
     for (size_t i = 0; i < node->input_count; i++)
         twin->inputs[i] = twin_of(r, node->inputs[i]);
-    return dx_node_infer(twin, NULL, node->output_count) == DX_OK ? twin : NULL;
+    return dx_node_infer(twin, names, node->output_count) == DX_OK ? twin : NULL;
 }
 
 static void mark_producers(const dx_node *node, bool *needed)
