@@ -41,7 +41,7 @@ static void infer_lrn(dx_ctx *ctx, dx_site *site)
 
 static bool has_axis_in_range(dx_ints axes, size_t rank)
 {
-    for (size_t i = 0; i < axes.count; i++)
+    for (size_t i = 0; axes.items && i < axes.count; i++)
         if (axes.items[i] >= -(int64_t)rank && axes.items[i] < (int64_t)rank)
             return true;
     return false;

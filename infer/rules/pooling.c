@@ -196,6 +196,8 @@ static void infer_global_pool(dx_ctx *ctx, dx_site *site)
     if (variant->quantized) {
         dxi_require_per_tensor(site, X_SCALE, "x");
         dxi_require_per_tensor(site, Y_SCALE, "y");
+        dxi_require_filled_in_onnxruntime(site, dxi_volume(ctx, &shape, DXI_FIRST_SPATIAL_AXIS, shape.rank),
+                                          "the image");
     } else {
         require_onnxruntime_layout(ctx, site, &shape, false);
     }

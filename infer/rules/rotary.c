@@ -4,6 +4,13 @@
 #include "infer/rules/helpers/values.h"
 
 #define ANGLE_FOR_EACH_PAIR "`cos_cache` must hold an angle for each rotated pair"
+#define TABLE_TOO_SHORT "the sequence is longer than `cos_cache`"
+
+static dxi_heads read_heads(dx_ctx *ctx, dx_site *site, const dx_shape *x)
+{
+    return x->rank == 3 ? dxi_packed_heads(ctx, site, 0, dxi_attr_heads(ctx, site, "num_heads"))
+                        : dxi_split_heads(site, 0);
+}
 
 /* Returns how many of each head's channels rotate. */
 static const dx_expr *rotated_channels(dx_ctx *ctx, dx_site *site, const dx_expr *head_size)
@@ -31,9 +38,7 @@ static void infer_rotary_embedding(dx_ctx *ctx, dx_site *site)
 {
     enum { COS = 1, SIN, POSITIONS };
     const dx_shape shape = dx_input_shape(site, 0);
-    const dxi_heads x = shape.rank == 3
-                            ? dxi_packed_heads(ctx, site, 0, dxi_attr_heads(ctx, site, "num_heads"))
-                            : dxi_split_heads(site, 0);
+    const dxi_heads x = read_heads(ctx, site, &shape);
     const dx_expr *rotated = rotated_channels(ctx, site, x.size);
     if (!dxi_follows_onnxruntime(site))
         dx_require(site, dx_divides(ctx, DXI_INT(2), rotated),
@@ -46,8 +51,7 @@ static void infer_rotary_embedding(dx_ctx *ctx, dx_site *site)
     if (indexed) {
         require_for_each_token(ctx, site, POSITIONS, "position_ids", &DXI_SHAPE(x.batch, x.length));
         dxi_require_positions(ctx, site, POSITIONS, cache.dims[0]);
-        dxi_require_in_onnxruntime(site, dx_le(ctx, x.length, cache.dims[0]),
-                                   "the sequence is longer than `cos_cache`");
+        dxi_require_in_onnxruntime(site, dx_le(ctx, x.length, cache.dims[0]), TABLE_TOO_SHORT);
     } else {
         require_for_each_token(ctx, site, COS, "cos_cache", &DXI_SHAPE(x.batch, x.length, pairs));
     }
@@ -86,7 +90,7 @@ static void infer_microsoft_rotary_embedding(dx_ctx *ctx, dx_site *site)
     require_table_width(ctx, site, &x, cache.dims[1]);
     const dx_expr *length = x.dims[x.rank == 3 ? 1 : 2];
     if (!dx_attr_int(site, "is_packed_batching", 0))
-        dx_require(site, dx_le(ctx, length, cache.dims[0]), "the sequence is longer than `cos_cache`");
+        dx_require(site, dx_le(ctx, length, cache.dims[0]), TABLE_TOO_SHORT);
     if (dxi_input_has_rank(site, POSITIONS) && dx_input_shape(site, POSITIONS).rank == 2) {
         dxi_require_shape(site, POSITIONS, "position_ids", &DXI_SHAPE(x.dims[0], length));
         dxi_require_positions(ctx, site, POSITIONS, cache.dims[0]);
@@ -97,6 +101,29 @@ static void infer_microsoft_rotary_embedding(dx_ctx *ctx, dx_site *site)
                               dx_sub(ctx, cache.dims[0], dx_sub(ctx, length, DXI_INT(1))));
     }
     dx_set_output(site, 0, &x);
+}
+
+/* Each pair takes its angle from one of a token's three positions: in time, height or width. */
+static void infer_multimodal_rotary_embedding(dx_ctx *ctx, dx_site *site)
+{
+    enum { POSITIONS = 1, COS, SIN };
+    enum { SECTIONS = 3 };
+    const dx_shape shape = dx_input_shape(site, 0);
+    const dxi_heads x = read_heads(ctx, site, &shape);
+    const dx_shape cache = dx_input_of_rank(site, COS, 2);
+    dxi_require_shape(site, SIN, "sin_cache", &cache);
+    require_table_width(ctx, site, &shape, cache.dims[1]);
+    const dx_ints sections = dxi_attr_per_axis(site, dx_attr_required(site, "mrope_section"), SECTIONS, 0);
+    const dx_expr *pairs = DXI_INT(0);
+    for (size_t i = 0; i < sections.count; i++)
+        pairs = dx_add(ctx, pairs, DXI_INT(sections.items[i]));
+    dxi_require_equal(site, dx_mul(ctx, DXI_INT(2), pairs), rotated_channels(ctx, site, x.size),
+                      "`mrope_section` must count the rotated pairs");
+    dxi_require_shape(site, POSITIONS, "position_ids", &DXI_SHAPE(DXI_INT(SECTIONS), x.batch, x.length));
+    dxi_require_positions(ctx, site, POSITIONS, cache.dims[0]);
+    if (!dx_attr_int(site, "is_packed_batching", 0))
+        dx_require(site, dx_le(ctx, x.length, cache.dims[0]), TABLE_TOO_SHORT);
+    dx_set_output(site, 0, &shape);
 }
 
 static void infer_gemma_rotary_embedding(dx_ctx *ctx, dx_site *site)
@@ -116,6 +143,7 @@ static const dxi_op_def rows[] = {
     {"RotaryEmbedding", 23, "T:float, T, T, int64? -> T", infer_rotary_embedding},
     {"com.microsoft.GemmaRotaryEmbedding", 1, "float, T:float, T, T, T -> T, T",
      infer_gemma_rotary_embedding},
+    {"com.microsoft.MRotaryEmbedding", 1, "T:float, int64, T, T -> T", infer_multimodal_rotary_embedding},
     {"com.microsoft.RotaryEmbedding", 1, "T:float, int64, T, T -> T", infer_microsoft_rotary_embedding},
 };
 DXI_DEFINE_FAMILY(rotary, rows);

@@ -642,6 +642,14 @@ def microsoft_rotary_embedding(r):
     return node(MS + "RotaryEmbedding", x, positions, table, table, **attributes)
 
 
+def multimodal_rotary_embedding(r):
+    x, n, s, pairs, attributes = rotary_input(r)
+    first, table = r.randint(0, pairs), f32(size(r, 8), pairs)
+    attributes |= {"mrope_section": [first, pairs - first, r.choice([0] * 5 + [1])]}
+    attributes |= {"is_packed_batching": maybe(r, 1, 0.2), "mrope_layout": r.randint(0, 1)}
+    return node(MS + "MRotaryEmbedding", x, i64(3, n, s), table, table, **attributes)
+
+
 SAMPLERS = [
     pool, old_pool, quantized_pool, global_pool, max_unpool, conv, integer_conv, quantized_conv, conv_transpose,
     deform_conv, col2im, causal_conv, pad, dft, stft, spectral_window, frames, recurrent, quantized_lstm,
@@ -650,5 +658,5 @@ SAMPLERS = [
     matmul_nbits, matmul_bnb4, quantize, quantized_elementwise, gather_block_quantized, experts,
     quantized_experts, attention, self_attention, quantized_attention, multi_head_attention, decoder_attention,
     group_query_attention, quantized_cache_attention, sparse_attention, linear_attention, rotary_embedding,
-    microsoft_rotary_embedding,
+    microsoft_rotary_embedding, multimodal_rotary_embedding,
 ]  # fmt: skip

@@ -4,9 +4,12 @@ import os
 import random
 import re
 
+import onnx
 import pytest
 from kernel_samples import SAMPLERS
-from sweep_operator import Sweep, damage
+from onnx import parser
+from oracle.report import Report
+from sweep_operator import FLAG, Sweep, damage
 
 ROUNDS = int(os.environ.get("DIMEXPR_ROUNDS", "12"))
 
@@ -18,7 +21,7 @@ UNCHECKED_IF_EMPTY = [
     ("QAttention", "the mask must have rank|the batch is empty"),
     ("MultiHeadAttention|GroupQueryAttention", "is empty|multiple of the number of heads|stacked keys"),
     ("SparseAttention", "total_sequence_length"),
-    ("microsoft.RotaryEmbedding", "no angles"),
+    ("microsoft.M?RotaryEmbedding", "no angles|mrope_section"),
 ]
 # The kernel lacks the check, and reads the operand in a shape that it does not have.
 UNCHECKED = [
@@ -57,3 +60,22 @@ def test_rule_makes_the_checks_of_the_kernel(sample, tmp_path):
     assert faults == []
     assert sweep.ran > 0
     assert sweep.failed > 0
+
+
+POOLED = parser.parse_model("""
+<ir_version: 10, opset_import: ["": 17]>
+pooled (float[1, 4, h, 8] x) => (float[1, 4, 4] y) <int64[3] flat = {1, 4, 4}> {
+    pool = AveragePool<kernel_shape = [3, 2], strides = [3, 2]>(x)
+    y = Reshape(pool, flat)
+}""")
+
+
+@pytest.mark.parametrize(("options", "heights"), [((), [3, 4, 5]), (FLAG, [1, 2, 3, 4, 5])])
+def test_binding_a_size_agrees_with_declaring_it(options, heights, tmp_path):
+    path = tmp_path / "pooled.onnx"
+    onnx.save(POOLED, path)
+    for h in range(8):
+        for given in (("--bind", f"h={h}"), ("--input", f"x=[1,4,{h},8]")):
+            report = Report(os.environ["DIMEXPR"], path, *given, *options)
+            assert (report.entries("errors") == []) == (h in heights), given
+            assert h not in heights or report.claims["pool"].shape == [1, 4, 1, 4]
