@@ -2,14 +2,68 @@
 #include "infer/graph/simplify_type.h"
 #include "passes/rewrite/rewriter.h"
 
+/* Spellings. */
+
+static const dx_expr *note_spelling(void *spellings, const dx_expr *old, const dx_expr *finished,
+                                    bool is_size)
+{
+    (void)is_size;
+    if (finished->size < old->size && !(finished->flags & (DXI_GENERATED | DXI_PARTIAL)) &&
+        !dxi_map_get(spellings, old))
+        dxi_map_put(spellings, old, finished);
+    return old;
+}
+
+dxi_map dxi_find_spellings(const dx_graph *old, const dx_graph *finished, dxi_arena *arena)
+{
+    dxi_map spellings = {.arena = arena}, seen = {.arena = arena};
+    for (size_t i = 0; i < old->subgraphs.count && i < finished->subgraphs.count; i++) {
+        const dxi_value_list *values = &old->subgraphs.items[i]->values,
+                             *twins = &finished->subgraphs.items[i]->values;
+        for (size_t k = 0; k < values->count && k < twins->count; k++) {
+            const dx_type *type = values->items[k]->type;
+            if (type != twins->items[k]->type && !dxi_map_get(&seen, type) && dxi_map_put(&seen, type, type))
+                dxi_merge_types(old->ctx, type, twins->items[k]->type, note_spelling, &spellings);
+        }
+    }
+    return spellings;
+}
+
+static const dx_expr *respell(void *state, const dx_expr *formula, bool is_size)
+{
+    (void)is_size;
+    dxi_rewriter *r = state;
+    const dx_expr *shorter = dxi_map_get(r->spellings, formula);
+    return shorter && dxi_is_known(r, dx_eq(r->ctx, formula, shorter)) ? shorter : formula;
+}
+
+/* Types. */
+
+typedef struct answer {
+    const dx_type *type;
+    uint64_t epoch;
+} answer;
+
+const dx_type *dxi_plainest_type(dxi_rewriter *r, const dx_type *type)
+{
+    if (!type || !type->symbolic || !dxi_ok(r->ctx))
+        return type;
+    answer *last = dxi_map_get(&r->respelled, type);
+    if (last && last->epoch == r->known->epoch)
+        return last->type;
+    const dx_type *plainest = dxi_simplify_type(r->known, dxi_map_type_formulas(r->ctx, type, respell, r));
+    dxi_forgive(r->ctx, DX_ERR_DOMAIN);
+    if (!last)
+        last = DXI_NEW(r->arena, answer, 1);
+    if (!last || !dxi_map_put(&r->respelled, type, last))
+        return type;
+    *last = (answer){plainest ? plainest : type, r->known->epoch};
+    return last->type;
+}
+
 const dx_type *dxi_type_now(dxi_rewriter *r, const dx_value *value)
 {
-    const dx_type *type = dx_value_type(value);
-    if (!type || !dxi_ok(r->ctx))
-        return type;
-    const dx_type *simplified = dxi_simplify_type(r->known, type);
-    dxi_forgive(r->ctx, DX_ERR_DOMAIN);
-    return simplified ? simplified : type;
+    return dxi_plainest_type(r, dx_value_type(value));
 }
 
 bool dxi_is_known(dxi_rewriter *r, const dx_expr *condition)

@@ -67,6 +67,25 @@ static const dx_value *only_part(dxi_rewriter *r, const dx_node *concat)
     return part;
 }
 
+/* Returns the operand that meets the operator's identity element. Floats have none, for the sign of a zero.
+ */
+static const dx_value *beside_identity(dxi_rewriter *r, const dx_node *node)
+{
+    static const struct {
+        const char *op;
+        int64_t identity;
+        bool commutes;
+    } operators[] = {{"Add", 0, true}, {"And", 1, true}, {"Div", 1, false},
+                     {"Mul", 1, true}, {"Or", 0, true},  {"Sub", 0, false}};
+    if (node->input_count != 2 || !dxi_dtype_is(node->outputs[0].type->dtype, DXI_CLASS_INT | DXI_CLASS_BOOL))
+        return NULL;
+    for (size_t i = 0; i < DX_COUNT(operators); i++)
+        for (size_t side = !operators[i].commutes; side < 2 && dxi_is_builtin(node, operators[i].op); side++)
+            if (are_all_within(contents_of(r, node, side), operators[i].identity, operators[i].identity))
+                return node->inputs[!side];
+    return NULL;
+}
+
 /* Returns the input that the node passes on if it leaves the shape as it is. */
 static const dx_value *moved_input(dxi_rewriter *r, const dx_node *node)
 {
@@ -75,7 +94,7 @@ static const dx_value *moved_input(dxi_rewriter *r, const dx_node *node)
     const bool only_resizes = dxi_is_view(node) || dxi_is_builtin(node, "Expand") ||
                               dxi_is_builtin(node, "Tile") || dxi_is_builtin(node, "Split") ||
                               slices_forwards(r, node);
-    return only_resizes ? node->inputs[0] : NULL;
+    return only_resizes ? node->inputs[0] : beside_identity(r, node);
 }
 
 const dx_value *dxi_unchanged_input(dxi_rewriter *r, const dx_node *node)

@@ -17,11 +17,11 @@ static bool protect_all(dxi_roles *roles)
 }
 
 /* Returns whether another round could do better. */
-static bool try_once(dx_rewrite *rewrite, dxi_roles *roles, size_t round)
+static bool try_once(dx_rewrite *rewrite, dxi_roles *roles, const dxi_map *spellings, size_t round)
 {
     dx_ctx *ctx = rewrite->report->ctx;
     dxi_arena arena = {.ctx = ctx};
-    dxi_draft_body *draft = dxi_rewrite_graph(roles, &arena);
+    dxi_draft_body *draft = dxi_rewrite_graph(roles, spellings, &arena);
     dx_graph *graph = draft ? dxi_start_bound_graph(rewrite->report) : NULL;
     bool has_protected = false;
     if (graph) {
@@ -56,7 +56,8 @@ static void optimize(dx_rewrite *rewrite)
         return;
     dxi_arena arena = {.ctx = report->ctx};
     dxi_roles roles = dxi_find_roles(old, &arena);
-    for (size_t round = 1; dxi_ok(report->ctx) && try_once(rewrite, &roles, round);)
+    const dxi_map spellings = dxi_find_spellings(old, dx_report_graph(report), &arena);
+    for (size_t round = 1; dxi_ok(report->ctx) && try_once(rewrite, &roles, &spellings, round);)
         round++;
     dxi_arena_free(&arena);
     if (rewrite->graph)

@@ -158,15 +158,14 @@ static size_t cost_of_source(dxi_rewriter *r, const dx_value *source, size_t dep
                : 0;
 }
 
-static view best_view(dxi_rewriter *r, const dx_node *node, size_t depth)
+/* Returns the cheapest way to `to` from the source or from one before it in a chain. `as_it_was` is a way
+ * from the source. */
+static view best_along_chain(dxi_rewriter *r, const dx_value *source, dx_exprs to, view as_it_was,
+                             size_t depth)
 {
-    const dx_exprs to = dxi_type_now(r, &node->outputs[0])->dims;
-    const dx_value *source = dxi_unaliased(r, node->inputs[0]);
-    const size_t of_operand = dxi_cost_to_supply(r, dx_node_input(node, 1), DXI_NO_WAY);
     view best = no_view;
     for (size_t step = depth; step <= LONGEST_CHAIN; step++) {
-        view way =
-            step == depth ? (view){AS_IT_WAS, WEIGHT_OF_A_VIEW + WEIGHT_OF_SIZES * of_operand} : no_view;
+        view way = step == depth ? as_it_was : no_view;
         if (to.items && way.cost > WEIGHT_OF_A_VIEW)
             way = cheaper(way, best_view_between(r, dxi_type_now(r, source), to));
         way.source = source;
@@ -177,6 +176,13 @@ static view best_view(dxi_rewriter *r, const dx_node *node, size_t depth)
         source = dxi_unaliased(r, source->producer->inputs[0]);
     }
     return best;
+}
+
+static view best_view(dxi_rewriter *r, const dx_node *node, size_t depth)
+{
+    const size_t of_operand = dxi_cost_to_supply(r, dx_node_input(node, 1), DXI_NO_WAY);
+    return best_along_chain(r, dxi_unaliased(r, node->inputs[0]), dxi_type_now(r, &node->outputs[0])->dims,
+                            (view){AS_IT_WAS, WEIGHT_OF_A_VIEW + WEIGHT_OF_SIZES * of_operand}, depth);
 }
 
 /* Making the view. */
@@ -204,7 +210,8 @@ static view same_reshape(dxi_rewriter *r, const dx_node *node)
     return cost < dxi_cost_to_supply(r, node->inputs[1], cost + 1) ? way : (view){AS_IT_WAS};
 }
 
-static dxi_draft_value *emit_view(dxi_rewriter *r, const dx_node *node, const view *way)
+/* With no node, it is a new one whose output has that type. */
+static dxi_draft_value *emit_view(dxi_rewriter *r, const dx_node *node, const view *way, const dx_type *type)
 {
     static const char *const ops[] = {
         [RESHAPE] = "Reshape", [UNSQUEEZE] = "Unsqueeze", [SQUEEZE] = "Squeeze", [FLATTEN] = "Flatten"};
@@ -215,7 +222,7 @@ static dxi_draft_value *emit_view(dxi_rewriter *r, const dx_node *node, const vi
                             .op = ops[way->kind],
                             .inputs = inputs,
                             .input_count = 1,
-                            .must_stay = dxi_map_get(&r->roles->staying, node)};
+                            .must_stay = node && dxi_map_get(&r->roles->staying, node)};
     if (way->kind == FLATTEN) {
         model.attrs[0] = (dxi_draft_attr){"axis", way->axes[0]};
     } else if (way->kind != RESHAPE) {
@@ -226,14 +233,73 @@ static dxi_draft_value *emit_view(dxi_rewriter *r, const dx_node *node, const vi
         if (way->allows_zero && !model.is_copy)
             model.attrs[0] = (dxi_draft_attr){"allowzero", 1};
     }
-    return dxi_emit_new(r, model, NULL);
+    return dxi_emit_new(r, model, type);
+}
+
+/* An index is often expanded and then given one more axis. Giving that axis to what is expanded costs nothing
+ * if that is a constant or a view itself. */
+
+/* Returns the dims that `small` needs for the Expand to give the axes that `added` inserts. */
+static dx_shape with_added_axes(dx_ctx *ctx, dx_exprs small, size_t rank, const view *added)
+{
+    dx_shape shape = {0};
+    const size_t missing = rank - added->axis_count - small.count;
+    for (size_t axis = 0, next = 0; axis < rank; axis++) {
+        const bool is_added = next < added->axis_count && added->axes[next] == (int64_t)axis;
+        const dx_expr *size =
+            is_added || axis - next < missing ? dx_integer(ctx, 1) : small.items[axis - next - missing];
+        next += is_added;
+        if (size && (shape.rank > 0 || !dxi_is_integer(size, 1)))
+            shape.dims[shape.rank++] = size;
+    }
+    return shape;
+}
+
+static dxi_draft_value *reshaped(dxi_rewriter *r, const dx_value *value, const dx_shape *shape)
+{
+    const dx_type *type = dx_tensor_type(r->ctx, value->type->dtype, shape), *now = dxi_type_now(r, value);
+    const dxi_draft_value *constant = now->contents.items && !now->symbolic ? dxi_supply(r, value) : NULL;
+    if (constant && constant->is_constant)
+        return dxi_emit_constant(
+            r, dx_type_with_contents(r->ctx, type, now->contents.items, now->contents.count), NULL);
+    const view way = best_along_chain(r, dxi_unaliased(r, value), dxi_dims_of(shape), no_view, 0);
+    return way.cost < DXI_NO_WAY ? emit_view(r, NULL, &way, type) : NULL;
+}
+
+static dxi_draft_value *expanded_in_place(dxi_rewriter *r, const dx_node *node)
+{
+    const dx_value *source = dxi_unaliased(r, node->inputs[0]);
+    const dx_node *expand = source->producer;
+    if (dxi_is_made(r, source) || !dxi_is_builtin(expand, "Expand") ||
+        !dxi_is_common_dtype(source->type->dtype))
+        return NULL;
+    const dx_exprs small = dxi_type_now(r, expand->inputs[0])->dims, from = dxi_type_now(r, source)->dims;
+    const dx_exprs to = dxi_type_now(r, &node->outputs[0])->dims;
+    if (!small.items || !from.items || !to.items || to.count > HIGHEST_RANK || from.count >= to.count)
+        return NULL;
+    const view added = ones_between(UNSQUEEZE, from, to);
+    const dx_type *target = dxi_sizes_type(r->ctx, to, false);
+    const dx_value *input = dxi_unaliased(r, expand->inputs[0]);
+    const bool saves_a_view = !dxi_type_now(r, input)->symbolic ||
+                              (!dxi_is_made(r, input) && input->producer && dxi_is_view(input->producer));
+    const size_t most = saves_a_view ? 1 + dxi_cost_to_supply(r, expand->inputs[1], DXI_NO_WAY) : 0;
+    if (added.cost >= DXI_NO_WAY || dxi_cost_of_sizes(r, target) > most)
+        return NULL;
+    const dx_shape shape = with_added_axes(r->ctx, small, to.count, &added);
+    dxi_draft_value *inputs[] = {reshaped(r, expand->inputs[0], &shape), dxi_compute_sizes(r, target)};
+    const dxi_draft_node model = {.original = node, .op = "Expand", .inputs = inputs, .input_count = 2};
+    return inputs[0] && inputs[1] ? dxi_emit_new(r, model, NULL) : NULL;
 }
 
 void dxi_make_view(dxi_rewriter *r, const dx_node *node)
 {
-    const view way = dxi_map_get(&r->roles->staying, node) ? same_reshape(r, node) : best_view(r, node, 0);
-    if (way.kind == AS_IT_WAS)
-        dxi_copy_node(r, node, NULL);
+    const bool stays = dxi_map_get(&r->roles->staying, node);
+    dxi_draft_value *made = stays ? NULL : expanded_in_place(r, node);
+    const view way = made ? no_view : stays ? same_reshape(r, node) : best_view(r, node, 0);
+    if (!made && way.kind != AS_IT_WAS)
+        made = emit_view(r, node, &way, NULL);
+    if (made)
+        r->fates[node->outputs[0].id] = (dxi_fate){made};
     else
-        r->fates[node->outputs[0].id] = (dxi_fate){emit_view(r, node, &way)};
+        dxi_copy_node(r, node, NULL);
 }

@@ -23,25 +23,41 @@ typedef struct dxi_holder {
     const dx_type *sizes;    /* The type of that vector. */
 } dxi_holder;
 
+/* A scalar of the old graph that is not made yet, and the body in which it may be. */
+typedef struct dxi_waiting {
+    const dx_value *value;
+    const dxi_draft_body *body;
+} dxi_waiting;
+
 typedef struct dxi_rewriter {
     dx_ctx *ctx;
     dxi_arena *arena; /* Of the draft and the tables below. */
     dxi_arena scratch;
     const dxi_roles *roles;
-    dx_graph *known; /* It has no nodes, only the facts so far. */
+    dx_graph *known;          /* It has no nodes, only the facts so far. */
+    const dxi_map *spellings; /* As dxi_find_spellings() gives them. */
+    dxi_map respelled;        /* From a type to what it was last found to be. */
     dxi_draft_body *open;
     dxi_fate *fates; /* By the id of a value. */
     DXI_LIST(dxi_holder *) holders;
     dxi_map holder_of_type;
     dxi_map value_of_type; /* Of integers and booleans that are tracked. */
-    dxi_set nodes;         /* The pure ones, by operator, attributes and inputs. */
+    dxi_map waiting_of_type;
+    bool follows_old_graph; /* To such a scalar. */
+    dxi_set nodes;          /* The pure ones, by operator, attributes and inputs. */
 } dxi_rewriter;
 
 /* walk.c. Returns the draft, in the arena, or NULL on failure. */
-dxi_draft_body *dxi_rewrite_graph(const dxi_roles *roles, dxi_arena *arena);
+dxi_draft_body *dxi_rewrite_graph(const dxi_roles *roles, const dxi_map *spellings, dxi_arena *arena);
 
 /* known.c */
 
+/* Maps formulas of the old graph to the shorter ones that its finished twin has in their places. Those may
+ * rest on any requirement, so each is proved again before it is used. */
+dxi_map dxi_find_spellings(const dx_graph *old, const dx_graph *finished, dxi_arena *arena);
+
+/* Returns the type under the facts so far. Accepts NULL. */
+const dx_type *dxi_plainest_type(dxi_rewriter *r, const dx_type *type);
 /* Returns the value's type under the facts so far. Accepts NULL, as dx_value_type() does. */
 const dx_type *dxi_type_now(dxi_rewriter *r, const dx_value *value);
 bool dxi_is_known(dxi_rewriter *r, const dx_expr *condition);

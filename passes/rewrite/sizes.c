@@ -1,12 +1,11 @@
 #include "passes/rewrite/sizes.h"
 
 #include "infer/graph/budget.h"
-#include "infer/graph/simplify_type.h"
 
 #include <string.h>
 
 /* These bound the search. Real models have a few dozen distinct shapes, and vectors no longer than a rank. */
-enum { FIRST_HOLDERS = 64, LAST_HOLDERS = 64, LONGEST_RUN = 8, LARGEST_FORMULA = 24 };
+enum { FIRST_HOLDERS = 64, LAST_HOLDERS = 64, LONGEST_RUN = 8, MOST_AT_ONCE = 3, LARGEST_FORMULA = 48 };
 
 /* The first versions with these forms, for int64. */
 enum {
@@ -24,12 +23,6 @@ bool dxi_is_common_dtype(dx_dtype dtype)
     return dxi_dtype_is(dtype, DXI_CLASS_INT | DXI_CLASS_BOOL | DXI_CLASS_FLOAT) && dtype != DX_BFLOAT16;
 }
 
-static const dx_type *simplified(dxi_rewriter *r, const dx_type *type)
-{
-    const dx_type *simpler = type ? dxi_simplify_type(r->known, type) : NULL;
-    return dxi_forgive(r->ctx, DX_ERR_DOMAIN) ? type : simpler;
-}
-
 static void add_holder(dxi_rewriter *r, dxi_holder holder)
 {
     const dxi_holder *rival =
@@ -44,7 +37,7 @@ static void add_holder(dxi_rewriter *r, dxi_holder holder)
 
 void dxi_offer_sizes(dxi_rewriter *r, dxi_draft_value *value)
 {
-    const dx_type *type = value->type->symbolic ? simplified(r, value->type) : NULL;
+    const dx_type *type = value->type->symbolic ? dxi_plainest_type(r, value->type) : NULL;
     const dx_value *original = value->original;
     if (!type || (original && original->omitted))
         return;
@@ -60,6 +53,19 @@ void dxi_offer_sizes(dxi_rewriter *r, dxi_draft_value *value)
         add_holder(r, (dxi_holder){value, NULL, dxi_sizes_type(r->ctx, type->dims, false)});
 }
 
+void dxi_offer_waiting_size(dxi_rewriter *r, const dx_value *value)
+{
+    if (!value->type->contents.items || value->type->dtype != DX_INT64 || value->type->dims.count > 0)
+        return;
+    const dx_type *type = dxi_type_now(r, value);
+    const dxi_waiting *rival = dxi_map_get(&r->waiting_of_type, type);
+    const dxi_waiting *waiting = rival && rival->body->is_open
+                                     ? NULL
+                                     : dxi_copy(r->arena, &(dxi_waiting){value, r->open}, 1, sizeof *rival);
+    if (waiting)
+        dxi_map_put(&r->waiting_of_type, type, waiting);
+}
+
 dxi_draft_value *dxi_value_of_type(const dxi_rewriter *r, const dx_type *type)
 {
     dxi_draft_value *value = type ? dxi_map_get(&r->value_of_type, type) : NULL;
@@ -68,7 +74,16 @@ dxi_draft_value *dxi_value_of_type(const dxi_rewriter *r, const dx_type *type)
 
 /* Recipes, in the scratch arena. */
 
-typedef enum method { NO_METHOD, CONSTANT, EXISTING, WHOLE_SHAPE, PART_OF_SHAPE, GATHER, OPERATOR } method;
+typedef enum method {
+    NO_METHOD,
+    CONSTANT,
+    EXISTING,
+    WHOLE_SHAPE,
+    PART_OF_SHAPE,
+    GATHER,
+    OPERATOR,
+    AS_IT_WAS
+} method;
 
 typedef struct recipe {
     method method;
@@ -76,6 +91,7 @@ typedef struct recipe {
     const dx_type *type;
     dxi_holder *holder;
     int64_t places[LONGEST_RUN]; /* Of the sizes in the holder. */
+    const dx_value *original;
     const char *op;
     struct recipe *operands;
     size_t operand_count;
@@ -83,7 +99,7 @@ typedef struct recipe {
 
 static const recipe no_recipe = {NO_METHOD, DXI_NO_WAY};
 
-static recipe recipe_for(dxi_rewriter *r, dx_exprs sizes, bool is_scalar);
+static recipe recipe_without_joining(dxi_rewriter *r, dx_exprs sizes, bool is_scalar);
 
 static recipe cheaper(recipe a, recipe b)
 {
@@ -127,7 +143,7 @@ static bool are_consecutive(const int64_t *places, size_t count)
 
 static recipe read_from(dxi_rewriter *r, dxi_holder *holder, const dx_type *type)
 {
-    const dx_type *held = holder->value->body->is_open ? simplified(r, holder->sizes) : NULL;
+    const dx_type *held = holder->value->body->is_open ? dxi_plainest_type(r, holder->sizes) : NULL;
     recipe way = {GATHER, holder->vector ? 1 : 2, type, holder};
     if (held == type)
         return (recipe){WHOLE_SHAPE, !holder->vector, type, holder};
@@ -154,21 +170,17 @@ static recipe read_from_any(dxi_rewriter *r, const dx_type *type)
     return best;
 }
 
-/* Computing one size. */
+/* Computing sizes. */
+
+/* A formula as one operator on two others. */
+typedef struct operation {
+    const char *op; /* NULL if there is no such operator. */
+    const dx_expr *operands[2];
+} operation;
 
 static bool is_natural(dxi_rewriter *r, const dx_expr *size)
 {
     return dxi_is_known(r, dx_ge(r->ctx, size, dx_integer(r->ctx, 0)));
-}
-
-static recipe binary_recipe(dxi_rewriter *r, const char *op, const dx_type *type, const dx_expr *a,
-                            const dx_expr *b)
-{
-    const bool is_scalar = type->dims.count == 0;
-    recipe operands[] = {a && b ? recipe_for(r, (dx_exprs){&a, 1}, is_scalar) : no_recipe, no_recipe};
-    if (operands[0].method)
-        operands[1] = recipe_for(r, (dx_exprs){&b, 1}, is_scalar);
-    return operator_recipe(r, op, type, operands, 2);
 }
 
 static bool is_subtracted(const dx_expr *term)
@@ -177,43 +189,62 @@ static bool is_subtracted(const dx_expr *term)
     return first->kind == DX_NEGATIVE || (first->kind == DX_INTEGER && first->integer.small < 0);
 }
 
-/* Returns the formula without its last operand. */
 static const dx_expr *all_but_last(dx_ctx *ctx, const dx_expr *size)
 {
     return size->count == 2 ? size->operands[0]
                             : dx_simplify(ctx, dx_make(ctx, size->kind, size->operands, size->count - 1));
 }
 
-static recipe computed(dxi_rewriter *r, const dx_type *type)
+static operation last_operation(dxi_rewriter *r, const dx_expr *size)
 {
     dx_ctx *ctx = r->ctx;
-    const dx_expr *size = type->contents.items[0];
     const int64_t version = r->roles->version;
     if (!size->count || size->size > LARGEST_FORMULA || size->flags & (DXI_RATIONAL | DXI_PARTIAL) ||
         version < ARITHMETIC_SINCE)
-        return no_recipe;
+        return (operation){0};
     const dx_expr *first = size->operands[0], *last = size->operands[size->count - 1];
     switch (size->kind) {
     case DX_NEGATIVE:
-        return binary_recipe(r, "Sub", type, dx_integer(ctx, 0), first);
+        return (operation){"Sub", {dx_integer(ctx, 0), first}};
     case DX_ADD:
-        return is_subtracted(last) ? binary_recipe(r, "Sub", type, all_but_last(ctx, size), dx_neg(ctx, last))
-                                   : binary_recipe(r, "Add", type, all_but_last(ctx, size), last);
+        return is_subtracted(last) ? (operation){"Sub", {all_but_last(ctx, size), dx_neg(ctx, last)}}
+                                   : (operation){"Add", {all_but_last(ctx, size), last}};
     case DX_MUL:
-        return binary_recipe(r, "Mul", type, all_but_last(ctx, size), last);
+        return (operation){"Mul", {all_but_last(ctx, size), last}};
     case DX_FLOORDIV: /* Div rounds to zero. */
-        return is_natural(r, first) && is_natural(r, last) ? binary_recipe(r, "Div", type, first, last)
-                                                           : no_recipe;
+        return (operation){is_natural(r, first) && is_natural(r, last) ? "Div" : NULL, {first, last}};
     case DX_MOD:
-        return version >= MOD_SINCE ? binary_recipe(r, "Mod", type, first, last) : no_recipe;
+        return (operation){version >= MOD_SINCE ? "Mod" : NULL, {first, last}};
     case DX_MAX:
     case DX_MIN:
-        return version >= MAX_SINCE ? binary_recipe(r, size->kind == DX_MAX ? "Max" : "Min", type,
-                                                    all_but_last(ctx, size), last)
-                                    : no_recipe;
+        return (operation){version < MAX_SINCE    ? NULL
+                           : size->kind == DX_MAX ? "Max"
+                                                  : "Min",
+                           {all_but_last(ctx, size), last}};
     default:
-        return no_recipe;
+        return (operation){0};
     }
+}
+
+/* Sizes that end in the same operator, as a height and a width do, share one node for it. */
+static recipe computed(dxi_rewriter *r, const dx_type *type)
+{
+    const dx_exprs sizes = type->contents;
+    const dx_expr *sides[2][MOST_AT_ONCE];
+    const char *op = NULL;
+    for (size_t i = 0; i < sizes.count; i++) {
+        const operation last = i < MOST_AT_ONCE ? last_operation(r, sizes.items[i]) : (operation){0};
+        if (!last.op || !last.operands[0] || !last.operands[1] || (op && strcmp(op, last.op) != 0))
+            return no_recipe;
+        op = last.op;
+        sides[0][i] = last.operands[0];
+        sides[1][i] = last.operands[1];
+    }
+    recipe operands[] = {no_recipe, no_recipe};
+    for (size_t side = 0; op && side < 2 && (side == 0 || operands[0].method); side++)
+        operands[side] =
+            recipe_without_joining(r, (dx_exprs){sides[side], sizes.count}, type->dims.count == 0);
+    return operator_recipe(r, op, type, operands, 2);
 }
 
 static recipe from_scalar(dxi_rewriter *r, const dx_type *type)
@@ -239,7 +270,23 @@ static recipe recipe_without_joining(dxi_rewriter *r, dx_exprs sizes, bool is_sc
     recipe best = read_from_any(r, type);
     if (sizes.count == 1 && !is_scalar && best.cost > 1)
         best = cheaper(best, from_scalar(r, type));
-    return sizes.count == 1 && best.cost > 1 ? cheaper(best, computed(r, type)) : best;
+    return best.cost > 1 ? cheaper(best, computed(r, type)) : best;
+}
+
+/* A size with no formula in the operators that we add can still be computed as the old graph did. That search
+ * does not nest, since it could go round in a circle. */
+static recipe as_it_was(dxi_rewriter *r, dx_exprs size)
+{
+    const dx_type *scalar = dxi_sizes_type(r->ctx, size, true);
+    const dxi_waiting *waiting =
+        scalar && !r->follows_old_graph ? dxi_map_get(&r->waiting_of_type, scalar) : NULL;
+    if (!waiting || !waiting->body->is_open)
+        return no_recipe;
+    r->follows_old_graph = true;
+    const recipe way = {AS_IT_WAS, dxi_cost_to_supply(r, waiting->value, DXI_NO_WAY), scalar,
+                        .original = waiting->value};
+    r->follows_old_graph = false;
+    return operator_recipe(r, "Unsqueeze", dxi_sizes_type(r->ctx, size, false), &way, 1);
 }
 
 static bool has_symbol(dx_exprs sizes)
@@ -269,7 +316,9 @@ static recipe joined(dxi_rewriter *r, dx_exprs sizes)
             if (best[start].cost >= best[end].cost ||
                 (run.count > 1 && sizes.count > LONGEST_RUN && has_symbol(run)))
                 continue;
-            const recipe way = recipe_without_joining(r, run, false);
+            recipe way = recipe_without_joining(r, run, false);
+            if (!way.method && run.count == 1)
+                way = as_it_was(r, run);
             if (best[start].cost + way.cost < best[end].cost)
                 best[end] = (cut){best[start].cost + way.cost, start, way};
         }
@@ -361,6 +410,11 @@ static dxi_draft_value *follow(dxi_rewriter *r, const recipe *way)
         return dxi_emit_new(r, (dxi_draft_node){.op = "Gather", .inputs = inputs, .input_count = 2},
                             way->type);
     }
+    case AS_IT_WAS:
+        r->follows_old_graph = true;
+        existing = dxi_supply(r, way->original);
+        r->follows_old_graph = false;
+        return existing;
     case OPERATOR:
         return apply_operator(r, way);
     default:

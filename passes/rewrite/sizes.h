@@ -11,6 +11,9 @@ enum { DXI_NO_WAY = 1 << 20 };
 /* Notes a value of the draft as a source of sizes, for as long as its body is open. */
 void dxi_offer_sizes(dxi_rewriter *r, dxi_draft_value *value);
 
+/* The same for a value of the old graph that is not made yet. */
+void dxi_offer_waiting_size(dxi_rewriter *r, const dx_value *value);
+
 /* Returns a value that can be seen and has the type's contents, or NULL. */
 dxi_draft_value *dxi_value_of_type(const dxi_rewriter *r, const dx_type *type);
 

@@ -3,6 +3,9 @@
 #include "passes/rewrite/reshape.h"
 #include "passes/rewrite/sizes.h"
 
+/* The nodes that lead to a value are counted as a tree, so the count must stop early. */
+enum { MOST_WORTH_COUNTING = 12 };
+
 const dx_value *dxi_unaliased(const dxi_rewriter *r, const dx_value *value)
 {
     return value && r->fates[value->id].same_as ? r->fates[value->id].same_as : value;
@@ -46,7 +49,6 @@ static size_t cost_as_it_was(dxi_rewriter *r, const dx_node *node, size_t limit)
 
 size_t dxi_cost_to_supply(dxi_rewriter *r, const dx_value *value, size_t limit)
 {
-    enum { MOST_WORTH_COUNTING = 12 };
     value = dxi_unaliased(r, value);
     if (!value || !value->producer || dxi_is_made(r, value))
         return 0;
@@ -74,7 +76,8 @@ static dxi_draft_value *make(dxi_rewriter *r, const dx_value *value, const dx_ty
         return supply_constant(r, value);
     dxi_draft_value *equal = dxi_value_of_type(r, type);
     const size_t computed = equal ? DXI_NO_WAY : dxi_cost_of_sizes(r, type);
-    if (computed < DXI_NO_WAY && computed <= cost_as_it_was(r, value->producer, computed))
+    const size_t limit = computed < MOST_WORTH_COUNTING ? computed : MOST_WORTH_COUNTING;
+    if (computed < DXI_NO_WAY && limit <= cost_as_it_was(r, value->producer, limit))
         equal = dxi_compute_sizes(r, type);
     if (!equal) {
         dxi_make_node(r, value->producer);

@@ -58,11 +58,13 @@ static dxi_draft_value *as_output(dxi_rewriter *r, dxi_map *taken, const dx_valu
     const dx_value *owner = dxi_map_get(taken, value);
     if (owner == output)
         return value;
-    if (owner || !value->producer || value->body != r->open) {
+    const bool is_folded_in_body =
+        value->is_constant && r->open->parent && (!value->original || !value->original->is_constant);
+    if (owner || (!value->producer && !is_folded_in_body) || value->body != r->open) {
         dxi_draft_node identity = {.op = "Identity", .inputs = &value, .input_count = 1, .is_unique = true};
         value = dxi_emit_new(r, identity, output->type);
     }
-    if (value && dxi_map_put(taken, value, output))
+    if (value && dxi_map_put(taken, value, output) && !(value->is_constant && output->is_constant))
         value->original = output;
     return value;
 }
@@ -165,11 +167,18 @@ static void inline_subgraph(dxi_rewriter *r, const dx_subgraph *subgraph, premis
         make_same(r, &subgraph->owner->outputs[i], subgraph->outputs.items[i]);
 }
 
-static bool only_feeds_a_view(const dx_value *value)
+static bool only_moves_elements(const dx_node *node)
 {
-    const dx_use *use = value->first_use;
-    return use && !use->next && !use->is_output && use->index == 0 && dxi_is_view(use->node) &&
-           use->node->parent == value->parent;
+    return dxi_is_view(node) || (dxi_is_builtin(node, "Expand") && node->output_count == 1);
+}
+
+static bool may_merge_with_readers(const dx_value *value)
+{
+    for (const dx_use *use = value->first_use; use; use = use->next)
+        if (use->is_output || use->index != 0 || !only_moves_elements(use->node) ||
+            use->node->parent != value->parent)
+            return false;
+    return true;
 }
 
 /* Returns whether the node is made only if one of its outputs is asked for. */
@@ -178,15 +187,17 @@ static bool let_wait(dxi_rewriter *r, const dx_node *node)
     bool is_needed = false;
     for (size_t i = 0; i < node->output_count; i++)
         is_needed |= r->roles->is_needed[node->outputs[i].id];
-    if (!dxi_is_pure(node) || (is_needed && !dxi_computes_formulas(node) &&
-                               !(dxi_is_view(node) && only_feeds_a_view(&node->outputs[0]))))
+    const bool may_merge = only_moves_elements(node) && may_merge_with_readers(&node->outputs[0]);
+    if (!dxi_is_pure(node) || (is_needed && !dxi_computes_formulas(node) && !may_merge))
         return false;
     unsigned depth = 0;
     for (size_t i = 0; i < node->input_count; i++)
         if (node->inputs[i] && r->fates[dxi_unaliased(r, node->inputs[i])->id].depth > depth)
             depth = r->fates[dxi_unaliased(r, node->inputs[i])->id].depth;
-    for (size_t i = 0; i < node->output_count; i++)
+    for (size_t i = 0; i < node->output_count; i++) {
         r->fates[node->outputs[i].id].depth = depth + 1;
+        dxi_offer_waiting_size(r, &node->outputs[i]);
+    }
     return depth < MOST_WAITING;
 }
 
@@ -240,7 +251,7 @@ static size_t count_initial(const dx_graph *graph)
     return count;
 }
 
-dxi_draft_body *dxi_rewrite_graph(const dxi_roles *roles, dxi_arena *arena)
+dxi_draft_body *dxi_rewrite_graph(const dxi_roles *roles, const dxi_map *spellings, dxi_arena *arena)
 {
     const dx_graph *graph = roles->graph;
     const dxi_map empty = {.arena = arena};
@@ -250,8 +261,11 @@ dxi_draft_body *dxi_rewrite_graph(const dxi_roles *roles, dxi_arena *arena)
                       roles,
                       dx_graph_new(graph->ctx),
                       .fates = DXI_NEW_ZEROED(arena, dxi_fate, graph->value_ids + 1),
+                      .spellings = spellings,
+                      .respelled = empty,
                       .holder_of_type = empty,
                       .value_of_type = empty,
+                      .waiting_of_type = empty,
                       .nodes = empty};
     premises stated = {graph->premises.items, 0, graph->premises.count};
     dxi_draft_body *top = NULL;
