@@ -1,24 +1,19 @@
 /* The nodes of a function as each call has them. */
 #include "formats/onnx/model.h"
 
-static bool instance_matches(const void *member, const void *wanted)
-{
-    const dxi_instance *a = member, *b = wanted;
-    return a->node == b->node && a->caller == b->caller;
-}
-
 const dxi_instance *dxi_instance_of(dxi_onnx_model *model, const dxi_onnx_node *node,
                                     const dxi_instance *caller)
 {
     if (!caller)
         return &node->uncalled;
-    const dxi_instance wanted = {node, caller};
-    const uint64_t hash = dxi_hash_mix(dxi_hash_mix(0, (uintptr_t)node), (uintptr_t)caller);
-    dxi_instance *instance = dxi_set_find(&model->called_nodes, hash, instance_matches, &wanted);
-    if (instance)
-        return instance;
-    instance = dxi_copy(&model->ctx->arena, &wanted, 1, sizeof wanted);
-    return instance && dxi_set_add(&model->called_nodes, hash, instance) ? instance : NULL;
+    dxi_instance *instances = dxi_map_get(&model->called_nodes, caller);
+    if (!instances) {
+        instances = DXI_NEW(&model->ctx->arena, dxi_instance, caller->node->op->function->node_count);
+        if (!instances || !dxi_map_put(&model->called_nodes, caller, instances))
+            return NULL;
+    }
+    instances[node->place] = (dxi_instance){node, caller};
+    return &instances[node->place];
 }
 
 static const dxi_onnx_attribute *find_attribute(dxi_onnx_attributes attributes, const dxi_name *name)

@@ -124,6 +124,7 @@ struct dxi_onnx_node {
     dxi_capture *captures;
     int64_t version; /* The opset of its domain. */
     uint32_t input_count, output_count;
+    uint32_t place; /* Among all the nodes of its function, if it is in one. */
     dxi_visit visit;
 };
 
@@ -154,6 +155,7 @@ struct dxi_function {
     const dxi_onnx_op *op;
     dxi_onnx_graph body;
     dxi_onnx_attributes defaults;
+    uint32_t node_count; /* With those in its bodies and defaults. */
     dxi_opsets opsets;
     dxi_visit visit;
     size_t inlined_weight; /* With that of all the functions that it calls. */
@@ -168,7 +170,7 @@ struct dxi_onnx_model {
     const uint8_t *resident, *resident_end; /* Around the mapped pages that were touched lately. */
 
     dxi_set names, operators;
-    dxi_set called_nodes; /* Each dxi_instance that has a caller. */
+    dxi_map called_nodes; /* From the instance of a call to those of all the nodes of its function. */
     dxi_name *empty_name;
     int64_t ir_version;
     dxi_opsets opsets;

@@ -10,7 +10,7 @@ typedef struct reader {
     dx_ctx *ctx;
     dxi_arena *arena;
     size_t depth;
-    const dxi_function *function; /* The one that is being read, or NULL. */
+    dxi_function *function; /* The one that is being read, or NULL. */
 
     /* Lists are gathered here, then copied at their final size. The first three are stacks, as a node
      * can hold graphs. */
@@ -166,6 +166,7 @@ static void read_node(reader *r, dxi_span message, dxi_onnx_graph *scope)
         return;
     node->uncalled.node = node;
     node->message = message;
+    node->place = r->function ? r->function->node_count++ : 0;
     size_t inputs = r->inputs.count, outputs = r->outputs.count, attributes = r->attributes.count;
     dxi_span texts[NODE_OVERLOAD + 1] = {0};
     for (dxi_fields field = dxi_fields_of(r->ctx, message); dxi_next_field(&field);) {

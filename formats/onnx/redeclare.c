@@ -30,15 +30,11 @@ static const dx_type *given_type(const dxi_redeclarer *r, size_t index)
     return replaced ? replaced : dxi_input_as_declared(r->model, input);
 }
 
-static const dx_expr *size_of(const dx_type *type, size_t axis)
-{
-    return axis < dx_type_dims(type).count ? dx_type_dims(type).items[axis] : NULL;
-}
-
-/* A name stays unless it is bound, though a requirement may show it to equal another or a number. */
+/* A name stays unless it is bound to a number. */
 static const dx_expr *size_to_write(const dx_value *input, size_t axis, const dx_expr *given)
 {
-    const dx_expr *bound = size_of(dx_value_type_to_declare(input), axis);
+    const dx_exprs dims = dx_type_dims(dx_value_type(input));
+    const dx_expr *bound = axis < dims.count ? dims.items[axis] : NULL;
     return bound && (is_number(bound) || !dx_expr_name(given)) ? bound : given;
 }
 
@@ -60,15 +56,14 @@ static void compare_input(dxi_redeclarer *r, size_t index)
     r->has_new_rank |= old.items && dims.count != old.count;
     r->is_static &= dims.items != NULL;
     for (size_t axis = 0; axis < dims.count; axis++) {
-        const dx_expr *in_graph = size_of(dx_value_type(value), axis);
         const dx_expr *size = size_to_write(value, axis, dims.items[axis]);
         r->is_bound |= is_number(size) && !is_number(dims.items[axis]);
         r->is_static &= is_number(size);
         const dxi_name *name = old.count == dims.count ? name_in_file(r, old.items[axis]) : NULL;
         if (dx_expr_name(size) && (name || given != declared))
             dxi_map_put(&r->input_sizes, size, size);
-        if (name && in_graph)
-            dxi_map_put(&r->sizes_by_name, name, in_graph);
+        if (name && size)
+            dxi_map_put(&r->sizes_by_name, name, size);
     }
 }
 
@@ -125,7 +120,7 @@ static bool have_other_numbers(dx_exprs wanted, dx_exprs fallback)
 
 bool dxi_default_is_ruled_out(const dxi_redeclarer *r, size_t index)
 {
-    const dx_type *type = dx_value_type_to_declare(dx_graph_input(r->graph, index));
+    const dx_type *type = dx_value_type(dx_graph_input(r->graph, index));
     const dx_type *fallback = r->model->inputs.items[index]->constant;
     return (dx_type_dtype(type) && dx_type_dtype(type) != dx_type_dtype(fallback)) ||
            have_other_numbers(dx_type_dims(type), dx_type_dims(fallback)) ||
@@ -174,14 +169,15 @@ static bool number_holds(const place *at, int64_t declared, const dx_expr *size)
     return (!is_judged(size) || at->is_loop_result) && !at->redeclarer->is_replaced;
 }
 
-static bool is_refuted_formula(const dxi_redeclarer *r, const dxi_name *name, const dx_expr *size)
+/* `claim` may be NULL. */
+static dx_answer is_equal(const dxi_redeclarer *r, const dx_expr *claim, const dx_expr *size)
 {
     dx_ctx *ctx = r->model->ctx;
-    const dx_expr *claim = dxi_claimed_size(r->model, name);
-    const bool is_refuted =
-        claim && claim != size && dx_facts_decide(dx_graph_facts(r->graph), dx_eq(ctx, claim, size)) == DX_NO;
-    dxi_forgive(ctx, DX_ERR_DOMAIN); /* A name such as n // 0 claims nothing. */
-    return is_refuted;
+    if (!claim || !is_judged(size))
+        return DX_MAYBE;
+    const dx_answer answer =
+        claim == size ? DX_YES : dx_facts_decide(dx_graph_facts(r->graph), dx_eq(ctx, claim, size));
+    return dxi_forgive(ctx, DX_ERR_DOMAIN) ? DX_MAYBE : answer; /* A name such as n // 0 claims nothing. */
 }
 
 /* To a runtime, a name says only that all sizes which have it are equal. */
@@ -189,7 +185,7 @@ static bool name_holds(const place *at, const dxi_name *name, const dx_expr *siz
 {
     dxi_redeclarer *r = at->redeclarer;
     const dx_expr *holder = dxi_map_get(&r->sizes_by_name, name);
-    if (holder && holder == size)
+    if (is_equal(r, holder, size) == DX_YES)
         return true;
     if (at->has_foreign_names || r->is_replaced)
         return false;
@@ -197,16 +193,16 @@ static bool name_holds(const place *at, const dxi_name *name, const dx_expr *siz
         return !is_judged(size) && !dxi_claimed_size(r->model, name);
     if (!is_judged(size))
         return true;
-    if (at->is_only_an_output)
-        return !is_refuted_formula(r, name, size);
-    return !holder && !is_refuted_formula(r, name, size) && dxi_map_put(&r->sizes_by_name, name, size);
+    if (is_equal(r, dxi_claimed_size(r->model, name), size) == DX_NO)
+        return false;
+    return at->is_only_an_output || (!holder && dxi_map_put(&r->sizes_by_name, name, size));
 }
 
-/* Returns whether a name that holds was that of an input's size, which now has another or a number. */
-static bool is_outdated(const dxi_redeclarer *r, const dxi_name *name, const dx_expr *size)
+/* Returns the name or number that the inputs now have in place of this name, or NULL if it is as it was. */
+static const dx_expr *successor_of(const dxi_redeclarer *r, const dxi_name *name)
 {
-    const dx_expr *named = inputs_changed(r) ? dxi_claimed_size(r->model, name) : NULL;
-    return named && named != size && (r->is_replaced || !dxi_map_get(&r->input_sizes, named));
+    const dx_expr *size = inputs_changed(r) ? dxi_map_get(&r->sizes_by_name, name) : NULL;
+    return size && size != dxi_claimed_size(r->model, name) ? size : NULL;
 }
 
 static dxi_span choose_dim(const dxi_type_encoder *encoder, const dx_expr *size, dxi_span old)
@@ -216,7 +212,7 @@ static dxi_span choose_dim(const dxi_type_encoder *encoder, const dx_expr *size,
     const dxi_fields dim = dxi_find_oneof(r->model->ctx, old, DIM_KINDS);
     const dxi_name *name = dim.payload.size > 0 ? dxi_intern_name(r->model, dim.payload) : NULL;
     if (name && name_holds(at, name, size))
-        return is_outdated(r, name, size) ? dxi_encode_dim(encoder->arena, size, old) : old;
+        return successor_of(r, name) ? dxi_encode_dim(encoder->arena, successor_of(r, name), old) : old;
     if (dim.number == DIM_VALUE ? number_holds(at, (int64_t)dim.integer, size)
                                 : !name && old.bytes && !inputs_changed(r))
         return old;

@@ -229,6 +229,23 @@ Test(rewritten, an_inlined_node_gets_the_attributes_of_its_call_and_its_opset)
     cr_expect(holds(written(model, graph_of(model)), "1'F'"));
 }
 
+Test(rewritten, a_call_keeps_the_graphs_that_its_function_uses)
+{
+#define PASSED(name, result) GRAPH_ATTRIBUTE(name, "1{" IN("x") OUT(result) "4'Neg'}" OUTPUT(result))
+    /* clang-format off */
+    dx_model *model = model_of(
+        MODEL(INPUT("x", FLOATS("")) INPUT("c", BOOLEAN) OUTPUT("y")
+              NODE("Outer", LOCAL IN("c") OUT("y") PASSED("used", "a") PASSED("unused", "b")))
+        FUNCTION("Outer", PARAMETER("p") RESULT("q")
+                 STATEMENT("Inner", LOCAL IN("p") OUT("q") REFERENCE("both", "used")))
+        FUNCTION("Inner", PARAMETER("p") RESULT("q") STATEMENT("If", IN("p") OUT("q")
+                 REFERENCE("then_branch", "both") REFERENCE("else_branch", "both"))));
+    /* clang-format on */
+    const dxi_span file = written(model, graph_of(model));
+    cr_expect(holds(file, PASSED("used", "a")) && holds(file, "1'Inner'"));
+    cr_expect_not(holds(file, "1'unused'"));
+}
+
 Test(rewritten, what_onnx_cannot_hold_is_refused)
 {
     dx_model *model = model_of(CALLING(OPSET("other", 1), 2));

@@ -35,6 +35,11 @@ Test(allocation, onnx)
     expect_clean_failures(onnx_scenario);
 }
 
+Test(allocation, writing)
+{
+    expect_clean_failures(writing_scenario);
+}
+
 Test(allocation, bound_sizes)
 {
     expect_clean_failures(bound_sizes_scenario);

@@ -107,6 +107,36 @@ void onnx_scenario(dx_ctx *ctx, answer *out)
     add_to_answer(out, dx_status_text(dx_onnx_annotate(model, dx_report_graph(report), discard, NULL)));
 }
 
+static bool add_to_hash(void *hash, const void *bytes, size_t size)
+{
+    for (size_t i = 0; i < size; i++)
+        *(uint64_t *)hash = dxi_hash_mix(*(uint64_t *)hash, ((const uint8_t *)bytes)[i]);
+    return true;
+}
+
+void writing_scenario(dx_ctx *ctx, answer *out)
+{
+    /* clang-format off */
+    dx_onnx *model = read_model(ctx, MODEL(
+        INPUT("x", FLOATS(NAMED("n") NAMED("m"))) INPUT("c", BOOLEAN)
+        INITIALIZER("w", "2:1 13{1'location' 2'weights'} 14:1") INITIALIZER("scale", "2:1 4~0.5")
+        NODE("Size", IN("x") OUT("count")) NODE("Cast", IN("count") OUT("real") INT_ATTRIBUTE("to", 1))
+        NODE("Join", LOCAL IN("x") OUT("twice") INT_ATTRIBUTE("along", 0))
+        NODE("If", IN("c") OUT("y")
+            GRAPH_ATTRIBUTE("then_branch", NODE("Add", IN("twice") IN("w") OUT("a")) OUTPUT("a"))
+            GRAPH_ATTRIBUTE("else_branch", NODE("Mul", IN("twice") IN("real") OUT("b")) OUTPUT("b")))
+        DECLARE("twice", FLOATS(NAMED("2*n") NAMED("m"))) "14{1'twice' 2{1'SCALE_TENSOR' 2'scale'}}" OUTPUT("y"))
+        OPSET("local", 1) FUNCTION("Join", PARAMETER("p") RESULT("q")
+            STATEMENT("Concat", IN("p") IN("p") OUT("q") REFERENCE("axis", "along"))));
+    /* clang-format on */
+    dx_report *report = dx_onnx_report(model);
+    dx_report_bind(report, "n", 3);
+    uint64_t hash = 0;
+    add_to_answer(out, dx_status_text(dx_model_write_rewrite((dx_model *)model, dx_optimize(report),
+                                                             add_to_hash, &hash)));
+    add_to_answer(out, dx_print(ctx, dx_integer(ctx, (int64_t)hash)));
+}
+
 void bound_sizes_scenario(dx_ctx *ctx, answer *out)
 {
     /* clang-format off */
