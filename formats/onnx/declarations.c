@@ -2,6 +2,7 @@
 
 #include "dimexpr/symbols.h"
 #include "formats/onnx/cautious.h"
+#include "formats/onnx/shield.h"
 
 #include <string.h>
 
@@ -11,91 +12,8 @@ typedef struct declarer {
     dx_ctx *ctx;
     const dx_graph *graph;
     dxi_map shielded; /* A set of values. */
-    DXI_LIST(const dx_value *) unvisited;
     dxi_declarations result;
 } declarer;
-
-static bool is_number(const dx_expr *dim)
-{
-    return dx_expr_kind(dim) == DX_INTEGER;
-}
-
-static const dx_type *declared_type(const declarer *d, const dx_value *value)
-{
-    const dxi_definition *definition = dx_value_source(value);
-    return definition ? dxi_declared_type(d->model, definition->declared, true) : NULL;
-}
-
-/* Shielding. Take `Squeeze(x) if x.shape[0] == 1 else x`. Once x is declared to have 2 rows, a runtime that
- * infers both branches refuses the model. It infers forwards from every declaration, so no value that leads
- * to a fragile node may gain a rank or a number. */
-
-/* Returns the type without the rank and the numbers that `declared` lacks. */
-static const dx_type *no_more_than(dx_ctx *ctx, const dx_type *type, const dx_type *declared)
-{
-    const dx_type *element = dx_type_element(type);
-    if (dx_type_kind_of(type) == DX_TYPE_LIST)
-        return dx_uniform_list_type(ctx, no_more_than(ctx, element, dx_type_element(declared)), NULL);
-    if (dx_type_kind_of(type) == DX_TYPE_OPTIONAL)
-        return dx_optional_type(ctx, no_more_than(ctx, element, dx_type_element(declared)), NULL);
-    const dx_exprs known = dx_type_dims(type), allowed = dx_type_dims(declared);
-    if (!known.items)
-        return type;
-    if (!allowed.items || allowed.count != known.count)
-        return dx_tensor_type(ctx, dx_type_dtype(type), NULL);
-    const dx_expr *dims[DX_MAX_RANK];
-    for (size_t axis = 0; axis < known.count; axis++)
-        dims[axis] = is_number(known.items[axis]) && known.items[axis] != allowed.items[axis]
-                         ? NULL
-                         : known.items[axis];
-    return dx_partial_tensor_type(ctx, dx_type_dtype(type), (dx_exprs){dims, known.count});
-}
-
-static void shield(declarer *d, const dx_value *value)
-{
-    if (value && !dxi_map_get(&d->shielded, value) && dxi_map_put(&d->shielded, value, value))
-        (void)DXI_PUSH(d->caution.arena, d->unvisited, value);
-}
-
-static void shield_sources(declarer *d, const dx_node *node)
-{
-    for (size_t i = 0; i < dx_node_input_count(node); i++)
-        shield(d, dx_node_input(node, i));
-    for (size_t i = 0; i < dx_node_subgraph_count(node); i++) {
-        const dx_subgraph *subgraph = dx_node_subgraph(node, i);
-        for (size_t k = 0; k < dx_subgraph_output_count(subgraph); k++)
-            shield(d, dx_subgraph_output(subgraph, k));
-    }
-}
-
-/* If the file declares all that is known of a value, nothing before it can tell the runtime more. Elements
- * cannot be declared, and the runtime may work them out. */
-static bool is_fully_declared(const declarer *d, const dx_value *value)
-{
-    const dx_type *type = dx_value_type(value);
-    const dx_exprs known = dx_type_dims(type);
-    if (!known.items || dx_type_contents(type).items)
-        return false;
-    const dx_exprs kept = dx_type_dims(no_more_than(d->ctx, type, declared_type(d, value)));
-    return kept.items && memcmp(kept.items, known.items, known.count * sizeof(dx_expr *)) == 0;
-}
-
-static void shield_fragile_nodes(declarer *d)
-{
-    d->shielded = (dxi_map){.arena = d->caution.arena};
-    for (size_t i = 0; i < dx_graph_subgraph_count(d->graph); i++) {
-        const dx_subgraph *subgraph = dx_graph_subgraph(d->graph, i);
-        for (size_t k = 0; k < dx_subgraph_node_count(subgraph); k++)
-            if (dx_node_is_fragile(dx_subgraph_node(subgraph, k)))
-                shield_sources(d, dx_subgraph_node(subgraph, k));
-    }
-    while (d->unvisited.count > 0) {
-        const dx_value *value = d->unvisited.items[--d->unvisited.count];
-        const dx_node *producer = dx_value_producer(value);
-        if (!dx_value_is_constant(value) && !is_fully_declared(d, value))
-            shield_sources(d, producer ? producer : dx_subgraph_owner(dx_value_parent(value)));
-    }
-}
 
 /* Returns whether a shielded input had been given a number, so that the model must be inferred again. */
 static bool shield_inputs(declarer *d)
@@ -105,7 +23,7 @@ static bool shield_inputs(declarer *d)
         const dx_value *input = dx_graph_input(d->graph, i);
         if (dxi_map_get(&d->shielded, input))
             has_changed |=
-                dxi_leave_input_open(&d->caution, dx_value_source(input), declared_type(d, input),
+                dxi_leave_input_open(&d->caution, dx_value_source(input), dxi_type_in_file(d->model, input),
                                      "with fixed sizes the model may fail to load, or give other results");
     }
     return has_changed;
@@ -140,8 +58,9 @@ static void declare(declarer *d, const dxi_definition *definition, const dx_type
 static const dx_type *safe_type(const declarer *d, const dx_value *value)
 {
     const dx_type *type = value ? dx_value_type(value) : dx_unknown_type(d->ctx);
-    return value && dxi_map_get(&d->shielded, value) ? no_more_than(d->ctx, type, declared_type(d, value))
-                                                     : type;
+    return value && dxi_map_get(&d->shielded, value)
+               ? dxi_no_more_than(d->ctx, type, dxi_type_in_file(d->model, value))
+               : type;
 }
 
 /* Scopes. */
@@ -257,7 +176,7 @@ dxi_declarations dxi_declarations_for(dxi_onnx_model *model, dx_graph *graph, dx
     do {
         free_own_graph(&d);
         d.graph = dxi_infer_cautiously(&d.caution);
-        shield_fragile_nodes(&d);
+        d.shielded = dxi_values_to_shield(model, d.graph, arena);
     } while (shield_inputs(&d));
     dxi_map_put(&d.result.scopes, &model->graph, &model->graph);
     declare_inputs(&d);

@@ -183,10 +183,7 @@ static void compare_with_specification(const application *of, dx_site *site)
     dx_graph *graph = site->graph;
     const dxi_scope scope = dxi_open_scope(graph);
     const dx_site specified = infer_as_specified(of, graph->distrusts & ~(unsigned)DX_DISTRUST_REQUIREMENTS);
-    if (specified.rejected)
-        of->node->is_fragile = true;
-    else
-        dxi_keep_what_is_agreed(site, specified.outputs);
+    dxi_keep_what_is_agreed(site, specified.rejected ? NULL : specified.outputs);
     dxi_drop_scope(graph, &scope);
     for (size_t i = 0; i < of->node->output_count && dxi_ok(graph->ctx); i++)
         site->outputs[i] = dxi_fill_sizes(graph, site->outputs[i]);

@@ -10,6 +10,11 @@ bool dxi_follows_onnxruntime(const dx_site *site)
     return site->graph->runtime == DX_RUNTIME_ONNXRUNTIME;
 }
 
+void dxi_note_misinferred(dx_site *site)
+{
+    site->node->is_fragile = site->node->asked_runtime = site->graph->is_conditional = true;
+}
+
 bool dxi_distrusts_runtime(const dx_site *site)
 {
     return site->graph->distrusts & DX_DISTRUST_RUNTIME;

@@ -18,13 +18,24 @@ static const dx_expr *keep_if_agreed(void *state, const dx_expr *own, const dx_e
     return NULL;
 }
 
+static const dx_expr *forget(void *state, const dx_expr *formula, bool is_size)
+{
+    (void)state, (void)formula, (void)is_size;
+    return NULL;
+}
+
 void dxi_keep_what_is_agreed(dx_site *site, const dx_type *const *specified)
 {
-    for (size_t i = 0; i < site->node->output_count && dxi_ok(site->ctx); i++) {
+    dx_node *node = site->node;
+    node->is_fragile |= !specified;
+    for (size_t i = 0; specified && i < node->output_count && dxi_ok(site->ctx); i++) {
         const dx_type *own = site->outputs[i];
         if (own == specified[i])
             continue;
-        site->node->is_fragile |= own->dims.count != specified[i]->dims.count;
+        node->is_fragile |= own->dims.count != specified[i]->dims.count;
         site->outputs[i] = dxi_merge_types(site->ctx, own, specified[i], keep_if_agreed, site);
     }
+    /* Beside one wrong number of the runtime's, right ones would complete a shape that it then folds. */
+    for (size_t i = 0; node->is_fragile && i < node->output_count && dxi_ok(site->ctx); i++)
+        site->outputs[i] = dxi_map_type_formulas(site->ctx, site->outputs[i], forget, NULL);
 }

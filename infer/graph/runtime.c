@@ -57,3 +57,8 @@ bool dx_node_is_fragile(const dx_node *node)
             return true;
     return node && node->is_fragile;
 }
+
+bool dx_node_may_fail(const dx_node *node)
+{
+    return node && (node->has_requirement || node->is_unchecked);
+}

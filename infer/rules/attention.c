@@ -66,6 +66,9 @@ static void infer_attention(dx_ctx *ctx, dx_site *site)
         DXI_REFUSE_IN_ONNXRUNTIME(site, !dxi_has_output(site, 1) || !dxi_has_output(site, 2),
                                   "`past_key` needs the outputs `present_key` and `present_value`");
     }
+    /* ONNX takes a width that is not a number for 0. */
+    if (packed && dx_expr_kind(v.size) != DX_INTEGER)
+        dxi_note_misinferred(site);
 
     if (packed)
         dxi_set_packed_heads(ctx, site, 0, &y);

@@ -111,19 +111,19 @@ def infer_shapes(
     limits: Limits | None = None,
     runtime: str | None = None,
 ) -> onnx.ModelProto:
-    """Returns a copy of the model with every shape filled in. The arguments are those of `check`.
+    """Returns a copy of the model with the shapes that follow from its inputs. The arguments are those of `check`.
 
     It needs the onnx package. Errors in the model raise ShapeError, and each warning is a ShapeWarning.
     Weights in external files are not loaded.
     """
     import onnx
 
-    findings, annotated = _native.check(_request(model, bind, assume, inputs, limits, runtime), True)
+    findings, annotated, cautions = _native.check(_request(model, bind, assume, inputs, limits, runtime), True)
     report = report_of(findings)
     if annotated is None:
         error = ShapeError(f"the model cannot run\n\n{report}")
         error.report = report
         raise error
-    for warning in report.warnings:
-        warnings.warn(warning.message, ShapeWarning, stacklevel=2)
+    for message in [*(warning.message for warning in report.warnings), *cautions]:
+        warnings.warn(message, ShapeWarning, stacklevel=2)
     return onnx.load_model_from_string(annotated)

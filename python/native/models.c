@@ -106,12 +106,30 @@ static PyObject *annotated_object(const request *r)
     return result;
 }
 
+/* Returns the messages of the graph's diagnostics from `first` on. */
+static PyObject *messages_since(const dx_graph *graph, size_t first)
+{
+    PyObject *messages = PyList_New(0);
+    for (size_t i = first; messages && i < dx_graph_diagnostic_count(graph); i++) {
+        PyObject *message = text_object(dx_graph_diagnostic(graph, i)->message);
+        if (!message || PyList_Append(messages, message) != 0)
+            Py_CLEAR(messages);
+        Py_XDECREF(message);
+    }
+    return messages;
+}
+
 /* Entries. */
 
 static PyObject *check_answer(const request *r, PyObject *annotate)
 {
+    PyObject *findings = report_object(r->ctx, r->report, r->is_strict);
+    if (!findings)
+        return NULL;
+    const dx_graph *graph = dx_report_graph(r->report);
+    const size_t diagnostics = dx_graph_diagnostic_count(graph);
     PyObject *model = annotate == Py_True && r->verdict == DX_OK ? annotated_object(r) : Py_NewRef(Py_None);
-    return model ? Py_BuildValue("NN", report_object(r->ctx, r->report, r->is_strict), model) : NULL;
+    return Py_BuildValue("NNN", findings, model, model ? messages_since(graph, diagnostics) : NULL);
 }
 
 static PyObject *explain_answer(const request *r, PyObject *tensor)

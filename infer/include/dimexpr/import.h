@@ -78,6 +78,10 @@ DX_API bool dx_graph_is_unconditional(const dx_graph *graph);
  *  not compute what it infers. That takes DX_DISTRUST_RUNTIME to find out. False for NULL. */
 DX_API bool dx_node_is_fragile(const dx_node *node);
 
+/** Returns whether the node has a requirement that the facts before it did not prove, or went unchecked.
+ * False for NULL. */
+DX_API bool dx_node_may_fail(const dx_node *node);
+
 /* Declarations. */
 
 /** Checks what a file declares of an output, right after its node is inferred. A contradiction is a warning.

@@ -1,5 +1,6 @@
 """Compares a model that dimexpr writes with its original, under onnxruntime's optimiser too."""
 
+import re
 import subprocess
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
@@ -11,9 +12,12 @@ from typing import Any
 import numpy as np
 import onnx
 
+from .graphs import all_nodes
 from .runtime import Outcome, Runtime, Status, with_every_output
 
 Feeds = Mapping[str, Any]
+# Their results are drawn, or are left over in memory.
+ERRATIC = re.compile("Dropout|Bernoulli|Multinomial|Random.*|Inverse")
 
 
 class Finding(Enum):
@@ -21,7 +25,7 @@ class Finding(Enum):
     BOTH_FAIL = "both fail"
     REFUSED = "the inputs refuse the sizes"
     NOT_WRITTEN = "nothing was written"
-    EXCUSED = "onnxruntime crashes, or its optimiser alters the original too"
+    EXCUSED = "onnxruntime crashes, draws at random, or alters the original too"
     DIFFERS = "other results"
     FAILS = "only the written model fails"
     RUNS = "only the original fails"
@@ -94,9 +98,12 @@ def compare_runs(
     A fault is excused if the original has it too, when it is run in the same way and with the same input types.
     """
     wanted = runtime.run(job.reference, job.feeds)
+    is_erratic = any(ERRATIC.fullmatch(node.op_type) for node in all_nodes(job.reference.graph.node))
     for feeds, got, want in zip(job.feeds, runtime.run(written, job.feeds, optimised), wanted, strict=True):
         finding, detail = compare(got, want)
-        if finding.is_fault:
+        if finding is Finding.DIFFERS and is_erratic and not detail.endswith(".shape"):
+            finding = Finding.EXCUSED
+        elif finding.is_fault:
             (control,) = runtime.run(with_inputs_of(job.reference, written), [feeds], optimised)
             finding = Finding.EXCUSED if compare(control, want)[0].is_fault else finding
         yield finding, detail
