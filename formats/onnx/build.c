@@ -1,6 +1,8 @@
 /* Adds a model to a graph. Subgraphs become bodies, and the model's own functions are inlined. */
 #include "formats/onnx/model.h"
 
+#include <string.h>
+
 typedef struct builder {
     dxi_onnx_model *model;
     dx_ctx *ctx;
@@ -106,6 +108,19 @@ static void check_declared_dtypes(const builder *b, const dxi_onnx_graph *scope)
                 return;
 }
 
+/* A Loop's counter and condition are scalars, unless its body declares them with rank 1. */
+static void declare_loop_controls(const builder *b, const dxi_onnx_graph *scope,
+                                  const dx_value *const *arguments)
+{
+    if (strcmp(dx_node_op(dx_subgraph_owner(dx_graph_open_subgraph(b->graph))), "Loop") != 0)
+        return;
+    for (size_t i = 0; i < 2 && i < scope->inputs.count; i++) {
+        const dx_type *declared = dxi_declared_type(b->model, scope->inputs.items[i].declared, false);
+        if (dx_type_dims(declared).count == 1)
+            dx_graph_declare(b->graph, arguments[i], declared);
+    }
+}
+
 static void build_body(void *payload, dx_graph *graph, const dx_value *const *arguments,
                        const dx_value **results)
 {
@@ -117,6 +132,7 @@ static void build_body(void *payload, dx_graph *graph, const dx_value *const *ar
         dx_value_set_source(arguments[i], &scope->inputs.items[i]);
     for (size_t i = 0; i < scope->inputs.count && dtypes_agree; i++)
         dtypes_agree = has_declared_dtype(source->builder, &scope->inputs.items[i], arguments[i]);
+    declare_loop_controls(source->builder, scope, arguments);
     source->builder->body_depth++;
     build_inner_scope(source->builder, scope, source->call, arguments, scope->inputs.count);
     source->builder->body_depth--;

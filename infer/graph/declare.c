@@ -64,6 +64,22 @@ static void take_declaration(dx_graph *graph, dx_value *value, const dx_type *de
     value->type = type;
 }
 
+/* Runtimes give a loop's counter and condition the shape [1] if its body asks for that. */
+static bool widen_argument(dx_graph *graph, dx_value *value, const dx_type *declared)
+{
+    const dx_type *type = value->type;
+    if (value->producer || value->is_constant || !dxi_is_nested(graph) || !type->dims.items ||
+        type->dims.count != 0 || declared->dims.count != 1)
+        return false;
+    const dx_expr *one = dx_integer(graph->ctx, 1);
+    dx_type draft = *type;
+    draft.dims = (dx_exprs){&one, 1};
+    type = dxi_intern_type(graph->ctx, &draft);
+    if (type)
+        value->type = type;
+    return true;
+}
+
 dx_status dx_graph_declare(dx_graph *graph, const dx_value *value, const dx_type *declared)
 {
     dx_ctx *ctx = dx_graph_ctx(graph);
@@ -74,6 +90,8 @@ dx_status dx_graph_declare(dx_graph *graph, const dx_value *value, const dx_type
     if (value->parent != graph->open || predates_trial)
         return dx_ctx_fail(ctx, DX_ERR_ARGUMENT,
                            "a value can be declared only in its own subgraph and trial");
+    if (widen_argument(graph, (dx_value *)value, declared))
+        return dx_ctx_status(ctx);
     dxi_start_spending(graph);
     const void *cause = dxi_is_overspent(graph) ? NULL : contradiction(graph, value->type, declared);
     dxi_warn_if_overspent(graph, value->producer);

@@ -198,6 +198,40 @@ Test(editing, writes_bound_sizes_into_the_declaration_of_an_operator_with_no_rul
     cr_expect_str_eq(shown(dx_graph_requirement(graph, 0)->condition), "n == 4");
 }
 
+#define INT64S(name, parts) INITIALIZER(name, "2:7 " parts)
+#define SQUEEZES_IF_ONE                                                                                      \
+    MODEL(X INT64S("zero", "1:1 7:0") INT64S("one", "1:1 7:1") NODE("Neg", IN("x") OUT("part"))              \
+              NODE("Shape", IN("part") OUT("rows") INT_ATTRIBUTE("end", 1))                                  \
+                  NODE("Equal", IN("rows") IN("one") OUT("is_one"))                                          \
+                      NODE("If",                                                                             \
+                           IN("is_one") OUT("y") GRAPH_ATTRIBUTE(                                            \
+                               "then_branch", NODE("Squeeze", IN("part") IN("zero") OUT("a")) OUTPUT("a"))   \
+                               GRAPH_ATTRIBUTE("else_branch", NODE("Neg", IN("part") OUT("b")) OUTPUT("b"))) \
+                          OUTPUT("y"))
+
+Test(editing, leaves_a_bound_size_open_where_a_branch_would_fail_to_load)
+{
+    static const char *const saved_as[] = {[1] = "float32[1, 4]", [2] = "float32[n, 4]"};
+    for (int rows = 1; rows <= 2; rows++) {
+        dx_onnx *model = model_of(SQUEEZES_IF_ONE);
+        dx_report *report = dx_onnx_report(model);
+        dx_report_bind(report, "n", rows);
+        cr_assert_eq(dx_report_run(report), DX_OK, "%s", dx_ctx_message(ctx));
+        encoded file = annotated_bytes(model, dx_report_graph(report));
+        cr_expect_eq(dx_graph_diagnostic_count(dx_report_graph(report)), (size_t)rows - 1);
+        dx_graph *graph = graph_of(dx_onnx_read(ctx, file.bytes, file.size));
+        cr_expect_str_eq(type_text(ctx, dx_value_type(dx_graph_input(graph, 0))), saved_as[rows]);
+    }
+}
+
+Test(editing, writes_the_same_names_however_much_the_context_has_inferred)
+{
+    dx_onnx *model = model_of(FOUND_IS_DECLARED("n"));
+    const encoded first = annotated_bytes(model, graph_of(model)),
+                  second = annotated_bytes(model, graph_of(model));
+    cr_expect(first.size == second.size && memcmp(first.bytes, second.bytes, first.size) == 0);
+}
+
 static bool give_up(void *payload, const void *bytes, size_t size)
 {
     (void)payload, (void)bytes, (void)size;

@@ -86,8 +86,9 @@ DX_API bool dx_node_may_fail(const dx_node *node);
 
 /** Checks what a file declares of an output, right after its node is inferred. A contradiction is a warning.
  *  What is unknown of an opaque value is taken from the declaration. A NULL dim claims nothing, and
- *  neither does one with a symbol that no input of the graph has. Returns the context's status, which is
- *  DX_ERR_ARGUMENT for a value from outside the open subgraph or from before the innermost trial. */
+ *  neither does one with a symbol that no input of the graph has. A scalar argument of a body that is
+ *  declared with rank 1 gets the shape [1]. Returns the context's status, which is DX_ERR_ARGUMENT for a
+ * value from outside the open subgraph or from before the innermost trial. */
 DX_API dx_status dx_graph_declare(dx_graph *graph, const dx_value *value, const dx_type *declared);
 
 /** Returns whether some of the value's type is unknown because of an operator that has no rule. */
