@@ -198,12 +198,7 @@ Test(report, explains_a_size_with_two_sources)
                                                       "  m + n  at node join (Concat)\n");
 }
 
-static dx_status build_script(void *lines, dx_graph *graph)
-{
-    return dx_graph_add_output(graph, dx_node_output(add_script(graph, lines), 0));
-}
-
-#define SCRIPT(...) dx_report_new(ctx, build_script, (const char *[]){__VA_ARGS__, NULL})
+#define SCRIPT(...) SCRIPT_REPORT(ctx, __VA_ARGS__)
 
 /* Runs the report, and returns its text or else its explanation of a tensor. */
 static const char *text_of(dx_report *report, const char *tensor)
@@ -244,8 +239,7 @@ Test(report, shortens_a_long_explanation)
     const char *lines[23] = {"x: float32[n]", "one: float32[1]"};
     for (size_t i = 2; i + 1 < DX_COUNT(lines); i++)
         lines[i] = i + 2 < DX_COUNT(lines) ? "x = Concat(x one) axis=0" : "y = Concat(x one) axis=0";
-    expect_part(text_of(dx_report_new(ctx, build_script, (void *)lines), "y"),
-                "  n + 7   at node x (Concat)\n  ...\n  n + 13  at");
+    expect_part(text_of(script_report(ctx, lines), "y"), "  n + 7   at node x (Concat)\n  ...\n  n + 13  at");
 }
 
 Test(report, lists_the_first_operands_that_are_given)

@@ -141,3 +141,13 @@ const char *run_script(dx_ctx *ctx, const char *const *lines)
     dx_graph_free(graph);
     return outcome;
 }
+
+static dx_status build_script(void *lines, dx_graph *graph)
+{
+    return dx_graph_add_output(graph, dx_node_output(add_script(graph, (const char *const *)lines), 0));
+}
+
+dx_report *script_report(dx_ctx *ctx, const char *const *lines)
+{
+    return dx_report_new(ctx, build_script, (void *)lines);
+}

@@ -12,6 +12,8 @@
 
 #include "tests/support/graph_text.h"
 
+#include <dimexpr/report.h>
+
 /* Adds the lines, which end in NULL, to the graph. Returns the last node of the top level. */
 const dx_node *add_script(dx_graph *graph, const char *const *lines);
 #define ADD_SCRIPT(graph, ...) add_script(graph, (const char *const[]){__VA_ARGS__, NULL})
@@ -19,5 +21,10 @@ const dx_node *add_script(dx_graph *graph, const char *const *lines);
 /* Returns the outcome_text() of that node, in a new graph. */
 const char *run_script(dx_ctx *ctx, const char *const *lines);
 #define RUN_SCRIPT(ctx, ...) run_script(ctx, (const char *const[]){__VA_ARGS__, NULL})
+
+/* Returns a report on the graph of those lines, whose output is the first of its last node. They must outlast
+ * it. */
+dx_report *script_report(dx_ctx *ctx, const char *const *lines);
+#define SCRIPT_REPORT(ctx, ...) script_report(ctx, (const char *const[]){__VA_ARGS__, NULL})
 
 #endif
