@@ -1,8 +1,8 @@
-#include "tests/fixture.h"
-#include "tests/support/graph_script.h"
-
+/* The rewriting pass, on graphs that come from no file. tests/python judges its results with onnxruntime. */
 #include "dimexpr/buffer.h"
 #include "dimexpr/context_internal.h"
+#include "tests/fixture.h"
+#include "tests/support/graph_script.h"
 
 #include <dimexpr/rewrite.h>
 
