@@ -62,6 +62,12 @@ static void infer_feature_vectorizer(dx_ctx *ctx, dx_site *site)
     }
 }
 
+static void infer_binarizer(dx_ctx *ctx, dx_site *site)
+{
+    dxi_take_on_trust(site, NULL, "no feature is NaN");
+    dxi_infer_same_shape(ctx, site);
+}
+
 static void infer_normalizer(dx_ctx *ctx, dx_site *site)
 {
     dxi_infer_same_shape(ctx, site);
@@ -264,7 +270,7 @@ static void infer_tree_classifier(dx_ctx *ctx, dx_site *site)
 
 static const dxi_op_def rows[] = {
     {"ai.onnx.ml.ArrayFeatureExtractor", 1, "T:number|string, int64 -> T", infer_array_feature_extractor},
-    {"ai.onnx.ml.Binarizer", 1, "T:number -> T", dxi_infer_same_shape},
+    {"ai.onnx.ml.Binarizer", 1, "T:number -> T", infer_binarizer},
     {"ai.onnx.ml.CastMap", 1, "value -> any", infer_cast_map},
     {"ai.onnx.ml.CategoryMapper", 1, "string|int64 -> any", infer_category_mapper},
     {"ai.onnx.ml.DictVectorizer", 1, "value -> any", infer_dict_vectorizer},

@@ -284,6 +284,8 @@ static void infer_unsqueeze(dx_ctx *ctx, dx_site *site)
     const dxi_axes axes = dxi_read_axes(site, 1);
     if (!axes.given)
         dx_attr_required(site, "axes");
+    if (dxi_input_has_rank(site, 1) && dx_input_shape(site, 1).rank > 1)
+        dx_reject(site, "`axes` must be a scalar or a vector");
     const dx_shape x = dx_input_shape(site, 0);
     if (!axes.counted)
         return;

@@ -194,11 +194,25 @@ static void resize_to_sizes(dx_ctx *ctx, dx_site *site, dx_shape *shape, axis_li
         fit_axes(ctx, site, shape, axes, &sizes, policy == NOT_LARGER);
 }
 
+enum { ROI = 1 };
+
+/* onnxruntime checks this only beside `axes`. */
+static void require_roi_length(dx_ctx *ctx, dx_site *site, size_t axis_count, size_t rank)
+{
+    if (!dx_has_attr(site, "axes") || !dxi_input_has_rank(site, ROI))
+        return;
+    const dx_shape roi = dx_input_shape(site, ROI);
+    const dx_expr *length = dxi_volume(ctx, &roi, 0, roi.rank);
+    const dx_expr *fits =
+        dx_or(ctx, dx_eq(ctx, length, DXI_INT(2 * axis_count)), dx_eq(ctx, length, DXI_INT(2 * rank)));
+    dx_require(site, dx_or(ctx, fits, dx_eq(ctx, length, DXI_INT(0))),
+               "`roi` must hold two values for each axis");
+}
+
 /* Whether `roi` selects less than the whole input. The specification then scales the region, and
  * runtimes the input. */
 static bool crops(dx_site *site)
 {
-    enum { ROI = 1 };
     if (DXI_ATTR_CHOICE(site, "coordinate_transformation_mode", "half_pixel", "tf_crop_and_resize",
                         "asymmetric", "align_corners", "half_pixel_symmetric", "pytorch_half_pixel",
                         "tf_half_pixel_for_nn") != 1)
@@ -272,6 +286,8 @@ static void infer_resize(dx_ctx *ctx, dx_site *site)
     const dx_answer sizes = is_given(ctx, site, SIZES);
     if (scales == sizes && scales != DX_MAYBE)
         dx_reject(site, "exactly one of `scales` and `sizes` must be given");
+    if (crops(site))
+        require_roi_length(ctx, site, axes.count, shape.rank);
     if (sizes == DX_YES || scales == DX_NO) {
         resize_to_sizes(ctx, site, &shape, &axes);
     } else {

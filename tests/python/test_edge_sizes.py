@@ -64,6 +64,9 @@ REFUSED = {
     "slice by a matrix": model_of("Slice", [[3], ints(0), ints(1), zeros(1, 1)]),
     "drop everything": model_of("Dropout", [[2], np.array(1, np.float32)]),
     "divide nothing by 0": model_of("Div", [indices(0), ints(0)]),
+    "unsqueeze by a matrix": model_of("Unsqueeze", [[2], zeros(1, 1)]),
+    "crop by half a region": model_of(
+        "Resize", [[2, 2], floats(0.5), floats(2)], axes=[1], coordinate_transformation_mode="tf_crop_and_resize"),
     "compress a scalar": model_of("Compress", [[], (np.bool_, [1])]),
     "top 0 by attribute": model_of("TopK", [[3]], 2, opset=9, k=0),
     "sample a volume": model_of(MS + "GridSample", [[1, 1, 2, 2, 2], [1, 1, 1, 1, 3]]),

@@ -65,9 +65,21 @@ def may_break_a_data_requirement(run: Run) -> bool:
     return not run.meets(run.report.entries("data_requirements"))
 
 
-def trusts_in_a_trip(run: Run) -> bool:
-    listed = (entry["reason"] for entry in run.report.entries("trusted") if entry["node"] == run.node.name)
-    return any("no trips" in reason for reason in listed)
+def stacks_no_trips(run: Run) -> bool:
+    """Whether a loop that is trusted to make a trip gave a result with no rows."""
+    trusted = {entry["node"] for entry in run.report.entries("trusted") if "no trips" in entry["reason"]}
+    results = (
+        run.values.get(name)
+        for node in run.case.model.graph.node
+        if node.name in trusted
+        for name in node.output
+    )
+    return any(isinstance(result, np.ndarray) and result.shape[:1] == (0,) for result in results)
+
+
+def casts_what_is_not_finite(run: Run) -> bool:
+    operands = (run.values.get(node.input[0]) for node in run.case.model.graph.node if node.op_type == "Cast")
+    return any(x is not None and x.dtype.kind == "f" and not np.isfinite(x).all() for x in operands)
 
 
 def has_no_kernel(run: Run) -> bool:
@@ -80,7 +92,7 @@ ANY = ".*"
 LAX_WHEN_EMPTY = (
     "ConcatFromSequence|Loop|Scan|Expand|CumSum|CumProd|Softmax|LogSoftmax|Hardmax|QLinearSoftmax|STFT"
     "|Conv|ConvInteger|FusedConv|QLinearConv|RotaryEmbedding|MatMulNBits|MatMulIntegerToFloat"
-    "|DynamicQuantizeMatMul"
+    "|DynamicQuantizeMatMul|LayerNormalization|MultiHeadAttention"
 )
 
 CAUSES = {
@@ -94,10 +106,15 @@ CAUSES = {
         Sign(ALARM, "Attention|LinearAttention|CausalConvWithState", applies=has_no_kernel),
     ],
     "onnxruntime runs a node that breaks its specification": [
-        Sign(ALARM, "Compress|ConstantOfShape|Resize|STFT|SplitToSequence", "must have rank 1"),
+        Sign(
+            ALARM,
+            "Compress|ConstantOfShape|Resize|STFT|SplitToSequence|EmbedLayerNormalization",
+            "must have rank",
+        ),
+        Sign(ALARM, "MelWeightMatrix", "is negative|must be a scalar"),
         Sign(ALARM, "NonMaxSuppression|SequenceAt|SequenceErase|SequenceInsert", "exactly one element"),
         Sign(ALARM, "Reduce.*|Arg.*", "does not exist in a tensor of rank 0"),
-        Sign(ALARM, "Inverse", "must be square"),
+        Sign(ALARM, "Inverse"),
         Sign(ALARM, "MatMulIntegerToFloat", "does not broadcast to the result"),
     ],
     "onnxruntime works out a Reshape's -1 beside a 0 under `allowzero`": [
@@ -107,7 +124,7 @@ CAUSES = {
         Sign(ALARM, "Reshape", applies=has_small_computed_target),
     ],
     "ONNX's own inference refuses the model": [
-        Sign(NOT_LOADED, "If|Loop|Scan|Flatten|StringNormalizer", "ShapeInferenceError"),
+        Sign(NOT_LOADED, "If|Loop|Scan|Flatten|StringNormalizer|Range|STFT", "ShapeInferenceError"),
         Sign(NOT_LOADED, ANY, "ShapeInferenceError", loads_without_shapes),
     ],
     "onnxruntime sizes a Scan's outputs by ONNX's own inference": [
@@ -118,7 +135,12 @@ CAUSES = {
         Sign(MISSED, ANY, applies=may_break_a_data_requirement),
     ],
     "a loop makes no trips, which is listed as taken on trust": [
-        Sign(WRONG, "Loop", r"has shape \[0", trusts_in_a_trip),
+        Sign(WRONG, ANY, applies=stacks_no_trips),
+        Sign(ALARM, ANY, applies=stacks_no_trips),
+    ],
+    "a NaN or an infinity is cast to an integer, which is undefined": [
+        Sign(WRONG, ANY, "holds", casts_what_is_not_finite),
+        Sign(ALARM, "Gather.*|Scatter.*", "index", casts_what_is_not_finite),
     ],
 }
 

@@ -110,6 +110,20 @@ class Bench:
         if objections:
             run.verdict = blame(Kind.FALSE_ALARM, own[0] if own else objections[0] | {"node": nodes[-1].name})
 
+    def locate_wrong_tensor(self, run: Run, outcome: Outcome) -> None:
+        """A tensor's formula may rest on what a later node requires of the data. That is then a false alarm."""
+        nodes = list(run.case.model.graph.node)
+        for count in reversed(range(1, len(nodes))):
+            report = self.check(with_nodes(run.case.model, nodes[:count]))
+            results = {name: value for name, value in outcome.results.items() if name in report.claims}
+            if judge(report, run.symbols, Outcome(outcome.status, results=results)).kind is not Kind.WRONG:
+                listed = run.report.entries("data_requirements")
+                own = (
+                    blame(Kind.FALSE_ALARM, entry) for entry in listed if entry["node"] == nodes[count].name
+                )
+                run.verdict = next(own, run.verdict)
+                return
+
     def runs(self, case: Case) -> Iterator[Run]:
         report = self.check(case.model)
         inputs = Inputs(case.model, INDEX_FILL)
@@ -130,4 +144,6 @@ class Bench:
                 self.locate_failure(run)
             elif run.verdict.kind is Kind.FALSE_ALARM:
                 self.locate_false_alarm(run)
+            elif run.verdict.kind is Kind.WRONG:
+                self.locate_wrong_tensor(run, outcome)
             yield run
