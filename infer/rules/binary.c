@@ -143,7 +143,7 @@ static void require_divisors(dx_ctx *ctx, dx_site *site, const dx_shape *quotien
     const dx_expr *least = dxi_known_extremes(site, 1).min;
     if (!divisors.items && !(least && dxi_holds(site, dx_ge(ctx, least, DXI_INT(1)))))
         dxi_take_on_trust(site, NULL, "integer divisors that come from the data are not 0");
-    for (size_t i = 0; i < divisors.count; i++)
+    for (size_t i = 0; divisors.items && i < divisors.count; i++)
         dx_require(site, dx_or(ctx, dx_ne(ctx, divisors.items[i], DXI_INT(0)), unused),
                    "cannot divide integers by 0");
 }
