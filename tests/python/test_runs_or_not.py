@@ -99,7 +99,7 @@ def save(folder, text, name="model.onnx"):
 
 
 def run(*words):
-    return subprocess.run([DIMEXPR, "check", *words], capture_output=True, text=True)
+    return subprocess.run([DIMEXPR, "check", *words], capture_output=True, text=True, check=False)
 
 
 def report_of(folder, text, *options):

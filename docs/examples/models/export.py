@@ -117,9 +117,32 @@ def detect() -> None:
     b.save("detect", ["boxes"], 1)
 
 
+def heads() -> None:
+    """Splitting channels into heads and joining them again, with the sizes read as a tracer reads them."""
+    b = Builder()
+    axes = b.constant("axes", [0])
+
+    def size(name: str, x: str, axis: int) -> str:
+        shape = b.node(f"{name}/shape", "Shape", x)
+        picked = b.node(f"{name}/gather", "Gather", shape, b.constant(f"{name}/axis", axis))
+        return b.node(f"{name}/unsqueeze", "Unsqueeze", picked, axes)
+
+    def view(name: str, x: str, *last: int, output: str = "") -> str:
+        sizes = size(f"{name}/batch", x, 0), size(f"{name}/seq", x, 1), b.constant(f"{name}/last", last)
+        return b.node(name, "Reshape", x, b.node(f"{name}/target", "Concat", *sizes, axis=0), output=output)
+
+    x = view("split", b.node("project", "MatMul", "tokens", b.weight("project.weight", 8, 8)), 2, 4)
+    x = b.node("cast", "Cast", b.node("softmax", "Softmax", x), to=TensorProto.FLOAT)
+    x = view("join", x, 8)
+    b.node("blank", "ConstantOfShape", b.node("blank/shape", "Shape", x), output="padding")
+    b.node("pad", "Concat", x, "padding", axis=1, output="mixed")
+    b.save("heads", ["batch", "seq", 8], 3)
+
+
 if __name__ == "__main__":
     unet()
     mistake()
     fixed()
     decode()
     detect()
+    heads()
