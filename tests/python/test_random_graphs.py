@@ -30,6 +30,7 @@ def parse(text):
 def test_random_graphs_agree_with_onnxruntime(bench):
     found = survey(bench, range(GRAPHS))
     assert [describe(group.example) for group in found.unexplained.values()] == []
+    assert found.unreported == {}
     assert min(found.runs[Kind.RAN], found.runs[Kind.REFUSED]) > 4 * GRAPHS
     assert found.unknown_tensors < found.tensors / 10
     assert len(found.operators) > 200

@@ -48,13 +48,15 @@ def main() -> int:
     bench = Bench(arguments.dimexpr)
     found = survey(bench, range(arguments.seed, arguments.seed + arguments.graphs), arguments.only)
     print_counts(found)
+    for seed, message in found.unreported.items():
+        print(f"no report; seed {seed}: {message}")
     print(f"\n{len(found.unexplained)} kinds of disagreement are unexplained")
     for (kind, _), group in sorted(found.unexplained.items(), key=lambda item: item[0][1]):
         assert group.example
         print(f"{len(group.seeds)} x {kind.value}; {describe(group.example)}")
         if arguments.save:
             save(reduced(bench, group.example), arguments.save)
-    return 1 if found.unexplained else 0
+    return 1 if found.unexplained or found.unreported else 0
 
 
 if __name__ == "__main__":

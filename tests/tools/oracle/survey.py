@@ -12,6 +12,7 @@ import onnx
 from .explanations import explanation_of
 from .generate import random_case
 from .graphs import all_nodes
+from .report import CommandError
 from .schemas import operator_of
 from .trial import Bench, Run
 from .verdicts import Kind
@@ -63,6 +64,7 @@ class Survey:
     operators: set[str] = field(default_factory=set)  # Those of graphs that ran.
     explained: dict[tuple[Kind, str], Group] = field(default_factory=lambda: defaultdict(Group))
     unexplained: dict[tuple[Kind, str], Group] = field(default_factory=lambda: defaultdict(Group))
+    unreported: dict[int, str] = field(default_factory=dict)  # Why dimexpr gave no report, by seed.
 
     def add(self, run: Run) -> None:
         kind = run.verdict.kind
@@ -84,6 +86,8 @@ def survey(bench: Bench, seeds: Iterable[int], only: str = "") -> Survey:
         try:
             for run in bench.runs(random_case(seed, bench.runtime, only)):
                 found.add(run)
+        except CommandError as error:
+            found.unreported[seed] = str(error).strip()
         except Exception as error:
             error.add_note(f"at seed {seed}")
             raise
