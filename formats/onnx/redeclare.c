@@ -247,6 +247,12 @@ static const dx_type *type_to_judge(const place *at, const dx_type *actual, cons
                                   dims_to_judge(at, dx_type_dims(actual), dx_type_dims(declared)));
 }
 
+static const char *name_in(const dxi_redeclarer *r, dxi_span info)
+{
+    const dxi_name *name = dxi_intern_name(r->model, dxi_find_field(r->model->ctx, info, VALUE_NAME));
+    return name ? name->text : "";
+}
+
 static bool is_read(const dx_value *value)
 {
     for (const dx_use *use = dx_value_first_use(value); use; use = dx_use_next(use))
@@ -259,17 +265,17 @@ dxi_span dxi_redeclare(dxi_redeclarer *r, const dx_value *value, dxi_role role, 
                        dxi_span old)
 {
     dx_ctx *ctx = r->model->ctx;
-    const dx_node *owner = dx_subgraph_owner(dx_value_parent(value));
+    const bool is_top_level = value && !dx_subgraph_owner(dx_value_parent(value));
     const place at = {r,
                       role,
-                      .is_top_level = !owner,
+                      .is_top_level = is_top_level,
                       .has_foreign_names = scope && scope->function,
-                      .is_only_an_output = !owner && role == DXI_RESULT && !is_read(value),
+                      .is_only_an_output = is_top_level && role == DXI_RESULT && !is_read(value),
                       .is_inferred = dx_subgraph_is_inferred(dx_value_parent(value)),
                       .is_loop_result = role == DXI_RESULT && dx_subgraph_trips(dx_value_parent(value))};
     const bool is_needed = role != DXI_INNER_VALUE;
     const dxi_span old_type = dxi_find_field(ctx, old, VALUE_TYPE);
-    const char *name = dx_value_name(value);
+    const char *name = value ? dx_value_name(value) : name_in(r, old);
     if (old_type.size == 0 && !(at.is_top_level && r->is_static && inputs_changed(r)))
         return is_needed ? renamed(r, name, old, 0) : (dxi_span){0};
     const dx_type *declared = dxi_declared_type(r->model, old_type, false);

@@ -34,7 +34,8 @@ typedef enum dxi_role { DXI_INNER_VALUE, DXI_ARGUMENT, DXI_RESULT /* Of any grap
 /* These take the file's ValueInfoProto, or none, and return the new one. */
 
 dxi_span dxi_redeclare_input(dxi_redeclarer *r, size_t index, dxi_span old);
-/* `scope` is where `old` was written. An inner value gets none if there is nothing to say of it. */
+/* `scope` is where `old` was written. An inner value gets none if there is nothing to say of it. `value` is
+ * NULL in the definition of a function, which no one call speaks for. */
 dxi_span dxi_redeclare(dxi_redeclarer *r, const dx_value *value, dxi_role role, const dxi_onnx_graph *scope,
                        dxi_span old);
 

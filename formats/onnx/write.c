@@ -18,7 +18,7 @@ static void write_needed_functions(dxi_writer *w)
     for (size_t i = 0; i < w->model->functions.count; i++) {
         const dxi_function *function = w->model->functions.items[i];
         if (dxi_map_get(&w->needs.functions, function))
-            dxi_lay_field(&w->layout, MODEL_FUNCTION, function->body.message);
+            dxi_write_function(w, function);
     }
 }
 
@@ -39,6 +39,21 @@ static void write_model(dxi_writer *w)
     }
     write_new_opsets(w);
     write_needed_functions(w);
+}
+
+/* A runtime infers every body as it loads a model, and numbers on the inputs let it see a fault in one that
+ * it would never have run. To leave them out would let other sizes in, and compute nonsense there. */
+static void refuse_bodies_that_would_not_load(const dxi_writer *w)
+{
+    for (size_t i = 0; i < dx_graph_subgraph_count(w->graph) && dxi_ok(w->ctx); i++) {
+        const dx_subgraph *body = dx_graph_subgraph(w->graph, i);
+        const dxi_instance *owner = dx_node_source(dx_subgraph_owner(body));
+        if (owner && dx_subgraph_would_fail(body))
+            dx_ctx_fail(w->ctx, DX_ERR_FORMAT,
+                        "%s of %s cannot run at these sizes, so a runtime may refuse to load the model; also "
+                        "bind what decides whether it runs",
+                        dxi_quoted(w->ctx, dx_subgraph_name(body)), dxi_describe_node(w->ctx, owner->node));
+    }
 }
 
 static bool has_inputs_of_model(const dxi_onnx_model *model, const dx_graph *graph)
@@ -62,6 +77,8 @@ void dxi_write_onnx(dxi_onnx_model *model, dx_graph *graph, dx_model_sink *sink,
     w.needs = dxi_no_needs(model, &w.lasting);
     w.redeclarer = dxi_new_redeclarer(model, graph, &w.lasting, &w.scratch);
     w.taken_names.arena = &w.lasting;
+    if (w.redeclarer.is_bound || w.redeclarer.is_replaced)
+        refuse_bodies_that_would_not_load(&w);
     write_model(&w);
     for (size_t i = 0; i < w.needs.files.count && needs_file && dxi_ok(ctx); i++)
         needs_file(payload, w.needs.files.items[i]->text);

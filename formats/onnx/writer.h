@@ -30,4 +30,7 @@ void dxi_write_node(dxi_writer *w, const dx_node *node);
 /* write_quantization.c */
 void dxi_write_quantization(dxi_writer *w, const dx_subgraph *subgraph, const dxi_onnx_graph *scope);
 
+/* write_function.c. This lays out a field of the model. */
+void dxi_write_function(dxi_writer *w, const dxi_function *function);
+
 #endif

@@ -50,6 +50,11 @@ bool dx_graph_is_unconditional(const dx_graph *graph)
     return true;
 }
 
+bool dx_subgraph_would_fail(const dx_subgraph *subgraph)
+{
+    return subgraph && subgraph->fails;
+}
+
 bool dx_node_is_fragile(const dx_node *node)
 {
     for (const dx_node *inner = node; inner && inner->parent; inner = inner->parent->owner)

@@ -70,6 +70,8 @@ static bool is_worth_inlining(const dxi_roles *roles, const dx_subgraph *call)
     bool gains = false;
     for (size_t i = call->index, end = end_of(roles->graph, call); i < end; i++) {
         const dx_subgraph *subgraph = roles->graph->subgraphs.items[i];
+        /* A branch that is never taken may not even load at the sizes that rule it out. */
+        gains |= !subgraph->is_inferred && dxi_is_builtin(subgraph->owner, "If");
         for (size_t k = 0; k < subgraph->nodes.count; k++) {
             const dx_node *node = subgraph->nodes.items[k];
             if (reads_past_inputs(call, node))

@@ -235,6 +235,46 @@ def test_calls_give_their_attributes_and_opsets_to_what_is_inlined(rewritten, op
     assert bool(result.functions) == ("Outer" in operators(result.graph))
 
 
+def test_a_function_loses_the_sizes_that_a_new_input_makes_stale(rewritten, tmp_path):
+    model = """
+    <ir_version: 10, opset_import: ["" : 18, "local" : 1]>
+    traced (float[1, 4] x, bool flag) => (float[1, 4] y) { y = local.Choose(x, flag) }
+    <domain: "local", opset_import: ["" : 18]>
+    Choose (a, flag) => (b) <float[1, 4] r> {
+        r = Relu(a)
+        b = If(flag) <
+            then_branch = yes () => (float[1, 4] p) <float[1, 4] u> { u = Neg(r) p = Exp(u) },
+            else_branch = no () => (float[1, 4] q) { q = Abs(r) }>
+    }
+    """
+    assert rewritten(model, []).functions == parser.parse_model(model).functions
+    (function,) = rewritten(model, [], "--input", "x=[n, 4]").functions
+    branch = function.node[1].attribute[0].g
+    assert (len(function.value_info), len(branch.value_info), dims(branch.output[0])) == (0, 0, [None, None])
+    x = floats(3, 4)
+    (y,) = run(tmp_path / "target.onnx", {"x": x, "flag": np.array(True)}, LEVELS.ORT_ENABLE_ALL)
+    np.testing.assert_allclose(y, np.exp(-np.maximum(x, 0)), rtol=1e-5)
+
+
+SQUEEZING = """
+<ir_version: 10, opset_import: ["" : 18, "local" : 1]>
+squeezing (float[n, 4] x, bool flag) => (float[?] y) { y = local.Flat(x, flag) }
+<domain: "local", opset_import: ["" : 18]>
+Flat (a, is_single) => (b) {
+    b = If(is_single) <
+        then_branch = yes () => (float[?] p) { first = Constant<value_ints = [0]>() p = Squeeze(a, first) },
+        else_branch = no () => (float[?] q) { all = Constant<value_ints = [-1]>() q = Reshape(a, all) }>
+}
+"""
+
+
+def test_a_branch_that_cannot_run_never_keeps_a_model_from_loading(rewritten, tmp_path):
+    rewritten(SQUEEZING, [{"x": floats(3, 4), "flag": np.array(False)}], "--bind", "n=3,flag=0")
+    with pytest.raises(AssertionError, match=r"'then_branch' of .* cannot run at these sizes"):
+        optimize(tmp_path / "source.onnx", tmp_path / "refused.onnx", "--bind", "n=3")
+    assert not (tmp_path / "refused.onnx").exists()
+
+
 def test_a_graph_may_be_passed_to_a_function(rewritten):
     model = """
     <ir_version: 10, opset_import: ["" : 18, "local" : 1]>

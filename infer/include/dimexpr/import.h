@@ -73,6 +73,9 @@ DX_API void dx_graph_distrust(dx_graph *graph, unsigned flags);
  *  it has no bodies. Distrusting those would then change nothing. False for NULL. */
 DX_API bool dx_graph_is_unconditional(const dx_graph *graph);
 
+/** Returns whether it is a body that would fail wherever it ran. False for NULL. */
+DX_API bool dx_subgraph_would_fail(const dx_subgraph *subgraph);
+
 /** A runtime infers shapes of its own as it loads a model. Returns whether those may go wrong at this node if
  *  more is declared of the values that lead to it: it stands in a body that would fail, or the runtime would
  *  not compute what it infers. That takes DX_DISTRUST_RUNTIME to find out. False for NULL. */
