@@ -34,12 +34,17 @@ static dxi_span keep_length(dxi_layout *layout, uint32_t number, size_t length)
     return keep(layout, (dxi_span){header.bytes, header.size});
 }
 
+static bool is_followed_by(const dxi_layout *layout, dxi_span first, dxi_span second)
+{
+    return first.bytes && first.bytes + first.size == second.bytes &&
+           is_in_file(layout, first) == is_in_file(layout, second);
+}
+
 static void add_piece(dxi_layout *layout, dxi_span piece)
 {
-    dxi_span *last = layout->pieces.count > 0 ? &layout->pieces.items[layout->pieces.count - 1] : NULL;
-    if (last && last->bytes && last->bytes + last->size == piece.bytes &&
-        is_in_file(layout, *last) == is_in_file(layout, piece))
-        last->size += piece.size;
+    const size_t count = layout->pieces.count;
+    if (count > 0 && is_followed_by(layout, layout->pieces.items[count - 1], piece))
+        layout->pieces.items[count - 1].size += piece.size;
     else
         (void)DXI_PUSH(layout->arena, layout->pieces, piece);
     layout->size += piece.size;

@@ -53,13 +53,14 @@ static void compare_input(dxi_redeclarer *r, size_t index)
     const dx_exprs old = dx_type_dims(declared), dims = dx_type_dims(given);
     r->is_replaced |= given != declared;
     r->has_new_dtype |= dx_type_dtype(given) != dx_type_dtype(declared);
-    r->has_new_rank |= old.items && dims.count != old.count;
+    const bool has_old_rank = old.items && dims.count == old.count;
+    r->has_new_rank |= old.items && !has_old_rank;
     r->is_static &= dims.items != NULL;
-    for (size_t axis = 0; axis < dims.count; axis++) {
+    for (size_t axis = 0; dims.items && axis < dims.count; axis++) {
         const dx_expr *size = size_to_write(value, axis, dims.items[axis]);
         r->is_bound |= is_number(size) && !is_number(dims.items[axis]);
         r->is_static &= is_number(size);
-        const dxi_name *name = old.count == dims.count ? name_in_file(r, old.items[axis]) : NULL;
+        const dxi_name *name = has_old_rank ? name_in_file(r, old.items[axis]) : NULL;
         if (dx_expr_name(size) && (name || given != declared))
             dxi_map_put(&r->input_sizes, size, size);
         if (name && size)
