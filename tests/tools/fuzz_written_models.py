@@ -1,28 +1,86 @@
 #!/usr/bin/env python3
 """Have dimexpr write seeded random graphs, and compare them with their originals in onnxruntime.
 
-A written model must compute what its original does, with onnxruntime's optimiser on, or refuse the input.
+A saved model must compute what its original does, with onnxruntime's optimiser on, or refuse the input. An
+optimised one must do so wherever the original meets its requirements, and must fail wherever that fails.
 The exit status is 1 if one does not.
 """
 
 import argparse
 import os
+import re
 import sys
 from collections import Counter
+from dataclasses import dataclass
 from pathlib import Path
 
 import onnx
 from oracle.generate import random_case
 from oracle.jobs import random_job, without_lenient_runs
+from oracle.optimizing import judge_optimizing, random_trial, reduced, within_promise
 from oracle.trial import Bench
-from oracle.written import Finding, judge_saving
+from oracle.written import Finding, Job, judge_saving
 
-JUDGES = {"check": judge_saving}
+
+@dataclass
+class Result:
+    job: Job
+    findings: list[tuple[Finding, str]]
+    note: str = ""
+
+    @property
+    def faults(self) -> dict[Finding, str]:
+        return {finding: detail for finding, detail in self.findings if finding.is_fault}
+
+
+def try_saving(bench: Bench, seed: int, only: str) -> Result:
+    case = random_case(seed, bench.runtime, only)
+    job = random_job(case, bench.runtime)
+    result = Result(job, list(judge_saving(bench.runtime, bench.dimexpr, job)))
+    if result.faults:
+        job = without_lenient_runs(bench, case, job)
+        result.findings = list(judge_saving(bench.runtime, bench.dimexpr, job))
+    return result
+
+
+def try_optimizing(bench: Bench, seed: int, only: str) -> Result:
+    trial = random_trial(seed, bench.runtime, only)
+    result = Result(trial.job, list(judge_optimizing(bench, trial)))
+    if result.faults:
+        trial = within_promise(bench, trial)
+        result.findings = list(judge_optimizing(bench, trial))
+    if worst := next((finding for finding, _ in result.findings if is_noteworthy(finding)), None):
+        trial = reduced(bench, trial, worst)
+        result.job, result.note = trial.job, f"at {trial.case.bindings[:1]}"
+    return result
+
+
+def is_noteworthy(finding: Finding) -> bool:
+    return finding.is_fault or finding is Finding.UNPROVED
+
+
+def kind_of_refusal(message: str) -> str:
+    """The message without its names, numbers and formulas."""
+    start = re.split(r"(?<=require)s? |`|'", message.removeprefix("failed: "))[0]
+    return re.sub(r"\d+ errors?.*", "the model has a shape error", re.sub(r"\S*source.onnx: ", "", start))
+
+
+def show(seed: int, result: Result, folder: Path | None) -> None:
+    details = {finding: detail for finding, detail in result.findings if is_noteworthy(finding)}
+    for finding, detail in details.items():
+        where = " ".join([f"seed {seed}", *result.job.options, result.note]).strip()
+        print(f"{where}: {finding.value}: {detail[-300:].strip()}", flush=True)
+    if details and folder:
+        folder.mkdir(parents=True, exist_ok=True)
+        onnx.save(result.job.source, folder / f"{seed}.onnx")
+
+
+COMMANDS = {"check": try_saving, "optimize": try_optimizing}
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("command", choices=JUDGES, help="the one that writes")
+    parser.add_argument("command", choices=COMMANDS, help="the one that writes")
     parser.add_argument("graphs", type=int, help="how many")
     parser.add_argument("--seed", type=int, default=0, help="that of the first graph")
     parser.add_argument("--only", default="", metavar="PATTERN", help="favour the operators that match")
@@ -30,28 +88,21 @@ def main() -> int:
     parser.add_argument("--dimexpr", default=os.environ.get("DIMEXPR", "dimexpr"), help="the command to test")
     arguments = parser.parse_args()
 
-    bench, judge, counts = Bench(arguments.dimexpr), JUDGES[arguments.command], Counter[Finding]()
+    bench, counts, refusals = Bench(arguments.dimexpr), Counter[Finding](), Counter[str]()
     for seed in range(arguments.seed, arguments.seed + arguments.graphs):
-        case = random_case(seed, bench.runtime, arguments.only)
-        job = random_job(case, bench.runtime)
-        findings = list(judge(bench.runtime, bench.dimexpr, job))
-        if any(finding.is_fault for finding, _ in findings):
-            findings = list(judge(bench.runtime, bench.dimexpr, without_lenient_runs(bench, case, job)))
-        counts.update(finding for finding, _ in findings)
-        faults = {finding: detail for finding, detail in findings if finding.is_fault}
-        for finding, detail in faults.items():
-            print(
-                " ".join([f"seed {seed}", *job.options]),
-                f"{finding.value}: {detail[-300:].strip()}",
-                sep=": ",
-                flush=True,
-            )
-        if faults and arguments.save:
-            arguments.save.mkdir(parents=True, exist_ok=True)
-            onnx.save(job.source, arguments.save / f"{seed}.onnx")
+        result = COMMANDS[arguments.command](bench, seed, arguments.only)
+        for finding, detail in result.findings:
+            counts[finding] += 1
+            if finding in (Finding.NOT_WRITTEN, Finding.UNPROVED) and detail:
+                refusals[kind_of_refusal(detail)] += 1
+        show(seed, result, arguments.save)
     print("| Runs | Finding |\n|---|---|")
     for finding in Finding:
         print(f"| {counts[finding]} | {finding.value} |")
+    if refusals:
+        print("\n| Graphs | Why nothing was written |\n|---|---|")
+    for reason, count in refusals.most_common():
+        print(f"| {count} | {reason} |")
     return 1 if any(finding.is_fault for finding in counts) else 0
 
 

@@ -46,6 +46,10 @@ def random_case(seed: int, runtime: Runtime, only: str = "") -> Case:
     """The same seed gives the same case, with the same version of onnxruntime."""
     g = Builder(seed, runtime)
     grow(g, g.randint(1, 2 if only else 6), may_fail=True, only=only)
+    return case_of(seed, g)
+
+
+def case_of(seed: int, g: Builder) -> Case:
     while not g.nodes:
         grow(g, 1)
     model = g.model(g.nodes, g.inputs.__getitem__)

@@ -75,11 +75,11 @@ class Bench:
         self.dimexpr = dimexpr
         self.runtime = Runtime(SECONDS, MEMORY)
 
-    def check(self, model: onnx.ModelProto) -> Report:
+    def check(self, model: onnx.ModelProto, *options: str) -> Report:
         with tempfile.NamedTemporaryFile(suffix=".onnx") as file:
             file.write(model.SerializeToString())
             file.flush()
-            return Report(self.dimexpr, Path(file.name), "--runtime", "onnxruntime")
+            return Report(self.dimexpr, Path(file.name), "--runtime", "onnxruntime", *options)
 
     def locate_failure(self, run: Run) -> None:
         """Runs the nodes before the one that failed. Where onnxruntime names none, it is the first to fail."""

@@ -31,10 +31,13 @@ class Finding(Enum):
     RUNS = "only the original fails"
     MISDECLARED = "a declared shape is wrong"
     UNSTABLE = "writing it again changes it"
+    MALFORMED = "it is invalid, or has another interface"
+    NOT_FROZEN = "it reads a shape, though every size is bound"
+    UNPROVED = "nothing was written, for want of a proof"
 
     @property
     def is_fault(self) -> bool:
-        return self.name in ("DIFFERS", "FAILS", "RUNS", "MISDECLARED", "UNSTABLE")
+        return self.name in ("DIFFERS", "FAILS", "RUNS", "MISDECLARED", "UNSTABLE", "MALFORMED", "NOT_FROZEN")
 
 
 @dataclass
@@ -50,15 +53,21 @@ class Job:
     options: list[str] = field(default_factory=list)
 
 
-def write(dimexpr: str, command: str, model: onnx.ModelProto, *options: str) -> onnx.ModelProto | None:
-    """Returns None if the command refuses."""
+def attempt(dimexpr: str, command: str, model: onnx.ModelProto, *options: str) -> onnx.ModelProto | str:
+    """Returns what the command printed if it refuses."""
     with tempfile.TemporaryDirectory() as folder:
         source, target = Path(folder, "source.onnx"), Path(folder, "target.onnx")
         source.write_bytes(model.SerializeToString())
         arguments = [dimexpr, command, str(source), *options, "-o", str(target)]
         done = subprocess.run(arguments, capture_output=True, text=True, timeout=60, check=False)
         assert done.returncode in (0, 1, 2), done.stderr
-        return onnx.load(target) if done.returncode == 0 else None
+        return onnx.load(target) if done.returncode == 0 else done.stdout + done.stderr
+
+
+def write(dimexpr: str, command: str, model: onnx.ModelProto, *options: str) -> onnx.ModelProto | None:
+    """Returns None if the command refuses."""
+    written = attempt(dimexpr, command, model, *options)
+    return None if isinstance(written, str) else written
 
 
 def are_same(got: Any, want: Any) -> bool:
