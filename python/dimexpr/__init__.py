@@ -1,7 +1,7 @@
 """Every tensor's shape as a formula, and the input sizes that work.
 
-`check` and `infer_shapes` take ONNX models, `Formula` and `prove` do the algebra, and `var`, `std`,
-`reduce` and `broadcast_to` run the kernels on arrays.
+`check`, `infer_shapes` and `optimize` take ONNX models, `Formula` and `prove` do the algebra, and `var`,
+`std`, `reduce` and `broadcast_to` run the kernels on arrays.
 """
 
 from . import _native
@@ -17,7 +17,7 @@ from ._errors import (
     UndefinedError,
 )
 from ._formula import Formula, FormulaLike, broadcast, maximum, minimum, symbol, symbols, where
-from ._models import check, explain, infer_shapes
+from ._models import Rewrite, check, explain, infer_shapes, optimize
 from ._reasoning import Proof, evaluate, prove, simplify, substitute
 from ._report import Caveat, Diagnostic, Node, Report, Requirement, RuntimeSize, Subgraph, Value
 
@@ -37,6 +37,7 @@ __all__ = [
     "Proof",
     "Report",
     "Requirement",
+    "Rewrite",
     "RuntimeSize",
     "ShapeError",
     "ShapeWarning",
@@ -52,6 +53,7 @@ __all__ = [
     "infer_shapes",
     "maximum",
     "minimum",
+    "optimize",
     "prove",
     "reduce",
     "simplify",

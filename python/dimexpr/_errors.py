@@ -15,7 +15,7 @@ class ParseError(Error, ValueError):
 
 
 class ShapeError(Error, ValueError):
-    """Shapes, axes or dtypes break a rule. From `infer_shapes`, `report` has the details."""
+    """Shapes, axes or dtypes break a rule. From `infer_shapes` and `optimize`, `report` has the details."""
 
     report: Report | None = None
 
@@ -29,7 +29,10 @@ class UndefinedError(Error, ArithmeticError):
 
 
 class UndecidedError(Error):
-    """A condition was needed as True or False, but is not known to hold always or never."""
+    """A condition was needed as True or False, but is not known to hold always or never.
+
+    From `optimize`, the condition is that the new model matches the old.
+    """
 
 
 class LimitError(Error):
@@ -37,4 +40,4 @@ class LimitError(Error):
 
 
 class ShapeWarning(UserWarning):
-    """`infer_shapes` found something that `check` would list among its warnings."""
+    """`infer_shapes` or `optimize` found something that the command would warn of."""

@@ -1,14 +1,15 @@
-"""Checking and annotating models."""
+"""Checking, annotating and optimising models."""
 
 from __future__ import annotations
 
 import os
 import warnings
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Protocol, SupportsIndex, TypeAlias
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Generic, Protocol, SupportsIndex, TypeAlias, TypeVar, overload
 
 from . import _native
-from ._errors import ShapeError, ShapeWarning
+from ._errors import ShapeError, ShapeWarning, UndecidedError
 from ._formula import Formula, FormulaLike
 from ._options import Assumptions, Key, Limits, assumptions_of, limits_of, sizes_of
 from ._report import Report, report_of
@@ -102,6 +103,17 @@ def explain(
     return _native.explain(_request(model, bind, assume, inputs, limits, runtime), tensor).removesuffix("\n")
 
 
+def _shape_error(report: Report) -> ShapeError:
+    error = ShapeError(f"the model cannot run\n\n{report}")
+    error.report = report
+    return error
+
+
+def _warn_caller(report: Report, cautions: Iterable[str]) -> None:
+    for message in [*(warning.message for warning in report.warnings), *cautions]:
+        warnings.warn(message, ShapeWarning, stacklevel=3)
+
+
 def infer_shapes(
     model: Model,
     *,
@@ -118,12 +130,86 @@ def infer_shapes(
     """
     import onnx
 
-    findings, annotated, cautions = _native.check(_request(model, bind, assume, inputs, limits, runtime), True)
+    findings, annotated, cautions = _native.check(
+        _request(model, bind, assume, inputs, limits, runtime), True
+    )
     report = report_of(findings)
     if annotated is None:
-        error = ShapeError(f"the model cannot run\n\n{report}")
-        error.report = report
-        raise error
-    for message in [*(warning.message for warning in report.warnings), *cautions]:
-        warnings.warn(message, ShapeWarning, stacklevel=2)
+        raise _shape_error(report)
+    _warn_caller(report, cautions)
     return onnx.load_model_from_string(annotated)
+
+
+_Model_co = TypeVar("_Model_co", covariant=True)
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Rewrite(Generic[_Model_co]):
+    """What `optimize` did. It prints as the dimexpr command does."""
+
+    model: _Model_co
+    """The new onnx.ModelProto, or None if it was written to a file."""
+    operators: dict[str, tuple[int, int]]
+    """The nodes of each operator but Constant, before and after. Those that lost the most come first."""
+    relies_on: list[str]
+    """What the new model relies on and does not check, in words."""
+    _text: str
+
+    def __str__(self) -> str:
+        return self._text
+
+    def __repr__(self) -> str:
+        before, after = (sum(counts[side] for counts in self.operators.values()) for side in (0, 1))
+        return f"<Rewrite before={before} after={after} relies_on={len(self.relies_on)}>"
+
+
+@overload
+def optimize(
+    model: Model,
+    output: None = None,
+    *,
+    bind: Mapping[Key, SupportsIndex] | None = None,
+    assume: Assumptions = (),
+    inputs: Inputs | None = None,
+    limits: Limits | None = None,
+) -> Rewrite[onnx.ModelProto]: ...
+@overload
+def optimize(
+    model: Model,
+    output: str | os.PathLike[str],
+    *,
+    bind: Mapping[Key, SupportsIndex] | None = None,
+    assume: Assumptions = (),
+    inputs: Inputs | None = None,
+    limits: Limits | None = None,
+) -> Rewrite[None]: ...
+def optimize(
+    model: Model,
+    output: str | os.PathLike[str] | None = None,
+    *,
+    bind: Mapping[Key, SupportsIndex] | None = None,
+    assume: Assumptions = (),
+    inputs: Inputs | None = None,
+    limits: Limits | None = None,
+) -> Rewrite[Any]:
+    """Makes a model that computes the same with fewer nodes. `bind` freezes it at those sizes and values.
+
+    With `output`, which may be the model's own path, the new model is streamed to that file. Without, it is
+    the result's `model`, which needs the onnx package. The other arguments are those of `check`.
+
+    Errors in the model raise ShapeError, and a result that cannot be proved to match raises UndecidedError;
+    nothing is written then. Each warning is a ShapeWarning.
+    """
+    if output is None:
+        import onnx
+
+    request = _request(model, bind, assume, inputs, limits, None)
+    path = None if output is None else os.fsencode(output)
+    (findings, text, changes), written, caution = _native.optimize(request, path)
+    report, text = report_of(findings), text.removesuffix("\n")
+    if changes is None:
+        raise _shape_error(report) if report.errors else UndecidedError(text.removeprefix("failed: "))
+    _warn_caller(report, [caution] if caution else [])
+    operators, reliances = changes
+    new_model = None if written is None else onnx.load_model_from_string(written)
+    return Rewrite(new_model, dict(operators), list(reliances), text)

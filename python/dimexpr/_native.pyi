@@ -76,6 +76,14 @@ Findings: TypeAlias = tuple[
 def check(request: Request, annotate: bool, /) -> tuple[Findings, bytes | None, list[str]]: ...
 def explain(request: Request, tensor: str, /) -> str: ...
 
+# Each operator with its nodes before and after, and what the new model relies on.
+Changes: TypeAlias = tuple[tuple[tuple[str, tuple[int, int]], ...], tuple[str, ...]]
+# The findings on the old model, the command's text, and the changes unless there is no new model.
+Summary: TypeAlias = tuple[Findings, str, Changes | None]
+
+# Returns a summary, the new model unless it went to `output`, and any warning from saving it.
+def optimize(request: Request, output: bytes | None, /) -> tuple[Summary, bytes | None, str | None]: ...
+
 Plan = NewType("Plan", object)
 Storage = NewType("Storage", object)
 # DLPack's type code, bits and lanes, and the rank.

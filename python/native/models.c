@@ -1,4 +1,4 @@
-/* Checking a model. */
+/* Checking and optimising a model. */
 #include "native.h"
 #include "report.h"
 
@@ -17,6 +17,7 @@ typedef struct request {
     dx_model *model;
     dx_report *report;
     dx_status verdict;
+    dx_rewrite *rewrite;
 } request;
 
 /* Running. */
@@ -73,24 +74,49 @@ static bool set_runtime(const request *r)
     return dx_report_set_runtime(r->report, runtime) == DX_OK;
 }
 
-static bool run(request *r)
+/* A job runs without the GIL. */
+typedef void job(request *r);
+
+static void infer(request *r)
+{
+    r->verdict = dx_report_run(r->report);
+}
+
+static void optimize(request *r)
+{
+    r->rewrite = dx_optimize(r->report);
+}
+
+static bool run(request *r, job *work)
 {
     if (!read_model(r) || !set_runtime(r) || !replace_inputs(r) || !assume(r) || !bind_sizes(r))
         return false;
     PyThreadState *thread = PyEval_SaveThread();
-    r->verdict = dx_report_run(r->report);
+    work(r);
     PyEval_RestoreThread(thread);
     return succeeded(r->ctx, NULL);
 }
 
-/* The annotated model. */
+/* The written model. */
 
 static bool write_bytes(void *stream, const void *bytes, size_t size)
 {
     return fwrite(bytes, 1, size, stream) == size;
 }
 
-static PyObject *annotated_object(const request *r)
+typedef dx_status model_writer(const request *r, FILE *stream);
+
+static dx_status write_annotated(const request *r, FILE *stream)
+{
+    return dx_model_annotate(r->model, dx_report_graph(r->report), write_bytes, stream);
+}
+
+static dx_status write_rewritten(const request *r, FILE *stream)
+{
+    return dx_model_write_rewrite(r->model, r->rewrite, write_bytes, stream);
+}
+
+static PyObject *bytes_object(const request *r, model_writer *write)
 {
     char *bytes = NULL;
     size_t size = 0;
@@ -98,7 +124,7 @@ static PyObject *annotated_object(const request *r)
     if (!stream)
         return PyErr_NoMemory();
     PyThreadState *thread = PyEval_SaveThread();
-    const dx_status status = dx_model_annotate(r->model, dx_report_graph(r->report), write_bytes, stream);
+    const dx_status status = write(r, stream);
     const bool fits = fclose(stream) == 0 && status != DX_ERR_IO;
     PyEval_RestoreThread(thread);
     PyObject *result = fits ? PyBytes_FromStringAndSize(bytes, (Py_ssize_t)size) : PyErr_NoMemory();
@@ -119,6 +145,45 @@ static PyObject *messages_since(const dx_graph *graph, size_t first)
     return messages;
 }
 
+/* What a rewrite did. */
+
+static PyObject *operator_object(dx_ctx *ctx, const void *rewrite, size_t index)
+{
+    (void)ctx;
+    const dx_operator_count *count = dx_rewrite_operator(rewrite, index);
+    return Py_BuildValue("N(nn)", text_object(count->op), (Py_ssize_t)count->before,
+                         (Py_ssize_t)count->after);
+}
+
+static PyObject *reliance_object(dx_ctx *ctx, const void *rewrite, size_t index)
+{
+    (void)ctx;
+    return text_object(dx_rewrite_reliance(rewrite, index));
+}
+
+static PyObject *changes_object(const request *r)
+{
+    if (!dx_rewrite_graph(r->rewrite))
+        return Py_NewRef(Py_None);
+    return Py_BuildValue(
+        "NN", tuple_object(r->ctx, r->rewrite, dx_rewrite_operator_count(r->rewrite), operator_object),
+        tuple_object(r->ctx, r->rewrite, dx_rewrite_reliance_count(r->rewrite), reliance_object));
+}
+
+/* Returns the new model's bytes, or None once it is in the file `output`. */
+static PyObject *deliver(const request *r, PyObject *output, const char **warning)
+{
+    const char *path = NULL;
+    if (output == Py_None)
+        return bytes_object(r, write_rewritten);
+    if (!PyArg_Parse(output, "y", &path))
+        return NULL;
+    PyThreadState *thread = PyEval_SaveThread();
+    dx_model_save_rewrite(r->model, r->rewrite, path, warning);
+    PyEval_RestoreThread(thread);
+    return succeeded(r->ctx, path) ? Py_NewRef(Py_None) : NULL;
+}
+
 /* Entries. */
 
 static PyObject *check_answer(const request *r, PyObject *annotate)
@@ -128,7 +193,8 @@ static PyObject *check_answer(const request *r, PyObject *annotate)
         return NULL;
     const dx_graph *graph = dx_report_graph(r->report);
     const size_t diagnostics = dx_graph_diagnostic_count(graph);
-    PyObject *model = annotate == Py_True && r->verdict == DX_OK ? annotated_object(r) : Py_NewRef(Py_None);
+    PyObject *model =
+        annotate == Py_True && r->verdict == DX_OK ? bytes_object(r, write_annotated) : Py_NewRef(Py_None);
     return Py_BuildValue("NNN", findings, model, model ? messages_since(graph, diagnostics) : NULL);
 }
 
@@ -138,9 +204,21 @@ static PyObject *explain_answer(const request *r, PyObject *tensor)
     return PyArg_Parse(tensor, "s", &name) ? text_object(dx_report_explain(r->report, name, 0)) : NULL;
 }
 
+/* The file is written last, so that no later failure leaves one behind. */
+static PyObject *optimize_answer(const request *r, PyObject *output)
+{
+    PyObject *summary = Py_BuildValue("NNN", report_object(r->ctx, r->report, false),
+                                      text_object(dx_rewrite_text(r->rewrite, 0)), changes_object(r));
+    if (!summary)
+        return NULL;
+    const char *warning = NULL;
+    PyObject *model = dx_rewrite_graph(r->rewrite) ? deliver(r, output, &warning) : Py_NewRef(Py_None);
+    return Py_BuildValue("NNN", summary, model, model ? text_object(warning) : NULL);
+}
+
 typedef PyObject *answer_builder(const request *r, PyObject *question);
 
-static PyObject *serve(answer_builder *answer, PyObject *arguments)
+static PyObject *serve(job *work, answer_builder *answer, PyObject *arguments)
 {
     request r = {0};
     PyObject *question = NULL;
@@ -151,7 +229,7 @@ static PyObject *serve(answer_builder *answer, PyObject *arguments)
         return NULL;
     r.path = is_path ? PyBytes_AsString(r.bytes.obj) : NULL;
     r.ctx = open_context(r.limits);
-    PyObject *result = close_context(r.ctx, r.ctx && run(&r) ? answer(&r, question) : NULL);
+    PyObject *result = close_context(r.ctx, r.ctx && run(&r, work) ? answer(&r, question) : NULL);
     PyBuffer_Release(&r.bytes);
     return result;
 }
@@ -159,17 +237,24 @@ static PyObject *serve(answer_builder *answer, PyObject *arguments)
 static PyObject *call_check(PyObject *module, PyObject *arguments)
 {
     (void)module;
-    return serve(check_answer, arguments);
+    return serve(infer, check_answer, arguments);
 }
 
 static PyObject *call_explain(PyObject *module, PyObject *arguments)
 {
     (void)module;
-    return serve(explain_answer, arguments);
+    return serve(infer, explain_answer, arguments);
+}
+
+static PyObject *call_optimize(PyObject *module, PyObject *arguments)
+{
+    (void)module;
+    return serve(optimize, optimize_answer, arguments);
 }
 
 PyMethodDef model_functions[] = {
     {"check", call_check, METH_VARARGS},
     {"explain", call_explain, METH_VARARGS},
+    {"optimize", call_optimize, METH_VARARGS},
     {0},
 };
