@@ -137,6 +137,61 @@ Test(command, saving)
     expect_cases(cases, DX_COUNT(cases));
 }
 
+Test(command, optimize)
+{
+    static const shell_case cases[] = {
+        {"dimexpr --help 2>&-", 0, "optimize MODEL"},
+        {"dimexpr optimize --help 2>&-", 0, "-o, --output FILE"},
+        {"dimexpr optimize -o new", 2, "MODEL is missing"},
+        {"dimexpr optimize heads.onnx", 2, "optimize needs a file to write"},
+        {"dimexpr optimize heads.onnx unet.onnx -o new", 2, "'unet.onnx' is one argument too many"},
+        {"dimexpr optimize heads.onnx -o new --json", 2, "optimize has no option --json"},
+        {"dimexpr optimize heads.onnx -o new --runtime onnxruntime", 2, "optimize has no option --runtime"},
+        {"dimexpr optimize heads.onnx -o new && dimexpr check new", 0, "float32[batch, 2*seq, 8]"},
+        {"dimexpr optimize heads.onnx -o a && dimexpr optimize heads.onnx -o b && cmp a b", 0, ", from 22\n"},
+        {"dimexpr optimize heads.onnx -o new --bind batch=2,seq=5 && ! grep -q Shape new && dimexpr check "
+         "new",
+         0, "float32[2, 10, 8]"},
+        {"dimexpr optimize heads.onnx -o new --input 'tokens=[1, n, 8]' && dimexpr check new", 0,
+         "float32[1, 2*n, 8]"},
+        {"dimexpr optimize heads.onnx -o new --assume 'seq >= 2'", 0, "seq >= 2, as assumed"},
+        {"dimexpr optimize unet.onnx -o new && dimexpr check new --bind height=12", 1, "height % 8 == 0"},
+        {"chmod 640 heads.onnx; dimexpr optimize heads.onnx -o new && "
+         "dimexpr optimize heads.onnx -o heads.onnx && cmp new heads.onnx && ls -l heads.onnx",
+         0, "-rw-r-----"},
+        {"cp heads.onnx real; ln -s real link; dimexpr optimize link -o link && test -L link && "
+         "! cmp -s real heads.onnx",
+         0, "ok: "},
+    };
+    expect_cases(cases, DX_COUNT(cases));
+}
+
+/* Gives the command's status only if the folder is as it was. */
+#define LEAVES_ALL(command)                              \
+    "before=$(ls -A; cksum *); " command "; status=$?; " \
+    "test \"$before\" = \"$(ls -A; cksum *)\" && exit $status; exit 9"
+
+Test(command, optimize_writes_nothing_on_failure)
+{
+    static const shell_case cases[] = {
+        {LEAVES_ALL("dimexpr optimize mistake.onnx -o new"), 1, "cannot multiply the matrices"},
+        {LEAVES_ALL("dimexpr optimize mistake.onnx -o mistake.onnx"), 1, "nothing was written"},
+        {LEAVES_ALL("dimexpr optimize unet.onnx -o new --bind height=12"), 1, "height=8 and height=16"},
+        {LEAVES_ALL("dimexpr optimize unet.onnx -o new --bind depth=8"), 2, "there is no input size named"},
+        {LEAVES_ALL("dimexpr optimize detect.onnx -o new --bind u0=10"), 2, "u0 is known only at run time"},
+        {LEAVES_ALL("dimexpr optimize heads.onnx -o new --assume 'seq > 2' --assume 'seq < 2'"), 2,
+         "cannot hold together"},
+        {LEAVES_ALL("dimexpr optimize unet.onnx -o new --limit rank=3"), 2, "rank limit of 3"},
+        {LEAVES_ALL("dimexpr optimize absent.onnx -o unet.onnx"), 2, "absent.onnx: cannot open the file"},
+        {"head -c 1000 unet.onnx >a; " LEAVES_ALL("dimexpr optimize a -o a"), 2, "cut off"},
+        {LEAVES_ALL("dimexpr optimize unet.onnx -o absent/new"), 2, "absent/new: cannot create the file"},
+        {LEAVES_ALL("dimexpr optimize unet.onnx -o ."), 2, "it is not a file"},
+        {LEAVES_ALL("(trap '' XFSZ; ulimit -f 4; dimexpr optimize unet.onnx -o unet.onnx)"), 2,
+         "cannot write the file"},
+    };
+    expect_cases(cases, DX_COUNT(cases));
+}
+
 #define FERMAT "(a + 1)**3 + (b + 1)**3 != c**3"
 
 Test(command, formulas)
