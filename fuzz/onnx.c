@@ -1,5 +1,6 @@
 /* Reads the bytes as a model, reports on it and annotates it. The annotated model must read back with
- * the same answers, and annotating that one must change nothing. */
+ * the same answers, and annotating that one must change nothing. The optimised model must read back with no
+ * error, and with the inputs, outputs and nodes that the rewrite has. */
 #include "dimexpr/expr_internal.h"
 #include "formats/onnx/fields.h"
 #include "formats/onnx/wire.h"
@@ -21,11 +22,17 @@ typedef struct checked {
     encoded annotated;
 } checked;
 
+static dx_ctx *thrifty_context(void)
+{
+    dx_ctx *ctx = dx_ctx_new();
+    dx_ctx_set_limit(ctx, DX_LIMIT_NODES, 2000);
+    dx_ctx_set_limit(ctx, DX_LIMIT_PROOF_STEPS, 20000);
+    return ctx;
+}
+
 static checked check(const void *bytes, size_t size)
 {
-    checked result = {.ctx = dx_ctx_new()};
-    dx_ctx_set_limit(result.ctx, DX_LIMIT_NODES, 2000);
-    dx_ctx_set_limit(result.ctx, DX_LIMIT_PROOF_STEPS, 20000);
+    checked result = {.ctx = thrifty_context()};
     result.model = dx_onnx_read(result.ctx, bytes, size);
     result.report = dx_onnx_report(result.model);
     dx_report_run(result.report);
@@ -82,17 +89,95 @@ static void explain_first_output(const checked *result)
     was_refused(result);
 }
 
-static void bind_a_size(const checked *result, int64_t value)
+/* Returns the name of a size of the first input, or NULL. */
+static const char *size_to_bind(const checked *result, int64_t choice)
 {
     dx_exprs dims = dx_type_dims(dx_value_type(dx_graph_input(dx_report_graph(result->report), 0)));
-    const dx_expr *size = dims.count > 0 ? dims.items[(size_t)value % dims.count] : NULL;
-    if (!size || size->kind != DX_SYMBOL || size->flags & DXI_GENERATED)
-        return;
+    const dx_expr *size = dims.count > 0 ? dims.items[(size_t)choice % dims.count] : NULL;
+    return size && size->kind == DX_SYMBOL && !(size->flags & DXI_GENERATED) ? dx_expr_name(size) : NULL;
+}
+
+static void bind_a_size(const checked *result, const char *name, int64_t value)
+{
     dx_report *report = dx_onnx_report(result->model);
-    dx_report_bind(report, dx_expr_name(size), value);
+    dx_report_bind(report, name, value);
     dx_report_run(report);
     dx_report_text(report, DX_REPORT_ALL);
     was_refused(result);
+}
+
+/* Optimising. */
+
+typedef struct optimised {
+    checked run;
+    dx_rewrite *rewrite;
+    encoded written;
+} optimised;
+
+/* `bound` may be NULL. */
+static optimised optimise(encoded file, const char *bound, int64_t value)
+{
+    optimised result = {{.ctx = thrifty_context()}};
+    dx_model *model = dx_model_read(result.run.ctx, file.bytes, file.size);
+    result.run.report = dx_model_report(model);
+    if (bound)
+        dx_report_bind(result.run.report, bound, value);
+    result.rewrite = dx_optimize(result.run.report);
+    result.run.text = dx_rewrite_text(result.rewrite, 0);
+    result.written = rewritten_bytes(model, result.rewrite);
+    return result;
+}
+
+static bool has_error(const checked *result)
+{
+    for (size_t i = 0; i < dx_report_diagnostic_count(result->report); i++)
+        if (dx_report_diagnostic(result->report, i)->severity == DX_SEVERITY_ERROR)
+            return true;
+    return false;
+}
+
+typedef const dx_value *value_getter(const dx_graph *graph, size_t index);
+
+static bool have_same_names(const dx_graph *a, const dx_graph *b, value_getter *get)
+{
+    size_t i = 0;
+    while (get(a, i) && get(b, i) && strcmp(dx_value_name(get(a, i)), dx_value_name(get(b, i))) == 0)
+        i++;
+    return !get(a, i) && !get(b, i);
+}
+
+/* The second rewrite counts the nodes that the first one wrote. */
+static bool counts_agree(const dx_rewrite *first, const dx_rewrite *second)
+{
+    size_t promised = 0, found = 0;
+    for (size_t i = 0; i < dx_rewrite_operator_count(first); i++)
+        promised += dx_rewrite_operator(first, i)->after;
+    for (size_t i = 0; i < dx_rewrite_operator_count(second); i++)
+        found += dx_rewrite_operator(second, i)->before;
+    return promised == found || !dx_rewrite_graph(second);
+}
+
+static void compare_with_written(const optimised *first)
+{
+    const optimised second = optimise(first->written, NULL, 0);
+    const checked *old = &first->run, *reread = &second.run;
+    if (dx_ctx_status(reread->ctx) != DX_ERR_LIMIT) {
+        const dx_graph *was = dx_report_graph(old->report), *is = dx_report_graph(reread->report);
+        require(dx_ctx_status(reread->ctx) == DX_OK, "the optimised model does not read back", old, reread);
+        require(!has_error(reread), "the optimised model has an error", old, reread);
+        require(have_same_names(was, is, dx_graph_input), "the inputs changed", old, reread);
+        require(have_same_names(was, is, dx_graph_output), "the outputs changed", old, reread);
+        require(counts_agree(first->rewrite, second.rewrite), "other nodes were written", old, reread);
+    }
+    dx_ctx_free(reread->ctx);
+}
+
+static void try_optimising(encoded file, const char *bound, int64_t value)
+{
+    const optimised first = optimise(file, bound, value);
+    if (!was_refused(&first.run) && first.written.bytes)
+        compare_with_written(&first);
+    dx_ctx_free(first.run.ctx);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -103,7 +188,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
             require(*c == '\n' || (unsigned char)*c >= ' ', "a control character got through", &first, NULL);
         compare_with_annotated(&first);
         explain_first_output(&first);
-        bind_a_size(&first, (int64_t)(size % 7));
+        const int64_t value = (int64_t)(size % 7);
+        const char *name = size_to_bind(&first, value);
+        if (name)
+            bind_a_size(&first, name, value);
+        try_optimising((encoded){(const char *)data, size}, size % 2 ? name : NULL, value);
     }
     dx_ctx_free(first.ctx);
     return 0;

@@ -80,3 +80,12 @@ encoded annotated_bytes(dx_onnx *model, dx_graph *graph)
     dx_onnx_annotate(model, graph, collect, &out);
     return (encoded){dxi_buffer_text(&out), out.length};
 }
+
+encoded rewritten_bytes(dx_model *model, const dx_rewrite *rewrite)
+{
+    if (!dx_rewrite_graph(rewrite))
+        return (encoded){0};
+    dxi_buffer out = {.arena = &dx_graph_ctx(dx_rewrite_graph(rewrite))->arena};
+    dx_model_write_rewrite(model, rewrite, collect, &out);
+    return (encoded){dxi_buffer_text(&out), out.length};
+}

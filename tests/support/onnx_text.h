@@ -22,6 +22,9 @@ encoded encode_protobuf(dx_ctx *ctx, const char *text);
 /* Returns the model with the graph's types, in bytes that the context owns. */
 encoded annotated_bytes(dx_onnx *model, dx_graph *graph);
 
+/* Likewise with the rewrite's graph. Returns no bytes if it has none. */
+encoded rewritten_bytes(dx_model *model, const dx_rewrite *rewrite);
+
 #define OPSET(domain, version) "8{1'" domain "' 2:" #version "}"
 #define MODEL_AT(version, graph) "1:10 7{" graph "}" OPSET("", version)
 #define MODEL(graph) MODEL_AT(18, graph)
