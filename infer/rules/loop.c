@@ -183,7 +183,10 @@ static void require_same_state(dx_ctx *ctx, dx_site *site, const dx_type *first,
         return;
     const dx_expr *is_same = dx_boolean(ctx, before.count == after.count);
     for (size_t axis = 0; axis < before.count && axis < after.count; axis++)
-        is_same = dx_and(ctx, is_same, dx_eq(ctx, before.items[axis], after.items[axis]));
+        if (before.items[axis] && after.items[axis])
+            is_same = dx_and(ctx, is_same, dx_eq(ctx, before.items[axis], after.items[axis]));
+        else
+            dxi_take_on_trust(site, NULL, "the body keeps the shape of a state");
     dxi_require_in_onnxruntime(site, is_same, "the body changes the shape of a state");
 }
 

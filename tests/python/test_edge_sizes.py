@@ -12,6 +12,8 @@ from test_rules_against_onnxruntime import ML, MS, floats, ints, model_of
 
 END, INT32_END = 2**63 - 1, 2**31 - 1
 SUM = onnx.parser.parse_graph("sum (float[?] total, float[?] x) => (float[?] more) { more = Add(total, x) }")
+FILTER = onnx.parser.parse_graph("""
+keep (float[?] all, float x) => (float[?] few) <bool[3] mask = {1, 0, 1}> { few = Compress(all, mask) }""")
 TF_IDF = {"mode": "TF", "min_gram_length": 1, "max_gram_length": 1, "max_skip_count": 0, "ngram_counts": [0]}
 
 
@@ -112,6 +114,7 @@ def test_what_never_runs_is_an_error(name, path):
         (model_of("Slice", [[5, 5], ints(0), ints(1), indices(1)]), "unchecked"),
         (model_of("Resize", [[5], None, [1]]), "trusted"),
         (model_of("Mod", [indices("n"), indices("n")]), "trusted"),
+        (model_of("Scan", [["n"], ["m"]], body=FILTER, num_scan_inputs=1), "trusted"),
         (model_of("Tile", [[5, 5], indices("n")]), "unchecked"),
         (model_of("Split", [[5], indices("n")], 2), "unchecked"),
     ],

@@ -123,9 +123,11 @@ class Runtime:
         serialized = model.SerializeToString()
         outcomes: list[Outcome] = []
         while len(outcomes) < len(all_feeds):
-            if self.worker is None:
+            # A kernel that damages the heap may bring the worker down only after its last answer.
+            if self.worker is None or not self.worker.is_alive():
                 self.start()
-            self.connection.send((serialized, all_feeds[len(outcomes) :], optimised))
+            with suppress(ConnectionError):
+                self.connection.send((serialized, all_feeds[len(outcomes) :], optimised))
             while self.worker is not None and len(outcomes) < len(all_feeds):
                 outcomes.append(self.receive())
         return outcomes
