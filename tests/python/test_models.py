@@ -16,7 +16,7 @@ from onnxruntime import quantization
 import dimexpr
 
 EXAMPLES = Path(__file__).parents[2] / "docs" / "examples" / "models"
-UNET, MISTAKE, FIXED = (EXAMPLES / f"{name}.onnx" for name in ("unet", "mistake", "fixed"))
+UNET, MISTAKE, FIXED, DETECT = (EXAMPLES / f"{name}.onnx" for name in ("unet", "mistake", "fixed", "detect"))
 UINT8 = quantization.QuantType.QUInt8  # With signed weights, sums saturate on some CPUs.
 
 
@@ -45,6 +45,9 @@ def image(*shape):
     [
         (UNET, {}, []),
         (MISTAKE, {}, []),
+        (DETECT, {}, []),
+        (DETECT, {"bind": {"u0": 9}}, ["--bind", "u0=9"]),
+        (UNET, {"runtime": "onnxruntime"}, ["--runtime", "onnxruntime"]),
         (UNET, {"bind": {"batch": 2, "height": np.int64(101)}}, ["--bind", "batch=2,height=101"]),
         (UNET, {"bind": {dimexpr.symbol("width"): 16}}, ["--bind", "width=16"]),
         (UNET, {"assume": "height % 32 == 0"}, ["--assume", "height % 32 == 0"]),
@@ -62,10 +65,10 @@ def test_a_report_is_what_the_command_prints(model, options, flags):
     )
     want = json.loads(command("check", "--json", model, *flags))
     assert (report.inputs, report.outputs) == (want["inputs"], want["outputs"])
-    assert [(name, v.dtype, v.shape and list(v.shape)) for name, v in report.values.items()] == [
-        (name, v["dtype"], v["shape"]) for name, v in want["values"].items()
-    ]
-    for part in ("requirements", "settled"):
+    assert [
+        (name, v.dtype, None if v.shape is None else list(v.shape)) for name, v in report.values.items()
+    ] == [(name, v["dtype"], v["shape"]) for name, v in want["values"].items()]
+    for part in ("requirements", "settled", "data_requirements", "runtime_requirements", "trusted"):
         got = [(str(item), item.reason, item.node.name, item.node.op) for item in getattr(report, part)]
         assert got == [(item["expr"], item["reason"], item["node"], item["op"]) for item in want[part]]
     for part in ("errors", "warnings"):
@@ -73,6 +76,23 @@ def test_a_report_is_what_the_command_prints(model, options, flags):
         assert got == [(item["code"], item["message"], item["note"], item["help"]) for item in want[part]]
     assert bool(report) == (not want["errors"])
     assert pickle.loads(pickle.dumps(report)) == report
+
+
+def test_a_strict_report_is_true_only_if_nothing_is_left_open():
+    sizes = "height % 8 == 0 and width % 8 == 0 and height >= 8 and width >= 8"
+    assert dimexpr.check(UNET, assume=sizes, strict=True)
+    assert not dimexpr.check(UNET, strict=True)
+    assert not dimexpr.check(DETECT, assume="boxes >= 10", strict=True)
+    unknown = dimexpr.check(parse("g (float[n] x) => (float[n] y) { y = custom.Op (x) }"), strict=True)
+    assert not unknown
+    assert [(item.node.op, item.condition) for item in unknown.unchecked] == [("custom.Op", None)]
+    assert not pickle.loads(pickle.dumps(unknown))
+
+
+def test_a_rank_that_follows_a_size_has_cases():
+    value = dimexpr.check(parse("g (float[n, 3] x) => (y) { y = Squeeze (x) }")).values["y"]
+    condition, squeezed, kept = value.cases
+    assert (value.shape, str(condition), squeezed.shape, kept.shape) == (None, "n == 1", (3,), ("n", 3))
 
 
 def test_every_form_of_a_model():
