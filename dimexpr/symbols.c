@@ -43,3 +43,12 @@ bool dxi_symbols_are_in(dx_ctx *ctx, const dx_expr *formula, const dxi_map *set)
             return false;
     return true;
 }
+
+bool dxi_has_input_value(dx_ctx *ctx, const dx_expr *formula)
+{
+    const dx_exprs symbols = dx_expr_symbols(ctx, formula);
+    for (size_t i = 0; i < symbols.count; i++)
+        if (dxi_is_input_value(symbols.items[i]))
+            return true;
+    return false;
+}

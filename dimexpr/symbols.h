@@ -14,6 +14,7 @@ const dx_expr *dxi_find_symbol(dx_ctx *ctx, const char *name);
 
 /* Returns whether it is a signed symbol of the user's, as an element of an input is. */
 bool dxi_is_input_value(const dx_expr *formula);
+bool dxi_has_input_value(dx_ctx *ctx, const dx_expr *formula);
 
 bool dxi_has_symbol(dx_ctx *ctx, const dx_expr *formula, const dx_expr *symbol);
 

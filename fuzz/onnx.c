@@ -60,20 +60,26 @@ static bool was_refused(const checked *result)
     return status != DX_OK;
 }
 
-static bool has_wrong_declaration(const checked *result)
+static bool has_diagnostic(const checked *result, const char *code)
 {
     for (size_t i = 0; i < dx_report_diagnostic_count(result->report); i++)
-        if (strcmp(dx_report_diagnostic(result->report, i)->code, "declared-mismatch") == 0)
+        if (strcmp(dx_report_diagnostic(result->report, i)->code, code) == 0)
             return true;
     return false;
 }
 
-static void compare_with_annotated(const checked *first)
+/* Annotating mends wrong declarations, and drops those in doubt for operators with no rule. Either changes
+ * the report, but only the first time. */
+static void compare_with_annotated(const checked *first, bool may_be_mended)
 {
     checked second = check(first->annotated.bytes, first->annotated.size);
-    /* Annotating mends wrong declarations, which changes the report. */
-    if (dx_ctx_status(second.ctx) != DX_ERR_LIMIT && !has_wrong_declaration(first)) {
-        require(second.text && strcmp(first->text, second.text) == 0, "the answers changed", first, &second);
+    const bool is_past_limit = dx_ctx_status(second.ctx) == DX_ERR_LIMIT;
+    require(is_past_limit || second.text, "the annotated model is refused", first, &second);
+    if (!is_past_limit && may_be_mended &&
+        (has_diagnostic(first, "declared-mismatch") || has_diagnostic(first, "unknown-operator"))) {
+        compare_with_annotated(&second, false);
+    } else if (!is_past_limit) {
+        require(strcmp(first->text, second.text) == 0, "the answers changed", first, &second);
         require(second.annotated.size == first->annotated.size &&
                     memcmp(second.annotated.bytes, first->annotated.bytes, first->annotated.size) == 0,
                 "annotating twice changed the model", first, &second);
@@ -186,7 +192,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (!was_refused(&first)) {
         for (const char *c = first.text; *c; c++)
             require(*c == '\n' || (unsigned char)*c >= ' ', "a control character got through", &first, NULL);
-        compare_with_annotated(&first);
+        compare_with_annotated(&first, true);
         explain_first_output(&first);
         const int64_t value = (int64_t)(size % 7);
         const char *name = size_to_bind(&first, value);

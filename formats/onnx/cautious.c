@@ -130,72 +130,75 @@ void dxi_begin_caution(dxi_caution *c)
 }
 
 /* Names that are not meant. Exporters call a state's height `height` though it is half the frame's, and a
- * mask `past + 1` though it is `past + seq`. Runtimes check no names, so such a model runs. Here it shows as
- * a requirement that leaves a named size no room, such as `height <= 1` or `seq == 1`. */
+ * mask `seq` or `past + 1` though it is `past + seq`. Runtimes check no names, so such a model runs. Here it
+ * shows as a requirement that leaves a size no room: `height <= 1`, `past == 0` or `seq == 1`. That does not
+ * tell which name is at fault. */
 
-static bool leaves_no_room(dx_facts *facts, const dx_expr *requirement)
+/* An alternative on a value, as in `use_cache != 1 or seq == 1`, only says where the rest applies. */
+static bool leaves_no_room(dx_facts *no_facts, const dx_expr *requirement)
 {
-    dx_ctx *ctx = dx_facts_ctx(facts);
-    const dx_exprs sizes = dx_expr_symbols(ctx, requirement), sides = dx_expr_operands(requirement);
-    if (dx_expr_kind(requirement) == DX_EQ && dx_expr_name(sides.items[0]) && is_number(sides.items[1]))
-        return true;
-    const dx_expr *has_room = requirement;
-    for (size_t i = 0; i < sizes.count; i++) {
-        if (dxi_is_input_value(sizes.items[i]))
-            return false;
-        has_room = dx_and(ctx, has_room, dx_ge(ctx, sizes.items[i], dx_integer(ctx, 2)));
-    }
-    return dx_facts_decide(facts, has_room) == DX_NO;
+    dx_ctx *ctx = dx_facts_ctx(no_facts);
+    const dx_exprs alternatives =
+        dx_expr_kind(requirement) == DX_OR ? dx_expr_operands(requirement) : (dx_exprs){&requirement, 1};
+    const dx_expr *on_sizes = dx_boolean(ctx, false);
+    for (size_t i = 0; i < alternatives.count; i++)
+        if (!dxi_has_input_value(ctx, alternatives.items[i]))
+            on_sizes = dx_or(ctx, on_sizes, alternatives.items[i]);
+    const dx_exprs sizes = dx_expr_symbols(ctx, on_sizes);
+    for (size_t i = 0; i < sizes.count; i++)
+        on_sizes = dx_and(ctx, on_sizes, dx_ge(ctx, sizes.items[i], dx_integer(ctx, 2)));
+    return sizes.count > 0 && dx_facts_decide(no_facts, on_sizes) == DX_NO;
 }
 
-/* Fills a set with the sizes that are left no room. */
-static void find_cramped_sizes(const dxi_caution *c, dxi_map *cramped)
+static bool has_doubtful_names(dx_graph *graph)
 {
-    dx_ctx *ctx = c->model->ctx;
-    dx_facts *no_facts = dx_facts_new(ctx);
-    for (size_t i = 0; i < dx_graph_requirement_count(c->checked) && dxi_ok(ctx); i++) {
-        const dx_expr *requirement = dx_graph_requirement(c->checked, i)->condition;
-        if (leaves_no_room(no_facts, requirement))
-            dxi_collect_symbols(ctx, requirement, cramped);
+    dx_facts *no_facts = dx_facts_new(dx_graph_ctx(graph));
+    bool is_doubtful = false;
+    for (size_t i = 0; i < dx_graph_requirement_count(graph) && !is_doubtful; i++)
+        is_doubtful = leaves_no_room(no_facts, dx_graph_requirement(graph, i)->condition);
+    for (size_t i = 1; i < dx_graph_subgraph_count(graph); i++) {
+        const dx_subgraph *body = dx_graph_subgraph(graph, i);
+        for (size_t k = 0; k < dx_subgraph_requirement_count(body) && !is_doubtful; k++)
+            is_doubtful = leaves_no_room(no_facts, dx_subgraph_requirement(body, k)->condition);
     }
     dx_facts_free(no_facts);
+    return is_doubtful;
 }
 
-/* Fills a set with those of `sizes` that stand for several dims of the inputs. */
-static void find_shared_sizes(const dxi_caution *c, const dxi_map *sizes, dxi_map *shared)
+/* Returns the set of the inputs' sizes that claim to be like others: formulas, and names that come twice. */
+static dxi_map find_claims(const dxi_caution *c)
 {
-    dxi_map seen = {.arena = c->arena};
+    dxi_map claims = {.arena = c->arena}, seen = claims;
     for (size_t i = 0; i < c->model->inputs.count; i++) {
         const dx_exprs dims = dx_type_dims(type_of_input(c, c->model->inputs.items[i]));
-        for (size_t axis = 0; axis < dims.count; axis++)
-            if (dxi_map_get(sizes, dims.items[axis]))
-                dxi_map_put(dxi_map_get(&seen, dims.items[axis]) ? shared : &seen, dims.items[axis], c);
+        for (size_t axis = 0; axis < dims.count; axis++) {
+            const dx_expr *dim = dims.items[axis];
+            if (dim && !is_number(dim))
+                dxi_map_put(!dx_expr_name(dim) || dxi_map_get(&seen, dim) ? &claims : &seen, dim, dim);
+        }
     }
+    return claims;
 }
 
-/* Gives a size of its own to each dim whose name may not be meant. Returns whether there is any. */
+/* If names are in doubt, gives each dim with a claim a size of its own. Returns whether there is any. */
 static bool separate_doubtful_sizes(dxi_caution *c, dxi_map *types)
 {
-    dxi_map cramped = {.arena = c->arena}, shared = cramped;
-    find_cramped_sizes(c, &cramped);
-    find_shared_sizes(c, &cramped, &shared);
-    bool has_any = false;
-    for (size_t i = 0; i < c->model->inputs.count && cramped.count; i++) {
+    const dxi_map claims = find_claims(c);
+    if (!claims.count || !has_doubtful_names(c->checked))
+        return false;
+    for (size_t i = 0; i < c->model->inputs.count; i++) {
         const dxi_definition *input = c->model->inputs.items[i];
         const dx_type *type = type_of_input(c, input);
         const dx_exprs named = dx_type_dims(type);
         const dx_expr *dims[DX_MAX_RANK];
-        bool is_doubtful = false;
-        for (size_t axis = 0; axis < named.count; axis++) {
-            const dx_expr *dim = named.items[axis];
-            const bool claims = dx_expr_operands(dim).count || dxi_map_get(&shared, dim);
-            dims[axis] = claims ? size_of_its_own(c, input, axis) : dim;
-            is_doubtful |= claims;
-        }
-        type = is_doubtful ? with_dims(c->model->ctx, type, (dx_exprs){dims, named.count}) : NULL;
-        has_any |= type && dxi_map_put(types, input, type);
+        for (size_t axis = 0; axis < named.count; axis++)
+            dims[axis] =
+                dxi_map_get(&claims, named.items[axis]) ? size_of_its_own(c, input, axis) : named.items[axis];
+        type = named.items ? with_dims(c->model->ctx, type, (dx_exprs){dims, named.count}) : NULL;
+        if (type)
+            dxi_map_put(types, input, type);
     }
-    return has_any;
+    return true;
 }
 
 /* Inference. */

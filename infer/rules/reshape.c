@@ -70,15 +70,6 @@ static const dx_expr *copied_size(reshape *r, size_t axis)
     return r->x.dims[axis];
 }
 
-static bool has_input_value(dx_ctx *ctx, const dx_expr *formula)
-{
-    const dx_exprs symbols = dx_expr_symbols(ctx, formula);
-    for (size_t i = 0; i < symbols.count; i++)
-        if (dxi_is_input_value(symbols.items[i]))
-            return true;
-    return false;
-}
-
 /* A caller may well pass a 0 or a -1, and mean it. */
 static const dx_expr *read_given_target(reshape *r, size_t axis, const dx_expr *target, bool may_be_negative)
 {
@@ -110,7 +101,7 @@ static const dx_expr *read_target(reshape *r, size_t axis, const dx_expr *target
     const bool may_be_negative = !dxi_holds(r->site, dx_ge(ctx, target, zero));
     if (may_be_negative && dxi_depends_on_contents(target))
         return read_unknown_target(r, target);
-    if (has_input_value(ctx, target))
+    if (dxi_has_input_value(ctx, target))
         return read_given_target(r, axis, target, may_be_negative);
     const dx_expr *agree = dx_ne(ctx, target, zero);
     const bool is_ambiguous =
@@ -254,9 +245,19 @@ static uint64_t axes_of_size_one(dx_ctx *ctx, dx_site *site, const dx_shape *x)
     return mask;
 }
 
+/* Before version 11, onnxruntime's kernels count a negative axis from the end, and its inference ignores it.
+ */
+static void note_early_negative_axes(dx_site *site, dx_ints axes)
+{
+    for (size_t i = 0; axes.items && i < axes.count; i++)
+        if (axes.items[i] < 0 && dx_site_version(site) < 11)
+            dxi_note_misinferred(site);
+}
+
 static void infer_squeeze(dx_ctx *ctx, dx_site *site)
 {
     const dxi_axes axes = dxi_read_axes(site, 1);
+    note_early_negative_axes(site, axes.values);
     if (dxi_input_has_rank(site, 1))
         dx_input_of_rank(site, 1, 1);
     const dx_shape x = dx_input_shape(site, 0);
@@ -284,6 +285,7 @@ static void infer_unsqueeze(dx_ctx *ctx, dx_site *site)
     const dxi_axes axes = dxi_read_axes(site, 1);
     if (!axes.given)
         dx_attr_required(site, "axes");
+    note_early_negative_axes(site, axes.values);
     if (dxi_input_has_rank(site, 1) && dx_input_shape(site, 1).rank > 1)
         dx_reject(site, "`axes` must be a scalar or a vector");
     const dx_shape x = dx_input_shape(site, 0);

@@ -154,6 +154,25 @@ CASES = {
         [],
         [ramps(cache=[2], x=[4], mask=[6])],
     ),
+    "a name that is not meant in a branch": (
+        """g (float[past] cache, float[seq] x, float[seq] mask, bool flag) => (float[] y) {
+            y = If(flag) <
+                then_branch = cached () => (float[] a) <float[?] keys, float[?] fitted, float[?] b, float[?] c> {
+                    keys = Concat<axis = 0>(cache, x)
+                    size = Shape(keys)
+                    fitted = Reshape(mask, size)
+                    x_size = Shape(x)
+                    start = Sub(size, x_size)
+                    b = Slice(fitted, start, size)
+                    c = Neg(b)
+                    d = Concat<axis = 0>(c, cache)
+                    a = Add(d, keys)
+                },
+                else_branch = first () => (float[] e) { e = Neg(x) }>
+        }""",
+        [],
+        [ramps(cache=[2], x=[4], mask=[6], flag=True)],
+    ),
     "a Reshape target that is 0": (
         """g (float[4, 3] x, float[n] like) => (float[] z, int64[2] size) <int64[1] rest = {-1}> {
             rows = Shape(like)
@@ -264,7 +283,7 @@ CASES = {
         [ramps(part=[2, 3])],
     ),
 }
-NAMES_LIE = {"a name for two sizes"}
+NAMES_LIE = {"a name for two sizes", "a name that is not meant in a branch"}
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -309,6 +328,11 @@ def test_bodies_and_functions_follow_the_inputs():
 def test_a_size_that_changes_with_the_iteration_has_no_name():
     saved = shapes(write(DIMEXPR, "check", parse(CASES["a state that grows"][0])))
     assert (saved["state"], saved["next"]) == ([None], [None])
+
+
+def test_names_that_leave_a_size_no_room_are_not_believed():
+    saved = shapes(write(DIMEXPR, "check", parse(CASES["a name that is not meant in a branch"][0])))
+    assert (saved["mask"], saved["keys"]) == (["seq"], ["past + x_0"])
 
 
 def test_a_counter_has_the_rank_that_its_body_declares():
