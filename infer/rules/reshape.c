@@ -245,8 +245,7 @@ static uint64_t axes_of_size_one(dx_ctx *ctx, dx_site *site, const dx_shape *x)
     return mask;
 }
 
-/* Before version 11, onnxruntime's kernels count a negative axis from the end, and its inference ignores it.
- */
+/* Before version 11, onnxruntime runs a negative axis, but its inference ignores one. */
 static void note_early_negative_axes(dx_site *site, dx_ints axes)
 {
     for (size_t i = 0; axes.items && i < axes.count; i++)

@@ -27,10 +27,12 @@ def with_probes(dice: Dice, case: Case, runtime: Runtime) -> onnx.ModelProto:
     (witness,) = runtime.run(with_every_output(model), [Inputs(model, INDEX_FILL).feeds(case.bindings[0])])
     read = {name for node in all_nodes(model.graph.node) for name in node.input}
     outputs = [output.name for output in model.graph.output]
+    # onnxruntime wrongly makes a Slice of a Range and its Gather, once no Shape reads the Range.
+    ranges = {node.output[0] for node in model.graph.node if node.op_type == "Range"}
     for name, result in witness.results.items():
         if name not in read and name not in outputs:
             outputs.append(name)
-        if isinstance(result, np.ndarray) and dice.chance(0.7):
+        if isinstance(result, np.ndarray) and dice.chance(0.7) and name not in ranges:
             model.graph.node.append(helper.make_node("Shape", [name], [f"{name}.shape"]))
             outputs.append(f"{name}.shape")
     del model.graph.output[:]
