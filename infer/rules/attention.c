@@ -2,6 +2,13 @@
 #include "infer/rules/helpers/checks.h"
 #include "infer/rules/helpers/heads.h"
 
+/* For later versions onnxruntime runs the operator's definition, which lacks the kernel's limits. */
+static bool has_onnxruntime_kernel(const dx_site *site)
+{
+    enum { LAST_VERSION = 24 };
+    return dx_site_version(site) <= LAST_VERSION;
+}
+
 /* From version 24 a mask may be shorter than the keys, and is then padded. */
 static void require_mask(dx_ctx *ctx, dx_site *site, size_t input, const dx_shape *scores)
 {
@@ -16,6 +23,8 @@ static void require_mask(dx_ctx *ctx, dx_site *site, size_t input, const dx_shap
                    "`attn_mask` is longer than the keys");
     }
     dxi_require_broadcast_to(site, &mask, &target);
+    if (!has_onnxruntime_kernel(site))
+        return;
     dx_shape last_two = {0};
     dxi_append_axes(ctx, &last_two, &mask, mask.rank >= 2 ? mask.rank - 2 : 0, mask.rank);
     dxi_require_in_onnxruntime(
@@ -29,7 +38,9 @@ static dxi_heads read_heads(dx_ctx *ctx, dx_site *site, size_t input, bool packe
     if (packed)
         return dxi_packed_heads(ctx, site, input, dxi_attr_heads(ctx, site, count));
     const dxi_heads heads = dxi_split_heads(site, input);
-    if (dx_attr_int(site, count, 0) > 0)
+    if (!has_onnxruntime_kernel(site))
+        DXI_REFUSE_IN_ONNXRUNTIME(site, dx_has_attr(site, count), "inputs of rank 4 take no `%s`", count);
+    else if (dx_attr_int(site, count, 0) > 0)
         dxi_require_in_onnxruntime(site, dx_eq(ctx, heads.count, dxi_attr_heads(ctx, site, count)),
                                    "the heads of input %zu differ from `%s`", input, count);
     return heads;
@@ -45,27 +56,35 @@ static void require_not_empty(dx_site *site, const dxi_heads *y, const dxi_heads
     dxi_require_filled_in_onnxruntime(site, y->size, "a head of the values");
 }
 
+enum { MASK = 3, PAST_KEY, PAST_VALUE, VALID_LENGTHS };
+
+static void require_cache_operands(dx_site *site)
+{
+    const bool has_past = dx_has_input(site, PAST_KEY);
+    const bool has_present = dxi_has_output(site, 1) && dxi_has_output(site, 2);
+    const bool has_cache = has_past || (has_present && !has_onnxruntime_kernel(site));
+    DXI_REFUSE_IN_ONNXRUNTIME(site, has_cache && dx_has_input(site, VALID_LENGTHS),
+                              "`nonpad_kv_seqlen` cannot be given with a cache");
+    DXI_REFUSE_IN_ONNXRUNTIME(site, has_onnxruntime_kernel(site) && has_past && !has_present,
+                              "`past_key` needs the outputs `present_key` and `present_value`");
+}
+
 static void infer_attention(dx_ctx *ctx, dx_site *site)
 {
-    enum { MASK = 3, PAST_KEY, PAST_VALUE, VALID_LENGTHS };
     const bool packed = dx_input_shape(site, 0).rank == 3;
     const dxi_heads q = read_heads(ctx, site, 0, packed);
     dxi_heads k = read_heads(ctx, site, 1, packed);
     dxi_heads v = read_heads(ctx, site, 2, packed);
     const dxi_heads y = dxi_attend(ctx, site, &q, &k, &v);
-    require_not_empty(site, &y, &k);
+    if (has_onnxruntime_kernel(site))
+        require_not_empty(site, &y, &k);
     k.length = v.length = dx_add(ctx, dxi_past_length(ctx, site, PAST_KEY, &k, &v), k.length);
     const dx_shape scores = DXI_SHAPE(y.batch, y.count, y.length, k.length);
     require_mask(ctx, site, MASK, &scores);
     dxi_require_shape(site, VALID_LENGTHS, "nonpad_kv_seqlen", &DXI_SHAPE(y.batch));
     dx_require(site, dxi_elements_within(site, VALID_LENGTHS, DXI_INT(0), k.length),
                "an element of `nonpad_kv_seqlen` is negative or longer than the keys");
-    if (dx_has_input(site, PAST_KEY)) {
-        DXI_REFUSE_IN_ONNXRUNTIME(site, dx_has_input(site, VALID_LENGTHS),
-                                  "`nonpad_kv_seqlen` cannot be given with `past_key`");
-        DXI_REFUSE_IN_ONNXRUNTIME(site, !dxi_has_output(site, 1) || !dxi_has_output(site, 2),
-                                  "`past_key` needs the outputs `present_key` and `present_value`");
-    }
+    require_cache_operands(site);
     /* ONNX takes a width that is not a number for 0. */
     if (packed && dx_expr_kind(v.size) != DX_INTEGER)
         dxi_note_misinferred(site);

@@ -69,6 +69,18 @@ static void require_source(dx_ctx *ctx, dx_site *site, pad_mode mode, const dx_s
         dxi_require_in_onnxruntime(site, dx_not(ctx, is_empty), "cannot pad an empty tensor by wrapping");
 }
 
+/* onnxruntime also takes a matrix of one row, unless it checks the pads as it loads them. */
+static void require_list_of_pads(dx_ctx *ctx, dx_site *site)
+{
+    if (!dxi_input_has_rank(site, 1))
+        return;
+    const dx_shape pads = dx_input_shape(site, 1);
+    const dx_expr *is_list = pads.rank == 2 && !dxi_input_is_stored(site, 1)
+                                 ? dx_eq(ctx, pads.dims[0], DXI_INT(1))
+                                 : dx_boolean(ctx, pads.rank == 1);
+    dxi_require_in_onnxruntime(site, is_list, "`pads` must have rank 1");
+}
+
 static const dx_expr *read_fill(dx_ctx *ctx, dx_site *site)
 {
     if (dx_has_input(site, 2))
@@ -85,8 +97,7 @@ static void infer_pad(dx_ctx *ctx, dx_site *site)
     dxi_require_scalar(ctx, site, 2, "constant_value");
     const dx_shape x = dx_input_shape(site, 0);
     DXI_REFUSE_IN_ONNXRUNTIME(site, x.rank == 0, "cannot pad a scalar");
-    DXI_REFUSE_IN_ONNXRUNTIME(site, dxi_input_is_stored(site, 1) && dx_input_shape(site, 1).rank != 1,
-                              "`pads` must have rank 1");
+    require_list_of_pads(ctx, site);
     if (!amounts.items || (named.given && !named.values.items)) {
         dxi_note_unchecked(site, "the pads or their axes are not known");
         const dx_shape y = dxi_fresh_shape(site, x.rank);
