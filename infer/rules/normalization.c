@@ -227,7 +227,11 @@ static void infer_embed_layer_norm(dx_ctx *ctx, dx_site *site)
 
 static void infer_quantized_embed_layer_norm(dx_ctx *ctx, dx_site *site)
 {
-    enum { FIRST_SCALE = 8 };
+    enum { SEGMENT_IDS = 1, SEGMENTS = 4, FIRST_SCALE = 8, SEGMENT_SCALE = 10, SEGMENT_ZERO_POINT = 15 };
+    static const size_t of_segments[] = {SEGMENTS, SEGMENT_SCALE, SEGMENT_ZERO_POINT};
+    for (size_t i = 0; i < DX_COUNT(of_segments); i++)
+        if (dx_has_input(site, of_segments[i]) != dx_has_input(site, SEGMENT_IDS))
+            dx_reject(site, "the ids, embedding, scale and zero point of segments must be given together");
     for (size_t input = FIRST_SCALE; input < dx_input_count(site); input++)
         dxi_require_single(site, input, dxi_input_dtype(site, input) == DX_FLOAT32 ? "scale" : "zero_point");
     embed(ctx, site, false);

@@ -29,6 +29,7 @@ UNCHECKED = [
     ("DecoderMaskedMultiHeadAttention|SparseAttention", "multiple of the number of heads"),
     ("GroupQueryAttention|SparseAttention", "must have rank 2"),
     ("DynamicQuantizeMatMul|MatMulIntegerToFloat", "does not broadcast to the result"),
+    ("QLinearSoftmax", "is empty"),
     ("MelWeightMatrix", "`dft_length` is negative"),
 ]
 
