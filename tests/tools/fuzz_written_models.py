@@ -49,8 +49,8 @@ def try_optimizing(bench: Bench, seed: int, only: str) -> Result:
     if result.faults:
         trial = within_promise(bench, trial)
         result.findings = list(judge_optimizing(bench, trial))
-    if worst := next((finding for finding, _ in result.findings if is_noteworthy(finding)), None):
-        trial = reduced(bench, trial, worst)
+    if result.faults:
+        trial = reduced(bench, trial, next(iter(result.faults)))
         result.job, result.note = trial.job, f"at {trial.case.bindings[:1]}"
     return result
 
