@@ -142,14 +142,29 @@ static bool has_error(const checked *result)
     return false;
 }
 
-typedef const dx_value *value_getter(const dx_graph *graph, size_t index);
-
-static bool have_same_names(const dx_graph *a, const dx_graph *b, value_getter *get)
+static bool has_input(const dx_graph *graph, const char *name)
 {
-    size_t i = 0;
-    while (get(a, i) && get(b, i) && strcmp(dx_value_name(get(a, i)), dx_value_name(get(b, i))) == 0)
-        i++;
-    return !get(a, i) && !get(b, i);
+    for (size_t i = 0; i < dx_graph_input_count(graph); i++)
+        if (strcmp(dx_value_name(dx_graph_input(graph, i)), name) == 0)
+            return true;
+    return false;
+}
+
+/* A graph lists the inputs that have defaults in the order of those, which may change. */
+static bool have_same_inputs(const dx_graph *a, const dx_graph *b)
+{
+    bool is_same = dx_graph_input_count(a) == dx_graph_input_count(b);
+    for (size_t i = 0; is_same && i < dx_graph_input_count(a); i++)
+        is_same = has_input(b, dx_value_name(dx_graph_input(a, i)));
+    return is_same;
+}
+
+static bool have_same_outputs(const dx_graph *a, const dx_graph *b)
+{
+    bool is_same = dx_graph_output_count(a) == dx_graph_output_count(b);
+    for (size_t i = 0; is_same && i < dx_graph_output_count(a); i++)
+        is_same = strcmp(dx_value_name(dx_graph_output(a, i)), dx_value_name(dx_graph_output(b, i))) == 0;
+    return is_same;
 }
 
 /* The second rewrite counts the nodes that the first one wrote. */
@@ -171,8 +186,8 @@ static void compare_with_written(const optimised *first)
         const dx_graph *was = dx_report_graph(old->report), *is = dx_report_graph(reread->report);
         require(dx_ctx_status(reread->ctx) == DX_OK, "the optimised model does not read back", old, reread);
         require(!has_error(reread), "the optimised model has an error", old, reread);
-        require(have_same_names(was, is, dx_graph_input), "the inputs changed", old, reread);
-        require(have_same_names(was, is, dx_graph_output), "the outputs changed", old, reread);
+        require(have_same_inputs(was, is), "the inputs changed", old, reread);
+        require(have_same_outputs(was, is), "the outputs changed", old, reread);
         require(counts_agree(first->rewrite, second.rewrite), "other nodes were written", old, reread);
     }
     dx_ctx_free(reread->ctx);
