@@ -70,13 +70,18 @@ static bool has_diagnostic(const checked *result, const char *code)
 
 /* Annotating mends wrong declarations, and drops those in doubt for operators with no rule. Either changes
  * the report, but only the first time. */
-static void compare_with_annotated(const checked *first, bool may_be_mended)
+static bool may_be_mended(const checked *result)
+{
+    return has_diagnostic(result, "declared-mismatch") || has_diagnostic(result, "dtype-mismatch") ||
+           has_diagnostic(result, "unknown-operator");
+}
+
+static void compare_with_annotated(const checked *first, bool is_original)
 {
     checked second = check(first->annotated.bytes, first->annotated.size);
     const bool is_past_limit = dx_ctx_status(second.ctx) == DX_ERR_LIMIT;
     require(is_past_limit || second.text, "the annotated model is refused", first, &second);
-    if (!is_past_limit && may_be_mended &&
-        (has_diagnostic(first, "declared-mismatch") || has_diagnostic(first, "unknown-operator"))) {
+    if (!is_past_limit && is_original && may_be_mended(first)) {
         compare_with_annotated(&second, false);
     } else if (!is_past_limit) {
         require(strcmp(first->text, second.text) == 0, "the answers changed", first, &second);

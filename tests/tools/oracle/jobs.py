@@ -8,7 +8,7 @@ from onnx import helper, numpy_helper
 
 from .builder import INDEX_FILL
 from .dice import Dice
-from .explanations import explanation_of
+from .explanations import allows_zero, explanation_of
 from .feeds import Inputs
 from .generate import Case
 from .graphs import all_nodes, bodies
@@ -108,6 +108,6 @@ def without_lenient_runs(bench: Bench, case: Case, job: Job) -> Job:
     kept = [
         feeds
         for feeds, run in zip(job.feeds, runs, strict=True)
-        if not explanation_of(run) or run.operator in ("Reshape", "Loop")
+        if not explanation_of(run) or (run.operator in ("Reshape", "Loop") and not allows_zero(run))
     ]
     return Job(job.source, job.reference, kept, job.options)
