@@ -102,3 +102,13 @@ const char *dxi_buffer_text(const dxi_buffer *buffer)
 {
     return buffer->length ? buffer->text : "";
 }
+
+const char *dxi_format(dxi_arena *arena, const char *format, ...)
+{
+    dxi_buffer text = {.arena = arena};
+    va_list arguments;
+    va_start(arguments, format);
+    dxi_append_vformat(&text, format, arguments);
+    va_end(arguments);
+    return dxi_buffer_text(&text);
+}

@@ -65,8 +65,8 @@ static const char *place_cell(dxi_page *page, const row *r)
     if (!r->first->node)
         return NULL;
     const char *place = dxi_node_cell(page, r->first->node);
-    return r->count == 1 ? dxi_format_cell(page, "at %s", place)
-                         : dxi_format_cell(page, "at %s, and %zu more", place, r->count - 1);
+    return r->count == 1 ? DXI_FORMAT_CELL(page, "at %s", place)
+                         : DXI_FORMAT_CELL(page, "at %s, and %zu more", place, r->count - 1);
 }
 
 static void append_caveat(dxi_page *page, const dx_report *report, const row *r)
@@ -79,7 +79,7 @@ static void append_caveat(dxi_page *page, const dx_report *report, const row *r)
     }
     const char *formula = dxi_formula_cell(page, caveat->condition);
     if (caveat->kind == DX_CAVEAT_TRUSTED)
-        dxi_append_row(page, dxi_format_cell(page, "%s: %s", reason, formula), place, NULL);
+        dxi_append_row(page, DXI_FORMAT_CELL(page, "%s: %s", reason, formula), place, NULL);
     else
         dxi_append_row(page, formula, place,
                        caveat->kind == DX_CAVEAT_DATA ? dxi_outcome_cell(page, report, caveat->condition)
@@ -100,7 +100,7 @@ void dxi_write_caveats(dxi_page *page, const dx_report *report, bool all)
         for (size_t k = 0; k < t.rows.count; k++)
             append_caveat(page, report, &t.rows.items[k]);
         if (t.left_out)
-            dxi_append_row(page, dxi_format_cell(page, "and %zu more, which --all shows", t.left_out), NULL,
+            dxi_append_row(page, DXI_FORMAT_CELL(page, "and %zu more, which --all shows", t.left_out), NULL,
                            NULL);
         dxi_write_table(page, tables[i].heading);
     }

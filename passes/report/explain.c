@@ -173,10 +173,10 @@ static const char *source_cell(dxi_page *page, const place *step)
 {
     const dx_value *value = step->value;
     if (value->producer)
-        return dxi_format_cell(page, "at %s", dxi_node_cell(page, value->producer));
-    return dxi_format_cell(page, "%s of %s %s",
+        return DXI_FORMAT_CELL(page, "at %s", dxi_node_cell(page, value->producer));
+    return DXI_FORMAT_CELL(page, "%s of %s %s",
                            step->axis == IN_CONTENTS ? "an element"
-                                                     : dxi_format_cell(page, "axis %zu", step->axis),
+                                                     : DXI_FORMAT_CELL(page, "axis %zu", step->axis),
                            role_of(value), dxi_escaped_cell(page, value->name));
 }
 
@@ -195,7 +195,7 @@ static void explain_axis(dxi_page *page, const dx_value *value, size_t axis)
         else if (i == SHOWN_AT_EACH_END)
             dxi_append_row(page, "...", NULL, NULL);
     }
-    dxi_write_table(page, dxi_format_cell(page, "axis %zu is %s", axis,
+    dxi_write_table(page, DXI_FORMAT_CELL(page, "axis %zu is %s", axis,
                                           dxi_formula_cell(page, value->type->dims.items[axis])));
 }
 
@@ -220,10 +220,10 @@ static const char *loss_cell(dxi_page *page, const dx_value *value)
     for (const dx_value *earlier; (earlier = find_source(value, lacks_rank, NULL));)
         value = earlier;
     if (value->producer)
-        return dxi_format_cell(page, "at %s%s", dxi_node_cell(page, value->producer),
+        return DXI_FORMAT_CELL(page, "at %s%s", dxi_node_cell(page, value->producer),
                                value->opaque ? ", which has no rule" : "");
     const bool is_argument = !value->is_input && !value->is_constant;
-    return dxi_format_cell(page, "at %s %s, %s", role_of(value), dxi_escaped_cell(page, value->name),
+    return DXI_FORMAT_CELL(page, "at %s %s, %s", role_of(value), dxi_escaped_cell(page, value->name),
                            is_argument ? "for which no one rank is known" : "which declares none");
 }
 
@@ -244,7 +244,7 @@ static void explain_value(dxi_page *page, const dx_value *value)
             first = earlier;
         if (first->producer)
             dxi_append_row(page, dxi_type_cell(page, first->type),
-                           dxi_format_cell(page, "at %s", dxi_node_cell(page, first->producer)), NULL);
+                           DXI_FORMAT_CELL(page, "at %s", dxi_node_cell(page, first->producer)), NULL);
         dxi_write_table(page, "the rank follows a condition");
     }
     if (lacks_rank(NULL, value)) {

@@ -96,19 +96,9 @@ void dxi_write_table(dxi_page *page, const char *heading)
     page->rows.count = 0;
 }
 
-const char *dxi_format_cell(dxi_page *page, const char *format, ...)
-{
-    dxi_buffer cell = {.arena = &page->scratch};
-    va_list arguments;
-    va_start(arguments, format);
-    dxi_append_vformat(&cell, format, arguments);
-    va_end(arguments);
-    return dxi_buffer_text(&cell);
-}
-
 const char *dxi_count_cell(dxi_page *page, size_t count, const char *noun)
 {
-    return dxi_format_cell(page, "%zu %s%s", count, noun, count == 1 ? "" : "s");
+    return DXI_FORMAT_CELL(page, "%zu %s%s", count, noun, count == 1 ? "" : "s");
 }
 
 const char *dxi_escaped_cell(dxi_page *page, const char *text)
@@ -145,7 +135,7 @@ const char *dxi_type_cell(dxi_page *page, const dx_type *type)
     if (elements.count == 0 || elements.count > MOST_ELEMENTS_SHOWN || type->dims.count > 1 ||
         !dxi_dtype_is(type->dtype, DXI_CLASS_INT))
         return text;
-    return dxi_format_cell(page, "%s holding %s", text,
+    return DXI_FORMAT_CELL(page, "%s holding %s", text,
                            type->dims.count == 0 ? dxi_formula_cell(page, elements.items[0])
                                                  : dxi_list_cell(page, elements));
 }
@@ -183,7 +173,7 @@ const char *dxi_subgraph_cell(dxi_page *page, const dx_subgraph *subgraph)
     for (const dx_subgraph *around = subgraph; around->owner; around = around->owner->parent)
         depth++;
     const char *name = dx_subgraph_name(subgraph);
-    return dxi_format_cell(page, "inside %s%s%s%s", dxi_escaped_cell(page, name), *name ? " of " : "",
+    return DXI_FORMAT_CELL(page, "inside %s%s%s%s", dxi_escaped_cell(page, name), *name ? " of " : "",
                            nodes_cell(page, subgraph->owner, MOST_OWNERS),
-                           depth > MOST_OWNERS ? dxi_format_cell(page, ", at depth %zu", depth) : "");
+                           depth > MOST_OWNERS ? DXI_FORMAT_CELL(page, ", at depth %zu", depth) : "");
 }

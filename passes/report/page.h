@@ -45,7 +45,7 @@ void dxi_write_table(dxi_page *page, const char *heading);
 
 /* Cells. Each is in the scratch arena. */
 
-const char *dxi_format_cell(dxi_page *page, const char *format, ...) DX_PRINTF(2, 3);
+#define DXI_FORMAT_CELL(page, ...) dxi_format(&(page)->scratch, __VA_ARGS__)
 const char *dxi_escaped_cell(dxi_page *page, const char *text);
 /* Returns "1 node" or "2 nodes". */
 const char *dxi_count_cell(dxi_page *page, size_t count, const char *noun);

@@ -63,9 +63,9 @@ bool dx_report_passes_strictly(const dx_report *report)
 static const char *coverage_cell(dxi_page *page, const tally *counts)
 {
     if (counts->unknown > 0)
-        return dxi_format_cell(page, "%zu of %zu shapes unknown", counts->unknown, counts->values);
+        return DXI_FORMAT_CELL(page, "%zu of %zu shapes unknown", counts->unknown, counts->values);
     if (counts->at_run_time > 0)
-        return dxi_format_cell(page, "%zu of %zu shapes known only at run time", counts->at_run_time,
+        return DXI_FORMAT_CELL(page, "%zu of %zu shapes known only at run time", counts->at_run_time,
                                counts->values);
     return "every shape known";
 }

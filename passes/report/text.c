@@ -17,9 +17,9 @@ static const char *origin_cell(dxi_page *page, const dx_requirement *requirement
     bool baked_in = dxi_is_builtin(node, "Reshape") && dx_expr_kind(requirement->condition) == DX_EQ &&
                     dx_type_contents(target).items && !target->symbolic;
     if (baked_in)
-        return dxi_format_cell(page, "at %s, whose target is fixed at %s", place,
+        return DXI_FORMAT_CELL(page, "at %s, whose target is fixed at %s", place,
                                dxi_list_cell(page, target->contents));
-    return dxi_format_cell(page, "at %s", place);
+    return DXI_FORMAT_CELL(page, "at %s", place);
 }
 
 static void write_requirements(dxi_page *page, const dx_report *report)
@@ -51,7 +51,7 @@ static void write_operands(dxi_page *page, const dx_report *report, const dx_nod
     }
     if (count > MOST_OPERANDS)
         dxi_append_row(
-            page, dxi_format_cell(page, "and %s", dxi_count_cell(page, count - MOST_OPERANDS, "more input")),
+            page, DXI_FORMAT_CELL(page, "and %s", dxi_count_cell(page, count - MOST_OPERANDS, "more input")),
             NULL, NULL);
     dxi_write_table(page, NULL);
 }
@@ -69,7 +69,7 @@ static const char *note_of(dxi_page *page, const dx_diagnostic *diagnostic)
 {
     if (diagnostic->note || dx_expr_kind(diagnostic->condition) <= DX_FALSE)
         return diagnostic->note;
-    return dxi_format_cell(page, "requires %s, which cannot hold",
+    return DXI_FORMAT_CELL(page, "requires %s, which cannot hold",
                            dxi_formula_cell(page, diagnostic->condition));
 }
 
@@ -88,7 +88,7 @@ static void write_diagnostic(dxi_page *page, const dx_report *report, size_t ind
     write_remark(page, "note:", note_of(page, diagnostic));
     if (diagnostic->other_node)
         write_remark(
-            page, "note:", dxi_format_cell(page, "that is %s", dxi_node_cell(page, diagnostic->other_node)));
+            page, "note:", DXI_FORMAT_CELL(page, "that is %s", dxi_node_cell(page, diagnostic->other_node)));
     write_remark(page, "help:", diagnostic->help);
 }
 

@@ -16,7 +16,7 @@ const char *dxi_substituted_cell(dxi_page *page, const dx_report *report, const 
         sizes[axis] = dxi_at_bound_sizes(report, dims.items[axis]);
         changed |= sizes[axis] != dims.items[axis];
     }
-    return changed ? dxi_format_cell(page, "= %s", dxi_list_cell(page, (dx_exprs){sizes, dims.count})) : NULL;
+    return changed ? DXI_FORMAT_CELL(page, "= %s", dxi_list_cell(page, (dx_exprs){sizes, dims.count})) : NULL;
 }
 
 const char *dxi_outcome_cell(dxi_page *page, const dx_report *report, const dx_expr *condition)
@@ -28,7 +28,7 @@ const char *dxi_outcome_cell(dxi_page *page, const dx_report *report, const dx_e
         return "fails";
     if (!left || dx_expr_symbols(page->ctx, left).count == dx_expr_symbols(page->ctx, condition).count)
         return NULL;
-    return dxi_format_cell(page, "leaves %s", dxi_formula_cell(page, left));
+    return DXI_FORMAT_CELL(page, "leaves %s", dxi_formula_cell(page, left));
 }
 
 /* `bound` is the same value in the graph at the bound sizes, or NULL. */
@@ -37,7 +37,7 @@ static void add_value_row(dxi_page *page, const dx_value *value, const dx_value 
     const char *sized = NULL;
     if (bound &&
         dxi_type_without_values(page->ctx, bound->type) != dxi_type_without_values(page->ctx, value->type))
-        sized = dxi_format_cell(page, "= %s",
+        sized = DXI_FORMAT_CELL(page, "= %s",
                                 bound->type->dims.items ? dxi_list_cell(page, bound->type->dims)
                                                         : dxi_type_cell(page, bound->type));
     dxi_append_row(page, dxi_escaped_cell(page, value->name), dxi_type_cell(page, value->type), sized);
@@ -59,7 +59,7 @@ static bool add_requirement_rows(dxi_page *page, const dx_report *report, const 
         const dx_requirement *requirement = dx_subgraph_requirement(subgraph, i);
         const bool fails = dxi_is_false_at_bound_sizes(report, requirement->condition);
         dxi_append_row(page,
-                       dxi_format_cell(page, "requires %s at %s%s",
+                       DXI_FORMAT_CELL(page, "requires %s at %s%s",
                                        dxi_formula_cell(page, requirement->condition),
                                        dxi_bare_node_cell(page, requirement->node),
                                        fails ? ", which these sizes break" : ""),
@@ -73,13 +73,13 @@ static bool add_requirement_rows(dxi_page *page, const dx_report *report, const 
 static const char *schedule_cell(dxi_page *page, const dx_subgraph *subgraph)
 {
     if (subgraph->trips)
-        return dxi_format_cell(page, "runs for %s in range(%s)", dxi_formula_cell(page, subgraph->iteration),
+        return DXI_FORMAT_CELL(page, "runs for %s in range(%s)", dxi_formula_cell(page, subgraph->iteration),
                                dxi_formula_cell(page, subgraph->trips));
     if (!subgraph->condition)
         return "runs if the data says so";
     if (subgraph->condition->kind == DX_TRUE)
         return subgraph->body ? "always runs" : NULL;
-    return dxi_format_cell(page, "runs if %s", dxi_formula_cell(page, subgraph->condition));
+    return DXI_FORMAT_CELL(page, "runs if %s", dxi_formula_cell(page, subgraph->condition));
 }
 
 static bool has_values_to_show(const dx_subgraph *subgraph)
@@ -91,7 +91,7 @@ static void write_subgraph(dxi_page *page, const dx_report *report, const dx_sub
 {
     if (!has_values_to_show(subgraph)) {
         dxi_append_row(page,
-                       dxi_format_cell(page, "%s, %s", dxi_count_cell(page, subgraph->nodes.count, "node"),
+                       DXI_FORMAT_CELL(page, "%s, %s", dxi_count_cell(page, subgraph->nodes.count, "node"),
                                        subgraph->never_runs ? "never run" : "not inferred"),
                        NULL, NULL);
         dxi_write_table(page, dxi_subgraph_cell(page, subgraph));
@@ -101,7 +101,7 @@ static void write_subgraph(dxi_page *page, const dx_report *report, const dx_sub
     const bool may_run = may_run_at_bound_sizes(report, subgraph);
     if (schedule)
         dxi_append_row(page,
-                       dxi_format_cell(page, "%s%s", schedule, may_run ? "" : ", so not at these sizes"),
+                       DXI_FORMAT_CELL(page, "%s%s", schedule, may_run ? "" : ", so not at these sizes"),
                        NULL, NULL);
     const bool may_succeed = add_requirement_rows(page, report, subgraph) && may_run;
     for (size_t i = 0; i < subgraph->values.count; i++) {
@@ -204,9 +204,9 @@ void dxi_write_runtime_sizes(dxi_page *page, const dx_report *report, bool all)
             continue;
         const char *origin =
             size->node ? dxi_node_cell(page, size->node)
-                       : dxi_format_cell(page, "%s %s", size->value->is_input ? "input" : "constant",
+                       : DXI_FORMAT_CELL(page, "%s %s", size->value->is_input ? "input" : "constant",
                                          dxi_escaped_cell(page, size->value->name));
-        dxi_append_row(page, dxi_formula_cell(page, size->symbol), dxi_format_cell(page, "from %s", origin),
+        dxi_append_row(page, dxi_formula_cell(page, size->symbol), DXI_FORMAT_CELL(page, "from %s", origin),
                        bounds_cell(page, size));
     }
     dxi_write_table(page, "sizes known only at run time");

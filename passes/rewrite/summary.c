@@ -54,16 +54,9 @@ static void count_operators(dx_rewrite *rewrite, dxi_arena *scratch)
 
 /* Reliances. */
 
-static void DX_PRINTF(2, 3) rely_on(dx_rewrite *rewrite, const char *format, ...)
+static void rely_on(dx_rewrite *rewrite, const char *text)
 {
-    dx_ctx *ctx = rewrite->report->ctx;
-    dxi_buffer text = {.arena = &ctx->arena};
-    va_list arguments;
-    va_start(arguments, format);
-    if (dxi_ok(ctx))
-        dxi_append_vformat(&text, format, arguments);
-    va_end(arguments);
-    (void)DXI_PUSH(&ctx->arena, rewrite->reliances, dxi_buffer_text(&text));
+    (void)DXI_PUSH(&rewrite->report->ctx->arena, rewrite->reliances, text);
 }
 
 /* A runtime checks the sizes that are numbers, and neither names nor formulas. */
@@ -78,10 +71,10 @@ static void rely_on_declared_names(dx_rewrite *rewrite, dxi_arena *scratch)
             const dx_expr *size = dims.items[axis];
             const bool is_tied = size->flags & DXI_SYMBOLIC && (size->count || dxi_map_get(&seen, size));
             if (is_tied && !dxi_map_get(&listed, size) && dxi_map_put(&listed, size, size))
-                rely_on(rewrite,
-                        size->count ? "the input sizes that are declared as %s are that"
-                                    : "the input sizes named %s are equal",
-                        dx_print(ctx, size));
+                rely_on(rewrite, dxi_format(&ctx->arena,
+                                            size->count ? "the input sizes that are declared as %s are that"
+                                                        : "the input sizes named %s are equal",
+                                            dx_print(ctx, size)));
             dxi_map_put(&seen, size, size);
         }
     }
@@ -92,7 +85,8 @@ static void list_reliances(dx_rewrite *rewrite, dxi_arena *scratch)
     const dx_report *report = rewrite->report;
     dx_ctx *ctx = report->ctx;
     for (size_t i = 0; i < report->assumptions.count; i++)
-        rely_on(rewrite, "%s, as assumed", dx_print(ctx, report->assumptions.items[i]));
+        rely_on(rewrite,
+                dxi_format(&ctx->arena, "%s, as assumed", dx_print(ctx, report->assumptions.items[i])));
     dxi_map stated_by_inputs = {.arena = scratch};
     for (size_t i = 0; i < report->general->top.inputs.count; i++) {
         const dx_exprs dims = report->general->top.inputs.items[i]->type->dims;
@@ -102,15 +96,15 @@ static void list_reliances(dx_rewrite *rewrite, dxi_arena *scratch)
     for (size_t i = 0; i < report->bound_sizes.count; i++) {
         const dx_expr *size = report->bound_sizes.items[i];
         if (!dxi_map_get(&stated_by_inputs, size) || dxi_is_input_value(size))
-            rely_on(rewrite, "%s == %s, as bound", dx_print(ctx, size),
-                    dx_print(ctx, dxi_map_get(&report->bound_value_of, size)));
+            rely_on(rewrite, dxi_format(&ctx->arena, "%s == %s, as bound", dx_print(ctx, size),
+                                        dx_print(ctx, dxi_map_get(&report->bound_value_of, size))));
     }
     rely_on_declared_names(rewrite, scratch);
     const dx_graph *old = dx_report_graph(report);
     for (size_t i = 0; i < old->caveats.count; i++)
         if (old->caveats.items[i].kind == DX_CAVEAT_TRUSTED && old->caveats.items[i].condition)
-            rely_on(rewrite, "%s: %s", old->caveats.items[i].reason,
-                    dx_print(ctx, old->caveats.items[i].condition));
+            rely_on(rewrite, dxi_format(&ctx->arena, "%s: %s", old->caveats.items[i].reason,
+                                        dx_print(ctx, old->caveats.items[i].condition)));
 }
 
 void dxi_summarise_rewrite(dx_rewrite *rewrite)
@@ -152,13 +146,13 @@ static void write_changes(dxi_page *page, const dx_rewrite *rewrite)
         after += count->after;
         if (count->before != count->after)
             dxi_append_row(page, dxi_escaped_cell(page, count->op),
-                           dxi_format_cell(page, "%zu -> %zu", count->before, count->after), NULL);
+                           DXI_FORMAT_CELL(page, "%zu -> %zu", count->before, count->after), NULL);
     }
     dxi_write_table(page, "nodes");
     for (size_t i = 0; i < rewrite->graph->requirements.count; i++) {
         const dx_requirement *requirement = &rewrite->graph->requirements.items[i];
         dxi_append_row(page, dxi_formula_cell(page, requirement->condition),
-                       dxi_format_cell(page, "at %s", dxi_node_cell(page, requirement->node)), NULL);
+                       DXI_FORMAT_CELL(page, "at %s", dxi_node_cell(page, requirement->node)), NULL);
     }
     dxi_write_table(page, "requirements, as before");
     for (size_t i = 0; i < rewrite->reliances.count; i++)

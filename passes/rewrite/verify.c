@@ -5,16 +5,6 @@
 #include "infer/graph/scope.h"
 #include "infer/graph/simplify_type.h"
 
-static const char *DX_PRINTF(2, 3) reason(dx_ctx *ctx, const char *format, ...)
-{
-    dxi_buffer text = {.arena = &ctx->arena};
-    va_list arguments;
-    va_start(arguments, format);
-    dxi_append_vformat(&text, format, arguments);
-    va_end(arguments);
-    return dxi_buffer_text(&text);
-}
-
 /* Requirements. */
 
 static bool is_on_inputs(dx_graph *graph, const dxi_premise *premise)
@@ -58,7 +48,8 @@ static const char *find_lost(dxi_roles *roles, dx_graph *rebuilt, dxi_arena *are
         }
     }
     dx_facts_pop(rebuilt->facts);
-    return lost ? reason(old->ctx, "it is not shown to require %s", dx_print(old->ctx, lost)) : NULL;
+    return lost ? dxi_format(&old->ctx->arena, "it is not shown to require %s", dx_print(old->ctx, lost))
+                : NULL;
 }
 
 static const char *find_added(dx_graph *old, dx_graph *rebuilt, dxi_arena *arena)
@@ -67,8 +58,8 @@ static const char *find_added(dx_graph *old, dx_graph *rebuilt, dxi_arena *arena
     for (size_t i = 0; i < rebuilt->premises.count && dxi_ok(old->ctx); i++) {
         const dxi_premise *premise = &rebuilt->premises.items[i];
         if (is_on_inputs(rebuilt, premise) && !follows(old, &stated, premise->condition))
-            return reason(old->ctx, "it requires %s, which the model is not shown to",
-                          dx_print(old->ctx, premise->condition));
+            return dxi_format(&old->ctx->arena, "it requires %s, which the model is not shown to",
+                              dx_print(old->ctx, premise->condition));
     }
     return NULL;
 }
@@ -175,8 +166,8 @@ static const char *find_changed_output(dx_graph *old, const dxi_draft_body *draf
     for (size_t i = 0; i < old->top.outputs.count && dxi_ok(ctx); i++) {
         const dx_value *was = old->top.outputs.items[i], *is = rebuilt->top.outputs.items[i];
         if (!is_same_type(&c, was->type, is->type))
-            return reason(ctx, "its output `%s` is %s, which is not shown to equal %s", was->name,
-                          dx_type_print(ctx, is->type), dx_type_print(ctx, was->type));
+            return dxi_format(&ctx->arena, "its output `%s` is %s, which is not shown to equal %s", was->name,
+                              dx_type_print(ctx, is->type), dx_type_print(ctx, was->type));
     }
     return NULL;
 }
@@ -186,8 +177,8 @@ static const char *find_error(const dx_graph *rebuilt)
     for (size_t i = 0; i < rebuilt->diagnostics.count; i++) {
         const dx_diagnostic *found = &rebuilt->diagnostics.items[i];
         if (found->severity == DX_SEVERITY_ERROR)
-            return reason(rebuilt->ctx, "its node `%s` has an error: %s",
-                          found->node ? dxi_node_label(found->node) : "", found->message);
+            return dxi_format(&rebuilt->ctx->arena, "its node `%s` has an error: %s",
+                              found->node ? dxi_node_label(found->node) : "", found->message);
     }
     return NULL;
 }

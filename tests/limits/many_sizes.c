@@ -9,22 +9,14 @@
 
 TestSuite(many_sizes, .init = open_ctx, .fini = close_ctx);
 
-static const char *DX_PRINTF(1, 2) text_of(const char *format, ...)
-{
-    dxi_buffer text = {.arena = &ctx->arena};
-    va_list arguments;
-    va_start(arguments, format);
-    dxi_append_vformat(&text, format, arguments);
-    va_end(arguments);
-    return dxi_buffer_text(&text);
-}
+#define TEXT_OF(...) dxi_format(&ctx->arena, __VA_ARGS__)
 
 static dx_status build_convolutions(void *count, dx_graph *graph)
 {
     const dx_value *kernel = add_input(graph, "kernel", "float32[1, 1, 3]");
     for (int i = 0; i < *(const int *)count; i++) {
-        const dx_value *x = add_input(graph, text_of("x%d", i), text_of("float32[1, 1, n%d]", i));
-        dx_graph_add_output(graph, ADD_NODE(graph, text_of("y%d", i), "Conv", "", x, kernel));
+        const dx_value *x = add_input(graph, TEXT_OF("x%d", i), TEXT_OF("float32[1, 1, n%d]", i));
+        dx_graph_add_output(graph, ADD_NODE(graph, TEXT_OF("y%d", i), "Conv", "", x, kernel));
     }
     return dx_ctx_status(ctx);
 }
@@ -36,7 +28,7 @@ static size_t steps_to_bind(int count, int64_t tenth, dx_status want)
     open_ctx();
     dx_report *report = dx_report_new(ctx, build_convolutions, &count);
     for (int i = 0; i < count; i++)
-        dx_report_bind(report, text_of("n%d", i), i % 10 == 9 ? tenth : 3);
+        dx_report_bind(report, TEXT_OF("n%d", i), i % 10 == 9 ? tenth : 3);
     cr_assert_eq(dx_report_run(report), want, "%s", dx_ctx_message(ctx));
     cr_assert_not_null(dx_report_text(report, DX_REPORT_ALL));
     return ctx->past_steps;
@@ -71,15 +63,15 @@ typedef void recipe(maker *m, int layers);
 static const char *new_size(maker *m, int64_t usual)
 {
     const size_t index = m->count++;
-    m->symbols[index] = dx_symbol(ctx, text_of("x%zu_0", index));
+    m->symbols[index] = dx_symbol(ctx, TEXT_OF("x%zu_0", index));
     m->usual[index] = usual;
-    return m->point ? text_of("%lld", (long long)m->point[index]) : dx_expr_name(m->symbols[index]);
+    return m->point ? TEXT_OF("%lld", (long long)m->point[index]) : dx_expr_name(m->symbols[index]);
 }
 
 static const dx_value *new_matrix(maker *m)
 {
     const char *rows = new_size(m, 2);
-    return add_input(m->graph, "x", text_of("float32[%s, 1, 4]", rows));
+    return add_input(m->graph, "x", TEXT_OF("float32[%s, 1, 4]", rows));
 }
 
 #define NODE(op, attributes, ...) ADD_NODE(m->graph, op, op, attributes, __VA_ARGS__)
@@ -123,15 +115,15 @@ static void concat_and_reshape(maker *m, int layers)
 static const dx_value *new_cache(maker *m)
 {
     const char *batch = new_size(m, 2), *past = new_size(m, 3);
-    return add_input(m->graph, "cache", text_of("float32[%s, %s, 4]", batch, past));
+    return add_input(m->graph, "cache", TEXT_OF("float32[%s, %s, 4]", batch, past));
 }
 
 /* Attention with rotary tables of 6 rows, and two caches for each layer. */
 static void language_model(maker *m, int layers)
 {
     const char *batch = new_size(m, 2), *seq = new_size(m, 2), *total = new_size(m, 5);
-    const dx_value *x = add_input(m->graph, "x", text_of("float32[%s, %s, 4]", batch, seq));
-    const dx_value *mask = add_input(m->graph, "mask", text_of("float32[%s, 1, %s]", batch, total));
+    const dx_value *x = add_input(m->graph, "x", TEXT_OF("float32[%s, %s, 4]", batch, seq));
+    const dx_value *mask = add_input(m->graph, "mask", TEXT_OF("float32[%s, 1, %s]", batch, total));
     const dx_value *table = add_input(m->graph, "table", "float32[6, 4]");
     for (int i = 0; i < layers; i++) {
         const dx_value *past_keys = new_cache(m), *past_values = new_cache(m);
@@ -152,7 +144,7 @@ static void language_model(maker *m, int layers)
 static void masked_encoder(maker *m, int layers)
 {
     const char *batch = new_size(m, 1), *seq = new_size(m, 1);
-    const dx_value *x = add_input(m->graph, "x", text_of("float32[%s, %s, 4]", batch, seq)),
+    const dx_value *x = add_input(m->graph, "x", TEXT_OF("float32[%s, %s, 4]", batch, seq)),
                    *mask = new_matrix(m);
     const dx_value *rest = dx_graph_add_constant(m->graph, "rest", type_from_text(ctx, "int64[2]=-1,4"));
     const dx_value *target = NODE("Concat", "axis=0", NODE("Shape", "end=1", x), rest);
