@@ -95,9 +95,11 @@ static bool lacks_a_rule(const dx_graph *graph)
 static unsigned staleness(const dx_type *declared, const dx_type *actual)
 {
     const dx_exprs old = dx_type_dims(declared), dims = dx_type_dims(actual);
-    if (old.items && (dx_type_condition(actual) || (dims.items && dims.count != old.count)))
+    if (!old.items || (!dims.items && !dx_type_condition(actual)))
+        return 0;
+    if (!dims.items || dims.count != old.count)
         return DX_DISTRUST_DECLARED_SIZES | DX_DISTRUST_DECLARED_RANKS;
-    for (size_t axis = 0; axis < old.count && axis < dims.count; axis++)
+    for (size_t axis = 0; axis < dims.count; axis++)
         if (is_number(old.items[axis]) && old.items[axis] != dims.items[axis] &&
             !dx_expr_has_fresh_symbol(dims.items[axis]))
             return DX_DISTRUST_DECLARED_SIZES;
@@ -210,7 +212,7 @@ static void assume_bound_sizes(const dxi_caution *c, dx_graph *graph)
         const dxi_definition *input = c->model->inputs.items[i];
         const dx_exprs bound = dx_type_dims(dxi_map_get(&c->new_inputs, input));
         const dx_exprs declared = dx_type_dims(bound.items ? dxi_input_as_declared(c->model, input) : NULL);
-        for (size_t axis = 0; axis < bound.count && axis < declared.count; axis++)
+        for (size_t axis = 0; bound.items && axis < bound.count && axis < declared.count; axis++)
             if (bound.items[axis] != declared.items[axis])
                 dx_graph_assume(graph, dx_eq(c->model->ctx, declared.items[axis], bound.items[axis]));
     }

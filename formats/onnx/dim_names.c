@@ -24,9 +24,8 @@ static void take(dxi_dim_names *names, const dxi_name *name)
 static void take_with_words(void *state, const dxi_name *name)
 {
     dxi_dim_names *names = state;
-    if (dxi_map_get(&names->taken, name))
+    if (dxi_map_get(&names->taken, name) || !dxi_map_put(&names->taken, name, name))
         return;
-    take(names, name);
     for (const char *word = name->text; *word; word += strcspn(word, WORD_CHARACTERS)) {
         const size_t length = strspn(word, WORD_CHARACTERS);
         take(names, dxi_intern_name(names->model, (dxi_span){(const uint8_t *)word, length}));

@@ -9,6 +9,7 @@ import numpy as np
 import onnx
 import pytest
 from oracle.graphs import all_nodes, bodies
+from oracle.jobs import copy_of
 from oracle.runtime import Runtime, Status
 from oracle.written import Finding, Job, check_declarations, compare, judge_saving, write, wrong_declaration
 
@@ -29,7 +30,9 @@ def parse(text, opset=18):
 def ramps(**shapes):
     """A list is the shape of floats that all differ. Anything else is the value itself."""
     return {
-        name: np.arange(np.prod(given), dtype=np.float32).reshape(given) if isinstance(given, list) else np.array(given)
+        name: np.arange(np.prod(given), dtype=np.float32).reshape(given)
+        if isinstance(given, list)
+        else np.array(given)
         for name, given in shapes.items()
     }
 
@@ -45,7 +48,7 @@ def declarations(model):
 
 
 def without_sizes(model):
-    copy = onnx.ModelProto.FromString(model.SerializeToString())
+    copy = copy_of(model)
     for owner in (*graphs(copy), *copy.functions):
         del owner.value_info[:]
     for info in declarations(copy):
@@ -59,7 +62,10 @@ def without_sizes(model):
 def shapes(model):
     """None is an unknown rank, or a size with no name."""
     return {
-        info.name: [dim.dim_param or (dim.dim_value if dim.HasField("dim_value") else None) for dim in tensor.shape.dim]
+        info.name: [
+            dim.dim_param or (dim.dim_value if dim.HasField("dim_value") else None)
+            for dim in tensor.shape.dim
+        ]
         if (tensor := info.type.tensor_type).HasField("shape")
         else None
         for info in declarations(model)
@@ -383,7 +389,10 @@ def test_it_says_when_an_input_cannot_be_saved_as_asked(case, options, status, m
 def test_a_planted_fault_is_found(runtime):
     text = "g (float[n] x) => (float[] y, int64[1] size) { y = %s  size = Shape(y) }"
     job = Job(parse(text % "Neg(x)"), parse(text % "Concat<axis = 0>(x, x)"), [ramps(x=[2])])
-    assert {finding for finding, _ in judge_saving(runtime, DIMEXPR, job)} == {Finding.DIFFERS, Finding.MISDECLARED}
+    assert {finding for finding, _ in judge_saving(runtime, DIMEXPR, job)} == {
+        Finding.DIFFERS,
+        Finding.MISDECLARED,
+    }
     assert wrong_declaration(parse(text % "Neg(x)"), {"size": np.zeros(2)})
 
 

@@ -1,6 +1,7 @@
 """Ways to have a random graph written, each of which tempts the writer to believe too much."""
 
 from collections.abc import Callable
+from copy import deepcopy
 
 import numpy as np
 import onnx
@@ -18,7 +19,7 @@ from .written import Job
 
 
 def copy_of(model: onnx.ModelProto) -> onnx.ModelProto:
-    return onnx.ModelProto.FromString(model.SerializeToString())
+    return deepcopy(model)
 
 
 def with_probes(dice: Dice, case: Case, runtime: Runtime) -> onnx.ModelProto:

@@ -4,6 +4,7 @@ import re
 import subprocess
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
+from copy import deepcopy
 from dataclasses import dataclass, field
 from enum import Enum
 from pathlib import Path
@@ -93,7 +94,7 @@ def compare(got: Outcome, want: Outcome) -> tuple[Finding, str]:
 
 
 def with_inputs_of(model: onnx.ModelProto, other: onnx.ModelProto) -> onnx.ModelProto:
-    copy = onnx.ModelProto.FromString(model.SerializeToString())
+    copy = deepcopy(model)
     del copy.graph.input[:]
     copy.graph.input.extend(other.graph.input)
     return copy
