@@ -93,6 +93,8 @@ static void infer_pad(dx_ctx *ctx, dx_site *site)
     const pad_mode mode = DXI_ATTR_CHOICE(site, "mode", "constant", "reflect", "edge", "wrap");
     const dx_exprs amounts = dx_has_input(site, 1) ? dx_input_contents(site, 1)
                                                    : dx_attr_exprs(site, dx_attr_required(site, "pads"));
+    if (dxi_input_has_rank(site, 3))
+        dx_input_of_rank(site, 3, 1);
     const dxi_axes named = dxi_read_axes(site, 3);
     dxi_require_scalar(ctx, site, 2, "constant_value");
     const dx_shape x = dx_input_shape(site, 0);

@@ -145,7 +145,8 @@ static bool runs_in_mlas(dx_site *site, const dxi_window *window)
     if (variant->reduction == NORM || (dtype != DX_FLOAT32 && dtype != DX_FLOAT16))
         return false;
     if (variant->reduction == AVERAGE)
-        return dx_site_version(site) < FIRST_AVERAGE_WITH_DILATIONS;
+        return dx_site_version(site) < FIRST_AVERAGE_WITH_DILATIONS &&
+               !(dx_attr_int(site, "ceil_mode", 0) && dx_attr_int(site, "count_include_pad", 0));
     return !window->is_dilated && !dxi_has_output(site, 1) && !dx_attr_int(site, "storage_order", 0);
 }
 

@@ -44,6 +44,9 @@ CASES = {
         "LinearAttention", [["n", "s", 4], ["n", "s", 2], ["n", "s", "v"]], 2, opset=27, q_num_heads=2,
         kv_num_heads=1, update_rule="linear"),
     "convolve no tokens": model_of("CausalConvWithState", [[1, 2, "s"], floats(1, 1).reshape(2, 1, 1)], 2, opset=27),
+    "average with counted pads": model_of(
+        "AveragePool", [[1, 1, "w"]], opset=14, kernel_shape=[1], strides=[2], auto_pad="SAME_UPPER", ceil_mode=1,
+        count_include_pad=1),
     "search a scalar": model_of("NonZero", [[]]),
     "sample an empty image": model_of("GridSample", [["n", 2, "h", "w"], ["n", 1, 1, 2]]),
     "regions of no image": model_of(
@@ -69,6 +72,7 @@ REFUSED = {
     "unsqueeze by a matrix": model_of("Unsqueeze", [[2], zeros(1, 1)]),
     "crop by half a region": model_of(
         "Resize", [[2, 2], floats(0.5), floats(2)], axes=[1], coordinate_transformation_mode="tf_crop_and_resize"),
+    "pad by a matrix": model_of("Pad", [[2], ints(1, 1), None, zeros(1, 1)]),
     "compress a scalar": model_of("Compress", [[], (np.bool_, [1])]),
     "top 0 by attribute": model_of("TopK", [[3]], 2, opset=9, k=0),
     "sample a volume": model_of(MS + "GridSample", [[1, 1, 2, 2, 2], [1, 1, 1, 1, 3]]),
@@ -122,3 +126,15 @@ def test_what_never_runs_is_an_error(name, path):
 def test_what_is_not_checked_is_listed(model, key, path):
     onnx.save(model, path)
     assert {entry["node"] for entry in Report(os.environ["DIMEXPR"], path).entries(key)} == {"node"}
+
+
+def test_a_later_bound_does_not_hide_a_requirement_on_the_data(path):
+    text = """<ir_version: 10, opset_import: ["": 21]> search (bool[n] mask, int64[1, m] x) => (again) {
+        found = NonZero(mask)
+        [add] sum = Add(found, x)
+        again = NonZero(sum)
+    }"""
+    onnx.save(onnx.parser.parse_model(text), path)
+    assert [entry["node"] for entry in Report(os.environ["DIMEXPR"], path).entries("data_requirements")] == [
+        "add"
+    ]

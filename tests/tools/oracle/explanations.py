@@ -92,7 +92,7 @@ ANY = ".*"
 LAX_WHEN_EMPTY = (
     "ConcatFromSequence|Loop|Scan|Expand|CumSum|CumProd|Softmax|LogSoftmax|Hardmax|QLinearSoftmax|STFT"
     "|Conv|ConvInteger|FusedConv|QLinearConv|RotaryEmbedding|MatMulNBits|MatMulIntegerToFloat"
-    "|DynamicQuantizeMatMul|LayerNormalization|MultiHeadAttention"
+    "|DynamicQuantizeMatMul|LayerNormalization|MultiHeadAttention|Q?EmbedLayerNormalization"
 )
 
 CAUSES = {
@@ -115,24 +115,33 @@ CAUSES = {
         Sign(ALARM, "NonMaxSuppression|SequenceAt|SequenceErase|SequenceInsert", "exactly one element"),
         Sign(ALARM, "Reduce.*|Arg.*", "does not exist in a tensor of rank 0"),
         Sign(ALARM, "Inverse"),
+        Sign(ALARM, "Pad", "given twice"),
+        Sign(ALARM, "Loop", "cannot stack"),  # It compares only the numbers of elements.
+        Sign(ALARM, "MultiHeadAttention", "of `past_value`"),
+        Sign(ALARM, "Resize", "of `sizes` is negative"),
         Sign(ALARM, "MatMulIntegerToFloat", "does not broadcast to the result"),
     ],
     "onnxruntime works out a Reshape's -1 beside a 0 under `allowzero`": [
         Sign(ALARM, "Reshape", "work out the -1", allows_zero),
     ],
     "a Reshape target that may be 0 must be at least 1": [
+        Sign(ALARM, "Reshape", "would mean the input's size"),
         Sign(ALARM, "Reshape", applies=has_small_computed_target),
     ],
     "ONNX's own inference refuses the model": [
         Sign(NOT_LOADED, "If|Loop|Scan|Flatten|StringNormalizer|Range|STFT", "ShapeInferenceError"),
-        Sign(NOT_LOADED, ANY, "ShapeInferenceError", loads_without_shapes),
+        Sign(NOT_LOADED, ANY, "InferenceError", loads_without_shapes),
     ],
     "onnxruntime sizes a Scan's outputs by ONNX's own inference": [
         Sign(MISSED, "Scan|Identity", "must have the shape set|Destination size|shape from first output"),
+        Sign(MISSED, "Identity", "Tensor shape.Size|pre-allocated"),
         Sign(ALARM, "Scan", "changes the shape of a state"),
     ],
     "a requirement on the data is listed at another node than the one that fails": [
         Sign(MISSED, ANY, applies=may_break_a_data_requirement),
+    ],
+    "the node fails on the CPU's size of block, or on a quantisation's scale": [
+        Sign(MISSED, ANY, "MlasNchwcGetBlockSize|out of computation range"),
     ],
     "a loop makes no trips, which is listed as taken on trust": [
         Sign(WRONG, ANY, applies=stacks_no_trips),

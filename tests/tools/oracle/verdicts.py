@@ -16,7 +16,7 @@ from .runtime import Outcome, Status
 
 # What onnxruntime says when the data breaks something that is taken on trust with no condition.
 BAD_DATA = re.compile(
-    r"out of (data )?(bounds|range)|invalid (indice|index)|roi_batch_id|inconsistent shape in loop|pre-allocated|scale value|ratio must|block-aligned|by zero|is NaN",
+    r"out of (data )?(bounds|range)|invalid (indice|index)|roi_batch_id|inconsistent shape in loop|pre-allocated|scale value|ratio must|block-aligned|by zero|is NaN|indices must be empty",
     re.IGNORECASE,
 )
 
