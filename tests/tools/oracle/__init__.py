@@ -13,6 +13,7 @@ Making random graphs:
     recipes/      each describes a valid node of some operators in plain numbers
     registry      holds the recipes, and picks among them
     builder       turns those numbers into constants, sizes, input values and arithmetic on shapes
+    draft         holds the graph so far, and runs each new node
     generate      gives a seed's graph, and the bindings to run it at
 
 Putting the two together:

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from functools import cache
 from typing import TypeVar
 
-from .builder import Builder, FailsAtWitness, Unusable
+from .builder import Builder
+from .draft import FailsAtWitness, Unusable
 from .schemas import Opsets, schemas_in
 
 Make = Callable[[Builder, str], object]

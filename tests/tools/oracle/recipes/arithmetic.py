@@ -3,7 +3,8 @@
 import numpy as np
 from onnx import numpy_helper
 
-from ..builder import Builder, Value, code_of
+from ..builder import Builder
+from ..draft import Value, code_of
 from ..registry import recipe
 
 FACTORS = (2, 3, 7, 0.5, 1.5, 0.25, 0.7, 1.1, 1 / 3, 160 / 441, -2.5)

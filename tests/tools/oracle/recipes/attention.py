@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from ..builder import Builder, Value
+from ..builder import Builder
+from ..draft import Value
 from ..registry import recipe
 
 

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 from onnx import numpy_helper
 
-from ..builder import Builder, Value
+from ..builder import Builder
+from ..draft import Value
 from ..registry import recipe
 from .dtypes import STRING
 

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from onnx import GraphProto, ValueInfoProto, helper
 
-from ..builder import Builder, Unusable, Value, declaration, ranked_declaration
+from ..builder import Builder
+from ..draft import Unusable, Value, declaration, ranked_declaration
 from ..registry import grow, recipe
 from .arithmetic import condition
 from .dtypes import NUMBERS

@@ -1,6 +1,7 @@
 """Operators that keep or broadcast shapes, reductions, and random tensors."""
 
-from ..builder import Builder, code_of
+from ..builder import Builder
+from ..draft import code_of
 from ..registry import recipe
 from .dtypes import ANY, FLOATS, INTEGERS, NUMBERS, STRING
 

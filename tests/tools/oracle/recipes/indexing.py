@@ -4,8 +4,9 @@ import math
 
 import numpy as np
 
-from ..builder import Builder, Value
+from ..builder import Builder
 from ..dice import Shape
+from ..draft import Value
 from ..registry import recipe
 from .dtypes import ANY, NUMBERS
 

@@ -2,8 +2,9 @@
 
 import math
 
-from ..builder import Builder, Value
+from ..builder import Builder
 from ..dice import Shape
+from ..draft import Value
 from ..registry import recipe
 
 

@@ -2,7 +2,8 @@
 
 import math
 
-from ..builder import Builder, Value
+from ..builder import Builder
+from ..draft import Value
 from ..registry import recipe
 from .dtypes import ANY, NUMBERS
 

@@ -2,8 +2,9 @@
 
 import math
 
-from ..builder import Builder, Value, code_of
+from ..builder import Builder
 from ..dice import Shape
+from ..draft import Value, code_of
 from ..registry import recipe
 from .dtypes import BYTES
 from .layers import recurrent_state, right_factor, transposed

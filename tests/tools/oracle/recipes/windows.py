@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from ..builder import Builder, Value, code_of
+from ..builder import Builder
 from ..dice import Shape
+from ..draft import Value, code_of
 from ..registry import recipe
 
 SCALES = (1, 2, 2, 3, 0.5, 0.25, 1.5, 0.75, 0.7, 1.1, 1 / 3)
