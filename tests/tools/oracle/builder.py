@@ -69,11 +69,7 @@ class Builder(Draft):
         if self.chance(0.03):
             self.distort_an_input(node)
         node.output.extend(f"t{next(self.numbers)}" for _ in range(outputs))
-        results = [Value(*result, op == "Optional") for result in self.run_at_witness(node).items()]
-        self.nodes.append(node)
-        self.values |= {result.name: result for result in results}
-        self.pool += reversed(results)
-        return results[0]
+        return self.add(node)
 
     # Operands of a given shape or value.
 

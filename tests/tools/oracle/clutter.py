@@ -8,7 +8,8 @@ from typing import Any
 
 import onnx
 
-from .builder import Builder, Unusable, Value, code_of
+from .builder import Builder
+from .draft import Unusable, Value, code_of
 from .recipes.layout import END, regrouped
 from .runtime import Runtime
 from .schemas import schemas_in

@@ -129,6 +129,23 @@ class Draft(Dice):
             raise Unusable(outcome.message)
         return outcome.results
 
+    def add(self, node: onnx.NodeProto) -> Value:
+        results = [Value(*result, node.op_type == "Optional") for result in self.run_at_witness(node).items()]
+        self.nodes.append(node)
+        self.values |= {result.name: result for result in results}
+        self.pool += reversed(results)
+        return results[0]
+
+    @contextmanager
+    def attempt(self) -> Iterator[None]:
+        """Takes back the nodes that are added within it, if one of them does not run."""
+        node_count, pool = len(self.nodes), list(self.pool)
+        try:
+            yield
+        except (FailsAtWitness, Unusable):
+            del self.nodes[node_count:]
+            self.pool = pool
+
     @contextmanager
     def scope(self) -> Iterator[None]:
         """Within it, `nodes` are those of a new body."""
