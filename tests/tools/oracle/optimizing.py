@@ -18,8 +18,9 @@ from .generate import Case, case_of
 from .graphs import all_nodes, bodies, free_names, with_nodes
 from .jobs import copy_of, with_probes
 from .registry import grow
-from .runtime import Runtime
-from .trial import Bench
+from .runtime import Runtime, Status
+from .strictness import joins_unlike_parts
+from .trial import Bench, Run
 from .verdicts import Kind
 from .written import Feeds, Finding, Job, attempt, compare_runs
 
@@ -27,7 +28,6 @@ PLUMBING = (
     "^(Shape|Size|Add|Sub|Mul|Div|Mod|Max|Min|Equal|Less|Neg|Where|Cast|Range|ConstantOfShape|Gather|Concat"
     "|Reshape|Squeeze|Unsqueeze|Slice|Expand|Split|Tile|Pad|MatMul|If|Loop)$"
 )
-PROMISED = (Kind.RAN, Kind.REFUSED, Kind.DATA)
 Findings = Iterator[tuple[Finding, str]]
 
 
@@ -158,6 +158,9 @@ def judge_optimizing(bench: Bench, trial: Trial) -> Findings:
     readers = [node.name for node in all_nodes(written.graph.node) if node.op_type in ("Shape", "Size")]
     if trial.is_fully_bound and readers and is_static(bench, job):
         yield Finding.NOT_FROZEN, readers[0]
+    if any(outcome.status is Status.NOT_LOADED for outcome in bench.runtime.run(job.source, job.feeds[:1])):
+        yield Finding.EXCUSED, "the original does not load"
+        return
     yield from compare_runs(bench.runtime, job, written, optimised=False)
     for finding, detail in compare_runs(bench.runtime, job, written, optimised=True):
         # That optimiser drops checks, as where it writes -1 for the one size of a target that it does not know.
@@ -169,6 +172,13 @@ def with_runs(trial: Trial, kept: list[int]) -> Trial:
     return replace(trial, case=case, job=replace(trial.job, feeds=[trial.job.feeds[at] for at in kept]))
 
 
+def is_promised(run: Run) -> bool:
+    agrees = run.verdict.kind in (Kind.RAN, Kind.REFUSED, Kind.DATA)
+    may_hide_a_lax_node = run.verdict.kind is not Kind.RAN and bodies(run.case.model.graph.node[-1])
+    is_lax = may_hide_a_lax_node and joins_unlike_parts(run)
+    return agrees and not is_lax and not run.report.broken("trusted", run.symbols)
+
+
 def within_promise(bench: Bench, trial: Trial) -> Trial:
     """Drops the runs on which `check` and onnxruntime disagree, or which break what is taken on trust.
 
@@ -177,8 +187,8 @@ def within_promise(bench: Bench, trial: Trial) -> Trial:
     model = trial.case.model
     for count in range(len(model.graph.node), 0, -1):
         start = with_nodes(model, model.graph.node[:count])
-        kinds = [run.verdict.kind for run in bench.runs(replace(trial.case, model=start))]
-        trial = with_runs(trial, [at for at, kind in enumerate(kinds) if kind in PROMISED])
+        runs = bench.runs(replace(trial.case, model=start))
+        trial = with_runs(trial, [at for at, run in enumerate(runs) if is_promised(run)])
     return trial
 
 
