@@ -5,6 +5,7 @@
 #include "infer/driver/signature.h"
 #include "infer/graph/budget.h"
 #include "infer/graph/caveats.h"
+#include "infer/graph/diagnostics.h"
 #include "infer/graph/existence.h"
 #include "infer/graph/premises.h"
 #include "infer/graph/scope.h"
@@ -225,4 +226,45 @@ bool dxi_apply_rule(dx_node *node, const dxi_op_def *row, const dxi_signature *s
     }
     dxi_arena_rewind(&graph->scratch, mark);
     return !site.rejected;
+}
+
+/* Dtypes alone. */
+
+static bool has_every_dtype(const dx_site *site)
+{
+    for (size_t i = 0; i < site->node->output_count; i++)
+        if (!dx_type_dtype(site->outputs[i]))
+            return false;
+    return true;
+}
+
+/* With no shapes and no elements to look at, the rule does no work on formulas, and takes no branch. */
+static void run_without_shapes(const application *of, dx_site *site)
+{
+    for (size_t i = 0; i < of->node->input_count; i++) {
+        const dx_type *type = dx_value_type(of->node->inputs[i]);
+        if (dx_type_kind_of(type) == DX_TYPE_TENSOR && !dxi_lacks_rank(type))
+            dxi_refine(site->graph, of->node->inputs[i], dx_tensor_type(site->ctx, type->dtype, NULL));
+    }
+    if (dxi_ok(site->ctx))
+        of->row->rule(site->ctx, site);
+}
+
+void dxi_apply_dtypes(dx_node *node, const dxi_op_def *row, const dxi_signature *signature)
+{
+    dx_graph *graph = node->graph;
+    const dxi_mark mark = dxi_arena_mark(&graph->scratch);
+    const size_t first_diagnostic = graph->diagnostics.count;
+    const application of = {node, row, signature};
+    dx_site site = new_site(&of);
+    if (dxi_ok(site.ctx))
+        dxi_apply_signature(&site, signature);
+    /* A custom rule is not asked about a node that never runs, and may overrule its signature. */
+    if (dxi_ok(site.ctx) && !row->is_custom && !has_every_dtype(&site))
+        run_without_shapes(&of, &site);
+    recover(&site);
+    dxi_keep_dtype_errors(graph, first_diagnostic);
+    for (size_t i = 0; i < node->output_count && !site.rejected && !row->is_custom && dxi_ok(site.ctx); i++)
+        node->outputs[i].type = site.outputs[i];
+    dxi_arena_rewind(&graph->scratch, mark);
 }

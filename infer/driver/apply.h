@@ -8,4 +8,7 @@
 /* Gives the node's outputs their types, and returns whether it can run. */
 bool dxi_apply_rule(dx_node *node, const dxi_op_def *row, const struct dxi_signature *signature);
 
+/* For a node of a subgraph that checks dtypes: gives the outputs theirs, and reports no other fault. */
+void dxi_apply_dtypes(dx_node *node, const dxi_op_def *row, const struct dxi_signature *signature);
+
 #endif

@@ -128,14 +128,16 @@ dx_status dx_node_skip(dx_node *node, const char *const *names, size_t count)
 
 dx_status dx_node_infer(dx_node *node, const char *const *names, size_t count)
 {
-    if (node && !node->graph->open->is_inferred)
+    if (node && !node->graph->open->is_inferred && !node->graph->open->checks_dtypes)
         return dx_node_skip(node, names, count);
     if (!node || !begin_node(node) || !make_outputs(node, names, count))
         return status_of(node);
     const dxi_signature *signature = NULL;
     const dxi_op_def *row = dxi_find_row(node->graph->ctx, node->definition, node->version, &signature);
     bool runs = true;
-    if (row)
+    if (row && node->parent->checks_dtypes)
+        dxi_apply_dtypes(node, row, signature);
+    else if (row)
         runs = dxi_apply_rule(node, row, signature);
     else
         do_without_rule(node);

@@ -88,17 +88,23 @@ static const dx_type *choose_type(choice *by, const dx_type *a, const dx_type *b
     return dxi_cases_type(ctx, by->condition, a, b);
 }
 
+void dxi_require_same_dtypes(dx_site *site, const dx_type *const *a, const dx_type *const *b, size_t count)
+{
+    for (size_t i = 0; i < count && dx_site_ok(site); i++) {
+        const dx_dtype first = a[i]->dtype, second = b[i]->dtype;
+        if (first && second && first != second)
+            dxi_reject_as(site, "dtype-mismatch", "the branches give output %zu different dtypes: %s and %s",
+                          i, dx_dtype_name(first), dx_dtype_name(second));
+    }
+}
+
 static const dx_type **join_types(choice by, const dxi_run *runs, size_t count)
 {
     dx_site *site = by.site;
     const dx_type **types = DXI_SITE_NEW(site, const dx_type *, count + 1);
-    for (size_t i = 0; i < count && dx_site_ok(site); i++) {
-        const dx_type *a = runs[0].results[i], *b = runs[1].results[i];
-        if (a->dtype && b->dtype && a->dtype != b->dtype)
-            dxi_reject_as(site, "dtype-mismatch", "the branches give output %zu different dtypes: %s and %s",
-                          i, dx_dtype_name(a->dtype), dx_dtype_name(b->dtype));
-        types[i] = choose_type(&by, a, b);
-    }
+    dxi_require_same_dtypes(site, runs[0].results, runs[1].results, count);
+    for (size_t i = 0; i < count && dx_site_ok(site); i++)
+        types[i] = choose_type(&by, runs[0].results[i], runs[1].results[i]);
     return types;
 }
 

@@ -12,4 +12,7 @@ const dx_expr *dxi_choose_formula(dx_site *site, const dx_expr *condition, const
  * `count` results. Requires what they do, and returns the results of whichever it is. */
 const dx_type **dxi_join_runs(dx_site *site, const dx_expr *condition, const dxi_run runs[2], size_t count);
 
+/* Rejects the node if the results of its first and its second branch differ in a dtype. */
+void dxi_require_same_dtypes(dx_site *site, const dx_type *const *a, const dx_type *const *b, size_t count);
+
 #endif

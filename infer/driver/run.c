@@ -5,8 +5,6 @@
 #include "infer/graph/premises.h"
 #include "infer/graph/scope.h"
 
-#include <string.h>
-
 dxi_run dxi_begin_run(dx_site *site, const dx_expr *given)
 {
     dxi_run run = {dxi_open_scope(site->graph)};
@@ -90,11 +88,9 @@ dx_diagnostic dxi_withdraw_errors(dx_graph *graph, const dxi_run *run)
 /* A runtime checks dtypes when it loads a model, in bodies that never run too. */
 static bool has_wrong_dtype(const dx_graph *graph, const dxi_run *run)
 {
-    for (size_t i = run->scope.diagnostics; i < run->diagnostics_end; i++) {
-        const dx_diagnostic *diagnostic = &graph->diagnostics.items[i];
-        if (diagnostic->severity == DX_SEVERITY_ERROR && strcmp(diagnostic->code, "dtype-mismatch") == 0)
+    for (size_t i = run->scope.diagnostics; i < run->diagnostics_end; i++)
+        if (dxi_is_dtype_error(&graph->diagnostics.items[i]))
             return true;
-    }
     return false;
 }
 

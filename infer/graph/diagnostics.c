@@ -57,10 +57,27 @@ bool dxi_has_error_since(const dx_graph *graph, size_t first)
     return false;
 }
 
+bool dxi_is_dtype_error(const dx_diagnostic *diagnostic)
+{
+    return diagnostic->severity == DX_SEVERITY_ERROR && strcmp(diagnostic->code, "dtype-mismatch") == 0;
+}
+
+void dxi_keep_dtype_errors(dx_graph *graph, size_t first)
+{
+    size_t kept = first;
+    for (size_t i = first; i < graph->diagnostics.count; i++)
+        if (dxi_is_dtype_error(&graph->diagnostics.items[i]))
+            graph->diagnostics.items[kept++] = graph->diagnostics.items[i];
+    graph->diagnostics.count = kept;
+}
+
 void dx_graph_add_diagnostic(dx_graph *graph, dx_severity severity, const char *code, const dx_node *node,
                              const char *format, ...)
 {
-    if (!dxi_accept(dx_graph_ctx(graph), code && format) || !graph->open->is_inferred)
+    if (!dxi_accept(dx_graph_ctx(graph), code && format))
+        return;
+    if (!graph->open->is_inferred &&
+        !(graph->open->checks_dtypes && dxi_is_dtype_error(&(dx_diagnostic){severity, code})))
         return;
     va_list arguments;
     va_start(arguments, format);

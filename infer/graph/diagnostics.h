@@ -12,6 +12,10 @@ const char *dxi_graph_format(dx_graph *graph, const char *format, ...) DX_PRINTF
 /* Returns whether one of the diagnostics from `first` on is an error. */
 bool dxi_has_error_since(const dx_graph *graph, size_t first);
 
+bool dxi_is_dtype_error(const dx_diagnostic *diagnostic);
+/* Takes out every other diagnostic from `first` on. */
+void dxi_keep_dtype_errors(dx_graph *graph, size_t first);
+
 /* Returns true unless a diagnostic with this cause stands already. The caller then adds one. */
 bool dxi_is_new_cause(dx_graph *graph, const void *cause);
 

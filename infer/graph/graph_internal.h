@@ -116,6 +116,7 @@ struct dx_subgraph {
     dxi_local_facts *facts; /* NULL unless it has requirements of its own. */
     size_t index;
     bool is_open, is_inferred;
+    bool checks_dtypes; /* It is not inferred, but dtypes flow through it. No such subgraph stays listed. */
     bool is_built_once; /* It is a branch of an If, and so are those around it. */
     bool fails;         /* A node in it can never run. */
     bool never_runs;    /* Finishing has shown that, of it or of one around it. */

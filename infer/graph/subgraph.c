@@ -31,6 +31,7 @@ static dx_subgraph *enter(dx_node *owner, const dxi_body *body, bool is_inferred
                               .index = graph->subgraphs.count - 1,
                               .is_open = true,
                               .is_inferred = is_inferred && graph->open->is_inferred,
+                              .checks_dtypes = is_inferred && graph->open->checks_dtypes,
                               .is_built_once = is_inferred && dxi_is_builtin(owner, "If") &&
                                                (!dxi_is_nested(graph) || graph->open->is_built_once)};
     graph->nesting++;
@@ -93,6 +94,15 @@ dx_subgraph *dxi_build_uninferred_body(dx_node *owner, const dxi_body *body)
 {
     count_inner_node(owner->graph, false); /* No rule bounds how many of these a node has. */
     return enter(owner, body, false) ? fill_body(owner->graph, body, NULL) : NULL;
+}
+
+dx_subgraph *dxi_build_body_for_dtypes(dx_node *owner, const dxi_body *body, const dx_type *const *arguments)
+{
+    dx_subgraph *subgraph = enter(owner, body, false);
+    if (!subgraph)
+        return NULL;
+    subgraph->checks_dtypes = true;
+    return fill_body(owner->graph, body, arguments);
 }
 
 dx_subgraph *dxi_build_call(dx_node *owner, dx_body *function, void *payload, size_t result_count)

@@ -11,6 +11,8 @@
 dx_subgraph *dxi_build_body(dx_node *owner, const dxi_body *body, const dx_type *const *arguments);
 /* No rule runs in it. */
 dx_subgraph *dxi_build_uninferred_body(dx_node *owner, const dxi_body *body);
+/* In this one and all inside it, only dtypes are inferred and checked. The caller takes it back. */
+dx_subgraph *dxi_build_body_for_dtypes(dx_node *owner, const dxi_body *body, const dx_type *const *arguments);
 dx_subgraph *dxi_build_call(dx_node *owner, dx_body *function, void *payload, size_t result_count);
 
 /* Builds, with no inference, the bodies that must be in the graph and that the node's rule left out. */

@@ -3,6 +3,7 @@
 #include "infer/graph/scope.h"
 #include "infer/graph/simplify_type.h"
 #include "infer/graph/subgraph.h"
+#include "infer/graph/uses.h"
 
 const dxi_body *dxi_body_taking(dx_site *site, const char *name, size_t arguments)
 {
@@ -35,11 +36,8 @@ static const dx_type **result_types(dx_site *site, const dx_subgraph *subgraph)
     return dx_site_ok(site) ? types : NULL;
 }
 
-bool dxi_run_body(dx_site *site, const dxi_body *body, const dx_type *const *arguments, const dx_expr *given,
-                  dxi_run *run)
+static bool end_body(dx_site *site, dxi_run *run)
 {
-    *run = dxi_begin_run(site, given);
-    run->subgraph = dxi_build_body(site->node, body, arguments);
     run->results = result_types(site, run->subgraph);
     if (!run->results) /* The rule may recover from the failure, and the body may have half-made nodes. */
         dxi_discard_run(site, run);
@@ -48,6 +46,14 @@ bool dxi_run_body(dx_site *site, const dxi_body *body, const dx_type *const *arg
         run->subgraph->fails = run->fails;
     site->graph->failed_runs += run->fails;
     return dx_site_ok(site);
+}
+
+bool dxi_run_body(dx_site *site, const dxi_body *body, const dx_type *const *arguments, const dx_expr *given,
+                  dxi_run *run)
+{
+    *run = dxi_begin_run(site, given);
+    run->subgraph = dxi_build_body(site->node, body, arguments);
+    return end_body(site, run);
 }
 
 static dxi_local_facts *copy_facts_since(dx_graph *graph, const dxi_scope *scope)
@@ -74,6 +80,40 @@ void dxi_keep_run(dx_site *site, const dxi_run *run)
 void dxi_discard_run(dx_site *site, const dxi_run *run)
 {
     dxi_drop_scope(site->graph, &run->scope);
+}
+
+/* Dtypes. */
+
+/* The errors keep their nodes, which the graph no longer lists. */
+static void reject_with_errors_of(dx_site *site, const dxi_run *run)
+{
+    dx_graph *graph = site->graph;
+    dxi_close_scope(graph, &run->scope);
+    graph->caveats.count = run->scope.caveats;
+    graph->origins.count = run->scope.origins;
+    dxi_take_back_uses(graph, run->scope.recent_uses);
+    dxi_take_back_subgraphs(graph, run->scope.subgraphs);
+    site->rejected = true;
+    dxi_stop(site);
+}
+
+const dx_type **dxi_check_dtypes(dx_site *site, const dxi_body *body, const dx_type *const *arguments)
+{
+    /* A cautious graph has its own record of the bodies that a runtime refuses. */
+    if (!dx_site_ok(site) || !body->is_always_built || dxi_distrusts_runtime(site) ||
+        site->node->parent->checks_dtypes)
+        return NULL;
+    const bool opaque = site->opaque;
+    dxi_run run = dxi_begin_run(site, NULL);
+    run.subgraph = dxi_build_body_for_dtypes(site->node, body, arguments);
+    if (!end_body(site, &run))
+        return NULL;
+    site->opaque = opaque;
+    if (run.fails)
+        reject_with_errors_of(site, &run);
+    else
+        dxi_discard_run(site, &run);
+    return dx_site_ok(site) ? run.results : NULL;
 }
 
 /* Conditions. */

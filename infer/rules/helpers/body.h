@@ -21,6 +21,11 @@ void dxi_keep_run(dx_site *site, const dxi_run *run);
 /* Takes back all that the run added. */
 void dxi_discard_run(dx_site *site, const dxi_run *run);
 
+/* A runtime checks the dtypes of all bodies as it loads a model. This does so for one that was not inferred,
+ * or not to its end, and rejects the node if one is wrong. Nothing else of the body is looked at or kept.
+ * Returns types for the results, of which only the dtypes mean anything, or NULL if there are none. */
+const dx_type **dxi_check_dtypes(dx_site *site, const dxi_body *body, const dx_type *const *arguments);
+
 /* Returns the condition that a boolean tensor of one element is true, or NULL if that is not tracked. */
 const dx_expr *dxi_truth(dx_ctx *ctx, const dx_type *flag);
 

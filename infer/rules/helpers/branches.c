@@ -3,6 +3,16 @@
 #include "infer/driver/join.h"
 #include "infer/graph/subgraph.h"
 
+/* `results` are those of the branch that is taken. */
+static void check_other_branch(dx_site *site, const dxi_body *const *bodies, const dx_type *const *arguments,
+                               size_t taken, dx_types results)
+{
+    const dx_type *const *other = dxi_check_dtypes(site, bodies[!taken], arguments);
+    if (other)
+        dxi_require_same_dtypes(site, taken ? other : results.items, taken ? results.items : other,
+                                results.count);
+}
+
 /* The facts decide. */
 
 /* Its facts are those of the graph around it, so its scope stays open. */
@@ -42,7 +52,7 @@ static void skip_branch(dx_site *site, const dxi_body *body, const dx_type *cons
 }
 
 static const dx_type **take_one(dx_site *site, const dxi_body *const *bodies, const dx_type *const *arguments,
-                                size_t taken)
+                                size_t taken, size_t count)
 {
     const dx_type **types = NULL;
     for (size_t i = 0; i < 2; i++) {
@@ -51,6 +61,7 @@ static const dx_type **take_one(dx_site *site, const dxi_body *const *bodies, co
         else
             skip_branch(site, bodies[i], arguments);
     }
+    check_other_branch(site, bodies, arguments, taken, (dx_types){types, count});
     return types;
 }
 
@@ -66,7 +77,11 @@ static const dx_type **try_both(dx_site *site, const dx_expr *condition, const d
             runs[i].subgraph->condition = taken[i];
         dxi_keep_run(site, &runs[i]);
     }
-    return dxi_join_runs(site, condition, runs, count);
+    const dx_type **types = dxi_join_runs(site, condition, runs, count);
+    /* A shape fault leaves the values after it with no dtypes. */
+    if (runs[0].fails || runs[1].fails)
+        check_other_branch(site, bodies, arguments, runs[0].fails, (dx_types){types, count});
+    return types;
 }
 
 dx_types dxi_choose_between(dx_site *site, const dx_expr *condition, const dxi_body *const bodies[2],
@@ -76,7 +91,7 @@ dx_types dxi_choose_between(dx_site *site, const dx_expr *condition, const dxi_b
     if (!dx_site_ok(site))
         return (dx_types){0};
     const dx_type **types = answer == DX_MAYBE ? try_both(site, condition, bodies, arguments, count)
-                                               : take_one(site, bodies, arguments, answer == DX_NO);
+                                               : take_one(site, bodies, arguments, answer == DX_NO, count);
     return dx_site_ok(site) ? (dx_types){types, count} : (dx_types){0};
 }
 

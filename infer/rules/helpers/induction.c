@@ -134,23 +134,33 @@ static const dx_expr *confirm_or_generalise(void *state, const dx_expr *hypothes
     return general == hypothesis ? NULL : general;
 }
 
+void dxi_require_carried_dtypes(const dxi_induction *loop, const dx_type *const *results)
+{
+    for (size_t i = 0; i < loop->carried_count && dx_site_ok(loop->site); i++) {
+        const dx_dtype taken = loop->arguments[loop->first_carried_argument + i]->dtype;
+        const dx_dtype given = results[loop->first_carried_result + i]->dtype;
+        if (taken && given && taken != given)
+            dxi_reject_as(loop->site, "dtype-mismatch",
+                          "the body takes carried value %zu as %s, and gives it as %s", i,
+                          dx_dtype_name(taken), dx_dtype_name(given));
+    }
+}
+
 /* Generalises the hypotheses that the last run did not confirm. Returns whether there were none. */
 static bool reaches_fixed_point(dxi_induction *loop)
 {
     bool unchanged = true;
+    dxi_require_carried_dtypes(loop, loop->run.results);
     for (size_t i = 0; i < loop->carried_count && dx_site_ok(loop->site); i++) {
         const dx_type **hypothesis = &loop->arguments[loop->first_carried_argument + i];
         const dx_type *result = loop->run.results[loop->first_carried_result + i];
-        if ((*hypothesis)->dtype && result->dtype && (*hypothesis)->dtype != result->dtype)
-            dxi_reject_as(loop->site, "dtype-mismatch",
-                          "the body takes carried value %zu as %s, and gives it as %s", i,
-                          dx_dtype_name((*hypothesis)->dtype), dx_dtype_name(result->dtype));
         const dx_type *next =
             dxi_merge_types(loop->site->ctx, *hypothesis, result, confirm_or_generalise, loop);
         unchanged &= next == *hypothesis;
         *hypothesis = next;
     }
-    return unchanged;
+    /* Dtypes do not change from one round to the next. */
+    return unchanged || loop->run.subgraph->checks_dtypes;
 }
 
 /* Widening: unknown types are a fixed point, so the next round is the last. */

@@ -40,6 +40,9 @@ dxi_induction dxi_new_induction(dx_site *site, const dxi_body *body);
 /* Infers the body until the carried arguments describe every iteration. Returns whether the rule goes on. */
 bool dxi_prove_carried_types(dxi_induction *loop);
 
+/* Rejects the node unless those results of the body give each carried value the dtype that it came with. */
+void dxi_require_carried_dtypes(const dxi_induction *loop, const dx_type *const *results);
+
 /* Returns whether the formula holds a fresh symbol of the body, and so has no closed form. */
 bool dxi_has_local_symbol(const dxi_induction *loop, const dx_expr *formula);
 

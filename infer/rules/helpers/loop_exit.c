@@ -78,13 +78,23 @@ static const dx_type **types_by_induction(schedule *of)
     return types;
 }
 
+static void avoid_failing_body(const schedule *of)
+{
+    const dxi_induction *loop = of->loop;
+    dxi_avoid_run(loop->site, of->starts, &loop->run);
+    /* A shape fault leaves the values after it with no dtypes. */
+    const dx_type **results = dxi_check_dtypes(loop->site, loop->body, loop->arguments);
+    if (results)
+        dxi_require_carried_dtypes(loop, results);
+}
+
 static const dx_type **exit_by_induction(schedule *of)
 {
     const dxi_induction *loop = of->loop;
     dx_site *site = loop->site;
     dx_ctx *ctx = site->ctx;
     if (loop->run.fails)
-        dxi_avoid_run(site, of->starts, &loop->run);
+        avoid_failing_body(of);
     if (loop->run.fails || (of->starts && dx_site_decide(site, of->starts) == DX_NO))
         of->trips = DXI_INT(0);
     else if (!of->trips)

@@ -178,7 +178,7 @@ const dx_type **dxi_unroll(const dxi_induction *loop, const dx_expr **trips)
 {
     dx_site *site = loop->site;
     const dx_expr *known = *trips ? dxi_simplified(site, *trips) : NULL;
-    if (!dx_site_ok(site) || !is_worth_trying(loop, known))
+    if (!dx_site_ok(site) || loop->run.subgraph->checks_dtypes || !is_worth_trying(loop, known))
         return NULL;
     const dxi_scope before = dxi_open_scope(site->graph);
     unroller u = {loop, site};
