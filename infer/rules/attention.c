@@ -46,12 +46,15 @@ static dxi_heads read_heads(dx_ctx *ctx, dx_site *site, size_t input, bool packe
     return heads;
 }
 
-static void require_not_empty(dx_site *site, const dxi_heads *y, const dxi_heads *k)
+static void require_tokens(dx_site *site, const dxi_heads *y, const dxi_heads *k)
 {
     dxi_require_filled_in_onnxruntime(site, y->batch, "the batch");
-    dxi_require_filled_in_onnxruntime(site, y->count, "the axis of heads");
     dxi_require_filled_in_onnxruntime(site, y->length, "the sequence of queries");
     dxi_require_filled_in_onnxruntime(site, k->length, "the sequence of new keys");
+}
+
+static void require_head_sizes(dx_site *site, const dxi_heads *y, const dxi_heads *k)
+{
     dxi_require_filled_in_onnxruntime(site, k->size, "a head of the keys");
     dxi_require_filled_in_onnxruntime(site, y->size, "a head of the values");
 }
@@ -76,8 +79,12 @@ static void infer_attention(dx_ctx *ctx, dx_site *site)
     dxi_heads k = read_heads(ctx, site, 1, packed);
     dxi_heads v = read_heads(ctx, site, 2, packed);
     const dxi_heads y = dxi_attend(ctx, site, &q, &k, &v);
+    dxi_require_filled_in_onnxruntime(site, y.count, "the axis of heads");
+    /* The definition splits packed heads by a Reshape to [batch, length, heads, -1]. */
+    if (has_onnxruntime_kernel(site) || packed)
+        require_tokens(site, &y, &k);
     if (has_onnxruntime_kernel(site))
-        require_not_empty(site, &y, &k);
+        require_head_sizes(site, &y, &k);
     k.length = v.length = dx_add(ctx, dxi_past_length(ctx, site, PAST_KEY, &k, &v), k.length);
     const dx_shape scores = DXI_SHAPE(y.batch, y.count, y.length, k.length);
     require_mask(ctx, site, MASK, &scores);

@@ -190,7 +190,7 @@ static void infer_pool(dx_ctx *ctx, dx_site *site)
 static void infer_global_pool(dx_ctx *ctx, dx_site *site)
 {
     const pool_variant *variant = dx_site_payload(site);
-    dx_shape shape = dxi_input_of_min_rank(site, 0, 3);
+    dx_shape shape = variant->blocked ? dx_input_of_rank(site, 0, 4) : dxi_input_of_min_rank(site, 0, 3);
     if (is_channels_last(site))
         dxi_move_channels_first(&shape);
     require_not_empty(ctx, site, &shape);
@@ -255,8 +255,8 @@ static const dxi_op_def rows[] = {
     {"com.microsoft.QLinearGlobalAveragePool", 1, "T:int8|uint8, float32, T, float32, T -> T",
      infer_global_pool, &quantized_average},
     {"com.microsoft.nchwc.AveragePool", 1, "T:float -> T", infer_pool, &blocked_average},
-    {"com.microsoft.nchwc.GlobalAveragePool", 1, "T:float -> T", infer_global_pool, &average},
-    {"com.microsoft.nchwc.GlobalMaxPool", 1, "T:float -> T", infer_global_pool, &maximum},
+    {"com.microsoft.nchwc.GlobalAveragePool", 1, "T:float -> T", infer_global_pool, &blocked_average},
+    {"com.microsoft.nchwc.GlobalMaxPool", 1, "T:float -> T", infer_global_pool, &blocked_maximum},
     {"com.microsoft.nchwc.MaxPool", 1, "T:float -> T", infer_pool, &blocked_maximum},
 };
 DXI_DEFINE_FAMILY(pooling, rows);

@@ -111,6 +111,7 @@ Test(windows, image)
         {"GridSample", "float32[n, c, 4, 4]; float32[n, h, w, k]", NULL, "float32[n, c, h, w] if k == 2"},
         {"AffineGrid", "float32[n, 2, 3]; int64[4]=n, 3, h, w", NULL, "float32[n, h, w, 2]"},
         {"AffineGrid", "float32[n, 2, 3]; int64[1]=n", NULL, "error: `size` must have 4 or 5 values"},
+        {"com.microsoft.nchwc.GlobalMaxPool", "float32[n, 16, w]", NULL, "error: input 0 must have rank 4"},
         {"RoiAlign", "float32[n, c, h, w]; float32[r, 4]; int64[r]", "output_height=7; output_width=5",
          "float32[r, c, 7, 5] if r == 0 or n >= 1"},
         {"MaxRoiPool", "float32[n, c, h, w]; float32[r, 4]", "pooled_shape=[2, 2]",

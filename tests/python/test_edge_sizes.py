@@ -47,6 +47,8 @@ CASES = {
     "average with counted pads": model_of(
         "AveragePool", [[1, 1, "w"]], opset=14, kernel_shape=[1], strides=[2], auto_pad="SAME_UPPER", ceil_mode=1,
         count_include_pad=1),
+    "attention to no tokens": model_of(
+        "Attention", [["n", "s", 4], ["n", "t", 2], ["n", "t", 2]], opset=25, q_num_heads=2, kv_num_heads=1),
     "search a scalar": model_of("NonZero", [[]]),
     "sample an empty image": model_of("GridSample", [["n", 2, "h", "w"], ["n", 1, 1, 2]]),
     "regions of no image": model_of(

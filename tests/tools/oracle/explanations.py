@@ -82,6 +82,14 @@ def casts_what_is_not_finite(run: Run) -> bool:
     return any(x is not None and x.dtype.kind == "f" and not np.isfinite(x).all() for x in operands)
 
 
+def has_cache_of_another_width(run: Run) -> bool:
+    """Of MultiHeadAttention."""
+    value, past = run.operands[2], run.operands[-1]
+    if value is None or past is None:
+        return True
+    return bool(past.ndim == 4 and value.shape[-1] != past.shape[1] * past.shape[3])
+
+
 def has_no_kernel(run: Run) -> bool:
     return not run.node.domain and run.case.model.opset_import[0].version >= 25
 
@@ -115,9 +123,10 @@ CAUSES = {
         Sign(ALARM, "NonMaxSuppression|SequenceAt|SequenceErase|SequenceInsert", "exactly one element"),
         Sign(ALARM, "Reduce.*|Arg.*", "does not exist in a tensor of rank 0"),
         Sign(ALARM, "Inverse"),
+        Sign(ALARM, "TreeEnsemble.*", "must have rank 2"),
         Sign(ALARM, "Pad", "given twice"),
         Sign(ALARM, "Loop", "cannot stack"),  # It compares only the numbers of elements.
-        Sign(ALARM, "MultiHeadAttention", "of `past_value`"),
+        Sign(ALARM, "MultiHeadAttention", "of `past_value`|head size", has_cache_of_another_width),
         Sign(ALARM, "Resize", "of `sizes` is negative"),
         Sign(ALARM, "MatMulIntegerToFloat", "does not broadcast to the result"),
     ],
