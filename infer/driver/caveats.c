@@ -15,6 +15,11 @@ void dxi_note_misinferred(dx_site *site)
     site->node->is_fragile = site->node->asked_runtime = site->graph->is_conditional = true;
 }
 
+bool dxi_distrusts_small_values(const dx_site *site)
+{
+    return site->graph->distrusts & DX_DISTRUST_SMALL_VALUES;
+}
+
 bool dxi_distrusts_runtime(const dx_site *site)
 {
     return site->graph->distrusts & DX_DISTRUST_RUNTIME;

@@ -50,6 +50,8 @@ bool dxi_distrusts_requirements(const dx_site *site);
 bool dxi_holds_where_computed(dx_site *site, const dx_expr *condition);
 /* Returns whether the rule must say nothing that the runtime may not bear out. */
 bool dxi_distrusts_runtime(const dx_site *site);
+/* Returns whether an input's value may be too large for what is taken on trust of sizes. */
+bool dxi_distrusts_small_values(const dx_site *site);
 /* Says that what onnxruntime infers for this node as it loads a model may not be what it then computes. */
 void dxi_note_misinferred(dx_site *site);
 

@@ -70,8 +70,28 @@ static const dx_expr *note_symbols(void *state, const dx_expr *formula, bool is_
     return formula;
 }
 
+static const dx_expr *keep_if_number(void *state, const dx_expr *formula, bool is_size)
+{
+    (void)state;
+    (void)is_size;
+    return formula->flags & DXI_SYMBOLIC ? NULL : formula;
+}
+
+static const dx_type *with_ragged_items(dx_ctx *ctx, const dx_type *type)
+{
+    if (!type || !type->element)
+        return type;
+    dx_type draft = *type;
+    draft.element = type->kind == DX_TYPE_OPTIONAL
+                        ? with_ragged_items(ctx, type->element)
+                        : dxi_map_type_formulas(ctx, type->element, keep_if_number, NULL);
+    return dxi_intern_type(ctx, &draft);
+}
+
 const dx_value *dx_graph_add_input(dx_graph *graph, const char *name, const dx_type *type)
 {
+    if (graph && graph->distrusts & DX_DISTRUST_ITEM_SIZES)
+        type = with_ragged_items(graph->ctx, type);
     dx_value *value = dxi_at_top_level(graph) ? dxi_new_source(graph, name, type) : NULL;
     if (!value)
         return NULL;

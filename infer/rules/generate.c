@@ -3,6 +3,8 @@
 #include "infer/rules/helpers/trust.h"
 #include "infer/rules/helpers/values.h"
 
+#include <math.h>
+
 static void set_literal_shape(dx_ctx *ctx, dx_site *site, dx_dtype dtype, bool is_list, size_t count)
 {
     dx_set_output_dtype(site, 0, dtype);
@@ -21,8 +23,11 @@ static void set_floats(dx_ctx *ctx, dx_site *site, dx_floats values, bool is_lis
     dxi_contents y;
     if (!dxi_new_contents(site, &DXI_SHAPE(DXI_INT(values.count)), &y))
         return;
-    for (size_t i = 0; i < y.count; i++)
-        y.elements[i] = dx_exact_float(ctx, (float)values.items[i]);
+    for (size_t i = 0; i < y.count; i++) {
+        /* Contents cannot tell -0.0 from 0, and those of a constant may be written again. */
+        const float value = (float)values.items[i];
+        y.elements[i] = value == 0 && signbit(value) ? NULL : dx_exact_float(ctx, value);
+    }
     dxi_write_contents(site, 0, &y);
 }
 

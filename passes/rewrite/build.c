@@ -21,8 +21,14 @@ static void build_body(void *payload, dx_graph *graph, const dx_value *const *ar
                        const dx_value **results)
 {
     const body_builder *b = payload;
-    for (size_t i = 0; i < b->body->inputs.count; i++)
-        note_built(b->body->inputs.items[i], arguments[i]);
+    const bool is_loop = dxi_is_builtin(b->body->original->owner, "Loop");
+    for (size_t i = 0; i < b->body->inputs.count; i++) {
+        dxi_draft_value *input = b->body->inputs.items[i];
+        note_built(input, arguments[i]);
+        /* The counter and the condition are vectors only where they are declared so. */
+        if (is_loop && i < 2 && input->type->dims.count == 1 && arguments[i]->type->dims.count == 0)
+            dx_graph_declare(graph, arguments[i], input->type);
+    }
     build_contents(b, graph);
     for (size_t i = 0; i < b->body->outputs.count; i++)
         results[i] = b->body->outputs.items[i] ? b->body->outputs.items[i]->built : NULL;

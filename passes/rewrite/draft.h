@@ -30,8 +30,9 @@ typedef struct dxi_draft_attr {
 struct dxi_draft_node {
     dxi_draft_node *next;
     dxi_draft_body *body;
-    const dx_node *original; /* That it stands for, or NULL. */
-    bool is_copy;            /* It has the original's operator and attributes, and not the next two. */
+    const dx_node *original;         /* That it stands for, or NULL. */
+    DXI_LIST(const dx_node *) twins; /* The others that it stands for. */
+    bool is_copy; /* It has the original's operator and attributes, and not the next two. */
     const char *op;
     dxi_draft_attr attrs[2];
     const char *name;

@@ -98,13 +98,23 @@ static uint64_t hash_of(const dxi_draft_node *node)
     return dxi_hash_mix(hash, of_attributes);
 }
 
+/* A second name for a list takes an Identity, which old versions lack. A string attribute ends at a NUL. */
+static bool has_only_numbers(const dx_node *node)
+{
+    for (size_t i = 0; i < node->output_count; i++)
+        if (!node->outputs[i].omitted &&
+            (node->outputs[i].type->kind != DX_TYPE_TENSOR || node->outputs[i].type->dtype == DX_STRING))
+            return false;
+    return dx_type_dtype(dx_value_type(dx_node_input(node, 0))) != DX_STRING;
+}
+
 /* Runtimes fuse a quantised operator with the nodes around it, and need one of those for each reader. */
 static bool may_be_shared(const dxi_draft_node *node)
 {
     if (!node->is_copy)
         return !node->is_unique;
     const dx_node *original = node->original;
-    return dxi_is_pure(original) && have_same_attributes(original, original) &&
+    return dxi_is_pure(original) && has_only_numbers(original) && have_same_attributes(original, original) &&
            !dxi_is_builtin(original, "QuantizeLinear") && !dxi_is_builtin(original, "DequantizeLinear");
 }
 
@@ -152,6 +162,8 @@ dxi_draft_node *dxi_emit_node(dxi_rewriter *r, dxi_draft_node model, const dx_ty
     dxi_draft_node *node = is_shared ? dxi_set_find(&r->nodes, hash, is_same_node, &model) : NULL;
     if (node) {
         node->must_stay |= model.must_stay;
+        if (model.original && model.original != node->original)
+            (void)DXI_PUSH(r->arena, node->twins, model.original);
         return node;
     }
     node = copy_of(r, &model, type);

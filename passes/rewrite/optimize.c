@@ -69,7 +69,8 @@ dx_rewrite *dx_optimize(dx_report *report)
     if (dx_report_set_runtime(report, DX_RUNTIME_ONNXRUNTIME) != DX_OK || !report)
         return NULL;
     dx_ctx *ctx = report->ctx;
-    report->distrusts = DX_DISTRUST_DEFAULTS | DX_DISTRUST_DECLARED_SIZES;
+    report->distrusts =
+        DX_DISTRUST_DEFAULTS | DX_DISTRUST_DECLARED_SIZES | DX_DISTRUST_ITEM_SIZES | DX_DISTRUST_SMALL_VALUES;
     const dx_status verdict = dx_report_run(report);
     for (size_t i = 0; i < report->bound_sizes.count; i++)
         if (dx_expr_has_fresh_symbol(report->bound_sizes.items[i]))

@@ -299,7 +299,7 @@ void dxi_make_view(dxi_rewriter *r, const dx_node *node)
     if (!made && way.kind != AS_IT_WAS)
         made = emit_view(r, node, &way, NULL);
     if (made)
-        r->fates[node->outputs[0].id] = (dxi_fate){made};
+        dxi_set_made(r, &node->outputs[0], made);
     else
         dxi_copy_node(r, node, NULL);
 }

@@ -2,7 +2,10 @@
  *
  * Each decision rests only on the requirements of the nodes before it. So a node that stays gets the operands
  * that it always got, at sizes that it refuses too. A value whose elements are formulas is not made where the
- * old graph makes it, but when a node asks for it, in the cheapest way at that point. */
+ * old graph makes it, but when a node asks for it, in the cheapest way at that point.
+ *
+ * A body's facts end with it. So whatever is learnt while it is open, even of an outer value, has it for a
+ * scope. */
 #ifndef DXI_REWRITE_REWRITER_H
 #define DXI_REWRITE_REWRITER_H
 
@@ -12,6 +15,7 @@
 /* What has become of a value of the old graph. With neither, it is made when it is asked for. */
 typedef struct dxi_fate {
     dxi_draft_value *value;
+    const dxi_draft_body *scope; /* Under whose facts that value was chosen. */
     const dx_value *same_as;
     unsigned depth; /* Of the nodes that are not made yet and lead to it. */
 } dxi_fate;
@@ -20,7 +24,8 @@ typedef struct dxi_fate {
 typedef struct dxi_holder {
     dxi_draft_value *value;
     dxi_draft_value *vector; /* The value itself, or its Shape once there is one. */
-    const dx_type *sizes;    /* The type of that vector. */
+    const dx_type *sizes;    /* The type of that vector, under the facts of `scope`. */
+    const dxi_draft_body *scope;
 } dxi_holder;
 
 /* A scalar of the old graph that is not made yet, and the body in which it may be. */
@@ -41,7 +46,7 @@ typedef struct dxi_rewriter {
     dxi_fate *fates; /* By the id of a value. */
     DXI_LIST(dxi_holder *) holders;
     dxi_map holder_of_type;
-    dxi_map value_of_type; /* Of integers and booleans that are tracked. */
+    dxi_map value_of_type; /* To a dxi_holder, for integers and booleans that are tracked. */
     dxi_map waiting_of_type;
     bool follows_old_graph; /* To such a scalar. */
     dxi_set nodes;          /* The pure ones, by operator, attributes and inputs. */
@@ -85,6 +90,8 @@ dxi_draft_value *dxi_new_draft_value(dxi_rewriter *r, dxi_draft_body *body, cons
 const dx_value *dxi_unaliased(const dxi_rewriter *r, const dx_value *value);
 /* Returns whether the value has been made, where it can be seen. */
 bool dxi_is_made(const dxi_rewriter *r, const dx_value *value);
+/* Notes which value of the draft stands for it, until the open body ends. */
+void dxi_set_made(dxi_rewriter *r, const dx_value *value, dxi_draft_value *made);
 /* Returns the draft's value for one of the old graph, and makes it if need be. NULL for NULL. */
 dxi_draft_value *dxi_supply(dxi_rewriter *r, const dx_value *value);
 /* Returns what that would cost, or some number that is at least `limit`. */

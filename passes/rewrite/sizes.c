@@ -1,6 +1,7 @@
 #include "passes/rewrite/sizes.h"
 
 #include "infer/graph/budget.h"
+#include "passes/rewrite/reshape.h"
 
 #include <string.h>
 
@@ -28,11 +29,32 @@ static void add_holder(dxi_rewriter *r, dxi_holder holder)
     const dxi_holder *rival =
         holder.sizes && holder.sizes->symbolic ? dxi_map_get(&r->holder_of_type, holder.sizes) : NULL;
     if (!holder.sizes || !holder.sizes->symbolic ||
-        (rival && rival->value->body->is_open && (rival->vector || !holder.vector)))
+        (rival && rival->scope->is_open && (rival->vector || !holder.vector)))
         return;
     dxi_holder *kept = dxi_copy(r->arena, &holder, 1, sizeof holder);
     if (kept && dxi_map_put(&r->holder_of_type, holder.sizes, kept))
         (void)DXI_PUSH(r->arena, r->holders, kept);
+}
+
+/* Runtimes fuse a convolution with its only reader, and keep images in a layout of their own, out of which a
+ * Shape makes them copy. Neither matters if the tensor is reshaped or measured anyway. */
+static bool is_better_left_unread(const dx_value *value)
+{
+    const dx_node *node = value->producer;
+    const bool is_image = value->type->dims.count == 4 && dxi_dtype_is(value->type->dtype, DXI_CLASS_FLOAT);
+    if (!node || dxi_is_view(node) || !(is_image || dxi_is_builtin(node, "Conv")))
+        return false;
+    for (const dx_use *use = value->first_use; use; use = use->next)
+        if (use->is_output || dxi_is_view(use->node) || dxi_is_builtin(use->node, "Shape"))
+            return false;
+    return true;
+}
+
+/* A tensor that nothing else needs would be computed for its shape alone. */
+static bool may_give_shape(const dxi_rewriter *r, const dxi_draft_value *value)
+{
+    return !value->producer ||
+           (r->roles->is_needed[value->original->id] && !is_better_left_unread(value->original));
 }
 
 void dxi_offer_sizes(dxi_rewriter *r, dxi_draft_value *value)
@@ -44,13 +66,12 @@ void dxi_offer_sizes(dxi_rewriter *r, dxi_draft_value *value)
     /* Equal floats may differ in the sign of a zero. */
     if (type->contents.items && dxi_dtype_is(type->dtype, DXI_CLASS_INT | DXI_CLASS_BOOL) &&
         !dxi_value_of_type(r, type))
-        dxi_map_put(&r->value_of_type, type, value);
+        dxi_map_put(&r->value_of_type, type,
+                    dxi_copy(r->arena, &(dxi_holder){value, .scope = r->open}, 1, sizeof(dxi_holder)));
     if (type->contents.items && type->dtype == DX_INT64 && type->dims.count == 1)
-        add_holder(r, (dxi_holder){value, value, type});
-    /* A tensor that nothing else needs would be computed for its shape alone. */
-    else if (type->dims.count && dxi_is_common_dtype(type->dtype) && original &&
-             (!value->producer || r->roles->is_needed[original->id]))
-        add_holder(r, (dxi_holder){value, NULL, dxi_sizes_type(r->ctx, type->dims, false)});
+        add_holder(r, (dxi_holder){value, value, type, r->open});
+    else if (type->dims.count && dxi_is_common_dtype(type->dtype) && original && may_give_shape(r, value))
+        add_holder(r, (dxi_holder){value, NULL, dxi_sizes_type(r->ctx, type->dims, false), r->open});
 }
 
 void dxi_offer_waiting_size(dxi_rewriter *r, const dx_value *value)
@@ -68,8 +89,8 @@ void dxi_offer_waiting_size(dxi_rewriter *r, const dx_value *value)
 
 dxi_draft_value *dxi_value_of_type(const dxi_rewriter *r, const dx_type *type)
 {
-    dxi_draft_value *value = type ? dxi_map_get(&r->value_of_type, type) : NULL;
-    return value && value->body->is_open ? value : NULL;
+    const dxi_holder *holder = type ? dxi_map_get(&r->value_of_type, type) : NULL;
+    return holder && holder->scope->is_open ? holder->value : NULL;
 }
 
 /* Recipes, in the scratch arena. */
@@ -143,7 +164,7 @@ static bool are_consecutive(const int64_t *places, size_t count)
 
 static recipe read_from(dxi_rewriter *r, dxi_holder *holder, const dx_type *type)
 {
-    const dx_type *held = holder->value->body->is_open ? dxi_plainest_type(r, holder->sizes) : NULL;
+    const dx_type *held = holder->scope->is_open ? dxi_plainest_type(r, holder->sizes) : NULL;
     recipe way = {GATHER, holder->vector ? 1 : 2, type, holder};
     if (held == type)
         return (recipe){WHOLE_SHAPE, !holder->vector, type, holder};
@@ -403,7 +424,8 @@ static dxi_draft_value *follow(dxi_rewriter *r, const recipe *way)
                              .attrs = {{"start", way->places[0]}, {"end", way->places[count - 1] + 1}},
                              .inputs = &way->holder->value,
                              .input_count = 1},
-            way->type);
+            dxi_sizes_type(r->ctx, (dx_exprs){way->holder->sizes->contents.items + way->places[0], count},
+                           false));
     case GATHER: {
         dxi_draft_value *inputs[] = {vector_of(r, way->holder),
                                      constant_of(r, way->places, count, way->type->dims.count == 0)};

@@ -66,17 +66,35 @@ static void rely_on_declared_names(dx_rewrite *rewrite, dxi_arena *scratch)
     dxi_map seen = {.arena = scratch}, listed = {.arena = scratch};
     const dxi_value_list *inputs = &rewrite->graph->top.inputs;
     for (size_t i = 0; i < inputs->count; i++) {
-        const dx_exprs dims = inputs->items[i]->type->dims;
+        const dx_type *type = inputs->items[i]->type;
+        const dx_exprs dims = type->kind == DX_TYPE_OPTIONAL ? type->element->dims : type->dims;
         for (size_t axis = 0; axis < dims.count; axis++) {
             const dx_expr *size = dims.items[axis];
-            const bool is_tied = size->flags & DXI_SYMBOLIC && (size->count || dxi_map_get(&seen, size));
+            const bool is_tied =
+                size && size->flags & DXI_SYMBOLIC && (size->count || dxi_map_get(&seen, size));
             if (is_tied && !dxi_map_get(&listed, size) && dxi_map_put(&listed, size, size))
                 rely_on(rewrite, dxi_format(&ctx->arena,
                                             size->count ? "the input sizes that are declared as %s are that"
                                                         : "the input sizes named %s are equal",
                                             dx_print(ctx, size)));
-            dxi_map_put(&seen, size, size);
+            if (size)
+                dxi_map_put(&seen, size, size);
         }
+    }
+}
+
+static void rely_on_declared_ranks(dx_rewrite *rewrite, dxi_arena *scratch)
+{
+    const dx_graph *old = dx_report_graph(rewrite->report);
+    dxi_map listed = {.arena = scratch};
+    for (size_t i = 0; i < old->caveats.count; i++) {
+        const dx_node *node = old->caveats.items[i].node;
+        for (size_t k = 0; node && !node->has_builtin_rule && k < node->output_count; k++)
+            if (node->outputs[k].as_declared && !dxi_map_get(&listed, node->op) &&
+                dxi_map_put(&listed, node->op, node))
+                rely_on(rewrite,
+                        dxi_format(&scratch->ctx->arena,
+                                   "the outputs of %s have the ranks that the file declares", node->op));
     }
 }
 
@@ -100,6 +118,7 @@ static void list_reliances(dx_rewrite *rewrite, dxi_arena *scratch)
                                         dx_print(ctx, dxi_map_get(&report->bound_value_of, size))));
     }
     rely_on_declared_names(rewrite, scratch);
+    rely_on_declared_ranks(rewrite, scratch);
     const dx_graph *old = dx_report_graph(report);
     for (size_t i = 0; i < old->caveats.count; i++)
         if (old->caveats.items[i].kind == DX_CAVEAT_TRUSTED && old->caveats.items[i].condition)

@@ -13,8 +13,14 @@ const dx_value *dxi_unaliased(const dxi_rewriter *r, const dx_value *value)
 
 bool dxi_is_made(const dxi_rewriter *r, const dx_value *value)
 {
-    const dxi_draft_value *made = r->fates[value->id].value;
-    return made && made->body->is_open;
+    const dxi_fate *fate = &r->fates[value->id];
+    return fate->value && fate->scope->is_open;
+}
+
+void dxi_set_made(dxi_rewriter *r, const dx_value *value, dxi_draft_value *made)
+{
+    r->fates[value->id].value = made;
+    r->fates[value->id].scope = r->open;
 }
 
 /* A formula cannot tell 0.0 from -0.0, which arithmetic may give. */
@@ -83,7 +89,7 @@ static dxi_draft_value *make(dxi_rewriter *r, const dx_value *value, const dx_ty
         dxi_make_node(r, value->producer);
         return r->fates[value->id].value;
     }
-    if (!equal->original)
+    if (!equal->original && equal->body == r->open)
         equal->original = value;
     return equal;
 }
@@ -94,19 +100,18 @@ dxi_draft_value *dxi_supply(dxi_rewriter *r, const dx_value *value)
     if (!value || !dxi_ok(r->ctx))
         return NULL;
     const dx_type *type = value->type->contents.items ? dxi_type_now(r, value) : value->type;
-    dxi_fate *fate = &r->fates[value->id];
     /* What is left as it is keeps its operands, lest a constant in it keep a runtime from loading it. */
     const bool keeps_operand = dxi_is_made(r, value) && dxi_is_verbatim(r->open->original);
     if (is_foldable(value, type) && !keeps_operand) {
         const bool may_lend_name = (value->producer || value->is_constant) && !dxi_is_made(r, value);
         dxi_draft_value *constant = dxi_emit_constant(r, type, may_lend_name ? value : NULL);
         if (!dxi_is_made(r, value))
-            fate->value = constant;
+            dxi_set_made(r, value, constant);
         return constant;
     }
     if (!dxi_is_made(r, value))
-        fate->value = make(r, value, type);
-    return fate->value;
+        dxi_set_made(r, value, make(r, value, type));
+    return r->fates[value->id].value;
 }
 
 dxi_draft_node *dxi_copy_node(dxi_rewriter *r, const dx_node *node, dxi_draft_value *const *inputs)
@@ -123,7 +128,7 @@ dxi_draft_node *dxi_copy_node(dxi_rewriter *r, const dx_node *node, dxi_draft_va
     dxi_draft_node *copy = dxi_emit_node(r, model, NULL);
     dxi_arena_rewind(&r->scratch, mark);
     for (size_t i = 0; copy && i < node->output_count; i++)
-        r->fates[node->outputs[i].id] = (dxi_fate){&copy->outputs[i]};
+        dxi_set_made(r, &node->outputs[i], &copy->outputs[i]);
     return copy;
 }
 

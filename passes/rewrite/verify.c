@@ -81,13 +81,28 @@ static const dx_expr *pair_symbols(void *state, const dx_expr *old, const dx_exp
     return old;
 }
 
+/* Equal nodes that were merged gave the same size two symbols. */
+static const dx_expr *equate_symbols(void *old, const dx_expr *first, const dx_expr *second, bool is_size)
+{
+    (void)is_size;
+    dx_graph *graph = old;
+    if (first->flags & second->flags & DXI_GENERATED)
+        dxi_assume_premise(graph, (dxi_premise){DXI_GIVEN, dx_eq(graph->ctx, first, second)});
+    return first;
+}
+
 static void pair_values(comparer *c, const dxi_draft_body *draft)
 {
-    for (const dxi_draft_node *node = draft->first; node; node = node->next)
-        for (size_t i = 0; node->is_copy && i < node->output_count; i++)
-            if (node->outputs[i].built->type->generated)
-                dxi_merge_types(c->old->ctx, node->original->outputs[i].type, node->outputs[i].built->type,
-                                pair_symbols, c);
+    for (const dxi_draft_node *node = draft->first; node; node = node->next) {
+        for (size_t i = 0; node->is_copy && i < node->output_count; i++) {
+            const dx_type *old = node->original->outputs[i].type, *rebuilt = node->outputs[i].built->type;
+            if (rebuilt->generated)
+                dxi_merge_types(c->old->ctx, old, rebuilt, pair_symbols, c);
+            for (size_t k = 0; old->generated && k < node->twins.count; k++)
+                dxi_merge_types(c->old->ctx, old, node->twins.items[k]->outputs[i].type, equate_symbols,
+                                c->old);
+        }
+    }
 }
 
 /* Returns the formula in the old graph's symbols, or NULL if one has no counterpart. */
@@ -154,6 +169,9 @@ static bool is_same_type(comparer *c, const dx_type *old, const dx_type *rebuilt
     for (size_t axis = 0; axis < old->dims.count; axis++)
         if (!is_same_size(c, old->dims.items[axis], rebuilt->dims.items[axis]))
             return false;
+    for (size_t i = 0; i < old->contents.count && i < rebuilt->contents.count; i++)
+        if (!is_same_size(c, old->contents.items[i], rebuilt->contents.items[i]))
+            return false;
     return true;
 }
 
@@ -194,8 +212,11 @@ const char *dxi_find_mismatch(dxi_roles *roles, const dxi_draft_body *draft, dx_
         mismatch = find_lost(roles, rebuilt, &scratch, has_protected);
     if (!mismatch)
         mismatch = find_added(old, rebuilt, &scratch);
-    if (!mismatch)
+    if (!mismatch) {
+        const dxi_scope scope = dxi_open_scope(old);
         mismatch = find_changed_output(old, draft, rebuilt, &scratch);
+        dxi_close_scope(old, &scope);
+    }
     dxi_arena_free(&scratch);
     return mismatch;
 }

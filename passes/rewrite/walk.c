@@ -39,14 +39,15 @@ static dxi_draft_body *open_body(dxi_rewriter *r, const dx_subgraph *subgraph)
     const dxi_draft_body model = {subgraph, r->open, .constant_of_type = {.arena = r->arena},
                                   .is_open = true};
     dxi_draft_body *body = dxi_copy(r->arena, &model, 1, sizeof model);
+    if (body)
+        r->open = body;
     for (size_t i = 0; body && i < subgraph->inputs.count; i++) {
         const dx_value *input = subgraph->inputs.items[i];
-        dxi_draft_value *value = r->fates[input->id].value = dxi_new_draft_value(r, body, input, input->type);
+        dxi_draft_value *value = dxi_new_draft_value(r, body, input, input->type);
+        dxi_set_made(r, input, value);
         if (value && DXI_PUSH(r->arena, body->inputs, value))
             dxi_offer_sizes(r, value);
     }
-    if (body)
-        r->open = body;
     return dxi_ok(r->ctx) ? body : NULL;
 }
 
@@ -191,9 +192,11 @@ static bool let_wait(dxi_rewriter *r, const dx_node *node)
     if (!dxi_is_pure(node) || (is_needed && !dxi_computes_formulas(node) && !may_merge))
         return false;
     unsigned depth = 0;
-    for (size_t i = 0; i < node->input_count; i++)
-        if (node->inputs[i] && r->fates[dxi_unaliased(r, node->inputs[i])->id].depth > depth)
-            depth = r->fates[dxi_unaliased(r, node->inputs[i])->id].depth;
+    for (size_t i = 0; i < node->input_count; i++) {
+        const dx_value *input = dxi_unaliased(r, node->inputs[i]);
+        if (input && !dxi_is_made(r, input) && r->fates[input->id].depth > depth)
+            depth = r->fates[input->id].depth;
+    }
     for (size_t i = 0; i < node->output_count; i++) {
         r->fates[node->outputs[i].id].depth = depth + 1;
         dxi_offer_waiting_size(r, &node->outputs[i]);
@@ -210,11 +213,9 @@ static void walk_free_node(dxi_rewriter *r, const dx_node *node, premises *state
     if (unchanged) {
         make_same(r, &node->outputs[0], unchanged);
     } else if (!let_wait(r, node)) {
-        for (size_t i = 0; i < node->output_count && dxi_computes_formulas(node); i++) {
+        for (size_t i = 0; i < node->output_count && dxi_computes_formulas(node); i++)
             if (!node->outputs[i].omitted)
                 dxi_supply(r, &node->outputs[i]);
-            r->fates[node->outputs[i].id].depth = 0;
-        }
         if (!dxi_computes_formulas(node))
             dxi_make_node(r, node);
     }

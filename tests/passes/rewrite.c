@@ -125,7 +125,7 @@ Test(rewrite, a_branch_that_the_facts_decide_is_inlined)
 {
     dx_report *report = SCRIPT_REPORT(ctx, BY_FLAG);
     dx_report_assume(report, dx_parse(ctx, "n >= 9"));
-    EXPECT_NODES("t_0 = Neg(x); y = Relu(t_0)", report);
+    EXPECT_NODES("t = Neg(x); y = Relu(t)", report);
 }
 
 Test(rewrite, a_body_is_optimised_and_repeats_no_more_than_it_did)

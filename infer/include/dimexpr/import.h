@@ -63,7 +63,11 @@ enum {
     DX_DISTRUST_REQUIREMENTS = 8,
     /** A size that the graph's runtime and the specification disagree on is a fresh one. A node that only one
      *  of them accepts is read as that one reads it. */
-    DX_DISTRUST_RUNTIME = 16
+    DX_DISTRUST_RUNTIME = 16,
+    /** The items of a list that is an input may differ in each size that is not a number. */
+    DX_DISTRUST_ITEM_SIZES = 32,
+    /** An input's value, unlike a size, may be too large for an int32 or to be exact in a float. */
+    DX_DISTRUST_SMALL_VALUES = 64
 };
 
 /** Has inference do without those from here on. Accepts NULL. */

@@ -194,6 +194,9 @@ static const dx_expr *truncated_quotient(dxi_math *math, const dx_expr *a, const
     const dx_expr *up = dx_ceildiv(ctx, a, b);
     if (b_sign != DX_MAYBE && dxi_holds(math->site, a_negative))
         return b_sign == DX_YES ? up : down;
+    if (b_sign == DX_YES && dxi_holds(math->site, dx_lt(ctx, a, b)) &&
+        dxi_holds(math->site, dx_gt(ctx, a, dx_neg(ctx, b))))
+        return DXI_INT(0);
     return dxi_choose(ctx, math->site, b_positive, dxi_choose(ctx, math->site, a_positive, down, up),
                       dxi_choose(ctx, math->site, a_positive, up, down));
 }

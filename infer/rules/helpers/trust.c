@@ -1,6 +1,7 @@
 #include "infer/rules/helpers/trust.h"
 
 #include "dimexpr/expr_internal.h"
+#include "dimexpr/symbols.h"
 #include "simplify/queries.h"
 
 #include <math.h>
@@ -116,12 +117,25 @@ bool dxi_is_one_size(dx_site *site, const dx_expr *whole)
     return growth(whole) <= (double)DXI_EXACT_IN_FLOAT32 || is_matched_by_a_size(site, whole);
 }
 
+static bool holds_distrusted_value(dx_site *site, const dx_expr *formula)
+{
+    if (!dxi_distrusts_small_values(site))
+        return false;
+    const dx_exprs symbols = dx_expr_symbols(dxi_site_ctx(site), formula);
+    for (size_t i = 0; i < symbols.count; i++)
+        if (dxi_is_input_value(symbols.items[i]))
+            return true;
+    return false;
+}
+
 bool dxi_trust_range(dx_site *site, const dx_expr *whole, dx_range range, const char *reason)
 {
     dx_ctx *ctx = dxi_site_ctx(site);
     const dx_expr *sides[] = {dx_ge(ctx, whole, DXI_INT(range.min)), dx_le(ctx, whole, DXI_INT(range.max))};
     const dx_answer answers[] = {dx_site_decide(site, sides[0]), dx_site_decide(site, sides[1])};
     if (answers[0] == DX_NO || answers[1] == DX_NO || !dx_site_ok(site))
+        return false;
+    if ((answers[0] == DX_MAYBE || answers[1] == DX_MAYBE) && holds_distrusted_value(site, whole))
         return false;
     for (size_t i = 0; i < DX_COUNT(sides); i++)
         if (answers[i] == DX_MAYBE)
