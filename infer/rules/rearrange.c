@@ -36,6 +36,9 @@ static void infer_transpose(dx_ctx *ctx, dx_site *site)
 
 static void infer_expand(dx_ctx *ctx, dx_site *site)
 {
+    if (dxi_input_dtype(site, 0) == DX_STRING && dxi_input_has_rank(site, 1))
+        dxi_require_in_onnxruntime(site, dx_boolean(ctx, dx_input_shape(site, 1).rank == 1),
+                                   "`shape` must be a vector to expand strings");
     const dx_shape target = dxi_shape_from(site, dx_input_contents(site, 1), "shape");
     const dx_shape x = dx_input_shape(site, 0);
     const dx_shape y = dx_require_broadcast(site, &x, &target);

@@ -75,6 +75,7 @@ REFUSED = {
     "crop by half a region": model_of(
         "Resize", [[2, 2], floats(0.5), floats(2)], axes=[1], coordinate_transformation_mode="tf_crop_and_resize"),
     "pad by a matrix": model_of("Pad", [[2], ints(1, 1), None, zeros(1, 1)]),
+    "expand strings by a matrix": model_of("Expand", [(object, [1]), ints(3).reshape(1, 1)]),
     "compress a scalar": model_of("Compress", [[], (np.bool_, [1])]),
     "top 0 by attribute": model_of("TopK", [[3]], 2, opset=9, k=0),
     "sample a volume": model_of(MS + "GridSample", [[1, 1, 2, 2, 2], [1, 1, 1, 1, 3]]),

@@ -5,8 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from onnx import helper
 
-from .graphs import with_nodes
+from .graphs import all_nodes, with_nodes
 from .runtime import Status
 from .strictness import joins_unlike_parts
 from .trial import Run
@@ -38,6 +39,14 @@ def has_small_computed_target(run: Run) -> bool:
         return True
     formulas = claim.contents or []
     return any(size <= 0 and size != formula for size, formula in zip(target, formulas, strict=False))
+
+
+def conflicts_with_a_reshape_in_a_body(run: Run) -> bool:
+    graph = run.case.model.graph
+    inner = {
+        node.name for node in all_nodes(graph.node) if node.op_type == "Reshape" and node not in graph.node
+    }
+    return any(error["other_node"] in inner for error in run.report.entries("errors"))
 
 
 def allows_zero(run: Run) -> bool:
@@ -90,6 +99,18 @@ def has_cache_of_another_width(run: Run) -> bool:
     return bool(past.ndim == 4 and value.shape[-1] != past.shape[1] * past.shape[3])
 
 
+def changes_a_state(run: Run) -> bool:
+    """Whether the node is inside a Scan of the main graph that ends a state in another shape than it began."""
+    for scan in run.case.model.graph.node:
+        if scan.op_type == "Scan" and run.node in all_nodes([scan]):
+            scanned = helper.get_node_attr_value(scan, "num_scan_inputs")
+            states = zip(filter(None, scan.input[:-scanned]), scan.output, strict=False)
+            return any(
+                np.shape(run.values[last]) != np.shape(run.values.get(first, 0)) for first, last in states
+            )
+    return False
+
+
 def has_no_kernel(run: Run) -> bool:
     return not run.node.domain and run.case.model.opset_import[0].version >= 25
 
@@ -100,7 +121,7 @@ ANY = ".*"
 LAX_WHEN_EMPTY = (
     "ConcatFromSequence|Loop|Scan|Expand|CumSum|CumProd|Softmax|LogSoftmax|Hardmax|QLinearSoftmax|STFT"
     "|Conv|ConvInteger|FusedConv|QLinearConv|RotaryEmbedding|MatMulNBits|MatMulIntegerToFloat"
-    "|DynamicQuantizeMatMul|LayerNormalization|MultiHeadAttention|Q?EmbedLayerNormalization"
+    "|DynamicQuantizeMatMul|LayerNormalization|.*MultiHeadAttention|Q?EmbedLayerNormalization"
 )
 
 CAUSES = {
@@ -123,6 +144,8 @@ CAUSES = {
         Sign(ALARM, "NonMaxSuppression|SequenceAt|SequenceErase|SequenceInsert", "exactly one element"),
         Sign(ALARM, "Reduce.*|Arg.*", "does not exist in a tensor of rank 0"),
         Sign(ALARM, "Inverse"),
+        Sign(ALARM, "Expand|AffineGrid", "is negative"),
+        Sign(ALARM, "GatherND|RoiAlign", "input 0 must have rank"),
         Sign(ALARM, "TreeEnsemble.*", "must have rank 2"),
         Sign(ALARM, "Pad", "given twice"),
         Sign(ALARM, "Loop", "cannot stack"),  # It compares only the numbers of elements.
@@ -136,6 +159,7 @@ CAUSES = {
     "a Reshape target that may be 0 must be at least 1": [
         Sign(ALARM, "Reshape", "would mean the input's size"),
         Sign(ALARM, "Reshape", applies=has_small_computed_target),
+        Sign(ALARM, ANY, applies=conflicts_with_a_reshape_in_a_body),
     ],
     "ONNX's own inference refuses the model": [
         Sign(NOT_LOADED, "If|Loop|Scan|Flatten|StringNormalizer|Range|STFT", "ShapeInferenceError"),
@@ -145,6 +169,7 @@ CAUSES = {
         Sign(MISSED, "Scan|Identity", "must have the shape set|Destination size|shape from first output"),
         Sign(MISSED, "Identity", "Tensor shape.Size|pre-allocated"),
         Sign(ALARM, "Scan", "changes the shape of a state"),
+        Sign(ALARM, ANY, applies=changes_a_state),
     ],
     "a requirement on the data is listed at another node than the one that fails": [
         Sign(MISSED, ANY, applies=may_break_a_data_requirement),
