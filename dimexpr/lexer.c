@@ -92,6 +92,9 @@ static size_t sign_length(const dxi_lexer *lexer, const char *start)
         dxi_syntax_error(lexer, start, "unexpected '='; write '==' to compare");
     if (*start == '^')
         dxi_syntax_error(lexer, start, "unexpected '^'; write '**' for a power");
+    if (*start == '[')
+        dxi_syntax_error(lexer, start,
+                         "unexpected '['; quote the name of an element, as in \"'pads[0]' == 1\"");
     if (*start == '.')
         dxi_syntax_error(lexer, start,
                          "unexpected '.'; write a fraction as 1/2, and quote a name with a dot");

@@ -5,6 +5,7 @@
 #include "infer/graph/caveats.h"
 #include "infer/graph/diagnostics.h"
 #include "infer/graph/node.h"
+#include "infer/graph/provenance.h"
 #include "infer/graph/subgraph.h"
 #include "infer/graph/uses.h"
 
@@ -79,6 +80,7 @@ static void end_node(dx_node *node, const char *const *names)
     dx_graph *graph = node->graph;
     if (node->has_body)
         dxi_build_remaining_bodies(node);
+    dxi_trace_outputs(node);
     node->premises_end = (uint32_t)graph->premises.count;
     for (size_t i = 0; i < node->output_count && dxi_ok(graph->ctx); i++) {
         dx_value *output = &node->outputs[i];

@@ -24,6 +24,7 @@ void dxi_reject_as(dx_site *site, const char *code, const char *format, ...) DX_
 
 dx_dtype dxi_input_dtype(const dx_site *site, size_t input);
 bool dxi_input_has_rank(const dx_site *site, size_t input);
+const dx_value *dxi_input_value(const dx_site *site, size_t input);
 dxi_extremes dxi_input_extremes(dx_site *site, size_t input);
 
 /* Formulas. */

@@ -91,29 +91,29 @@ size_t dx_input_count(const dx_site *site)
     return site->node->input_count;
 }
 
-static const dx_value *input_value(const dx_site *site, size_t input)
+const dx_value *dxi_input_value(const dx_site *site, size_t input)
 {
     return input < site->node->input_count ? site->node->inputs[input] : NULL;
 }
 
 bool dx_has_input(const dx_site *site, size_t input)
 {
-    return input_value(site, input);
+    return dxi_input_value(site, input);
 }
 
 dx_dtype dxi_input_dtype(const dx_site *site, size_t input)
 {
-    return dx_type_dtype(dx_value_type(input_value(site, input)));
+    return dx_type_dtype(dx_value_type(dxi_input_value(site, input)));
 }
 
 bool dxi_input_has_rank(const dx_site *site, size_t input)
 {
-    return dx_type_dims(dx_value_type(input_value(site, input))).items;
+    return dx_type_dims(dx_value_type(dxi_input_value(site, input))).items;
 }
 
 const dx_type *dx_input_type(dx_site *site, size_t input)
 {
-    const dx_value *value = input_value(site, input);
+    const dx_value *value = dxi_input_value(site, input);
     const dx_type *type = value && dx_site_ok(site) ? dxi_simplify_type(site->graph, value->type) : NULL;
     return site->node->existence ? dxi_simplify_by_existence(site->node, type) : type;
 }
@@ -141,8 +141,8 @@ dx_shape dx_input_of_rank(dx_site *site, size_t input, size_t rank)
         type = dx_tensor_type(site->ctx, type->dtype, &shape);
         site->graph->is_conditional = true;
         /* An input of the graph stays as it was declared. */
-        if (!input_value(site, input)->is_input && !dxi_distrusts_requirements(site))
-            dxi_refine(site->graph, input_value(site, input), type);
+        if (!dxi_input_value(site, input)->is_input && !dxi_distrusts_requirements(site))
+            dxi_refine(site->graph, dxi_input_value(site, input), type);
     }
     if (!type)
         dxi_stop(site);
@@ -166,7 +166,7 @@ dx_exprs dx_input_contents(dx_site *site, size_t input)
         elements[i] = dxi_fresh_within(site->graph, NULL, bounds.min, bounds.max, false);
     type = dx_type_with_contents(site->ctx, type, elements, count);
     /* The facts may have made an input's shape constant, but it stays as it was declared. */
-    const dx_value *value = input_value(site, input);
+    const dx_value *value = dxi_input_value(site, input);
     if (!value->is_input || dxi_count_if_trackable(site->ctx, value->type->dims, &count))
         dxi_refine(site->graph, value, type);
     return dx_type_contents(type);

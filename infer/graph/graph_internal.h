@@ -20,6 +20,7 @@ struct dx_value {
     uint32_t id;   /* Counts up from 0 over the values of all subgraphs, and is below `value_ids`. */
     bool is_input; /* Of the top level. */
     bool is_constant;
+    bool is_data; /* Its elements may depend on those of an input, and not only on sizes and constants. */
     bool opaque;  /* What is unknown of it comes from an operator with no rule. */
     bool omitted; /* An output with an empty name. It is not listed. */
 };

@@ -95,7 +95,7 @@ const dx_value *dx_graph_add_input(dx_graph *graph, const char *name, const dx_t
     dx_value *value = dxi_at_top_level(graph) ? dxi_new_source(graph, name, type) : NULL;
     if (!value)
         return NULL;
-    value->is_input = true;
+    value->is_input = value->is_data = true;
     new_input input = {graph,
                        type->contents.items ? dxi_useful_bounds(graph->ctx, type->dtype) : (dxi_extremes){0}};
     dxi_map_type_formulas(graph->ctx, value->type, note_symbols, &input);

@@ -1,6 +1,7 @@
 #include "infer/graph/subgraph.h"
 
 #include "infer/graph/premises.h"
+#include "infer/graph/provenance.h"
 #include "infer/graph/uses.h"
 
 static void count_inner_node(dx_graph *graph, bool is_inferred)
@@ -81,6 +82,7 @@ static dx_subgraph *fill_body(dx_graph *graph, const dxi_body *body, const dx_ty
         arguments.items[i] =
             dxi_new_source(graph, body->argument_names ? body->argument_names[i] : NULL,
                            types && types[i] ? dxi_fill_sizes(graph, types[i]) : dx_unknown_type(graph->ctx));
+    dxi_trace_arguments(graph->open);
     fill(graph, body->call, body->payload, (const dx_value *const *)arguments.items, body->result_count);
     return leave(graph);
 }

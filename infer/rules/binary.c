@@ -138,14 +138,18 @@ static const dxi_operation shift_ops[] = {{NULL, shift_left}, {NULL, shift_right
 static void require_divisors(dx_ctx *ctx, dx_site *site, const dx_shape *quotient)
 {
     const dx_exprs divisors = dx_type_contents(dx_input_type(site, 1));
-    const dx_expr *unused =
-        dxi_follows_onnxruntime(site) ? dx_boolean(ctx, false) : dxi_is_empty(ctx, quotient);
+    const dx_expr *unused = dxi_is_empty(ctx, quotient);
     const dx_expr *least = dxi_known_extremes(site, 1).min;
     if (!divisors.items && !(least && dxi_holds(site, dx_ge(ctx, least, DXI_INT(1)))))
-        dxi_take_on_trust(site, NULL, "integer divisors that come from the data are not 0");
-    for (size_t i = 0; divisors.items && i < divisors.count; i++)
-        dx_require(site, dx_or(ctx, dx_ne(ctx, divisors.items[i], DXI_INT(0)), unused),
-                   "cannot divide integers by 0");
+        dxi_trust_elements(site, dxi_input_value(site, 1), (dxi_demand){DXI_INT(1)},
+                           "integer divisors that come from the data are not 0",
+                           "integer divisors that come from sizes and constants may be 0");
+    for (size_t i = 0; divisors.items && i < divisors.count; i++) {
+        const dx_expr *divides = dx_ne(ctx, divisors.items[i], DXI_INT(0));
+        if (!dxi_follows_onnxruntime(site))
+            dx_require(site, dx_or(ctx, divides, unused), "cannot divide integers by 0");
+        dxi_require_in_onnxruntime(site, divides, "cannot divide integers by 0");
+    }
 }
 
 static void divide(dx_ctx *ctx, dx_site *site, const dxi_operation *operation)

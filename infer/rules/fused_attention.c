@@ -29,7 +29,7 @@ static void require_self_attention_mask(dx_ctx *ctx, dx_site *site, size_t input
         dx_reject(site, "the mask must have rank 1 to 4, not %zu", mask.rank);
     } else if (mask.rank == 1) {
         other = dx_eq(ctx, mask.dims[0], dx_mul(ctx, DXI_INT(2), batch));
-        dxi_trust_indices(site);
+        dxi_trust_indices(site, input);
     } else if (mask.rank == 2) {
         other = dx_and(ctx, dx_eq(ctx, mask.dims[1], DXI_INT(1)), dxi_is_one_or(ctx, mask.dims[0], batch));
     } else if (mask.rank == 4) {

@@ -117,8 +117,10 @@ static void infer_range(dx_ctx *ctx, dx_site *site)
     range_operands range = {as_operand(site, dxi_input_scalar(ctx, site, 0, "start"))};
     range.limit = as_operand(site, dxi_input_scalar(ctx, site, 1, "limit"));
     range.delta = as_operand(site, dxi_input_scalar(ctx, site, 2, "delta"));
+    const dx_expr *is_finite = dxi_is_finite(site, dxi_may_be_infinite(range.delta) ? range.delta : NULL);
     if (range.delta)
-        dx_require(site, dx_ne(ctx, range.delta, DXI_INT(0)), "`delta` must not be 0");
+        dx_require(site, dx_or(ctx, dx_not(ctx, is_finite), dx_ne(ctx, range.delta, DXI_INT(0))),
+                   "`delta` must not be 0");
     const dx_dtype dtype = dxi_output_dtype(site, 0);
     const bool is_known =
         range.start && range.limit && range.delta && dtype != DX_DTYPE_UNKNOWN && dx_site_ok(site);
@@ -129,6 +131,9 @@ static void infer_range(dx_ctx *ctx, dx_site *site)
     if (is_known)
         count = is_exact ? dx_ceildiv(ctx, dx_sub(ctx, range.limit, range.start), range.delta)
                          : count_float_steps(site, dtype, range);
+    /* An infinite step leaves the range empty. */
+    if (count)
+        count = dxi_choose(ctx, site, is_finite, count, DXI_INT(0));
     const dx_shape shape =
         DXI_SHAPE(count ? dx_max(ctx, count, DXI_INT(0)) : dx_fresh_size(site, NULL, NULL));
     dx_set_output(site, 0, &shape);

@@ -72,7 +72,7 @@ static void infer_max_roi_pool(dx_ctx *ctx, dx_site *site)
 {
     const dx_shape x = dx_input_of_rank(site, 0, 4);
     const dx_expr *regions = count_regions(ctx, site, 5);
-    dxi_trust_indices(site);
+    dxi_trust_indices(site, 1);
     dx_require(site, dx_or(ctx, dx_ge(ctx, x.dims[0], DXI_INT(1)), dx_eq(ctx, regions, DXI_INT(0))),
                "there are regions but no images");
     const dx_ints pooled = dxi_attr_per_axis(site, dx_attr_required(site, "pooled_shape"), 2, 1);

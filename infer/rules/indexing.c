@@ -1,10 +1,10 @@
 /* The Gather and Scatter families. In each, input 0 is the data and input 1 the indices. */
 #include "infer/rules/helpers/values.h"
 
-/* Requires that indices within these extremes fit an axis, unless `unused` holds. Of unknown indices it
- * is still known that none fits an empty axis. */
-static void require_in_range(dx_ctx *ctx, dx_site *site, dxi_extremes indices, const dx_expr *unused,
-                             const dx_shape *data, size_t axis)
+/* Requires that indices within these extremes, which are among the elements of `holder`, fit an axis, unless
+ * `unused` holds. Of unknown indices it is still known that none fits an empty axis. */
+static void require_in_range(dx_ctx *ctx, dx_site *site, const dx_value *holder, dxi_extremes indices,
+                             const dx_expr *unused, const dx_shape *data, size_t axis)
 {
     const dx_expr *size = data->dims[axis];
     if (indices.min) {
@@ -14,7 +14,8 @@ static void require_in_range(dx_ctx *ctx, dx_site *site, dxi_extremes indices, c
                    "a negative index is before the start of axis %zu", axis);
         return;
     }
-    dxi_trust_indices(site);
+    dxi_trust_indices_within(site, holder,
+                             (dxi_demand){dx_neg(ctx, size), dx_sub(ctx, size, DXI_INT(1)), unused});
     if (!dxi_depends_on_contents(unused) && !dxi_depends_on_contents(size))
         dx_require(site, dx_or(ctx, dx_ge(ctx, size, DXI_INT(1)), unused),
                    "cannot index axis %zu: it is empty", axis);
@@ -24,7 +25,22 @@ static void require_indices(dx_ctx *ctx, dx_site *site, const dx_shape *data, co
                             size_t axis)
 {
     if (dx_site_ok(site))
-        require_in_range(ctx, site, dxi_known_extremes(site, 1), dxi_is_empty(ctx, indices), data, axis);
+        require_in_range(ctx, site, dxi_input_value(site, 1), dxi_known_extremes(site, 1),
+                         dxi_is_empty(ctx, indices), data, axis);
+}
+
+/* Returns one part of all the tuples, if a Concat has put them together from such columns; else NULL. */
+static const dx_value *column_of(const dx_value *tuples, size_t part, size_t length)
+{
+    const dx_node *concat = dx_value_producer(tuples);
+    if (!dxi_made_by(tuples, "Concat") || dx_node_input_count(concat) != length)
+        return NULL;
+    for (size_t i = 0; i < length; i++) {
+        const dx_exprs dims = dx_type_dims(dx_value_type(dx_node_input(concat, i)));
+        if (dims.count == 0 || !dxi_is_constant(dims.items[dims.count - 1], 1))
+            return NULL;
+    }
+    return dx_node_input(concat, part);
 }
 
 /* The last axis of the indices holds tuples, which index the axes from `first` on. */
@@ -34,15 +50,19 @@ static void require_tuples(dx_ctx *ctx, dx_site *site, const dx_shape *data, con
     const dx_exprs contents = dx_type_contents(dx_input_type(site, 1));
     for (size_t part = 0; part < length && dx_site_ok(site); part++) {
         dxi_extremes range = length == 1 ? dxi_known_extremes(site, 1) : (dxi_extremes){0};
+        const dx_value *tuples = dxi_input_value(site, 1);
+        const dx_value *column = length > 1 && !contents.items ? column_of(tuples, part, length) : NULL;
+        if (column)
+            range = dxi_extremes_of_sizes(ctx, dx_value_type(column));
         for (size_t i = part; i < contents.count && length > 1; i += length) {
             const dx_expr *index = contents.items[i];
             if (dxi_depends_on_contents(index))
-                dxi_trust_indices(site);
+                dxi_trust_indices(site, 1);
             else
                 range = (dxi_extremes){range.min ? dx_min(ctx, range.min, index) : index,
                                        range.max ? dx_max(ctx, range.max, index) : index};
         }
-        require_in_range(ctx, site, range, unused, data, first + part);
+        require_in_range(ctx, site, column ? column : tuples, range, unused, data, first + part);
     }
 }
 
@@ -260,7 +280,7 @@ static void require_write_indices(dx_ctx *ctx, dx_site *site, const dx_shape *ca
 {
     const dxi_extremes starts = dxi_known_extremes(site, 2);
     if (!starts.min || !starts.max) {
-        dxi_trust_indices(site);
+        dxi_trust_indices(site, 2);
         return;
     }
     const dx_expr *no_batch = dx_eq(ctx, cache->dims[0], DXI_INT(0));

@@ -114,7 +114,7 @@ static void infer_reverse_sequence(dx_ctx *ctx, dx_site *site)
                   dx_and(ctx, dx_ge(ctx, lengths.min, DXI_INT(0)), dx_le(ctx, lengths.max, x.dims[time]))),
             "`sequence_lens` must lie between 0 and the size of the time axis");
     else
-        dxi_trust_indices(site);
+        dxi_trust_indices_within(site, dxi_input_value(site, 1), (dxi_demand){DXI_INT(0), x.dims[time]});
     dx_set_output(site, 0, &x);
     dxi_pass_all(site);
 }

@@ -1,4 +1,5 @@
 /* Sequences, which are lists of tensors, and optionals. */
+#include "infer/graph/premises.h"
 #include "infer/graph/scope.h"
 #include "infer/rules/helpers/loop_exit.h"
 #include "infer/rules/helpers/values.h"
@@ -190,7 +191,9 @@ static void split_by_sizes(dx_ctx *ctx, dx_site *site, const dx_type *tensor, si
     const dx_exprs sizes = dx_input_contents(site, 1);
     const dx_type *element = with_size(ctx, tensor, axis, NULL);
     if (!sizes.items) {
-        dxi_take_on_trust(site, NULL, "sizes that come from the data fit the tensor");
+        dxi_trust_elements(site, dxi_input_value(site, 1), (dxi_demand){0},
+                           "sizes that come from the data fit the tensor",
+                           "the sizes in `split` are not known");
         set_pieces(ctx, site, element, split.dims[0], axis, tensor->dims.items[axis]);
         return;
     }
@@ -383,19 +386,29 @@ static void infer_optional(dx_ctx *ctx, dx_site *site)
     dx_set_output_type(site, 0, dx_optional_type(ctx, element, DXI_INT(filled)));
 }
 
-static void infer_optional_has_element(dx_ctx *ctx, dx_site *site)
+/* Returns the input's type. An optional has a length of 0 or 1, if only a fresh one. */
+static const dx_type *input_optional(dx_ctx *ctx, dx_site *site)
 {
     const dx_type *type = dx_input_type(site, 0);
+    if (dx_type_kind_of(type) != DX_TYPE_OPTIONAL || type->length)
+        return type;
+    type = dx_optional_type(ctx, type->element, dxi_fresh_within(site->graph, NULL, NULL, DXI_INT(1), true));
+    dxi_refine(site->graph, dx_node_input(site->node, 0), type);
+    return type;
+}
+
+static void infer_optional_has_element(dx_ctx *ctx, dx_site *site)
+{
+    const dx_type *type = input_optional(ctx, site);
     const bool is_plain = !type || (type->kind != DX_TYPE_OPTIONAL && type->kind != DX_TYPE_UNKNOWN);
     set_scalar(site, is_plain ? DXI_INT(type != NULL) : type->length);
 }
 
 static void infer_optional_get_element(dx_ctx *ctx, dx_site *site)
 {
-    const dx_type *type = dx_input_type(site, 0);
+    const dx_type *type = input_optional(ctx, site);
     if (dx_type_kind_of(type) == DX_TYPE_OPTIONAL) {
-        if (type->length)
-            dx_require(site, dx_ge(ctx, type->length, DXI_INT(1)), "the optional is empty");
+        dx_require(site, dx_ge(ctx, type->length, DXI_INT(1)), "the optional is empty");
         type = type->element;
     }
     dx_set_output_type(site, 0, type);

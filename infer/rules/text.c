@@ -75,7 +75,7 @@ static void infer_ngram_repeat_block(dx_ctx *ctx, dx_site *site)
     (void)ctx;
     const dx_shape scores = dx_input_of_rank(site, 1, 2);
     dxi_require_equal(site, dx_input_of_rank(site, 0, 2).dims[0], scores.dims[0], "the batch sizes differ");
-    dxi_trust_indices(site);
+    dxi_trust_indices(site, 0);
     dx_set_output(site, 0, &scores);
 }
 

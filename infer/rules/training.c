@@ -13,7 +13,8 @@ static void infer_loss(dx_ctx *ctx, dx_site *site)
     dxi_append_axes(ctx, &targets, &scores, 2, scores.rank);
     dxi_require_shape(site, 1, "target", &targets);
     dxi_require_shape(site, 2, "weight", &DXI_SHAPE(scores.dims[1]));
-    dxi_trust_indices(site);
+    dxi_trust_indices_within(site, dxi_input_value(site, 1),
+                             (dxi_demand){DXI_INT(0), dx_sub(ctx, scores.dims[1], DXI_INT(1))});
     dx_require(site, dx_or(ctx, dx_ge(ctx, scores.dims[1], DXI_INT(1)), dxi_is_empty(ctx, &targets)),
                "there are targets but no classes");
     if (!reduces)

@@ -107,7 +107,7 @@ const dx_expr *dxi_elements_within(dx_site *site, size_t input, const dx_expr *l
     const dx_expr *within = dx_boolean(ctx, true);
     if (!extremes.min || !extremes.max || !dxi_input_has_rank(site, input)) {
         if (dx_has_input(site, input))
-            dxi_trust_indices(site);
+            dxi_trust_indices_within(site, dxi_input_value(site, input), (dxi_demand){least, most});
         return within;
     }
     if (least && !dxi_holds(site, dx_ge(ctx, extremes.min, least)))

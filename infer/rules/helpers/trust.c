@@ -155,10 +155,11 @@ bool dxi_may_be_infinite(const dx_expr *number)
     return number && number->flags & DXI_PARTIAL && number->flags & DXI_ROUNDED;
 }
 
-static const dx_expr *is_finite(dx_site *site, const dx_expr *number)
+const dx_expr *dxi_is_finite(dx_site *site, const dx_expr *number)
 {
     dx_ctx *ctx = dxi_site_ctx(site);
-    return dxi_where_both_defined(ctx, number, DXI_INT(0));
+    return number && number->flags & DXI_PARTIAL ? dxi_where_both_defined(ctx, number, DXI_INT(0))
+                                                 : dx_boolean(ctx, true);
 }
 
 bool dxi_shows_infinity(dx_site *site, const dx_expr *result, const dx_expr *operand)
@@ -166,7 +167,7 @@ bool dxi_shows_infinity(dx_site *site, const dx_expr *result, const dx_expr *ope
     if (!result || !dxi_may_be_infinite(operand))
         return true;
     dx_ctx *ctx = dxi_site_ctx(site);
-    const dx_expr *shown = is_finite(site, result), *needed = is_finite(site, operand);
+    const dx_expr *shown = dxi_is_finite(site, result), *needed = dxi_is_finite(site, operand);
     return shown == needed || dxi_holds(site, dx_or(ctx, dx_not(ctx, shown), needed));
 }
 
@@ -174,7 +175,7 @@ const dx_expr *dxi_trust_finite(dx_site *site, const dx_expr *number)
 {
     if (!dxi_may_be_infinite(number))
         return number;
-    const dx_expr *condition = is_finite(site, number);
+    const dx_expr *condition = dxi_is_finite(site, number);
     if (dx_site_decide(site, condition) == DX_NO || !dx_site_ok(site))
         return NULL;
     dxi_take_on_trust(site, condition, "a float is finite");
@@ -184,7 +185,7 @@ const dx_expr *dxi_trust_finite(dx_site *site, const dx_expr *number)
 void dxi_require_finite(dx_site *site, const dx_expr *number, const char *name)
 {
     if (dxi_may_be_infinite(number))
-        dx_require(site, is_finite(site, number), "`%s` comes from a float that is not finite", name);
+        dx_require(site, dxi_is_finite(site, number), "`%s` comes from a float that is not finite", name);
 }
 
 static bool may_trust(dx_site *site, dxi_exactness rule)

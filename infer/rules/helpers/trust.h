@@ -30,8 +30,11 @@ bool dxi_trust_range(dx_site *site, const dx_expr *whole, dx_range range, const 
 bool dxi_trust_exact(dx_site *site, const dx_expr *whole, int64_t limit);
 
 /* Returns whether a number comes from a float that may be infinite or NaN. Its formula is then undefined: it
- * divides by 0, or takes the root of a negative number. These four accept NULL. */
+ * divides by 0, or takes the root of a negative number. These five accept NULL. */
 bool dxi_may_be_infinite(const dx_expr *number);
+
+/* Returns the condition that it is neither. */
+const dx_expr *dxi_is_finite(dx_site *site, const dx_expr *number);
 
 /* Returns whether a result is undefined wherever its operand is infinite. It is not if the two cancel, as in
  * x - x, which is NaN there. */

@@ -1,6 +1,7 @@
 #include "infer/rules/helpers/values.h"
 
 #include "dimexpr/expr_internal.h"
+#include "infer/graph/graph_internal.h"
 
 static bool could_be_sizes(const dx_type *type)
 {
@@ -131,11 +132,16 @@ bool dxi_move_elements(dx_site *site, size_t output, const dx_shape *shape, cons
     return true;
 }
 
-dxi_extremes dxi_known_extremes(dx_site *site, size_t input)
+dxi_extremes dxi_extremes_of_sizes(dx_ctx *ctx, const dx_type *type)
 {
-    const dxi_extremes extremes = dxi_input_extremes(site, input);
+    const dxi_extremes extremes = dxi_type_extremes(ctx, type);
     const bool is_known = !dxi_depends_on_contents(extremes.min) && !dxi_depends_on_contents(extremes.max);
     return is_known ? extremes : (dxi_extremes){0};
+}
+
+dxi_extremes dxi_known_extremes(dx_site *site, size_t input)
+{
+    return dxi_extremes_of_sizes(dxi_site_ctx(site), dx_input_type(site, input));
 }
 
 const dx_expr *dxi_uniform_value(dx_site *site, size_t input)
@@ -221,9 +227,24 @@ const dx_expr *dxi_is_empty(dx_ctx *ctx, const dx_shape *shape)
     return empty;
 }
 
-void dxi_trust_indices(dx_site *site)
+void dxi_trust_elements(dx_site *site, const dx_value *value, dxi_demand demand, const char *of_data,
+                        const char *otherwise)
 {
-    dxi_take_on_trust(site, NULL, "indices that come from the data are in range");
+    if (!value || value->is_data)
+        dxi_take_on_trust(site, NULL, of_data);
+    else if (!(demand.least || demand.most) || !dxi_elements_meet(site, value, demand))
+        dxi_note_unchecked(site, otherwise);
+}
+
+void dxi_trust_indices_within(dx_site *site, const dx_value *indices, dxi_demand demand)
+{
+    dxi_trust_elements(site, indices, demand, "indices that come from the data are in range",
+                       "indices that come from sizes and constants may be out of range");
+}
+
+void dxi_trust_indices(dx_site *site, size_t input)
+{
+    dxi_trust_indices_within(site, dxi_input_value(site, input), (dxi_demand){0});
 }
 
 void dxi_require_positions(dx_ctx *ctx, dx_site *site, size_t input, const dx_expr *rows)
@@ -234,7 +255,8 @@ void dxi_require_positions(dx_ctx *ctx, dx_site *site, size_t input, const dx_ex
     const dx_shape shape = dx_input_shape(site, input);
     const dx_expr *empty = dxi_is_empty(ctx, &shape);
     if (!known.min || !known.max)
-        dxi_trust_indices(site);
+        dxi_trust_indices_within(site, dxi_input_value(site, input),
+                                 (dxi_demand){DXI_INT(0), dx_sub(ctx, rows, DXI_INT(1)), empty});
     if (known.min)
         dx_require(site, dx_or(ctx, dx_ge(ctx, known.min, DXI_INT(0)), empty), "a position is negative");
     dx_require(site, dx_or(ctx, dx_lt(ctx, known.max ? known.max : DXI_INT(0), rows), empty),

@@ -2,7 +2,7 @@
 #ifndef DXI_RULES_VALUES_H
 #define DXI_RULES_VALUES_H
 
-#include "infer/rules/helpers/common.h"
+#include "infer/rules/helpers/enclosure.h"
 
 /* A small tensor of constant shape. It lasts until the rule returns. */
 typedef struct dxi_contents {
@@ -56,7 +56,8 @@ void dxi_pass_in_order(dx_site *site, const dx_shape *shape);
 void dxi_pass_all(dx_site *site);
 void dxi_pass_some(dx_site *site, size_t output);
 
-/* Returns the extremes of an input, if they follow from the input sizes alone. */
+/* Return the extremes of a type or an input, if they follow from the input sizes alone. */
+dxi_extremes dxi_extremes_of_sizes(dx_ctx *ctx, const dx_type *type);
 dxi_extremes dxi_known_extremes(dx_site *site, size_t input);
 
 /* Returns the one value of all elements, or NULL if none is known. */
@@ -80,11 +81,16 @@ bool dxi_depends_on_contents(const dx_expr *formula);
 /* Returns the condition that a tensor of this shape has no elements. */
 const dx_expr *dxi_is_empty(dx_ctx *ctx, const dx_shape *shape);
 
-/* Says that the node fails on some elements of its inputs that are not tracked. */
-void dxi_trust_indices(dx_site *site);
+/* Says that the node fails unless elements whose extremes are not known meet a demand. If they come from the
+ * data, that is taken on trust. If not, no data can mend it, so it is proved or the node is unchecked. A
+ * demand with no ends is never proved. The reasons are static. */
+void dxi_trust_elements(dx_site *site, const dx_value *value, dxi_demand demand, const char *of_data,
+                        const char *otherwise);
+void dxi_trust_indices_within(dx_site *site, const dx_value *indices, dxi_demand demand);
+void dxi_trust_indices(dx_site *site, size_t input);
 
 /* Requires that each element of the input is a row of a table of so many rows, counted from the front. Of
- * elements that are not tracked, this is taken on trust. */
+ * elements that are not tracked, see dxi_trust_indices(). */
 void dxi_require_positions(dx_ctx *ctx, dx_site *site, size_t input, const dx_expr *rows);
 
 /* Returns a shape of fresh sizes. */

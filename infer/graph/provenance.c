@@ -1,0 +1,59 @@
+#include "infer/graph/provenance.h"
+
+#include "dimexpr/symbols.h"
+
+static bool any_is_data(const dx_value *const *values, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (values[i] && values[i]->is_data)
+            return true;
+    return false;
+}
+
+static bool draws_at_random(const dx_node *node)
+{
+    static const char *const ops[] = {"Bernoulli",        "Dropout",       "Multinomial",      "RandomNormal",
+                                      "RandomNormalLike", "RandomUniform", "RandomUniformLike"};
+    for (size_t i = 0; i < DX_COUNT(ops); i++)
+        if (dxi_is_builtin(node, ops[i]))
+            return true;
+    return false;
+}
+
+static bool reads_data(const dx_node *node)
+{
+    for (const dx_subgraph *inner = node->last_subgraph; inner; inner = inner->previous)
+        if (inner->is_inferred &&
+            any_is_data((const dx_value *const *)inner->outputs.items, inner->outputs.count))
+            return true;
+    return any_is_data(node->inputs, node->input_count) || draws_at_random(node);
+}
+
+/* Returns whether formulas in the input sizes give the elements, as for a Shape. */
+static bool follows_sizes(dx_ctx *ctx, const dx_type *type)
+{
+    if (!type || type->generated || !(type->contents.items || type->extremes.min))
+        return false;
+    for (size_t i = 0; i < type->contents.count && type->symbolic; i++)
+        if (dxi_has_input_value(ctx, type->contents.items[i]))
+            return false;
+    return type->contents.items || type->extremes.min == type->extremes.max;
+}
+
+void dxi_trace_outputs(dx_node *node)
+{
+    if (!reads_data(node))
+        return;
+    for (size_t i = 0; i < node->output_count; i++)
+        node->outputs[i].is_data = !follows_sizes(node->graph->ctx, node->outputs[i].type);
+}
+
+void dxi_trace_arguments(dx_subgraph *body)
+{
+    const dx_node *owner = body->owner;
+    const bool is_fed_data = any_is_data(owner->inputs, owner->input_count);
+    for (size_t i = 0; i < body->inputs.count; i++)
+        if (body->inputs.items[i])
+            body->inputs.items[i]->is_data =
+                is_fed_data && !follows_sizes(owner->graph->ctx, body->inputs.items[i]->type);
+}
