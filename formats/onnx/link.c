@@ -9,6 +9,8 @@ typedef struct linker {
     dx_ctx *ctx;
     const dxi_opsets *opsets; /* The function's, which go before the model's. */
     dxi_arena scratch;
+    dxi_map
+        hidden; /* The set of definitions that a constant hides in a body of a node that is being linked. */
 } linker;
 
 /* Names. Each points to its innermost definition, which remembers the one that it hides. */
@@ -75,6 +77,8 @@ static void resolve(linker *l, const dxi_onnx_graph *scope, const dxi_onnx_node 
     const dxi_name *name = use->name;
     dxi_definition *definition = name->definition;
     use->definition = definition;
+    if (definition && dxi_map_get(&l->hidden, definition) == definition)
+        l->model->ambiguous_name = name;
     if (!definition && !user) {
         dx_ctx_fail(l->ctx, DX_ERR_FORMAT, "nothing defines the output %s", dxi_quoted(l->ctx, name->text));
     } else if (!definition && name->length > 0) {
@@ -163,10 +167,25 @@ static int64_t version_of(linker *l, const dxi_onnx_node *node)
 
 static void link_scope(linker *l, dxi_onnx_graph *scope);
 
+/* A map cannot lose a key, so a definition that is no longer hidden maps to the linker. */
+static void mark_hidden(linker *l, dxi_onnx_attributes attributes, bool is_hidden)
+{
+    for (size_t i = 0; i < attributes.count; i++) {
+        const dxi_onnx_graph *body =
+            attributes.items[i].kind == DXI_ONNX_GRAPH ? attributes.items[i].graph : NULL;
+        for (size_t k = 0; body && k < body->constants.count; k++) {
+            const dxi_definition *outer = body->constants.items[k].name->definition;
+            if (outer)
+                dxi_map_put(&l->hidden, outer, is_hidden ? (const void *)outer : l);
+        }
+    }
+}
+
 /* Returns how many items the attributes hold. */
 static size_t link_attributes(linker *l, dxi_onnx_attributes attributes)
 {
     size_t items = attributes.count;
+    mark_hidden(l, attributes, true);
     for (size_t i = 0; i < attributes.count && dxi_ok(l->ctx); i++) {
         items += attributes.items[i].count;
         if (attributes.items[i].kind == DXI_ONNX_GRAPH) {
@@ -174,6 +193,7 @@ static size_t link_attributes(linker *l, dxi_onnx_attributes attributes)
             close_scope(l, attributes.items[i].graph);
         }
     }
+    mark_hidden(l, attributes, false);
     return items;
 }
 
@@ -260,6 +280,7 @@ void dxi_link_model(dxi_onnx_model *model)
 {
     dx_ctx *ctx = model->ctx;
     linker l = {.model = model, .ctx = ctx, .scratch = {.ctx = ctx}};
+    l.hidden.arena = &l.scratch;
     for (size_t i = 0; i < model->functions.count && dxi_ok(ctx); i++) {
         dxi_function *function = model->functions.items[i];
         l.opsets = &function->opsets;

@@ -177,7 +177,9 @@ struct dxi_onnx_model {
     DXI_LIST(dxi_function *) functions;
     dxi_onnx_graph graph;
     const char *external_file; /* The first file that is said to hold weights, or NULL. */
-    size_t bytes_scanned;      /* Of integer tensors, for their extremes. */
+    /* One that a body gives to a constant, while another body of that node reads it from outside. Or NULL. */
+    const dxi_name *ambiguous_name;
+    size_t bytes_scanned; /* Of integer tensors, for their extremes. */
 
     /* Those of the main graph, and then its constants that a caller may replace. */
     DXI_LIST(dxi_definition *) inputs;

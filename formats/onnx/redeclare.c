@@ -51,14 +51,14 @@ static void compare_input(dxi_redeclarer *r, size_t index)
     const dx_type *declared = dxi_input_as_declared(r->model, input), *given = given_type(r, index);
     const dx_value *value = dx_graph_input(r->graph, index);
     const dx_exprs old = dx_type_dims(declared), dims = dx_type_dims(given);
-    r->is_replaced |= given != declared;
+    bool is_bound = false;
     r->has_new_dtype |= dx_type_dtype(given) != dx_type_dtype(declared);
     const bool has_old_rank = old.items && dims.count == old.count;
     r->has_new_rank |= old.items && !has_old_rank;
     r->is_static &= dims.items != NULL;
     for (size_t axis = 0; dims.items && axis < dims.count; axis++) {
         const dx_expr *size = size_to_write(value, axis, dims.items[axis]);
-        r->is_bound |= is_number(size) && !is_number(dims.items[axis]);
+        is_bound |= is_number(size) && !is_number(dims.items[axis]);
         r->is_static &= is_number(size);
         const dxi_name *name = has_old_rank ? name_in_file(r, old.items[axis]) : NULL;
         if (dx_expr_name(size) && (name || given != declared))
@@ -66,6 +66,10 @@ static void compare_input(dxi_redeclarer *r, size_t index)
         if (name && size)
             dxi_map_put(&r->sizes_by_name, name, size);
     }
+    r->is_bound |= is_bound;
+    r->is_replaced |= given != declared;
+    if (is_bound || given != declared)
+        dxi_map_put(&r->changed_inputs, value, value);
 }
 
 dxi_redeclarer dxi_new_redeclarer(dxi_onnx_model *model, dx_graph *graph, dxi_arena *lasting,
@@ -76,7 +80,9 @@ dxi_redeclarer dxi_new_redeclarer(dxi_onnx_model *model, dx_graph *graph, dxi_ar
                         scratch,
                         .is_static = true,
                         .sizes_by_name = {.arena = lasting},
-                        .input_sizes = {.arena = lasting}};
+                        .input_sizes = {.arena = lasting},
+                        .changed_inputs = {.arena = lasting},
+                        .shielded = {.arena = lasting}};
     for (size_t i = 0; i < model->inputs.count; i++)
         compare_input(&r, i);
     return r;
@@ -134,10 +140,11 @@ typedef struct place {
     dxi_redeclarer *redeclarer;
     dxi_role role;
     bool is_top_level;
-    bool has_foreign_names; /* Those of a function mean nothing outside it. */
-    bool is_loop_result;
+    bool has_foreign_names;  /* Those of a function mean nothing outside it. */
+    bool shapes_empty_stack; /* A loop that never runs takes the sizes of its output from this declaration. */
     bool is_inferred;
-    bool is_only_an_output; /* Of the model. No node reads it, so the names of its sizes are for people. */
+    bool is_only_an_output; /* Of the model. No node reads it, so its sizes are for people. */
+    bool is_shielded;
 } place;
 
 /* A size that only a requirement makes a number would let a runtime fold away the node that enforces it. In a
@@ -166,8 +173,8 @@ static bool number_holds(const place *at, int64_t declared, const dx_expr *size)
         return !inputs_changed(at->redeclarer);
     if (dx_expr_int64(size, &actual))
         return actual == declared;
-    /* A loop that never runs takes the sizes of its outputs from this declaration. */
-    return (!is_judged(size) || at->is_loop_result) && !at->redeclarer->is_replaced;
+    return (at->shapes_empty_stack || (at->is_only_an_output && !is_judged(size))) &&
+           !at->redeclarer->is_replaced;
 }
 
 /* `claim` may be NULL. */
@@ -190,20 +197,24 @@ static bool name_holds(const place *at, const dxi_name *name, const dx_expr *siz
         return true;
     if (at->has_foreign_names || r->is_replaced)
         return false;
-    if (r->is_bound)
-        return !is_judged(size) && !dxi_claimed_size(r->model, name);
-    if (!is_judged(size))
-        return true;
-    if (is_equal(r, dxi_claimed_size(r->model, name), size) == DX_NO)
+    if (r->is_bound ? is_judged(size) || dxi_claimed_size(r->model, name)
+                    : is_equal(r, dxi_claimed_size(r->model, name), size) == DX_NO)
         return false;
-    return at->is_only_an_output || (!holder && dxi_map_put(&r->sizes_by_name, name, size));
+    if (at->is_only_an_output || !at->is_inferred)
+        return true;
+    return size && (holder ? holder == size : dxi_map_put(&r->sizes_by_name, name, size));
 }
 
 /* Returns the name or number that the inputs now have in place of this name, or NULL if it is as it was. */
 static const dx_expr *successor_of(const dxi_redeclarer *r, const dxi_name *name)
 {
     const dx_expr *size = inputs_changed(r) ? dxi_map_get(&r->sizes_by_name, name) : NULL;
-    return size && size != dxi_claimed_size(r->model, name) ? size : NULL;
+    return is_judged(size) && size != dxi_claimed_size(r->model, name) ? size : NULL;
+}
+
+static dxi_span replace_dim(const place *at, const dx_expr *size, dxi_span old)
+{
+    return dxi_encode_dim(at->redeclarer->scratch, at->is_shielded && is_number(size) ? NULL : size, old);
 }
 
 static dxi_span choose_dim(const dxi_type_encoder *encoder, const dx_expr *size, dxi_span old)
@@ -213,11 +224,11 @@ static dxi_span choose_dim(const dxi_type_encoder *encoder, const dx_expr *size,
     const dxi_fields dim = dxi_find_oneof(r->model->ctx, old, DIM_KINDS);
     const dxi_name *name = dim.payload.size > 0 ? dxi_intern_name(r->model, dim.payload) : NULL;
     if (name && name_holds(at, name, size))
-        return successor_of(r, name) ? dxi_encode_dim(encoder->arena, successor_of(r, name), old) : old;
+        return successor_of(r, name) ? replace_dim(at, successor_of(r, name), old) : old;
     if (dim.number == DIM_VALUE ? number_holds(at, (int64_t)dim.integer, size)
                                 : !name && old.bytes && !inputs_changed(r))
         return old;
-    return dxi_encode_dim(encoder->arena, rests_on_inputs(at, size) ? size : NULL, old);
+    return replace_dim(at, rests_on_inputs(at, size) ? size : NULL, old);
 }
 
 /* Their dtypes and ranks. */
@@ -230,11 +241,13 @@ static dx_exprs dims_to_judge(const place *at, dx_exprs actual, dx_exprs declare
     const dxi_redeclarer *r = at->redeclarer;
     if (actual.items && declared.items && actual.count == declared.count)
         return actual;
-    if (actual.items && at->is_top_level && (declared.items || inputs_changed(r)))
+    if (actual.items && at->is_top_level && (declared.items || (inputs_changed(r) && !at->is_shielded)))
         return actual;
     if (at->role == DXI_ARGUMENT)
         return r->has_new_rank && declared.count > 0 ? actual : declared;
-    return actual.items || r->has_new_rank ? (dx_exprs){0} : declared;
+    /* Results keep a rank that cannot be judged, since those of a model and of a Scan must have one. */
+    const bool may_be_unconfirmed = !at->is_inferred || at->role == DXI_RESULT;
+    return actual.items || r->has_new_rank || !may_be_unconfirmed ? (dx_exprs){0} : declared;
 }
 
 /* `declared` has no sizes. */
@@ -262,6 +275,13 @@ static bool is_read(const dx_value *value)
     return false;
 }
 
+static bool shapes_empty_stack(const dxi_redeclarer *r, const dx_value *result)
+{
+    dx_ctx *ctx = r->model->ctx;
+    const dx_expr *trips = dx_subgraph_trips(dx_value_parent(result));
+    return trips && !is_read(result) && is_equal(r, dx_integer(ctx, 0), trips) != DX_NO;
+}
+
 dxi_span dxi_redeclare(dxi_redeclarer *r, const dx_value *value, dxi_role role, const dxi_onnx_graph *scope,
                        dxi_span old)
 {
@@ -273,7 +293,8 @@ dxi_span dxi_redeclare(dxi_redeclarer *r, const dx_value *value, dxi_role role, 
                       .has_foreign_names = scope && scope->function,
                       .is_only_an_output = is_top_level && role == DXI_RESULT && !is_read(value),
                       .is_inferred = dx_subgraph_is_inferred(dx_value_parent(value)),
-                      .is_loop_result = role == DXI_RESULT && dx_subgraph_trips(dx_value_parent(value))};
+                      .shapes_empty_stack = role == DXI_RESULT && shapes_empty_stack(r, value),
+                      .is_shielded = value && dxi_map_get(&r->shielded, value)};
     const bool is_needed = role != DXI_INNER_VALUE;
     const dxi_span old_type = dxi_find_field(ctx, old, VALUE_TYPE);
     const char *name = value ? dx_value_name(value) : name_in(r, old);

@@ -1,7 +1,8 @@
 /* The declarations of a rewritten graph. onnxruntime folds constants, shares buffers and fuses by what is
  * declared, so a true declaration is worth keeping. A false one may have been harmless among the old nodes
- * and be fatal among the new: a traced batch of 1, say, on a value whose shape is now read. So a declared
- * size stays if the graph confirms it or cannot judge it, and a new one is written only if the inputs alone
+ * and be fatal among the new: a traced batch of 1, say, on a value whose shape is now read. It may lie
+ * anywhere before that, and be completed by a size that is learnt anywhere else. So a declared size that the
+ * graph cannot judge stays only where no node reads it, and a new one is written only if the inputs alone
  * decide it. */
 #ifndef DXI_ONNX_REDECLARE_H
 #define DXI_ONNX_REDECLARE_H
@@ -22,7 +23,9 @@ typedef struct dxi_redeclarer {
 
     dxi_map
         sizes_by_name; /* From a dim_param to the size of an input that has it, or else of the first value. */
-    dxi_map input_sizes; /* The symbols that are sizes of the written inputs. */
+    dxi_map input_sizes;    /* The symbols that are sizes of the written inputs. */
+    dxi_map changed_inputs; /* The set of those that are bound or replaced. */
+    dxi_map shielded; /* The set of values that must not gain a rank or a number. The caller fills it. */
 } dxi_redeclarer;
 
 /* The graph has the model's inputs. The maps go in `lasting`. */

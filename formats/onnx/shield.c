@@ -33,8 +33,8 @@ const dx_type *dxi_no_more_than(dx_ctx *ctx, const dx_type *type, const dx_type 
 typedef struct search {
     dxi_onnx_model *model;
     dxi_map reached;
-    const dxi_map *barred;            /* A set of values not to reach, or NULL. */
-    DXI_LIST(const dx_value *) found; /* The members of `reached`. */
+    const dxi_map *barred; /* A set of values not to reach, or NULL. */
+    dxi_values found;      /* What it has added to `reached`. */
 } search;
 
 static void reach(search *s, const dx_value *value)
@@ -92,6 +92,15 @@ static bool is_fully_declared(const search *s, const dx_value *value)
     const dx_exprs kept =
         dx_type_dims(dxi_no_more_than(s->model->ctx, type, dxi_type_in_file(s->model, value)));
     return kept.items && memcmp(kept.items, known.items, known.count * sizeof(dx_expr *)) == 0;
+}
+
+dxi_values dxi_shield_node(dxi_onnx_model *model, const dx_node *node, dxi_map *shielded)
+{
+    search s = {model, *shielded};
+    reach_sources(&s, node);
+    search_until(&s, is_fully_declared);
+    *shielded = s.reached;
+    return s.found;
 }
 
 /* Values of which only the shape is used. */

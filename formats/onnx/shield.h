@@ -14,6 +14,11 @@
 /* Returns the set of those values in a graph that was built from the model. It lies in the arena. */
 dxi_map dxi_values_to_shield(dxi_onnx_model *model, const dx_graph *graph, dxi_arena *arena);
 
+typedef DXI_LIST(const dx_value *) dxi_values;
+
+/* Adds the values that lead to one fragile node to a set. Returns those that it lacked, in its arena. */
+dxi_values dxi_shield_node(dxi_onnx_model *model, const dx_node *node, dxi_map *shielded);
+
 /* Returns what the file declares of a value. Either may be NULL. */
 const dx_type *dxi_type_in_file(dxi_onnx_model *model, const dx_value *value);
 

@@ -41,21 +41,6 @@ static void write_model(dxi_writer *w)
     write_needed_functions(w);
 }
 
-/* A runtime infers every body as it loads a model, and numbers on the inputs let it see a fault in one that
- * it would never have run. To leave them out would let other sizes in, and compute nonsense there. */
-static void refuse_bodies_that_would_not_load(const dxi_writer *w)
-{
-    for (size_t i = 0; i < dx_graph_subgraph_count(w->graph) && dxi_ok(w->ctx); i++) {
-        const dx_subgraph *body = dx_graph_subgraph(w->graph, i);
-        const dxi_instance *owner = dx_node_source(dx_subgraph_owner(body));
-        if (owner && dx_subgraph_would_fail(body))
-            dx_ctx_fail(w->ctx, DX_ERR_FORMAT,
-                        "%s of %s cannot run at these sizes, so a runtime may refuse to load the model; also "
-                        "bind what decides whether it runs",
-                        dxi_quoted(w->ctx, dx_subgraph_name(body)), dxi_describe_node(w->ctx, owner->node));
-    }
-}
-
 static bool has_inputs_of_model(const dxi_onnx_model *model, const dx_graph *graph)
 {
     for (size_t i = 0; i < model->inputs.count; i++)
@@ -72,13 +57,20 @@ void dxi_write_onnx(dxi_onnx_model *model, dx_graph *graph, dx_model_sink *sink,
         dx_ctx_fail(ctx, DX_ERR_ARGUMENT, "the graph does not have the inputs of this model");
         return;
     }
+    if (model->ambiguous_name) {
+        dx_ctx_fail(
+            ctx, DX_ERR_FORMAT,
+            "one body of a node has an initializer %s and another reads the outer value of that name, "
+            "which onnxruntime then gives to both; rename one of them",
+            dxi_quoted(ctx, model->ambiguous_name->text));
+        return;
+    }
     dxi_writer w = {model, ctx, graph, .lasting = {.ctx = ctx}, .scratch = {.ctx = ctx}};
     w.layout = (dxi_layout){.model = model, .arena = &w.lasting};
     w.needs = dxi_no_needs(model, &w.lasting);
     w.redeclarer = dxi_new_redeclarer(model, graph, &w.lasting, &w.scratch);
     w.taken_names.arena = &w.lasting;
-    if (w.redeclarer.is_bound || w.redeclarer.is_replaced)
-        refuse_bodies_that_would_not_load(&w);
+    dxi_shield_fragile_nodes(&w);
     write_model(&w);
     for (size_t i = 0; i < w.needs.files.count && needs_file && dxi_ok(ctx); i++)
         needs_file(payload, w.needs.files.items[i]->text);

@@ -18,6 +18,10 @@ typedef struct dxi_writer {
     dxi_map taken_names; /* The file's names that the new graph has. Empty until an annotation needs it. */
 } dxi_writer;
 
+/* write_fragile.c. Fails if the graph would tell a runtime more than the file did about a node at which its
+ * inference may fail. Otherwise it keeps the declarations from doing so. */
+void dxi_shield_fragile_nodes(dxi_writer *w);
+
 /* Each lays out fields of a GraphProto. `scope` is the graph of the file that the subgraph stands for. */
 
 /* write_graph.c */

@@ -111,7 +111,7 @@ static bool has_only_numbers(const dx_node *node)
 /* Runtimes fuse a quantised operator with the nodes around it, and need one of those for each reader. */
 static bool may_be_shared(const dxi_draft_node *node)
 {
-    if (!node->is_copy)
+    if (!node->is_copy || node->is_unique)
         return !node->is_unique;
     const dx_node *original = node->original;
     return dxi_is_pure(original) && has_only_numbers(original) && have_same_attributes(original, original) &&
@@ -170,7 +170,7 @@ dxi_draft_node *dxi_emit_node(dxi_rewriter *r, dxi_draft_node model, const dx_ty
     if (!node || (is_shared && !dxi_set_add(&r->nodes, hash, node)))
         return NULL;
     dxi_insert_draft_node(node, follows_its_input(node) ? node->inputs[0]->producer : node->body->last);
-    for (size_t i = 0; i < node->output_count; i++)
+    for (size_t i = 0; i < node->output_count && !dxi_is_pinned(r->roles, node->original); i++)
         dxi_offer_sizes(r, &node->outputs[i]);
     return node;
 }

@@ -89,7 +89,8 @@ static bool is_worth_inlining(const dxi_roles *roles, const dx_subgraph *call)
 static bool takes_the_place_of_its_node(const dxi_roles *roles, const dx_subgraph *subgraph)
 {
     const dx_node *owner = subgraph->owner;
-    if (!subgraph->is_inferred || subgraph->fails || owner->has_requirement || owner->is_unchecked)
+    if (!subgraph->is_inferred || subgraph->fails || owner->has_requirement || owner->is_unchecked ||
+        dxi_is_pinned(roles, owner))
         return false;
     return call_of(owner) ? is_worth_inlining(roles, subgraph)
                           : dxi_is_builtin(owner, "If") && dx_expr_kind(subgraph->condition) == DX_TRUE;
@@ -231,9 +232,19 @@ void dxi_update_roles(dxi_roles *roles)
 dxi_roles dxi_find_roles(const dx_graph *graph, dxi_arena *arena)
 {
     const dxi_map empty = {.arena = arena};
-    dxi_roles roles = {
-        graph, version_of(graph), empty, empty, empty, DXI_NEW_ZEROED(arena, bool, graph->value_ids + 1)};
+    dxi_roles roles = {graph,
+                       version_of(graph),
+                       empty,
+                       empty,
+                       empty,
+                       empty,
+                       DXI_NEW_ZEROED(arena, bool, graph->value_ids + 1)};
     find_inlined(&roles);
+    dxi_find_pins(&roles);
+    if (roles.pinned.count > 0) {
+        roles.inlined = empty;
+        find_inlined(&roles);
+    }
     find_expendable(&roles);
     dxi_update_roles(&roles);
     return roles;

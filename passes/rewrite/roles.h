@@ -13,6 +13,7 @@ typedef struct dxi_roles {
      * that do. They may change or go, since the new graph's requirements are checked. */
     dxi_map expendable;
     dxi_map staying; /* The nodes that must fail wherever they did. */
+    dxi_map pinned;  /* The nodes that are copied as they are, and the values that they read and make. */
     bool *is_needed; /* By the id of a value: an output needs it, or its contents that are not tracked. */
 } dxi_roles;
 
@@ -31,5 +32,11 @@ bool dxi_computes_formulas(const dx_node *node);
 
 /* Returns whether a subgraph that is not inlined must be left as it is. */
 bool dxi_is_verbatim(const dx_subgraph *subgraph);
+
+/* pins.c. The first goes by `inlined`, which must then be found again without the nodes that it has pinned.
+ */
+void dxi_find_pins(dxi_roles *roles);
+/* Accepts NULL. */
+bool dxi_is_pinned(const dxi_roles *roles, const void *node_or_value);
 
 #endif

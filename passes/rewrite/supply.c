@@ -102,7 +102,7 @@ dxi_draft_value *dxi_supply(dxi_rewriter *r, const dx_value *value)
     const dx_type *type = value->type->contents.items ? dxi_type_now(r, value) : value->type;
     /* What is left as it is keeps its operands, lest a constant in it keep a runtime from loading it. */
     const bool keeps_operand = dxi_is_made(r, value) && dxi_is_verbatim(r->open->original);
-    if (is_foldable(value, type) && !keeps_operand) {
+    if (is_foldable(value, type) && !keeps_operand && !dxi_is_pinned(r->roles, value)) {
         const bool may_lend_name = (value->producer || value->is_constant) && !dxi_is_made(r, value);
         dxi_draft_value *constant = dxi_emit_constant(r, type, may_lend_name ? value : NULL);
         if (!dxi_is_made(r, value))
@@ -122,6 +122,7 @@ dxi_draft_node *dxi_copy_node(dxi_rewriter *r, const dx_node *node, dxi_draft_va
                             .op = node->op,
                             .input_count = node->input_count,
                             .inputs = DXI_NEW(&r->scratch, dxi_draft_value *, node->input_count + 1),
+                            .is_unique = dxi_is_pinned(r->roles, node),
                             .must_stay = dxi_map_get(&r->roles->staying, node)};
     for (size_t i = 0; model.inputs && i < node->input_count; i++)
         model.inputs[i] = inputs && inputs[i] ? inputs[i] : dxi_supply(r, node->inputs[i]);

@@ -51,6 +51,14 @@ static dxi_draft_body *open_body(dxi_rewriter *r, const dx_subgraph *subgraph)
     return dxi_ok(r->ctx) ? body : NULL;
 }
 
+/* With an output's name comes the rank that is declared for it, which a runtime may then infer from. */
+static bool may_take_name_of_output(const dxi_rewriter *r, const dxi_draft_value *value,
+                                    const dx_value *output)
+{
+    const bool lacks_rank = output->type->kind == DX_TYPE_TENSOR && !output->type->dims.items;
+    return value->original == output || !(lacks_rank || dxi_is_pinned(r->roles, value->original));
+}
+
 /* An output needs a node of its body, unless it had none, and a value cannot have the names of two outputs.
  */
 static dxi_draft_value *as_output(dxi_rewriter *r, dxi_map *taken, const dx_value *output,
@@ -61,7 +69,8 @@ static dxi_draft_value *as_output(dxi_rewriter *r, dxi_map *taken, const dx_valu
         return value;
     const bool is_folded_in_body =
         value->is_constant && r->open->parent && (!value->original || !value->original->is_constant);
-    if (owner || (!value->producer && !is_folded_in_body) || value->body != r->open) {
+    if (owner || (!value->producer && !is_folded_in_body) || value->body != r->open ||
+        !may_take_name_of_output(r, value, output)) {
         dxi_draft_node identity = {.op = "Identity", .inputs = &value, .input_count = 1, .is_unique = true};
         value = dxi_emit_new(r, identity, output->type);
     }
@@ -78,7 +87,7 @@ static void set_outputs(dxi_rewriter *r, const dx_subgraph *subgraph)
         const dx_value *output = subgraph->outputs.items[i];
         const bool is_source = output && !output->producer && dxi_is_made(r, output);
         dxi_draft_value *value = is_source ? r->fates[output->id].value : dxi_supply(r, output);
-        if (DXI_PUSH(r->arena, *values, value) && value && value->original == output &&
+        if (DXI_PUSH(r->arena, *values, value) && output && value && value->original == output &&
             (value->producer ? value->body == r->open : !output->producer))
             dxi_map_put(&taken, value, output);
     }
@@ -230,7 +239,7 @@ static void walk_nodes(dxi_rewriter *r, const dx_subgraph *subgraph, premises *s
             inline_subgraph(r, inlined, stated);
         else if (node->last_subgraph)
             make_with_bodies(r, node, is_verbatim);
-        else if (is_verbatim || node->is_unchecked)
+        else if (is_verbatim || node->is_unchecked || dxi_is_pinned(r->roles, node))
             dxi_copy_node(r, node, NULL);
         else if (dxi_map_get(&r->roles->staying, node))
             dxi_make_node(r, node);

@@ -277,7 +277,7 @@ Test(rewritten, a_graph_of_another_model_is_refused)
     MODEL(X NODE(op, IN("x") OUT("t")) NODE("Identity", IN("t") OUT("y")) DECLARE("t", dims) OUTPUT("y"))
 #define INDICES(dims) "1{1:7 2{" dims "}}"
 
-Test(rewritten, a_declared_size_stays_if_it_is_confirmed_or_cannot_be_judged)
+Test(rewritten, a_declared_size_stays_if_it_is_confirmed)
 {
     static const struct {
         const char *model, *new_input, *want;
@@ -288,7 +288,7 @@ Test(rewritten, a_declared_size_stays_if_it_is_confirmed_or_cannot_be_judged)
         {INNER("Relu", FLOATS(NAMED("k") NAMED("k"))), NULL, DECLARE("t", FLOATS(NAMED("k") NAMED("m")))},
         {INNER("Relu", INDICES(SIZE(5))), NULL, DECLARE("t", FLOATS(NAMED("n") NAMED("m")))},
         {INNER("Relu", "1{1:1}"), NULL, DECLARE("t", "1{1:1}")},
-        {INNER("Mystery", FLOATS(SIZE(7) NAMED("n"))), NULL, DECLARE("t", FLOATS(SIZE(7) NAMED("n")))},
+        {INNER("Mystery", FLOATS(SIZE(7) NAMED("n"))), NULL, DECLARE("t", FLOATS(UNNAMED UNNAMED))},
         {INNER("Mystery", FLOATS(SIZE(7) NAMED("n"))), "[a, b]", DECLARE("t", FLOATS(UNNAMED UNNAMED))},
         {INNER("NonZero", INDICES(SIZE(2) NAMED("found"))), "[a, b, c]",
          DECLARE("t", INDICES(SIZE(3) UNNAMED))},

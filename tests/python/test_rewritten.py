@@ -1,6 +1,7 @@
 """The files that `dimexpr optimize` writes, judged by onnx's checker and by onnxruntime."""
 
 import os
+import re
 import subprocess
 
 import numpy as np
@@ -17,6 +18,13 @@ def optimize(source, target, *options):
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stdout + done.stderr
     return done
+
+
+def refusal(tmp_path, *options):
+    with pytest.raises(AssertionError) as refused:
+        optimize(tmp_path / "source.onnx", tmp_path / "refused.onnx", *options)
+    assert not (tmp_path / "refused.onnx").exists()
+    return str(refused.value)
 
 
 def run(path, feeds, level=LEVELS.ORT_DISABLE_ALL):
@@ -39,15 +47,20 @@ def operators(graph):
 
 @pytest.fixture
 def rewritten(tmp_path):
-    """Returns the optimised model, once it has passed the checker and computed what the original does."""
+    """Returns the optimised model, once it has passed the checker and computed what the original does.
 
-    def rewrite(model, feeds, *options, full_check=True):
+    `levels` leaves out onnxruntime's optimiser where that refuses the original too.
+    """
+
+    def rewrite(
+        model, feeds, *options, full_check=True, levels=(LEVELS.ORT_DISABLE_ALL, LEVELS.ORT_ENABLE_ALL)
+    ):
         source, target = tmp_path / "source.onnx", tmp_path / "target.onnx"
         onnx.save(parser.parse_model(model) if isinstance(model, str) else model, source)
         optimize(source, target, *options)
         onnx.checker.check_model(target, full_check)
         for feed in feeds:
-            for level in (LEVELS.ORT_DISABLE_ALL, LEVELS.ORT_ENABLE_ALL):
+            for level in levels:
                 for got, want in zip(run(target, feed, level), run(source, feed), strict=True):
                     np.testing.assert_allclose(got, want, rtol=1e-5, atol=1e-6, strict=True)
         return onnx.load(target)
@@ -183,6 +196,44 @@ def test_a_traced_size_is_not_left_for_the_runtime_to_fold(rewritten):
     assert dims(rewritten(model, [{"x": floats(3, 4)}]).graph.value_info[0]) == ["n", 4]
 
 
+@pytest.mark.parametrize(
+    ("declared", "nodes"),
+    [
+        ("", "shape = Shape(kept) y = Identity(kept)"),
+        ("", "shape = Shape(kept) y = Reshape(kept, all)"),
+        (", float[2] kept", "flat = Reshape(kept, hidden) shape = Shape(flat) y = Neg(flat)"),
+        (", float[2] kept", "a = Abs(kept) flat = Reshape(a, hidden) shape = Shape(flat) y = Neg(flat)"),
+    ],
+)
+def test_a_traced_size_of_the_data_is_not_left_either(rewritten, declared, nodes):
+    model = f"""
+    <ir_version: 8, opset_import: ["" : 18]>
+    traced (float[n] x, bool[n] mask) => (float[2] y, int64[1] shape) <int64[1] all = {{-1}} {declared}> {{
+        length = Shape(x)
+        zero = Sub(length, length)
+        hidden = Add(zero, all)
+        kept = Compress(x, mask)
+        {nodes}
+    }}
+    """
+    feeds = [{"x": floats(3), "mask": np.array([True, True, last])} for last in (True, False)]
+    for options in ([], ["--bind", "n=3"]):
+        output = rewritten(model, feeds, *options).graph.output[0]
+        assert dims(output) == ([2] if "Neg" in nodes else [None])
+
+
+def test_a_traced_rank_does_not_move_to_a_value_that_nodes_read(rewritten):
+    model = """
+    <ir_version: 8, opset_import: ["" : 18]>
+    traced (float[n, m] x) => (float y, int64[?] shape) {
+        shaped = Squeeze(x)
+        y = Identity(shaped)
+        shape = Shape(shaped)
+    }
+    """
+    rewritten(model, [{"x": floats(2, 3)}])
+
+
 def test_an_inlined_branch_brings_its_constants_and_declarations(rewritten):
     model = parser.parse_model("""
     <ir_version: 8, opset_import: ["" : 18]>
@@ -270,9 +321,142 @@ Flat (a, is_single) => (b) {
 
 def test_a_branch_that_cannot_run_never_keeps_a_model_from_loading(rewritten, tmp_path):
     rewritten(SQUEEZING, [{"x": floats(3, 4), "flag": np.array(False)}], "--bind", "n=3,flag=0")
-    with pytest.raises(AssertionError, match=r"'then_branch' of .* cannot run at these sizes"):
-        optimize(tmp_path / "source.onnx", tmp_path / "refused.onnx", "--bind", "n=3")
-    assert not (tmp_path / "refused.onnx").exists()
+    assert re.search(r"'then_branch' of .* cannot run at these sizes", refusal(tmp_path, "--bind", "n=3"))
+
+
+# Each makes `hidden`, of the shape [n, 6], in a way that onnxruntime does not see through as it loads a model.
+TARGET = "width = Shape<start = 1>(x) same = Div(width, one) target = Concat<axis = 0>(rest, same)"
+HIDINGS = {
+    "reshape": f"{TARGET} flat = Reshape(x, target) hidden = Relu(flat)",
+    "fill": "shape = Shape(x) same = Div(shape, one) hidden = ConstantOfShape(same)",
+    "call": "hidden = local.Hide(x, one)",
+    "branch": """size = Size(x) zero = Sub(size, size) never = Less(size, zero)
+        hidden = If(never) <
+            then_branch = t () => (float[] p) { p = Unsqueeze(x, one) },
+            else_branch = e () => (float[] q) { q = Neg(x) }>""",
+}
+FAILING = "w = Constant<value = float[2, 1] {1, 2}>() product = MatMul(hidden, w)"
+BRANCHING = f"""If(flag) <
+    then_branch = yes () => (float[?, ?] a) {{ a = Neg(hidden) }},
+    else_branch = no () => (float[?, ?] product) {{ {FAILING} }}>"""
+READERS = {
+    "branch": f"y = {BRANCHING}",
+    "loop": f"""y = Loop(none, flag, x) <body = step (int64 i, bool go, float[?, ?] v) => (bool on, float[?, ?] s) {{
+        on = Identity(go) {FAILING} s = Add(v, product) }}>""",
+    "nested": f"""skips = Less(none, one) y = If(skips) <
+        then_branch = outer () => (float[?, ?] inner) {{ inner = {BRANCHING} }},
+        else_branch = other () => (float[?, ?] c) {{ c = Abs(x) }}>""",
+}
+
+
+def hiding(hidden, reader):
+    return f"""
+    <ir_version: 8, opset_import: ["" : 18, "local" : 1]>
+    hiding (float[n, 6] x, float[m] other, bool flag, int64 none) => (float[?, ?] y, float[m] z, float[n, 6] shown)
+    <int64[1] one = {{1}}, int64[1] rest = {{-1}}> {{
+        {HIDINGS[hidden]}
+        {READERS[reader]}
+        shown = Identity(hidden)
+        needless = Reshape(other, rest)
+        z = Neg(needless)
+    }}
+    <domain: "local", opset_import: ["" : 18]>
+    Hide (p, one) => (q) {{ shape = Shape(p) same = Div(shape, one) q = Reshape(p, same) }}
+    """
+
+
+HIDING_FEEDS = [{"x": floats(3, 6), "other": floats(4), "flag": np.array(True), "none": np.array(0)}]
+
+
+@pytest.mark.parametrize("reader", READERS)
+@pytest.mark.parametrize("hidden", HIDINGS)
+def test_what_hides_shapes_from_a_body_that_cannot_run_stays(rewritten, tmp_path, hidden, reader):
+    for options in ([], ["--bind", "m=4"]):
+        result = rewritten(hiding(hidden, reader), HIDING_FEEDS, *options, full_check=False)
+        assert ["other"] in [node.input for node in result.graph.node]
+    assert "learns them from 'x'" in refusal(tmp_path, "--bind", "n=3")
+
+
+def test_a_body_that_is_dropped_keeps_nothing(rewritten):
+    result = rewritten(hiding("reshape", "branch"), HIDING_FEEDS, "--bind", "n=3,flag=1")
+    assert not {"If", "Reshape"} & set(operators(result.graph))
+
+
+def test_a_frozen_model_declares_nothing_new_to_a_body_that_cannot_run(rewritten):
+    model = hiding("reshape", "branch").replace("[n, 6]", "[3, 6]")
+    result = rewritten(model, HIDING_FEEDS, "--bind", "m=4", levels=[LEVELS.ORT_DISABLE_ALL])
+    assert not any(dims(info) for info in result.graph.value_info if info.name in ("flat", "hidden"))
+
+
+def test_an_assumption_tells_a_body_nothing(rewritten):
+    model = hiding("fill", "branch").replace("[n, 6]", "[n, d]")
+    rewritten(model, HIDING_FEEDS, "--assume", "d == 6")
+
+
+def test_branches_of_an_old_if_may_differ_in_shape(rewritten, tmp_path):
+    model = """
+    <ir_version: 5, opset_import: ["" : 10]>
+    old (float[n, 6] x, bool flag) => (float[?, ?] y)
+    <int64[1] rest = {-1}, int64[1] two = {2}, int64[1] three = {3}> {
+        y = If(flag) <
+            then_branch = yes () => (float[?, ?] a) { s = Concat<axis = 0>(rest, two) a = Reshape(x, s) },
+            else_branch = no () => (float[?, ?] b) { t = Concat<axis = 0>(rest, three) b = Reshape(x, t) }>
+    }
+    """
+    feeds = [{"x": floats(2, 6), "flag": np.array(flag)} for flag in (True, False)]
+    rewritten(model, feeds, levels=[LEVELS.ORT_DISABLE_ALL])
+    assert "If" not in operators(rewritten(model, feeds[:1], "--bind", "n=2,flag=1").graph)
+    assert "differ in shape" in refusal(tmp_path, "--bind", "n=2")
+
+
+def test_no_shape_is_newly_read_after_such_an_if(rewritten):
+    model = """
+    <ir_version: 5, opset_import: ["" : 10]>
+    old (float[n, m] x, float[2, 3] w, bool flag) => (float[?, ?] y, int64[2] shape) {
+        y = If(flag) <
+            then_branch = yes () => (float[?, ?] a) { a = Neg(w) },
+            else_branch = no () => (float[?, ?] b) { b = Neg(x) }>
+        sizes = Shape(x)
+        zeros = Sub(sizes, sizes)
+        same = Reshape(y, zeros)
+        shape = Shape(same)
+    }
+    """
+    rewritten(
+        model, [{"x": floats(4, 5), "w": floats(2, 3), "flag": np.array(flag)} for flag in (True, False)]
+    )
+
+
+def test_all_sizes_or_none_are_bound_before_a_node_that_onnxruntime_misinfers(rewritten, tmp_path):
+    model = """
+    <ir_version: 5, opset_import: ["" : 10]>
+    old (float[n, m] x, float[n, m, 4] w) => (float[?, ?, ?] y) {
+        shape = Shape(x)
+        same = Reshape(x, shape)
+        last = Unsqueeze<axes = [-1]>(same)
+        y = Mul(last, w)
+    }
+    """
+    feeds = [{"x": floats(2, 3), "w": floats(2, 3, 4)}]
+    assert "Shape" in operators(rewritten(model, feeds, full_check=False).graph)
+    assert "Shape" not in operators(rewritten(model, feeds, "--bind", "n=2,m=3", full_check=False).graph)
+    assert "infers a wrong shape" in refusal(tmp_path, "--bind", "m=3")
+
+
+def test_an_initializer_that_onnxruntime_would_ignore_is_refused(rewritten, tmp_path):
+    model = """
+    <ir_version: 8, opset_import: ["" : 18]>
+    shadowing (float[2] x, bool flag) => (float[2] y) <float[2] w = {1, 2}> {
+        sum = Add(x, w)
+        branched = If(flag) <
+            then_branch = yes () => (float[2] a) <float[2] w = {5, 6}> { a = Mul(sum, w) },
+            else_branch = no () => (float[2] b) { b = Mul(x, FACTOR) }>
+        y = Sub(branched, w)
+    }
+    """
+    rewritten(model.replace("FACTOR", "x"), [{"x": floats(2), "flag": np.array(True)}])
+    onnx.save(parser.parse_model(model.replace("FACTOR", "w")), tmp_path / "source.onnx")
+    assert "has an initializer 'w'" in refusal(tmp_path)
 
 
 def test_a_graph_may_be_passed_to_a_function(rewritten):
