@@ -5,6 +5,7 @@ The exit status is 1 if a model is refused, or runs slower by more than the nois
 """
 
 import argparse
+import itertools
 import logging
 import math
 import multiprocessing
@@ -37,7 +38,8 @@ from runnable import (
 PARTS = ("tools", "fusions", "runs")
 PATIENCE_SECONDS = 120
 OUR_ROUNDS = 3
-LEAST_RUNS = 3
+LEAST_TURNS = 2
+ORDERS = list(itertools.permutations(range(3)))
 SUSPECT_SPEED, SECOND_LOOK = 0.98, 3  # A model that seems this slow is timed for that many times longer.
 VIEWS_AND_SIZES = {"Shape", "Gather", "Concat", "Reshape", "Flatten", "Squeeze", "Unsqueeze", "Identity"}
 PEERS: dict[str, Callable[[onnx.ModelProto], onnx.ModelProto]] = {
@@ -50,6 +52,11 @@ def seconds(run: Callable[[], object], clock: Callable[[], float] = time.perf_co
     start = clock()
     run()
     return clock() - start
+
+
+def cpu_seconds(run: Callable[[], object]) -> float:
+    """Of this thread, which leaves out the time that other processes take."""
+    return seconds(run, time.thread_time)
 
 
 def three_digits(number: float) -> str:
@@ -145,15 +152,21 @@ def changed_fusions(original: Path, smaller: Path, scratch: Path) -> list[str]:
 
 @dataclass
 class Timing:
-    """Seconds, each from a round in which the original, its twin and the smaller model took turns."""
+    """Seconds, for each turn, of the original, its twin and the smaller model."""
 
-    rounds: list[Sequence[float]] = field(default_factory=list)
+    turns: list[Sequence[float]] = field(default_factory=list)
+
+    def add_turn(self, timers: Sequence[Callable[[], float]]) -> None:
+        """Every order comes up, since what ran before affects the caches."""
+        order = ORDERS[len(self.turns) % len(ORDERS)]
+        times = {which: timers[which]() for which in order}
+        self.turns.append([times[which] for which in sorted(times)])
 
     def median(self, which: int) -> float:
-        return statistics.median(times[which] for times in self.rounds)
+        return statistics.median(times[which] for times in self.turns)
 
     def ratio(self, which: int) -> float:
-        return statistics.median(times[0] / times[which] for times in self.rounds)
+        return statistics.median(times[0] / times[which] for times in self.turns)
 
     @property
     def noise(self) -> float:
@@ -167,13 +180,6 @@ class Timing:
     def cells(self) -> list[str]:
         times = [three_digits(1e3 * self.median(which)) for which in (0, 2)]
         return [*times, f"{self.speed:.2f}", f"{self.noise:.2f}"]
-
-
-def take_turns(actions: Sequence[Callable[[], object]], first: int) -> list[float]:
-    """Returns CPU times, which leave out other processes. The order rotates, as it affects the caches."""
-    order = [(first + step) % len(actions) for step in range(len(actions))]
-    times = {which: seconds(actions[which], time.thread_time) for which in order}
-    return [times[which] for which in range(len(actions))]
 
 
 @dataclass
@@ -190,16 +196,20 @@ class Race:
         sessions: dict[int, onnxruntime.InferenceSession] = {}
         runners = range(len(self.paths))
 
-        def load(which: int) -> None:
-            sessions[which] = open_session(self.paths[which])
+        def time_load(which: int) -> float:
+            return cpu_seconds(lambda: sessions.update({which: open_session(self.paths[which])}))
 
-        self.loads.rounds.append(
-            take_turns([partial(load, which) for which in runners], len(self.loads.rounds))
-        )
-        actions = [partial(sessions[which].run, None, self.feeds) for which in runners]
-        take_turns(actions, 0)  # The first run plans the memory, and the second allocates it.
-        turns = max(LEAST_RUNS, math.ceil(budget / sum(take_turns(actions, 0))))
-        self.runs.rounds += [take_turns(actions, turn) for turn in range(turns)]
+        def time_run(which: int) -> float:
+            """An untimed run goes first, so that no session gains from following its twin."""
+            run = partial(sessions[which].run, None, self.feeds)
+            run()
+            return cpu_seconds(run)
+
+        self.loads.add_turn([partial(time_load, which) for which in runners])
+        timers = [partial(time_run, which) for which in runners]
+        warm_up = 2 * sum(timer() for timer in timers)  # A session's first two runs plan and allocate.
+        for _ in range(max(LEAST_TURNS, math.ceil(budget / warm_up))):
+            self.runs.add_turn(timers)
 
     def run(self, rounds: int, budget: float) -> None:
         for _ in range(rounds):
@@ -327,7 +337,7 @@ def main() -> int:
     parser.add_argument("--binary", type=Path, default=Path("build/release/dimexpr"))
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--rounds", type=int, default=6, help="how often onnxruntime loads each model")
-    parser.add_argument("--seconds", type=float, default=0.6, help="for the runs of each model")
+    parser.add_argument("--seconds", type=float, default=1, help="for the runs of each model")
     args = parser.parse_args()
     logging.disable(logging.WARNING)
     onnxruntime.set_default_logger_severity(3)
