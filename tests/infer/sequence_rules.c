@@ -38,7 +38,7 @@ Test(sequence_rules, one_operator)
         {"Optional", "", NULL, "error: attribute `type` is missing"},
         {"OptionalHasElement", "", NULL, "bool[]=0"},
         {"OptionalHasElement", "float32[n]", NULL, "bool[]=1"},
-        {"OptionalHasElement", "optional(float32[n])", NULL, "bool[]"},
+        {"OptionalHasElement", "optional(float32[n])", NULL, "bool[]=u0"},
         {"OptionalGetElement", "optional(list(float32[n], 2))", NULL, "list(float32[n], 2)"},
         {"OptionalGetElement", "optional(float32[n], 0)", NULL, "error: the optional is empty"},
         {"SequenceInsert", "{}; float32[n]; int64[]", NULL, "list(float32[n], 1)"},
