@@ -36,6 +36,13 @@ const dx_expr *dxi_fresh_within(dx_graph *graph, const dx_node *maker, const dx_
     return dxi_ok(ctx) ? symbol : NULL;
 }
 
+const dx_expr *dxi_new_iteration(dx_graph *graph, const dx_node *loop)
+{
+    const dx_expr *symbol = dxi_new_variable(graph->ctx, "i");
+    return symbol && DXI_PUSH(&graph->lists, graph->origins, (dxi_origin){symbol, .maker = loop}) ? symbol
+                                                                                                  : NULL;
+}
+
 static int by_symbol(const void *symbol, const void *origin)
 {
     const uint32_t a = ((const dx_expr *)symbol)->id, b = ((const dxi_origin *)origin)->symbol->id;

@@ -15,6 +15,9 @@ bool dxi_concerns_users(dx_graph *graph, const dx_expr *condition);
 const dx_expr *dxi_fresh_within(dx_graph *graph, const dx_node *maker, const dx_expr *min, const dx_expr *max,
                                 bool is_size);
 
+/* Returns a symbol that counts the iterations of the node. It is on record, though it is not fresh. */
+const dx_expr *dxi_new_iteration(dx_graph *graph, const dx_node *loop);
+
 /* Returns what is on record of a fresh symbol, or NULL. It is valid until the graph changes. */
 const dxi_origin *dxi_origin_of(const dx_graph *graph, const dx_expr *symbol);
 

@@ -1,5 +1,6 @@
 /* The text of a report: its parts in order, and the requirements and diagnostics. */
 #include "passes/report/caveats.h"
+#include "passes/report/iterations.h"
 #include "passes/report/summary.h"
 #include "passes/report/values.h"
 
@@ -99,6 +100,7 @@ const char *dx_report_text(dx_report *report, unsigned flags)
         return NULL;
     dxi_write_values(&page, report, flags & DX_REPORT_ALL);
     dxi_write_runtime_sizes(&page, report, flags & DX_REPORT_ALL);
+    dxi_write_iterations(&page, report, flags & DX_REPORT_ALL);
     write_requirements(&page, report);
     dxi_write_caveats(&page, report, flags & DX_REPORT_ALL);
     for (size_t i = 0; i < report->diagnostics.count; i++)

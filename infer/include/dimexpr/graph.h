@@ -93,7 +93,8 @@ DX_API void dx_node_set_body(dx_node *node, const char *name, size_t argument_co
                              dx_body *body, void *payload);
 
 /** As dx_node_set_body(), with a name for each argument unless `argument_names` is NULL. A body that no rule
- *  infers, such as a branch that is never taken, is called too, so that the graph is whole. */
+ *  infers, such as a branch that is never taken, is called too, so that the graph is whole. Such a branch is
+ *  called once more, on trial, to check its dtypes. */
 DX_API void dx_node_set_subgraph(dx_node *node, const char *name, const char *const *argument_names,
                                  size_t argument_count, size_t result_count, dx_body *body, void *payload);
 

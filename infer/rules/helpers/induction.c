@@ -1,6 +1,5 @@
 #include "infer/rules/helpers/induction.h"
 
-#include "dimexpr/symbols.h"
 #include "infer/driver/join.h"
 
 /* A size is generalised three times at most, but each change can upset the hypothesis of another. */
@@ -9,7 +8,7 @@ enum { MOST_ROUNDS = 8 };
 const dx_expr *dx_loop_iteration(dx_site *site)
 {
     if (!site->iteration && dx_site_ok(site))
-        site->iteration = dxi_new_variable(site->ctx, "i");
+        site->iteration = dxi_new_iteration(site->graph, site->node);
     return dx_site_ok(site) ? site->iteration : NULL;
 }
 
@@ -240,6 +239,9 @@ const dx_type *dxi_exit_type(const dxi_induction *loop, size_t carried, const dx
 {
     dx_ctx *ctx = loop->site->ctx;
     const dx_type *hypothesis = loop->arguments[loop->first_carried_argument + carried];
+    /* A hypothesis of no kind is that of an optional that the body unwraps, which is used as either. */
+    if (dxi_is_constant(trips, 0) && hypothesis->kind != DX_TYPE_UNKNOWN)
+        return loop->initial[loop->first_carried_argument + carried];
     loop_exit at = {loop, trips};
     if (!loop->ends_differently.count)
         return dxi_map_type_formulas(ctx, hypothesis, exit_value, &at);

@@ -16,6 +16,15 @@ static bool holds_in_every_iteration(const schedule *of, const dx_expr *conditio
     return dxi_holds(site, dx_or(site->ctx, dx_ge(site->ctx, of->loop->iteration, of->trips), condition));
 }
 
+static void name_failing_iteration(const schedule *of, bool is_first)
+{
+    dx_graph *graph = of->loop->site->graph;
+    if (graph->diagnostics.count)
+        graph->diagnostics.items[graph->diagnostics.count - 1].help =
+            is_first ? "that is in the first iteration of the loop"
+                     : "that is in the last iteration of the loop";
+}
+
 /* A requirement that changes from one iteration to the next is put to the first and the last. */
 static void require_of_iterations(const schedule *of, dx_requirement requirement)
 {
@@ -28,18 +37,41 @@ static void require_of_iterations(const schedule *of, dx_requirement requirement
     }
     const bool changes = dxi_has_symbol(ctx, condition, of->loop->iteration);
     const dx_expr *ends[] = {DXI_INT(0), dx_sub(ctx, of->trips, DXI_INT(1))};
-    for (size_t end = 0; end <= changes; end++) {
+    for (size_t end = 0; end <= changes && dx_site_ok(site); end++) {
         requirement.condition = dxi_at_iteration(of->loop, condition, ends[end]);
         dxi_require_where(
             site, of->starts,
             (dx_requirement){requirement.condition ? requirement.condition : dx_boolean(ctx, false),
                              requirement.node, requirement.reason});
+        if (changes && site->rejected)
+            name_failing_iteration(of, end == 0);
     }
     if (changes && !holds_in_every_iteration(of, condition))
         dxi_note_unchecked(site, "only the first and the last iteration are checked");
 }
 
+static bool requires_of_fresh_size(const dxi_induction *loop)
+{
+    for (size_t i = 0; i < loop->run.requirements.count; i++)
+        if (dxi_has_local_symbol(loop, loop->run.requirements.items[i].condition))
+            return true;
+    return false;
+}
+
 /* Results. */
+
+static bool must_stack(const schedule *of)
+{
+    return of->loop->stacks_results && !of->loop->run.fails;
+}
+
+static void note_unchecked_stack(const schedule *of)
+{
+    dx_site *site = of->loop->site;
+    dx_ctx *ctx = site->ctx;
+    if (!dxi_holds(site, dx_le(ctx, of->trips, DXI_INT(1))))
+        dxi_note_unchecked(site, "what the loop stacks may differ in shape between iterations");
+}
 
 /* What the body works out may be undefined at sizes for which it does not run. */
 static const dx_expr *keep_if_invariant(void *state, const dx_expr *formula, bool is_size)
@@ -48,10 +80,10 @@ static const dx_expr *keep_if_invariant(void *state, const dx_expr *formula, boo
     dx_site *site = of->loop->site;
     dx_ctx *ctx = site->ctx;
     const dx_expr *first = dxi_at_iteration(of->loop, formula, DXI_INT(0));
-    const bool must_agree = is_size && of->loop->stacks_results && !of->loop->run.fails;
+    const bool must_agree = is_size && must_stack(of);
     if (!first || dxi_has_local_symbol(of->loop, formula)) {
         if (must_agree)
-            dxi_take_on_trust(site, NULL, "what a loop stacks has one shape in all iterations");
+            note_unchecked_stack(of);
         return NULL;
     }
     if (first != formula && !must_agree)
@@ -64,7 +96,11 @@ static const dx_expr *keep_if_invariant(void *state, const dx_expr *formula, boo
 
 static const dx_type *invariant_type(schedule *of, size_t result)
 {
-    return dxi_map_type_formulas(of->loop->site->ctx, of->loop->run.results[result], keep_if_invariant, of);
+    const dx_type *type =
+        dxi_map_type_formulas(of->loop->site->ctx, of->loop->run.results[result], keep_if_invariant, of);
+    if (type && must_stack(of) && dxi_lacks_rank(type))
+        note_unchecked_stack(of);
+    return type;
 }
 
 static const dx_type **types_by_induction(schedule *of)
@@ -101,6 +137,8 @@ static const dx_type **exit_by_induction(schedule *of)
         of->trips = dx_fresh_size(site, DXI_INT(of->starts && dxi_holds(site, of->starts)), loop->limit);
     for (size_t i = 0; i < loop->run.requirements.count && !loop->run.fails && dx_site_ok(site); i++)
         require_of_iterations(of, loop->run.requirements.items[i]);
+    if (of->starts && !dxi_is_constant(of->trips, 0) && requires_of_fresh_size(loop))
+        dxi_require_of_first_iteration(loop, of->starts);
     return types_by_induction(of);
 }
 

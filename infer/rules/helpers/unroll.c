@@ -115,21 +115,25 @@ static const dx_type *join_iterations(const unroller *u, const dx_type *earlier,
     return dxi_merge_types(u->site->ctx, earlier, latest, require_same_size, u->site);
 }
 
+static void name_iteration_in_errors(dx_graph *graph, const dxi_run *run, int64_t number)
+{
+    for (size_t i = run->scope.diagnostics; i < graph->diagnostics.count; i++)
+        if (graph->diagnostics.items[i].severity == DX_SEVERITY_ERROR && !graph->diagnostics.items[i].help)
+            graph->diagnostics.items[i].help =
+                dxi_graph_format(graph, "that is in iteration %d of the loop, counting from 0", (int)number);
+}
+
 /* It is sure to run, so its scope stays open. */
 static void run_iteration(unroller *u, int64_t number)
 {
     const dxi_induction *loop = u->loop;
     dx_site *site = u->site;
-    dx_graph *graph = site->graph;
     dxi_run run;
     u->iteration = dx_integer(site->ctx, number);
     if (!dxi_run_body(site, loop->body, next_arguments(u), NULL, &run))
         return;
     unlist(loop, &run.scope);
-    for (size_t i = run.scope.diagnostics; i < graph->diagnostics.count; i++)
-        if (graph->diagnostics.items[i].severity == DX_SEVERITY_ERROR && !graph->diagnostics.items[i].help)
-            graph->diagnostics.items[i].help =
-                dxi_graph_format(graph, "that is in iteration %d of the loop, counting from 0", (int)number);
+    name_iteration_in_errors(site->graph, &run, number);
     if (run.fails) {
         site->rejected = true;
         dxi_stop(site);
@@ -154,14 +158,20 @@ static dx_answer goes_on(const unroller *u, const dx_expr *trips, int64_t count)
     return continues ? dx_site_decide(u->site, dx_and(ctx, in_range, continues)) : DX_MAYBE;
 }
 
-static bool is_worth_trying(const dxi_induction *loop, const dx_expr *trips)
+static bool can_afford(const dxi_induction *loop, size_t iterations)
 {
     const dx_graph *graph = loop->site->graph;
+    return !loop->run.subgraph->checks_dtypes &&
+           graph->inner_nodes + iterations * loop->inner_nodes <=
+               graph->ctx->limits[DX_LIMIT_NODES] / NODES_FOR_EACH_UNROLLED;
+}
+
+static bool is_worth_trying(const dxi_induction *loop, const dx_expr *trips)
+{
     int64_t most = MOST_TRIPS;
     if (trips ? !dx_expr_int64(trips, &most) || most < 1 || most > MOST_TRIPS : !loop->heeds_condition)
         return false;
-    return graph->inner_nodes + (size_t)most * loop->inner_nodes <=
-           graph->ctx->limits[DX_LIMIT_NODES] / NODES_FOR_EACH_UNROLLED;
+    return can_afford(loop, (size_t)most);
 }
 
 /* Those of the listed run rest on its fresh symbols, and the iterations have their own. */
@@ -178,7 +188,7 @@ const dx_type **dxi_unroll(const dxi_induction *loop, const dx_expr **trips)
 {
     dx_site *site = loop->site;
     const dx_expr *known = *trips ? dxi_simplified(site, *trips) : NULL;
-    if (!dx_site_ok(site) || loop->run.subgraph->checks_dtypes || !is_worth_trying(loop, known))
+    if (!dx_site_ok(site) || !is_worth_trying(loop, known))
         return NULL;
     const dxi_scope before = dxi_open_scope(site->graph);
     unroller u = {loop, site};
@@ -197,4 +207,45 @@ const dx_type **dxi_unroll(const dxi_induction *loop, const dx_expr **trips)
     drop_listed_caveats(loop, before.caveats);
     *trips = dx_integer(site->ctx, count);
     return u.results;
+}
+
+/* The first iteration alone. */
+
+static void avoid_first_iteration(const dxi_induction *loop, const dx_expr *starts, dxi_run *run)
+{
+    dx_graph *graph = loop->site->graph;
+    name_iteration_in_errors(graph, run, 0);
+    run->diagnostics_end = graph->diagnostics.count;
+    /* Where the loop need not start, the error becomes a requirement, which names a listed node. */
+    const bool is_certain = dxi_holds(loop->site, starts);
+    for (size_t i = run->scope.diagnostics; i < run->diagnostics_end && !is_certain; i++)
+        if (!dxi_is_dtype_error(&graph->diagnostics.items[i]))
+            graph->diagnostics.items[i].node = listed_twin(loop, graph->diagnostics.items[i].node);
+    dxi_avoid_run(loop->site, starts, run);
+}
+
+void dxi_require_of_first_iteration(const dxi_induction *loop, const dx_expr *starts)
+{
+    dx_site *site = loop->site;
+    dx_graph *graph = site->graph;
+    if (!dx_site_ok(site) || !can_afford(loop, 1))
+        return;
+    unroller u = {loop, site, dx_integer(site->ctx, 0)};
+    dxi_run run;
+    if (!dxi_run_body(site, loop->body, next_arguments(&u), starts, &run))
+        return;
+    unlist(loop, &run.scope);
+    dxi_close_scope(graph, &run.scope);
+    /* The listed run has the caveats of every iteration. */
+    graph->caveats.count = run.scope.caveats;
+    if (run.fails) {
+        avoid_first_iteration(loop, starts, &run);
+        return;
+    }
+    for (size_t i = 0; i < run.requirements.count && dx_site_ok(site); i++) {
+        dx_requirement requirement = run.requirements.items[i];
+        requirement.node = listed_twin(loop, requirement.node);
+        if (!dxi_has_local_symbol(loop, requirement.condition))
+            dxi_require_where(site, starts, requirement);
+    }
 }

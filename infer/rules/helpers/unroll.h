@@ -12,4 +12,8 @@
  * returns NULL. */
 const dx_type **dxi_unroll(const dxi_induction *loop, const dx_expr **trips);
 
+/* Requires, where `starts` holds, what the body asks of the initial types. Induction cannot tell that of a
+ * size with no closed form. */
+void dxi_require_of_first_iteration(const dxi_induction *loop, const dx_expr *starts);
+
 #endif
