@@ -61,8 +61,10 @@ def is_noteworthy(finding: Finding) -> bool:
 
 def kind_of_refusal(message: str) -> str:
     """The message without its names, numbers and formulas."""
-    start = re.split(r"(?<=require)s? |`|'", message.removeprefix("failed: "))[0]
-    return re.sub(r"\d+ errors?.*", "the model has a shape error", re.sub(r"\S*source.onnx: ", "", start))
+    if re.match(r"failed: \d+ nodes?, ", message):
+        return "the model has a shape error"
+    reason = re.sub(r"^\w+: (\S*source.onnx: )?", "", message)
+    return re.split(r"(?<=require) |(?<=requires) | [`']", reason)[0]
 
 
 def show(seed: int, result: Result, folder: Path | None) -> None:

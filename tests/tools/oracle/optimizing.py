@@ -21,7 +21,7 @@ from .registry import grow
 from .runtime import Runtime, Status
 from .strictness import joins_unlike_parts
 from .trial import Bench, Run
-from .verdicts import Kind
+from .verdicts import Kind, Verdict
 from .written import Feeds, Finding, Job, attempt, compare_runs
 
 PLUMBING = (
@@ -144,6 +144,12 @@ def is_static(bench: Bench, job: Job) -> bool:
     )
 
 
+def is_let_through(bench: Bench, model: onnx.ModelProto, feeds: Feeds) -> bool:
+    """Whether the node that is left to refuse the run is a Concat, which does not check an empty part."""
+    run = Run(bench.runtime, Case(0, model, []), {}, {}, bench.check(model), Verdict(Kind.RAN), dict(feeds))
+    return joins_unlike_parts(run)
+
+
 def judge_optimizing(bench: Bench, trial: Trial) -> Findings:
     job = trial.job
     written = attempt(bench.dimexpr, "optimize", job.source, *job.options)
@@ -161,7 +167,11 @@ def judge_optimizing(bench: Bench, trial: Trial) -> Findings:
     if any(outcome.status is Status.NOT_LOADED for outcome in bench.runtime.run(job.source, job.feeds[:1])):
         yield Finding.EXCUSED, "the original does not load"
         return
-    yield from compare_runs(bench.runtime, job, written, optimised=False)
+    for feeds, (finding, detail) in zip(
+        job.feeds, compare_runs(bench.runtime, job, written, False), strict=True
+    ):
+        is_excused = finding is Finding.RUNS and is_let_through(bench, written, feeds)
+        yield Finding.EXCUSED if is_excused else finding, detail
     for finding, detail in compare_runs(bench.runtime, job, written, optimised=True):
         # That optimiser drops checks, as where it writes -1 for the one size of a target that it does not know.
         yield Finding.EXCUSED if finding is Finding.RUNS else finding, f"{detail} (optimiser on)"
@@ -174,9 +184,7 @@ def with_runs(trial: Trial, kept: list[int]) -> Trial:
 
 def is_promised(run: Run) -> bool:
     agrees = run.verdict.kind in (Kind.RAN, Kind.REFUSED, Kind.DATA)
-    may_hide_a_lax_node = run.verdict.kind is not Kind.RAN and bodies(run.case.model.graph.node[-1])
-    is_lax = may_hide_a_lax_node and joins_unlike_parts(run)
-    return agrees and not is_lax and not run.report.broken("trusted", run.symbols)
+    return agrees and not run.report.broken("trusted", run.symbols)
 
 
 def within_promise(bench: Bench, trial: Trial) -> Trial:
