@@ -19,6 +19,8 @@ from .runtime import Outcome, Runtime, Status, with_every_output
 Feeds = Mapping[str, Any]
 # Their results are drawn, or are left over in memory.
 ERRATIC = re.compile("Dropout|Bernoulli|Multinomial|Random.*|Inverse")
+# So are those of these kernels, when there is nothing to sum.
+QUANTISED_PRODUCTS = re.compile("QLinearConv|QLinearMatMul|QGemm|ConvInteger|.+MatMul|MatMul.+")
 
 
 class Finding(Enum):
@@ -100,6 +102,13 @@ def with_inputs_of(model: onnx.ModelProto, other: onnx.ModelProto) -> onnx.Model
     return copy
 
 
+def leaves_a_result_unwritten(runtime: Runtime, model: onnx.ModelProto, feeds: Feeds) -> bool:
+    (outcome,) = runtime.run(with_every_output(model), [feeds])
+    values = {**feeds, **outcome.results}
+    products = (node for node in all_nodes(model.graph.node) if QUANTISED_PRODUCTS.fullmatch(node.op_type))
+    return any(np.size(values.get(name, 0)) == 0 for node in products for name in node.input)
+
+
 def compare_runs(
     runtime: Runtime, job: Job, written: onnx.ModelProto, optimised: bool
 ) -> Iterator[tuple[Finding, str]]:
@@ -111,7 +120,8 @@ def compare_runs(
     is_erratic = any(ERRATIC.fullmatch(node.op_type) for node in all_nodes(job.reference.graph.node))
     for feeds, got, want in zip(job.feeds, runtime.run(written, job.feeds, optimised), wanted, strict=True):
         finding, detail = compare(got, want)
-        if finding is Finding.DIFFERS and is_erratic and not detail.endswith(".shape"):
+        differs_in_data = finding is Finding.DIFFERS and not detail.endswith(".shape")
+        if differs_in_data and (is_erratic or leaves_a_result_unwritten(runtime, job.reference, feeds)):
             finding = Finding.EXCUSED
         elif finding.is_fault:
             (control,) = runtime.run(with_inputs_of(job.reference, written), [feeds], optimised)

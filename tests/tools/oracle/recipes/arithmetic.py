@@ -1,5 +1,7 @@
 """Arithmetic on sizes, in integers and floats, and the operators that turn its results into shapes."""
 
+from typing import Any
+
 import numpy as np
 from onnx import numpy_helper
 
@@ -127,7 +129,7 @@ def fill(g: Builder, op: str) -> None:
 
 @recipe("Constant", 0.3)
 def constant(g: Builder, op: str) -> None:
-    forms = {
+    forms: dict[str, Any] = {
         "value": numpy_helper.from_array(np.ones(g.dims(g.randint(0, 2)), g.either("int64", "float32"))),
         "value_int": g.dim(),
         "value_ints": g.dims(2),

@@ -107,7 +107,7 @@ def blocked(g: Builder, op: str) -> None:
     sizes = g.several(2, 2, 5)
     column = g.node("Unsqueeze", g.subject([g.dim(), *sizes]), axes=g.fixed([1]))
     x = g.node("com.microsoft.nchwc.ReorderInput", g.node("Tile", column, g.constant([1, 16, 1, 1])))
-    attributes = pooling_window(g, sizes) | {"scales": [1, 1, *g.several(2, 1, 3)]}
+    attributes: dict[str, Any] = pooling_window(g, sizes) | {"scales": [1, 1, *g.several(2, 1, 3)]}
     weight = g.constant(np.ones([16, 16, *attributes["kernel_shape"]]), "float32")
     y = g.node(op, x, weight if op.endswith("Conv") else None, **attributes)
     g.node("com.microsoft.nchwc.ReorderOutput", y, channels=g.randint(1, 16), channels_last=g.flag())
