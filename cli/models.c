@@ -9,7 +9,8 @@ static bool set_input(dx_ctx *ctx, void *model, const char *name, const char *ty
 
 static bool assume(dx_ctx *ctx, void *report, const char *condition)
 {
-    dx_report_assume(report, dx_parse(ctx, condition));
+    (void)ctx;
+    dx_report_assume_text(report, condition);
     return true;
 }
 

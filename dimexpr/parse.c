@@ -66,6 +66,11 @@ static const dx_expr *descend(parser *p, production *inner)
 
 static const dx_expr *of_sort(const parser *p, const char *where, const dx_expr *expr, bool condition)
 {
+    if (condition && dx_expr_is_signed_symbol(expr))
+        dxi_syntax_error(&p->lexer, where, "expected a condition, not a number; compare it, as in `== 1`");
+    if (!condition && (expr->kind == DX_TRUE || expr->kind == DX_FALSE))
+        dxi_syntax_error(&p->lexer, where, "expected a number, not a condition; write %s",
+                         expr->kind == DX_TRUE ? "1 for True" : "0 for False");
     if (dx_expr_is_condition(expr) != condition)
         dxi_syntax_error(&p->lexer, where,
                          condition ? "expected a condition, not a number"

@@ -2,6 +2,8 @@
 
 #include "infer/finish/redundancy.h"
 #include "infer/finish/requirements.h"
+#include "infer/finish/trusted.h"
+#include "infer/graph/caveats.h"
 #include "infer/graph/simplify_type.h"
 
 typedef struct sifter {
@@ -12,14 +14,6 @@ typedef struct sifter {
     dxi_constraint_list certain; /* Those of this kind that hold on every run, and so may imply each other. */
     dxi_set seen;
 } sifter;
-
-static bool always_runs(const dx_node *node)
-{
-    for (; node && node->parent->owner; node = node->parent->owner)
-        if (dx_expr_kind(node->parent->condition) != DX_TRUE || node->parent->iteration)
-            return false;
-    return true;
-}
 
 /* What tells a caveat from others of its kind. A condition that holds on every run is listed once. */
 typedef struct identity {
@@ -39,7 +33,7 @@ static bool is_new(sifter *s, const dx_caveat *caveat)
     identity key = {has_formula ? (const void *)caveat->condition : caveat->reason, caveat->node};
     if (s->kind == DX_CAVEAT_UNCHECKED)
         key.what = NULL;
-    else if (has_formula && (s->kind == DX_CAVEAT_TRUSTED || always_runs(caveat->node)))
+    else if (has_formula && (s->kind == DX_CAVEAT_TRUSTED || dxi_always_runs(caveat->node)))
         key.node = NULL;
     const uint64_t hash = dxi_hash_mix(dxi_hash_mix(0, (uintptr_t)key.what), (uintptr_t)key.node);
     return !dxi_set_find(&s->seen, hash, is_same, &key) &&
@@ -56,7 +50,7 @@ static void sift(sifter *s, dx_caveat caveat)
     if (caveat.kind != s->kind || (caveat.node && caveat.node->parent->never_runs) || !is_new(s, &caveat))
         return;
     const dx_expr *stated = caveat.condition;
-    const bool is_certain = stated && stated->flags & DXI_SYMBOLIC && always_runs(caveat.node);
+    const bool is_certain = stated && stated->flags & DXI_SYMBOLIC && dxi_always_runs(caveat.node);
     caveat.condition = dxi_simplify_condition(s->graph, stated);
     if (dx_expr_kind(caveat.condition) == DX_TRUE || (caveat.condition != stated && !is_new(s, &caveat)))
         return;
@@ -94,4 +88,5 @@ void dxi_simplify_caveats(dxi_valid_sizes *valid, dxi_constraint_list on_data)
     graph->caveats.count = dxi_ok(graph->ctx) ? 0 : graph->caveats.count;
     for (size_t i = 0; i < s.kept.count && dxi_ok(graph->ctx); i++)
         DXI_PUSH(&graph->lists, graph->caveats, s.kept.items[i]);
+    dxi_settle_by_trust(graph);
 }

@@ -4,19 +4,6 @@
 #include "infer/graph/implied.h"
 #include "infer/graph/premises.h"
 
-static bool is_on_data(dx_graph *graph, const dxi_premise *premise)
-{
-    return premise->kind == DXI_REQUIRED && !dxi_concerns_users(graph, premise->condition);
-}
-
-/* A bound such as `u1 <= broadcast(n, u0)` is defined only where an earlier requirement on the data holds, so
- * it would seem to imply that one. */
-static bool may_rest_on_data(const dxi_premise *premise)
-{
-    const unsigned both = DXI_PARTIAL | DXI_GENERATED;
-    return premise->kind == DXI_GIVEN && (premise->condition->flags & both) == both;
-}
-
 static void require_of_inputs(dxi_valid_sizes *others, dx_requirement found)
 {
     dx_graph *graph = others->graph;
@@ -33,7 +20,7 @@ dxi_constraint_list dxi_simplify_data_requirements(dx_graph *graph)
     dxi_constraint_list stated = {0};
     for (size_t i = 0; i < graph->premises.count; i++) {
         const dxi_premise *premise = &graph->premises.items[i];
-        if (is_on_data(graph, premise))
+        if (dxi_is_on_data(graph, premise))
             DXI_PUSH(&graph->scratch, stated,
                      (dxi_constraint){{premise->condition, premise->node, premise->reason}, i});
     }
@@ -43,7 +30,7 @@ dxi_constraint_list dxi_simplify_data_requirements(dx_graph *graph)
     if (!others.facts)
         return on_data;
     for (size_t i = 0; i < graph->premises.count; i++)
-        if (!is_on_data(graph, &graph->premises.items[i]) && !may_rest_on_data(&graph->premises.items[i]))
+        if (dxi_holds_for_any_data(graph, &graph->premises.items[i]))
             dxi_restrict_sizes(&others, graph->premises.items[i].condition);
     const dxi_constraint_list simplest = dxi_simplest_constraints(&others, stated);
     for (size_t i = 0; i < simplest.count && dxi_ok(graph->ctx); i++) {

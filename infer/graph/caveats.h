@@ -8,4 +8,13 @@
 void dxi_add_caveat(dx_graph *graph, dx_caveat caveat);
 void dxi_mark_unchecked(dx_node *node, const char *reason);
 
+/* Returns whether a node runs once whenever the graph does. True of NULL. */
+bool dxi_always_runs(const dx_node *node);
+
+/* Returns new facts, which the caller frees: all the graph's premises but the requirements on the data. */
+dx_facts *dxi_facts_for_any_data(dx_graph *graph);
+
+/* Returns whether such facts prove a caveat's condition on run-time sizes. Accepts NULL. */
+bool dxi_settles(const dx_graph *graph, dx_facts *facts, const dx_expr *condition);
+
 #endif

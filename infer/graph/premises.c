@@ -49,6 +49,17 @@ static int by_symbol(const void *symbol, const void *origin)
     return (a > b) - (a < b);
 }
 
+static int by_origin(const void *left, const void *right)
+{
+    return by_symbol(((const dxi_origin *)left)->symbol, right);
+}
+
+void dxi_sort_origins(dx_graph *graph)
+{
+    if (graph->origins.count)
+        qsort(graph->origins.items, graph->origins.count, sizeof(dxi_origin), by_origin);
+}
+
 const dxi_origin *dxi_origin_of(const dx_graph *graph, const dx_expr *symbol)
 {
     /* Each was added as its symbol was made. */
@@ -87,4 +98,18 @@ bool dxi_concerns_users(dx_graph *graph, const dx_expr *condition)
         if (symbols.items[i]->flags & DXI_GENERATED && !dxi_map_get(&graph->input_symbols, symbols.items[i]))
             return false;
     return true;
+}
+
+bool dxi_is_on_data(dx_graph *graph, const dxi_premise *premise)
+{
+    return premise->kind == DXI_REQUIRED && !dxi_concerns_users(graph, premise->condition);
+}
+
+bool dxi_holds_for_any_data(dx_graph *graph, const dxi_premise *premise)
+{
+    /* A bound such as `u1 <= broadcast(n, u0)` is defined only where an earlier requirement on the data
+     * holds, so it would seem to imply that one. */
+    const unsigned both = DXI_PARTIAL | DXI_GENERATED;
+    const bool may_rest_on_data = premise->kind == DXI_GIVEN && (premise->condition->flags & both) == both;
+    return !may_rest_on_data && !dxi_is_on_data(graph, premise);
 }

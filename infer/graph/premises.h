@@ -27,4 +27,13 @@ const dx_type *dxi_fill_sizes(dx_graph *graph, const dx_type *type);
 /* Returns whether each symbol of the formula is in the type of one of the graph's inputs. */
 bool dxi_over_inputs(dx_graph *graph, const dx_expr *formula);
 
+/* Returns whether it is a requirement on the data. */
+bool dxi_is_on_data(dx_graph *graph, const dxi_premise *premise);
+
+/* Returns whether it is no such requirement, and rests on none. */
+bool dxi_holds_for_any_data(dx_graph *graph, const dxi_premise *premise);
+
+/* Restores the order that dxi_origin_of() relies on, once symbols have been replaced. */
+void dxi_sort_origins(dx_graph *graph);
+
 #endif

@@ -26,24 +26,29 @@ static const dx_expr *bound_value(const dx_report *report, const dx_expr *size)
     return dxi_map_get(&report->bound_value_of, size);
 }
 
-/* Only the formula's own symbols are looked up, so the cost does not follow the number of bound sizes.
- * `except` stays a symbol, and may be NULL. */
-static const dx_expr *at_bound_sizes_except(const dx_report *report, const dx_expr *formula,
-                                            const dx_expr *except)
+/* Only the formula's own symbols are looked up, so the cost does not follow the size of the map. */
+const dx_expr *dxi_replace_symbols(dx_ctx *ctx, const dx_expr *formula, const dxi_map *replacements,
+                                   const dx_expr *except)
 {
-    dx_ctx *ctx = report->ctx;
     if (!dxi_ok(ctx) || !formula)
         return NULL;
     const dx_exprs symbols = dx_expr_symbols(ctx, formula);
     const dxi_mark mark = dxi_arena_mark(&ctx->scratch);
     const dx_expr **values = DXI_NEW(&ctx->scratch, const dx_expr *, symbols.count + 1);
     for (size_t i = 0; values && i < symbols.count; i++) {
-        const dx_expr *value = symbols.items[i] == except ? NULL : bound_value(report, symbols.items[i]);
+        const dx_expr *value =
+            symbols.items[i] == except ? NULL : dxi_map_get(replacements, symbols.items[i]);
         values[i] = value ? value : symbols.items[i];
     }
     const dx_expr *result = substitute(ctx, formula, symbols.items, values, symbols.count);
     dxi_arena_rewind(&ctx->scratch, mark);
     return result;
+}
+
+static const dx_expr *at_bound_sizes_except(const dx_report *report, const dx_expr *formula,
+                                            const dx_expr *except)
+{
+    return dxi_replace_symbols(report->ctx, formula, &report->bound_value_of, except);
 }
 
 const dx_expr *dxi_at_bound_sizes(const dx_report *report, const dx_expr *formula)

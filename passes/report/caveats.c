@@ -33,31 +33,55 @@ static row *row_to_join(const table *t, const dx_caveat *caveat)
     return NULL;
 }
 
-static table table_of(const dx_graph *graph, dx_caveat_kind kind, bool all, dxi_arena *arena)
+static bool has_other_size(dx_ctx *ctx, const dx_caveat *caveat, const dxi_map *sizes)
 {
+    const dx_exprs symbols = has_formula(caveat) ? dx_expr_symbols(ctx, caveat->condition) : (dx_exprs){0};
+    for (size_t i = 0; i < symbols.count; i++)
+        if (dx_expr_has_fresh_symbol(symbols.items[i]) && !dxi_map_get(sizes, symbols.items[i]))
+            return true;
+    return false;
+}
+
+static void add_to_table(table *t, const dx_caveat *caveat, bool all, dxi_arena *arena)
+{
+    row *same = all ? NULL : row_to_join(t, caveat);
+    if (same)
+        same->count++;
+    else if (all || t->rows.count < MOST_ROWS)
+        (void)DXI_PUSH(arena, t->rows, (row){caveat, 1});
+    else
+        t->left_out++;
+}
+
+/* The requirements on the data are those of the general graph, as the values are, and then those on sizes
+ * that only the graph at the bound sizes has. */
+static void add_data_rows(table *t, const dx_report *report, bool all, dxi_arena *arena)
+{
+    for (size_t i = 0; i < report->general->caveats.count; i++)
+        if (report->general->caveats.items[i].kind == DX_CAVEAT_DATA)
+            add_to_table(t, &report->general->caveats.items[i], all, arena);
+    const bool has_any = t->rows.count > 0;
+    const dxi_map general = dxi_symbols_of(report->general_sizes, arena);
+    for (size_t i = 0; i < dx_graph_caveat_count(report->bound); i++) {
+        const dx_caveat *caveat = &report->bound->caveats.items[i];
+        if (caveat->kind == DX_CAVEAT_DATA && (!has_any || has_other_size(report->ctx, caveat, &general)))
+            add_to_table(t, caveat, all, arena);
+    }
+}
+
+static table table_of(const dx_report *report, dx_caveat_kind kind, bool all, dxi_arena *arena)
+{
+    const dx_graph *graph = dx_report_graph(report);
     table t = {0};
     /* An error leaves the nodes after it unchecked, and is the one thing to mend. */
     if (kind == DX_CAVEAT_UNCHECKED && dxi_has_error_since(graph, 0))
         return t;
-    for (size_t i = 0; i < graph->caveats.count; i++) {
-        const dx_caveat *caveat = &graph->caveats.items[i];
-        if (caveat->kind != kind)
-            continue;
-        row *same = all ? NULL : row_to_join(&t, caveat);
-        if (same)
-            same->count++;
-        else if (all || t.rows.count < MOST_ROWS)
-            (void)DXI_PUSH(arena, t.rows, (row){caveat, 1});
-        else
-            t.left_out++;
-    }
+    if (kind == DX_CAVEAT_DATA)
+        add_data_rows(&t, report, all, arena);
+    for (size_t i = 0; i < graph->caveats.count && kind != DX_CAVEAT_DATA; i++)
+        if (graph->caveats.items[i].kind == kind)
+            add_to_table(&t, &graph->caveats.items[i], all, arena);
     return t;
-}
-
-/* The requirements on the data are shown in the names of the general graph, as the values are. */
-static const dx_graph *graph_for(const dx_report *report, dx_caveat_kind kind)
-{
-    return kind == DX_CAVEAT_DATA ? report->general : dx_report_graph(report);
 }
 
 static const char *place_cell(dxi_page *page, const row *r)
@@ -96,7 +120,7 @@ void dxi_write_caveats(dxi_page *page, const dx_report *report, bool all)
                   {DX_CAVEAT_TRUSTED, "taken on trust"},
                   {DX_CAVEAT_UNCHECKED, "unchecked"}};
     for (size_t i = 0; i < DX_COUNT(tables); i++) {
-        const table t = table_of(graph_for(report, tables[i].kind), tables[i].kind, all, &page->scratch);
+        const table t = table_of(report, tables[i].kind, all, &page->scratch);
         for (size_t k = 0; k < t.rows.count; k++)
             append_caveat(page, report, &t.rows.items[k]);
         if (t.left_out)
@@ -109,7 +133,7 @@ void dxi_write_caveats(dxi_page *page, const dx_report *report, bool all)
 void dxi_collect_shown_caveats(const dx_report *report, bool all, dxi_map *symbols)
 {
     for (dx_caveat_kind kind = DX_CAVEAT_DATA; kind <= DX_CAVEAT_RUNTIME; kind++) {
-        const table t = table_of(graph_for(report, kind), kind, all, symbols->arena);
+        const table t = table_of(report, kind, all, symbols->arena);
         for (size_t k = 0; k < t.rows.count; k++)
             if (has_formula(t.rows.items[k].first))
                 dxi_collect_symbols(report->ctx, t.rows.items[k].first->condition, symbols);

@@ -3,6 +3,26 @@
 #include "infer/graph/implied.h"
 #include "infer/graph/premises.h"
 
+static bool is_in_loop(const dx_subgraph *subgraph)
+{
+    while (subgraph && subgraph->owner && !subgraph->iteration)
+        subgraph = subgraph->owner->parent;
+    return subgraph && subgraph->iteration;
+}
+
+void dxi_refuse_varying_sizes(const dx_report *report)
+{
+    for (size_t i = 0; i < report->general_sizes.count && dxi_ok(report->ctx); i++) {
+        const dx_runtime_size *size = &report->general_sizes.items[i];
+        const dx_subgraph *place = size->value ? size->value->parent : dx_node_parent(size->node);
+        if (dxi_map_get(&report->bound_value_of, size->symbol) && is_in_loop(place))
+            dx_ctx_fail(report->ctx, DX_ERR_ARGUMENT,
+                        "%s may differ between the iterations of a loop, so it cannot be bound; assume what "
+                        "holds of it in all of them",
+                        dx_expr_name(size->symbol));
+    }
+}
+
 static void fail_out_of_bounds(const dx_report *report, const dx_expr *size, const dx_expr *needed)
 {
     dx_ctx *ctx = report->ctx;
@@ -56,8 +76,13 @@ static const dx_expr *pin(void *state, const dx_expr *general, const dx_expr *ow
     return own;
 }
 
-void dxi_pin_runtime_sizes(const dx_report *report, dx_graph *graph)
+void dxi_pin_runtime_sizes(const dx_report *report, dx_graph *graph, const dxi_counterparts *symbols)
 {
+    for (size_t i = 0; i < report->bound_sizes.count; i++) {
+        const dx_expr *size = report->bound_sizes.items[i], *own = dxi_map_get(&symbols->own_of, size);
+        if (own)
+            pin(&(pinner){report, graph}, size, own, true);
+    }
     const dxi_value_list *general = &report->general->top.values, *own = &graph->top.values;
     dxi_map done = {.arena = &report->ctx->arena};
     for (size_t i = 0; report->late_bindings.count > 0 && i < general->count && i < own->count; i++) {

@@ -4,12 +4,15 @@
 #ifndef DXI_REPORT_PIN_H
 #define DXI_REPORT_PIN_H
 
-#include "passes/report/report_internal.h"
+#include "passes/report/counterparts.h"
+
+/* Fails with DX_ERR_ARGUMENT if a bound size is made anew in each iteration of a loop. */
+void dxi_refuse_varying_sizes(const dx_report *report);
 
 /* Before `graph` is built, assumes what the bounds then ask of the inputs: 7 detections take 7 boxes. */
 void dxi_assume_room_for_runtime_sizes(const dx_report *report, dx_graph *graph);
 
 /* Once it is built, equates its sizes with those of the general graph that the bindings settle. */
-void dxi_pin_runtime_sizes(const dx_report *report, dx_graph *graph);
+void dxi_pin_runtime_sizes(const dx_report *report, dx_graph *graph, const dxi_counterparts *symbols);
 
 #endif

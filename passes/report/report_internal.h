@@ -21,6 +21,10 @@ struct dx_report {
     dxi_expr_list bound_sizes; /* In the order given. */
     dxi_map bound_value_of;
     DXI_LIST(dxi_late_binding) late_bindings;
+    /* Assumptions on sizes that are known only at run time: as text, and once those have symbols, parsed.
+     * They are no facts of any graph, and only take caveats off its list. */
+    DXI_LIST(const char *) late_texts;
+    dxi_expr_list late_assumptions;
 
     bool started, finished;
     dx_graph *general; /* Under the assumptions. */
@@ -35,6 +39,11 @@ struct dx_report {
     dxi_runtime_size_list general_sizes, runtime_sizes; /* Of `general`, and of dx_report_graph(). */
 };
 
+static inline bool dxi_is_narrowed(const dx_report *report)
+{
+    return report->assumptions.count > 0 || report->late_texts.count > 0 || report->bound_sizes.count > 0;
+}
+
 /* Returns a new graph that has the assumptions and the bound sizes as facts, or NULL on failure. */
 dx_graph *dxi_start_bound_graph(const dx_report *report);
 /* Adds the report's inputs, nodes and outputs to it. Returns false on failure. */
@@ -42,6 +51,10 @@ bool dxi_build_for_report(const dx_report *report, dx_graph *graph);
 /* Returns an input's type with numbers for the bound sizes. */
 const dx_type *dxi_input_at_bound_sizes(dx_report *report, const dx_type *type);
 
+/* Returns the formula with its symbols replaced as the map says, but for `except`, which may be NULL. An
+ * undefined result is as for the next. */
+const dx_expr *dxi_replace_symbols(dx_ctx *ctx, const dx_expr *formula, const dxi_map *replacements,
+                                   const dx_expr *except);
 /* Returns the formula at the bound sizes. Where it is undefined a condition is false, and a number
  * is NULL with no failure. */
 const dx_expr *dxi_at_bound_sizes(const dx_report *report, const dx_expr *formula);

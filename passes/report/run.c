@@ -1,7 +1,9 @@
 /* Making a report: the graphs that it needs, and what is gathered from them. */
 #include "dimexpr/suggest.h"
 #include "dimexpr/symbols.h"
+#include "passes/report/assume.h"
 #include "passes/report/pin.h"
+#include "passes/report/rename.h"
 
 #include <string.h>
 
@@ -36,10 +38,20 @@ dx_status dx_report_assume(dx_report *report, const dx_expr *condition)
     if (!may_change(report, condition))
         return status_of(report);
     dx_ctx *ctx = report->ctx;
+    if (dxi_is_input_value(condition))
+        return dx_ctx_fail(ctx, DX_ERR_ARGUMENT, "an assumption must be a condition, such as `%s == 1`",
+                           dx_print(ctx, condition));
     if (!dx_expr_is_condition(condition))
         return dx_ctx_fail(ctx, DX_ERR_ARGUMENT, "an assumption must be a condition, such as `n %% 8 == 0`");
     (void)DXI_PUSH(&ctx->arena, report->assumptions, condition);
     return dx_ctx_status(ctx);
+}
+
+dx_status dx_report_assume_text(dx_report *report, const char *condition)
+{
+    if (may_change(report, condition))
+        dxi_take_assumption(report, condition);
+    return status_of(report);
 }
 
 static void bind_symbol(dx_report *report, const dx_expr *symbol, int64_t value)
@@ -56,19 +68,12 @@ static void bind_symbol(dx_report *report, const dx_expr *symbol, int64_t value)
         report->bound_sizes.count--;
 }
 
-/* Making such a symbol now would keep inference from giving that name to a size. */
-static bool may_be_made_by_inference(dx_ctx *ctx, const char *name)
-{
-    return (name[0] == 'u' || name[0] == 'v') && name[1] && !name[1 + strspn(name + 1, "0123456789")] &&
-           !dxi_find_symbol(ctx, name);
-}
-
 dx_status dx_report_bind(dx_report *report, const char *size, int64_t value)
 {
     if (!may_change(report, size))
         return status_of(report);
     dx_ctx *ctx = report->ctx;
-    if (may_be_made_by_inference(ctx, size))
+    if (dxi_may_be_made_by_inference(ctx, size))
         (void)DXI_PUSH(&ctx->arena, report->late_bindings,
                        (dxi_late_binding){dxi_copy_text(&ctx->arena, size, strlen(size)), value});
     else
@@ -146,9 +151,12 @@ static void keep_draft_types(dx_report *report)
             if (node->inputs[k])
                 dxi_map_put(&report->draft_types, node->inputs[k], node->inputs[k]->type);
     }
-    for (size_t i = 0; i < graph->top.values.count && report->late_bindings.count > 0; i++)
-        if (graph->top.values.items[i]->type->generated)
-            dxi_map_put(&report->draft_types, graph->top.values.items[i], graph->top.values.items[i]->type);
+    for (size_t i = 0; i < graph->subgraphs.count; i++) {
+        const dxi_value_list *values = &graph->subgraphs.items[i]->values;
+        for (size_t k = 0; k < values->count; k++)
+            if (values->items[k]->type->generated)
+                dxi_map_put(&report->draft_types, values->items[k], values->items[k]->type);
+    }
 }
 
 /* Names of sizes. */
@@ -176,6 +184,15 @@ static const dx_expr *collect_sizes(void *state, const dx_expr *formula, bool is
     return formula;
 }
 
+static void fail_unknown_size(const input_sizes *sizes, const char *name)
+{
+    if (strcmp(name, "true") == 0 || strcmp(name, "false") == 0)
+        dx_ctx_fail(sizes->ctx, DX_ERR_ARGUMENT, "a boolean input is 0 or 1, so write %d for %s",
+                    *name == 't', name);
+    else
+        dxi_fail_unknown_name(sizes->ctx, "input size", name, sizes->names.items, sizes->names.count);
+}
+
 static void check_names_in(const input_sizes *sizes, const dxi_expr_list *formulas)
 {
     dx_ctx *ctx = sizes->ctx;
@@ -183,8 +200,7 @@ static void check_names_in(const input_sizes *sizes, const dxi_expr_list *formul
         dx_exprs symbols = dx_expr_symbols(ctx, formulas->items[i]);
         for (size_t k = 0; k < symbols.count && dxi_ok(ctx); k++)
             if (!dxi_map_get(&sizes->seen, symbols.items[k]))
-                dxi_fail_unknown_name(ctx, "input size", dx_expr_name(symbols.items[k]), sizes->names.items,
-                                      sizes->names.count);
+                fail_unknown_size(sizes, dx_expr_name(symbols.items[k]));
     }
 }
 
@@ -197,6 +213,7 @@ static void check_names(const dx_report *report)
     check_names_in(&sizes, &report->assumptions);
     for (size_t i = 0; i < report->general_sizes.count; i++)
         add_name(&sizes, report->general_sizes.items[i].symbol);
+    check_names_in(&sizes, &report->late_assumptions);
     check_names_in(&sizes, &report->bound_sizes);
 }
 
@@ -214,8 +231,10 @@ static void infer_general(dx_report *report)
         keep_draft_types(report);
     if (dx_graph_finish(graph) == DX_OK)
         report->runtime_sizes = report->general_sizes = dxi_find_runtime_sizes(graph);
-    if (report->assumptions.count > 0 || report->bound_sizes.count > 0)
+    dxi_parse_late_assumptions(report);
+    if (dxi_is_narrowed(report))
         check_names(report);
+    dxi_refuse_varying_sizes(report);
 }
 
 static void find_settled(dx_report *report)
@@ -273,6 +292,21 @@ static void bind_declared_types(dx_report *report, dx_graph *graph)
     }
 }
 
+static void finish_bound_graph(const dx_report *report, dx_graph *graph)
+{
+    dxi_arena scratch = {.ctx = report->ctx};
+    dxi_counterparts symbols = {{.arena = &scratch}, {.arena = &scratch}};
+    const bool has_names = report->general_sizes.count > 0 || report->general->subgraphs.count > 1;
+    if (has_names)
+        dxi_find_counterparts(report, graph, false, &symbols);
+    dxi_pin_runtime_sizes(report, graph, &symbols);
+    if (dx_graph_finish(graph) == DX_OK && has_names) {
+        dxi_find_counterparts(report, graph, true, &symbols);
+        dxi_rename_symbols(graph, &symbols.general_of);
+    }
+    dxi_arena_free(&scratch);
+}
+
 /* Inferring afresh can tell more than substituting: it takes one branch of an If, and rounds floats. */
 static void apply_bound_sizes(dx_report *report)
 {
@@ -283,8 +317,7 @@ static void apply_bound_sizes(dx_report *report)
     dxi_check_bound_sizes(report);
     if (has_error(report) || !dxi_build_for_report(report, graph))
         return;
-    dxi_pin_runtime_sizes(report, graph);
-    dx_graph_finish(graph);
+    finish_bound_graph(report, graph);
     bind_declared_types(report, graph);
     report->bound = graph;
     if (dxi_ok(report->ctx))
@@ -303,6 +336,8 @@ dx_status dx_report_run(dx_report *report)
         apply_bound_sizes(report);
     if (report->assumptions.count > 0)
         find_settled(report);
+    if (report->late_assumptions.count > 0 && dxi_ok(report->ctx))
+        dxi_apply_late_assumptions(report);
     report->finished = dxi_ok(report->ctx);
     return report->finished && has_error(report) ? DX_ERR_SHAPE : status_of(report);
 }

@@ -113,3 +113,11 @@ dxi_runtime_size_list dxi_find_runtime_sizes(dx_graph *graph)
     dxi_arena_free(&scratch);
     return f.sizes;
 }
+
+dxi_map dxi_symbols_of(dxi_runtime_size_list sizes, dxi_arena *arena)
+{
+    dxi_map symbols = {.arena = arena};
+    for (size_t i = 0; i < sizes.count; i++)
+        dxi_map_put(&symbols, sizes.items[i].symbol, sizes.items[i].symbol);
+    return symbols;
+}

@@ -78,7 +78,7 @@ static void write_count(dxi_page *page, size_t count, const char *noun, const ch
 
 static void write_findings(dxi_page *page, const dx_report *report, const tally *counts)
 {
-    const bool narrowed = report->assumptions.count > 0 || report->bound_sizes.count > 0;
+    const bool narrowed = dxi_is_narrowed(report);
     dxi_append_format(&page->text, ", %s", coverage_cell(page, counts));
     if (!counts->requirements && !counts->caveats[DX_CAVEAT_DATA])
         dxi_append_format(&page->text, ", no requirements%s", narrowed ? " left" : "");

@@ -192,22 +192,35 @@ static const char *bounds_cell(dxi_page *page, const dx_runtime_size *size)
     return all ? dxi_formula_cell(page, all) : NULL;
 }
 
+static void add_size_row(dxi_page *page, const dx_runtime_size *size)
+{
+    const char *origin = size->node
+                             ? dxi_node_cell(page, size->node)
+                             : DXI_FORMAT_CELL(page, "%s %s", size->value->is_input ? "input" : "constant",
+                                               dxi_escaped_cell(page, size->value->name));
+    dxi_append_row(page, dxi_formula_cell(page, size->symbol), DXI_FORMAT_CELL(page, "from %s", origin),
+                   bounds_cell(page, size));
+}
+
 void dxi_write_runtime_sizes(dxi_page *page, const dx_report *report, bool all)
 {
-    if (report->general_sizes.count == 0)
+    if (report->general_sizes.count == 0 && report->runtime_sizes.count == 0)
         return;
     dxi_map shown = shown_symbols(page, report->general, all);
     dxi_collect_shown_caveats(report, all, &shown);
-    for (size_t i = 0; i < report->general_sizes.count; i++) {
-        const dx_runtime_size *size = &report->general_sizes.items[i];
-        if (!dxi_map_get(&shown, size->symbol))
-            continue;
-        const char *origin =
-            size->node ? dxi_node_cell(page, size->node)
-                       : DXI_FORMAT_CELL(page, "%s %s", size->value->is_input ? "input" : "constant",
-                                         dxi_escaped_cell(page, size->value->name));
-        dxi_append_row(page, dxi_formula_cell(page, size->symbol), DXI_FORMAT_CELL(page, "from %s", origin),
-                       bounds_cell(page, size));
+    for (size_t i = 0; i < report->settled.count; i++)
+        mark_shown(&shown, report->settled.items[i].condition, false);
+    if (report->bound)
+        mark_shown_in(&shown, all ? &report->bound->top.values : &report->bound->top.outputs);
+    for (size_t i = 0; i < report->general_sizes.count; i++)
+        if (dxi_map_get(&shown, report->general_sizes.items[i].symbol))
+            add_size_row(page, &report->general_sizes.items[i]);
+    /* A size that has a formula in general may have none at the bound sizes. */
+    const dxi_map general = dxi_symbols_of(report->general_sizes, &page->scratch);
+    for (size_t i = 0; i < report->runtime_sizes.count; i++) {
+        const dx_runtime_size *size = &report->runtime_sizes.items[i];
+        if (dxi_map_get(&shown, size->symbol) && !dxi_map_get(&general, size->symbol))
+            add_size_row(page, size);
     }
     dxi_write_table(page, "sizes known only at run time");
 }

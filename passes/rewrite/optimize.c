@@ -69,6 +69,10 @@ dx_rewrite *dx_optimize(dx_report *report)
     if (dx_report_set_runtime(report, DX_RUNTIME_ONNXRUNTIME) != DX_OK || !report)
         return NULL;
     dx_ctx *ctx = report->ctx;
+    if (report->late_texts.count > 0)
+        dx_ctx_fail(ctx, DX_ERR_ARGUMENT,
+                    "a model can be optimised under assumptions on its inputs only, not under `%s`",
+                    report->late_texts.items[0]);
     report->distrusts =
         DX_DISTRUST_DEFAULTS | DX_DISTRUST_DECLARED_SIZES | DX_DISTRUST_ITEM_SIZES | DX_DISTRUST_SMALL_VALUES;
     const dx_status verdict = dx_report_run(report);

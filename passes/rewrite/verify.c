@@ -5,6 +5,8 @@
 #include "infer/graph/scope.h"
 #include "infer/graph/simplify_type.h"
 
+#include <string.h>
+
 /* Requirements. */
 
 static bool is_on_inputs(dx_graph *graph, const dxi_premise *premise)
@@ -175,6 +177,17 @@ static bool is_same_type(comparer *c, const dx_type *old, const dx_type *rebuilt
     return true;
 }
 
+static const char *describe_change(dx_ctx *ctx, const dx_value *was, const dx_value *is)
+{
+    const char *old = dx_type_print(ctx, was->type), *rebuilt = dx_type_print(ctx, is->type);
+    if (!old || !rebuilt)
+        return NULL;
+    if (strcmp(old, rebuilt) == 0)
+        return dxi_format(&ctx->arena, "its output `%s` is not shown to be the same %s", was->name, old);
+    return dxi_format(&ctx->arena, "its output `%s` is %s, which is not shown to equal %s", was->name,
+                      rebuilt, old);
+}
+
 static const char *find_changed_output(dx_graph *old, const dxi_draft_body *draft, dx_graph *rebuilt,
                                        dxi_arena *arena)
 {
@@ -184,8 +197,7 @@ static const char *find_changed_output(dx_graph *old, const dxi_draft_body *draf
     for (size_t i = 0; i < old->top.outputs.count && dxi_ok(ctx); i++) {
         const dx_value *was = old->top.outputs.items[i], *is = rebuilt->top.outputs.items[i];
         if (!is_same_type(&c, was->type, is->type))
-            return dxi_format(&ctx->arena, "its output `%s` is %s, which is not shown to equal %s", was->name,
-                              dx_type_print(ctx, is->type), dx_type_print(ctx, was->type));
+            return describe_change(ctx, was, is);
     }
     return NULL;
 }

@@ -47,11 +47,17 @@ static bool replace_inputs(const request *r)
 
 static bool assume(const request *r)
 {
-    const dx_expr **conditions = parse_formulas(r->ctx, r->assumptions);
-    for (size_t i = 0; conditions && conditions[i]; i++)
-        dx_report_assume(r->report, conditions[i]);
-    PyMem_Free((void *)conditions);
-    return succeeded(r->ctx, NULL);
+    /* The model has declared which of its symbols may be negative. */
+    for (Py_ssize_t i = 0; i < PyList_Size(r->assumptions); i++) {
+        const char *text = NULL;
+        PyObject *signed_names = NULL;
+        if (!PyArg_ParseTuple(PyList_GetItem(r->assumptions, i), "sO", &text, &signed_names))
+            return false;
+        dx_report_assume_text(r->report, text);
+        if (!succeeded(r->ctx, text))
+            return false;
+    }
+    return true;
 }
 
 static bool bind_sizes(const request *r)

@@ -22,8 +22,14 @@ DX_API dx_report *dx_report_new(dx_ctx *ctx, dx_report_source *build, void *payl
 /** Assumes a condition on the input sizes and values. DX_ERR_ARGUMENT if it is not a condition. */
 DX_API dx_status dx_report_assume(dx_report *report, const dx_expr *condition);
 
+/** As dx_report_assume() of the parsed text, which may also name sizes that are known only at run time.
+ * Parsing such a name before the run would have inference pick another. What it says of them only settles
+ * caveats: no type rests on it, and dx_optimize() refuses it. */
+DX_API dx_status dx_report_assume_text(dx_report *report, const char *condition);
+
 /** Gives a value to a size of the inputs, an element of one, or a size that is known only at run time.
- *  DX_ERR_ARGUMENT if a size would be negative, or has a value already. */
+ * DX_ERR_ARGUMENT if a size would be negative, or has a value already. dx_report_run() gives that for a size
+ * that differs between the iterations of a loop. */
 DX_API dx_status dx_report_bind(dx_report *report, const char *size, int64_t value);
 
 /** Has the report's graphs follow a runtime, as dx_graph_set_runtime() does. */
@@ -46,7 +52,8 @@ DX_API dx_graph *dx_report_graph(const dx_report *report);
 DX_API size_t dx_report_diagnostic_count(const dx_report *report);
 DX_API const dx_diagnostic *dx_report_diagnostic(const dx_report *report, size_t index);
 
-/** The requirements that the graph would have without the assumptions, and that they imply. */
+/** The requirements that the graph would have without the assumptions, and that they imply; then those on the
+ * data that assumptions on run-time sizes imply. */
 DX_API size_t dx_report_settled_count(const dx_report *report);
 DX_API const dx_requirement *dx_report_settled(const dx_report *report, size_t index);
 
