@@ -107,12 +107,24 @@ static bool has_pinned_output(const dxi_roles *roles, const dx_node *node)
     return false;
 }
 
+/* In training, onnxruntime writes the new statistics over the old, which so cannot stand in for an equal
+ * value. */
+static void pin_overwritten_inputs(dxi_roles *roles, const dx_node *node)
+{
+    enum { FIRST_STATISTIC = 3 };
+    if (!dxi_is_builtin(node, "BatchNormalization") || node->output_count == 1)
+        return;
+    for (size_t i = FIRST_STATISTIC; i < node->input_count; i++)
+        pin(roles, node->inputs[i]);
+}
+
 static void pin_in(dxi_roles *roles, const dx_subgraph *subgraph, bool pins_all)
 {
     for (size_t i = 0; i < subgraph->outputs.count && pins_all; i++)
         pin(roles, subgraph->outputs.items[i]);
     for (size_t i = subgraph->nodes.count; i--;) {
         const dx_node *node = subgraph->nodes.items[i];
+        pin_overwritten_inputs(roles, node);
         if (pins_all || has_pinned_output(roles, node) || pin_in_subgraphs(roles, node))
             pin_node(roles, node);
     }

@@ -101,6 +101,18 @@ CASES = {
             a = SequenceAt(s, first) b = SequenceAt(s, second) y = Shape(a) z = Shape(b) }""",
         {"s": [floats(2), floats(4)]},
     ),
+    "training overwrites statistics that equal other constants": (
+        """g (float[n, 1] x) => (float[n, 1] y, float[n, 1] z) <float[1] one = {1}, float[1] mean = {1}> {
+            var = Constant<value_floats = [1.0]>()
+            y, new_mean, new_var = BatchNormalization<training_mode = 1>(x, one, one, mean, var) z = Mul(y, one) }""",
+        {"x": floats(4, 1)},
+    ),
+    "training overwrites statistics that equal other results": (
+        """g (float[n, 1] x, float[1] s) => (float[n, 1] z) {
+            one = Abs(s) mean = Abs(s) var = Abs(s)
+            y, new_mean, new_var = BatchNormalization<training_mode = 1>(x, one, one, mean, var) z = Mul(y, one) }""",
+        {"x": floats(4, 1), "s": floats(1)},
+    ),
     "a zero is negative": (
         "g () => (float y, float[1] z) { y = Constant<value_float = -0.0>() z = Constant<value_floats = [-0.0]>() }",
         {},

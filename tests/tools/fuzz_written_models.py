@@ -63,7 +63,7 @@ def kind_of_refusal(message: str) -> str:
     """The message without its names, numbers and formulas."""
     if re.match(r"failed: \d+ nodes?, ", message):
         return "the model has a shape error"
-    reason = re.sub(r"^\w+: (\S*source.onnx: )?", "", message)
+    reason = re.sub(r"^\w+: (\S*\.onnx: )?", "", message)
     return re.split(r"(?<=require) |(?<=requires) | [`']", reason)[0]
 
 
