@@ -257,6 +257,9 @@ static void infer_squeeze(dx_ctx *ctx, dx_site *site)
 {
     const dxi_axes axes = dxi_read_axes(site, 1);
     note_early_negative_axes(site, axes.values);
+    /* onnxruntime runs an empty list as no list, but infers that nothing is squeezed. */
+    if (axes.given && axes.counted && axes.values.count == 0)
+        dxi_note_misinferred(site);
     if (dxi_input_has_rank(site, 1))
         dx_input_of_rank(site, 1, 1);
     const dx_shape x = dx_input_shape(site, 0);

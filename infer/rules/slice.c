@@ -66,7 +66,8 @@ static cut cut_backward(dx_ctx *ctx, dx_site *site, bound start, bound end, cons
     return (cut){first, step, dx_ceildiv(ctx, dx_sub(ctx, first, stop), dx_neg(ctx, step))};
 }
 
-/* onnxruntime reads the largest int32 or int64 as the last element in the direction of the step. */
+/* onnxruntime reads the largest int32 or int64 as the last element in the direction of the step, though its
+ * inference does not. */
 static bool ends_at_front(dx_site *site, const dx_expr *end)
 {
     return dxi_follows_onnxruntime(site) &&
@@ -95,7 +96,10 @@ static cut cut_axis(dx_ctx *ctx, dx_site *site, const slice_lists *lists, size_t
         return (cut){NULL, step, dx_fresh_size(site, NULL, size)};
     if (forward == DX_YES)
         return cut_forward(ctx, site, start, end, step);
-    const bound back_end = ends_at_front(site, to) ? make_bound(ctx, DXI_INT(INT64_MIN), size) : end;
+    const bool is_open_ended = ends_at_front(site, to);
+    if (is_open_ended)
+        dxi_note_misinferred(site);
+    const bound back_end = is_open_ended ? make_bound(ctx, DXI_INT(INT64_MIN), size) : end;
     const cut backward = cut_backward(ctx, site, start, back_end, step);
     if (forward == DX_NO)
         return backward;

@@ -46,6 +46,21 @@ static bool try_once(dx_rewrite *rewrite, dxi_roles *roles, const dxi_map *spell
     return has_protected && dxi_ok(ctx);
 }
 
+static bool is_frozen(dx_report *report, const dx_graph *graph)
+{
+    bool is_bound = false;
+    for (size_t i = 0; i < graph->top.inputs.count; i++) {
+        const dx_exprs given = graph->top.inputs.items[i]->type->dims;
+        const dx_exprs now = dx_type_dims(dxi_input_at_bound_sizes(report, graph->top.inputs.items[i]->type));
+        for (size_t axis = 0; axis < now.count && axis < given.count; axis++) {
+            if (now.items[axis]->kind != DX_INTEGER)
+                return false;
+            is_bound |= now.items[axis] != given.items[axis];
+        }
+    }
+    return is_bound;
+}
+
 static void optimize(dx_rewrite *rewrite)
 {
     dx_report *report = rewrite->report;
@@ -55,7 +70,7 @@ static void optimize(dx_rewrite *rewrite)
     if (!old || !dxi_build_for_report(report, old))
         return;
     dxi_arena arena = {.ctx = report->ctx};
-    dxi_roles roles = dxi_find_roles(old, &arena);
+    dxi_roles roles = dxi_find_roles(old, is_frozen(report, old), &arena);
     const dxi_map spellings = dxi_find_spellings(old, dx_report_graph(report), &arena);
     for (size_t round = 1; dxi_ok(report->ctx) && try_once(rewrite, &roles, &spellings, round);)
         round++;

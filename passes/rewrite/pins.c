@@ -1,7 +1,6 @@
 /* A runtime infers every body as it loads a model, even one that it will never run. A model with a fault in
  * such a body loads only while the shapes that lead there are hidden, by a Reshape to a computed target, say.
  * So all that leads to such a body, or to another fragile node, is pinned: copied just as it is. */
-#include "infer/graph/simplify_type.h"
 #include "passes/rewrite/roles.h"
 
 bool dxi_is_pinned(const dxi_roles *roles, const void *node_or_value)
@@ -18,28 +17,10 @@ static void pin(dxi_roles *roles, const void *node_or_value)
 /* Forwards. The runtime's shapes are wrong from a fragile node on, and no other node may come to read them.
  */
 
-/* Returns whether binding has made every size of every input a number. */
-static bool is_frozen(const dx_graph *graph)
-{
-    bool is_bound = false;
-    for (size_t i = 0; i < graph->top.inputs.count; i++) {
-        const dx_exprs given = graph->top.inputs.items[i]->type->dims;
-        const dx_exprs now =
-            dx_type_dims(dxi_simplify_type((dx_graph *)graph, graph->top.inputs.items[i]->type));
-        for (size_t axis = 0; axis < now.count && axis < given.count; axis++) {
-            if (now.items[axis]->kind != DX_INTEGER)
-                return false;
-            is_bound |= now.items[axis] != given.items[axis];
-        }
-    }
-    return is_bound;
-}
-
 /* A frozen model declares all its shapes, which overrule what a runtime infers wrongly. */
 static bool is_fragile(const dxi_roles *roles, const dx_node *node)
 {
-    return node->is_fragile && !dxi_map_get(&roles->inlined, node) &&
-           (node->has_body || !is_frozen(roles->graph));
+    return node->is_fragile && !dxi_map_get(&roles->inlined, node) && (node->has_body || !roles->is_frozen);
 }
 
 /* Returns whether it has pinned any value, or has a pinned result. */

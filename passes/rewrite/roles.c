@@ -193,7 +193,7 @@ static bool find_needs_of(dxi_roles *roles, const dx_node *node, bool is_verbati
     const dx_subgraph *inlined = dxi_map_get(&roles->inlined, node);
     if (inlined)
         return find_needs_of_inlined(roles, node, inlined);
-    bool stays = is_verbatim || node->is_unchecked ||
+    bool stays = is_verbatim || node->is_unchecked || dxi_map_get(&roles->staying, node) ||
                  (node->has_requirement && !is_expendable(roles, node)) ||
                  (!node->has_builtin_rule && !call_of(node));
     for (const dx_subgraph *subgraph = node->last_subgraph; subgraph; subgraph = subgraph->previous) {
@@ -229,18 +229,16 @@ void dxi_update_roles(dxi_roles *roles)
     find_needs(roles, top, false);
 }
 
-dxi_roles dxi_find_roles(const dx_graph *graph, dxi_arena *arena)
+dxi_roles dxi_find_roles(const dx_graph *graph, bool is_frozen, dxi_arena *arena)
 {
     const dxi_map empty = {.arena = arena};
-    dxi_roles roles = {graph,
-                       version_of(graph),
-                       empty,
-                       empty,
-                       empty,
-                       empty,
-                       DXI_NEW_ZEROED(arena, bool, graph->value_ids + 1)};
+    dxi_roles roles = {graph,     version_of(graph),
+                       is_frozen, empty,
+                       empty,     empty,
+                       empty,     DXI_NEW_ZEROED(arena, bool, graph->value_ids + 1)};
     find_inlined(&roles);
     dxi_find_pins(&roles);
+    dxi_guard_ranges(&roles);
     if (roles.pinned.count > 0) {
         roles.inlined = empty;
         find_inlined(&roles);

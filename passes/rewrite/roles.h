@@ -8,17 +8,18 @@
 typedef struct dxi_roles {
     const dx_graph *graph;
     int64_t version; /* Of the operators that a rewrite adds. */
+    bool is_frozen;  /* Binding has made every size of every input a number. */
     dxi_map inlined; /* From a node to the subgraph that takes its place. */
     /* The nodes that enforce requirements on the input sizes alone, and are not known to be the only ones
      * that do. They may change or go, since the new graph's requirements are checked. */
     dxi_map expendable;
-    dxi_map staying; /* The nodes that must fail wherever they did. */
+    dxi_map staying; /* The nodes that stay even if nothing reads them, and the values whose readers do. */
     dxi_map pinned;  /* The nodes that are copied as they are, and the values that they read and make. */
     bool *is_needed; /* By the id of a value: an output needs it, or its contents that are not tracked. */
 } dxi_roles;
 
 /* The graph must not be finished. */
-dxi_roles dxi_find_roles(const dx_graph *graph, dxi_arena *arena);
+dxi_roles dxi_find_roles(const dx_graph *graph, bool is_frozen, dxi_arena *arena);
 
 /* Has an expendable node stay. Returns whether it was one. Call dxi_update_roles() after the last. */
 bool dxi_protect(dxi_roles *roles, const dx_node *node);
@@ -38,5 +39,8 @@ bool dxi_is_verbatim(const dx_subgraph *subgraph);
 void dxi_find_pins(dxi_roles *roles);
 /* Accepts NULL. */
 bool dxi_is_pinned(const dxi_roles *roles, const void *node_or_value);
+
+/* ranges.c. Pins, and has stay, the readers of a Range that a runtime would otherwise rewrite wrongly. */
+void dxi_guard_ranges(dxi_roles *roles);
 
 #endif

@@ -27,9 +27,10 @@ def bits(value):
     return value.dtype, value.shape, value.tolist() if value.dtype == object else value.tobytes()
 
 
-def run(model, feeds):
+def run(model, feeds, optimised=False):
     options = onnxruntime.SessionOptions()
-    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    if not optimised:
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     session = onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
     return bits(
         session.run(None, {name: v if isinstance(v, list) else np.array(v) for name, v in feeds.items()})
@@ -139,6 +140,41 @@ CASES = {
 def test_the_outputs_are_the_same(case, optimize):
     text, feeds = CASES[case]
     assert run(optimize(parse(text))[0], feeds) == run(parse(text), feeds)
+
+
+def last_few(rest):
+    return f"""g (float[n] x, int64 k) => (float[?] y) <int64 zero = {{0}}, int64 one = {{1}}, int64[1] all = {{-1}}> {{
+        from = Neg(k) at = Range(from, zero, one) {rest} }}"""
+
+
+LAST_TWO = {"x": floats(5), "k": 2}
+FAULTS_OF_THE_OPTIMISER = {
+    "a Shape reads a negative range": (last_few("y = Gather(x, at) unread = Shape(at)"), LAST_TWO),
+    "a Reshape follows a negative range": (last_few("same = Reshape(at, all) y = Gather(x, same)"), LAST_TWO),
+    "two equal nodes read a negative range": (last_few("y = Gather(x, at) twin = Gather(x, at)"), LAST_TWO),
+    "a Squeeze has an empty list of axes": (
+        """g (float[n, 3] x) => (y) <int64[0] none = {}> {
+            width = Shape<start = 1>(x) is_wide = Cast<to = 9>(width)
+            hidden = If(is_wide) <then_branch = yes () => (a) { a = Relu(x) }, else_branch = no () => (b) { b = ReduceSum<keepdims = 0>(x) }>
+            fewer = Squeeze(hidden, none)
+            left = Shape(fewer) y = Shape(left) }""",
+        {"x": floats(1, 3)},
+    ),
+    "a Slice goes back to the largest int64": (
+        """g (float[n] x, float[6] z) => (float y) <int64[1] five = {5}, int64[1] zero = {0}, int64[1] most = {9223372036854775807}> {
+            size = Shape(x) step = Sub(five, size) part = Slice(z, zero, most, zero, step)
+            first = Squeeze(part, zero) dot = MatMul(x, z) y = Add(first, dot) }""",
+        {"x": floats(6), "z": floats(6)},
+    ),
+}
+
+
+@pytest.mark.parametrize("case", FAULTS_OF_THE_OPTIMISER)
+def test_no_fault_of_onnxruntime_is_set_off(case, optimize):
+    text, feeds = FAULTS_OF_THE_OPTIMISER[case]
+    want = run(parse(text), feeds)
+    assert run(parse(text), feeds, optimised=True) == want
+    assert run(optimize(parse(text))[0], feeds, optimised=True) == want
 
 
 def test_equal_lists_stay_apart_where_identity_takes_none(optimize):

@@ -115,6 +115,15 @@ def has_no_kernel(run: Run) -> bool:
     return not run.node.domain and run.case.model.opset_import[0].version >= 25
 
 
+def gives_a_function_an_empty_operand(run: Run) -> bool:
+    """Of Attention, in the main graph. What follows it is then wrong too."""
+    model = run.case.model
+    names = (name for node in model.graph.node if node.op_type == "Attention" for name in node.input)
+    return model.opset_import[0].version >= 25 and any(
+        np.size(run.values.get(name, 0)) == 0 for name in names
+    )
+
+
 ALARM, MISSED, WRONG, NOT_LOADED = Kind.FALSE_ALARM, Kind.NOT_EXCLUDED, Kind.WRONG, Kind.NOT_LOADED
 ANY = ".*"
 # The kernels that return early, or read past the end, where an operand is empty.
@@ -133,6 +142,9 @@ CAUSES = {
     "onnxruntime runs the operator as a function, whose parts check less": [
         Sign(ALARM, "NegativeLogLikelihoodLoss|SoftmaxCrossEntropyLoss|CenterCropPad|GroupNormalization"),
         Sign(ALARM, "Attention|LinearAttention|CausalConvWithState", applies=has_no_kernel),
+    ],
+    "onnxruntime runs Attention as a function, whose Reshapes misread an empty axis": [
+        Sign(kind, ANY, applies=gives_a_function_an_empty_operand) for kind in (MISSED, WRONG, ALARM)
     ],
     "onnxruntime runs a node that breaks its specification": [
         Sign(
