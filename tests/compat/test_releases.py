@@ -193,5 +193,7 @@ def test_annotated_model_opens_whole(model):
         for axis, size in enumerate(value["shape"] or []):
             if size in then["sizes"]:  # The others are constants, or are known only at run time.
                 assert values_of(size) == values_of(now["values"][name]["shape"][axis]) == then["sizes"][size]
-    for requirement in now["requirements"]:
-        assert set(values_of(requirement["expr"])) == {"True"}
+    # The points have no values for the elements of inputs, which a requirement may name.
+    for point in then["points"]:
+        bound = observe.report(model, *(f"--bind={name}={size}" for name, size in point.items()))
+        assert bound["errors"] == []
