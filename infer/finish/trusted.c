@@ -3,6 +3,8 @@
 #include "infer/graph/budget.h"
 #include "infer/graph/caveats.h"
 
+#include <string.h>
+
 static bool is_rounded(const dx_caveat *caveat)
 {
     return caveat->condition && caveat->condition->flags & DXI_ROUNDED;
@@ -11,6 +13,13 @@ static bool is_rounded(const dx_caveat *caveat)
 static bool is_on_runtime_sizes(const dx_caveat *caveat, dx_caveat_kind kind)
 {
     return caveat->kind == kind && dx_expr_has_fresh_symbol(caveat->condition);
+}
+
+/* Other trust, as that a loop makes a trip, fails on ordinary inputs, and must not hide what then fails. */
+static bool may_be_relied_on(const dx_caveat *caveat)
+{
+    return caveat->kind == DX_CAVEAT_DATA ||
+           strncmp(caveat->reason, DXI_SIZE_LIMIT, strlen(DXI_SIZE_LIMIT)) == 0;
 }
 
 static bool may_settle_any(const dx_graph *graph)
@@ -30,8 +39,8 @@ static void assume_caveats(const dx_graph *graph, dx_facts *facts, dx_caveat_kin
 {
     for (size_t i = 0; i < graph->caveats.count && !dxi_is_overspent(graph); i++) {
         const dx_caveat *caveat = &graph->caveats.items[i];
-        if (caveat->kind == kind && caveat->condition && dxi_always_runs(caveat->node) &&
-            !(caveat->condition->flags & (DXI_ROUNDED | DXI_PARTIAL)))
+        if (caveat->kind == kind && caveat->condition && may_be_relied_on(caveat) &&
+            dxi_always_runs(caveat->node) && !(caveat->condition->flags & (DXI_ROUNDED | DXI_PARTIAL)))
             dx_facts_assume(facts, caveat->condition);
     }
 }
@@ -75,7 +84,8 @@ static void trust_exactness(dx_graph *graph, dx_facts *facts)
         size_t place = i;
         for (; place + 1 < graph->caveats.count && caveats[place + 1].kind < DX_CAVEAT_TRUSTED; place++)
             caveats[place] = caveats[place + 1];
-        caveats[place] = (dx_caveat){DX_CAVEAT_TRUSTED, exact, caveat.node, "a size is exact in float32"};
+        caveats[place] =
+            (dx_caveat){DX_CAVEAT_TRUSTED, exact, caveat.node, DXI_SIZE_LIMIT "is exact in float32"};
     }
 }
 

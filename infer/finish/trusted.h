@@ -4,8 +4,8 @@
 
 #include "infer/graph/graph_internal.h"
 
-/* Drops those that follow from what is trusted. One that asks only that a size is exact in float32 becomes
- * trust itself. The caveats are in the order of their kinds, and stay so. */
+/* Drops those that follow from the trusted limits on sizes. One that asks only that a size is exact in
+ * float32 becomes trust itself. The caveats are in the order of their kinds, and stay so. */
 void dxi_settle_by_trust(dx_graph *graph);
 
 #endif

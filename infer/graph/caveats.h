@@ -8,6 +8,9 @@
 void dxi_add_caveat(dx_graph *graph, dx_caveat caveat);
 void dxi_mark_unchecked(dx_node *node, const char *reason);
 
+/* Starts the reason of what is trusted because only a huge size would break it. */
+#define DXI_SIZE_LIMIT "a size "
+
 /* Returns whether a node runs once whenever the graph does. True of NULL. */
 bool dxi_always_runs(const dx_node *node);
 

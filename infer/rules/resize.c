@@ -205,8 +205,7 @@ static void require_roi_length(dx_ctx *ctx, dx_site *site, size_t axis_count, si
     const dx_expr *length = dxi_volume(ctx, &roi, 0, roi.rank);
     const dx_expr *fits =
         dx_or(ctx, dx_eq(ctx, length, DXI_INT(2 * axis_count)), dx_eq(ctx, length, DXI_INT(2 * rank)));
-    dx_require(site, dx_or(ctx, fits, dx_eq(ctx, length, DXI_INT(0))),
-               "`roi` must hold two values for each axis");
+    dx_require(site, fits, "`roi` must hold two values for each axis");
 }
 
 /* Whether `roi` selects less than the whole input. The specification then scales the region, and

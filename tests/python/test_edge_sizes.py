@@ -57,6 +57,8 @@ CASES = {
         "MaxRoiPool", [["n", 1, 2, 2], np.zeros([1, 5], np.float32)], opset=16, pooled_shape=[1, 1]),
     "no classes": model_of("NegativeLogLikelihoodLoss", [[2, "c"], zeros(2)]),
     "no samples": model_of("SoftmaxCrossEntropyLoss", [["n", 3], indices("n")]),
+    "crop by a region of any length": model_of(
+        "Resize", [[2, 2], ["n"], floats(2)], axes=[1], coordinate_transformation_mode="tf_crop_and_resize"),
     "no features to extract": model_of(ML + "ArrayFeatureExtractor", [["n", 2], indices("k")]),
     "features of other samples": model_of(ML + "FeatureVectorizer", [["n", 2], ["m", 1]], inputdimensions=[2, 1]),
     "n-grams of no text": model_of(

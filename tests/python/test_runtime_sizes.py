@@ -84,6 +84,16 @@ def test_what_is_trusted_is_not_also_asked_of_the_data(tmp_path):
     assert (report["data_requirements"], formulas(report["trusted"])) == ([], ["u0 <= 16777216"])
 
 
+def test_trusting_a_loop_to_start_hides_no_requirement(tmp_path):
+    text = """g (float[n] x, float level) => (y, all) <int64 two = {2}, float[2] pair = {1, 2}> {
+        start = Cast <to = 9> (level)
+        last, all = Loop (two, start, x) <body = b (int64 i, bool go, float[] now) => (more, next, item) {
+            more = Identity (go) next = Identity (pair) item = Identity (i) }>
+        [dot] y = MatMul (last, pair)
+    }"""
+    assert [entry["node"] for entry in report_of(tmp_path, text)["data_requirements"]] == ["dot"]
+
+
 @pytest.mark.parametrize(
     ("condition", "advice"), [("f", "`f == 1`"), ("f == true", "1 for true"), ("f == False", "0 for False")]
 )

@@ -1,6 +1,7 @@
 #include "infer/rules/helpers/numbers.h"
 
 #include "dimexpr/expr_internal.h"
+#include "infer/graph/caveats.h"
 #include "infer/rules/helpers/roots.h"
 #include "infer/rules/helpers/trust.h"
 #include "simplify/queries.h"
@@ -60,7 +61,7 @@ static const dx_expr *stored_integer(dxi_math *math, const dx_expr *exact)
     if (bits > 32 && scale <= LARGEST_UNLISTED_SCALE)
         return exact;
     return dxi_trust_range(math->site, exact, range,
-                           bits > 32 ? "a size fits an int64" : "a size fits an int32")
+                           bits > 32 ? DXI_SIZE_LIMIT "fits an int64" : DXI_SIZE_LIMIT "fits an int32")
                ? exact
                : NULL;
 }

@@ -2,6 +2,7 @@
 
 #include "dimexpr/expr_internal.h"
 #include "dimexpr/symbols.h"
+#include "infer/graph/caveats.h"
 #include "simplify/queries.h"
 
 #include <math.h>
@@ -145,8 +146,8 @@ bool dxi_trust_range(dx_site *site, const dx_expr *whole, dx_range range, const 
 
 bool dxi_trust_exact(dx_site *site, const dx_expr *whole, int64_t limit)
 {
-    const char *reason =
-        limit <= DXI_EXACT_IN_FLOAT32 ? "a size is exact in float32" : "a size is exact in float64";
+    const char *reason = limit <= DXI_EXACT_IN_FLOAT32 ? DXI_SIZE_LIMIT "is exact in float32"
+                                                       : DXI_SIZE_LIMIT "is exact in float64";
     return dxi_trust_range(site, whole, (dx_range){-limit, limit}, reason);
 }
 

@@ -12,6 +12,7 @@ from .runtime import Status
 from .strictness import joins_unlike_parts
 from .trial import Run
 from .verdicts import Kind
+from .written import ERRATIC
 
 
 @dataclass(frozen=True)
@@ -72,6 +73,12 @@ def loads_without_shapes(run: Run) -> bool:
 
 def may_break_a_data_requirement(run: Run) -> bool:
     return not run.meets(run.report.entries("data_requirements"))
+
+
+def draws_sizes(run: Run) -> bool:
+    """So that the repeated run met a requirement on the data which the first one broke."""
+    is_listed = any(entry["node"] == run.node.name for entry in run.report.entries("data_requirements"))
+    return is_listed and any(ERRATIC.fullmatch(node.op_type) for node in all_nodes(run.case.model.graph.node))
 
 
 def stacks_no_trips(run: Run) -> bool:
@@ -186,6 +193,10 @@ CAUSES = {
     "a requirement on the data is listed at another node than the one that fails": [
         Sign(MISSED, ANY, applies=may_break_a_data_requirement),
     ],
+    "a random operator draws other numbers when the run is repeated": [
+        Sign(MISSED, ANY, applies=draws_sizes),
+    ],
+    "onnxruntime loses a branch that it has loaded": [Sign(MISSED, "If", "SessionState was not found")],
     "the node fails on the CPU's size of block, or on a quantisation's scale": [
         Sign(MISSED, ANY, "MlasNchwcGetBlockSize|out of computation range"),
     ],
