@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 enum {
-    FEW_SYMBOLS = 16,     /* So few are never split. */
+    FEW_SYMBOLS = 16,    /* So few are never split. */
     SYMBOLS_OF_BATCH = 8 /* Beside the hubs. */
 };
 
@@ -13,8 +13,9 @@ enum {
 typedef struct vertex {
     struct vertex *parent;
     size_t number; /* From 1, in the order of first occurrence. */
-    size_t newest_link, links; /* The greatest number that it has met in a constraint, and how often that rose. */
-    size_t batch;  /* The number, from 1, of the last batch that holds it. */
+    size_t newest_link,
+        links;    /* The greatest number that it has met in a constraint, and how often that rose. */
+    size_t batch; /* The number, from 1, of the last batch that holds it. */
 } vertex;
 
 typedef struct member {

@@ -29,8 +29,8 @@ dx_exprs dxi_variables(dx_facts *facts, const dx_expr *expr)
         dxi_expr_list found = {0};
         gather_variables(ctx, expr, &(dxi_map){.arena = &ctx->scratch}, &found);
         dxi_sort(found.items, found.count);
-        entry->variables =
-            (dx_exprs){dxi_copy(&facts->arena, found.items, found.count, sizeof(const dx_expr *)), found.count};
+        entry->variables = (dx_exprs){
+            dxi_copy(&facts->arena, found.items, found.count, sizeof(const dx_expr *)), found.count};
     }
     return entry->variables;
 }

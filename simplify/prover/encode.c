@@ -327,7 +327,10 @@ dxi_encoding dxi_encode(const dxi_problem *problem)
 {
     dxi_arena *arena = &problem->facts->problem;
     dxi_arena_rewind(arena, (dxi_mark){0});
-    encoder to = {.facts = problem->facts, .arena = arena, .done = {.arena = arena}, .is_abstract = problem->is_abstract};
+    encoder to = {.facts = problem->facts,
+                  .arena = arena,
+                  .done = {.arena = arena},
+                  .is_abstract = problem->is_abstract};
     constraint_list all = {0};
     to.result.symbols = DXI_NEW(arena, dxi_form, problem->symbols.count);
     for (size_t i = 0; i < problem->symbols.count; i++) {

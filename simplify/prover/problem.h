@@ -23,7 +23,7 @@ typedef struct dxi_problem {
     dxi_expr_list conditions; /* The goals, then the slice of the facts. */
     dxi_expr_list symbols;
     bool is_abstract; /* A wide broadcast is then one of the symbols, and its operands are not. */
-    int64_t *point; /* In step with the symbols. */
+    int64_t *point;   /* In step with the symbols. */
 } dxi_problem;
 
 /* Takes from the facts only the range and congruence of each symbol. */

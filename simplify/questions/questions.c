@@ -202,7 +202,8 @@ dx_order dx_facts_compare(dx_facts *facts, const dx_expr *a, const dx_expr *b)
 }
 
 /* A refutation takes DXI_WITNESS. */
-static dx_verdict reach_verdict(dx_facts *facts, const dx_expr *claim, const dx_expr *normal, dxi_effort effort)
+static dx_verdict reach_verdict(dx_facts *facts, const dx_expr *claim, const dx_expr *normal,
+                                dxi_effort effort)
 {
     dx_ctx *ctx = facts->ctx;
     const dx_expr *reduced = dxi_visit_if_defined(ctx, normal, dxi_visit_reduced, facts);
