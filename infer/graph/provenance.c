@@ -34,10 +34,12 @@ static bool follows_sizes(dx_ctx *ctx, const dx_type *type)
 {
     if (!type || type->generated || !(type->contents.items || type->extremes.min))
         return false;
+    if (!type->contents.items)
+        return type->extremes.min == type->extremes.max;
     for (size_t i = 0; i < type->contents.count && type->symbolic; i++)
         if (dxi_has_input_value(ctx, type->contents.items[i]))
             return false;
-    return type->contents.items || type->extremes.min == type->extremes.max;
+    return true;
 }
 
 void dxi_trace_outputs(dx_node *node)

@@ -54,7 +54,7 @@ static void require_tuples(dx_ctx *ctx, dx_site *site, const dx_shape *data, con
         const dx_value *column = length > 1 && !contents.items ? column_of(tuples, part, length) : NULL;
         if (column)
             range = dxi_extremes_of_sizes(ctx, dx_value_type(column));
-        for (size_t i = part; i < contents.count && length > 1; i += length) {
+        for (size_t i = part; contents.items && i < contents.count && length > 1; i += length) {
             const dx_expr *index = contents.items[i];
             if (dxi_depends_on_contents(index))
                 dxi_trust_indices(site, 1);

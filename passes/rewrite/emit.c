@@ -111,9 +111,9 @@ static bool has_only_numbers(const dx_node *node)
 /* Runtimes fuse a quantised operator with the nodes around it, and need one of those for each reader. */
 static bool may_be_shared(const dxi_draft_node *node)
 {
-    if (!node->is_copy || node->is_unique)
+    const dx_node *original = node->is_copy ? node->original : NULL;
+    if (!original || node->is_unique)
         return !node->is_unique;
-    const dx_node *original = node->original;
     return dxi_is_pure(original) && has_only_numbers(original) && have_same_attributes(original, original) &&
            !dxi_is_builtin(original, "QuantizeLinear") && !dxi_is_builtin(original, "DequantizeLinear");
 }

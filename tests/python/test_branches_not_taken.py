@@ -29,7 +29,7 @@ def loop(arguments, nodes):
 def loads(path):
     try:
         onnxruntime.InferenceSession(path)
-    except Exception:  # Its errors have no base class of their own.
+    except Exception:  # noqa: BLE001 - its errors have no base class of their own.
         return False
     return True
 

@@ -152,7 +152,7 @@ static dx_answer goes_on(const unroller *u, const dx_expr *trips, int64_t count)
     if (trips)
         return dxi_is_constant(trips, count) ? DX_NO : DX_YES;
     const dx_expr *in_range = loop->limit ? dx_lt(ctx, DXI_INT(count), loop->limit) : dx_boolean(ctx, true);
-    const dx_expr *continues = dxi_truth(ctx, u->results[0]);
+    const dx_expr *continues = u->results ? dxi_truth(ctx, u->results[0]) : NULL;
     if (dx_site_decide(u->site, in_range) == DX_NO)
         return DX_NO;
     return continues ? dx_site_decide(u->site, dx_and(ctx, in_range, continues)) : DX_MAYBE;
