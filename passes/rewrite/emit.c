@@ -82,6 +82,11 @@ static bool is_same_node(const void *member, const void *wanted)
                : is_same_new_attr(&a->attrs[0], &b->attrs[0]) && is_same_new_attr(&a->attrs[1], &b->attrs[1]);
 }
 
+static const dx_node *copied_node(const dxi_draft_node *node)
+{
+    return node->is_copy ? node->original : NULL;
+}
+
 static uint64_t hash_of(const dxi_draft_node *node)
 {
     uint64_t hash = dxi_hash_bytes(node->op, strlen(node->op));
@@ -90,7 +95,8 @@ static uint64_t hash_of(const dxi_draft_node *node)
     for (size_t i = 0; i < DX_COUNT(node->attrs); i++)
         hash = dxi_hash_mix(hash, (uint64_t)node->attrs[i].integer);
     uint64_t of_attributes = 0;
-    for (const dxi_attr *attr = node->is_copy ? node->original->attrs : NULL; attr; attr = attr->next)
+    const dx_node *original = copied_node(node);
+    for (const dxi_attr *attr = original ? original->attrs : NULL; attr; attr = attr->next)
         if (attr->kind == DX_ATTR_INT || attr->kind == DX_ATTR_FLOAT || attr->kind == DX_ATTR_TYPE)
             of_attributes += dxi_hash_mix(0, (uint64_t)attr->integer);
         else if (attr->kind == DX_ATTR_INTS)
@@ -111,7 +117,7 @@ static bool has_only_numbers(const dx_node *node)
 /* Runtimes fuse a quantised operator with the nodes around it, and need one of those for each reader. */
 static bool may_be_shared(const dxi_draft_node *node)
 {
-    const dx_node *original = node->is_copy ? node->original : NULL;
+    const dx_node *original = copied_node(node);
     if (!original || node->is_unique)
         return !node->is_unique;
     return dxi_is_pure(original) && has_only_numbers(original) && have_same_attributes(original, original) &&

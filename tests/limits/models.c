@@ -39,7 +39,7 @@ static dx_report *run_doubling(const char *leaf, int levels)
 Test(models, work_past_the_budget_gives_a_warning_and_unknown_shapes)
 {
     dx_ctx_set_limit(ctx, DX_LIMIT_GRAPH_STEPS, 100000);
-    dx_ctx_set_limit(ctx, DX_LIMIT_MEMORY, 8 << 20);
+    dx_ctx_set_limit(ctx, DX_LIMIT_MEMORY, 12 << 20); /* It takes over 16 MiB with no budget. */
     dx_report *report = run_doubling(STATEMENT("NonZero", IN("p") OUT("t"))
                                          STATEMENT("Cast", IN("t") OUT("q") INT_ATTRIBUTE("to", 1)),
                                      11);
