@@ -55,9 +55,21 @@ static void declare(declarer *d, const dxi_definition *definition, const dx_type
         dxi_map_put(&d->result.types, definition, type);
 }
 
+static bool is_inside_fragile_node(const dx_value *value)
+{
+    const dx_node *owner = dx_subgraph_owner(dx_value_parent(value));
+    while (owner && !dx_node_is_fragile(owner))
+        owner = dx_subgraph_owner(dx_node_parent(owner));
+    return owner != NULL;
+}
+
 static const dx_type *safe_type(const declarer *d, const dx_value *value)
 {
     const dx_type *type = value ? dx_value_type(value) : dx_unknown_type(d->ctx);
+    const dxi_definition *definition = dx_value_source(value);
+    /* With new inputs, a number that the file declares in one branch may no longer hold of the other. */
+    if (definition && d->caution.new_inputs.count > 0 && is_inside_fragile_node(value))
+        return dxi_no_more_than(d->ctx, type, dxi_declared_type(d->model, definition->declared, false));
     return value && dxi_map_get(&d->shielded, value)
                ? dxi_no_more_than(d->ctx, type, dxi_type_in_file(d->model, value))
                : type;

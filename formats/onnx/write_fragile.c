@@ -46,10 +46,11 @@ static void refuse(const dxi_writer *w, const dx_node *node, const dx_subgraph *
             dxi_quoted(w->ctx, dx_subgraph_name(body)), describe(w, dx_subgraph_owner(body)),
             dx_subgraph_would_fail(body) ? "cannot run" : "does not run", name);
     else if (dx_node_subgraph_count(node) > 0)
-        dx_ctx_fail(w->ctx, DX_ERR_FORMAT,
-                    "the branches of %s differ in shape, which its opset does not allow, and a runtime that "
-                    "learns so from %s may refuse to load the model; also bind its condition",
-                    describe(w, node), name);
+        dx_ctx_fail(
+            w->ctx, DX_ERR_FORMAT,
+            "the branches of %s may differ in shape, which its opset does not allow, and a runtime that "
+            "learns so from %s may refuse to load the model; also bind its condition",
+            describe(w, node), name);
     else
         dx_ctx_fail(
             w->ctx, DX_ERR_FORMAT,

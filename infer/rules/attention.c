@@ -92,8 +92,9 @@ static void infer_attention(dx_ctx *ctx, dx_site *site)
     dx_require(site, dxi_elements_within(site, VALID_LENGTHS, DXI_INT(0), k.length),
                "an element of `nonpad_kv_seqlen` is negative or longer than the keys");
     require_cache_operands(site);
-    /* ONNX takes a width that is not a number for 0. */
-    if (packed && dx_expr_kind(v.size) != DX_INTEGER)
+    /* ONNX takes a width that is not a number for 0, and so the length of the scores. */
+    if ((packed && dx_expr_kind(v.size) != DX_INTEGER) ||
+        (dx_output_count(site) > 3 && dx_expr_kind(k.length) != DX_INTEGER))
         dxi_note_misinferred(site);
 
     if (packed)

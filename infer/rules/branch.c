@@ -1,12 +1,19 @@
 /* If. */
 #include "infer/rules/helpers/branches.h"
 
+/* Such facts can make a number of a size in one branch alone. */
+static bool has_own_facts(const dx_subgraph *branch)
+{
+    return branch->facts || (branch->condition && branch->condition->flags & DXI_SYMBOLIC);
+}
+
 static bool have_same_shapes(const dx_subgraph *a, const dx_subgraph *b)
 {
     for (size_t i = 0; i < dx_subgraph_output_count(a); i++) {
         dx_ctx *ctx = a->graph->ctx;
-        if (dxi_type_without_values(ctx, dx_value_type(dx_subgraph_output(a, i))) !=
-            dxi_type_without_values(ctx, dx_value_type(dx_subgraph_output(b, i))))
+        const dx_type *type = dxi_type_without_values(ctx, dx_value_type(dx_subgraph_output(a, i)));
+        if (type != dxi_type_without_values(ctx, dx_value_type(dx_subgraph_output(b, i))) ||
+            (type && type->symbolic && (has_own_facts(a) || has_own_facts(b))))
             return false;
     }
     return true;

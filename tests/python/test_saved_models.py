@@ -308,6 +308,37 @@ def test_it_computes_what_it_did_despite(name, runtime):
     assert options or again == saved
 
 
+def test_an_old_if_gains_no_number_that_holds_in_one_branch(runtime):
+    model = parse(
+        """g (float[3] x) => (int64[1] size) <int32[1] three = {3}> {
+        whole = Shape(x)  narrow = Cast<to = 6>(whole)  is_three = Equal(narrow, three)
+        y = If(is_three) <then_branch = yes () => (float[3] a) <float[3] b> { b = Neg(x)  a = Abs(b) },
+                          else_branch = no () => (float[3] c) { c = Abs(x) }>
+        size = Shape(y)
+    }""",
+        opset=10,
+    )
+    (outcome,) = runtime.run(
+        write(DIMEXPR, "check", model, "--input", "x=[n]"), [ramps(x=[2])], optimised=True
+    )
+    assert outcome.results["size"] == [2]
+
+
+def test_the_scores_of_attention_are_not_folded(runtime):
+    model = parse(
+        """g (float[1, 2, s, d] k) => (float[] y, int64[4] size) <int64[3] lead = {1, 2, 3}> {
+        width = Shape<start = 3>(k)  hidden = Abs(width)  dims = Concat<axis = 0>(lead, hidden)
+        q = ConstantOfShape(dims)
+        y, "", "", scores = Attention(q, k, k)
+        size = Shape(scores)
+    }""",
+        opset=23,
+    )
+    for each in (model, write(DIMEXPR, "check", model), write(DIMEXPR, "optimize", model)):
+        (outcome,) = runtime.run(each, [ramps(k=[1, 2, 5, 4])], optimised=True)
+        assert outcome.results["size"].tolist() == [1, 2, 3, 5]
+
+
 def test_a_size_is_plain_only_after_the_node_that_requires_it():
     model = parse("""g (float[n] x) => (float[] y) <int64[1] zero = {0}, int64[1] most = {512}> {
         table = Slice(x, zero, most)
