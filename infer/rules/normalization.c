@@ -151,6 +151,11 @@ static void infer_layer_norm(dx_ctx *ctx, dx_site *site)
     dxi_require_input_broadcasts(site, 2, &x);
     for (size_t normalized = axis; normalized < x.rank; normalized++)
         dxi_require_filled_in_onnxruntime(site, x.dims[normalized], "an axis to normalise");
+    /* For its own forms of the operator, onnxruntime infers statistics that lose one axis only. */
+    const bool is_own_form = dx_site_version(site) < 17 || dxi_made_by(dx_node_output(dx_site_node(site), 0),
+                                                                       "SimplifiedLayerNormalization");
+    if (is_own_form && dx_output_count(site) > 1 && axis + 1 < x.rank)
+        dxi_note_misinferred(site);
     dx_set_output(site, 0, &x);
     set_statistics(ctx, site, &x, axis);
 }

@@ -339,6 +339,22 @@ def test_the_scores_of_attention_are_not_folded(runtime):
         assert outcome.results["size"].tolist() == [1, 2, 3, 5]
 
 
+def test_the_statistics_of_several_axes_are_not_folded(runtime):
+    model = parse("""g (float[6] x) => (float[] y, float[] spread, int64[2] size, int64[1] folded) {
+        label, scores = ai.onnx.ml.SVMClassifier<coefficients = [1.0, 1.0], rho = [1.0], classlabels_ints = [0, 1],
+            kernel_params = [1.0, 0.0, 1.0], vectors_per_class = [1, 1],
+            support_vectors = [1., 1., 1., 1., 1., 1., 1., 1., 1., 1., 1., 1.]>(x)
+        y, spread = SimplifiedLayerNormalization<axis = -2>(scores, scores)
+        size = Shape(spread)
+        folded = Shape(x)
+    }""")
+    model.opset_import.add(domain="ai.onnx.ml", version=4)
+    for each in (model, write(DIMEXPR, "check", model)):
+        (outcome,) = runtime.run(each, [ramps(x=[6])], optimised=True)
+        assert outcome.status is Status.RAN, outcome.message
+        assert outcome.results["size"].tolist() == [1, 1]
+
+
 def test_a_size_is_plain_only_after_the_node_that_requires_it():
     model = parse("""g (float[n] x) => (float[] y) <int64[1] zero = {0}, int64[1] most = {512}> {
         table = Slice(x, zero, most)
