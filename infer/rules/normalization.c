@@ -151,13 +151,17 @@ static void infer_layer_norm(dx_ctx *ctx, dx_site *site)
     dxi_require_input_broadcasts(site, 2, &x);
     for (size_t normalized = axis; normalized < x.rank; normalized++)
         dxi_require_filled_in_onnxruntime(site, x.dims[normalized], "an axis to normalise");
-    /* For its own forms of the operator, onnxruntime infers statistics that lose one axis only. */
-    const bool is_own_form = dx_site_version(site) < 17 || dxi_made_by(dx_node_output(dx_site_node(site), 0),
-                                                                       "SimplifiedLayerNormalization");
-    if (is_own_form && dx_output_count(site) > 1 && axis + 1 < x.rank)
-        dxi_note_misinferred(site);
     dx_set_output(site, 0, &x);
     set_statistics(ctx, site, &x, axis);
+}
+
+/* The forms that onnxruntime defines itself. It infers statistics that lose one axis only. */
+static void infer_onnxruntime_layer_norm(dx_ctx *ctx, dx_site *site)
+{
+    infer_layer_norm(ctx, site);
+    const size_t rank = dx_input_shape(site, 0).rank;
+    if (dx_output_count(site) > 1 && dx_resolve_axis(site, dx_attr_int(site, "axis", -1), rank) + 1 < rank)
+        dxi_note_misinferred(site);
 }
 
 static void infer_skip_layer_norm(dx_ctx *ctx, dx_site *site)
@@ -264,14 +268,14 @@ static const dxi_op_def rows[] = {
     {"InstanceNormalization", 1, "T:float, T, T -> T", infer_instance_norm},
     {"LRN", 1, "T:float -> T", infer_lrn},
     /* onnxruntime's optimiser emits its own form of this operator for older opsets. */
-    {"LayerNormalization", 1, "float, V:float, V? -> V, any?, any?", infer_layer_norm},
+    {"LayerNormalization", 1, "float, V:float, V? -> V, any?, any?", infer_onnxruntime_layer_norm},
     {"LayerNormalization", 17, "T:float, T, T? -> T, any?, any?", infer_layer_norm},
     {"LogSoftmax", 1, "T:float -> T", infer_along_axis, &second_axis},
     {"LogSoftmax", 13, "T:float -> T", infer_along_axis, &last_axis},
     {"LpNormalization", 1, "T:float -> T", infer_along_axis, &last_axis},
     {"MeanVarianceNormalization", 9, "T:float -> T", infer_mean_variance_norm},
     {"RMSNormalization", 23, "float, V:float -> V", infer_layer_norm},
-    {"SimplifiedLayerNormalization", 1, "float, V:float -> V, any?", infer_layer_norm},
+    {"SimplifiedLayerNormalization", 1, "float, V:float -> V, any?", infer_onnxruntime_layer_norm},
     {"Softmax", 1, "T:float -> T", infer_along_axis, &second_axis},
     {"Softmax", 13, "T:float -> T", infer_along_axis, &last_axis},
     {"com.microsoft.BiasSoftmax", 1, "T:float, T -> T", infer_along_axis, &second_axis},
