@@ -19,6 +19,8 @@ static const struct {
     [OPTION_RUNTIME] = {"--runtime", NULL, "onnxruntime"},
     [OPTION_STRICT] = {"--strict"},
     [OPTION_OUTPUT] = {"--output", "-o", "annotated.onnx"},
+    [OPTION_NAME] = {"--name", NULL, "batch"},
+    [OPTION_AXIS] = {"--axis", NULL, "h0=1"},
     [OPTION_SUBST] = {"--subst", NULL, "'S0*S1=T'"},
     [OPTION_BATCH] = {"--batch", NULL, "claims.jsonl"},
     [OPTION_LIMIT] = {"--limit", NULL, "proof-steps=1000000"},
@@ -204,7 +206,7 @@ bool take_pairs(dx_ctx *ctx, const arguments *args, option_id id, pair_taker *ta
     return take_values(ctx, args, id, take_pairs_of_value, &(pair_reader){id, take, state});
 }
 
-static bool read_integer(const char *text, int64_t *value)
+bool read_integer(const char *text, int64_t *value)
 {
     char *end = NULL;
     errno = 0;

@@ -18,6 +18,8 @@ typedef enum option_id {
     OPTION_RUNTIME,
     OPTION_STRICT,
     OPTION_OUTPUT,
+    OPTION_NAME,
+    OPTION_AXIS,
     OPTION_SUBST,
     OPTION_BATCH,
     OPTION_LIMIT,
@@ -63,6 +65,8 @@ bool take_values(dx_ctx *ctx, const arguments *args, option_id id, value_taker *
 typedef bool pair_taker(dx_ctx *ctx, void *state, const char *name, const char *value);
 bool take_pairs(dx_ctx *ctx, const arguments *args, option_id id, pair_taker *take, void *state);
 
+/* Does not complain. */
+bool read_integer(const char *text, int64_t *value);
 /* Takes an integer of any sign, or `true` or `false`. */
 bool parse_value(const char *name, const char *text, int64_t *value);
 /* Returns a context with the limits that the arguments set, or NULL. */
@@ -105,6 +109,13 @@ unsigned text_flags(const arguments *args);
 /* Prints the text unless it is NULL, and returns whether the context has not failed. */
 bool print_text(const dx_ctx *ctx, const char *text);
 
+/* rewrite.c */
+
+/* Returns NULL if it has complained, or the context has failed. */
+typedef dx_rewrite *rewriter(dx_ctx *ctx, const arguments *args, dx_report *report);
+/* Opens the model, rewrites it, saves it and returns the exit status. `usage` is the complaint for no -o. */
+int write_rewritten(dx_ctx *ctx, const arguments *args, const char *usage, rewriter *rewrite_report);
+
 /* files.c */
 
 typedef struct file_list {
@@ -123,7 +134,8 @@ void free_files(file_list *files);
     "  --limit NAME=N,...   change the limits below\n" \
     "  -h, --help           show this help\n"
 
-extern const command check_command, explain_command, optimize_command, simplify_command, prove_command;
+extern const command check_command, explain_command, optimize_command, unfreeze_command, simplify_command,
+    prove_command;
 
 /* batch.c */
 

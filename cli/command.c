@@ -14,6 +14,7 @@ static const char overview[] =
     "  check MODEL            show shapes, requirements and mistakes\n"
     "  explain MODEL TENSOR   show where each size of one tensor comes from\n"
     "  optimize MODEL -o OUT  write the model with less work on shapes\n"
+    "  unfreeze MODEL -o OUT  write the model with a dynamic batch\n"
     "  simplify EXPR          simplify a formula or a condition\n"
     "  prove CLAIM            prove a condition, or find a counterexample\n"
     "\n"
@@ -25,12 +26,14 @@ static const char overview[] =
 
 static const command *find_command(const char *name)
 {
-    static const command *const commands[] = {&check_command, &explain_command, &optimize_command,
-                                              &simplify_command, &prove_command};
+    static const command *const commands[] = {&check_command,    &explain_command,  &optimize_command,
+                                              &unfreeze_command, &simplify_command, &prove_command};
     for (size_t i = 0; i < DX_COUNT(commands); i++)
         if (strcmp(commands[i]->name, name) == 0)
             return commands[i];
-    complain("there is no command '%s'; the commands are check, explain, optimize, simplify and prove", name);
+    complain(
+        "there is no command '%s'; the commands are check, explain, optimize, unfreeze, simplify and prove",
+        name);
     return NULL;
 }
 

@@ -1,29 +1,16 @@
 /* The command that writes a smaller model. */
 #include "cli.h"
 
-#include <dimexpr/rewrite.h>
+static dx_rewrite *optimize_report(dx_ctx *ctx, const arguments *args, dx_report *report)
+{
+    (void)ctx, (void)args;
+    return dx_optimize(report);
+}
 
 static int optimize(dx_ctx *ctx, const arguments *args)
 {
-    const char *path = args->operands[0], *warning = "nothing was written";
-    const option *output = find_option(args, OPTION_OUTPUT);
-    if (!output) {
-        complain("optimize needs a file to write, as in -o smaller.onnx");
-        return EXIT_TROUBLE;
-    }
-    dx_model *model = NULL;
-    dx_report *report = open_report(ctx, args, path, &model);
-    dx_rewrite *rewrite = report ? dx_optimize(report) : NULL;
-    if (!report || !succeeded(ctx, path))
-        return EXIT_TROUBLE;
-    if (dx_rewrite_graph(rewrite))
-        dx_model_save_rewrite(model, rewrite, output->value, &warning);
-    if (!succeeded(ctx, output->value) || !print_text(ctx, dx_rewrite_text(rewrite, text_flags(args))))
-        return EXIT_TROUBLE;
-    (void)fflush(stdout);
-    if (warning)
-        caution(warning);
-    return dx_rewrite_graph(rewrite) ? EXIT_FINE : EXIT_FAULT_FOUND;
+    return write_rewritten(ctx, args, "optimize needs a file to write, as in -o smaller.onnx",
+                           optimize_report);
 }
 
 const command optimize_command = {

@@ -22,12 +22,26 @@ static dxi_span renamed(const dxi_redeclarer *r, const char *name, dxi_span old,
 
 /* Inputs. */
 
-/* Returns the type that the file or the user gave, before any binding. */
+/* Binding only ever turns a size into a number. Unfreezing gives one a new name. */
+static bool has_new_name(dx_exprs given, dx_exprs now)
+{
+    for (size_t axis = 0; axis < given.count && axis < now.count; axis++)
+        if (now.items[axis] != given.items[axis] && dx_expr_name(now.items[axis]) &&
+            (is_number(given.items[axis]) || dx_expr_name(given.items[axis])) &&
+            !dx_expr_has_fresh_symbol(now.items[axis]))
+            return true;
+    return false;
+}
+
+/* Returns the type that the file or the user gave, before any binding, unless the rewrite has given another.
+ */
 static const dx_type *given_type(const dxi_redeclarer *r, size_t index)
 {
     const dxi_definition *input = r->model->inputs.items[index];
     const dx_type *replaced = dxi_map_get(&r->model->replaced_inputs, input);
-    return replaced ? replaced : dxi_input_as_declared(r->model, input);
+    const dx_type *given = replaced ? replaced : dxi_input_as_declared(r->model, input);
+    const dx_type *now = dx_value_type(dx_graph_input(r->graph, index));
+    return has_new_name(dx_type_dims(given), dx_type_dims(now)) ? now : given;
 }
 
 /* A name stays unless it is bound to a number. */

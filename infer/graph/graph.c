@@ -204,6 +204,14 @@ const dx_subgraph *dx_value_parent(const dx_value *value)
     return value ? value->parent : NULL;
 }
 
+void dx_graph_set_element_reader(dx_graph *graph, dx_element_reader *read, void *payload)
+{
+    if (!graph)
+        return;
+    graph->read_elements = read;
+    graph->reader_payload = payload;
+}
+
 void dx_value_set_source(const dx_value *value, const void *source)
 {
     if (value)

@@ -20,9 +20,10 @@ struct dx_value {
     uint32_t id;   /* Counts up from 0 over the values of all subgraphs, and is below `value_ids`. */
     bool is_input; /* Of the top level. */
     bool is_constant;
-    bool is_data; /* Its elements may depend on those of an input, and not only on sizes and constants. */
-    bool opaque;  /* What is unknown of it comes from an operator with no rule. */
-    bool omitted; /* An output with an empty name. It is not listed. */
+    bool has_default; /* It is an input that need not be given. */
+    bool is_data;     /* Its elements may depend on those of an input, and not only on sizes and constants. */
+    bool opaque;      /* What is unknown of it comes from an operator with no rule. */
+    bool omitted;     /* An output with an empty name. It is not listed. */
 };
 
 struct dx_use {
@@ -180,6 +181,8 @@ struct dx_graph {
     size_t failed_runs;  /* Of bodies, those that were discarded too. */
     DXI_LIST(dxi_existence *) existences;
     dxi_expr_list existence_requirements;
+    dx_element_reader *read_elements; /* May be NULL. */
+    void *reader_payload;
 
     dx_subgraph top;
     dx_subgraph *open; /* The innermost one that is being built. */

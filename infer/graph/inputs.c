@@ -118,8 +118,12 @@ const dx_value *dx_graph_add_input_with_default(dx_graph *graph, const char *nam
 {
     if (!dxi_at_top_level(graph) || !dxi_accept(graph->ctx, given && fallback))
         return NULL;
-    if (graph->distrusts & DX_DISTRUST_DEFAULTS || may_be_given(graph, given))
-        return dx_graph_add_input(graph, name, given);
+    if (graph->distrusts & DX_DISTRUST_DEFAULTS || may_be_given(graph, given)) {
+        dx_value *input = (dx_value *)dx_graph_add_input(graph, name, given);
+        if (input)
+            input->has_default = true;
+        return input;
+    }
     const dx_value *value = dx_graph_add_constant(graph, name, fallback);
     /* Of a weight, inference reads only the shape, which the input declares as well. */
     if (value && (fallback->contents.items || fallback->extremes.min || !given->dims.items)) {

@@ -1,46 +1,15 @@
 /* Einsum. A label's sizes broadcast between operands, as in NumPy and onnxruntime. */
+#include "infer/type/einsum.h"
 #include "infer/rules/helpers/common.h"
 
 #include <string.h>
 
-enum { LABEL_COUNT = 'z' + 1 };
-
-/* The labels of one operand or of the result. */
-typedef struct term {
-    unsigned char labels[DX_MAX_RANK];
-    size_t count;
-    bool has_ellipsis;
-    size_t ellipsis_at; /* The number of labels before it. */
-} term;
-
 /* What the operands so far say of each label and of the ellipsis. */
 typedef struct bindings {
-    const dx_expr *sizes[LABEL_COUNT];
-    size_t uses[LABEL_COUNT];
+    const dx_expr *sizes[DXI_LABEL_COUNT];
+    size_t uses[DXI_LABEL_COUNT];
     dx_shape ellipsis;
 } bindings;
-
-static bool is_label(char letter)
-{
-    return (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z');
-}
-
-/* Reads up to the first character that cannot continue a term, and moves `text` there. */
-static term read_term(const char **text)
-{
-    term read = {0};
-    for (;; ++*text) {
-        if (is_label(**text) && read.count < DX_MAX_RANK) {
-            read.labels[read.count++] = (unsigned char)**text;
-        } else if (!read.has_ellipsis && strncmp(*text, "...", 3) == 0) {
-            read.has_ellipsis = true;
-            read.ellipsis_at = read.count;
-            *text += 2;
-        } else if (**text != ' ') {
-            return read;
-        }
-    }
-}
 
 static void bind_label(dx_ctx *ctx, dx_site *site, bindings *bound, unsigned char label, const dx_expr *size)
 {
@@ -64,7 +33,7 @@ static void bind_ellipsis(dx_ctx *ctx, dx_site *site, bindings *bound, const dx_
     bound->ellipsis = dx_require_broadcast(site, &bound->ellipsis, &axes);
 }
 
-static void bind_operand(dx_ctx *ctx, dx_site *site, bindings *bound, size_t input, const term *operand)
+static void bind_operand(dx_ctx *ctx, dx_site *site, bindings *bound, size_t input, const dxi_term *operand)
 {
     const dx_shape shape = operand->has_ellipsis ? dxi_input_of_min_rank(site, input, operand->count)
                                                  : dx_input_of_rank(site, input, operand->count);
@@ -73,7 +42,7 @@ static void bind_operand(dx_ctx *ctx, dx_site *site, bindings *bound, size_t inp
     const size_t skipped = shape.rank - operand->count;
     bind_ellipsis(ctx, site, bound, &shape, operand->ellipsis_at, skipped);
 
-    const dx_expr *diagonal[LABEL_COUNT] = {0};
+    const dx_expr *diagonal[DXI_LABEL_COUNT] = {0};
     for (size_t i = 0; i < operand->count; i++) {
         const unsigned char label = operand->labels[i];
         const dx_expr *size = shape.dims[i < operand->ellipsis_at ? i : i + skipped];
@@ -87,17 +56,7 @@ static void bind_operand(dx_ctx *ctx, dx_site *site, bindings *bound, size_t inp
     }
 }
 
-/* With no arrow, the result is the ellipsis and then the labels that stand once, in order. */
-static term implicit_result(const bindings *bound)
-{
-    term result = {.has_ellipsis = true};
-    for (size_t label = 0; label < LABEL_COUNT; label++)
-        if (bound->uses[label] == 1)
-            result.labels[result.count++] = (unsigned char)label;
-    return result;
-}
-
-static dx_shape result_shape(dx_ctx *ctx, dx_site *site, const bindings *bound, const term *result)
+static dx_shape result_shape(dx_ctx *ctx, dx_site *site, const bindings *bound, const dxi_term *result)
 {
     if (bound->ellipsis.rank > 0 && !result->has_ellipsis)
         dx_reject(site, "the result of `equation` lacks the operands' `...`");
@@ -119,7 +78,7 @@ static dx_shape result_shape(dx_ctx *ctx, dx_site *site, const bindings *bound, 
 
 static void infer_einsum(dx_ctx *ctx, dx_site *site)
 {
-    const char *text = dx_attr_string(site, dx_attr_required(site, "equation"), "");
+    const char *equation = dx_attr_string(site, dx_attr_required(site, "equation"), ""), *text = equation;
     if (!dx_site_ok(site))
         return;
     size_t terms = 1;
@@ -130,7 +89,7 @@ static void infer_einsum(dx_ctx *ctx, dx_site *site)
 
     bindings bound = {0};
     for (size_t input = 0; input < terms && dx_site_ok(site); input++) {
-        const term operand = read_term(&text);
+        const dxi_term operand = dxi_read_term(&text);
         const bool last = input + 1 == terms;
         if (last ? *text != '\0' && strncmp(text, "->", 2) != 0 : *text != ',')
             dx_reject(site, "operand %zu of `equation` is malformed", input);
@@ -140,10 +99,10 @@ static void infer_einsum(dx_ctx *ctx, dx_site *site)
     }
     if (!dx_site_ok(site))
         return;
-    term result = implicit_result(&bound);
+    dxi_term result = dxi_implicit_result(equation);
     if (*text != '\0') {
         text += strlen("->");
-        result = read_term(&text);
+        result = dxi_read_term(&text);
     }
     if (*text != '\0')
         dx_reject(site, "the result of `equation` is malformed");

@@ -44,6 +44,15 @@ void dxi_write_gap(dxi_page *page)
         dxi_append(&page->text, "\n");
 }
 
+void dxi_write_remark(dxi_page *page, const char *label, const char *text)
+{
+    if (!text)
+        return;
+    dxi_append(&page->text, "  ");
+    dxi_write_styled(page, DXI_CYAN, label);
+    dxi_append_format(&page->text, " %s\n", dxi_escaped_cell(page, text));
+}
+
 void dxi_append_row(dxi_page *page, const char *first, const char *second, const char *third)
 {
     (void)DXI_PUSH(&page->lasting, page->rows, (dxi_row){{first, second, third}});

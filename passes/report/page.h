@@ -36,6 +36,8 @@ const char *dxi_close_page(dxi_page *page);
 void dxi_write_styled(dxi_page *page, dxi_style style, const char *text);
 /* Ends the paragraph, if there is one. */
 void dxi_write_gap(dxi_page *page);
+/* Writes an indented line such as "help: ...", unless the text is NULL. */
+void dxi_write_remark(dxi_page *page, const char *label, const char *text);
 
 /* Adds a row to the table. Its cells, of which the last ones may be NULL, are not copied. */
 void dxi_append_row(dxi_page *page, const char *first, const char *second, const char *third);

@@ -44,6 +44,8 @@ static inline bool dxi_is_narrowed(const dx_report *report)
     return report->assumptions.count > 0 || report->late_texts.count > 0 || report->bound_sizes.count > 0;
 }
 
+bool dxi_report_has_error(const dx_report *report);
+
 /* Returns a new graph that has the assumptions and the bound sizes as facts, or NULL on failure. */
 dx_graph *dxi_start_bound_graph(const dx_report *report);
 /* Adds the report's inputs, nodes and outputs to it. Returns false on failure. */

@@ -258,7 +258,7 @@ static void take_diagnostics(dx_report *report, const dx_graph *graph)
     report->first_broken_size = report->diagnostics.count;
 }
 
-static bool has_error(const dx_report *report)
+bool dxi_report_has_error(const dx_report *report)
 {
     for (size_t i = 0; i < report->diagnostics.count; i++)
         if (report->diagnostics.items[i].severity == DX_SEVERITY_ERROR)
@@ -315,7 +315,7 @@ static void apply_bound_sizes(dx_report *report)
         return;
     dxi_assume_room_for_runtime_sizes(report, graph);
     dxi_check_bound_sizes(report);
-    if (has_error(report) || !dxi_build_for_report(report, graph))
+    if (dxi_report_has_error(report) || !dxi_build_for_report(report, graph))
         return;
     finish_bound_graph(report, graph);
     bind_declared_types(report, graph);
@@ -339,7 +339,7 @@ dx_status dx_report_run(dx_report *report)
     if (report->late_assumptions.count > 0 && dxi_ok(report->ctx))
         dxi_apply_late_assumptions(report);
     report->finished = dxi_ok(report->ctx);
-    return report->finished && has_error(report) ? DX_ERR_SHAPE : status_of(report);
+    return report->finished && dxi_report_has_error(report) ? DX_ERR_SHAPE : status_of(report);
 }
 
 /* Reading. */

@@ -57,15 +57,6 @@ static void write_operands(dxi_page *page, const dx_report *report, const dx_nod
     dxi_write_table(page, NULL);
 }
 
-static void write_remark(dxi_page *page, const char *label, const char *text)
-{
-    if (!text)
-        return;
-    dxi_append(&page->text, "  ");
-    dxi_write_styled(page, DXI_CYAN, label);
-    dxi_append_format(&page->text, " %s\n", dxi_escaped_cell(page, text));
-}
-
 static const char *note_of(dxi_page *page, const dx_diagnostic *diagnostic)
 {
     if (diagnostic->note || dx_expr_kind(diagnostic->condition) <= DX_FALSE)
@@ -86,11 +77,11 @@ static void write_diagnostic(dxi_page *page, const dx_report *report, size_t ind
         dxi_append_format(&page->text, "  at %s\n", dxi_node_cell(page, diagnostic->node));
     if (is_error)
         write_operands(page, report, diagnostic->node, index >= report->first_broken_size);
-    write_remark(page, "note:", note_of(page, diagnostic));
+    dxi_write_remark(page, "note:", note_of(page, diagnostic));
     if (diagnostic->other_node)
-        write_remark(
+        dxi_write_remark(
             page, "note:", DXI_FORMAT_CELL(page, "that is %s", dxi_node_cell(page, diagnostic->other_node)));
-    write_remark(page, "help:", diagnostic->help);
+    dxi_write_remark(page, "help:", diagnostic->help);
 }
 
 const char *dx_report_text(dx_report *report, unsigned flags)

@@ -38,6 +38,7 @@ struct dxi_draft_node {
     const char *name;
     dxi_draft_value **inputs; /* NULL for an omitted one. */
     dxi_draft_value *outputs;
+    const dx_type *const *types; /* Of the outputs, while it is added. NULL if they are the original's. */
     size_t input_count, output_count;
     DXI_LIST(dxi_draft_body *) bodies;
     bool is_unique; /* No equal node may take its place. */

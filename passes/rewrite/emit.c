@@ -3,6 +3,29 @@
 
 #include <string.h>
 
+dxi_rewriter dxi_new_rewriter(const dxi_roles *roles, const dxi_map *spellings, dxi_arena *arena)
+{
+    const dxi_map empty = {.arena = arena};
+    return (dxi_rewriter){arena->ctx,
+                          arena,
+                          {.ctx = arena->ctx},
+                          roles,
+                          dx_graph_new(arena->ctx),
+                          .fates = DXI_NEW_ZEROED(arena, dxi_fate, roles->graph->value_ids + 1),
+                          .spellings = spellings,
+                          .respelled = empty,
+                          .holder_of_type = empty,
+                          .value_of_type = empty,
+                          .waiting_of_type = empty,
+                          .nodes = empty};
+}
+
+void dxi_free_rewriter(dxi_rewriter *r)
+{
+    dxi_arena_free(&r->scratch);
+    dx_graph_free(r->known);
+}
+
 dxi_draft_value *dxi_new_draft_value(dxi_rewriter *r, dxi_draft_body *body, const dx_value *original,
                                      const dx_type *type)
 {
@@ -131,7 +154,8 @@ static bool make_outputs(dxi_rewriter *r, dxi_draft_node *node, const dx_type *t
     node->outputs = DXI_NEW(r->arena, dxi_draft_value, node->output_count + 1);
     for (size_t i = 0; node->outputs && i < node->output_count; i++) {
         const dx_value *original = node->original ? &node->original->outputs[i] : NULL;
-        node->outputs[i] = (dxi_draft_value){original, original ? original->type : type, node, node->body};
+        const dx_type *own = node->types ? node->types[i] : original ? original->type : type;
+        node->outputs[i] = (dxi_draft_value){original, own, node, node->body};
     }
     return node->outputs != NULL;
 }

@@ -3,7 +3,7 @@
 #include "passes/rewrite/reshape.h"
 #include "passes/rewrite/sizes.h"
 
-enum { SLICE_STARTS = 1, SLICE_ENDS, SLICE_AXES, SLICE_STEPS, MOST_OPERANDS };
+enum { MOST_OPERANDS = DXI_SLICE_STEPS + 1 };
 
 static dx_exprs contents_of(dxi_rewriter *r, const dx_node *node, size_t input)
 {
@@ -22,8 +22,9 @@ static bool are_all_within(dx_exprs numbers, int64_t least, int64_t most)
 
 static bool slices_forwards(dxi_rewriter *r, const dx_node *node)
 {
-    return dxi_is_builtin(node, "Slice") && (!dx_node_input(node, SLICE_STEPS) ||
-                                             are_all_within(contents_of(r, node, SLICE_STEPS), 1, INT64_MAX));
+    return dxi_is_builtin(node, "Slice") &&
+           (!dx_node_input(node, DXI_SLICE_STEPS) ||
+            are_all_within(contents_of(r, node, DXI_SLICE_STEPS), 1, INT64_MAX));
 }
 
 /* Nodes that do nothing. */
@@ -161,10 +162,10 @@ static const dx_expr *from_the_end(dxi_rewriter *r, const dx_expr *place, const 
 static dxi_draft_value *slice_places(dxi_rewriter *r, const dx_node *node, size_t input)
 {
     const dx_exprs dims = dxi_type_now(r, node->inputs[0])->dims, given = contents_of(r, node, input);
-    const dx_exprs axes = contents_of(r, node, SLICE_AXES);
+    const dx_exprs axes = contents_of(r, node, DXI_SLICE_AXES);
     const int64_t rank = (int64_t)dims.count;
     const dx_expr *places[DX_MAX_RANK];
-    const bool has_axes = dx_node_input(node, SLICE_AXES);
+    const bool has_axes = dx_node_input(node, DXI_SLICE_AXES);
     if (!given.items || given.count > dims.count ||
         (has_axes && (axes.count != given.count || !are_all_within(axes, -rank, rank - 1))))
         return NULL;
@@ -185,8 +186,8 @@ void dxi_make_with_cheap_operands(dxi_rewriter *r, const dx_node *node)
         inputs[1] = expand_target(r, node);
     } else if (may_change && slices_forwards(r, node)) {
         inputs[0] = dxi_supply(r, node->inputs[0]);
-        inputs[SLICE_STARTS] = slice_places(r, node, SLICE_STARTS);
-        inputs[SLICE_ENDS] = slice_places(r, node, SLICE_ENDS);
+        inputs[DXI_SLICE_STARTS] = slice_places(r, node, DXI_SLICE_STARTS);
+        inputs[DXI_SLICE_ENDS] = slice_places(r, node, DXI_SLICE_ENDS);
     }
     dxi_copy_node(r, node, may_change ? inputs : NULL);
 }

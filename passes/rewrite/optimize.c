@@ -76,28 +76,35 @@ static void optimize(dx_rewrite *rewrite)
         round++;
     dxi_arena_free(&arena);
     if (rewrite->graph)
-        dxi_summarise_rewrite(rewrite);
+        dxi_summarise_rewrite(rewrite, dx_report_graph(report));
+}
+
+dx_status dxi_run_for_rewrite(dx_report *report)
+{
+    if (dx_report_set_runtime(report, DX_RUNTIME_ONNXRUNTIME) == DX_OK)
+        report->distrusts = DX_DISTRUST_DEFAULTS | DX_DISTRUST_DECLARED_SIZES | DX_DISTRUST_ITEM_SIZES |
+                            DX_DISTRUST_SMALL_VALUES;
+    return dx_report_run(report);
 }
 
 dx_rewrite *dx_optimize(dx_report *report)
 {
-    if (dx_report_set_runtime(report, DX_RUNTIME_ONNXRUNTIME) != DX_OK || !report)
+    if (!report)
         return NULL;
     dx_ctx *ctx = report->ctx;
     if (report->late_texts.count > 0)
         dx_ctx_fail(ctx, DX_ERR_ARGUMENT,
                     "a model can be optimised under assumptions on its inputs only, not under `%s`",
                     report->late_texts.items[0]);
-    report->distrusts =
-        DX_DISTRUST_DEFAULTS | DX_DISTRUST_DECLARED_SIZES | DX_DISTRUST_ITEM_SIZES | DX_DISTRUST_SMALL_VALUES;
-    const dx_status verdict = dx_report_run(report);
+    const dx_status verdict = dxi_run_for_rewrite(report);
     for (size_t i = 0; i < report->bound_sizes.count; i++)
         if (dx_expr_has_fresh_symbol(report->bound_sizes.items[i]))
             dx_ctx_fail(ctx, DX_ERR_ARGUMENT,
                         "%s is known only at run time, so a model cannot be frozen at it",
                         dx_expr_name(report->bound_sizes.items[i]));
     dx_rewrite *rewrite =
-        dxi_ok(ctx) ? dxi_copy(&ctx->arena, &(dx_rewrite){report}, 1, sizeof(dx_rewrite)) : NULL;
+        dxi_ok(ctx) ? dxi_copy(&ctx->arena, &(dx_rewrite){report, dxi_write_optimized}, 1, sizeof(dx_rewrite))
+                    : NULL;
     if (rewrite && verdict == DX_OK)
         optimize(rewrite);
     return dxi_ok(ctx) ? rewrite : NULL;

@@ -5,7 +5,7 @@
 enum { LONGEST_CHAIN = 4, HIGHEST_RANK = 8 };
 
 /* The first versions with these forms. */
-enum { TARGET_AS_INPUT_SINCE = 5, FLATTEN_ANY_DTYPE_SINCE = 9, ALLOWZERO_SINCE = 14 };
+enum { TARGET_AS_INPUT_SINCE = 5, FLATTEN_ANY_DTYPE_SINCE = 9 };
 
 /* Work on sizes splits a graph between devices, so it weighs more than a view does. */
 enum { WEIGHT_OF_A_VIEW = 1, WEIGHT_OF_SIZES = 2 };
@@ -23,13 +23,6 @@ typedef struct view {
 } view;
 
 static const view no_view = {.cost = DXI_NO_WAY};
-
-bool dxi_is_view(const dx_node *node)
-{
-    return node->output_count == 1 && node->input_count > 0 && node->inputs[0] &&
-           (dxi_is_builtin(node, "Reshape") || dxi_is_builtin(node, "Unsqueeze") ||
-            dxi_is_builtin(node, "Squeeze") || dxi_is_builtin(node, "Flatten"));
-}
 
 static view cheaper(view a, view b)
 {
@@ -78,7 +71,7 @@ static view reshape_with(dxi_rewriter *r, dx_exprs to, const axis_facts *known, 
                                         : to.items[axis];
         way.allows_zero |= axis != inferred && !known[axis].reads_the_same;
     }
-    if (way.allows_zero && (copies || r->roles->version < ALLOWZERO_SINCE))
+    if (way.allows_zero && (copies || r->roles->version < DXI_ALLOWZERO_SINCE))
         return no_view;
     way.target = dxi_sizes_type(r->ctx, (dx_exprs){target, to.count}, false);
     way.cost = WEIGHT_OF_A_VIEW + WEIGHT_OF_SIZES * dxi_cost_of_sizes(r, way.target);

@@ -71,7 +71,23 @@ bool dxi_are_same(dxi_rewriter *r, dx_exprs a, dx_exprs b);
 /* Returns the type of an int64 vector with these elements, or of a scalar with the one. */
 const dx_type *dxi_sizes_type(dx_ctx *ctx, dx_exprs sizes, bool is_scalar);
 
-/* emit.c. These add to the open body, and return NULL on failure. */
+/* interface.c */
+
+/* Makes a body with the subgraph's inputs the open one. `types` are theirs, or NULL to keep the old. Returns
+ * NULL on failure. */
+dxi_draft_body *dxi_open_draft_body(dxi_rewriter *r, const dx_subgraph *subgraph,
+                                    const dx_type *const *types);
+/* Once the outputs of the open body are listed, makes each a value that can have the old output's name. */
+void dxi_settle_outputs(dxi_rewriter *r);
+
+/* emit.c */
+
+/* Returns one with no facts and no open body, which is usable unless the context has failed. Freeing it
+ * leaves the draft. */
+dxi_rewriter dxi_new_rewriter(const dxi_roles *roles, const dxi_map *spellings, dxi_arena *arena);
+void dxi_free_rewriter(dxi_rewriter *r);
+
+/* These add to the open body, and return NULL on failure. */
 
 /* Adds a node like `model`, whose inputs are copied, unless it is pure and one like it can be seen. Its
  * outputs are those of its original, or else one of that type. */

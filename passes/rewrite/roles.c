@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-static bool is_standard(const dx_node *node)
+bool dxi_is_standard(const dx_node *node)
 {
     return node->has_builtin_rule && !strchr(node->op, '.');
 }
@@ -12,7 +12,7 @@ static bool is_standard(const dx_node *node)
 bool dxi_is_pure(const dx_node *node)
 {
     static const char *const random[] = {"Bernoulli", "Dropout", "Multinomial"};
-    if (!is_standard(node) || node->has_body || strncmp(node->op, "Random", strlen("Random")) == 0)
+    if (!dxi_is_standard(node) || node->has_body || strncmp(node->op, "Random", strlen("Random")) == 0)
         return false;
     for (size_t i = 0; i < DX_COUNT(random); i++)
         if (strcmp(node->op, random[i]) == 0)
@@ -76,7 +76,7 @@ static bool is_worth_inlining(const dxi_roles *roles, const dx_subgraph *call)
             const dx_node *node = subgraph->nodes.items[k];
             if (reads_past_inputs(call, node))
                 return true;
-            if (is_standard(node) && node->version != roles->version)
+            if (dxi_is_standard(node) && node->version != roles->version)
                 return false;
             gains |= dxi_is_builtin(node, "Shape") || dxi_is_builtin(node, "Size");
         }
@@ -109,12 +109,12 @@ static bool ends_at_top_level(const dxi_roles *roles, const dx_subgraph *subgrap
 }
 
 /* Nodes in functions may be of other versions, so they count only if there are no others. */
-static int64_t version_of(const dx_graph *graph)
+int64_t dxi_version_of(const dx_graph *graph)
 {
     int64_t version = INT64_MAX;
     for (size_t i = graph->subgraphs.count; i--;)
         for (size_t k = 0; k < graph->subgraphs.items[i]->nodes.count; k++)
-            if (is_standard(graph->subgraphs.items[i]->nodes.items[k]))
+            if (dxi_is_standard(graph->subgraphs.items[i]->nodes.items[k]))
                 version = graph->subgraphs.items[i]->nodes.items[k]->version;
     return version;
 }
@@ -229,18 +229,31 @@ void dxi_update_roles(dxi_roles *roles)
     find_needs(roles, top, false);
 }
 
-dxi_roles dxi_find_roles(const dx_graph *graph, bool is_frozen, dxi_arena *arena)
+static dxi_roles no_roles(const dx_graph *graph, bool is_frozen, dxi_arena *arena)
 {
     const dxi_map empty = {.arena = arena};
-    dxi_roles roles = {graph,     version_of(graph),
+    return (dxi_roles){graph,     dxi_version_of(graph),
                        is_frozen, empty,
                        empty,     empty,
                        empty,     DXI_NEW_ZEROED(arena, bool, graph->value_ids + 1)};
+}
+
+dxi_roles dxi_plain_roles(const dx_graph *graph, dxi_arena *arena)
+{
+    const dxi_roles roles = no_roles(graph, false, arena);
+    for (size_t id = 0; roles.is_needed && id < graph->value_ids; id++)
+        roles.is_needed[id] = true;
+    return roles;
+}
+
+dxi_roles dxi_find_roles(const dx_graph *graph, bool is_frozen, dxi_arena *arena)
+{
+    dxi_roles roles = no_roles(graph, is_frozen, arena);
     find_inlined(&roles);
     dxi_find_pins(&roles);
     dxi_guard_ranges(&roles);
     if (roles.pinned.count > 0) {
-        roles.inlined = empty;
+        roles.inlined = (dxi_map){.arena = arena};
         find_inlined(&roles);
     }
     find_expendable(&roles);

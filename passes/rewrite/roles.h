@@ -21,9 +21,17 @@ typedef struct dxi_roles {
 /* The graph must not be finished. */
 dxi_roles dxi_find_roles(const dx_graph *graph, bool is_frozen, dxi_arena *arena);
 
+/* For a rewrite that decides for itself what stays: no node has a role, and every value is needed. */
+dxi_roles dxi_plain_roles(const dx_graph *graph, dxi_arena *arena);
+
 /* Has an expendable node stay. Returns whether it was one. Call dxi_update_roles() after the last. */
 bool dxi_protect(dxi_roles *roles, const dx_node *node);
 void dxi_update_roles(dxi_roles *roles);
+
+/* Returns whether it is a built-in operator of ONNX's default domain. */
+bool dxi_is_standard(const dx_node *node);
+/* Returns the version of the graph's standard operators. */
+int64_t dxi_version_of(const dx_graph *graph);
 
 /* Returns whether the node gives the same outputs whenever it has the same inputs, and does nothing else. */
 bool dxi_is_pure(const dx_node *node);

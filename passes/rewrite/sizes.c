@@ -1,7 +1,7 @@
 #include "passes/rewrite/sizes.h"
 
 #include "infer/graph/budget.h"
-#include "passes/rewrite/reshape.h"
+#include "infer/graph/operands.h"
 
 #include <string.h>
 
@@ -9,13 +9,7 @@
 enum { FIRST_HOLDERS = 64, LAST_HOLDERS = 64, LONGEST_RUN = 8, MOST_AT_ONCE = 3, LARGEST_FORMULA = 48 };
 
 /* The first versions with these forms, for int64. */
-enum {
-    ARITHMETIC_SINCE = 7,
-    MOD_SINCE = 10,
-    MAX_SINCE = 12,
-    AXES_AS_INPUT_SINCE = 13,
-    SHAPE_RANGE_SINCE = 15
-};
+enum { ARITHMETIC_SINCE = 7, MOD_SINCE = 10, MAX_SINCE = 12, SHAPE_RANGE_SINCE = 15 };
 
 /* Holders. */
 
@@ -376,7 +370,7 @@ size_t dxi_cost_of_sizes(dxi_rewriter *r, const dx_type *type)
 
 /* Following a recipe. */
 
-static dxi_draft_value *constant_of(dxi_rewriter *r, const int64_t *values, size_t count, bool is_scalar)
+dxi_draft_value *dxi_emit_integers(dxi_rewriter *r, const int64_t *values, size_t count, bool is_scalar)
 {
     return dxi_emit_constant(
         r, dx_constant_type(r->ctx, DX_INT64, &(int64_t){(int64_t)count}, !is_scalar, values), NULL);
@@ -428,7 +422,7 @@ static dxi_draft_value *follow(dxi_rewriter *r, const recipe *way)
                            false));
     case GATHER: {
         dxi_draft_value *inputs[] = {vector_of(r, way->holder),
-                                     constant_of(r, way->places, count, way->type->dims.count == 0)};
+                                     dxi_emit_integers(r, way->places, count, way->type->dims.count == 0)};
         return dxi_emit_new(r, (dxi_draft_node){.op = "Gather", .inputs = inputs, .input_count = 2},
                             way->type);
     }
@@ -455,8 +449,8 @@ dxi_draft_value *dxi_compute_sizes(dxi_rewriter *r, const dx_type *type)
 
 void dxi_set_axes(dxi_rewriter *r, dxi_draft_node *node, dx_ints axes)
 {
-    if (r->roles->version >= AXES_AS_INPUT_SINCE)
-        node->inputs[node->input_count++] = constant_of(r, axes.items, axes.count, false);
+    if (r->roles->version >= DXI_LISTS_AS_INPUTS_SINCE)
+        node->inputs[node->input_count++] = dxi_emit_integers(r, axes.items, axes.count, false);
     else
         node->attrs[0] = (dxi_draft_attr){"axes", .list = axes};
 }

@@ -8,6 +8,9 @@
 /* The cost of sizes that cannot be had. */
 enum { DXI_NO_WAY = 1 << 20 };
 
+/* The first version in which Squeeze and Unsqueeze take their axes, and Split its sizes, as an input. */
+enum { DXI_LISTS_AS_INPUTS_SINCE = 13 };
+
 /* Notes a value of the draft as a source of sizes, for as long as its body is open. */
 void dxi_offer_sizes(dxi_rewriter *r, dxi_draft_value *value);
 
@@ -21,6 +24,9 @@ dxi_draft_value *dxi_value_of_type(const dxi_rewriter *r, const dx_type *type);
 size_t dxi_cost_of_sizes(dxi_rewriter *r, const dx_type *type);
 /* Returns NULL if there is no way, and on failure. */
 dxi_draft_value *dxi_compute_sizes(dxi_rewriter *r, const dx_type *type);
+
+/* Returns a constant int64 vector, or a scalar with the one value. */
+dxi_draft_value *dxi_emit_integers(dxi_rewriter *r, const int64_t *values, size_t count, bool is_scalar);
 
 /* Gives a new Squeeze or Unsqueeze its axes, as its version takes them. It must have room for another input.
  */

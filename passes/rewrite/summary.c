@@ -98,7 +98,7 @@ static void rely_on_declared_ranks(dx_rewrite *rewrite, dxi_arena *scratch)
     }
 }
 
-static void list_reliances(dx_rewrite *rewrite, dxi_arena *scratch)
+static void list_reliances(dx_rewrite *rewrite, const dx_graph *trusting, dxi_arena *scratch)
 {
     const dx_report *report = rewrite->report;
     dx_ctx *ctx = report->ctx;
@@ -119,18 +119,17 @@ static void list_reliances(dx_rewrite *rewrite, dxi_arena *scratch)
     }
     rely_on_declared_names(rewrite, scratch);
     rely_on_declared_ranks(rewrite, scratch);
-    const dx_graph *old = dx_report_graph(report);
-    for (size_t i = 0; i < old->caveats.count; i++)
-        if (old->caveats.items[i].kind == DX_CAVEAT_TRUSTED && old->caveats.items[i].condition)
-            rely_on(rewrite, dxi_format(&ctx->arena, "%s: %s", old->caveats.items[i].reason,
-                                        dx_print(ctx, old->caveats.items[i].condition)));
+    for (size_t i = 0; i < trusting->caveats.count; i++)
+        if (trusting->caveats.items[i].kind == DX_CAVEAT_TRUSTED && trusting->caveats.items[i].condition)
+            rely_on(rewrite, dxi_format(&ctx->arena, "%s: %s", trusting->caveats.items[i].reason,
+                                        dx_print(ctx, trusting->caveats.items[i].condition)));
 }
 
-void dxi_summarise_rewrite(dx_rewrite *rewrite)
+void dxi_summarise_rewrite(dx_rewrite *rewrite, const dx_graph *trusting)
 {
     dxi_arena scratch = {.ctx = rewrite->report->ctx};
     count_operators(rewrite, &scratch);
-    list_reliances(rewrite, &scratch);
+    list_reliances(rewrite, trusting, &scratch);
     dxi_arena_free(&scratch);
 }
 
@@ -156,45 +155,58 @@ const char *dx_rewrite_reliance(const dx_rewrite *rewrite, size_t index)
 
 /* Text. */
 
-static void write_changes(dxi_page *page, const dx_rewrite *rewrite)
+void dxi_write_conditions(dxi_page *page, const dx_rewrite *rewrite, const char *heading)
 {
-    size_t before = 0, after = 0;
-    for (size_t i = 0; i < rewrite->operators.count; i++) {
-        const dx_operator_count *count = &rewrite->operators.items[i];
-        before += count->before;
-        after += count->after;
-        if (count->before != count->after)
-            dxi_append_row(page, dxi_escaped_cell(page, count->op),
-                           DXI_FORMAT_CELL(page, "%zu -> %zu", count->before, count->after), NULL);
-    }
-    dxi_write_table(page, "nodes");
     for (size_t i = 0; i < rewrite->graph->requirements.count; i++) {
         const dx_requirement *requirement = &rewrite->graph->requirements.items[i];
         dxi_append_row(page, dxi_formula_cell(page, requirement->condition),
                        DXI_FORMAT_CELL(page, "at %s", dxi_node_cell(page, requirement->node)), NULL);
     }
-    dxi_write_table(page, "requirements, as before");
+    dxi_write_table(page, heading);
     for (size_t i = 0; i < rewrite->reliances.count; i++)
         dxi_append_row(page, dxi_escaped_cell(page, rewrite->reliances.items[i]), NULL, NULL);
     dxi_write_table(page, "relies on, and does not check");
+}
+
+const char *dxi_nodes_cell(dxi_page *page, const dx_rewrite *rewrite)
+{
+    size_t before = 0, after = 0;
+    for (size_t i = 0; i < rewrite->operators.count; i++) {
+        before += rewrite->operators.items[i].before;
+        after += rewrite->operators.items[i].after;
+    }
+    return DXI_FORMAT_CELL(page, "%s, from %zu", dxi_count_cell(page, after, "node"), before);
+}
+
+void dxi_write_optimized(dxi_page *page, const dx_rewrite *rewrite, unsigned flags)
+{
+    (void)flags;
+    if (!rewrite->graph) {
+        dxi_write_styled(page, DXI_RED, "failed: ");
+        dxi_append_format(&page->text, "the smaller model could not be proved to match: %s\n",
+                          dxi_escaped_cell(page, rewrite->mismatch));
+        return;
+    }
+    for (size_t i = 0; i < rewrite->operators.count; i++) {
+        const dx_operator_count *count = &rewrite->operators.items[i];
+        if (count->before != count->after)
+            dxi_append_row(page, dxi_escaped_cell(page, count->op),
+                           DXI_FORMAT_CELL(page, "%zu -> %zu", count->before, count->after), NULL);
+    }
+    dxi_write_table(page, "nodes");
+    dxi_write_conditions(page, rewrite, "requirements, as before");
     dxi_write_gap(page);
     dxi_write_styled(page, DXI_GREEN, "ok: ");
-    dxi_append_format(&page->text, "%s, from %zu\n", dxi_count_cell(page, after, "node"), before);
+    dxi_append_format(&page->text, "%s\n", dxi_nodes_cell(page, rewrite));
 }
 
 const char *dx_rewrite_text(dx_rewrite *rewrite, unsigned flags)
 {
-    if (rewrite && !rewrite->graph && !rewrite->mismatch)
+    if (rewrite && dxi_report_has_error(rewrite->report))
         return dx_report_text(rewrite->report, flags);
     dxi_page page;
     if (!rewrite || !dxi_open_page(&page, rewrite->report, flags))
         return NULL;
-    if (rewrite->graph) {
-        write_changes(&page, rewrite);
-    } else {
-        dxi_write_styled(&page, DXI_RED, "failed: ");
-        dxi_append_format(&page.text, "the smaller model could not be proved to match: %s\n",
-                          dxi_escaped_cell(&page, rewrite->mismatch));
-    }
+    rewrite->write(&page, rewrite, flags);
     return dxi_close_page(&page);
 }

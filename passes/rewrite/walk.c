@@ -32,74 +32,18 @@ static void learn_up_to(dxi_rewriter *r, premises *stated, size_t end)
         assume(r, stated->items[stated->next].condition);
 }
 
-/* Inputs and outputs. */
-
-static dxi_draft_body *open_body(dxi_rewriter *r, const dx_subgraph *subgraph)
-{
-    const dxi_draft_body model = {subgraph, r->open, .constant_of_type = {.arena = r->arena},
-                                  .is_open = true};
-    dxi_draft_body *body = dxi_copy(r->arena, &model, 1, sizeof model);
-    if (body)
-        r->open = body;
-    for (size_t i = 0; body && i < subgraph->inputs.count; i++) {
-        const dx_value *input = subgraph->inputs.items[i];
-        dxi_draft_value *value = dxi_new_draft_value(r, body, input, input->type);
-        dxi_set_made(r, input, value);
-        if (value && DXI_PUSH(r->arena, body->inputs, value))
-            dxi_offer_sizes(r, value);
-    }
-    return dxi_ok(r->ctx) ? body : NULL;
-}
-
-/* With an output's name comes the rank that is declared for it, which a runtime may then infer from. */
-static bool may_take_name_of_output(const dxi_rewriter *r, const dxi_draft_value *value,
-                                    const dx_value *output)
-{
-    const bool lacks_rank = output->type->kind == DX_TYPE_TENSOR && !output->type->dims.items;
-    return value->original == output || !(lacks_rank || dxi_is_pinned(r->roles, value->original));
-}
-
-/* An output needs a node of its body, unless it had none, and a value cannot have the names of two outputs.
- */
-static dxi_draft_value *as_output(dxi_rewriter *r, dxi_map *taken, const dx_value *output,
-                                  dxi_draft_value *value)
-{
-    const dx_value *owner = dxi_map_get(taken, value);
-    if (owner == output)
-        return value;
-    const bool is_folded_in_body =
-        value->is_constant && r->open->parent && (!value->original || !value->original->is_constant);
-    if (owner || (!value->producer && !is_folded_in_body) || value->body != r->open ||
-        !may_take_name_of_output(r, value, output)) {
-        dxi_draft_node identity = {.op = "Identity", .inputs = &value, .input_count = 1, .is_unique = true};
-        value = dxi_emit_new(r, identity, output->type);
-    }
-    if (value && dxi_map_put(taken, value, output) && !(value->is_constant && output->is_constant))
-        value->original = output;
-    return value;
-}
+/* Bodies. */
 
 static void set_outputs(dxi_rewriter *r, const dx_subgraph *subgraph)
 {
-    dxi_draft_values *values = &r->open->outputs;
-    dxi_map taken = {.arena = r->arena}, done = {.arena = r->arena};
     for (size_t i = 0; i < subgraph->outputs.count; i++) {
         const dx_value *output = subgraph->outputs.items[i];
         const bool is_source = output && !output->producer && dxi_is_made(r, output);
         dxi_draft_value *value = is_source ? r->fates[output->id].value : dxi_supply(r, output);
-        if (DXI_PUSH(r->arena, *values, value) && output && value && value->original == output &&
-            (value->producer ? value->body == r->open : !output->producer))
-            dxi_map_put(&taken, value, output);
+        (void)DXI_PUSH(r->arena, r->open->outputs, value);
     }
-    for (size_t i = 0; i < values->count && dxi_ok(r->ctx) && (subgraph->body || !subgraph->owner); i++) {
-        const dx_value *output = subgraph->outputs.items[i];
-        if (output && !dxi_map_get(&done, output))
-            dxi_map_put(&done, output, as_output(r, &taken, output, values->items[i]));
-        values->items[i] = output ? dxi_map_get(&done, output) : NULL;
-    }
+    dxi_settle_outputs(r);
 }
-
-/* Bodies. */
 
 /* What was computed outside a body stays there, so that no loop repeats it. */
 static void supply_captures(dxi_rewriter *r, const dx_subgraph *subgraph, size_t outermost)
@@ -138,7 +82,7 @@ static void walk_with_own_facts(dxi_rewriter *r, const dx_subgraph *subgraph, bo
 static dxi_draft_body *walk_body(dxi_rewriter *r, const dx_subgraph *subgraph, bool is_verbatim)
 {
     const size_t holder_count = r->holders.count;
-    dxi_draft_body *body = open_body(r, subgraph);
+    dxi_draft_body *body = dxi_open_draft_body(r, subgraph, NULL);
     if (!body)
         return NULL;
     walk_with_own_facts(r, subgraph, is_verbatim || dxi_is_verbatim(subgraph));
@@ -264,31 +208,18 @@ static size_t count_initial(const dx_graph *graph)
 dxi_draft_body *dxi_rewrite_graph(const dxi_roles *roles, const dxi_map *spellings, dxi_arena *arena)
 {
     const dx_graph *graph = roles->graph;
-    const dxi_map empty = {.arena = arena};
-    dxi_rewriter r = {graph->ctx,
-                      arena,
-                      {.ctx = graph->ctx},
-                      roles,
-                      dx_graph_new(graph->ctx),
-                      .fates = DXI_NEW_ZEROED(arena, dxi_fate, graph->value_ids + 1),
-                      .spellings = spellings,
-                      .respelled = empty,
-                      .holder_of_type = empty,
-                      .value_of_type = empty,
-                      .waiting_of_type = empty,
-                      .nodes = empty};
+    dxi_rewriter r = dxi_new_rewriter(roles, spellings, arena);
     premises stated = {graph->premises.items, 0, graph->premises.count};
     dxi_draft_body *top = NULL;
-    if (r.known && r.fates) {
+    if (dxi_ok(graph->ctx)) {
         dxi_start_spending(r.known);
         learn_up_to(&r, &stated, count_initial(graph));
-        top = open_body(&r, &graph->top);
+        top = dxi_open_draft_body(&r, &graph->top, NULL);
     }
     if (top) {
         walk_nodes(&r, &graph->top, &stated, false);
         set_outputs(&r, &graph->top);
     }
-    dxi_arena_free(&r.scratch);
-    dx_graph_free(r.known);
+    dxi_free_rewriter(&r);
     return dxi_ok(graph->ctx) ? top : NULL;
 }

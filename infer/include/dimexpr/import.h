@@ -51,6 +51,14 @@ DX_API const void *dx_node_source(const dx_node *node);
 DX_API void dx_value_set_source(const dx_value *value, const void *source);
 DX_API const void *dx_value_source(const dx_value *value);
 
+/** Returns the elements of a constant, or of a Constant node's output, whose dtype has whole bytes: all of
+ *  them, little-endian and in row-major order. They must last as long as the graph. Returns NULL if they
+ * cannot be had. */
+typedef const void *dx_element_reader(void *payload, const dx_value *constant);
+
+/** Lets dx_unfreeze() look at constants that are too large to track. Inference never does. Accepts NULL. */
+DX_API void dx_graph_set_element_reader(dx_graph *graph, dx_element_reader *read, void *payload);
+
 /* Caution. A model that is written must not rest on what a runtime does not check. */
 
 /** Flags, to be joined by `|`. */

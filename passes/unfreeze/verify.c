@@ -1,0 +1,111 @@
+/* Inference knows nothing of places, so it is a second opinion on each shape that the walk intends. */
+#include "dimexpr/symbols.h"
+#include "passes/unfreeze/unfreezing.h"
+
+typedef struct verifier {
+    const dxi_unfreezing *job;
+    dx_ctx *ctx;
+    const dxi_refusal *refusal;
+} verifier;
+
+#define REFUSE(v, node, ...) \
+    ((v)->refusal = dxi_new_refusal((v)->ctx, node, dxi_format(&(v)->ctx->arena, __VA_ARGS__), NULL))
+
+static void check_errors(verifier *v, const dx_graph *built)
+{
+    for (size_t i = 0; i < built->diagnostics.count && !v->refusal; i++)
+        if (built->diagnostics.items[i].severity == DX_SEVERITY_ERROR)
+            REFUSE(v, built->diagnostics.items[i].node, "with a dynamic batch it would fail: %s",
+                   built->diagnostics.items[i].message);
+    for (size_t i = 0; i < built->subgraphs.count && !v->refusal; i++) {
+        const dx_subgraph *subgraph = built->subgraphs.items[i];
+        for (size_t k = 0; k < subgraph->nodes.count && subgraph->is_inferred && !v->refusal; k++) {
+            const dx_node *node = subgraph->nodes.items[k];
+            if (!node->source && !node->has_builtin_rule && node->version == dxi_version_of(v->job->old))
+                REFUSE(v, NULL, "the repair needs %s, which opset %lld lacks", node->op,
+                       (long long)node->version);
+        }
+    }
+}
+
+/* What the old graph needs, but for the batch that it was pinned to, and that no size is 0. */
+static void assume_usual_sizes(const verifier *v, const dx_graph *built, dx_facts *facts)
+{
+    dx_ctx *ctx = v->ctx;
+    const dx_graph *old = v->job->old;
+    for (size_t i = 0; i < old->requirements.count; i++)
+        if (!dxi_has_symbol(ctx, old->requirements.items[i].condition, v->job->batch))
+            dx_facts_assume(facts, old->requirements.items[i].condition);
+    for (size_t i = 0; i < built->top.inputs.count; i++) {
+        const dx_exprs dims = built->top.inputs.items[i]->type->dims;
+        for (size_t axis = 0; axis < dims.count; axis++)
+            if (dims.items[axis]->flags & DXI_SYMBOLIC)
+                dx_facts_assume(facts, dx_ge(ctx, dims.items[axis], dx_integer(ctx, 1)));
+    }
+    dxi_forgive(ctx, DX_ERR_DOMAIN);
+}
+
+static bool is_proved(const verifier *v, dx_facts *facts, const dx_expr *claim)
+{
+    const bool holds =
+        dx_facts_decide(facts, claim) == DX_YES || dx_facts_prove(facts, claim, NULL) == DX_PROVED;
+    return !dxi_forgive(v->ctx, DX_ERR_DOMAIN) && holds;
+}
+
+static void check_requirements(verifier *v, const dx_graph *built, dx_facts *facts)
+{
+    for (size_t i = 0; i < built->requirements.count && !v->refusal; i++) {
+        const dx_requirement *requirement = &built->requirements.items[i];
+        if (!is_proved(v, facts, requirement->condition))
+            REFUSE(v, requirement->node, "with a dynamic batch it would require %s",
+                   dx_print(v->ctx, requirement->condition));
+    }
+}
+
+static bool has_intended_shape(const verifier *v, dx_facts *facts, const dxi_draft_value *value)
+{
+    const dx_exprs intended = value->type->dims, actual = value->built->type->dims;
+    if (!intended.items || (!actual.items && value->built->opaque))
+        return true;
+    for (size_t axis = 0; axis < intended.count && axis < actual.count; axis++) {
+        const dx_expr *a = intended.items[axis], *b = actual.items[axis];
+        if (a != b && !dx_expr_has_fresh_symbol(a) && !dx_expr_has_fresh_symbol(b) &&
+            !is_proved(v, facts, dx_eq(v->ctx, a, b)))
+            return false;
+    }
+    return actual.items && actual.count == intended.count;
+}
+
+static void check_shapes(verifier *v, const dxi_draft_body *draft, dx_facts *facts)
+{
+    dxi_arena scratch = {.ctx = v->ctx};
+    dxi_map agreed = {.arena =
+                          &scratch}; /* From an intended type to the last one that it was proved to match. */
+    for (const dxi_draft_node *node = draft->first; node && !v->refusal && dxi_ok(v->ctx);
+         node = node->next) {
+        for (const dxi_draft_value *value = node->outputs; value < node->outputs + node->output_count;
+             value++) {
+            if (value->built->omitted || dxi_map_get(&agreed, value->type) == value->built->type)
+                continue;
+            if (!has_intended_shape(v, facts, value))
+                REFUSE(v, node->original ? node->original : value->built->producer,
+                       "with a dynamic batch it would give %s, which is not shown to be %s",
+                       dx_type_print(v->ctx, value->built->type), dx_type_print(v->ctx, value->type));
+            dxi_map_put(&agreed, value->type, value->built->type);
+        }
+    }
+    dxi_arena_free(&scratch);
+}
+
+const dxi_refusal *dxi_verify_unfrozen(const dxi_unfreezing *job, const dxi_draft_body *draft,
+                                       dx_graph *built)
+{
+    verifier v = {job, built->ctx};
+    dx_facts *facts = dx_facts_new(v.ctx);
+    assume_usual_sizes(&v, built, facts);
+    check_errors(&v, built);
+    check_requirements(&v, built, facts);
+    check_shapes(&v, draft, facts);
+    dx_facts_free(facts);
+    return v.refusal;
+}
