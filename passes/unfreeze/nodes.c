@@ -91,6 +91,15 @@ static void repair_grid(batching *b)
 
 /* Cuts along the axis that holds the batch. */
 
+static void require_cut_at_inputs(const batching *b)
+{
+    enum { BOUNDS_AS_INPUTS_SINCE = 10 };
+    if (b->node->version < BOUNDS_AS_INPUTS_SINCE)
+        dxi_refuse(b->u,
+                   "it cuts the axis that holds the batch at fixed bounds, and opset %lld has no others",
+                   (long long)b->node->version);
+}
+
 static bool runs_to_any_end(const dx_node *slice, size_t index)
 {
     const dx_exprs ends = dxi_operand_list(slice, "ends", DXI_SLICE_ENDS);
@@ -110,8 +119,7 @@ static void repair_slice(batching *b)
     if (!first || !dxi_find_listed_axis(node, DXI_SLICE_AXES, b->places[0].axis, &index) ||
         runs_to_any_end(node, index))
         return;
-    if (node->input_count == 1)
-        dxi_refuse(u, "it cuts the batch at attributes, which cannot follow it before opset 10");
+    require_cut_at_inputs(b);
     const dx_expr *end = dx_add(u->ctx, first, old_size(b, node->outputs));
     const dx_expr *const bounds[] = {[DXI_SLICE_STARTS] = at_new_batch(u, first),
                                      [DXI_SLICE_ENDS] = end == old_size(b, node->inputs[0])
@@ -137,6 +145,7 @@ static bool has_equal_parts(const batching *b)
 static void replace_by_slices(batching *b)
 {
     dxi_unfreezer *u = b->u;
+    require_cut_at_inputs(b);
     const dx_expr *start = dx_integer(u->ctx, 0), *axis = dx_integer(u->ctx, (int64_t)b->places[0].axis);
     for (size_t i = 0; i < b->node->output_count; i++) {
         const dx_value *part = &b->node->outputs[i];

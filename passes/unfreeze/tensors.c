@@ -103,6 +103,9 @@ dxi_draft_value *dxi_reshaped(dxi_unfreezer *u, dxi_draft_value *value, const dx
         else
             may_have_zero |= dims->dims[axis]->kind != DX_INTEGER || dxi_is_integer(dims->dims[axis], 0);
     }
+    if (u->r->roles->version < DXI_ALLOWZERO_SINCE &&
+        dx_product(u->ctx, dims->dims, dims->rank) == dx_integer(u->ctx, 0))
+        dxi_refuse(u, "it needs an empty tensor reshaped, which takes opset %d", DXI_ALLOWZERO_SINCE);
     dxi_draft_value *inputs[] = {value, dxi_make_sizes(u, dxi_dims_of(&target), false)};
     dxi_draft_node node = {.op = "Reshape", .inputs = inputs, .input_count = 2};
     if (may_have_zero && u->r->roles->version >= DXI_ALLOWZERO_SINCE)

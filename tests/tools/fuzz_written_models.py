@@ -2,7 +2,8 @@
 """Have dimexpr write seeded random graphs, and compare them with their originals in onnxruntime.
 
 A saved model must compute what its original does, with onnxruntime's optimiser on, or refuse the input. An
-optimised one must do so wherever the original meets its requirements, and must fail wherever that fails.
+optimised one must do so wherever the original meets its requirements, and must fail wherever that fails. An
+unfrozen one must give each sample what the original did.
 The exit status is 1 if one does not.
 """
 
@@ -15,6 +16,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import onnx
+from oracle import unfreezing
 from oracle.generate import random_case
 from oracle.jobs import random_job, without_lenient_runs
 from oracle.optimizing import judge_optimizing, random_trial, reduced, within_promise
@@ -55,14 +57,21 @@ def try_optimizing(bench: Bench, seed: int, only: str) -> Result:
     return result
 
 
+def try_unfreezing(bench: Bench, seed: int, only: str) -> Result:
+    job, batching = unfreezing.random_job(seed, bench.runtime, only)
+    return Result(job, list(unfreezing.judge_unfreezing(bench.runtime, bench.dimexpr, job, batching)))
+
+
 def is_noteworthy(finding: Finding) -> bool:
     return finding.is_fault or finding is Finding.UNPROVED
 
 
 def kind_of_refusal(message: str) -> str:
     """The message without its names, numbers and formulas."""
-    if re.match(r"failed: \d+ nodes?, ", message):
+    if re.search(r"^failed: \d+ nodes?, ", message, re.MULTILINE):
         return "the model has a shape error"
+    if found := re.match(r"failed: the batch cannot be made dynamic.*?: (.*)", message):
+        return re.sub(r"`.*?`|\w+\[.*\]|\b\d+\b|^\S+(?= is not known)", "_", found[1])[:70]
     reason = re.sub(r"^\w+: (\S*\.onnx: )?", "", message)
     return re.split(r"(?<=require) |(?<=requires) | [`']", reason)[0]
 
@@ -77,7 +86,7 @@ def show(seed: int, result: Result, folder: Path | None) -> None:
         onnx.save(result.job.source, folder / f"{seed}.onnx")
 
 
-COMMANDS = {"check": try_saving, "optimize": try_optimizing}
+COMMANDS = {"check": try_saving, "optimize": try_optimizing, "unfreeze": try_unfreezing}
 
 
 def main() -> int:
