@@ -125,13 +125,32 @@ static dx_ctx *context_of(const dx_model *model, const dx_graph *graph)
     return model ? model->ctx : dx_graph_ctx(graph);
 }
 
+/* A graph has the inputs in the model's order, less those that keep their defaults. */
+static void mark_replaced_inputs(const dx_model *model, const dx_graph *graph)
+{
+    for (size_t i = 0, next = 0; i < model->replacements.count && dxi_ok(model->ctx); i++) {
+        const dx_type *replacement = model->replacements.items[i], *declared = NULL;
+        const char *name = model->format->input(model->state, i, replacement ? &declared : NULL);
+        const dx_value *input = dx_graph_input(graph, next);
+        if (!input || strcmp(dx_value_name(input), name) != 0)
+            continue;
+        next++;
+        const bool is_retyped = dx_type_dtype(replacement) != dx_type_dtype(declared);
+        if (replacement)
+            dx_value_mark(input, DX_MARK_RESHAPED | (is_retyped ? DX_MARK_RETYPED : 0));
+    }
+}
+
 dx_status dx_model_build(dx_model *model, dx_graph *graph)
 {
     dx_ctx *ctx = context_of(model, graph);
     if (dxi_accept(ctx, model && graph && dx_graph_ctx(graph) == ctx))
         dxi_name_replaced_sizes(model);
-    if (dxi_ok(ctx))
-        model->format->build(model->state, graph);
+    if (!dxi_ok(ctx))
+        return dx_ctx_status(ctx);
+    dx_graph_set_file(graph, model->path, model->reads_external);
+    model->format->build(model->state, graph);
+    mark_replaced_inputs(model, graph);
     return dx_ctx_status(ctx);
 }
 

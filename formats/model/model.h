@@ -19,6 +19,7 @@ struct dx_model {
     const dx_format *format;
     void *state;
     const char *path; /* NULL if it was read from memory. */
+    bool reads_external;
     /* By the index of the input, as they were given. NULL, or past the end, where there is none. */
     DXI_LIST(const dx_type *) replacements;
 };

@@ -18,6 +18,7 @@ struct dx_value {
     dx_use *first_use, *last_use;
     const dx_expr *nonzero_count; /* The fresh size that a node has given that number, or NULL. */
     uint32_t id;   /* Counts up from 0 over the values of all subgraphs, and is below `value_ids`. */
+    uint8_t marks; /* As for dx_value_mark(). */
     bool is_input; /* Of the top level. */
     bool is_constant;
     bool is_data; /* Its elements may depend on those of an input, and not only on sizes and constants. */
@@ -174,6 +175,11 @@ struct dx_graph {
     /* While this is set, names, operators and string attributes are not copied, so they must last
      * as long as the graph. */
     bool borrows_text;
+    const char *path; /* These two are as for dx_graph_set_file(). */
+    bool reads_external;
+    /* Unless NULL, has a type for each of the first inputs, which they take whatever they are added with. */
+    const dx_type *const *input_types;
+    size_t input_type_count;
     dx_runtime runtime;
     unsigned distrusts;  /* As for dx_graph_distrust(). */
     bool is_conditional; /* A type may rest on an assumption, a default, a requirement or the runtime. */

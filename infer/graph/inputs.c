@@ -90,6 +90,8 @@ static const dx_type *with_ragged_items(dx_ctx *ctx, const dx_type *type)
 
 const dx_value *dx_graph_add_input(dx_graph *graph, const char *name, const dx_type *type)
 {
+    if (graph && graph->top.inputs.count < graph->input_type_count)
+        type = graph->input_types[graph->top.inputs.count];
     if (graph && graph->distrusts & DX_DISTRUST_ITEM_SIZES)
         type = with_ragged_items(graph->ctx, type);
     dx_value *value = dxi_at_top_level(graph) ? dxi_new_source(graph, name, type) : NULL;

@@ -2,7 +2,7 @@
 #ifndef DXI_REPORT_INTERNAL_H
 #define DXI_REPORT_INTERNAL_H
 
-#include "infer/graph/graph_internal.h"
+#include "passes/advice/advice.h"
 #include "passes/report/runtime_sizes.h"
 
 /* Of a name that may be one of inference's, so that it has no symbol until the graph is built. */
@@ -27,13 +27,14 @@ struct dx_report {
     dxi_expr_list late_assumptions;
 
     bool started, finished;
-    dx_graph *general; /* Under the assumptions. */
-    dx_graph *bound;   /* At the bound sizes too. NULL if there are none, or there is an error. */
+    dx_graph *unassumed; /* Under no assumptions. NULL if there are none. */
+    dx_graph *general;   /* Under the assumptions. */
+    dx_graph *bound;     /* At the bound sizes too. NULL if there are none, or there is an error. */
     /* From each operand of a node with a requirement, and each value with a fresh symbol, to its type before
      * `general` was finished. Finishing takes every requirement as given, which hides why a node fails at
      * sizes that break one. */
     dxi_map draft_types;
-    DXI_LIST(dx_diagnostic) diagnostics;
+    dxi_diagnostic_list diagnostics;
     size_t first_broken_size; /* The diagnostics from here on are of bound sizes. */
     DXI_LIST(dx_requirement) settled;
     dxi_runtime_size_list general_sizes, runtime_sizes; /* Of `general`, and of dx_report_graph(). */

@@ -239,7 +239,8 @@ static void infer_general(dx_report *report)
 
 static void find_settled(dx_report *report)
 {
-    dx_graph *plain = start_graph(report, NOTHING), *assumed = start_graph(report, ASSUMPTIONS);
+    dx_graph *plain = report->unassumed = start_graph(report, NOTHING);
+    dx_graph *assumed = start_graph(report, ASSUMPTIONS);
     if (dxi_build_for_report(report, plain))
         dx_graph_finish(plain);
     for (size_t i = 0; i < dx_graph_requirement_count(plain); i++) {
@@ -325,6 +326,46 @@ static void apply_bound_sizes(dx_report *report)
     take_diagnostics(report, graph);
 }
 
+/* Advice. */
+
+static dx_graph *infer_retyped(void *payload, const dx_type *const *input_types)
+{
+    const dx_report *report = payload;
+    dx_graph *graph = start_graph(report, NOTHING);
+    if (!graph)
+        return NULL;
+    graph->input_types = input_types;
+    graph->input_type_count = report->general->top.inputs.count;
+    dx_graph_distrust(graph, DX_DISTRUST_DECLARED_SIZES);
+    if (dxi_build_for_report(report, graph) && dx_graph_finish(graph) == DX_OK)
+        return graph;
+    dx_graph_free(graph);
+    return NULL;
+}
+
+/* A report that distrusts its file serves a rewrite. And bound sizes that fail are the one thing to mend. */
+static bool wants_advice(const dx_report *report)
+{
+    return dxi_ok(report->ctx) && !report->distrusts &&
+           report->first_broken_size == report->diagnostics.count;
+}
+
+static void advise(dx_report *report)
+{
+    dx_graph *narrowed = dxi_is_narrowed(report) ? dxi_start_bound_graph(report) : NULL;
+    dxi_advisor advisor = {.ctx = report->ctx,
+                           .graph = report->bound ? report->bound : report->general,
+                           .unassumed = report->unassumed ? report->unassumed : report->general,
+                           .given = dx_graph_facts(narrowed),
+                           .diagnostics = &report->diagnostics,
+                           .infer_retyped = infer_retyped,
+                           .payload = report};
+    if (dxi_ok(report->ctx))
+        dxi_advise(&advisor);
+    report->first_broken_size = report->diagnostics.count;
+    dx_graph_free(narrowed);
+}
+
 dx_status dx_report_run(dx_report *report)
 {
     if (!may_change(report, true))
@@ -338,6 +379,8 @@ dx_status dx_report_run(dx_report *report)
         find_settled(report);
     if (report->late_assumptions.count > 0 && dxi_ok(report->ctx))
         dxi_apply_late_assumptions(report);
+    if (wants_advice(report))
+        advise(report);
     report->finished = dxi_ok(report->ctx);
     return report->finished && has_error(report) ? DX_ERR_SHAPE : status_of(report);
 }

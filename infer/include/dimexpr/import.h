@@ -51,6 +51,23 @@ DX_API const void *dx_node_source(const dx_node *node);
 DX_API void dx_value_set_source(const dx_value *value, const void *source);
 DX_API const void *dx_value_source(const dx_value *value);
 
+/* How the file was read, so that a report's warnings can give a command that reads it the same way. These
+ * accept NULL, and cannot fail. */
+
+/** Names the file, or none if `path` is NULL, and says whether its small external constants were read. The
+ *  path must last as long as the graph. */
+DX_API void dx_graph_set_file(dx_graph *graph, const char *path, bool reads_external);
+
+/** Flags, to be joined by `|`. */
+enum {
+    DX_MARK_RESHAPED = 1, /**< An input whose shape the user gave, in place of the file's. */
+    DX_MARK_RETYPED = 2,  /**< One whose dtype the user changed too. */
+    DX_MARK_EXTERNAL = 4  /**< A constant whose elements would be tracked, but lie unread in another file. */
+};
+
+/** Adds those to the value's marks. */
+DX_API void dx_value_mark(const dx_value *value, unsigned marks);
+
 /* Caution. A model that is written must not rest on what a runtime does not check. */
 
 /** Flags, to be joined by `|`. */

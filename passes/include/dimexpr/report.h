@@ -16,7 +16,8 @@ typedef struct dx_report dx_report;
 typedef dx_status dx_report_source(void *payload, dx_graph *graph);
 
 /** Returns a report on the graph that `build` makes, or NULL on failure. dx_report_run() calls
- *  `build` once, and once more each if there are assumptions or bound sizes. */
+ *  `build` once, and once more each if there are assumptions or bound sizes. To confirm a warning
+ *  it may call it a few times more, with a graph that gives the inputs other types. */
 DX_API dx_report *dx_report_new(dx_ctx *ctx, dx_report_source *build, void *payload);
 
 /** Assumes a condition on the input sizes and values. DX_ERR_ARGUMENT if it is not a condition. */
@@ -47,8 +48,8 @@ DX_API dx_status dx_report_run(dx_report *report);
  *  requirement. The report owns it, so do not free it. */
 DX_API dx_graph *dx_report_graph(const dx_report *report);
 
-/** The graph's diagnostics, and an error for each of the first few causes for which the bound sizes
- *  break a requirement. The report owns these and the next. */
+/** The graph's diagnostics, the warnings of docs/warnings.md, and an error for each of the first few causes
+ * for which the bound sizes break a requirement. The report owns these and the next. */
 DX_API size_t dx_report_diagnostic_count(const dx_report *report);
 DX_API const dx_diagnostic *dx_report_diagnostic(const dx_report *report, size_t index);
 

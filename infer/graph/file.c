@@ -1,0 +1,16 @@
+/* How a graph's file was read. Inference does not look at it. */
+#include "infer/graph/graph_internal.h"
+
+void dx_graph_set_file(dx_graph *graph, const char *path, bool reads_external)
+{
+    if (!graph)
+        return;
+    graph->path = path;
+    graph->reads_external = reads_external;
+}
+
+void dx_value_mark(const dx_value *value, unsigned marks)
+{
+    if (value)
+        ((dx_value *)value)->marks |= (uint8_t)marks;
+}

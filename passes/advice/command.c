@@ -1,0 +1,143 @@
+#include "passes/advice/command.h"
+
+#include <string.h>
+
+/* Words. */
+
+static bool is_unprintable(uint32_t character)
+{
+    return character < ' ' || (character >= 0x7f && character < 0xa0) || dxi_is_stray_byte(character);
+}
+
+/* A report escapes what a terminal must not see, so that is spelled in a way that the shell turns back. */
+static void append_quoted(dxi_buffer *command, const char *word)
+{
+    dxi_append(command, "'");
+    for (size_t length = 0; *word; word += length) {
+        uint32_t character = 0;
+        length = dxi_read_character(word, &character);
+        if (character == '\'')
+            dxi_append(command, "'\\''");
+        else if (!is_unprintable(character))
+            dxi_append_bytes(command, word, length);
+        for (size_t i = 0; i < length && is_unprintable(character); i++)
+            dxi_append_format(command, "'$'\\%03o''", (unsigned char)word[i]);
+    }
+    dxi_append(command, "'");
+}
+
+void dxi_append_word(dxi_buffer *command, const char *word)
+{
+    static const char harmless[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./,:@=";
+    dxi_append(command, " ");
+    if (*word && *word != '=' && !word[strspn(word, harmless)])
+        dxi_append(command, word);
+    else
+        append_quoted(command, word);
+}
+
+/* The command trims a bare name, and splits a pair at `=` and a list at `,`. */
+static bool needs_quotes_in_pair(const char *name)
+{
+    return !*name || strchr(" -'\"", *name) || name[strlen(name) - 1] == ' ' || strpbrk(name, "=,");
+}
+
+void dxi_append_pair(dxi_buffer *command, const char *option, const char *name, const char *value)
+{
+    dxi_buffer pair = {.arena = command->arena};
+    if (needs_quotes_in_pair(name)) {
+        dxi_append(&pair, "\"");
+        dxi_append_escaped(&pair, name, "\"\\");
+        dxi_append(&pair, "\"");
+    } else {
+        dxi_append(&pair, name);
+    }
+    dxi_append_format(&pair, "=%s", value);
+    dxi_append_word(command, option);
+    dxi_append_word(command, dxi_buffer_text(&pair));
+}
+
+/* Paths. */
+
+static const char *model_path(const dxi_advisor *advisor)
+{
+    const char *path = advisor->graph->path;
+    if (!path)
+        return "model.onnx";
+    return *path == '-' ? DXI_ADVICE_TEXT(advisor, "./%s", path) : path;
+}
+
+dxi_buffer dxi_start_command(const dxi_advisor *advisor, const char *purpose, const char *verb)
+{
+    dxi_buffer command = {.arena = &advisor->ctx->arena};
+    dxi_append_format(&command, "%s: dimexpr %s", purpose, verb);
+    dxi_append_word(&command, model_path(advisor));
+    return command;
+}
+
+void dxi_append_output(const dxi_advisor *advisor, dxi_buffer *command, const char *tag)
+{
+    const char *path = model_path(advisor), *dot = strrchr(path, '.');
+    const size_t stem = dot && strcmp(dot, ".onnx") == 0 ? (size_t)(dot - path) : strlen(path);
+    dxi_append_word(command, "-o");
+    dxi_append_word(command, DXI_ADVICE_TEXT(advisor, "%.*s.%s.onnx", (int)stem, path, tag));
+}
+
+/* Options. */
+
+static void append_input(const dxi_advisor *advisor, dxi_buffer *command, const dx_value *input,
+                         const dx_type *type)
+{
+    /* Only the user can have changed the dtype. */
+    const char *text = dxi_type_text(advisor, type), *shape = strchr(text, '[');
+    dxi_append_pair(command, "--input", input->name,
+                    shape && !(input->marks & DX_MARK_RETYPED) ? shape : text);
+}
+
+void dxi_append_reading(const dxi_advisor *advisor, dxi_buffer *command, const dx_type *const *input_types)
+{
+    const dx_graph *graph = advisor->unassumed;
+    for (size_t i = 0; i < graph->top.inputs.count; i++) {
+        const dx_value *input = graph->top.inputs.items[i];
+        const dx_type *type = input_types ? input_types[i] : input->type;
+        if (type != input->type || input->marks & (DX_MARK_RESHAPED | DX_MARK_RETYPED))
+            append_input(advisor, command, input, type);
+    }
+    if (graph->runtime == DX_RUNTIME_ONNXRUNTIME)
+        dxi_append(command, " --runtime onnxruntime");
+    if (graph->reads_external)
+        dxi_append(command, " --read-external");
+}
+
+/* Returns 0 too where the input does not show it. */
+static size_t batch_axis(dx_exprs dims, const dx_expr *batch, int64_t traced)
+{
+    size_t candidate = 0, candidates = 0;
+    for (size_t axis = dims.count; axis-- > 0;) {
+        if (dims.items[axis] == batch)
+            return axis;
+        if (dims.items[axis] && dxi_is_integer(dims.items[axis], traced)) {
+            candidate = axis;
+            candidates++;
+        }
+    }
+    return candidates == 1 ? candidate : 0;
+}
+
+const char *dxi_unfreeze_help(const dxi_advisor *advisor, const dx_expr *batch, int64_t traced)
+{
+    const dx_graph *graph = advisor->unassumed;
+    dxi_buffer command = dxi_start_command(advisor, "make the batch dynamic", "unfreeze");
+    dxi_append_output(advisor, &command, "dynamic");
+    if (strcmp(batch->name, "batch") != 0)
+        dxi_append_word(&command, DXI_ADVICE_TEXT(advisor, "--name=%s", batch->name));
+    for (size_t i = 0; i < graph->top.inputs.count; i++) {
+        const dx_value *input = graph->top.inputs.items[i];
+        const size_t axis = batch_axis(input->type->dims, batch, traced);
+        if (axis > 0)
+            dxi_append_pair(&command, "--axis", input->name, DXI_ADVICE_TEXT(advisor, "%zu", axis));
+    }
+    if (graph->reads_external)
+        dxi_append(&command, " --read-external");
+    return dxi_buffer_text(&command);
+}
