@@ -16,6 +16,7 @@ static const struct {
     [OPTION_BIND] = {"--bind", NULL, "batch=2,seq=7"},
     [OPTION_ASSUME] = {"--assume", NULL, "'seq % 8 == 0'"},
     [OPTION_INPUT] = {"--input", NULL, "'x=[batch,3,h,w]'"},
+    [OPTION_READ_EXTERNAL] = {"--read-external"},
     [OPTION_RUNTIME] = {"--runtime", NULL, "onnxruntime"},
     [OPTION_STRICT] = {"--strict"},
     [OPTION_OUTPUT] = {"--output", "-o", "annotated.onnx"},
@@ -159,21 +160,49 @@ static char *trim(char *text)
     return text;
 }
 
-/* A name may be copied from a formula, where it stands in quotes unless it is an identifier. */
+/* Returns what follows the closing quote if the text starts with a name in quotes, and otherwise the text. */
+static char *skip_quoted(char *text)
+{
+    char *start = text + strspn(text, " ");
+    if (*start != '\'' && *start != '"')
+        return text;
+    for (char *at = start + 1; *at; at++) {
+        if (*at == *start)
+            return at + 1;
+        at += *at == '\\' && at[1];
+    }
+    return text;
+}
+
+/* A name may be copied from a formula, where it stands in quotes unless it is an identifier. It is parsed in
+ * a context of its own, since making a symbol of it would change what the model may call so. */
 static const char *unquote(char *name)
 {
-    size_t length = strlen(name);
-    if (length < 2 || name[0] != '\'' || name[length - 1] != '\'')
+    const size_t length = strlen(name);
+    if (length < 2 || !strchr("'\"", name[0]) || name[length - 1] != name[0])
         return name;
+    dx_ctx *ctx = dx_ctx_new();
+    const char *parsed = dx_expr_name(dx_parse(ctx, name));
     name[length - 1] = '\0';
+    if (parsed) /* No escape is shorter than what it stands for. */
+        memcpy(name + 1, parsed, strlen(parsed) + 1);
+    dx_ctx_free(ctx);
     return name + 1;
+}
+
+static char *find_equals(option_id id, char *text)
+{
+    char *after_name = id == OPTION_SUBST ? text : skip_quoted(text);
+    if (after_name != text && after_name[strspn(after_name, " ")] == '=')
+        return strchr(after_name, '=');
+    return id == OPTION_BIND || id == OPTION_LIMIT ? strchr(text, '=') : strrchr(text, '=');
 }
 
 static bool read_pairs(dx_ctx *ctx, const pair_reader *reader, char *text)
 {
     bool is_list = reader->id == OPTION_BIND || reader->id == OPTION_LIMIT;
     while (text) {
-        char *equals = is_list ? strchr(text, '=') : strrchr(text, '=');
+        char *equals = find_equals(reader->id, text);
         if (!equals) {
             complain("%s needs NAME=VALUE, as in %s, but got '%s'", known[reader->id].name,
                      known[reader->id].example, text);

@@ -144,7 +144,7 @@ const command check_command = {
         "be there.\n"
         "\n"
         "options:\n"
-        "  --all                show every tensor, those inside branches, loops and functions too\n"
+        "  --all                list every tensor and requirement, those inside bodies and functions too\n"
         "  --json               print one JSON object, with every tensor\n"
         "  --strict             fail on a warning, an unknown shape, an unchecked node or a "
         "requirement\n" MODEL_OPTIONS_HELP

@@ -15,6 +15,7 @@ typedef enum option_id {
     OPTION_BIND,
     OPTION_ASSUME,
     OPTION_INPUT,
+    OPTION_READ_EXTERNAL,
     OPTION_RUNTIME,
     OPTION_STRICT,
     OPTION_OUTPUT,
@@ -93,11 +94,15 @@ bool print_report_as_json(dx_ctx *ctx, const dx_report *report, int depth);
 
 /* models.c */
 
-#define SIZE_OPTIONS (1U << OPTION_BIND | 1U << OPTION_ASSUME | 1U << OPTION_INPUT)
+#define READ_EXTERNAL_HELP \
+    "  --read-external      read small constants from external files in the model's folder\n"
+#define SIZE_OPTIONS \
+    (1U << OPTION_BIND | 1U << OPTION_ASSUME | 1U << OPTION_INPUT | 1U << OPTION_READ_EXTERNAL)
 #define SIZE_OPTIONS_HELP                                                                         \
     "  --bind NAME=N,...    fix input sizes or values: --bind batch=2,seq=7\n"                    \
     "  --assume COND        take a condition as given, and may repeat: --assume 'seq % 8 == 0'\n" \
-    "  --input NAME=SHAPE   replace an input's shape, and may repeat: --input 'x=[batch,3,h,w]'\n"
+    "  --input NAME=SHAPE   replace an input's shape, and may repeat: --input "                   \
+    "'x=[batch,3,h,w]'\n" READ_EXTERNAL_HELP
 
 /* Opens a model, and returns its report with the options applied, which has yet to run; or NULL. */
 dx_report *open_report(dx_ctx *ctx, const arguments *args, const char *path, dx_model **model);

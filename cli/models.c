@@ -35,6 +35,8 @@ static bool set_runtime(dx_ctx *ctx, void *report, const char *name)
 dx_report *open_report(dx_ctx *ctx, const arguments *args, const char *path, dx_model **model)
 {
     *model = dx_model_open(ctx, path);
+    if (find_option(args, OPTION_READ_EXTERNAL))
+        dx_model_read_external_constants(*model);
     dx_report *report = dx_model_report(*model);
     const bool is_ready = succeeded(ctx, path) && take_pairs(ctx, args, OPTION_INPUT, set_input, *model) &&
                           take_values(ctx, args, OPTION_RUNTIME, set_runtime, report) &&

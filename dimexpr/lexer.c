@@ -97,7 +97,7 @@ static size_t sign_length(const dxi_lexer *lexer, const char *start)
                          "unexpected '['; quote the name of an element, as in \"'pads[0]' == 1\"");
     if (*start == '.')
         dxi_syntax_error(lexer, start,
-                         "unexpected '.'; write a fraction as 1/2, and quote a name with a dot");
+                         "unexpected '.'; write a fraction as 1/2, and quote a name that ends in a dot");
     dxi_syntax_error(lexer, start, "unexpected '%c'", *start);
 }
 
@@ -119,11 +119,18 @@ _Noreturn static void refuse_character(const dxi_lexer *lexer, const char *at)
                      hint ? hint : "quote a name that is not a letter followed by letters and digits");
 }
 
+/* Exporters join the parts of a name with these, as in `p2o.DynamicDimension.1` and `onnx::Add_0`. */
+static size_t joint_length(const dxi_lexer *lexer, const char *at)
+{
+    const size_t length = lexer->names_are_checked ? 0 : strspn(at, ".:");
+    return is_letter(at[length]) || is_digit(at[length]) ? length : 0;
+}
+
 static size_t name_length(const dxi_lexer *lexer, const char *start)
 {
     const char *at = start;
     for (;;) {
-        while (is_letter(*at) || is_digit(*at))
+        while (is_letter(*at) || is_digit(*at) || joint_length(lexer, at))
             at++;
         if (is_ascii(*at))
             return (size_t)(at - start);

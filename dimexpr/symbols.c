@@ -1,5 +1,6 @@
 #include "dimexpr/symbols.h"
 
+#include "dimexpr/buffer.h"
 #include "dimexpr/node.h"
 
 #include <string.h>
@@ -44,6 +45,15 @@ bool dxi_symbols_are_in(dx_ctx *ctx, const dx_expr *formula, const dxi_map *set)
     return true;
 }
 
+bool dxi_has_any_symbol(dx_ctx *ctx, const dx_expr *formula, const dxi_map *set)
+{
+    const dx_exprs symbols = dx_expr_symbols(ctx, formula);
+    for (size_t i = 0; i < symbols.count; i++)
+        if (dxi_map_get(set, symbols.items[i]))
+            return true;
+    return false;
+}
+
 bool dxi_has_input_value(dx_ctx *ctx, const dx_expr *formula)
 {
     const dx_exprs symbols = dx_expr_symbols(ctx, formula);
@@ -51,4 +61,14 @@ bool dxi_has_input_value(dx_ctx *ctx, const dx_expr *formula)
         if (dxi_is_input_value(symbols.items[i]))
             return true;
     return false;
+}
+
+const dx_expr *dxi_name_unnamed_size(dx_ctx *ctx, const char *input, size_t axis, dxi_name_claim *claim,
+                                     void *state)
+{
+    dxi_buffer name = {.arena = &ctx->arena};
+    dxi_append_format(&name, "%s_%zu", input, axis);
+    while (dxi_ok(ctx) && !claim(state, name.text))
+        dxi_append(&name, "_");
+    return dx_symbol(ctx, name.text);
 }

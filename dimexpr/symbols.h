@@ -21,5 +21,13 @@ bool dxi_has_symbol(dx_ctx *ctx, const dx_expr *formula, const dx_expr *symbol);
 /* A set maps each of its symbols to itself. */
 void dxi_collect_symbols(dx_ctx *ctx, const dx_expr *formula, dxi_map *set);
 bool dxi_symbols_are_in(dx_ctx *ctx, const dx_expr *formula, const dxi_map *set);
+bool dxi_has_any_symbol(dx_ctx *ctx, const dx_expr *formula, const dxi_map *set);
+
+/* Takes a name for a size, and returns false if another size has it. */
+typedef bool dxi_name_claim(void *state, const char *name);
+
+/* Returns the symbol INPUT_AXIS, with underscores after it until the name is free, or NULL on failure. */
+const dx_expr *dxi_name_unnamed_size(dx_ctx *ctx, const char *input, size_t axis, dxi_name_claim *claim,
+                                     void *state);
 
 #endif

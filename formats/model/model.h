@@ -3,7 +3,7 @@
 #define DXI_MODEL_MODEL_H
 
 #include "dimexpr/context_internal.h"
-#include "dimexpr/map.h"
+#include "dimexpr/symbols.h"
 
 #include <dimexpr/model.h>
 
@@ -36,18 +36,11 @@ void dxi_fail_io(dx_ctx *ctx, const char *doing, int error);
 /* Returns `text` in quotes, escaped and cut to a length that suits a message; never NULL. */
 const char *dxi_quoted(dx_ctx *ctx, const char *text);
 
-/* Takes a name for a size, and returns false if another size has it. */
-typedef bool dxi_name_claim(void *state, const char *name);
-
 /* A dxi_name_claim on a set of symbols. */
 bool dxi_claim_symbol(void *taken, const char *name);
 
 /* Adds to a set the symbols in the sizes of a tensor, or of those in a container. */
 void dxi_collect_symbols_of_type(dx_ctx *ctx, const dx_type *type, dxi_map *taken);
-
-/* Returns the symbol INPUT_AXIS, with underscores after it until the name is free, or NULL on failure. */
-const dx_expr *dxi_name_unnamed_size(dx_ctx *ctx, const char *input, size_t axis, dxi_name_claim *claim,
-                                     void *state);
 
 /* Sets again each replaced input that has unknown dims, with names that no size of any input has. */
 void dxi_name_replaced_sizes(const dx_model *model);

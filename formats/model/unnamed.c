@@ -4,16 +4,6 @@
 #include "dimexpr/buffer.h"
 #include "dimexpr/symbols.h"
 
-const dx_expr *dxi_name_unnamed_size(dx_ctx *ctx, const char *input, size_t axis, dxi_name_claim *claim,
-                                     void *state)
-{
-    dxi_buffer name = {.arena = &ctx->arena};
-    dxi_append_format(&name, "%s_%zu", input, axis);
-    while (dxi_ok(ctx) && !claim(state, name.text))
-        dxi_append(&name, "_");
-    return dx_symbol(ctx, name.text);
-}
-
 bool dxi_claim_symbol(void *taken, const char *name)
 {
     const dx_expr *symbol = dx_symbol(((dxi_map *)taken)->arena->ctx, name);

@@ -55,8 +55,7 @@ static bool is_in_folder_of_model(const dx_model *model, const char *file)
            (realpath(model->path, real_model) && lies_beside(model->ctx, file, real_model));
 }
 
-/* Returns why the file cannot be copied, or NULL. */
-static const char *obstacle(const dx_model *model, const char *name)
+const char *dxi_why_unreachable(const dx_model *model, const char *name)
 {
     if (!model->path)
         return "the model was not read from a file";
@@ -155,7 +154,7 @@ void dxi_want_weights(dxi_weights *weights, const char *name)
         fail_overwriting(ctx, name);
     if (model->path && is_one_file(dxi_beside(ctx, model->path, "."), dxi_beside(ctx, weights->path, ".")))
         return;
-    const char *reason = obstacle(model, name);
+    const char *reason = dxi_why_unreachable(model, name);
     if (reason && !weights->warning)
         warn(weights, name, reason);
     else if (!reason && !exists(target))

@@ -6,6 +6,9 @@
 
 #include "formats/model/model.h"
 
+/* Returns why a file that the model names may not be opened, or NULL if it may. */
+const char *dxi_why_unreachable(const dx_model *model, const char *name);
+
 /* Starts as {.model = model, .path = path}. The context owns what it gathers. */
 typedef struct dxi_weights {
     const dx_model *model;

@@ -1,5 +1,5 @@
 /* Adds a model to a graph. Subgraphs become bodies, and the model's own functions are inlined. */
-#include "formats/onnx/model.h"
+#include "formats/onnx/external.h"
 
 #include <string.h>
 
@@ -27,12 +27,33 @@ static void define(dxi_definition *definition, const dx_value *value)
     dx_value_set_source(value, definition);
 }
 
+/* `external` may be NULL. */
+static const dx_type *with_external_elements(const dx_type *type, const dxi_small_external *external)
+{
+    return external && external->type ? external->type : type;
+}
+
+static void mark_if_unread(const dx_value *value, const dxi_small_external *external)
+{
+    if (external && !external->type)
+        dx_value_mark(value, DX_MARK_EXTERNAL);
+}
+
+static const dx_value *add_constant(const builder *b, const dxi_definition *constant)
+{
+    const dxi_small_external *external = dxi_external_constant(b->model, constant);
+    const dx_value *value = dx_graph_add_constant(b->graph, constant->name->text,
+                                                  with_external_elements(constant->constant, external));
+    mark_if_unread(value, external);
+    return value;
+}
+
 static void build_scope(builder *b, dxi_onnx_graph *scope, const dxi_instance *within)
 {
     for (size_t i = 0; i < scope->constants.count; i++) {
         dxi_definition *constant = &scope->constants.items[i];
         if (!constant->declared.bytes) /* Otherwise it is the default of an input. */
-            define(constant, dx_graph_add_constant(b->graph, constant->name->text, constant->constant));
+            define(constant, add_constant(b, constant));
     }
     for (size_t i = 0; i < scope->nodes.count && dxi_ok(b->ctx); i++)
         build_node(b, scope->nodes.items[i], within);
@@ -181,7 +202,8 @@ static void set_attribute(builder *b, dx_node *node, const char *name, const dxi
         break;
     case DXI_ONNX_TENSOR:
     case DXI_ONNX_SPARSE_TENSOR:
-        dx_node_set_type(node, name, value->data);
+        dx_node_set_type(node, name,
+                         with_external_elements(value->data, dxi_external_attribute(b->model, value)));
         break;
     case DXI_ONNX_TYPE:
         dx_node_set_type(node, name,
@@ -287,6 +309,9 @@ static void build_node(builder *b, const dxi_onnx_node *node, const dxi_instance
         define(&node->outputs[i], dx_node_output(added, i));
         declare(b, &node->outputs[i]);
     }
+    if (node->attributes.count == 1 && strcmp(node->op->rule, "Constant") == 0)
+        mark_if_unread(dx_node_output(added, 0),
+                       dxi_external_attribute(b->model, &node->attributes.items[0]));
     dxi_arena_rewind(&b->scratch, mark);
 }
 
@@ -315,9 +340,13 @@ static const dx_value *add_input(const builder *b, const dxi_definition *input)
     const dx_type *replaced = dxi_map_get(&b->model->replaced_inputs, input);
     const dx_type *type = dx_type_with_named_contents(
         b->ctx, replaced ? replaced : dxi_input_as_declared(b->model, input), name);
-    return input->constant && !replaced
-               ? dx_graph_add_input_with_default(b->graph, name, type, input->constant)
-               : dx_graph_add_input(b->graph, name, type);
+    if (!input->constant || replaced)
+        return dx_graph_add_input(b->graph, name, type);
+    const dxi_small_external *external = dxi_external_constant(b->model, input);
+    const dx_value *value = dx_graph_add_input_with_default(
+        b->graph, name, type, with_external_elements(input->constant, external));
+    mark_if_unread(value, dx_value_is_constant(value) ? external : NULL);
+    return value;
 }
 
 void dxi_build_onnx(dxi_onnx_model *model, dx_graph *graph)

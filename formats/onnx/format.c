@@ -1,6 +1,6 @@
 #include "formats/onnx/format.h"
 
-#include "formats/onnx/model.h"
+#include "formats/onnx/external.h"
 
 #include <dimexpr/onnx.h>
 
@@ -47,6 +47,11 @@ static const char *external_file(void *state)
     return ((const dxi_onnx_model *)state)->external_file;
 }
 
+static void read_external(void *state, dx_model_file_reader *read, void *payload)
+{
+    dxi_read_small_externals(state, read, payload);
+}
+
 const dx_format dxi_onnx_format = {
     .size = sizeof(dx_format),
     .name = "ONNX",
@@ -57,6 +62,7 @@ const dx_format dxi_onnx_format = {
     .annotate = annotate,
     .external_file = external_file,
     .write = write_graph,
+    .read_external = read_external,
 };
 
 /* A dx_onnx is a dx_model of this format. */

@@ -93,6 +93,7 @@ dxi_onnx_model *dxi_load_onnx(dx_ctx *ctx, dxi_span file, const char *path)
                               .called_nodes = {.arena = arena},
                               .opsets.by_domain = {.arena = arena},
                               .replaced_inputs = {.arena = arena},
+                              .small_external_at = {.arena = arena},
                               .input_sizes = {.arena = arena},
                               .formulas = {.arena = arena}};
     dxi_adopt(ctx, &model->owned, release_names);

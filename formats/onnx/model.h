@@ -162,6 +162,14 @@ struct dxi_function {
     bool building;
 };
 
+/* A constant whose elements would be tracked if they were in the model's own file. */
+typedef struct dxi_small_external {
+    dxi_span message;
+    const char *description; /* Such as "tensor 'x'". */
+    size_t size;             /* Of its data, in bytes. */
+    const dx_type *type;     /* With its elements, or NULL until they are read. */
+} dxi_small_external;
+
 struct dxi_onnx_model {
     dxi_owned owned;
     dx_ctx *ctx;
@@ -177,6 +185,8 @@ struct dxi_onnx_model {
     DXI_LIST(dxi_function *) functions;
     dxi_onnx_graph graph;
     const char *external_file; /* The first file that is said to hold weights, or NULL. */
+    DXI_LIST(dxi_small_external *) small_externals;
+    dxi_map small_external_at; /* From the start of each one's message. */
     /* One that a body gives to a constant, while another body of that node reads it from outside. Or NULL. */
     const dxi_name *ambiguous_name;
     size_t bytes_scanned; /* Of integer tensors, for their extremes. */
@@ -248,6 +258,10 @@ bool dxi_is_onnx_unsigned(dx_dtype dtype);
 double dxi_float_value(dx_dtype dtype, uint64_t bits);
 /* Returns the file that a TensorProto's data lies in, or none. */
 dxi_span dxi_external_file_of(dx_ctx *ctx, dxi_span message);
+/* Returns the value of one key of its external_data, or none. */
+dxi_span dxi_external_entry(dx_ctx *ctx, dxi_span message, const char *key);
+/* Returns the type of a small external tensor whose data is this, or NULL on failure. */
+const dx_type *dxi_decode_external_tensor(dxi_onnx_model *model, dxi_span message, dxi_span data);
 /* Each returns NULL on failure, and stores the tensor's name. */
 const dx_type *dxi_decode_tensor(dxi_onnx_model *model, dxi_span message, dxi_span *name);
 const dx_type *dxi_read_sparse_tensor(dxi_onnx_model *model, dxi_span message, dxi_span *name);

@@ -70,20 +70,25 @@ static void read_dims(tensor *t, const dxi_fields *field)
     }
 }
 
-dxi_span dxi_external_file_of(dx_ctx *ctx, dxi_span message)
+dxi_span dxi_external_entry(dx_ctx *ctx, dxi_span message, const char *key)
 {
-    dxi_span file = {0};
+    dxi_span value = {0};
     bool is_external = false;
     for (dxi_fields field = dxi_fields_of(ctx, message); dxi_next_field(&field);) {
         if (field.number == TENSOR_LOCATION)
             is_external = field.integer == LOCATION_EXTERNAL;
         if (field.number != TENSOR_EXTERNAL_DATA)
             continue;
-        const dxi_span key = dxi_find_field(ctx, field.payload, ENTRY_KEY);
-        if (key.size == strlen("location") && memcmp(key.bytes, "location", key.size) == 0)
-            file = dxi_find_field(ctx, field.payload, ENTRY_VALUE);
+        const dxi_span found = dxi_find_field(ctx, field.payload, ENTRY_KEY);
+        if (found.bytes && found.size == strlen(key) && memcmp(found.bytes, key, found.size) == 0)
+            value = dxi_find_field(ctx, field.payload, ENTRY_VALUE);
     }
-    return is_external ? file : (dxi_span){0};
+    return is_external ? value : (dxi_span){0};
+}
+
+dxi_span dxi_external_file_of(dx_ctx *ctx, dxi_span message)
+{
+    return dxi_external_entry(ctx, message, "location");
 }
 
 static void note_external_file(dxi_onnx_model *model, dxi_span message)
@@ -297,6 +302,38 @@ static const dx_type *with_integers(const tensor *t, const dx_type *bare)
     return type;
 }
 
+static bool is_integer(dx_dtype dtype)
+{
+    return dxi_is_onnx_signed(dtype) || dxi_is_onnx_unsigned(dtype);
+}
+
+static const dx_type *type_of(const tensor *t)
+{
+    const dx_type *type = dx_constant_type(t->model->ctx, t->dtype, t->dims, t->rank, NULL);
+    if (type && has_data(t)) {
+        if (dxi_is_onnx_float(t->dtype))
+            type = with_floats(t, type);
+        else if (is_integer(t->dtype))
+            type = with_integers(t, type);
+    }
+    return dxi_ok(t->model->ctx) ? type : NULL;
+}
+
+static void note_if_small(const tensor *t)
+{
+    dxi_onnx_model *model = t->model;
+    dx_ctx *ctx = model->ctx;
+    const size_t most = dxi_is_onnx_float(t->dtype) ? MOST_FLOATS
+                        : is_integer(t->dtype)      ? ctx->limits[DX_LIMIT_CONTENTS]
+                                                    : 0;
+    if (t->count == 0 || t->count > most || !dxi_ok(ctx))
+        return;
+    const dxi_small_external record = {t->message, describe(t), t->count * dx_dtype_bits(t->dtype) / 8};
+    dxi_small_external *kept = dxi_copy(&ctx->arena, &record, 1, sizeof record);
+    if (kept && DXI_PUSH(&ctx->arena, model->small_externals, kept))
+        dxi_map_put(&model->small_external_at, t->message.bytes, kept);
+}
+
 const dx_type *dxi_decode_tensor(dxi_onnx_model *model, dxi_span message, dxi_span *name)
 {
     tensor t = {.model = model, .message = message};
@@ -304,15 +341,20 @@ const dx_type *dxi_decode_tensor(dxi_onnx_model *model, dxi_span message, dxi_sp
     count_elements(&t);
     if (t.external && !model->external_file)
         note_external_file(model, message);
+    if (t.external)
+        note_if_small(&t);
     *name = t.name;
-    const dx_type *type = dx_constant_type(model->ctx, t.dtype, t.dims, t.rank, NULL);
-    if (type && has_data(&t)) {
-        if (dxi_is_onnx_float(t.dtype))
-            type = with_floats(&t, type);
-        else if (dxi_is_onnx_signed(t.dtype) || dxi_is_onnx_unsigned(t.dtype))
-            type = with_integers(&t, type);
-    }
-    return dxi_ok(model->ctx) ? type : NULL;
+    return type_of(&t);
+}
+
+const dx_type *dxi_decode_external_tensor(dxi_onnx_model *model, dxi_span message, dxi_span data)
+{
+    tensor t = {.model = model, .message = message};
+    read_header(&t);
+    count_elements(&t);
+    t.external = false;
+    t.raw = data;
+    return type_of(&t);
 }
 
 const dx_type *dxi_read_sparse_tensor(dxi_onnx_model *model, dxi_span message, dxi_span *name)

@@ -98,6 +98,8 @@ dx_status dx_graph_declare(dx_graph *graph, const dx_value *value, const dx_type
     dxi_stop_spending(graph, 0);
     if (!cause && value->opaque)
         take_declaration(graph, (dx_value *)value, declared);
+    else if (!cause)
+        ((dx_value *)value)->declared = declared;
     dxi_forgive(ctx, DX_ERR_DOMAIN); /* A declared size such as n // 0 claims nothing. */
     if (cause && dxi_is_new_cause(graph, cause))
         dx_graph_add_diagnostic(graph, DX_SEVERITY_WARNING, "declared-mismatch", value->producer,

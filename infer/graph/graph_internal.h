@@ -12,6 +12,7 @@ struct dx_value {
     const dx_type *type;
     /* If its shape is left to a file's declaration, the type before later nodes told more; else NULL. */
     const dx_type *as_declared;
+    const dx_type *declared; /* What a file declares of it, if that is neither taken nor contradicted. */
     dx_node *producer;
     const dx_subgraph *parent; /* NULL until its node is complete. */
     const void *source;

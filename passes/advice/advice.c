@@ -1,9 +1,27 @@
-#include "passes/advice/advice.h"
+#include "infer/graph/diagnostics.h"
+#include "passes/advice/kinds.h"
+
+/* A question that outgrows a limit only goes unanswered. */
+static void consult(dxi_advisor *advisor, void (*kind)(dxi_advisor *advisor))
+{
+    if (dxi_ok(advisor->ctx))
+        kind(advisor);
+    dxi_forgive(advisor->ctx, DX_ERR_LIMIT);
+    dxi_forgive(advisor->ctx, DX_ERR_DOMAIN);
+}
 
 void dxi_advise(dxi_advisor *advisor)
 {
     advisor->scratch = (dxi_arena){.ctx = advisor->ctx};
     advisor->explained = (dxi_map){.arena = &advisor->scratch};
+    if (dxi_has_error_since(advisor->graph, 0)) {
+        consult(advisor, dxi_advise_on_errors);
+    } else if (!dxi_has_error_since(advisor->unassumed, 0)) {
+        consult(advisor, dxi_advise_on_shared_names);
+        consult(advisor, dxi_advise_on_frozen_sizes);
+    }
+    consult(advisor, dxi_advise_on_declarations);
+    consult(advisor, dxi_advise_on_external_constants);
     dxi_arena_free(&advisor->scratch);
 }
 
@@ -43,4 +61,12 @@ const char *dxi_enumeration(const dxi_advisor *advisor, const char *const *items
     if (named < count)
         dxi_append_format(&text, " and %zu more", count - named);
     return dxi_buffer_text(&text);
+}
+
+const char *dxi_formula_enumeration(dxi_advisor *advisor, dx_exprs formulas)
+{
+    const char **items = DXI_NEW(&advisor->scratch, const char *, formulas.count);
+    for (size_t i = 0; items && i < formulas.count; i++)
+        items[i] = dxi_format(&advisor->scratch, "`%s`", dxi_formula_text(advisor, formulas.items[i]));
+    return items ? dxi_enumeration(advisor, items, formulas.count) : "";
 }

@@ -8,8 +8,8 @@
 
 typedef DXI_LIST(dx_diagnostic) dxi_diagnostic_list;
 
-/* Returns a finished graph of the same model under no assumptions, whose inputs have these types, one for
- * each. The caller frees it. NULL on failure. */
+/* Returns a graph of the same model, not yet finished and under no assumptions, whose inputs have these
+ * types, one for each. The caller frees it. NULL on failure. */
 typedef dx_graph *dxi_retyped_inference(void *payload, const dx_type *const *input_types);
 
 typedef struct dxi_advisor {
@@ -46,5 +46,7 @@ const char *dxi_type_text(const dxi_advisor *advisor, const dx_type *type);
 
 /* Returns "a", "a and b", or "a, b, c and 5 more". */
 const char *dxi_enumeration(const dxi_advisor *advisor, const char *const *items, size_t count);
+/* The same, with each formula in backticks. */
+const char *dxi_formula_enumeration(dxi_advisor *advisor, dx_exprs formulas);
 
 #endif

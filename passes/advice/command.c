@@ -45,7 +45,7 @@ static bool needs_quotes_in_pair(const char *name)
 void dxi_append_pair(dxi_buffer *command, const char *option, const char *name, const char *value)
 {
     dxi_buffer pair = {.arena = command->arena};
-    if (needs_quotes_in_pair(name)) {
+    if (needs_quotes_in_pair(name) || strchr(value, '=')) {
         dxi_append(&pair, "\"");
         dxi_append_escaped(&pair, name, "\"\\");
         dxi_append(&pair, "\"");
@@ -109,12 +109,11 @@ void dxi_append_reading(const dxi_advisor *advisor, dxi_buffer *command, const d
         dxi_append(command, " --read-external");
 }
 
-/* Returns 0 too where the input does not show it. */
-static size_t batch_axis(dx_exprs dims, const dx_expr *batch, int64_t traced)
+size_t dxi_likely_axis(dx_exprs dims, const dx_expr *size, int64_t traced)
 {
     size_t candidate = 0, candidates = 0;
     for (size_t axis = dims.count; axis-- > 0;) {
-        if (dims.items[axis] == batch)
+        if (dims.items[axis] == size)
             return axis;
         if (dims.items[axis] && dxi_is_integer(dims.items[axis], traced)) {
             candidate = axis;
@@ -133,7 +132,7 @@ const char *dxi_unfreeze_help(const dxi_advisor *advisor, const dx_expr *batch, 
         dxi_append_word(&command, DXI_ADVICE_TEXT(advisor, "--name=%s", batch->name));
     for (size_t i = 0; i < graph->top.inputs.count; i++) {
         const dx_value *input = graph->top.inputs.items[i];
-        const size_t axis = batch_axis(input->type->dims, batch, traced);
+        const size_t axis = dxi_likely_axis(input->type->dims, batch, traced);
         if (axis > 0)
             dxi_append_pair(&command, "--axis", input->name, DXI_ADVICE_TEXT(advisor, "%zu", axis));
     }

@@ -21,6 +21,9 @@ void dxi_append_output(const dxi_advisor *advisor, dxi_buffer *command, const ch
  * aside. `input_types`, unless NULL, has a type for each input, which replaces the input's. */
 void dxi_append_reading(const dxi_advisor *advisor, dxi_buffer *command, const dx_type *const *input_types);
 
+/* Returns the first axis that has the size, or else the only one that has its `traced` value, or else 0. */
+size_t dxi_likely_axis(dx_exprs dims, const dx_expr *size, int64_t traced);
+
 /* Returns a help whose command makes the batch dynamic. `batch` is the symbol that the inputs have for it,
  * and `traced` the value that it had in the export, which finds its axis in an input that lacks the symbol.
  */

@@ -2,6 +2,8 @@
  * passes a size on if an operand has the same formula, as a dim or as an element, and otherwise makes it
  * from the operands' formulas that hold its symbols. The results of a node's bodies count as operands. */
 #include "dimexpr/symbols.h"
+#include "passes/advice/sources.h"
+#include "passes/report/causes.h"
 #include "passes/report/lookup.h"
 #include "passes/report/page.h"
 
@@ -24,44 +26,6 @@ typedef struct trace {
     place steps[MOST_STEPS]; /* Where a formula first appears. */
     size_t count;
 } trace;
-
-/* Sources: the values that a value's type may come from. */
-
-typedef bool source_test(void *state, const dx_value *source);
-
-static const dx_value *find_among(const dx_value *const *values, size_t count, source_test *test, void *state)
-{
-    for (size_t i = 0; i < count; i++)
-        if (values[i] && test(state, values[i]))
-            return values[i];
-    return NULL;
-}
-
-/* A branch or a call gives its results in the order of the outputs. A loop may have others in front. */
-static const dx_value *find_result(const dx_subgraph *subgraph, size_t output, source_test *test, void *state)
-{
-    const dx_value *const *results = (const dx_value *const *)subgraph->outputs.items;
-    if (!subgraph->is_inferred || dx_expr_kind(subgraph->condition) == DX_FALSE)
-        return NULL;
-    if (subgraph->iteration)
-        return find_among(results, subgraph->outputs.count, test, state);
-    return output < subgraph->outputs.count ? find_among(results + output, 1, test, state) : NULL;
-}
-
-/* Returns the first source that passes the test. Each was added before the value, so a walk ends. */
-static const dx_value *find_source(const dx_value *value, source_test *test, void *state)
-{
-    const dx_node *node = value->producer;
-    for (const dx_subgraph *subgraph = node ? node->last_subgraph : NULL; subgraph;
-         subgraph = subgraph->previous) {
-        const dx_value *result = find_result(subgraph, (size_t)(value - node->outputs), test, state);
-        if (result)
-            return result;
-    }
-    if (!node && !value->is_constant)
-        node = value->parent->owner;
-    return node ? find_among(node->inputs, node->input_count, test, state) : NULL;
-}
 
 /* Sizes. */
 
@@ -95,10 +59,10 @@ static bool find_operand(dx_ctx *ctx, const place *result, size_test *test, cons
                          place *found)
 {
     size_search search = {ctx, result, test, symbol, found, .on_same_axis = true};
-    if (find_source(result->value, has_size, &search))
+    if (dxi_find_source(result->value, has_size, &search))
         return true;
     search.on_same_axis = false;
-    return find_source(result->value, has_size, &search);
+    return dxi_find_source(result->value, has_size, &search);
 }
 
 static bool is_same(dx_ctx *ctx, const place *candidate, const place *result, const dx_expr *symbol)
@@ -161,14 +125,6 @@ static int compare_steps(const void *first, const void *second)
     return (a->found > b->found) - (a->found < b->found);
 }
 
-/* Of a value that no node makes. */
-static const char *role_of(const dx_value *value)
-{
-    if (value->is_constant)
-        return "constant";
-    return value->is_input ? "input" : "argument";
-}
-
 static const char *source_cell(dxi_page *page, const place *step)
 {
     const dx_value *value = step->value;
@@ -177,7 +133,77 @@ static const char *source_cell(dxi_page *page, const place *step)
     return DXI_FORMAT_CELL(page, "%s of %s %s",
                            step->axis == IN_CONTENTS ? "an element"
                                                      : DXI_FORMAT_CELL(page, "axis %zu", step->axis),
-                           role_of(value), dxi_escaped_cell(page, value->name));
+                           dxi_role_of(value), dxi_escaped_cell(page, value->name));
+}
+
+static const char *maker_cell(dxi_page *page, const dx_value *value)
+{
+    if (value->producer)
+        return dxi_node_cell(page, value->producer);
+    return DXI_FORMAT_CELL(page, "%s %s", dxi_role_of(value), dxi_escaped_cell(page, value->name));
+}
+
+static const dx_value *first_without_rank(const dx_value *value)
+{
+    for (const dx_value *earlier; (earlier = dxi_source_without_rank(value));)
+        value = earlier;
+    return value;
+}
+
+typedef struct symbol_search {
+    dx_ctx *ctx;
+    const dx_expr *symbol;
+} symbol_search;
+
+static bool is_among(const symbol_search *s, dx_exprs formulas)
+{
+    for (size_t i = 0; i < formulas.count; i++)
+        if (dxi_has_symbol(s->ctx, formulas.items[i], s->symbol))
+            return true;
+    return false;
+}
+
+static bool holds_symbol(void *search, const dx_value *value)
+{
+    return is_among(search, value->type->dims) || is_among(search, value->type->contents);
+}
+
+/* Returns the first value whose shape has a run-time size of `value`, or the earlier one whose loss of rank
+ * led to that. NULL for any other symbol. */
+static const dx_value *origin_of_size(const dx_report *report, const dx_value *value, const dx_expr *symbol)
+{
+    if (!dx_expr_has_fresh_symbol(symbol))
+        return NULL;
+    symbol_search search = {report->ctx, symbol};
+    for (size_t i = 0; i < report->runtime_sizes.count; i++) {
+        const dx_runtime_size *size = &report->runtime_sizes.items[i];
+        if (size->symbol == symbol && size->value && is_among(&search, size->value->type->dims))
+            return first_without_rank(size->value);
+    }
+    /* It began as an element. */
+    for (const dx_value *earlier = value; (earlier = dxi_find_source(earlier, holds_symbol, &search));)
+        value = is_among(&search, earlier->type->dims) ? earlier : value;
+    return value;
+}
+
+static void explain_runtime_sizes(dxi_page *page, const dx_report *report, const dx_value *value)
+{
+    const dx_type *type = value->type;
+    dxi_map seen = {.arena = &page->scratch};
+    for (size_t axis = 0; axis < type->dims.count && type->generated; axis++) {
+        const dx_exprs symbols = dx_expr_symbols(page->ctx, type->dims.items[axis]);
+        for (size_t i = 0; i < symbols.count; i++) {
+            const dx_expr *symbol = symbols.items[i];
+            const dx_value *origin =
+                dxi_map_get(&seen, symbol) ? NULL : origin_of_size(report, value, symbol);
+            if (origin && dxi_map_put(&seen, symbol, symbol))
+                dxi_append_row(page, dxi_formula_cell(page, symbol),
+                               DXI_FORMAT_CELL(page, "from %s: %s", maker_cell(page, origin),
+                                               dxi_cause_cell(page, origin)),
+                               NULL);
+        }
+    }
+    dxi_write_table(page, "why a size is known only at run time");
 }
 
 static void explain_axis(dxi_page *page, const dx_value *value, size_t axis)
@@ -201,35 +227,28 @@ static void explain_axis(dxi_page *page, const dx_value *value, size_t axis)
 
 /* Unknown shapes. */
 
-static bool lacks_rank(void *state, const dx_value *value)
-{
-    (void)state;
-    return dxi_lacks_rank(value->type);
-}
-
 static bool has_cases(void *state, const dx_value *value)
 {
     (void)state;
     return value->type->condition;
 }
 
-static const char *loss_cell(dxi_page *page, const dx_value *value)
+static void add_loss_rows(dxi_page *page, const dx_value *value)
 {
-    if (!value->parent->is_inferred)
-        return value->parent->never_runs ? "in a body that never runs" : "in a body that no rule infers";
-    for (const dx_value *earlier; (earlier = find_source(value, lacks_rank, NULL));)
-        value = earlier;
-    if (value->producer)
-        return DXI_FORMAT_CELL(page, "at %s%s", dxi_node_cell(page, value->producer),
-                               value->opaque ? ", which has no rule" : "");
-    const bool is_argument = !value->is_input && !value->is_constant;
-    return DXI_FORMAT_CELL(page, "at %s %s, %s", role_of(value), dxi_escaped_cell(page, value->name),
-                           is_argument ? "for which no one rank is known" : "which declares none");
+    if (!value->parent->is_inferred) {
+        dxi_append_row(
+            page, value->parent->never_runs ? "in a body that never runs" : "in a body that no rule infers",
+            NULL, NULL);
+        return;
+    }
+    value = first_without_rank(value);
+    dxi_append_row(page, DXI_FORMAT_CELL(page, "at %s", maker_cell(page, value)), NULL, NULL);
+    dxi_append_row(page, DXI_FORMAT_CELL(page, "because %s", dxi_cause_cell(page, value)), NULL, NULL);
 }
 
 /* The text. */
 
-static void explain_value(dxi_page *page, const dx_value *value)
+static void explain_value(dxi_page *page, const dx_report *report, const dx_value *value)
 {
     dxi_write_gap(page);
     dxi_write_styled(page, DXI_BOLD, dxi_escaped_cell(page, value->name));
@@ -238,17 +257,18 @@ static void explain_value(dxi_page *page, const dx_value *value)
         dxi_append_format(&page->text, "  %s\n", dxi_subgraph_cell(page, value->parent));
     for (size_t axis = 0; axis < value->type->dims.count; axis++)
         explain_axis(page, value, axis);
+    explain_runtime_sizes(page, report, value);
     if (value->type->condition) {
         const dx_value *first = value;
-        for (const dx_value *earlier; (earlier = find_source(first, has_cases, NULL));)
+        for (const dx_value *earlier; (earlier = dxi_find_source(first, has_cases, NULL));)
             first = earlier;
         if (first->producer)
             dxi_append_row(page, dxi_type_cell(page, first->type),
                            DXI_FORMAT_CELL(page, "at %s", dxi_node_cell(page, first->producer)), NULL);
         dxi_write_table(page, "the rank follows a condition");
     }
-    if (lacks_rank(NULL, value)) {
-        dxi_append_row(page, loss_cell(page, value), NULL, NULL);
+    if (dxi_lacks_rank(value->type)) {
+        add_loss_rows(page, value);
         dxi_write_table(page, "the shape is lost");
     }
 }
@@ -260,7 +280,7 @@ const char *dx_report_explain(dx_report *report, const char *name, unsigned flag
         return NULL;
     const dxi_value_list found = dxi_values_named(dx_report_graph(report), name, &page.scratch);
     for (size_t i = 0; i < found.count && i < MOST_NAMESAKES; i++)
-        explain_value(&page, found.items[i]);
+        explain_value(&page, report, found.items[i]);
     if (found.count > MOST_NAMESAKES)
         dxi_append_format(&page.text, "\nand %zu more of that name, such as %s\n",
                           found.count - MOST_NAMESAKES,

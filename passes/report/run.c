@@ -337,7 +337,7 @@ static dx_graph *infer_retyped(void *payload, const dx_type *const *input_types)
     graph->input_types = input_types;
     graph->input_type_count = report->general->top.inputs.count;
     dx_graph_distrust(graph, DX_DISTRUST_DECLARED_SIZES);
-    if (dxi_build_for_report(report, graph) && dx_graph_finish(graph) == DX_OK)
+    if (dxi_build_for_report(report, graph))
         return graph;
     dx_graph_free(graph);
     return NULL;

@@ -1,5 +1,6 @@
 /* The text of a report: its parts in order, and the requirements and diagnostics. */
 #include "passes/report/caveats.h"
+#include "passes/report/groups.h"
 #include "passes/report/iterations.h"
 #include "passes/report/summary.h"
 #include "passes/report/values.h"
@@ -23,17 +24,21 @@ static const char *origin_cell(dxi_page *page, const dx_requirement *requirement
     return DXI_FORMAT_CELL(page, "at %s", place);
 }
 
-static void write_requirements(dxi_page *page, const dx_report *report)
+static void write_requirements(dxi_page *page, const dx_report *report, bool all)
 {
     for (size_t i = 0; i < report->settled.count; i++)
         dxi_append_row(page, dxi_formula_cell(page, report->settled.items[i].condition),
                        origin_cell(page, &report->settled.items[i]), NULL);
+    if (!all)
+        dxi_group_requirement_rows(page);
     dxi_write_table(page, "requirements that the assumptions settle");
     for (size_t i = 0; i < dx_graph_requirement_count(report->general); i++) {
         const dx_requirement *requirement = dx_graph_requirement(report->general, i);
         dxi_append_row(page, dxi_formula_cell(page, requirement->condition), origin_cell(page, requirement),
                        dxi_outcome_cell(page, report, requirement->condition));
     }
+    if (!all)
+        dxi_group_requirement_rows(page);
     dxi_write_table(page, report->assumptions.count > 0 ? "requirements that remain" : "requirements");
 }
 
@@ -101,7 +106,7 @@ const char *dx_report_text(dx_report *report, unsigned flags)
     dxi_write_values(&page, report, flags & DX_REPORT_ALL);
     dxi_write_runtime_sizes(&page, report, flags & DX_REPORT_ALL);
     dxi_write_iterations(&page, report, flags & DX_REPORT_ALL);
-    write_requirements(&page, report);
+    write_requirements(&page, report, flags & DX_REPORT_ALL);
     dxi_write_caveats(&page, report, flags & DX_REPORT_ALL);
     for (size_t i = 0; i < report->diagnostics.count; i++)
         write_diagnostic(&page, report, i);

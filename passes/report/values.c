@@ -2,6 +2,7 @@
 
 #include "dimexpr/symbols.h"
 #include "passes/report/caveats.h"
+#include "passes/report/groups.h"
 
 enum { LARGEST_BOUNDS = 24 /* Nodes of a formula that fits on a line. */ };
 
@@ -120,6 +121,8 @@ void dxi_write_values(dxi_page *page, const dx_report *report, bool all)
         dxi_append_row(page, dxi_escaped_cell(page, dx_graph_input(graph, i)->name),
                        dxi_type_cell(page, type), dxi_substituted_cell(page, report, type));
     }
+    if (!all)
+        dxi_group_value_rows(page);
     dxi_write_table(page, "inputs");
     for (size_t i = 0; all && i < dx_graph_value_count(graph); i++)
         if (!dx_graph_value(graph, i)->is_input)
@@ -132,6 +135,8 @@ void dxi_write_values(dxi_page *page, const dx_report *report, bool all)
     }
     for (size_t i = 0; i < dx_graph_output_count(graph); i++)
         add_value_row(page, dx_graph_output(graph, i), dx_graph_output(report->bound, i));
+    if (!all)
+        dxi_group_value_rows(page);
     dxi_write_table(page, "outputs");
 }
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Generic, Protocol, SupportsIndex, TypeAli
 from . import _native
 from ._errors import ShapeError, ShapeWarning, UndecidedError
 from ._formula import Formula, FormulaLike
-from ._options import Assumptions, Key, Limits, assumptions_of, limits_of, sizes_of
+from ._options import Assumptions, Key, Limits, assumptions_of, limits_of, sizes_of, unquoted
 from ._report import Report, report_of
 
 if TYPE_CHECKING:
@@ -56,10 +56,20 @@ def _request(
     limits: Limits | None,
     runtime: str | None,
     strict: bool = False,
+    read_external: bool = False,
 ) -> _native.Request:
-    types = [(name, _type_text(shape)) for name, shape in (inputs or {}).items()]
+    types = [(unquoted(name), _type_text(shape)) for name, shape in (inputs or {}).items()]
     sizes = sizes_of(bind or {})
-    return *_source(model), types, assumptions_of(assume), sizes, limits_of(limits), runtime, strict
+    return (
+        *_source(model),
+        types,
+        assumptions_of(assume),
+        sizes,
+        limits_of(limits),
+        runtime,
+        strict,
+        read_external,
+    )
 
 
 def check(
@@ -71,6 +81,7 @@ def check(
     limits: Limits | None = None,
     runtime: str | None = None,
     strict: bool = False,
+    read_external: bool = False,
 ) -> Report:
     """Finds the model's shapes, what it requires of its input sizes, and any node that can never run.
 
@@ -85,8 +96,10 @@ def check(
         limits: Changes to the limits on the work: `{"proof-steps": 10**6}`.
         runtime: "onnxruntime", to follow it where it differs from the ONNX specification.
         strict: Makes the report false on any warning, unknown shape, unchecked node or requirement.
+        read_external: Reads small constants from external files in the folder of `model`, which is a path.
     """
-    return report_of(_native.check(_request(model, bind, assume, inputs, limits, runtime, strict), False)[0])
+    request = _request(model, bind, assume, inputs, limits, runtime, strict, read_external)
+    return report_of(_native.check(request, False)[0])
 
 
 def explain(
@@ -98,9 +111,11 @@ def explain(
     inputs: Inputs | None = None,
     limits: Limits | None = None,
     runtime: str | None = None,
+    read_external: bool = False,
 ) -> str:
     """Tells which nodes changed each size of one tensor. The other arguments are those of `check`."""
-    return _native.explain(_request(model, bind, assume, inputs, limits, runtime), tensor).removesuffix("\n")
+    request = _request(model, bind, assume, inputs, limits, runtime, read_external=read_external)
+    return _native.explain(request, tensor).removesuffix("\n")
 
 
 def _shape_error(report: Report) -> ShapeError:
@@ -122,6 +137,7 @@ def infer_shapes(
     inputs: Inputs | None = None,
     limits: Limits | None = None,
     runtime: str | None = None,
+    read_external: bool = False,
 ) -> onnx.ModelProto:
     """Returns a copy of the model with the shapes that follow from its inputs. The arguments are those of `check`.
 
@@ -131,7 +147,7 @@ def infer_shapes(
     import onnx
 
     findings, annotated, cautions = _native.check(
-        _request(model, bind, assume, inputs, limits, runtime), True
+        _request(model, bind, assume, inputs, limits, runtime, read_external=read_external), True
     )
     report = report_of(findings)
     if annotated is None:
@@ -172,6 +188,7 @@ def optimize(
     assume: Assumptions = (),
     inputs: Inputs | None = None,
     limits: Limits | None = None,
+    read_external: bool = False,
 ) -> Rewrite[onnx.ModelProto]: ...
 @overload
 def optimize(
@@ -182,6 +199,7 @@ def optimize(
     assume: Assumptions = (),
     inputs: Inputs | None = None,
     limits: Limits | None = None,
+    read_external: bool = False,
 ) -> Rewrite[None]: ...
 def optimize(
     model: Model,
@@ -191,6 +209,7 @@ def optimize(
     assume: Assumptions = (),
     inputs: Inputs | None = None,
     limits: Limits | None = None,
+    read_external: bool = False,
 ) -> Rewrite[Any]:
     """Makes a model that computes the same with fewer nodes. `bind` freezes it at those sizes and values.
 
@@ -203,7 +222,7 @@ def optimize(
     if output is None:
         import onnx
 
-    request = _request(model, bind, assume, inputs, limits, None)
+    request = _request(model, bind, assume, inputs, limits, None, read_external=read_external)
     path = None if output is None else os.fsencode(output)
     (findings, text, changes), written, caution = _native.optimize(request, path)
     report, text = report_of(findings), text.removesuffix("\n")

@@ -22,9 +22,9 @@ def prove(
 ) -> tuple[Literal["proved", "refuted", "unknown"], tuple[tuple[str, str], ...]]: ...
 
 # The model or its path, whether it is a path, the inputs' types, assumptions, bound sizes, limits, the
-# runtime and whether the check is strict.
+# runtime, whether the check is strict, and whether small external constants are read.
 Request: TypeAlias = tuple[
-    Buffer, bool, list[tuple[str, str]], list[Text], list[tuple[str, int]], Limits, str | None, bool
+    Buffer, bool, list[tuple[str, str]], list[Text], list[tuple[str, int]], Limits, str | None, bool, bool
 ]
 Number: TypeAlias = int | Text
 # These hold the fields of the classes in _report.py, in order.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import operator
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any, SupportsIndex, TypeAlias
 
@@ -13,6 +14,8 @@ Assumptions: TypeAlias = Formula | str | bool | Iterable[Formula | str | bool]
 Limits: TypeAlias = Mapping[str, int]
 # A Formula or a str. A Mapping's keys are invariant, so that union would refuse a dict[str, int].
 Key: TypeAlias = Any
+
+_QUOTED = re.compile(r"""(['"])(?:\\.|(?!\1)[^\\])+\1""")
 
 
 def assumptions_of(assume: Assumptions) -> list[_native.Text]:
@@ -25,9 +28,14 @@ def sizes_of(sizes: Mapping[Key, SupportsIndex]) -> list[tuple[str, int]]:
     return [(_name_of(key), operator.index(value)) for key, value in sizes.items()]
 
 
+def unquoted(name: str) -> str:
+    """A name may be copied from a formula, where it stands in quotes unless it is an identifier."""
+    return Formula(name).symbols[0] if isinstance(name, str) and _QUOTED.fullmatch(name) else name
+
+
 def _name_of(key: Formula | str) -> str:
     if not isinstance(key, Formula):
-        return key
+        return unquoted(key)
     names = key.symbols
     if len(names) != 1 or str(symbol(names[0])) != str(key):
         raise ValueError(f"only a symbol can be given a value, not `{key}`")

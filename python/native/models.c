@@ -12,7 +12,7 @@ typedef struct request {
     Py_buffer bytes;
     PyObject *inputs, *assumptions, *sizes, *limits;
     const char *runtime; /* May be NULL. */
-    int is_strict;
+    int is_strict, reads_external;
     dx_ctx *ctx;
     dx_model *model;
     dx_report *report;
@@ -27,6 +27,8 @@ static bool read_model(request *r)
     PyThreadState *thread = PyEval_SaveThread();
     r->model =
         r->path ? dx_model_open(r->ctx, r->path) : dx_model_read(r->ctx, r->bytes.buf, (size_t)r->bytes.len);
+    if (r->reads_external)
+        dx_model_read_external_constants(r->model);
     r->report = dx_model_report(r->model);
     PyEval_RestoreThread(thread);
     return succeeded(r->ctx, r->path);
@@ -229,9 +231,9 @@ static PyObject *serve(job *work, answer_builder *answer, PyObject *arguments)
     request r = {0};
     PyObject *question = NULL;
     int is_path = 0;
-    if (!PyArg_ParseTuple(arguments, "(y*pO!O!O!O!zp)O", &r.bytes, &is_path, &PyList_Type, &r.inputs,
+    if (!PyArg_ParseTuple(arguments, "(y*pO!O!O!O!zpp)O", &r.bytes, &is_path, &PyList_Type, &r.inputs,
                           &PyList_Type, &r.assumptions, &PyList_Type, &r.sizes, &PyList_Type, &r.limits,
-                          &r.runtime, &r.is_strict, &question))
+                          &r.runtime, &r.is_strict, &r.reads_external, &question))
         return NULL;
     r.path = is_path ? PyBytes_AsString(r.bytes.obj) : NULL;
     r.ctx = open_context(r.limits);

@@ -49,3 +49,10 @@ Test(allocation, control_flow)
 {
     expect_clean_failures(control_flow_scenario);
 }
+
+Test(allocation, advice)
+{
+    /* It infers several times, so a whole sweep would take a minute. */
+    const char *wrong = check_allocation_failures(advice_scenario, MOST_TURNS < 1000 ? MOST_TURNS : 1000);
+    cr_expect_null(wrong, "%s", wrong);
+}

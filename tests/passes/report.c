@@ -210,9 +210,9 @@ static const char *text_of(dx_report *report, const char *tensor)
 Test(report, explains_where_a_shape_is_lost)
 {
     expect_part(text_of(SCRIPT("x: float32[n]", "odd = Mystery(x)", "y = Clip(odd)"), "y"),
-                "the shape is lost\n  at node odd (Mystery), which has no rule\n");
+                "the shape is lost\n  at node odd (Mystery)\n  because the operator has no rule\n");
     expect_part(text_of(SCRIPT("x: float32[n]", "z: float32", "y = Add(x z)"), "y"),
-                "  at input z, which declares none\n");
+                "  at input z\n  because the file does not declare its shape\n");
     expect_part(text_of(SCRIPT("x: float32[n]", "to: int64[k]", "y = Reshape(x to)"), "y"),
                 "the shape is lost\n  at node y (Reshape)\n");
     expect_part(text_of(SCRIPT("x: float32[n]", "s = Squeeze(x _)", "y = Relu(s)"), "y"),

@@ -176,6 +176,25 @@ void control_flow_scenario(dx_ctx *ctx, answer *out)
     add_to_answer(out, dx_report_explain(report, "q", 0));
 }
 
+void advice_scenario(dx_ctx *ctx, answer *out)
+{
+    /* clang-format off */
+    dx_report *report = dx_onnx_report(read_model(ctx, MODEL(
+        INPUT("x", FLOATS(NAMED("n"))) INPUT("mask", FLOATS(NAMED("n"))) INPUT("rows", FLOATS(NAMED("batch") SIZE(2)))
+        INPUT("k0", FLOATS(SIZE(1) SIZE(2))) INPUT("k1", BOOLEAN) INPUT("k2", BOOLEAN) INPUT("k3", BOOLEAN)
+        INPUT("k4", BOOLEAN) INPUT("free", FLOATS(NAMED("m")))
+        INITIALIZER("target", "1:2 2:7 13{1'location' 2'weights'} 14:1")
+        NODE("Concat", IN("x") IN("x") OUT("twice") INT_ATTRIBUTE("axis", 0))
+        NODE("Mul", IN("twice") IN("mask") OUT("masked"))
+        NODE("Concat", IN("rows") IN("k0") OUT("wide") INT_ATTRIBUTE("axis", 1))
+        NODE("Relu", IN("free") OUT("stale")) DECLARE("stale", FLOATS(SIZE(1)))
+        NODE("Reshape", IN("stale") IN("target") OUT("y")) OUTPUT("y"))));
+    /* clang-format on */
+    dx_report_run(report);
+    add_to_answer(out, dx_report_text(report, 0));
+    add_to_answer(out, dx_report_explain(report, "y", 0));
+}
+
 typedef struct faulty_heap {
     size_t allocations, first_refused, last_refused, live;
 } faulty_heap;

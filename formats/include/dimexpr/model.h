@@ -26,6 +26,12 @@ DX_API const char *dx_model_format(const dx_model *model);
  *  either type is not a tensor's, or there is no such input; then the message lists the real ones. */
 DX_API dx_status dx_model_set_input(dx_model *model, const char *name, const dx_type *type);
 
+/** Reads the elements of the small constants that lie in external files, so that later graphs track them as
+ * they do those in the model. Only files in the model's folder or below it are opened. DX_ERR_IO if one is
+ * absent, lies elsewhere or is too short, or the model was not read from a file; DX_ERR_FORMAT if the model
+ * gives a bad offset or length. With no such constant it does nothing. */
+DX_API dx_status dx_model_read_external_constants(dx_model *model);
+
 /** Adds the model's inputs, weights, nodes and outputs to a graph of the same context. Faults in
  *  shapes become the graph's diagnostics, and give DX_OK. Call dx_graph_finish() next. DX_ERR_FORMAT for
  *  a fault in the file that shows only now, such as a malformed declared type. */
@@ -71,6 +77,10 @@ DX_API dx_status dx_model_save_rewrite(dx_model *model, const dx_rewrite *rewrit
  * call. */
 typedef void dx_model_file_sink(void *payload, const char *path);
 
+/** Fills `bytes` from a file that a model keeps weights in, whose path is as the model spells it. Returns
+ * false once it has failed the context. */
+typedef bool dx_model_file_reader(void *payload, const char *path, uint64_t offset, void *bytes, size_t size);
+
 /** The calls of one format. `state` is what `read` returned. A call fails by dx_ctx_fail(), as with
  *  DX_ERR_FORMAT. Later releases may add fields at the end, and take those past `size` as NULL. */
 typedef struct dx_format {
@@ -103,6 +113,8 @@ typedef struct dx_format {
      * that the result refers to. Both callbacks take `payload`. */
     void (*write)(void *state, dx_graph *graph, dx_model_sink *sink, dx_model_file_sink *needs_file,
                   void *payload);
+    /** As dx_model_read_external_constants(). It opens no file itself, and calls `read` with `payload`. */
+    void (*read_external)(void *state, dx_model_file_reader *read, void *payload);
 } dx_format;
 
 /** Copies a format into this context. The one that was registered last is asked first. DX_ERR_ARGUMENT if it

@@ -1,5 +1,5 @@
 /* Reading ONNX models, and writing them back with inferred shapes. Weights are not read, and the
- * files that hold external ones are never opened. These are the calls of <dimexpr/model.h>, for a
+ * files that hold external ones are not opened. These are the calls of <dimexpr/model.h>, for a
  * program that takes ONNX alone. */
 #ifndef DIMEXPR_ONNX_H
 #define DIMEXPR_ONNX_H

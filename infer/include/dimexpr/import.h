@@ -94,6 +94,10 @@ DX_API void dx_graph_distrust(dx_graph *graph, unsigned flags);
  *  it has no bodies. Distrusting those would then change nothing. False for NULL. */
 DX_API bool dx_graph_is_unconditional(const dx_graph *graph);
 
+/** Returns whether a requirement of a finished graph, or of a body, leaves a size no room, as `past == 0`
+ * does. That is how one name on sizes that differ shows. False for NULL and on failure. */
+DX_API bool dx_graph_has_doubtful_names(const dx_graph *graph);
+
 /** Returns whether it is a body that would fail wherever it ran. False for NULL. */
 DX_API bool dx_subgraph_would_fail(const dx_subgraph *subgraph);
 

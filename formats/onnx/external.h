@@ -1,0 +1,16 @@
+/* Small constants whose data lies in another file. Their elements are tracked only if the user has them read.
+ */
+#ifndef DXI_ONNX_EXTERNAL_H
+#define DXI_ONNX_EXTERNAL_H
+
+#include "formats/onnx/model.h"
+
+/* As dx_format's `read_external`. */
+void dxi_read_small_externals(dxi_onnx_model *model, dx_model_file_reader *read, void *payload);
+
+/* Return the record of a constant or of a tensor attribute, or NULL if it is not one of those. */
+const dxi_small_external *dxi_external_constant(const dxi_onnx_model *model, const dxi_definition *constant);
+const dxi_small_external *dxi_external_attribute(const dxi_onnx_model *model,
+                                                 const dxi_onnx_attribute *attribute);
+
+#endif
