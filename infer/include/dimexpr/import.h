@@ -59,6 +59,23 @@ typedef const void *dx_element_reader(void *payload, const dx_value *constant);
 /** Lets dx_unfreeze() look at constants that are too large to track. Inference never does. Accepts NULL. */
 DX_API void dx_graph_set_element_reader(dx_graph *graph, dx_element_reader *read, void *payload);
 
+/* How the file was read, so that a report's warnings can give a command that reads it the same way. These
+ * accept NULL, and cannot fail. */
+
+/** Names the file, or none if `path` is NULL, and says whether its small external constants were read. The
+ *  path must last as long as the graph. */
+DX_API void dx_graph_set_file(dx_graph *graph, const char *path, bool reads_external);
+
+/** Flags, to be joined by `|`. */
+enum {
+    DX_MARK_RESHAPED = 1, /**< An input whose shape the user gave, in place of the file's. */
+    DX_MARK_RETYPED = 2,  /**< One whose dtype the user changed too. */
+    DX_MARK_EXTERNAL = 4  /**< A constant whose elements would be tracked, but lie unread in another file. */
+};
+
+/** Adds those to the value's marks. */
+DX_API void dx_value_mark(const dx_value *value, unsigned marks);
+
 /* Caution. A model that is written must not rest on what a runtime does not check. */
 
 /** Flags, to be joined by `|`. */
@@ -84,6 +101,10 @@ DX_API void dx_graph_distrust(dx_graph *graph, unsigned flags);
 /** Returns whether the graph's types are sure to rest on no assumption, default, requirement or runtime, and
  *  it has no bodies. Distrusting those would then change nothing. False for NULL. */
 DX_API bool dx_graph_is_unconditional(const dx_graph *graph);
+
+/** Returns whether a requirement of a finished graph, or of a body, leaves a size no room, as `past == 0`
+ * does. That is how one name on sizes that differ shows. False for NULL and on failure. */
+DX_API bool dx_graph_has_doubtful_names(const dx_graph *graph);
 
 /** Returns whether it is a body that would fail wherever it ran. False for NULL. */
 DX_API bool dx_subgraph_would_fail(const dx_subgraph *subgraph);
