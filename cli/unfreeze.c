@@ -64,7 +64,7 @@ const command unfreeze_command = {
         "  --all                list every repair\n"
         "  --bind NAME=N,...    fix input sizes, such as a batch that is dynamic in name only: --bind "
         "batch=1\n"
-        "  --input NAME=SHAPE   replace an input's shape, and may repeat: --input 'x=[1,3,h,w]'\n" COMMON_HELP
-        "\n"
+        "  --input NAME=SHAPE   replace an input's shape, and may repeat: --input "
+        "'x=[1,3,h,w]'\n" READ_EXTERNAL_HELP COMMON_HELP "\n"
         "exit status: 0 written; 1 the model has a shape error, or its batch could not be made dynamic;\n"
         "2 bad usage, unreadable input or a failed write\n"};

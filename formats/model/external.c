@@ -1,4 +1,4 @@
-/* Reading small constants from the files of a model's external weights. */
+/* Reading constants from the files of a model's external weights. */
 #include "dimexpr/buffer.h"
 #include "formats/model/replace.h"
 #include "formats/model/weights.h"
@@ -66,4 +66,11 @@ dx_status dx_model_read_external_constants(dx_model *model)
         model->format->read_external(model->state, read_within_folder, model);
     model->reads_external = dxi_ok(ctx);
     return dx_ctx_status(ctx);
+}
+
+const void *dxi_elements_in_model(void *payload, const dx_value *constant)
+{
+    dx_model *model = payload;
+    const void *bytes = model->format->elements(model->state, constant, read_within_folder, model);
+    return dxi_forgive(model->ctx, DX_ERR_IO) ? NULL : bytes;
 }

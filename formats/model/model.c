@@ -149,6 +149,7 @@ dx_status dx_model_build(dx_model *model, dx_graph *graph)
     if (!dxi_ok(ctx))
         return dx_ctx_status(ctx);
     dx_graph_set_file(graph, model->path, model->reads_external);
+    dx_graph_set_element_reader(graph, model->format->elements ? dxi_elements_in_model : NULL, model);
     model->format->build(model->state, graph);
     mark_replaced_inputs(model, graph);
     return dx_ctx_status(ctx);

@@ -30,6 +30,9 @@ dxi_span dxi_map_file(dx_ctx *ctx, const char *path);
 /* Reads the bytes in that format. `path` is NULL unless they are mapped. Returns NULL on failure. */
 dx_model *dxi_new_model(dx_ctx *ctx, const dx_format *format, dxi_span file, const char *path);
 
+/* A dx_element_reader on a model whose format has `elements`. Weights that are absent are no failure. */
+const void *dxi_elements_in_model(void *payload, const dx_value *constant);
+
 /* Fails with "cannot DOING the file", and the reason for an errno. */
 void dxi_fail_io(dx_ctx *ctx, const char *doing, int error);
 

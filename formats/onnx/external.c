@@ -32,20 +32,19 @@ static const char *file_of(dx_ctx *ctx, const dxi_small_external *tensor, dxi_ar
     return NULL;
 }
 
-static void read_tensor(dxi_onnx_model *model, dxi_small_external *tensor, dx_model_file_reader *read,
-                        void *payload, dxi_arena *arena)
+const uint8_t *dxi_read_external(dxi_arena *arena, const dxi_small_external *tensor,
+                                 dx_model_file_reader *read, void *payload)
 {
-    dx_ctx *ctx = model->ctx;
+    dx_ctx *ctx = arena->ctx;
     uint64_t offset = 0, length = tensor->size;
     const char *file = file_of(ctx, tensor, arena);
     if (!file || !read_count(ctx, tensor, "offset", &offset) || !read_count(ctx, tensor, "length", &length))
-        return;
+        return NULL;
     if (length != tensor->size)
         dx_ctx_fail(ctx, DX_ERR_FORMAT, "%s takes %zu bytes, but its length in %s is given as %llu",
                     tensor->description, tensor->size, dxi_quoted(ctx, file), (unsigned long long)length);
     uint8_t *bytes = dxi_ok(ctx) ? DXI_NEW(arena, uint8_t, tensor->size) : NULL;
-    if (bytes && read(payload, file, offset, bytes, tensor->size))
-        tensor->type = dxi_decode_external_tensor(model, tensor->message, (dxi_span){bytes, tensor->size});
+    return bytes && read(payload, file, offset, bytes, tensor->size) ? bytes : NULL;
 }
 
 void dxi_read_small_externals(dxi_onnx_model *model, dx_model_file_reader *read, void *payload)
@@ -53,7 +52,11 @@ void dxi_read_small_externals(dxi_onnx_model *model, dx_model_file_reader *read,
     dxi_arena scratch = {.ctx = model->ctx};
     const dxi_mark start = dxi_arena_mark(&scratch);
     for (size_t i = 0; i < model->small_externals.count && dxi_ok(model->ctx); i++) {
-        read_tensor(model, model->small_externals.items[i], read, payload, &scratch);
+        dxi_small_external *tensor = model->small_externals.items[i];
+        const uint8_t *bytes = dxi_read_external(&scratch, tensor, read, payload);
+        if (bytes)
+            tensor->type =
+                dxi_decode_external_tensor(model, tensor->message, (dxi_span){bytes, tensor->size});
         dxi_arena_rewind(&scratch, start);
     }
     dxi_arena_free(&scratch);

@@ -5,6 +5,10 @@
 
 #include "formats/onnx/model.h"
 
+/* Returns the data of an external tensor of any size, in the arena, or NULL on failure. */
+const uint8_t *dxi_read_external(dxi_arena *arena, const dxi_small_external *tensor,
+                                 dx_model_file_reader *read, void *payload);
+
 /* As dx_format's `read_external`. */
 void dxi_read_small_externals(dxi_onnx_model *model, dx_model_file_reader *read, void *payload);
 

@@ -52,6 +52,11 @@ static void read_external(void *state, dx_model_file_reader *read, void *payload
     dxi_read_small_externals(state, read, payload);
 }
 
+static const void *elements(void *state, const dx_value *constant, dx_model_file_reader *read, void *payload)
+{
+    return dxi_onnx_elements(state, constant, read, payload);
+}
+
 const dx_format dxi_onnx_format = {
     .size = sizeof(dx_format),
     .name = "ONNX",
@@ -62,6 +67,7 @@ const dx_format dxi_onnx_format = {
     .annotate = annotate,
     .external_file = external_file,
     .write = write_graph,
+    .elements = elements,
     .read_external = read_external,
 };
 

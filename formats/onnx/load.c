@@ -95,6 +95,7 @@ dxi_onnx_model *dxi_load_onnx(dx_ctx *ctx, dxi_span file, const char *path)
                               .replaced_inputs = {.arena = arena},
                               .small_external_at = {.arena = arena},
                               .input_sizes = {.arena = arena},
+                              .elements_at = {.arena = arena},
                               .formulas = {.arena = arena}};
     dxi_adopt(ctx, &model->owned, release_names);
     model->empty_name = dxi_intern_name(model, (dxi_span){file.bytes, 0});

@@ -187,6 +187,7 @@ struct dxi_onnx_model {
     const char *external_file; /* The first file that is said to hold weights, or NULL. */
     DXI_LIST(dxi_small_external *) small_externals;
     dxi_map small_external_at; /* From the start of each one's message. */
+    dxi_map elements_at; /* From the start of a TensorProto to its elements, once a pass has read them. */
     /* One that a body gives to a constant, while another body of that node reads it from outside. Or NULL. */
     const dxi_name *ambiguous_name;
     size_t bytes_scanned; /* Of integer tensors, for their extremes. */
@@ -246,6 +247,11 @@ void dxi_annotate_onnx(dxi_onnx_model *model, dx_graph *graph, dx_model_sink *si
 void dxi_write_onnx(dxi_onnx_model *model, dx_graph *graph, dx_model_sink *sink,
                     dx_model_file_sink *needs_file, void *payload);
 
+/* elements.c, as dx_format's `elements`. */
+
+const void *dxi_onnx_elements(dxi_onnx_model *model, const dx_value *constant, dx_model_file_reader *read,
+                              void *payload);
+
 /* tensor.c */
 
 /* Returns the dtype with ONNX's number, or DX_DTYPE_UNKNOWN if there is none. */
@@ -262,6 +268,9 @@ dxi_span dxi_external_file_of(dx_ctx *ctx, dxi_span message);
 dxi_span dxi_external_entry(dx_ctx *ctx, dxi_span message, const char *key);
 /* Returns the type of a small external tensor whose data is this, or NULL on failure. */
 const dx_type *dxi_decode_external_tensor(dxi_onnx_model *model, dxi_span message, dxi_span data);
+/* Returns all its elements as a dx_element_reader does. The context owns them. */
+const uint8_t *dxi_tensor_bytes(dxi_onnx_model *model, dxi_span message, dx_model_file_reader *read,
+                                void *payload);
 /* Each returns NULL on failure, and stores the tensor's name. */
 const dx_type *dxi_decode_tensor(dxi_onnx_model *model, dxi_span message, dxi_span *name);
 const dx_type *dxi_read_sparse_tensor(dxi_onnx_model *model, dxi_span message, dxi_span *name);

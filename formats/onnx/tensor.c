@@ -1,6 +1,6 @@
-/* Constant tensors, as types. Only the elements of small ones are read. */
+/* Constant tensors, as types. Only the elements of small ones are read, unless a pass asks for more. */
+#include "formats/onnx/external.h"
 #include "formats/onnx/fields.h"
-#include "formats/onnx/model.h"
 
 #include <math.h>
 #include <string.h>
@@ -355,6 +355,38 @@ const dx_type *dxi_decode_external_tensor(dxi_onnx_model *model, dxi_span messag
     t.external = false;
     t.raw = data;
     return type_of(&t);
+}
+
+static const uint8_t *packed_elements(const tensor *t, size_t width)
+{
+    dx_ctx *ctx = t->model->ctx;
+    uint64_t *elements = DXI_NEW_ZEROED(&ctx->arena, uint64_t, t->count + 1);
+    if (!elements || !read_elements(t, elements))
+        return NULL;
+    uint8_t *bytes = (uint8_t *)elements;
+    for (size_t i = 0; i < t->count; i++) {
+        const uint64_t bits = elements[i];
+        for (size_t byte = 0; byte < width; byte++)
+            bytes[i * width + byte] = (uint8_t)(bits >> 8 * byte);
+    }
+    return bytes;
+}
+
+const uint8_t *dxi_tensor_bytes(dxi_onnx_model *model, dxi_span message, dx_model_file_reader *read,
+                                void *payload)
+{
+    tensor t = {.model = model, .message = message};
+    read_header(&t);
+    count_elements(&t);
+    const size_t width = dx_dtype_bits(t.dtype) / 8;
+    if (!dxi_ok(model->ctx) || width == 0)
+        return NULL;
+    if (t.external)
+        return dxi_read_external(
+            &model->ctx->arena, &(dxi_small_external){message, describe(&t), t.count * width}, read, payload);
+    if (!has_data(&t) || t.raw.size > 0)
+        return dxi_ok(model->ctx) && t.raw.size > 0 ? t.raw.bytes : NULL;
+    return dxi_is_onnx_float(t.dtype) || is_integer(t.dtype) ? packed_elements(&t, width) : NULL;
 }
 
 const dx_type *dxi_read_sparse_tensor(dxi_onnx_model *model, dxi_span message, dxi_span *name)

@@ -19,6 +19,7 @@ void dxi_advise(dxi_advisor *advisor)
     } else if (!dxi_has_error_since(advisor->unassumed, 0)) {
         consult(advisor, dxi_advise_on_shared_names);
         consult(advisor, dxi_advise_on_frozen_sizes);
+        consult(advisor, dxi_advise_on_folded_batch);
     }
     consult(advisor, dxi_advise_on_declarations);
     consult(advisor, dxi_advise_on_external_constants);
@@ -47,6 +48,15 @@ const char *dxi_type_text(const dxi_advisor *advisor, const dx_type *type)
 {
     const char *text = dx_type_print(advisor->ctx, type);
     return text ? text : "";
+}
+
+const char *dxi_target_text(const dxi_advisor *advisor, const dx_node *reshape)
+{
+    const dx_exprs target = dx_type_contents(reshape->inputs[1]->type);
+    dxi_buffer text = {.arena = &advisor->ctx->arena};
+    for (size_t i = 0; i < target.count; i++)
+        dxi_append_format(&text, "%s%s", i ? ", " : "", dxi_formula_text(advisor, target.items[i]));
+    return dxi_buffer_text(&text);
 }
 
 const char *dxi_enumeration(const dxi_advisor *advisor, const char *const *items, size_t count)

@@ -43,6 +43,8 @@ bool dxi_is_given(const dxi_advisor *advisor, const dx_expr *condition);
 /* Return a formula and a type as text, or "" on failure. */
 const char *dxi_formula_text(const dxi_advisor *advisor, const dx_expr *formula);
 const char *dxi_type_text(const dxi_advisor *advisor, const dx_type *type);
+/* Returns the elements of a Reshape's target, with commas between. */
+const char *dxi_target_text(const dxi_advisor *advisor, const dx_node *reshape);
 
 /* Returns "a", "a and b", or "a, b, c and 5 more". */
 const char *dxi_enumeration(const dxi_advisor *advisor, const char *const *items, size_t count);

@@ -94,7 +94,7 @@ static void append_input(const dxi_advisor *advisor, dxi_buffer *command, const 
                     shape && !(input->marks & DX_MARK_RETYPED) ? shape : text);
 }
 
-void dxi_append_reading(const dxi_advisor *advisor, dxi_buffer *command, const dx_type *const *input_types)
+static void append_source(const dxi_advisor *advisor, dxi_buffer *command, const dx_type *const *input_types)
 {
     const dx_graph *graph = advisor->unassumed;
     for (size_t i = 0; i < graph->top.inputs.count; i++) {
@@ -103,10 +103,15 @@ void dxi_append_reading(const dxi_advisor *advisor, dxi_buffer *command, const d
         if (type != input->type || input->marks & (DX_MARK_RESHAPED | DX_MARK_RETYPED))
             append_input(advisor, command, input, type);
     }
-    if (graph->runtime == DX_RUNTIME_ONNXRUNTIME)
-        dxi_append(command, " --runtime onnxruntime");
     if (graph->reads_external)
         dxi_append(command, " --read-external");
+}
+
+void dxi_append_reading(const dxi_advisor *advisor, dxi_buffer *command, const dx_type *const *input_types)
+{
+    append_source(advisor, command, input_types);
+    if (advisor->unassumed->runtime == DX_RUNTIME_ONNXRUNTIME)
+        dxi_append(command, " --runtime onnxruntime");
 }
 
 size_t dxi_likely_axis(dx_exprs dims, const dx_expr *size, int64_t traced)
@@ -128,15 +133,18 @@ const char *dxi_unfreeze_help(const dxi_advisor *advisor, const dx_expr *batch, 
     const dx_graph *graph = advisor->unassumed;
     dxi_buffer command = dxi_start_command(advisor, "make the batch dynamic", "unfreeze");
     dxi_append_output(advisor, &command, "dynamic");
-    if (strcmp(batch->name, "batch") != 0)
-        dxi_append_word(&command, DXI_ADVICE_TEXT(advisor, "--name=%s", batch->name));
+    append_source(advisor, &command, NULL);
+    dxi_append_pair(&command, "--bind", batch->name, DXI_ADVICE_TEXT(advisor, "%lld", (long long)traced));
     for (size_t i = 0; i < graph->top.inputs.count; i++) {
         const dx_value *input = graph->top.inputs.items[i];
-        const size_t axis = dxi_likely_axis(input->type->dims, batch, traced);
-        if (axis > 0)
+        const dx_exprs dims = input->type->dims;
+        if (dims.count == 0 || input->has_default)
+            continue;
+        const size_t axis = dxi_likely_axis(dims, batch, traced);
+        if (dims.items[axis] != batch && !dxi_is_integer(dims.items[axis], traced))
+            dxi_append_pair(&command, "--axis", input->name, "none");
+        else if (axis > 0)
             dxi_append_pair(&command, "--axis", input->name, DXI_ADVICE_TEXT(advisor, "%zu", axis));
     }
-    if (graph->reads_external)
-        dxi_append(&command, " --read-external");
     return dxi_buffer_text(&command);
 }

@@ -1,13 +1,11 @@
 /* frozen-size: a size that is declared dynamic, and that a requirement leaves one value. */
 #include "dimexpr/symbols.h"
+#include "passes/advice/batch_name.h"
 #include "passes/advice/command.h"
 #include "passes/advice/cramped.h"
 #include "passes/advice/culprit.h"
 #include "passes/advice/kinds.h"
 #include "passes/advice/trial.h"
-
-#include <string.h>
-#include <strings.h>
 
 enum { MOST_WARNINGS = 4 };
 
@@ -58,38 +56,6 @@ static frozen_list find_frozen(dxi_advisor *advisor)
     return list;
 }
 
-/* Which size is the batch. Nothing in a file says, so this goes by custom. */
-
-static bool says_batch(const char *name)
-{
-    for (; *name; name++)
-        if (strncasecmp(name, "batch", strlen("batch")) == 0)
-            return true;
-    return false;
-}
-
-static bool is_short_for_batch(const char *name)
-{
-    return strcasecmp(name, "b") == 0 || strcasecmp(name, "bs") == 0 || strcasecmp(name, "n") == 0;
-}
-
-static bool is_batch(const dx_graph *graph, const frozen *f)
-{
-    if (f->size->kind != DX_SYMBOL || f->value == 0 || f->may_be_one)
-        return false;
-    if (says_batch(f->size->name))
-        return true;
-    bool leads = false;
-    for (size_t i = 0; i < graph->top.inputs.count; i++) {
-        const dx_exprs dims = graph->top.inputs.items[i]->type->dims;
-        for (size_t axis = 0; axis < dims.count; axis++)
-            if (dx_expr_name(dims.items[axis]) && says_batch(dims.items[axis]->name))
-                return false;
-        leads |= dims.count > 1 && dims.items[0] == f->size;
-    }
-    return leads && (f->value == 1 || is_short_for_batch(f->size->name));
-}
-
 /* Another input may be all that freezes the size, as a state that is declared for a batch of 1. */
 
 /* Returns the types of the inputs with the size in place of its value, or NULL if none has that. */
@@ -129,24 +95,15 @@ static const char *spreading_help(dxi_advisor *advisor, const frozen *f)
 
 /* The warning. */
 
-static const char *target_text(const dxi_advisor *advisor, const dx_node *reshape)
-{
-    const dx_exprs target = dx_type_contents(reshape->inputs[1]->type);
-    dxi_buffer text = {.arena = &advisor->ctx->arena};
-    for (size_t i = 0; i < target.count; i++)
-        dxi_append_format(&text, "%s%s", i ? ", " : "", dxi_formula_text(advisor, target.items[i]));
-    return dxi_buffer_text(&text);
-}
-
 static const char *cause_of(const dxi_advisor *advisor, const frozen *f)
 {
     const char *condition = dxi_formula_text(advisor, f->requirement->condition);
     if (!dxi_has_fixed_target(f->node))
         return DXI_ADVICE_TEXT(advisor, "requires %s, or else: %s", condition, f->requirement->reason);
-    return DXI_ADVICE_TEXT(advisor, "its target [%s] %s, so %s requires %s", target_text(advisor, f->node),
-                           f->node->inputs[1]->type->symbolic ? "has a number where a size belongs"
-                                                              : "is a constant",
-                           f->node == f->requirement->node ? "it" : "a later node", condition);
+    return DXI_ADVICE_TEXT(
+        advisor, "its target [%s] %s, so %s requires %s", dxi_target_text(advisor, f->node),
+        f->node->inputs[1]->type->symbolic ? "has a number where a size belongs" : "is a constant",
+        f->node == f->requirement->node ? "it" : "a later node", condition);
 }
 
 static const char *declaring_help(const dxi_advisor *advisor, const frozen *first, const dxi_expr_list *sizes)
@@ -172,8 +129,10 @@ static const char *help_for(dxi_advisor *advisor, const frozen *first, const dxi
     const char *help = spreading_help(advisor, first);
     if (help)
         return help;
-    return is_batch(advisor->unassumed, first) ? dxi_unfreeze_help(advisor, first->size, first->value)
-                                               : declaring_help(advisor, first, sizes);
+    const bool is_batch = first->value > 0 && !first->may_be_one &&
+                          dxi_is_frozen_batch(advisor->unassumed, first->size, first->value);
+    return is_batch ? dxi_unfreeze_help(advisor, first->size, first->value)
+                    : declaring_help(advisor, first, sizes);
 }
 
 /* A size that must equal a frozen one is frozen with it, at a node that is not at fault. */

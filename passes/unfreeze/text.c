@@ -1,4 +1,5 @@
 /* What unfreezing did, or why it did nothing. */
+#include "passes/report/groups.h"
 #include "passes/unfreeze/unfreezing.h"
 
 #include <string.h>
@@ -17,7 +18,7 @@ static const char *place_cell(dxi_page *page, const dxi_unfreezing *job, const d
                            dxi_list_cell(page, (dx_exprs){factors + first, end - first}));
 }
 
-static void write_values(dxi_page *page, const dxi_unfreezing *job, bool are_inputs)
+static void write_values(dxi_page *page, const dxi_unfreezing *job, bool are_inputs, bool all)
 {
     const dx_subgraph *before = &job->old->top, *after = &job->rewrite.graph->top;
     const dxi_value_list *values = are_inputs ? &after->inputs : &after->outputs;
@@ -29,6 +30,8 @@ static void write_values(dxi_page *page, const dxi_unfreezing *job, bool are_inp
                            dxi_type_cell(page, dxi_type_without_values(page->ctx, values->items[i]->type)),
                            place_cell(page, job, old, place));
     }
+    if (!all)
+        dxi_group_value_rows(page);
     dxi_write_table(page, are_inputs ? "inputs" : "outputs");
 }
 
@@ -72,8 +75,8 @@ void dxi_write_unfreezing(dxi_page *page, const dx_rewrite *rewrite, unsigned fl
         write_refusal(page, job->refusal);
         return;
     }
-    write_values(page, job, true);
-    write_values(page, job, false);
+    write_values(page, job, true, flags & DX_REPORT_ALL);
+    write_values(page, job, false, flags & DX_REPORT_ALL);
     write_repairs(page, job, flags & DX_REPORT_ALL);
     dxi_write_conditions(page, rewrite, "requirements");
     dxi_write_gap(page);

@@ -23,7 +23,7 @@ STANDS_ON = {
     "infer/finish": ["infer/graph"],
     "passes/batch": ["infer/graph"],
     "passes/fusion": ["infer/graph"],
-    "passes/advice": ["infer/graph"],
+    "passes/advice": ["passes/batch"],
     "passes/report": ["passes/advice"],
     "passes/rewrite": ["passes/report"],
     "passes/unfreeze": ["passes/rewrite", "passes/batch"],

@@ -115,6 +115,9 @@ typedef struct dx_format {
                   void *payload);
     /** As dx_model_read_external_constants(). It opens no file itself, and calls `read` with `payload`. */
     void (*read_external)(void *state, dx_model_file_reader *read, void *payload);
+    /** As a dx_element_reader of <dimexpr/import.h>, for a graph that `build` made. It opens files as the
+     * last does. */
+    const void *(*elements)(void *state, const dx_value *constant, dx_model_file_reader *read, void *payload);
 } dx_format;
 
 /** Copies a format into this context. The one that was registered last is asked first. DX_ERR_ARGUMENT if it
