@@ -176,15 +176,13 @@ struct dx_graph {
     /* While this is set, names, operators and string attributes are not copied, so they must last
      * as long as the graph. */
     bool borrows_text;
-    const char *path; /* These two are as for dx_graph_set_file(). */
-    bool reads_external;
-    /* Unless NULL, has a type for each of the first inputs, which they take whatever they are added with. */
-    const dx_type *const *input_types;
-    size_t input_type_count;
+    bool reads_external; /* As for dx_graph_set_file(). */
     dx_runtime runtime;
     unsigned distrusts;  /* As for dx_graph_distrust(). */
     bool is_conditional; /* A type may rest on an assumption, a default, a requirement or the runtime. */
     size_t failed_runs;  /* Of bodies, those that were discarded too. */
+    const char *path;    /* As for dx_graph_set_file(). */
+    const struct dxi_overrides *overrides; /* See inputs.h. NULL if there are none. */
     DXI_LIST(dxi_existence *) existences;
     dxi_expr_list existence_requirements;
 

@@ -1,4 +1,6 @@
 /* A graph's inputs, and the symbols that stand for their elements. */
+#include "infer/graph/inputs.h"
+
 #include "dimexpr/symbols.h"
 #include "infer/graph/caveats.h"
 #include "infer/graph/diagnostics.h"
@@ -88,10 +90,24 @@ static const dx_type *with_ragged_items(dx_ctx *ctx, const dx_type *type)
     return dxi_intern_type(ctx, &draft);
 }
 
+struct dxi_overrides {
+    const dx_type *const *types;
+    size_t count;
+};
+
+void dxi_override_input_types(dx_graph *graph, const dx_type *const *types, size_t count)
+{
+    const struct dxi_overrides overrides = {
+        (const dx_type *const *)dxi_copy(&graph->lists, (const void *)types, count, sizeof(const dx_type *)),
+        count};
+    if (overrides.types)
+        graph->overrides = dxi_copy(&graph->lists, &overrides, 1, sizeof overrides);
+}
+
 const dx_value *dx_graph_add_input(dx_graph *graph, const char *name, const dx_type *type)
 {
-    if (graph && graph->top.inputs.count < graph->input_type_count)
-        type = graph->input_types[graph->top.inputs.count];
+    if (graph && graph->overrides && graph->top.inputs.count < graph->overrides->count)
+        type = graph->overrides->types[graph->top.inputs.count];
     if (graph && graph->distrusts & DX_DISTRUST_ITEM_SIZES)
         type = with_ragged_items(graph->ctx, type);
     dx_value *value = dxi_at_top_level(graph) ? dxi_new_source(graph, name, type) : NULL;

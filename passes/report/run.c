@@ -1,6 +1,7 @@
 /* Making a report: the graphs that it needs, and what is gathered from them. */
 #include "dimexpr/suggest.h"
 #include "dimexpr/symbols.h"
+#include "infer/graph/inputs.h"
 #include "passes/report/assume.h"
 #include "passes/report/pin.h"
 #include "passes/report/rename.h"
@@ -334,8 +335,7 @@ static dx_graph *infer_retyped(void *payload, const dx_type *const *input_types)
     dx_graph *graph = start_graph(report, NOTHING);
     if (!graph)
         return NULL;
-    graph->input_types = input_types;
-    graph->input_type_count = report->general->top.inputs.count;
+    dxi_override_input_types(graph, input_types, report->general->top.inputs.count);
     dx_graph_distrust(graph, DX_DISTRUST_DECLARED_SIZES);
     if (dxi_build_for_report(report, graph))
         return graph;
