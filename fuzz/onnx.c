@@ -1,6 +1,6 @@
 /* Reads the bytes as a model, reports on it and annotates it. The annotated model must read back with
- * the same answers, and annotating that one must change nothing. The optimised model must read back with no
- * error, and with the inputs, outputs and nodes that the rewrite has. */
+ * the same answers, and annotating that one must change nothing. The optimised model, and the unfrozen one,
+ * must read back with no error, and with the inputs, outputs and nodes that the rewrite has. */
 #include "dimexpr/expr_internal.h"
 #include "formats/onnx/fields.h"
 #include "formats/onnx/wire.h"
@@ -117,23 +117,30 @@ static void bind_a_size(const checked *result, const char *name, int64_t value)
     was_refused(result);
 }
 
-/* Optimising. */
+/* Rewriting. */
 
-typedef struct optimised {
+typedef struct rewritten {
     checked run;
     dx_rewrite *rewrite;
     encoded written;
-} optimised;
+} rewritten;
+
+typedef dx_rewrite *rewriter(dx_report *report);
+
+static dx_rewrite *unfreeze(dx_report *report)
+{
+    return dx_unfreeze(report, NULL);
+}
 
 /* `bound` may be NULL. */
-static optimised optimise(encoded file, const char *bound, int64_t value)
+static rewritten rewrite_with(rewriter *rewrite, encoded file, const char *bound, int64_t value)
 {
-    optimised result = {{.ctx = thrifty_context()}};
+    rewritten result = {{.ctx = thrifty_context()}};
     dx_model *model = dx_model_read(result.run.ctx, file.bytes, file.size);
     result.run.report = dx_model_report(model);
     if (bound)
         dx_report_bind(result.run.report, bound, value);
-    result.rewrite = dx_optimize(result.run.report);
+    result.rewrite = rewrite(result.run.report);
     result.run.text = dx_rewrite_text(result.rewrite, 0);
     result.written = rewritten_bytes(model, result.rewrite);
     return result;
@@ -183,14 +190,14 @@ static bool counts_agree(const dx_rewrite *first, const dx_rewrite *second)
     return promised == found || !dx_rewrite_graph(second);
 }
 
-static void compare_with_written(const optimised *first)
+static void compare_with_written(const rewritten *first)
 {
-    const optimised second = optimise(first->written, NULL, 0);
+    const rewritten second = rewrite_with(dx_optimize, first->written, NULL, 0);
     const checked *old = &first->run, *reread = &second.run;
     if (dx_ctx_status(reread->ctx) != DX_ERR_LIMIT) {
         const dx_graph *was = dx_report_graph(old->report), *is = dx_report_graph(reread->report);
-        require(dx_ctx_status(reread->ctx) == DX_OK, "the optimised model does not read back", old, reread);
-        require(!has_error(reread), "the optimised model has an error", old, reread);
+        require(dx_ctx_status(reread->ctx) == DX_OK, "the new model does not read back", old, reread);
+        require(!has_error(reread), "the new model has an error", old, reread);
         require(have_same_inputs(was, is), "the inputs changed", old, reread);
         require(have_same_outputs(was, is), "the outputs changed", old, reread);
         require(counts_agree(first->rewrite, second.rewrite), "other nodes were written", old, reread);
@@ -198,9 +205,9 @@ static void compare_with_written(const optimised *first)
     dx_ctx_free(reread->ctx);
 }
 
-static void try_optimising(encoded file, const char *bound, int64_t value)
+static void try_rewriting(rewriter *rewrite, encoded file, const char *bound, int64_t value)
 {
-    const optimised first = optimise(file, bound, value);
+    const rewritten first = rewrite_with(rewrite, file, bound, value);
     if (!was_refused(&first.run) && first.written.bytes)
         compare_with_written(&first);
     dx_ctx_free(first.run.ctx);
@@ -218,7 +225,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         const char *name = size_to_bind(&first, value);
         if (name)
             bind_a_size(&first, name, value);
-        try_optimising((encoded){(const char *)data, size}, size % 2 ? name : NULL, value);
+        try_rewriting(dx_optimize, (encoded){(const char *)data, size}, size % 2 ? name : NULL, value);
+        try_rewriting(unfreeze, (encoded){(const char *)data, size}, name, 1 + value % 2);
     }
     dx_ctx_free(first.ctx);
     return 0;

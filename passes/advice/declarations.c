@@ -81,8 +81,6 @@ static const char *where_different(search *s, const dx_expr *actual, const dx_ex
     if (!declared || actual == declared || !dxi_over_inputs(graph, declared) ||
         !dxi_over_inputs(graph, actual))
         return "";
-    if (dxi_has_any_symbol(graph->ctx, actual, &s->advisor->explained))
-        return ""; /* The graph is at fault then, and has its warning. */
     const dx_expr *equation = dx_make(graph->ctx, DX_EQ, (const dx_expr *[]){actual, declared}, 2);
     const char *known = equation ? dxi_map_get(&s->refutations, equation) : "";
     if (known || s->proofs == MOST_PROOFS)
@@ -93,9 +91,19 @@ static const char *where_different(search *s, const dx_expr *actual, const dx_ex
     return witness;
 }
 
+static bool has_explained_size(const dxi_advisor *advisor, dx_exprs dims)
+{
+    for (size_t axis = 0; axis < dims.count && advisor->explained.count > 0; axis++)
+        if (dxi_has_any_symbol(advisor->ctx, dims.items[axis], &advisor->explained))
+            return true;
+    return false;
+}
+
 static void examine(search *s, const dx_value *value)
 {
     const dx_exprs dims = value->type->dims, declared = dx_type_dims(value->declared);
+    if (has_explained_size(s->advisor, dims))
+        return; /* The graph is at fault then, and has its warning. */
     for (size_t axis = 0; axis < dims.count && dims.count == declared.count; axis++) {
         const char *witness = where_different(s, dims.items[axis], declared.items[axis]);
         if (!*witness)

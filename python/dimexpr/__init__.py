@@ -1,7 +1,7 @@
 """Every tensor's shape as a formula, and the input sizes that work.
 
-`check`, `infer_shapes` and `optimize` take ONNX models, `Formula` and `prove` do the algebra, and `var`,
-`std`, `reduce` and `broadcast_to` run the kernels on arrays.
+`check`, `infer_shapes`, `optimize` and `unfreeze` take ONNX models, `Formula` and `prove` do the algebra,
+and `var`, `std`, `reduce` and `broadcast_to` run the kernels on arrays.
 """
 
 from . import _native
@@ -17,7 +17,7 @@ from ._errors import (
     UndefinedError,
 )
 from ._formula import Formula, FormulaLike, broadcast, maximum, minimum, symbol, symbols, where
-from ._models import Rewrite, check, explain, infer_shapes, optimize
+from ._models import Rewrite, check, explain, infer_shapes, optimize, unfreeze
 from ._reasoning import Proof, evaluate, prove, simplify, substitute
 from ._report import Caveat, Diagnostic, Node, Report, Requirement, RuntimeSize, Subgraph, Value
 
@@ -61,6 +61,7 @@ __all__ = [
     "substitute",
     "symbol",
     "symbols",
+    "unfreeze",
     "var",
     "where",
 ]

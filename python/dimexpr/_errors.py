@@ -15,7 +15,7 @@ class ParseError(Error, ValueError):
 
 
 class ShapeError(Error, ValueError):
-    """Shapes, axes or dtypes break a rule. From `infer_shapes` and `optimize`, `report` has the details."""
+    """Shapes, axes or dtypes break a rule. From a function on a model, `report` has the details."""
 
     report: Report | None = None
 
@@ -31,7 +31,7 @@ class UndefinedError(Error, ArithmeticError):
 class UndecidedError(Error):
     """A condition was needed as True or False, but is not known to hold always or never.
 
-    From `optimize`, the condition is that the new model matches the old.
+    From `optimize` and `unfreeze`, the condition is that the new model matches the old.
     """
 
 
@@ -40,4 +40,4 @@ class LimitError(Error):
 
 
 class ShapeWarning(UserWarning):
-    """`infer_shapes` or `optimize` found something that the command would warn of."""
+    """`infer_shapes`, `optimize` or `unfreeze` found something that the command would warn of."""

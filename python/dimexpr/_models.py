@@ -1,10 +1,10 @@
-"""Checking, annotating and optimising models."""
+"""Checking, annotating, optimising and unfreezing models."""
 
 from __future__ import annotations
 
 import os
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Generic, Protocol, SupportsIndex, TypeAlias, TypeVar, overload
 
@@ -124,9 +124,9 @@ def _shape_error(report: Report) -> ShapeError:
     return error
 
 
-def _warn_caller(report: Report, cautions: Iterable[str]) -> None:
+def _warn_caller(report: Report, cautions: Iterable[str], stacklevel: int = 3) -> None:
     for message in [*(warning.message for warning in report.warnings), *cautions]:
-        warnings.warn(message, ShapeWarning, stacklevel=3)
+        warnings.warn(message, ShapeWarning, stacklevel=stacklevel)
 
 
 def infer_shapes(
@@ -161,7 +161,7 @@ _Model_co = TypeVar("_Model_co", covariant=True)
 
 @dataclass(frozen=True, slots=True, repr=False)
 class Rewrite(Generic[_Model_co]):
-    """What `optimize` did. It prints as the dimexpr command does."""
+    """What `optimize` or `unfreeze` did. It prints as the dimexpr command does."""
 
     model: _Model_co
     """The new onnx.ModelProto, or None if it was written to a file."""
@@ -177,6 +177,22 @@ class Rewrite(Generic[_Model_co]):
     def __repr__(self) -> str:
         before, after = (sum(counts[side] for counts in self.operators.values()) for side in (0, 1))
         return f"<Rewrite before={before} after={after} relies_on={len(self.relies_on)}>"
+
+
+def _rewrite(
+    call: Callable[[bytes | None], _native.Rewritten], output: str | os.PathLike[str] | None
+) -> Rewrite[Any]:
+    if output is None:
+        import onnx
+
+    (findings, text, changes), written, caution = call(None if output is None else os.fsencode(output))
+    report, text = report_of(findings), text.removesuffix("\n")
+    if changes is None:
+        raise _shape_error(report) if report.errors else UndecidedError(text.removeprefix("failed: "))
+    _warn_caller(report, [caution] if caution else [], stacklevel=4)
+    operators, reliances = changes
+    new_model = None if written is None else onnx.load_model_from_string(written)
+    return Rewrite(new_model, dict(operators), list(reliances), text)
 
 
 @overload
@@ -219,16 +235,54 @@ def optimize(
     Errors in the model raise ShapeError, and a result that cannot be proved to match raises UndecidedError;
     nothing is written then. Each warning is a ShapeWarning.
     """
-    if output is None:
-        import onnx
-
     request = _request(model, bind, assume, inputs, limits, None, read_external=read_external)
-    path = None if output is None else os.fsencode(output)
-    (findings, text, changes), written, caution = _native.optimize(request, path)
-    report, text = report_of(findings), text.removesuffix("\n")
-    if changes is None:
-        raise _shape_error(report) if report.errors else UndecidedError(text.removeprefix("failed: "))
-    _warn_caller(report, [caution] if caution else [])
-    operators, reliances = changes
-    new_model = None if written is None else onnx.load_model_from_string(written)
-    return Rewrite(new_model, dict(operators), list(reliances), text)
+    return _rewrite(lambda path: _native.optimize(request, path), output)
+
+
+@overload
+def unfreeze(
+    model: Model,
+    output: None = None,
+    *,
+    name: str | None = None,
+    axes: Mapping[str, int | None] | None = None,
+    bind: Mapping[Key, SupportsIndex] | None = None,
+    inputs: Inputs | None = None,
+    limits: Limits | None = None,
+    read_external: bool = False,
+) -> Rewrite[onnx.ModelProto]: ...
+@overload
+def unfreeze(
+    model: Model,
+    output: str | os.PathLike[str],
+    *,
+    name: str | None = None,
+    axes: Mapping[str, int | None] | None = None,
+    bind: Mapping[Key, SupportsIndex] | None = None,
+    inputs: Inputs | None = None,
+    limits: Limits | None = None,
+    read_external: bool = False,
+) -> Rewrite[None]: ...
+def unfreeze(
+    model: Model,
+    output: str | os.PathLike[str] | None = None,
+    *,
+    name: str | None = None,
+    axes: Mapping[str, int | None] | None = None,
+    bind: Mapping[Key, SupportsIndex] | None = None,
+    inputs: Inputs | None = None,
+    limits: Limits | None = None,
+    read_external: bool = False,
+) -> Rewrite[Any]:
+    """Makes a model that takes any batch, and gives each sample what `model` gave it at its fixed one.
+
+    Errors in the model raise ShapeError, and a node that cannot be shown to keep the samples apart raises
+    UndecidedError, which names it; nothing is written then. The other arguments are those of `optimize`.
+
+    Args:
+        name: What to call the batch. By default it keeps its name, or is `batch` if it is a number.
+        axes: Where inputs and outputs have the batch, if not on axis 0: `{"h0": 1}`. None says that all
+            samples share one.
+    """
+    request = _request(model, bind, (), inputs, limits, None, read_external=read_external)
+    return _rewrite(lambda path: _native.unfreeze((request, path), name, tuple((axes or {}).items())), output)

@@ -81,8 +81,13 @@ Changes: TypeAlias = tuple[tuple[tuple[str, tuple[int, int]], ...], tuple[str, .
 # The findings on the old model, the command's text, and the changes unless there is no new model.
 Summary: TypeAlias = tuple[Findings, str, Changes | None]
 
-# Returns a summary, the new model unless it went to `output`, and any warning from saving it.
-def optimize(request: Request, output: bytes | None, /) -> tuple[Summary, bytes | None, str | None]: ...
+# A summary, the new model unless it went to `output`, and any warning from saving it.
+Rewritten: TypeAlias = tuple[Summary, bytes | None, str | None]
+
+def optimize(request: Request, output: bytes | None, /) -> Rewritten: ...
+def unfreeze(
+    common: tuple[Request, bytes | None], name: str | None, axes: tuple[tuple[str, int | None], ...], /
+) -> Rewritten: ...
 
 Plan = NewType("Plan", object)
 Storage = NewType("Storage", object)

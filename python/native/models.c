@@ -1,4 +1,4 @@
-/* Checking and optimising a model. */
+/* Checking a model, and writing a new one. */
 #include "native.h"
 #include "report.h"
 
@@ -13,6 +13,7 @@ typedef struct request {
     PyObject *inputs, *assumptions, *sizes, *limits;
     const char *runtime; /* May be NULL. */
     int is_strict, reads_external;
+    dx_unfreeze_options unfreezing;
     dx_ctx *ctx;
     dx_model *model;
     dx_report *report;
@@ -93,6 +94,11 @@ static void infer(request *r)
 static void optimize(request *r)
 {
     r->rewrite = dx_optimize(r->report);
+}
+
+static void unfreeze(request *r)
+{
+    r->rewrite = dx_unfreeze(r->report, &r->unfreezing);
 }
 
 static bool run(request *r, job *work)
@@ -213,7 +219,7 @@ static PyObject *explain_answer(const request *r, PyObject *tensor)
 }
 
 /* The file is written last, so that no later failure leaves one behind. */
-static PyObject *optimize_answer(const request *r, PyObject *output)
+static PyObject *rewrite_answer(const request *r, PyObject *output)
 {
     PyObject *summary = Py_BuildValue("NNN", report_object(r->ctx, r->report, false),
                                       text_object(dx_rewrite_text(r->rewrite, 0)), changes_object(r));
@@ -226,9 +232,8 @@ static PyObject *optimize_answer(const request *r, PyObject *output)
 
 typedef PyObject *answer_builder(const request *r, PyObject *question);
 
-static PyObject *serve(job *work, answer_builder *answer, PyObject *arguments)
+static PyObject *serve(job *work, answer_builder *answer, PyObject *arguments, request r)
 {
-    request r = {0};
     PyObject *question = NULL;
     int is_path = 0;
     if (!PyArg_ParseTuple(arguments, "(y*pO!O!O!O!zpp)O", &r.bytes, &is_path, &PyList_Type, &r.inputs,
@@ -245,24 +250,55 @@ static PyObject *serve(job *work, answer_builder *answer, PyObject *arguments)
 static PyObject *call_check(PyObject *module, PyObject *arguments)
 {
     (void)module;
-    return serve(infer, check_answer, arguments);
+    return serve(infer, check_answer, arguments, (request){0});
 }
 
 static PyObject *call_explain(PyObject *module, PyObject *arguments)
 {
     (void)module;
-    return serve(infer, explain_answer, arguments);
+    return serve(infer, explain_answer, arguments, (request){0});
 }
 
 static PyObject *call_optimize(PyObject *module, PyObject *arguments)
 {
     (void)module;
-    return serve(optimize, optimize_answer, arguments);
+    return serve(optimize, rewrite_answer, arguments, (request){0});
+}
+
+/* The names belong to `pairs`, which is a tuple, so they last while the GIL is released. */
+static bool read_axes(PyObject *pairs, dx_batch_axis *axes)
+{
+    for (Py_ssize_t i = 0; i < PyTuple_Size(pairs); i++) {
+        PyObject *axis = NULL;
+        axes[i].axis = DX_NO_BATCH_AXIS;
+        if (!PyArg_ParseTuple(PyTuple_GetItem(pairs, i), "sO", &axes[i].name, &axis) ||
+            (axis != Py_None && !PyArg_Parse(axis, "i", &axes[i].axis)))
+            return false;
+    }
+    return true;
+}
+
+static PyObject *call_unfreeze(PyObject *module, PyObject *arguments)
+{
+    (void)module;
+    PyObject *common = NULL, *pairs = NULL;
+    const char *name = NULL;
+    if (!PyArg_ParseTuple(arguments, "O!zO!", &PyTuple_Type, &common, &name, &PyTuple_Type, &pairs))
+        return NULL;
+    const size_t count = (size_t)PyTuple_Size(pairs);
+    dx_batch_axis *axes = PyMem_Calloc(count + 1, sizeof *axes);
+    if (!axes)
+        return PyErr_NoMemory();
+    const request r = {.unfreezing = {sizeof(dx_unfreeze_options), name, axes, count}};
+    PyObject *result = read_axes(pairs, axes) ? serve(unfreeze, rewrite_answer, common, r) : NULL;
+    PyMem_Free(axes);
+    return result;
 }
 
 PyMethodDef model_functions[] = {
     {"check", call_check, METH_VARARGS},
     {"explain", call_explain, METH_VARARGS},
     {"optimize", call_optimize, METH_VARARGS},
+    {"unfreeze", call_unfreeze, METH_VARARGS},
     {0},
 };

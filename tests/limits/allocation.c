@@ -40,6 +40,11 @@ Test(allocation, writing)
     expect_clean_failures(writing_scenario);
 }
 
+Test(allocation, unfreezing)
+{
+    expect_clean_failures(unfreezing_scenario);
+}
+
 Test(allocation, bound_sizes)
 {
     expect_clean_failures(bound_sizes_scenario);

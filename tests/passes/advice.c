@@ -38,7 +38,7 @@ Test(advice, names_the_cause_and_the_fix)
          "dimexpr unfreeze model.onnx -o model.dynamic.onnx",
          {"x: float32[batch, 8]", "t := int64[2]=1,8", "y = Reshape(x t)"}},
         {"frozen-size@y",
-         "--name=batch_size --axis x=1",
+         "--bind batch_size=1 --axis x=1",
          {"x: float32[5, batch_size, 8]", "t := int64[2]=5,8", "y = Reshape(x t)"}},
         {"frozen-size@y",
          "--bind seq=6 -o model.fixed.onnx",

@@ -1,9 +1,10 @@
-/* The rewriting pass, on graphs that come from no file. tests/python judges its results with onnxruntime. */
+/* The rewriting passes, on graphs from no file. tests/python judges their results with onnxruntime. */
 #include "dimexpr/buffer.h"
 #include "dimexpr/context_internal.h"
 #include "tests/fixture.h"
 #include "tests/support/graph_script.h"
 
+#include <dimexpr/import.h>
 #include <dimexpr/rewrite.h>
 
 TestSuite(rewrite, .init = open_ctx, .fini = close_ctx);
@@ -41,9 +42,8 @@ static void append_body(dxi_buffer *text, const dx_subgraph *subgraph)
 }
 
 /* Returns the new graph's nodes, with a constant written as its elements; or else the rewrite's text. */
-static const char *optimized(dx_report *report)
+static const char *nodes_of(dx_rewrite *rewrite)
 {
-    dx_rewrite *rewrite = dx_optimize(report);
     if (!dx_rewrite_graph(rewrite))
         return rewrite ? dx_rewrite_text(rewrite, 0) : dx_ctx_message(ctx);
     dxi_buffer text = {.arena = &ctx->arena};
@@ -51,11 +51,13 @@ static const char *optimized(dx_report *report)
     return dxi_buffer_text(&text);
 }
 
-#define EXPECT_NODES(want, report)                                  \
+#define EXPECT_REWRITE(want, rewrite)                               \
     do {                                                            \
-        const char *got_ = optimized(report);                       \
+        const char *got_ = nodes_of(rewrite);                       \
         cr_expect_str_eq(got_, want, "got %s, not %s", got_, want); \
     } while (0)
+#define EXPECT_NODES(want, report) EXPECT_REWRITE(want, dx_optimize(report))
+#define EXPECT_UNFROZEN(want, ...) EXPECT_REWRITE(want, dx_unfreeze(SCRIPT_REPORT(ctx, __VA_ARGS__), NULL))
 #define EXPECT_OPTIMIZED(want, ...) EXPECT_NODES(want, SCRIPT_REPORT(ctx, __VA_ARGS__))
 
 // clang-format off
@@ -161,10 +163,10 @@ Test(rewrite, says_what_changed_and_on_what_it_relies)
 
 Test(rewrite, gives_no_graph_for_a_model_with_an_error_or_a_run_time_size)
 {
-    cr_expect(strstr(optimized(SCRIPT_REPORT(ctx, "x: float32[2]", "z: float32[3]", "y = Add(x z)")), "failed: 1 node, 1 error"));
+    cr_expect(strstr(nodes_of(dx_optimize(SCRIPT_REPORT(ctx, "x: float32[2]", "z: float32[3]", "y = Add(x z)"))), "failed: 1 node, 1 error"));
     dx_report *report = SCRIPT_REPORT(ctx, "x: float32[n]", "y = NonZero(x)");
     dx_report_bind(report, "u0", 1);
-    cr_expect(strstr(optimized(report), "u0 is known only at run time"));
+    cr_expect(strstr(nodes_of(dx_optimize(report)), "u0 is known only at run time"));
     cr_expect_null(dx_optimize(NULL));
 }
 
@@ -183,3 +185,54 @@ Test(rewrite, a_very_long_chain_of_sizes_needs_no_deep_stack)
     free((void *)lines);
 }
 // clang-format on
+
+Test(rewrite, unfreezing_changes_no_more_than_it_must)
+{
+    EXPECT_UNFROZEN("y = Reshape(x -1,32)", "x: float32[1, 4, 8]", "to := int64[2]=1,32",
+                    "y = Reshape(x to)");
+    EXPECT_UNFROZEN("y = Reshape(x 0,-1)", "x: float32[2, n, 8]", "to := int64[2]=2,-1", "y = Reshape(x to)");
+    EXPECT_UNFROZEN("y = Expand(x 1,3,8)", "x: float32[2, 1, 8]", "to := int64[3]=2,3,8", "y = Expand(x to)");
+    EXPECT_UNFROZEN("y = Add(x w)", "x: float32[1, 8]", "w := float32[1, 8]", "y = Add(x w)");
+}
+
+Test(rewrite, a_reshape_puts_the_batch_where_its_readers_need_it)
+{
+    const dx_batch_axis second = {"x", 1};
+    dx_report *report =
+        SCRIPT_REPORT(ctx, "x: float32[5, 1, 8]", "to := int64[2]=5,8", "w := float32[8, 8]",
+                      "back := int64[3]=5,1,8", "r = Reshape(x to)", "g = Gemm(r w)", "y = Reshape(g back)");
+    EXPECT_REWRITE("r = Reshape(x -1,8); g = Gemm(r w); y = Reshape(g 5,-1,8)",
+                   dx_unfreeze(report, &(dx_unfreeze_options){sizeof(dx_unfreeze_options), .axes = &second,
+                                                              .axis_count = 1}));
+}
+
+static const void *read_token(void *elements, const dx_value *constant)
+{
+    cr_expect_str_eq(dx_value_name(constant), "token");
+    return elements;
+}
+
+static dx_status build_with_token(void *elements, dx_graph *graph)
+{
+    dx_graph_set_element_reader(graph, read_token, elements);
+    const dx_node *last =
+        ADD_SCRIPT(graph, "x: int8[2, 3]", "token := int8[2, 2]", "y = Concat(token x) axis=1");
+    return dx_graph_add_output(graph, dx_node_output(last, 0));
+}
+
+Test(rewrite, a_constant_is_repeated_only_if_its_samples_are_equal)
+{
+    cr_expect_not_null(dx_rewrite_graph(dx_unfreeze(dx_report_new(ctx, build_with_token, "abab"), NULL)));
+    cr_expect(strstr(nodes_of(dx_unfreeze(dx_report_new(ctx, build_with_token, "abac"), NULL)),
+                     "the same for every sample"));
+    cr_expect(
+        strstr(nodes_of(dx_unfreeze(dx_report_new(ctx, build_with_token, NULL), NULL)), "cannot be read"));
+}
+
+Test(rewrite, unfreezing_checks_its_arguments)
+{
+    cr_expect_null(dx_unfreeze(NULL, NULL));
+    cr_expect_null(dx_unfreeze(SCRIPT_REPORT(ctx, "x: float32[1]", "y = Neg(x)"), &(dx_unfreeze_options){0}));
+    cr_expect_eq(dx_ctx_status(ctx), DX_ERR_ARGUMENT);
+    dx_ctx_clear(ctx);
+}

@@ -137,6 +137,27 @@ void writing_scenario(dx_ctx *ctx, answer *out)
     add_to_answer(out, dx_print(ctx, dx_integer(ctx, (int64_t)hash)));
 }
 
+void unfreezing_scenario(dx_ctx *ctx, answer *out)
+{
+    /* clang-format off */
+    dx_model *model = (dx_model *)read_model(ctx, MODEL(
+        INPUT("x", FLOATS(SIZE(2) NAMED("m"))) INPUT("c", BOOLEAN)
+        INITIALIZER("token", "1:2 1:1 2:1 4~0.5 4~0.5") INITIALIZER("rows", "1:2 1:1 2:7 7:0 7:1")
+        INITIALIZER("flat", "1:3 2:7 7:2 7:1 7:-1")
+        NODE("Concat", IN("token") IN("x") OUT("joined") INT_ATTRIBUTE("axis", 1))
+        NODE("GatherND", IN("joined") IN("rows") OUT("picked"))
+        NODE("If", IN("c") OUT("chosen")
+            GRAPH_ATTRIBUTE("then_branch", NODE("Neg", IN("picked") OUT("a")) OUTPUT("a"))
+            GRAPH_ATTRIBUTE("else_branch", NODE("Abs", IN("picked") OUT("b")) OUTPUT("b")))
+        NODE("Reshape", IN("chosen") IN("flat") OUT("y")) OUTPUT("y")));
+    /* clang-format on */
+    dx_rewrite *rewrite = dx_unfreeze(dx_model_report(model), NULL);
+    uint64_t hash = 0;
+    add_to_answer(out, dx_rewrite_text(rewrite, 0));
+    add_to_answer(out, dx_status_text(dx_model_write_rewrite(model, rewrite, add_to_hash, &hash)));
+    add_to_answer(out, dx_print(ctx, dx_integer(ctx, (int64_t)hash)));
+}
+
 void bound_sizes_scenario(dx_ctx *ctx, answer *out)
 {
     /* clang-format off */

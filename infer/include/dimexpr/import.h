@@ -53,7 +53,7 @@ DX_API const void *dx_value_source(const dx_value *value);
 
 /** Returns the elements of a constant, or of a Constant node's output, whose dtype has whole bytes: all of
  *  them, little-endian and in row-major order. They must last as long as the graph. Returns NULL if they
- * cannot be had. */
+ *  cannot be had. */
 typedef const void *dx_element_reader(void *payload, const dx_value *constant);
 
 /** Lets dx_unfreeze() look at constants that are too large to track. Inference never does. Accepts NULL. */
