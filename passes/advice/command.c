@@ -128,20 +128,32 @@ size_t dxi_likely_axis(dx_exprs dims, const dx_expr *size, int64_t traced)
     return candidates == 1 ? candidate : 0;
 }
 
-const char *dxi_unfreeze_help(const dxi_advisor *advisor, const dx_expr *batch, int64_t traced)
+static size_t axis_of_any(dx_exprs dims, dx_exprs sizes)
+{
+    for (size_t axis = 0; axis < dims.count; axis++)
+        for (size_t i = 0; i < sizes.count; i++)
+            if (dims.items[axis] == sizes.items[i])
+                return axis;
+    return SIZE_MAX;
+}
+
+const char *dxi_unfreeze_help(const dxi_advisor *advisor, const char *purpose, dx_exprs names, int64_t traced)
 {
     const dx_graph *graph = advisor->unassumed;
-    dxi_buffer command = dxi_start_command(advisor, "make the batch dynamic", "unfreeze");
+    dxi_buffer command = dxi_start_command(advisor, purpose, "unfreeze");
     dxi_append_output(advisor, &command, "dynamic");
     append_source(advisor, &command, NULL);
-    dxi_append_pair(&command, "--bind", batch->name, DXI_ADVICE_TEXT(advisor, "%lld", (long long)traced));
+    for (size_t i = 0; i < names.count; i++)
+        dxi_append_pair(&command, "--bind", names.items[i]->name,
+                        DXI_ADVICE_TEXT(advisor, "%lld", (long long)traced));
     for (size_t i = 0; i < graph->top.inputs.count; i++) {
         const dx_value *input = graph->top.inputs.items[i];
         const dx_exprs dims = input->type->dims;
         if (dims.count == 0 || input->has_default)
             continue;
-        const size_t axis = dxi_likely_axis(dims, batch, traced);
-        if (dims.items[axis] != batch && !dxi_is_integer(dims.items[axis], traced))
+        const size_t named = axis_of_any(dims, names);
+        const size_t axis = named != SIZE_MAX ? named : dxi_likely_axis(dims, names.items[0], traced);
+        if (named == SIZE_MAX && !dxi_is_integer(dims.items[axis], traced))
             dxi_append_pair(&command, "--axis", input->name, "none");
         else if (axis > 0)
             dxi_append_pair(&command, "--axis", input->name, DXI_ADVICE_TEXT(advisor, "%zu", axis));

@@ -24,9 +24,9 @@ void dxi_append_reading(const dxi_advisor *advisor, dxi_buffer *command, const d
 /* Returns the first axis that has the size, or else the only one that has its `traced` value, or else 0. */
 size_t dxi_likely_axis(dx_exprs dims, const dx_expr *size, int64_t traced);
 
-/* Returns a help whose command makes the batch dynamic. `batch` is the symbol that the inputs have for it,
- * and `traced` the value that it had in the export, which finds its axis in an input that lacks the symbol.
- */
-const char *dxi_unfreeze_help(const dxi_advisor *advisor, const dx_expr *batch, int64_t traced);
+/* Returns a help whose command makes the batch dynamic. `names` are the symbols that the inputs have for it.
+ * `traced` is its value in the export, which finds its axis in an input that has none of them. */
+const char *dxi_unfreeze_help(const dxi_advisor *advisor, const char *purpose, dx_exprs names,
+                              int64_t traced);
 
 #endif

@@ -67,14 +67,17 @@ static bool starts_fold(dx_ctx *ctx, const dx_node *node, const dx_expr *batch, 
 
 /* How it spreads. */
 
-static bool is_elementwise(const dx_node *node)
+/* Returns whether the node works on each index of its first axes apart, and leaves them in their order. */
+static bool keeps_leading_axes(const dx_node *node, size_t count)
 {
     dxi_parallel_axes axes;
     dxi_find_parallel_axes(node, &axes);
+    const size_t rank = node->outputs->type->dims.count;
+    size_t kept = 0;
     for (const dxi_parallel_axis *axis = axes.items; axis < axes.items + axes.count; axis++)
-        if (axis->first_index || axis->inputs[0].from_end != axis->outputs[0].from_end)
-            return false;
-    return axes.count == node->outputs->type->dims.count;
+        kept += !axis->first_index && axis->inputs[0].from_end == axis->outputs[0].from_end &&
+                rank - axis->outputs[0].from_end < count;
+    return kept == count;
 }
 
 /* Returns whether the output is folded too. */
@@ -92,7 +95,7 @@ static bool spread(dx_ctx *ctx, const dx_value *output, fold *f)
                (axis > 0 && dims.items[axis] != f->batch && dxi_is_integer(f->leading, 1));
     if (f->state == MERGED && output->type->generated)
         return false;
-    if (f->state == MERGED || !is_elementwise(node))
+    if (f->state == MERGED || !keeps_leading_axes(node, axis < dims.count ? axis + 1 : axis))
         f->state = MIXED;
     return true;
 }
@@ -121,20 +124,23 @@ static void visit(dx_ctx *ctx, const dx_node *node, const dx_expr *batch, dxi_ma
 
 /* The warning. */
 
-/* A target starts with the traced batch, unless it has dropped a batch of 1. */
-static int64_t traced_batch(const dx_node *reshape)
+/* A guess: a target starts with the traced batch, unless that was 1 and it starts with a sample's own axes.
+ */
+static int64_t traced_batch(dx_ctx *ctx, const dx_node *reshape)
 {
     const dx_exprs before = reshape->inputs[0]->type->dims;
     const dx_expr *first = reshape->outputs->type->dims.items[0];
+    for (size_t end = 1; end <= before.count; end++)
+        if (first == before.items[end - 1] || first == dx_product(ctx, before.items + 1, end - 1))
+            return 1;
     int64_t traced = 1;
-    if (before.count > 1 && first != before.items[0] && first != before.items[1])
-        dx_expr_int64(first, &traced);
+    dx_expr_int64(first, &traced);
     return traced;
 }
 
 static void warn(dxi_advisor *advisor, const dx_value *output, const fold *f)
 {
-    const int64_t traced = traced_batch(f->reshape);
+    const int64_t traced = traced_batch(advisor->ctx, f->reshape);
     if (dxi_is_given(advisor, dx_eq(advisor->ctx, f->batch, dx_integer(advisor->ctx, traced))))
         return;
     dxi_map_put(&advisor->explained, f->batch, f->batch);
@@ -146,7 +152,9 @@ static void warn(dxi_advisor *advisor, const dx_value *output, const fold *f)
         advisor, "its target [%s] has a number where the batch belongs, and turns %s into %s",
         dxi_target_text(advisor, f->reshape), dxi_type_text(advisor, f->reshape->inputs[0]->type),
         dxi_type_text(advisor, f->reshape->outputs->type));
-    warning.help = dxi_unfreeze_help(advisor, f->batch, traced);
+    const char *purpose = DXI_ADVICE_TEXT(
+        advisor, "if the model was traced at a batch of %lld, make that dynamic", (long long)traced);
+    warning.help = dxi_unfreeze_help(advisor, purpose, (dx_exprs){&f->batch, 1}, traced);
     dxi_warn(advisor, warning);
 }
 

@@ -49,7 +49,11 @@ static frozen_list find_frozen(dxi_advisor *advisor)
         const dx_requirement *requirement = &graph->requirements.items[i];
         const dxi_only_value only = dxi_find_only_value(no_facts, requirement->condition);
         frozen found = {requirement, only.size, only.value, only.may_be_one, requirement->node};
-        if ((only.size || find_frozen_product(ctx, requirement, &found)) && is_news(advisor, &found))
+        /* A product that is a prime leaves each factor that number or 1, as a broadcast does. */
+        frozen product = {requirement, .node = requirement->node};
+        if ((!only.size || only.may_be_one) && find_frozen_product(ctx, requirement, &product))
+            found = product;
+        if (found.size && is_news(advisor, &found))
             (void)DXI_PUSH(&advisor->scratch, list, found);
     }
     dx_facts_free(no_facts);
@@ -131,7 +135,8 @@ static const char *help_for(dxi_advisor *advisor, const frozen *first, const dxi
         return help;
     const bool is_batch = first->value > 0 && !first->may_be_one &&
                           dxi_is_frozen_batch(advisor->unassumed, first->size, first->value);
-    return is_batch ? dxi_unfreeze_help(advisor, first->size, first->value)
+    return is_batch ? dxi_unfreeze_help(advisor, "make the batch dynamic",
+                                        (dx_exprs){sizes->items, sizes->count}, first->value)
                     : declaring_help(advisor, first, sizes);
 }
 

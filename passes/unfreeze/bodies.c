@@ -119,11 +119,13 @@ static dxi_place place_of_state(dxi_unfreezer *u, const dx_value *initial, const
         return (dxi_place){0};
     if (!dims.items)
         dxi_refuse(u, "`%s` is not a tensor of known rank", argument->name);
-    if (dxi_is_batched(u, initial))
-        return dxi_tensor_of(u, initial)->place;
+    /* A size that changes from one trip to the next may not keep the factors that it starts with. */
+    const dxi_place first = dxi_tensor_of(u, initial)->place;
+    if (first.inner && first.axis < dims.count && dxi_leading_count(u->ctx, dims, u->traced, first))
+        return first;
     dxi_place places[DX_MAX_RANK];
     size_t count = 0;
-    for (size_t axis = 0; axis < dims.count; axis++)
+    for (size_t axis = 0; axis < dims.count && !first.inner; axis++)
         if (dims.items[axis] == u->traced)
             places[count++] = (dxi_place){axis, dx_integer(u->ctx, 1)};
     if (count == 0)

@@ -56,6 +56,11 @@ static dxi_draft_body *make_draft(dxi_unfreezing *job, dxi_rewriter *r)
     for (size_t i = 0; i < u.repairs.count; i++)
         if (is_live(&u, u.repairs.items[i].node))
             (void)DXI_PUSH(&r->ctx->arena, job->repairs, u.repairs.items[i]);
+    for (size_t i = 0; i < job->old->premises.count; i++) {
+        const dxi_premise *premise = &job->old->premises.items[i];
+        if (premise->kind == DXI_REQUIRED && premise->node && !is_live(&u, premise->node))
+            (void)DXI_PUSH(&r->ctx->arena, job->dropped, *premise);
+    }
     return draft;
 }
 

@@ -15,7 +15,8 @@ typedef struct dxi_unfreezing {
     const dx_expr *traced, *batch;
     dxi_place *inputs, *outputs;
     DXI_LIST(dxi_repair) repairs;
-    const dxi_refusal *refusal; /* Why there is no new graph, unless the report has an error. */
+    DXI_LIST(dxi_premise) dropped; /* What nodes required that the new graph lacks. */
+    const dxi_refusal *refusal;    /* Why there is no new graph, unless the report has an error. */
 } dxi_unfreezing;
 
 /* interface.c */

@@ -11,31 +11,42 @@ typedef struct verifier {
 #define REFUSE(v, node, ...) \
     ((v)->refusal = dxi_new_refusal((v)->ctx, node, dxi_format(&(v)->ctx->arena, __VA_ARGS__), NULL))
 
+/* A file's opset is known only from its nodes. */
+static bool is_opset_unknown(const dx_graph *old)
+{
+    return dxi_version_of(old) == INT64_MAX && dx_node_source(dx_graph_node(old, 0));
+}
+
 static void check_errors(verifier *v, const dx_graph *built)
 {
     for (size_t i = 0; i < built->diagnostics.count && !v->refusal; i++)
         if (built->diagnostics.items[i].severity == DX_SEVERITY_ERROR)
             REFUSE(v, built->diagnostics.items[i].node, "with a dynamic batch it would fail: %s",
                    built->diagnostics.items[i].message);
+    const bool lacks_opset = is_opset_unknown(v->job->old);
     for (size_t i = 0; i < built->subgraphs.count && !v->refusal; i++) {
         const dx_subgraph *subgraph = built->subgraphs.items[i];
         for (size_t k = 0; k < subgraph->nodes.count && subgraph->is_inferred && !v->refusal; k++) {
             const dx_node *node = subgraph->nodes.items[k];
-            if (!node->source && !node->has_builtin_rule && node->version == dxi_version_of(v->job->old))
+            if (!node->source && lacks_opset)
+                REFUSE(v, NULL, "the repair needs %s, and the model has no other node of ONNX's own domain",
+                       node->op);
+            else if (!node->source && !node->has_builtin_rule && node->version == dxi_version_of(v->job->old))
                 REFUSE(v, NULL, "the repair needs %s, which opset %lld lacks", node->op,
                        (long long)node->version);
         }
     }
 }
 
-/* What the old graph needs, but for the batch that it was pinned to, and that no size is 0. */
-static void assume_usual_sizes(const verifier *v, const dx_graph *built, dx_facts *facts)
+/* What a graph needs, but for the batch that it was pinned to, and that no size is 0. The caller frees them.
+ */
+static dx_facts *usual_sizes(const verifier *v, const dx_graph *needing, const dx_graph *built)
 {
     dx_ctx *ctx = v->ctx;
-    const dx_graph *old = v->job->old;
-    for (size_t i = 0; i < old->requirements.count; i++)
-        if (!dxi_has_symbol(ctx, old->requirements.items[i].condition, v->job->batch))
-            dx_facts_assume(facts, old->requirements.items[i].condition);
+    dx_facts *facts = dx_facts_new(ctx);
+    for (size_t i = 0; i < needing->requirements.count; i++)
+        if (!dxi_has_symbol(ctx, needing->requirements.items[i].condition, v->job->batch))
+            dx_facts_assume(facts, needing->requirements.items[i].condition);
     for (size_t i = 0; i < built->top.inputs.count; i++) {
         const dx_exprs dims = built->top.inputs.items[i]->type->dims;
         for (size_t axis = 0; axis < dims.count; axis++)
@@ -43,6 +54,7 @@ static void assume_usual_sizes(const verifier *v, const dx_graph *built, dx_fact
                 dx_facts_assume(facts, dx_ge(ctx, dims.items[axis], dx_integer(ctx, 1)));
     }
     dxi_forgive(ctx, DX_ERR_DOMAIN);
+    return facts;
 }
 
 static bool is_proved(const verifier *v, dx_facts *facts, const dx_expr *claim)
@@ -60,6 +72,22 @@ static void check_requirements(verifier *v, const dx_graph *built, dx_facts *fac
             REFUSE(v, requirement->node, "with a dynamic batch it would require %s",
                    dx_print(v->ctx, requirement->condition));
     }
+}
+
+/* The new nodes were made for sizes that meet all the old requirements, and a runtime may skip a node that
+ * nothing reads. */
+static void check_dropped_requirements(verifier *v, const dx_graph *built)
+{
+    dx_facts *facts = v->job->dropped.count ? usual_sizes(v, built, built) : NULL;
+    for (size_t i = 0; i < v->job->dropped.count && !v->refusal; i++) {
+        const dxi_premise *dropped = &v->job->dropped.items[i];
+        if (!dx_expr_has_fresh_symbol(dropped->condition) &&
+            !dxi_has_symbol(v->ctx, dropped->condition, v->job->batch) &&
+            !is_proved(v, facts, dropped->condition))
+            REFUSE(v, dropped->node, "no output needs it, yet it alone requires %s",
+                   dx_print(v->ctx, dropped->condition));
+    }
+    dx_facts_free(facts);
 }
 
 static bool has_intended_shape(const verifier *v, dx_facts *facts, const dxi_draft_value *value)
@@ -101,11 +129,11 @@ const dxi_refusal *dxi_verify_unfrozen(const dxi_unfreezing *job, const dxi_draf
                                        dx_graph *built)
 {
     verifier v = {job, built->ctx};
-    dx_facts *facts = dx_facts_new(v.ctx);
-    assume_usual_sizes(&v, built, facts);
+    dx_facts *facts = usual_sizes(&v, job->old, built);
     check_errors(&v, built);
     check_requirements(&v, built, facts);
     check_shapes(&v, draft, facts);
+    check_dropped_requirements(&v, built);
     dx_facts_free(facts);
     return v.refusal;
 }

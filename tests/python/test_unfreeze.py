@@ -148,11 +148,16 @@ MIXING = [
     case("padding", ROWS + " <int64[4] p = {1, 0, 0, 0}> { [blamed] y = Pad(x, p) }"),
     case("one scale", ROWS + " { [blamed] q, s, z = DynamicQuantizeLinear(x)  y = DequantizeLinear(q, s, z) }"),
     case("no rule", ROWS + " { [blamed] y = local.Mystery(x) }"),
+    case("a dead node's requirement", "(float[N, k] x) => (float[?, ?] y) { [blamed] d = MatMul(x, w)  y = Relu(x) }",
+         w=floats(8, 2)),
     case("noise", ROWS + " { [blamed] r = RandomNormal<shape = [N, 8]>()  y = Add(x, r) }"),
     case("pooling indices", """(float[N, 1, 4] x) => (int64[?, ?, ?] y) {
         [blamed] p, y = MaxPool<kernel_shape = [2]>(x) }"""),
 ]  # fmt: skip
 MIXING_AT_ONE = [
+    case("a state that outgrows its factors", """(float[N, 2] x) => (float[?] y) <int64[1] s = {2}, int64 trips = {3}> {
+        flat = Reshape(x, s)  [blamed] y = Loop(trips, "", flat) <body = step (int64 i, bool c, float[?] a) =>
+            (bool d, float[?] b) { d = Identity(c)  b = Concat<axis = 0>(a, tail) }> }""", tail=floats(3)),
     case("own branch", """(float[N, 8] x, bool[N] all) => (float[?, ?] y) { [blamed] y = If(all) <
         then_branch = yes () => (float[?, ?] a) { a = Neg(x) }, else_branch = no () => (float[?, ?] b) { b = Abs(x) }> }"""),
 ]  # fmt: skip
@@ -182,6 +187,14 @@ def test_a_node_that_may_mix_samples_is_named(text, constants, n, tmp_path):
     with pytest.raises(dimexpr.UndecidedError, match="at node blamed"):
         dimexpr.unfreeze(parse(text, n, **constants), tmp_path / "new.onnx")
     assert not list(tmp_path.iterdir())
+
+
+def test_no_node_is_added_in_an_opset_that_the_model_does_not_show():
+    old = parse("(float[1, 2, 4] x) => (float[?, ?, ?] y) { y = com.microsoft.MultiHeadAttention<num_heads = 2>(x, k, k) }",
+                opset=7, k=floats(1, 3, 4))  # fmt: skip
+    old.opset_import.add(domain="com.microsoft", version=1)
+    with pytest.raises(dimexpr.UndecidedError, match="no other node of ONNX's own domain"):
+        dimexpr.unfreeze(old)
 
 
 def shapes_of(values):
@@ -290,6 +303,8 @@ FOLDS = "(float[batch, 6, 4] x) => (float[?, ?, ?] y) <int64[3] s = {%s}, int64[
         ("1, 6, -1", "[blamed] r = Reshape(x, s)  p = Transpose<perm = [0, 2, 1]>(r)  y = Reshape(p, t)", 1),
         ("1, 6, -1", "r = Reshape(x, s)  p = Relu(r)  y = Reshape(p, t)", None),
         ("1, -1, 4", "r = Reshape(x, s)  p = Softmax(r)  y = Reshape(p, t)", None),
+        ("2, -1, 4", "r = Reshape(x, s)  p = Softmax(r)  y = Reshape(p, t)", None),
+        ("24, 1, -1", "[blamed] y = Reshape(x, s)", 1),
         ("-1, 3, 4", "y = Reshape(x, s)", None),
         ("6, -1, 2", "p = Transpose<perm = [1, 0, 2]>(x)  y = Reshape(p, s)", None),
     ],
