@@ -35,3 +35,17 @@ dxi_term dxi_implicit_result(const char *equation)
             result.labels[result.count++] = (unsigned char)label;
     return result;
 }
+
+dxi_term dxi_result_term(const char *equation)
+{
+    const char *arrow = strstr(equation, "->");
+    return arrow ? dxi_read_term(&(const char *){arrow + 2}) : dxi_implicit_result(equation);
+}
+
+size_t dxi_label_of(const dxi_term *term, size_t rank, size_t axis)
+{
+    const size_t start = term->has_ellipsis ? term->ellipsis_at : 0, end = start + rank - term->count;
+    if (axis >= start && axis < end)
+        return DXI_LABEL_COUNT + end - axis;
+    return term->labels[axis < start ? axis : axis - (end - start)];
+}

@@ -21,4 +21,11 @@ dxi_term dxi_read_term(const char **text);
 /* Returns the result of an equation that has no arrow: the ellipsis, then the labels that stand once. */
 dxi_term dxi_implicit_result(const char *equation);
 
+/* Returns the result of an equation, with or without an arrow. */
+dxi_term dxi_result_term(const char *equation);
+
+/* Returns the label of an axis of a tensor that fits the term. An axis in the ellipsis has DXI_LABEL_COUNT
+ * plus its distance from the end of that, which is no letter. */
+size_t dxi_label_of(const dxi_term *term, size_t rank, size_t axis);
+
 #endif

@@ -190,27 +190,16 @@ LINKER(layer_normalization)
     return axis < axis_attr(node, -1) && unary(node, rule, axis, links);
 }
 
-/* Returns false unless the input, or else the attribute `axis`, is a constant. */
-static bool read_axis(const dx_node *node, size_t input, int64_t fallback, size_t *axis)
-{
-    const dx_exprs given = dxi_operand_list(node, "axis", input);
-    if (dxi_has_list(node, "axis", input) && (given.count != 1 || !dx_expr_int64(given.items[0], &fallback)))
-        return false;
-    return dxi_axis_from_front(fallback, rank_of(node->inputs[0]), axis);
-}
-
 LINKER(cumulative)
 {
     size_t along = 0;
-    return read_axis(node, 1, 0, &along) && axis != along && unary(node, rule, axis, links);
+    return dxi_read_axis(node, 1, 0, &along) && axis != along && unary(node, rule, axis, links);
 }
 
 LINKER(fourier_transform)
 {
-    enum { AXIS_AS_INPUT_SINCE = 20 };
     size_t along = 0;
-    return read_axis(node, 2, node->version >= AXIS_AS_INPUT_SINCE ? -2 : 1, &along) && axis != along &&
-           but_the_last(node, rule, axis, links);
+    return dxi_read_dft_axis(node, &along) && axis != along && but_the_last(node, rule, axis, links);
 }
 
 LINKER(reduction)
@@ -254,12 +243,6 @@ LINKER(pad)
             (is_integer_at(pads, index, 0) && is_integer_at(pads, index + pads.count / 2, 0)));
 }
 
-static bool is_string(const dx_node *node, const char *attribute, const char *value)
-{
-    const dx_strings given = dx_node_strings(node, attribute);
-    return given.count == 1 && strcmp(given.items[0], value) == 0;
-}
-
 /* Runtimes interpolate only along some axes, and all of them can leave the first alone. */
 LINKER(resize)
 {
@@ -269,12 +252,12 @@ LINKER(resize)
         return false;
     if (index == SIZE_MAX)
         return true;
-    if (is_string(node, "coordinate_transformation_mode", "tf_crop_and_resize") ||
-        is_string(node, "coordinate_transformation_mode", "tf_half_pixel_for_nn"))
+    if (dxi_string_attr_is(node, "coordinate_transformation_mode", "tf_crop_and_resize") ||
+        dxi_string_attr_is(node, "coordinate_transformation_mode", "tf_half_pixel_for_nn"))
         return false;
     if (dxi_operand_list(node, "sizes", SIZES).count > 0)
-        return !is_string(node, "keep_aspect_ratio_policy", "not_larger") &&
-               !is_string(node, "keep_aspect_ratio_policy", "not_smaller");
+        return !dxi_string_attr_is(node, "keep_aspect_ratio_policy", "not_larger") &&
+               !dxi_string_attr_is(node, "keep_aspect_ratio_policy", "not_smaller");
     const dx_floats fixed = dx_node_floats(node, "scales");
     const size_t scales = dxi_is_builtin(node, "Resize") && node->version >= REGION_SINCE ? 2 : 1;
     return fixed.count > 0 ? fixed.items[0] == 1
@@ -377,30 +360,19 @@ LINKER(gemm)
     return rule->second == 1 || axis == 0;
 }
 
-/* Returns the label of an axis. One in the ellipsis has its distance from the end of that, which is no
- * letter.
- */
-static size_t label_of(const dxi_term *term, size_t rank, size_t axis)
-{
-    const size_t start = term->has_ellipsis ? term->ellipsis_at : 0, end = start + rank - term->count;
-    if (axis >= start && axis < end)
-        return DXI_LABEL_COUNT + end - axis;
-    return term->labels[axis < start ? axis : axis - (end - start)];
-}
-
 LINKER(einsum)
 {
     (void)rule;
     const dx_strings equation = dx_node_strings(node, "equation");
     if (equation.count != 1 || node->input_count >= DXI_MOST_LINKS)
         return false;
-    const char *text = equation.items[0], *arrow = strstr(text, "->");
-    const dxi_term result = arrow ? dxi_read_term(&(const char *){arrow + 2}) : dxi_implicit_result(text);
-    const size_t label = label_of(&result, rank_of(node->outputs), axis);
+    const char *text = equation.items[0];
+    const dxi_term result = dxi_result_term(text);
+    const size_t label = dxi_label_of(&result, rank_of(node->outputs), axis);
     for (size_t i = 0; i < node->input_count; i++, text += *text == ',') {
         const dxi_term term = dxi_read_term(&text);
         for (size_t k = 0; k < rank_of(node->inputs[i]); k++) {
-            if (label_of(&term, rank_of(node->inputs[i]), k) != label)
+            if (dxi_label_of(&term, rank_of(node->inputs[i]), k) != label)
                 continue;
             if (links->inputs[i].from_end)
                 return false;
@@ -532,19 +504,10 @@ static const dxi_parallel_rule rules[] = {
     {" " ML "LinearClassifier " ML "TreeEnsembleClassifier ", by_layout, "0>00"},
 };
 
-static bool lists(const char *names, const char *name)
-{
-    const size_t length = strlen(name);
-    for (const char *at = strstr(names + 1, name); at; at = strstr(at + 1, name))
-        if (at[-1] == ' ' && at[length] == ' ')
-            return true;
-    return false;
-}
-
 const dxi_parallel_rule *dxi_parallel_rule_of(const dx_node *node)
 {
     for (size_t i = 0; i < DX_COUNT(rules) && node->has_builtin_rule; i++)
-        if (lists(rules[i].ops, node->op))
+        if (dxi_lists_operator(rules[i].ops, node->op))
             return &rules[i];
     return NULL;
 }
