@@ -7,14 +7,14 @@
 
 typedef struct dxi_work {
     const dx_expr *count; /* A canonical formula in the symbols of the node's types. NULL if there is none. */
-    bool is_upper_bound;  /* The data decides, and may need fewer. */
-    const char *reason;   /* Why there is no count, as static text such as "the rank of an input is unknown". */
+    bool is_upper_bound;  /* The data decides and may need fewer, or a fast Fourier transform does. */
+    const char *reason; /* Why there is no count, as static text such as "the rank of an input is unknown". */
 } dxi_work;
 
 typedef struct dxi_counter dxi_counter;
 
-/* Returns how a built-in operator is counted, which is static, or NULL if it has no entry. It searches by name,
- * so remember the answer. */
+/* Returns how a built-in operator is counted, which is static, or NULL if it has no entry. It searches by
+ * name, so remember the answer. */
 const dxi_counter *dxi_counter_of(const char *op);
 
 /* Returns whether the operator does no contraction, whatever its operands. */
