@@ -246,20 +246,28 @@ const char *outcome_text(dx_graph *graph, const dx_node *node)
     return dxi_buffer_text(&text);
 }
 
-const char *run_operator(dx_ctx *ctx, const char *op, const char *inputs, const char *attributes)
+const dx_node *add_operator(dx_graph *graph, const char *op, const char *inputs, const char *attributes)
 {
-    dx_graph *graph = dx_graph_new(ctx);
+    dx_ctx *ctx = dx_graph_ctx(graph);
     const pieces types = split(ctx, inputs, ';');
     const dx_value **values = DXI_NEW_ZEROED(&ctx->arena, const dx_value *, types.count + 1);
-    if (!graph || !values)
-        return failure_text(ctx);
+    if (!values)
+        return NULL;
     for (size_t i = 0; i < types.count; i++)
         if (strcmp(types.items[i], "_") != 0)
             values[i] = add_input(graph, NULL, types.items[i]);
     dx_node *node = node_from_text(graph, op, values, types.count, attributes);
     const char *outputs = strchr(op, '*');
     dx_node_infer(node, NULL, outputs ? strtoul(outputs + 1, NULL, 10) : 1);
-    const char *outcome = outcome_text(graph, node);
+    return node;
+}
+
+const char *run_operator(dx_ctx *ctx, const char *op, const char *inputs, const char *attributes)
+{
+    dx_graph *graph = dx_graph_new(ctx);
+    if (!graph)
+        return failure_text(ctx);
+    const char *outcome = outcome_text(graph, add_operator(graph, op, inputs, attributes));
     dx_graph_free(graph);
     return outcome;
 }

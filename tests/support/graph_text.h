@@ -46,6 +46,9 @@ const char *outcome_text(dx_graph *graph, const dx_node *node);
  * `assume=CONDITION` is assumed first, and `runtime=onnxruntime` sets the runtime. */
 const char *run_operator(dx_ctx *ctx, const char *op, const char *inputs, const char *attributes);
 
+/* Adds the node that run_operator() would, with an input of the graph for each of its own. */
+const dx_node *add_operator(dx_graph *graph, const char *op, const char *inputs, const char *attributes);
+
 typedef struct operator_case {
     const char *op, *inputs, *attributes, *want;
 } operator_case;
