@@ -7,7 +7,7 @@
 
 typedef struct dxi_work {
     const dx_expr *count; /* A canonical formula in the symbols of the node's types. NULL if there is none. */
-    bool is_upper_bound;  /* The data decides, and may need fewer. */
+    bool is_upper_bound;  /* The data decides and may need fewer, or a fast Fourier transform does. */
     const char *reason; /* Why there is no count, as static text such as "the rank of an input is unknown". */
 } dxi_work;
 
