@@ -20,6 +20,13 @@ enum { DXI_LINKS_OF_A_HUB = 6 };
  * leaves out facts that are linked with the claim only through a hub. */
 bool dxi_facts_imply(struct dx_facts *facts, const dx_expr *claim);
 
+/* symbol % modulus == residue. The modulus is 1 if the facts say nothing of that kind. */
+typedef struct dxi_residue_class {
+    int64_t modulus, residue;
+} dxi_residue_class;
+
+dxi_residue_class dxi_facts_congruence(const struct dx_facts *facts, const dx_expr *symbol);
+
 /* Where |whole| <= limit, a formula that rounds to a float equals `exact`, which has one rounding fewer. */
 typedef struct dxi_exactness {
     const dx_expr *whole, *exact; /* NULL if there is no such rule. */

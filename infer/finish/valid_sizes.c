@@ -1,5 +1,6 @@
 #include "infer/finish/valid_sizes.h"
 
+#include "infer/graph/search.h"
 #include "simplify/queries.h"
 
 enum { LEAST_RANDOM_SIZE = 19, RANDOM_SIZE_SPREAD = 211, MOST_SYMBOLS = 32 };
@@ -61,18 +62,14 @@ static int64_t random_floor(const dxi_valid_sizes *valid, const dx_expr *symbol,
     return floor < range.max ? floor : range.max;
 }
 
-/* A point with every symbol at or above its floor is a counterexample to the claim that one is below. */
 static bool find_point_above_floors(const dxi_valid_sizes *valid, uint64_t seed, int64_t relaxation,
                                     dx_point *point)
 {
-    dx_ctx *ctx = valid->graph->ctx;
-    const dx_expr *one_is_below = dx_boolean(ctx, false);
-    for (size_t i = 0; i < valid->symbols.count; i++) {
-        const dx_expr *symbol = valid->symbols.items[i];
-        const dx_expr *floor = dx_integer(ctx, random_floor(valid, symbol, seed, relaxation));
-        one_is_below = dx_or(ctx, one_is_below, dx_lt(ctx, symbol, floor));
-    }
-    return dx_facts_prove(valid->facts, one_is_below, point) == DX_REFUTED;
+    const dx_exprs symbols = {valid->symbols.items, valid->symbols.count};
+    int64_t floors[MOST_SYMBOLS];
+    for (size_t i = 0; i < symbols.count; i++)
+        floors[i] = random_floor(valid, symbols.items[i], seed, relaxation);
+    return dxi_find_point_above(valid->facts, symbols, floors, point) == DX_YES;
 }
 
 static bool find_point(const dxi_valid_sizes *valid, uint64_t seed, dx_point *point)

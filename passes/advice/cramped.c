@@ -2,6 +2,7 @@
 
 #include "dimexpr/symbols.h"
 #include "infer/graph/room.h"
+#include "infer/graph/search.h"
 
 enum { MOST_SIZES = 4, LARGEST_CONDITION = 48 /* Nodes. */ };
 
@@ -36,11 +37,11 @@ static bool find_example(dx_facts *no_facts, const dx_expr *condition, dx_exprs 
 {
     dx_ctx *ctx = dx_facts_ctx(no_facts);
     dx_point point = {0};
-    dx_verdict verdict = DX_PROVED;
-    for (int64_t least = 2; least >= (sizes.count > 1) && verdict == DX_PROVED; least--)
-        verdict = dx_facts_prove(no_facts, dx_not(ctx, with_all_from(ctx, condition, sizes, least)), &point);
+    dx_answer answer = DX_NO;
+    for (int64_t least = 2; least >= (sizes.count > 1) && answer == DX_NO; least--)
+        answer = dxi_find_point(no_facts, with_all_from(ctx, condition, sizes, least), &point);
     size_t found = 0;
-    for (size_t i = 0; i < sizes.count && verdict == DX_REFUTED; i++)
+    for (size_t i = 0; i < sizes.count && answer == DX_YES; i++)
         for (size_t k = 0; k < point.symbols.count; k++)
             found +=
                 point.symbols.items[k] == sizes.items[i] && dx_expr_int64(point.values.items[k], &values[i]);

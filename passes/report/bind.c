@@ -3,46 +3,16 @@
 #include "passes/report/report_internal.h"
 
 enum {
-    MOST_CANDIDATES = 4096, /* On each side of a bound value. */
-    PROOF_COST = 64,        /* A proof counts as so many candidates. */
     MOST_SUGGESTIONS = 4,
     MOST_SEARCHES = 8,  /* Sizes that are varied, for one error. */
     MOST_ERRORS = 16,   /* The list of requirements still marks each one that fails. */
     FEW_CONDITIONS = 64 /* Among so few, those that bear on a size only through others count too. */
 };
 
-static const dx_expr *substitute(dx_ctx *ctx, const dx_expr *formula, const dx_expr *const *sizes,
-                                 const dx_expr *const *values, size_t count)
-{
-    if (!dxi_ok(ctx) || !formula)
-        return NULL;
-    const dx_expr *result = dx_substitute(ctx, formula, sizes, values, count);
-    return dxi_forgive(ctx, DX_ERR_DOMAIN) && dx_expr_is_condition(formula) ? dx_boolean(ctx, false) : result;
-}
-
 /* Returns NULL if the size is not bound. */
 static const dx_expr *bound_value(const dx_report *report, const dx_expr *size)
 {
     return dxi_map_get(&report->bound_value_of, size);
-}
-
-/* Only the formula's own symbols are looked up, so the cost does not follow the size of the map. */
-const dx_expr *dxi_replace_symbols(dx_ctx *ctx, const dx_expr *formula, const dxi_map *replacements,
-                                   const dx_expr *except)
-{
-    if (!dxi_ok(ctx) || !formula)
-        return NULL;
-    const dx_exprs symbols = dx_expr_symbols(ctx, formula);
-    const dxi_mark mark = dxi_arena_mark(&ctx->scratch);
-    const dx_expr **values = DXI_NEW(&ctx->scratch, const dx_expr *, symbols.count + 1);
-    for (size_t i = 0; values && i < symbols.count; i++) {
-        const dx_expr *value =
-            symbols.items[i] == except ? NULL : dxi_map_get(replacements, symbols.items[i]);
-        values[i] = value ? value : symbols.items[i];
-    }
-    const dx_expr *result = substitute(ctx, formula, symbols.items, values, symbols.count);
-    dxi_arena_rewind(&ctx->scratch, mark);
-    return result;
 }
 
 static const dx_expr *at_bound_sizes_except(const dx_report *report, const dx_expr *formula,
@@ -86,25 +56,11 @@ static const dx_expr *demands_on(const dx_report *report, const dx_expr *size, c
     return all.count == 1 ? all.items[0] : dx_simplify(ctx, dx_make(ctx, DX_AND, all.items, all.count));
 }
 
-/* Returns the first value from `start` to `end` at which the demands are seen to be met, or -1. */
-static int64_t first_that_works(dx_facts *facts, dx_ctx *ctx, const dx_expr *demands, const dx_expr *size,
-                                int64_t start, int64_t end)
+/* Returns -1 if none is found. */
+static int64_t first_that_works(dx_facts *facts, const dx_expr *size, int64_t start, int64_t end)
 {
-    int64_t step = start <= end ? 1 : -1;
-    for (int64_t value = start, tried = 0; tried < MOST_CANDIDATES && dxi_ok(ctx); value += step, tried++) {
-        const dx_expr *integer = dx_integer(ctx, value);
-        const dx_expr *left = substitute(ctx, demands, &size, &integer, 1);
-        if (dx_expr_kind(left) == DX_TRUE)
-            return value;
-        if (dx_expr_kind(left) != DX_FALSE) {
-            if (dx_facts_prove(facts, dx_not(ctx, left), NULL) == DX_REFUTED)
-                return value;
-            tried += PROOF_COST;
-        }
-        if (value == end)
-            break;
-    }
-    return -1;
+    const dxi_found_size found = dxi_first_size(facts, size, start, end);
+    return found.answer == DX_YES ? found.value : -1;
 }
 
 /* Stores the nearest values below and above the bound one that work; -1 where none was found. Nobody
@@ -117,17 +73,11 @@ static void find_nearest(const dx_report *report, const dx_expr *size, const dx_
     int64_t given = 0;
     dx_expr_int64(bound_value(report, size), &given);
     dx_facts *facts = dx_facts_new(ctx);
-    dx_facts_push(facts);
-    bool possible = dx_facts_assume(facts, demands) == DX_OK;
-    dx_range range = dx_facts_bounds(facts, size);
-    dx_facts_pop(facts);
-    int64_t least = range.min > 1 ? range.min : 1, most = range.max;
-    nearest[0] = nearest[1] = -1;
-    possible &= least <= most;
-    if (possible && given > least)
-        nearest[0] = first_that_works(facts, ctx, demands, size, given > most ? most : given - 1, least);
-    if (possible && given < most)
-        nearest[1] = first_that_works(facts, ctx, demands, size, given < least ? least : given + 1, most);
+    const bool is_possible = dx_facts_assume(facts, demands) == DX_OK;
+    nearest[0] = is_possible && given > 1 ? first_that_works(facts, size, given - 1, 1) : -1;
+    nearest[1] = is_possible && given < INT64_MAX
+                     ? first_that_works(facts, size, given < 0 ? 1 : given + 1, INT64_MAX)
+                     : -1;
     dx_facts_free(facts);
 }
 

@@ -2,6 +2,7 @@
 #ifndef DXI_REPORT_INTERNAL_H
 #define DXI_REPORT_INTERNAL_H
 
+#include "infer/graph/search.h"
 #include "passes/advice/advice.h"
 #include "passes/report/runtime_sizes.h"
 
@@ -54,10 +55,6 @@ bool dxi_build_for_report(const dx_report *report, dx_graph *graph);
 /* Returns an input's type with numbers for the bound sizes. */
 const dx_type *dxi_input_at_bound_sizes(dx_report *report, const dx_type *type);
 
-/* Returns the formula with its symbols replaced as the map says, but for `except`, which may be NULL. An
- * undefined result is as for the next. */
-const dx_expr *dxi_replace_symbols(dx_ctx *ctx, const dx_expr *formula, const dxi_map *replacements,
-                                   const dx_expr *except);
 /* Returns the formula at the bound sizes. Where it is undefined a condition is false, and a number
  * is NULL with no failure. */
 const dx_expr *dxi_at_bound_sizes(const dx_report *report, const dx_expr *formula);

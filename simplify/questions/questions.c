@@ -145,6 +145,12 @@ dx_range dx_facts_bounds(dx_facts *facts, const dx_expr *expr)
     return range;
 }
 
+dxi_residue_class dxi_facts_congruence(const dx_facts *facts, const dx_expr *symbol)
+{
+    const dxi_known *known = dxi_known_of(facts, symbol);
+    return (dxi_residue_class){known->modulus, known->residue};
+}
+
 static dx_answer decide(dx_facts *facts, const dx_expr *condition)
 {
     dx_ctx *ctx = facts->ctx;
