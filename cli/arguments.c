@@ -22,6 +22,11 @@ static const struct {
     [OPTION_OUTPUT] = {"--output", "-o", "annotated.onnx"},
     [OPTION_NAME] = {"--name", NULL, "batch"},
     [OPTION_AXIS] = {"--axis", NULL, "h0=1"},
+    [OPTION_PLOT] = {"--plot", NULL, "memory.svg"},
+    [OPTION_LARGEST] = {"--largest", NULL, "seq"},
+    [OPTION_MEMORY] = {"--memory", NULL, "8GiB"},
+    [OPTION_SAMPLE] = {"--sample", NULL, "10"},
+    [OPTION_TRTEXEC] = {"--trtexec"},
     [OPTION_SUBST] = {"--subst", NULL, "'S0*S1=T'"},
     [OPTION_BATCH] = {"--batch", NULL, "claims.jsonl"},
     [OPTION_LIMIT] = {"--limit", NULL, "proof-steps=1000000"},
@@ -178,7 +183,7 @@ static char *skip_quoted(char *text)
 
 /* A name may be copied from a formula, where it stands in quotes unless it is an identifier. It is parsed in
  * a context of its own, since making a symbol of it would change what the model may call so. */
-static const char *unquote(char *name)
+const char *unquote(char *name)
 {
     const size_t length = strlen(name);
     if (length < 2 || !strchr("'\"", name[0]) || name[length - 1] != name[0])

@@ -124,11 +124,6 @@ static int explain(dx_ctx *ctx, const arguments *args)
     return result.exit_status;
 }
 
-#define MODEL_OPTIONS (SIZE_OPTIONS | 1U << OPTION_RUNTIME)
-#define MODEL_OPTIONS_HELP \
-    SIZE_OPTIONS_HELP      \
-    "  --runtime NAME       follow onnxruntime where it differs from ONNX: --runtime onnxruntime\n"
-
 const command check_command = {
     .name = "check",
     .operands = {"MODEL"},

@@ -21,6 +21,11 @@ typedef enum option_id {
     OPTION_OUTPUT,
     OPTION_NAME,
     OPTION_AXIS,
+    OPTION_PLOT,
+    OPTION_LARGEST,
+    OPTION_MEMORY,
+    OPTION_SAMPLE,
+    OPTION_TRTEXEC,
     OPTION_SUBST,
     OPTION_BATCH,
     OPTION_LIMIT,
@@ -66,6 +71,8 @@ bool take_values(dx_ctx *ctx, const arguments *args, option_id id, value_taker *
 typedef bool pair_taker(dx_ctx *ctx, void *state, const char *name, const char *value);
 bool take_pairs(dx_ctx *ctx, const arguments *args, option_id id, pair_taker *take, void *state);
 
+/* Returns a name without the quotes that a formula would have around it, in the same memory. */
+const char *unquote(char *name);
 /* Does not complain. */
 bool read_integer(const char *text, int64_t *value);
 /* Takes an integer of any sign, or `true` or `false`. */
@@ -83,6 +90,7 @@ void write_escaped(FILE *stream, const char *text);
 /* Each writes a line to standard error, with control characters escaped. */
 void complain(const char *format, ...) DX_PRINTF(1, 2);
 void caution(const char *text);
+void remark(const char *text);
 /* Complains of the context's failure, if there is one, and returns whether there is none. `subject` may
  * be NULL. */
 bool succeeded(const dx_ctx *ctx, const char *subject);
@@ -93,6 +101,9 @@ bool succeeded(const dx_ctx *ctx, const char *subject);
 json_t *json_text(const char *text);
 /* Prints the value and frees it. Returns false if it is NULL or memory ran out. */
 bool print_json(json_t *value);
+
+/* report_json.c */
+
 /* Does not end the last line. `depth` is that of the objects around it. */
 bool print_report_as_json(dx_ctx *ctx, const dx_report *report, int depth);
 
@@ -108,8 +119,16 @@ bool print_report_as_json(dx_ctx *ctx, const dx_report *report, int depth);
     "  --input NAME=SHAPE   replace an input's shape, and may repeat: --input "                   \
     "'x=[batch,3,h,w]'\n" READ_EXTERNAL_HELP
 
+#define MODEL_OPTIONS (SIZE_OPTIONS | 1U << OPTION_RUNTIME)
+#define MODEL_OPTIONS_HELP \
+    SIZE_OPTIONS_HELP      \
+    "  --runtime NAME       follow onnxruntime where it differs from ONNX: --runtime onnxruntime\n"
+
 /* Opens a model, and returns its report with the options applied, which has yet to run; or NULL. */
 dx_report *open_report(dx_ctx *ctx, const arguments *args, const char *path, dx_model **model);
+/* Opens and runs that of the first operand, and returns the exit status. Errors in the model go to standard
+ * error. */
+int run_without_errors(dx_ctx *ctx, const arguments *args, dx_report **report);
 unsigned text_flags(const arguments *args);
 /* Prints the text unless it is NULL, and returns whether the context has not failed. */
 bool print_text(const dx_ctx *ctx, const char *text);
@@ -139,8 +158,8 @@ void free_files(file_list *files);
     "  --limit NAME=N,...   change the limits below\n" \
     "  -h, --help           show this help\n"
 
-extern const command check_command, explain_command, optimize_command, unfreeze_command, simplify_command,
-    prove_command;
+extern const command check_command, explain_command, optimize_command, unfreeze_command, cost_command,
+    sizes_command, simplify_command, prove_command;
 
 /* batch.c */
 

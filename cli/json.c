@@ -1,5 +1,4 @@
-/* A report as JSON. It is written a line at a time, so a large model needs no tree of its whole size. */
-#include "cli.h"
+#include "json.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -29,8 +28,7 @@ bool print_json(json_t *value)
     return printed;
 }
 
-/* Returns a number for an integer that fits in int64, else the text; null for NULL. */
-static json_t *formula_json(dx_ctx *ctx, const dx_expr *formula)
+json_t *formula_json(dx_ctx *ctx, const dx_expr *formula)
 {
     int64_t integer = 0;
     if (dx_expr_int64(formula, &integer))
@@ -38,36 +36,7 @@ static json_t *formula_json(dx_ctx *ctx, const dx_expr *formula)
     return json_text(formula ? dx_print(ctx, formula) : NULL);
 }
 
-static json_t *formulas_json(dx_ctx *ctx, dx_exprs formulas)
-{
-    json_t *array = formulas.items ? json_array() : json_null();
-    for (size_t i = 0; formulas.items && i < formulas.count; i++) {
-        if (json_array_append_new(array, formula_json(ctx, formulas.items[i])) != 0) {
-            json_decref(array);
-            return NULL;
-        }
-    }
-    return array;
-}
-
-static json_t *type_json(dx_ctx *ctx, const dx_type *type)
-{
-    if (dx_type_kind_of(type) > DX_TYPE_TENSOR)
-        return json_pack("{snsnso}", "dtype", "shape", "type", json_text(dx_type_print(ctx, type)));
-    const char *dtype = dx_dtype_name(dx_type_dtype(type));
-    if (dx_type_condition(type))
-        return json_pack("{ss?sns{sososo}}", "dtype", dtype, "shape", "cases", "if",
-                         formula_json(ctx, dx_type_condition(type)), "then",
-                         type_json(ctx, dx_type_case(type, true)), "else",
-                         type_json(ctx, dx_type_case(type, false)));
-    if (dx_type_contents(type).items)
-        return json_pack("{ss?soso}", "dtype", dtype, "shape", formulas_json(ctx, dx_type_dims(type)),
-                         "contents", formulas_json(ctx, dx_type_contents(type)));
-    return json_pack("{ss?so}", "dtype", dtype, "shape", formulas_json(ctx, dx_type_dims(type)));
-}
-
-/* Returns the object with keys added that say which node it is about. */
-static json_t *with_node(json_t *object, const dx_node *node)
+json_t *with_node(json_t *object, const dx_node *node)
 {
     json_t *place =
         json_pack("{sososo}", "node", json_text(node ? dx_node_name(node) : NULL), "op",
@@ -79,72 +48,16 @@ static json_t *with_node(json_t *object, const dx_node *node)
     return NULL;
 }
 
-static json_t *requirement_json(dx_ctx *ctx, const dx_requirement *requirement)
-{
-    return with_node(json_pack("{soso}", "expr", formula_json(ctx, requirement->condition), "reason",
-                               json_text(requirement->reason)),
-                     requirement->node);
-}
+/* Printing. */
 
-static json_t *diagnostic_json(dx_ctx *ctx, const dx_diagnostic *diagnostic)
-{
-    const dx_node *other = diagnostic->other_node;
-    return with_node(json_pack("{sssososososo}", "code", diagnostic->code, "message",
-                               json_text(diagnostic->message), "expr",
-                               formula_json(ctx, diagnostic->condition), "note", json_text(diagnostic->note),
-                               "help", json_text(diagnostic->help), "other_node",
-                               json_text(other ? dx_node_name(other) : NULL)),
-                     diagnostic->node);
-}
-
-static json_t *runtime_size_json(dx_ctx *ctx, const dx_runtime_size *size)
-{
-    return with_node(json_pack("{sosososo}", "name", formula_json(ctx, size->symbol), "min",
-                               formula_json(ctx, size->min), "max", formula_json(ctx, size->max), "value",
-                               json_text(dx_value_name(size->value))),
-                     size->node);
-}
-
-/* The top level is not among the JSON's subgraphs, so their indices are one less. */
-static json_t *subgraph_json(dx_ctx *ctx, const dx_subgraph *subgraph)
-{
-    const dx_node *owner = dx_subgraph_owner(subgraph);
-    const size_t parent = dx_subgraph_index(dx_node_parent(owner));
-    return with_node(json_pack("{sosososososbsI}", "name", json_text(dx_subgraph_name(subgraph)), "parent",
-                               parent ? json_integer((json_int_t)parent - 1) : json_null(), "condition",
-                               formula_json(ctx, dx_subgraph_condition(subgraph)), "trips",
-                               formula_json(ctx, dx_subgraph_trips(subgraph)), "iteration",
-                               formula_json(ctx, dx_subgraph_iteration(subgraph)), "inferred",
-                               dx_subgraph_is_inferred(subgraph), "nodes",
-                               (json_int_t)dx_subgraph_node_count(subgraph)),
-                     owner);
-}
-
-/* Printing. Each item of an object or array that is printed piece by piece has a line of its own. */
-
-enum { REMEMBERED_TYPES = 1021 };
-
-typedef struct printed_type {
-    const dx_type *type;
-    char *text;
-} printed_type;
-
-typedef struct printer {
-    dx_ctx *ctx;
-    int depth;
-    bool is_empty; /* The innermost object or array is, so far. */
-    bool ok;
-    printed_type types[REMEMBERED_TYPES]; /* A cache by address, since many values share each type. */
-} printer;
-
-static void break_line(const printer *p)
+static void break_line(const json_printer *p)
 {
     putchar('\n');
     for (int level = 0; level < p->depth; level++)
         (void)fputs("  ", stdout);
 }
 
-static void start_line(printer *p)
+static void start_line(json_printer *p)
 {
     if (!p->is_empty)
         putchar(',');
@@ -152,37 +65,20 @@ static void start_line(printer *p)
     p->is_empty = false;
 }
 
-static void print_item(printer *p, json_t *item)
+void print_item(json_printer *p, json_t *item)
 {
     start_line(p);
     p->ok &= print_json(item);
 }
 
-static void print_member(printer *p, const char *key, json_t *value)
+void print_member(json_printer *p, const char *key, json_t *value)
 {
     print_item(p, json_text(key));
     (void)fputs(": ", stdout);
     p->ok &= print_json(value);
 }
 
-static void print_value(printer *p, const dx_value *value)
-{
-    const dx_type *type = dx_value_type(value);
-    printed_type *cached = &p->types[(uintptr_t)type % REMEMBERED_TYPES];
-    if (cached->type != type) {
-        json_t *json = type_json(p->ctx, type);
-        free(cached->text);
-        *cached = (printed_type){type, json_dumps(json, 0)};
-        json_decref(json);
-    }
-    print_item(p, json_text(dx_value_name(value)));
-    (void)fputs(": ", stdout);
-    (void)fputs(cached->text ? cached->text : "null", stdout);
-    p->ok &= cached->text != NULL;
-}
-
-/* `opening` ends in a bracket. */
-static void begin(printer *p, const char *opening)
+void begin_json(json_printer *p, const char *opening)
 {
     start_line(p);
     (void)fputs(opening, stdout);
@@ -190,7 +86,7 @@ static void begin(printer *p, const char *opening)
     p->is_empty = true;
 }
 
-static void end(printer *p, char bracket)
+void end_json(json_printer *p, char bracket)
 {
     p->depth--;
     if (!p->is_empty)
@@ -199,102 +95,14 @@ static void end(printer *p, char bracket)
     p->is_empty = false;
 }
 
-static void print_values(printer *p, const dx_subgraph *subgraph)
+json_printer start_json(dx_ctx *ctx, int depth)
 {
-    begin(p, "\"inputs\": [");
-    for (size_t i = 0; i < dx_subgraph_input_count(subgraph); i++)
-        print_item(p, json_text(dx_value_name(dx_subgraph_input(subgraph, i))));
-    end(p, ']');
-    begin(p, "\"outputs\": [");
-    for (size_t i = 0; i < dx_subgraph_output_count(subgraph); i++)
-        print_item(p, json_text(dx_value_name(dx_subgraph_output(subgraph, i))));
-    end(p, ']');
-    begin(p, "\"values\": {");
-    for (size_t i = 0; i < dx_subgraph_value_count(subgraph); i++)
-        print_value(p, dx_subgraph_value(subgraph, i));
-    end(p, '}');
-}
-
-static void print_subgraph(printer *p, const dx_subgraph *subgraph)
-{
-    json_t *head = subgraph_json(p->ctx, subgraph), *value = NULL;
-    const char *key = NULL;
-    p->ok &= head != NULL;
-    begin(p, "{");
-    json_object_foreach(head, key, value) print_member(p, key, json_incref(value));
-    json_decref(head);
-    print_values(p, subgraph);
-    begin(p, "\"requirements\": [");
-    for (size_t i = 0; i < dx_subgraph_requirement_count(subgraph); i++)
-        print_item(p, requirement_json(p->ctx, dx_subgraph_requirement(subgraph, i)));
-    end(p, ']');
-    end(p, '}');
-}
-
-static void print_graph(printer *p, const dx_report *report)
-{
-    const dx_graph *graph = dx_report_graph(report);
-    print_member(p, "nodes", json_integer((json_int_t)dx_graph_total_node_count(graph)));
-    print_values(p, dx_graph_subgraph(graph, 0));
-    begin(p, "\"subgraphs\": [");
-    for (size_t i = 1; i < dx_graph_subgraph_count(graph); i++)
-        print_subgraph(p, dx_graph_subgraph(graph, i));
-    end(p, ']');
-    begin(p, "\"runtime_sizes\": [");
-    for (size_t i = 0; i < dx_report_runtime_size_count(report); i++)
-        print_item(p, runtime_size_json(p->ctx, dx_report_runtime_size(report, i)));
-    end(p, ']');
-}
-
-static void print_requirements(printer *p, const dx_report *report)
-{
-    const dx_graph *graph = dx_report_graph(report);
-    begin(p, "\"requirements\": [");
-    for (size_t i = 0; i < dx_graph_requirement_count(graph); i++)
-        print_item(p, requirement_json(p->ctx, dx_graph_requirement(graph, i)));
-    end(p, ']');
-    begin(p, "\"settled\": [");
-    for (size_t i = 0; i < dx_report_settled_count(report); i++)
-        print_item(p, requirement_json(p->ctx, dx_report_settled(report, i)));
-    end(p, ']');
-}
-
-static void print_caveats(printer *p, const char *opening, const dx_report *report, dx_caveat_kind kind)
-{
-    const dx_graph *graph = dx_report_graph(report);
-    begin(p, opening);
-    for (size_t i = 0; i < dx_graph_caveat_count(graph); i++) {
-        const dx_caveat *caveat = dx_graph_caveat(graph, i);
-        if (caveat->kind == kind)
-            print_item(p, requirement_json(
-                              p->ctx, &(dx_requirement){caveat->condition, caveat->node, caveat->reason}));
-    }
-    end(p, ']');
-}
-
-static void print_diagnostics(printer *p, const char *opening, const dx_report *report, dx_severity severity)
-{
-    begin(p, opening);
-    for (size_t i = 0; i < dx_report_diagnostic_count(report); i++)
-        if (dx_report_diagnostic(report, i)->severity == severity)
-            print_item(p, diagnostic_json(p->ctx, dx_report_diagnostic(report, i)));
-    end(p, ']');
-}
-
-bool print_report_as_json(dx_ctx *ctx, const dx_report *report, int depth)
-{
-    printer p = {ctx, depth + 1, .is_empty = true, .ok = true};
     putchar('{');
-    print_graph(&p, report);
-    print_requirements(&p, report);
-    print_caveats(&p, "\"data_requirements\": [", report, DX_CAVEAT_DATA);
-    print_caveats(&p, "\"runtime_requirements\": [", report, DX_CAVEAT_RUNTIME);
-    print_caveats(&p, "\"trusted\": [", report, DX_CAVEAT_TRUSTED);
-    print_caveats(&p, "\"unchecked\": [", report, DX_CAVEAT_UNCHECKED);
-    print_diagnostics(&p, "\"errors\": [", report, DX_SEVERITY_ERROR);
-    print_diagnostics(&p, "\"warnings\": [", report, DX_SEVERITY_WARNING);
-    end(&p, '}');
-    for (size_t i = 0; i < REMEMBERED_TYPES; i++)
-        free(p.types[i].text);
-    return succeeded(ctx, NULL) && (p.ok || out_of_memory());
+    return (json_printer){ctx, depth + 1, .is_empty = true, .ok = true};
+}
+
+bool finish_json(json_printer *p)
+{
+    end_json(p, '}');
+    return succeeded(p->ctx, NULL) && (p->ok || out_of_memory());
 }

@@ -45,6 +45,20 @@ dx_report *open_report(dx_ctx *ctx, const arguments *args, const char *path, dx_
     return is_ready ? report : NULL;
 }
 
+int run_without_errors(dx_ctx *ctx, const arguments *args, dx_report **report)
+{
+    dx_model *model = NULL;
+    *report = open_report(ctx, args, args->operands[0], &model);
+    const dx_status status = *report ? dx_report_run(*report) : DX_OK;
+    const unsigned flags = DX_REPORT_ERRORS | (wants_color(stderr) ? DX_REPORT_COLOR : 0);
+    const char *errors = status == DX_ERR_SHAPE ? dx_report_text(*report, flags) : NULL;
+    if (!*report || !succeeded(ctx, args->operands[0]))
+        return EXIT_TROUBLE;
+    if (errors)
+        (void)fputs(errors, stderr);
+    return errors ? EXIT_FAULT_FOUND : EXIT_FINE;
+}
+
 unsigned text_flags(const arguments *args)
 {
     return (find_option(args, OPTION_ALL) ? DX_REPORT_ALL : 0) |

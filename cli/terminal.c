@@ -47,6 +47,12 @@ void caution(const char *text)
     write_message("warning", YELLOW, text);
 }
 
+void remark(const char *text)
+{
+    enum { CYAN = 36 };
+    write_message("note", CYAN, text);
+}
+
 bool succeeded(const dx_ctx *ctx, const char *subject)
 {
     dx_status status = dx_ctx_status(ctx);

@@ -98,3 +98,15 @@ void dxi_replace_file(dx_ctx *ctx, const char *path, dxi_contents *contents, voi
     if (!dxi_ok(ctx))
         unlink(temporary);
 }
+
+static void send_text(void *text, dx_model_sink *sink, void *payload)
+{
+    sink(payload, text, strlen(text));
+}
+
+dx_status dx_save_text(dx_ctx *ctx, const char *text, const char *path)
+{
+    if (dxi_accept(ctx, text && path))
+        dxi_replace_file(ctx, path, send_text, (void *)text);
+    return dx_ctx_status(ctx);
+}

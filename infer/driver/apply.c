@@ -122,12 +122,15 @@ static const dx_expr *run_or_split(const application *of, dx_site *site, bool ma
 
 static dx_site infer_cases(const application *of, size_t depth);
 
-static dxi_run run_case(const application *of, dx_site *whole, const dx_expr *condition, size_t depth)
+static dxi_run run_case(const application *of, dx_site *whole, const dx_expr *condition, size_t depth,
+                        const dx_expr **multiply_adds)
 {
     dx_graph *graph = whole->graph;
     dxi_run run = dxi_begin_run(whole, condition);
     const uint16_t in_all_cases = of->node->existence;
-    run.results = infer_cases(of, depth + 1).outputs;
+    const dx_site site = infer_cases(of, depth + 1);
+    run.results = site.outputs;
+    *multiply_adds = site.multiply_adds;
     of->node->existence = in_all_cases;
     dxi_end_run(whole, &run);
     dxi_close_scope(graph, &run.scope);
@@ -141,6 +144,14 @@ static dxi_run run_case(const application *of, dx_site *whole, const dx_expr *co
     return run;
 }
 
+static const dx_expr *join_counts(dx_ctx *ctx, const dx_expr *condition, const dxi_run *runs,
+                                  const dx_expr *const *counts)
+{
+    if (runs[0].fails || runs[1].fails)
+        return counts[runs[0].fails];
+    return counts[0] && counts[1] ? dx_select(ctx, condition, counts[0], counts[1]) : NULL;
+}
+
 static dx_site infer_cases(const application *of, size_t depth)
 {
     dx_site site = new_site(of);
@@ -150,8 +161,10 @@ static dx_site infer_cases(const application *of, size_t depth)
         return site;
     site = new_site(of);
     dxi_run runs[2];
+    const dx_expr *counts[2];
     for (size_t i = 0; i < 2; i++)
-        runs[i] = run_case(of, &site, i ? dx_not(site.ctx, condition) : condition, depth);
+        runs[i] = run_case(of, &site, i ? dx_not(site.ctx, condition) : condition, depth, &counts[i]);
+    site.multiply_adds = join_counts(site.ctx, condition, runs, counts);
     const dx_type **types = dxi_join_runs(&site, condition, runs, of->node->output_count);
     for (size_t i = 0; i < of->node->output_count && dx_site_ok(&site); i++)
         dx_set_output_type(&site, i, types[i]);
@@ -220,6 +233,7 @@ bool dxi_apply_rule(dx_node *node, const dxi_op_def *row, const dxi_signature *s
     const dx_site site = reads_twice ? infer_both_readings(&of) : infer_cases(&of, 0);
     graph->running = outer;
     node->is_unchecked |= site.rejected;
+    node->multiply_adds = site.rejected ? NULL : site.multiply_adds;
     for (size_t i = 0; i < node->output_count && !site.rejected && dxi_ok(graph->ctx); i++) {
         node->outputs[i].type = dxi_simplify_by_existence(node, site.outputs[i]);
         node->outputs[i].opaque = site.opaque && !dxi_is_fully_typed(site.outputs[i]);

@@ -251,6 +251,16 @@ void dx_set_output_dtype(dx_site *site, size_t output, dx_dtype dtype)
     amend_output(site, output, &draft);
 }
 
+void dx_set_multiply_adds(dx_site *site, const dx_expr *count)
+{
+    if (!dx_site_ok(site) || !dxi_accept(site->ctx, count))
+        return;
+    if (dx_expr_is_condition(count) || (count->kind == DX_INTEGER && count->integer.small < 0))
+        dx_ctx_fail(site->ctx, DX_ERR_ARGUMENT, "a node cannot take %s multiply-adds",
+                    dx_print(site->ctx, count));
+    site->multiply_adds = dx_simplify(site->ctx, count);
+}
+
 void dx_set_output_contents(dx_site *site, size_t output, const dx_expr *const *elements, size_t count)
 {
     if (!can_set(site, output))

@@ -102,3 +102,11 @@ bool dxi_is_new_cause(dx_graph *graph, const void *cause)
     graph->last_cause = known;
     return dxi_map_put(&graph->causes, cause, known);
 }
+
+bool dxi_refuse_errors(dx_ctx *ctx, const dx_diagnostic *diagnostics, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (diagnostics[i].severity == DX_SEVERITY_ERROR)
+            dx_ctx_fail(ctx, DX_ERR_SHAPE, "the model cannot run: %s", diagnostics[i].message);
+    return dxi_ok(ctx);
+}

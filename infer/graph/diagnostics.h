@@ -19,4 +19,7 @@ void dxi_keep_dtype_errors(dx_graph *graph, size_t first);
 /* Returns true unless a diagnostic with this cause stands already. The caller then adds one. */
 bool dxi_is_new_cause(dx_graph *graph, const void *cause);
 
+/* Fails with DX_ERR_SHAPE if one of them is an error. Returns whether the context is usable. */
+bool dxi_refuse_errors(dx_ctx *ctx, const dx_diagnostic *diagnostics, size_t count);
+
 #endif

@@ -73,6 +73,7 @@ struct dx_node {
     const dx_value **inputs;
     dx_value *outputs;
     dxi_attr *attrs;
+    const dx_expr *multiply_adds; /* What its rule has stated, or NULL. */
     uint32_t input_count, output_count;
     uint32_t index;        /* Its place among its parent's nodes. */
     uint32_t open_trials;  /* When it was started. */

@@ -125,6 +125,17 @@ dx_answer dxi_find_sizes_near(dx_facts *facts, dx_exprs symbols, int64_t *sizes,
     return dxi_ok(ctx) ? answer : DX_MAYBE;
 }
 
+void dxi_move_to_valid_sizes(dx_facts *facts, dx_exprs symbols, int64_t *sizes)
+{
+    enum { MOST_SYMBOLS_TO_SOLVE = 16 };
+    for (size_t i = 0; i < symbols.count; i++) {
+        const dx_range range = dx_facts_bounds(facts, symbols.items[i]);
+        sizes[i] = sizes[i] < range.min ? range.min : sizes[i] > range.max ? range.max : sizes[i];
+    }
+    if (symbols.count <= MOST_SYMBOLS_TO_SOLVE)
+        dxi_find_sizes_near(facts, symbols, sizes, &(bool){false});
+}
+
 /* Formulas at a point. */
 
 /* Only the formula's own symbols are looked up, so the cost does not follow the size of the map. */

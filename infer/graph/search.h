@@ -27,6 +27,10 @@ dxi_found_size dxi_first_size(dx_facts *facts, const dx_expr *symbol, int64_t st
  * undecided. */
 dx_answer dxi_find_sizes_near(dx_facts *facts, dx_exprs symbols, int64_t *sizes, bool *is_nearest);
 
+/* The same for sizes that need only be typical. They come within their bounds in any case, and meet the other
+ * facts if they are few and the search succeeds. */
+void dxi_move_to_valid_sizes(dx_facts *facts, dx_exprs symbols, int64_t *sizes);
+
 /* Returns the formula with its symbols replaced as the map says, but for `except`, which may be NULL. Where
  * it is undefined a condition is false, and a number is NULL with no failure. */
 const dx_expr *dxi_replace_symbols(dx_ctx *ctx, const dx_expr *formula, const dxi_map *replacements,

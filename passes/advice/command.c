@@ -39,19 +39,31 @@ void dxi_append_word(dxi_buffer *command, const char *word)
 /* The command trims a bare name, and splits a pair at `=` and a list at `,`. */
 static bool needs_quotes_in_pair(const char *name)
 {
+    uint32_t character = 0;
+    for (const char *at = name; *at;) {
+        at += dxi_read_character(at, &character);
+        if (is_unprintable(character))
+            return true;
+    }
     return !*name || strchr(" -'\"", *name) || name[strlen(name) - 1] == ' ' || strpbrk(name, "=,");
+}
+
+static void append_quoted_name(dxi_buffer *pair, const char *name)
+{
+    dxi_append(pair, "\"");
+    dxi_append_escaped(pair, name, "\"\\");
+    dxi_append(pair, "\"");
+}
+
+void dxi_append_pair_name(dxi_buffer *pair, const char *name)
+{
+    (needs_quotes_in_pair(name) ? append_quoted_name : dxi_append)(pair, name);
 }
 
 void dxi_append_pair(dxi_buffer *command, const char *option, const char *name, const char *value)
 {
     dxi_buffer pair = {.arena = command->arena};
-    if (needs_quotes_in_pair(name) || strchr(value, '=')) {
-        dxi_append(&pair, "\"");
-        dxi_append_escaped(&pair, name, "\"\\");
-        dxi_append(&pair, "\"");
-    } else {
-        dxi_append(&pair, name);
-    }
+    (strchr(value, '=') ? append_quoted_name : dxi_append_pair_name)(&pair, name);
     dxi_append_format(&pair, "=%s", value);
     dxi_append_word(command, option);
     dxi_append_word(command, dxi_buffer_text(&pair));

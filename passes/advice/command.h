@@ -11,6 +11,9 @@ dxi_buffer dxi_start_command(const dxi_advisor *advisor, const char *purpose, co
 /* Appends a space and one word, in quotes if the shell needs them. */
 void dxi_append_word(dxi_buffer *command, const char *word);
 
+/* Appends the NAME of a NAME=VALUE, in quotes if the command needs them or it cannot be shown as it is. */
+void dxi_append_pair_name(dxi_buffer *pair, const char *name);
+
 /* Appends "OPTION NAME=VALUE". */
 void dxi_append_pair(dxi_buffer *command, const char *option, const char *name, const char *value);
 

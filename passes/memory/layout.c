@@ -9,7 +9,6 @@
 enum {
     MOST_CANDIDATES = 16, /* Of one offset. */
     SMALL_BYTES = 256,
-    MOST_SYMBOLS_TO_SOLVE = 16,
     LARGEST_ALIGNMENT = 1 << 30
 };
 
@@ -92,15 +91,15 @@ static const double *monomials_near(planner *p, int64_t size)
     dx_facts *facts = p->basis->facts;
     const dx_exprs symbols = {p->basis->symbols.items, p->basis->symbols.count};
     int64_t *sizes = DXI_NEW(&p->scratch, int64_t, symbols.count + 1);
-    for (size_t i = 0; sizes && i < symbols.count; i++) {
-        const dx_range range = dx_facts_bounds(facts, symbols.items[i]);
-        const int64_t wanted = size + (range.min > 0 && range.min < INT32_MAX ? range.min : 0);
-        sizes[i] = wanted < range.max ? wanted : range.max;
+    if (!sizes)
+        return NULL;
+    for (size_t i = 0; i < symbols.count; i++) {
+        const int64_t least = dx_facts_bounds(facts, symbols.items[i]).min;
+        sizes[i] = size + (least > 0 && least < INT32_MAX ? least : 0);
     }
-    if (sizes && symbols.count <= MOST_SYMBOLS_TO_SOLVE)
-        dxi_find_sizes_near(facts, symbols, sizes, &(bool){false});
+    dxi_move_to_valid_sizes(facts, symbols, sizes);
     const dxi_map point = dxi_map_of_sizes(&p->scratch, symbols, sizes);
-    return dxi_monomials_at(p->basis, &point, &p->scratch);
+    return dxi_monomials_at(p->basis, &point, DXI_ALL_BRANCHES, &p->scratch);
 }
 
 static bool evaluate_sizes(planner *p)

@@ -206,7 +206,8 @@ static const dxi_polynomial *as_variable(dxi_basis *basis, const dx_expr *formul
 {
     dx_ctx *ctx = basis->ctx;
     const int64_t shift = least < LARGEST_SHIFT ? least : LARGEST_SHIFT;
-    const dx_expr *variable = dx_make(ctx, DX_ADD, (const dx_expr *[]){formula, dx_integer(ctx, -shift)}, 2);
+    const dx_expr *variable =
+        shift == 0 ? formula : dx_make(ctx, DX_ADD, (const dx_expr *[]){formula, dx_integer(ctx, -shift)}, 2);
     const dx_exprs symbols = dx_expr_symbols(ctx, formula);
     for (size_t i = 0; i < symbols.count; i++)
         if (!dxi_map_get(&basis->listed_symbols, symbols.items[i]) &&
@@ -220,9 +221,29 @@ static const dxi_polynomial *as_variable(dxi_basis *basis, const dx_expr *formul
 
 static const dxi_polynomial *expand(dxi_basis *basis, const dx_expr *formula);
 
+static bool is_guarded(const dx_expr *formula)
+{
+    return formula->kind == DX_SELECT && dxi_is_integer(formula->operands[2], 0);
+}
+
+/* A formula that may be undefined must stay under its condition. */
+static const dxi_polynomial *expand_guarded(dxi_basis *basis, const dx_expr *formula)
+{
+    const dx_expr *const *parts = formula->operands, *one = dx_integer(basis->ctx, 1);
+    if (parts[1] == one || parts[1]->flags & DXI_PARTIAL)
+        return NULL;
+    const dx_expr *indicator =
+        dx_make(basis->ctx, DX_SELECT, (const dx_expr *[]){parts[0], one, parts[2]}, 3);
+    const dxi_polynomial *where_taken = expand(basis, parts[1]);
+    const dxi_polynomial *is_taken = indicator && where_taken ? expand(basis, indicator) : NULL;
+    return is_taken ? multiply(basis, is_taken, where_taken) : NULL;
+}
+
 static const dxi_polynomial *expand_operator(dxi_basis *basis, const dx_expr *formula)
 {
     const dx_kind kind = formula->kind;
+    if (is_guarded(formula))
+        return expand_guarded(basis, formula);
     if (kind == DX_INTEGER)
         return formula->integer.big ? NULL : if_small(single(basis, 0, formula->integer.small));
     if (kind != DX_ADD && kind != DX_MUL && kind != DX_NEGATIVE)
@@ -346,14 +367,20 @@ double dxi_double_of(const dx_expr *integer)
     return integer->integer.big ? mpz_get_d(integer->integer.big) : (double)integer->integer.small;
 }
 
-const double *dxi_monomials_at(dxi_basis *basis, const dxi_map *sizes, dxi_arena *arena)
+const double *dxi_monomials_at(dxi_basis *basis, const dxi_map *sizes, dxi_branches branches,
+                               dxi_arena *arena)
 {
     double *variables = DXI_NEW(arena, double, basis->variables.count + 1);
     double *values = DXI_NEW(arena, double, basis->monomials.count + 1);
     if (!variables || !values || !dxi_ok(basis->ctx))
         return NULL;
-    for (size_t i = 0; i < basis->variables.count; i++)
-        variables[i] = dxi_double_of(dxi_replace_symbols(basis->ctx, basis->variables.items[i], sizes, NULL));
+    for (size_t i = 0; i < basis->variables.count; i++) {
+        const dx_expr *variable = basis->variables.items[i];
+        variables[i] =
+            branches == DXI_ALL_BRANCHES && is_guarded(variable) && dxi_is_integer(variable->operands[1], 1)
+                ? 1
+                : dxi_double_of(dxi_replace_symbols(basis->ctx, variable, sizes, NULL));
+    }
     values[0] = 1;
     for (size_t i = 1; i < basis->monomials.count; i++)
         values[i] = values[basis->monomials.items[i]->rest] * variables[basis->monomials.items[i]->variable];

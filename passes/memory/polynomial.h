@@ -67,9 +67,13 @@ const dxi_polynomial *dxi_combine(dxi_basis *basis, const dxi_polynomial *a, dxi
 
 bool dxi_is_at_most(const dxi_polynomial *a, const dxi_polynomial *b);
 
+/* A formula `a if condition else 0` becomes `a` times a variable that is 1 where the condition holds. */
+typedef enum dxi_branches { DXI_TAKEN_BRANCHES, DXI_ALL_BRANCHES } dxi_branches;
+
 /* Returns the value of each monomial where the map gives the symbols theirs, or NULL on failure. These guide
  * choices and draw plots; no result rests on them. */
-const double *dxi_monomials_at(dxi_basis *basis, const dxi_map *sizes, dxi_arena *arena);
+const double *dxi_monomials_at(dxi_basis *basis, const dxi_map *sizes, dxi_branches branches,
+                               dxi_arena *arena);
 double dxi_value_at(const dxi_polynomial *polynomial, const double *monomials);
 
 /* Returns an integer as a double, and 0 for any other formula and for NULL. */

@@ -8,17 +8,18 @@ enum {
     MOST_ELEMENTS_SHOWN = 8
 };
 
-bool dxi_open_page(dxi_page *page, const dx_report *report, unsigned flags)
+void dxi_start_page(dxi_page *page, dx_ctx *ctx, unsigned flags)
 {
-    if (!report || !dxi_ok(report->ctx))
-        return false;
-    if (!report->finished) {
-        dx_ctx_fail(report->ctx, DX_ERR_ARGUMENT, "the report has not run");
-        return false;
-    }
-    *page = (dxi_page){.ctx = report->ctx, .color = flags & DX_REPORT_COLOR, .scratch = {.ctx = report->ctx}};
+    *page = (dxi_page){.ctx = ctx, .color = flags & DX_REPORT_COLOR, .scratch = {.ctx = ctx}};
     page->lasting = page->scratch;
     page->text.arena = &page->lasting;
+}
+
+bool dxi_open_page(dxi_page *page, const dx_report *report, unsigned flags)
+{
+    if (!dxi_report_has_run(report))
+        return false;
+    dxi_start_page(page, report->ctx, flags);
     return true;
 }
 
@@ -58,7 +59,7 @@ void dxi_append_row(dxi_page *page, const char *first, const char *second, const
     (void)DXI_PUSH(&page->lasting, page->rows, (dxi_row){{first, second, third}});
 }
 
-static size_t character_count(const char *text)
+size_t dxi_character_count(const char *text)
 {
     size_t count = 0;
     for (; *text; text++)
@@ -79,7 +80,7 @@ static void write_row(dxi_page *page, const dxi_row *row, const size_t *widths)
     for (size_t column = 0; column < DXI_COLUMNS && row->cells[column]; column++) {
         dxi_append_bytes(&page->text, spaces, padding + COLUMN_GAP);
         dxi_append(&page->text, row->cells[column]);
-        size_t width = character_count(row->cells[column]);
+        size_t width = dxi_character_count(row->cells[column]);
         padding = width < widths[column] ? widths[column] - width : 0;
     }
     dxi_append(&page->text, "\n");
@@ -95,7 +96,7 @@ void dxi_write_table(dxi_page *page, const char *heading)
     }
     for (size_t i = 0; i < count; i++) {
         for (size_t column = 0; is_padded(&page->rows.items[i], column); column++) {
-            size_t width = character_count(page->rows.items[i].cells[column]);
+            size_t width = dxi_character_count(page->rows.items[i].cells[column]);
             if (width > widths[column] && width <= WIDEST_COLUMN)
                 widths[column] = width;
         }

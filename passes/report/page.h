@@ -28,7 +28,9 @@ typedef struct dxi_page {
     DXI_LIST(dxi_row) rows;
 } dxi_page;
 
-/* Returns false, with nothing to close, unless the report has run and its context is usable. */
+void dxi_start_page(dxi_page *page, dx_ctx *ctx, unsigned flags);
+/* The same for a report. Returns false, with nothing to close, unless the report has run and its context is
+ * usable. */
 bool dxi_open_page(dxi_page *page, const dx_report *report, unsigned flags);
 /* Returns the text, which the context owns, or NULL on failure. */
 const char *dxi_close_page(dxi_page *page);
@@ -44,6 +46,8 @@ void dxi_append_row(dxi_page *page, const char *first, const char *second, const
 /* Writes the rows, indented and aligned, and forgets them. A heading starts a paragraph. With no rows,
  * nothing is written. */
 void dxi_write_table(dxi_page *page, const char *heading);
+
+size_t dxi_character_count(const char *text);
 
 /* Cells. Each is in the scratch arena. */
 

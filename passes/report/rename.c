@@ -57,6 +57,8 @@ static void rename_in_subgraph(renamer *r, dx_subgraph *subgraph)
         rename_type(r, &subgraph->values.items[i]->type);
         rename_type(r, &subgraph->values.items[i]->as_declared);
     }
+    for (size_t i = 0; i < subgraph->nodes.count; i++)
+        rename_formula(r, &subgraph->nodes.items[i]->multiply_adds);
     dxi_local_facts *facts = subgraph->facts;
     for (size_t i = 0; facts && i < facts->premise_count; i++)
         rename_formula(r, &((dxi_premise *)facts->premises)[i].condition);

@@ -46,14 +46,18 @@ static inline bool dxi_is_narrowed(const dx_report *report)
     return report->assumptions.count > 0 || report->late_texts.count > 0 || report->bound_sizes.count > 0;
 }
 
+/* Returns whether it has, and its context is usable. If not, the context fails. Accepts NULL. */
+bool dxi_report_has_run(const dx_report *report);
+/* The same, where the graph must have no error either. */
+bool dxi_report_can_run(const dx_report *report);
 bool dxi_report_has_error(const dx_report *report);
 
 /* Returns a new graph that has the assumptions and the bound sizes as facts, or NULL on failure. */
 dx_graph *dxi_start_bound_graph(const dx_report *report);
 /* Adds the report's inputs, nodes and outputs to it. Returns false on failure. */
 bool dxi_build_for_report(const dx_report *report, dx_graph *graph);
-/* Returns an input's type with numbers for the bound sizes. */
-const dx_type *dxi_input_at_bound_sizes(dx_report *report, const dx_type *type);
+/* Returns a type with numbers for the bound sizes. */
+const dx_type *dxi_type_at_bound_sizes(const dx_report *report, const dx_type *type);
 
 /* Returns the formula at the bound sizes. Where it is undefined a condition is false, and a number
  * is NULL with no failure. */

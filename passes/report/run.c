@@ -1,6 +1,7 @@
 /* Making a report: the graphs that it needs, and what is gathered from them. */
 #include "dimexpr/suggest.h"
 #include "dimexpr/symbols.h"
+#include "infer/graph/diagnostics.h"
 #include "infer/graph/inputs.h"
 #include "passes/report/assume.h"
 #include "passes/report/pin.h"
@@ -275,9 +276,10 @@ static const dx_expr *bind_formula(void *report, const dx_expr *formula, bool is
     return bound ? bound : formula;
 }
 
-const dx_type *dxi_input_at_bound_sizes(dx_report *report, const dx_type *type)
+const dx_type *dxi_type_at_bound_sizes(const dx_report *report, const dx_type *type)
 {
-    return report->bound_sizes.count ? dxi_map_type_formulas(report->ctx, type, bind_formula, report) : type;
+    return report->bound_sizes.count ? dxi_map_type_formulas(report->ctx, type, bind_formula, (void *)report)
+                                     : type;
 }
 
 /* Finishing leaves these types as they were declared. */
@@ -285,7 +287,7 @@ static void bind_declared_types(dx_report *report, dx_graph *graph)
 {
     for (size_t i = 0; i < graph->top.inputs.count && dxi_ok(report->ctx); i++) {
         dx_value *input = graph->top.inputs.items[i];
-        input->type = dxi_input_at_bound_sizes(report, input->type);
+        input->type = dxi_type_at_bound_sizes(report, input->type);
     }
     for (size_t i = 0; i < graph->top.values.count && dxi_ok(report->ctx); i++) {
         dx_value *value = graph->top.values.items[i];
@@ -386,6 +388,19 @@ dx_status dx_report_run(dx_report *report)
 }
 
 /* Reading. */
+
+bool dxi_report_has_run(const dx_report *report)
+{
+    if (report && !report->finished)
+        dx_ctx_fail(report->ctx, DX_ERR_ARGUMENT, "the report has not run");
+    return report && dxi_ok(report->ctx);
+}
+
+bool dxi_report_can_run(const dx_report *report)
+{
+    return dxi_report_has_run(report) &&
+           dxi_refuse_errors(report->ctx, report->diagnostics.items, report->diagnostics.count);
+}
 
 dx_graph *dx_report_graph(const dx_report *report)
 {

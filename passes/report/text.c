@@ -89,18 +89,25 @@ static void write_diagnostic(dxi_page *page, const dx_report *report, size_t ind
     dxi_write_remark(page, "help:", diagnostic->help);
 }
 
+static void write_tables(dxi_page *page, const dx_report *report, bool all)
+{
+    dxi_write_values(page, report, all);
+    dxi_write_runtime_sizes(page, report, all);
+    dxi_write_iterations(page, report, all);
+    write_requirements(page, report, all);
+    dxi_write_caveats(page, report, all);
+}
+
 const char *dx_report_text(dx_report *report, unsigned flags)
 {
     dxi_page page;
     if (!dxi_open_page(&page, report, flags))
         return NULL;
-    dxi_write_values(&page, report, flags & DX_REPORT_ALL);
-    dxi_write_runtime_sizes(&page, report, flags & DX_REPORT_ALL);
-    dxi_write_iterations(&page, report, flags & DX_REPORT_ALL);
-    write_requirements(&page, report, flags & DX_REPORT_ALL);
-    dxi_write_caveats(&page, report, flags & DX_REPORT_ALL);
+    if (!(flags & DX_REPORT_ERRORS))
+        write_tables(&page, report, flags & DX_REPORT_ALL);
     for (size_t i = 0; i < report->diagnostics.count; i++)
-        write_diagnostic(&page, report, i);
+        if (!(flags & DX_REPORT_ERRORS) || report->diagnostics.items[i].severity == DX_SEVERITY_ERROR)
+            write_diagnostic(&page, report, i);
     dxi_write_summary(&page, report, flags & DX_REPORT_STRICT);
     return dxi_close_page(&page);
 }

@@ -27,7 +27,7 @@ static bool try_once(dx_rewrite *rewrite, dxi_roles *roles, const dxi_map *spell
     if (graph) {
         for (size_t i = 0; i < draft->inputs.count; i++)
             draft->inputs.items[i]->type =
-                dxi_input_at_bound_sizes(rewrite->report, draft->inputs.items[i]->type);
+                dxi_type_at_bound_sizes(rewrite->report, draft->inputs.items[i]->type);
         dxi_prune_draft(draft, &arena);
         dxi_name_draft(draft, &arena);
         dxi_build_draft(draft, roles->version, graph);
@@ -51,7 +51,7 @@ static bool is_frozen(dx_report *report, const dx_graph *graph)
     bool is_bound = false;
     for (size_t i = 0; i < graph->top.inputs.count; i++) {
         const dx_exprs given = graph->top.inputs.items[i]->type->dims;
-        const dx_exprs now = dx_type_dims(dxi_input_at_bound_sizes(report, graph->top.inputs.items[i]->type));
+        const dx_exprs now = dx_type_dims(dxi_type_at_bound_sizes(report, graph->top.inputs.items[i]->type));
         for (size_t axis = 0; axis < now.count && axis < given.count; axis++) {
             if (now.items[axis]->kind != DX_INTEGER)
                 return false;

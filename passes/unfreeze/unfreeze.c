@@ -1,3 +1,4 @@
+#include "dimexpr/options.h"
 #include "infer/graph/simplify_type.h"
 #include "passes/unfreeze/unfreezing.h"
 
@@ -20,7 +21,7 @@ static bool infer_old_graph(dxi_unfreezing *job)
     job->outputs = new_array(ctx, old->top.outputs.count, sizeof(dxi_place));
     for (size_t i = 0; i < old->top.inputs.count && dxi_ok(ctx); i++) {
         dx_value *input = old->top.inputs.items[i];
-        job->declared[i] = dxi_input_at_bound_sizes(report, input->type);
+        job->declared[i] = dxi_type_at_bound_sizes(report, input->type);
         const dx_type *simplified = dxi_simplify_type(old, input->type);
         input->type = simplified ? simplified : input->type;
     }
@@ -111,9 +112,8 @@ static const dx_expr *batch_named(dx_ctx *ctx, const char *name)
 
 static dx_unfreeze_options read_options(dx_ctx *ctx, const dx_unfreeze_options *given)
 {
-    dx_unfreeze_options options = {0};
-    if (given && dxi_accept(ctx, given->size >= offsetof(dx_unfreeze_options, axis_count) + sizeof(size_t)))
-        memcpy(&options, given, given->size < sizeof options ? given->size : sizeof options);
+    dx_unfreeze_options options;
+    dxi_read_options(ctx, given, &options, sizeof options);
     for (size_t i = 0; i < options.axis_count && dxi_ok(ctx); i++)
         dxi_accept(ctx, options.axes && options.axes[i].name);
     return options;

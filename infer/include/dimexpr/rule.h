@@ -144,5 +144,12 @@ DX_API void dx_set_output_contents(dx_site *site, size_t output, const dx_expr *
 /** Sets all of the above at once, or a value that is not a tensor. */
 DX_API void dx_set_output_type(dx_site *site, size_t output, const dx_type *type);
 
+/* Cost. */
+
+/** States the multiply-adds of one run of the node, without those of its bodies, for <dimexpr/cost.h>. A
+ * custom rule that does not call this has its nodes listed as uncounted, so state 0 where that is the count.
+ *  DX_ERR_ARGUMENT for a condition or a negative integer. */
+DX_API void dx_set_multiply_adds(dx_site *site, const dx_expr *count);
+
 DX_END_DECLS
 #endif

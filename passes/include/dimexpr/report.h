@@ -79,9 +79,10 @@ DX_API bool dx_report_passes_strictly(const dx_report *report);
 
 /** Flags for the text, to be joined by `|`. */
 enum {
-    DX_REPORT_ALL = 1,   /**< Lists every value, those of bodies and calls too, and groups no rows. */
-    DX_REPORT_COLOR = 2, /**< Uses ANSI colours. */
-    DX_REPORT_STRICT = 4 /**< The last line says "ok" only if dx_report_passes_strictly(). */
+    DX_REPORT_ALL = 1,    /**< Lists every value, those of bodies and calls too, and groups no rows. */
+    DX_REPORT_COLOR = 2,  /**< Uses ANSI colours. */
+    DX_REPORT_STRICT = 4, /**< The last line says "ok" only if dx_report_passes_strictly(). */
+    DX_REPORT_ERRORS = 8  /**< Gives only the errors, and the last line. */
 };
 
 /** Returns the report as lines of UTF-8, with control characters in names escaped. The context owns

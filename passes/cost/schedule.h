@@ -1,0 +1,38 @@
+/* The steps of a run, and which values are held at each. Nodes run in the graph's order. A call is inlined,
+ * the branches of a node come one after the other, and the body of a loop stands for all its iterations. */
+#ifndef DXI_COST_SCHEDULE_H
+#define DXI_COST_SCHEDULE_H
+
+#include "infer/graph/graph_internal.h"
+#include "passes/memory/timeline.h"
+
+#define DXI_NO_BUFFER SIZE_MAX
+
+typedef struct dxi_schedule {
+    DXI_LIST(const dx_node *) steps; /* A graph with no node has one step, which is NULL. */
+    DXI_LIST(dxi_hold) holds;
+    DXI_LIST(const dx_value *) buffers; /* The value that each is made for. */
+    size_t *buffer_of;                  /* By a value's id. */
+    size_t value_count;
+} dxi_schedule;
+
+dxi_schedule dxi_schedule_graph(const dx_graph *graph, dxi_arena *arena);
+
+/* Returns whether the value is there before the run: a constant, the output of a Constant, or a default. */
+bool dxi_is_weight(const dx_value *value);
+
+/* Returns whether it was inferred, and is not known never to run. */
+static inline bool dxi_may_run(const dx_subgraph *subgraph)
+{
+    return subgraph->is_inferred && !subgraph->never_runs;
+}
+
+/* Returns whether a body of the node may run though nothing is known of it. */
+bool dxi_has_uninferred_body(const dx_node *node);
+
+static inline bool dxi_is_call(const dx_node *node)
+{
+    return node->last_subgraph && !node->last_subgraph->body;
+}
+
+#endif
