@@ -1,13 +1,16 @@
 /* Reads the bytes as a model, reports on it and annotates it. The annotated model must read back with
  * the same answers, and annotating that one must change nothing. The optimised model, and the unfrozen one,
- * must read back with no error, and with the inputs, outputs and nodes that the rewrite has. */
+ * must read back with no error, and with the inputs, outputs and nodes that the rewrite has. Its cost and
+ * its sizes must come out, or be past a limit. */
 #include "dimexpr/expr_internal.h"
 #include "formats/onnx/fields.h"
 #include "formats/onnx/wire.h"
 #include "fuzz/verdict.h"
 #include "tests/support/onnx_text.h"
 
+#include <dimexpr/cost.h>
 #include <dimexpr/rule.h>
+#include <dimexpr/sizes.h>
 
 #include <string.h>
 
@@ -108,13 +111,31 @@ static const char *size_to_bind(const checked *result, int64_t choice)
     return size && size->kind == DX_SYMBOL && !(size->flags & DXI_GENERATED) ? dx_expr_name(size) : NULL;
 }
 
+static void cost_and_solve(const checked *result, dx_report *report, size_t choice)
+{
+    dx_cost *cost = dx_report_cost(report, NULL);
+    dx_cost_text(cost, DX_REPORT_ALL);
+    dx_cost_plot(cost, NULL);
+    dx_cost_free(cost);
+    const dx_exprs symbols = dx_sizes_symbols(dx_find_sizes(report, NULL));
+    const dx_sizes_options options = {sizeof options, (dx_sizes_goal)(choice % 4),
+                                      symbols.count ? dx_expr_name(symbols.items[0]) : NULL, 3,
+                                      choice % 3 ? 1 << 20 : 0};
+    if (options.goal != DX_SIZES_LARGEST || (symbols.count > 0 && report == result->report))
+        dx_find_sizes(report, &options);
+    dx_value_index_range(dx_graph_input(dx_report_graph(report), 0));
+    dxi_forgive(result->ctx, DX_ERR_SHAPE);
+    was_refused(result);
+}
+
 static void bind_a_size(const checked *result, const char *name, int64_t value)
 {
     dx_report *report = dx_onnx_report(result->model);
     dx_report_bind(report, name, value);
     dx_report_run(report);
     dx_report_text(report, DX_REPORT_ALL);
-    was_refused(result);
+    if (!was_refused(result))
+        cost_and_solve(result, report, (size_t)value);
 }
 
 /* Rewriting. */
@@ -225,6 +246,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         const char *name = size_to_bind(&first, value);
         if (name)
             bind_a_size(&first, name, value);
+        if (!was_refused(&first))
+            cost_and_solve(&first, first.report, size);
         try_rewriting(dx_optimize, (encoded){(const char *)data, size}, size % 2 ? name : NULL, value);
         try_rewriting(unfreeze, (encoded){(const char *)data, size}, name, 1 + value % 2);
     }

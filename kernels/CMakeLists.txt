@@ -12,7 +12,7 @@ endif()
 
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 dimexpr_add_layer(dimexpr_plan SOURCES ${sources} cpu/backend.c cpu/broadcast.c cpu/reduce.c
-                  USES dimexpr_infer LINKS ${links})
+                  USES dimexpr_passes LINKS ${links})
 target_include_directories(dimexpr_plan SYSTEM PUBLIC ${DLPACK_INCLUDE_DIR})
 # Elements are moved as integers of their width, whatever they are.
 target_compile_options(dimexpr_plan PRIVATE -fno-strict-aliasing)

@@ -3,8 +3,12 @@
 
 #include "kernels/dtype.h"
 
+#include <dimexpr/memory.h>
+
 #include <stdio.h>
 #include <string.h>
+
+enum { WORKSPACE_GRAIN = 256 };
 
 typedef struct planner {
     dx_ctx *ctx;
@@ -94,6 +98,45 @@ static void add_output(planner *p, const dx_value *value, int position)
     describe_mismatch(p, index, "output", position);
 }
 
+static const dx_expr *room_for(const planner *p, int index, const dx_expr *unknown_width)
+{
+    const DLDataType dtype = p->plan->tensors[index].dtype;
+    const dx_exprs dims = dx_type_dims(dx_value_type(p->values[index]));
+    const dx_expr *width = dtype.bits ? dx_integer(p->ctx, dtype.bits / 8) : unknown_width;
+    const dx_expr *bytes = dx_mul(p->ctx, dx_product(p->ctx, dims.items, dims.count), width);
+    const dx_expr *grain = dx_integer(p->ctx, WORKSPACE_GRAIN);
+    return dx_mul(p->ctx, grain, dx_ceildiv(p->ctx, bytes, grain));
+}
+
+/* A tensor is held from the step that makes it to the last that reads it. Its index is the former. */
+static void place_in_workspace(planner *p)
+{
+    dx_plan *plan = p->plan;
+    dx_buffer buffers[DXI_MAX_TENSORS];
+    const dx_expr *offsets[DXI_MAX_TENSORS], *width = NULL;
+    size_t buffer_of[DXI_MAX_TENSORS], count = 0;
+    for (int i = plan->input_count; i < plan->tensor_count; i++) {
+        const dxi_planned_tensor *tensor = &plan->tensors[i];
+        if (dxi_in_workspace(&plan->tensors[tensor->source]))
+            buffers[buffer_of[tensor->source]].last = (size_t)i;
+        if (!dxi_in_workspace(tensor))
+            continue;
+        width = width ? width : dx_fresh_symbol(p->ctx, "element_bytes", false);
+        buffers[buffer_of[i] = count++] = (dx_buffer){room_for(p, i, width), (size_t)i, (size_t)i};
+    }
+    /* A run cannot check all the graph's facts, so the places rest on none. */
+    dx_facts *none = count ? dx_facts_new(p->ctx) : NULL;
+    const dx_expr *size = none ? dx_place_buffers(none, buffers, count, WORKSPACE_GRAIN, offsets) : NULL;
+    dx_facts_free(none);
+    if (!size)
+        return;
+    dx_program_add_input(p->builder, "the element size", &width, 1);
+    plan->arena_slot = (int)dx_program_add_result(p->builder, size);
+    for (int i = plan->input_count; i < plan->tensor_count; i++)
+        if (dxi_in_workspace(&plan->tensors[i]))
+            plan->tensors[i].offset_slot = (uint16_t)dx_program_add_result(p->builder, offsets[buffer_of[i]]);
+}
+
 static void fill_plan(planner *p, dx_graph *graph)
 {
     dx_plan *plan = p->plan;
@@ -101,6 +144,8 @@ static void fill_plan(planner *p, dx_graph *graph)
         describe_mismatch(p, add_tensor(p, dx_graph_input(graph, (size_t)i), DXI_NO_INDEX), "input", i);
     for (int i = 0; i < plan->output_count && going_well(p); i++)
         add_output(p, dx_graph_output(graph, (size_t)i), i);
+    if (going_well(p))
+        place_in_workspace(p);
     plan->program = dx_program_compile(p->builder);
     if (plan->program && dx_program_slot_count(plan->program) > DXI_MAX_SLOTS)
         dx_ctx_fail(p->ctx, DX_ERR_LIMIT, "a plan's formulas may take at most %d steps", DXI_MAX_SLOTS);
@@ -140,7 +185,8 @@ dx_plan *dx_plan_new(dx_graph *graph)
         dx_ctx_fail(p.ctx, DX_ERR_NOMEM, "out of memory for a plan");
         return NULL;
     }
-    *p.plan = (dx_plan){allocator, payload, .input_count = (int)inputs, .output_count = (int)outputs};
+    *p.plan = (dx_plan){allocator, payload, .input_count = (int)inputs, .output_count = (int)outputs,
+                        .arena_slot = DXI_NO_INDEX};
     fill_plan(&p, graph);
     if (going_well(&p))
         return p.plan;

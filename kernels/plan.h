@@ -5,7 +5,7 @@
 #include "kernels/job.h"
 
 /* A run keeps its tables on the stack, so their sizes are bounded. */
-enum { DXI_MAX_TENSORS = 256, DXI_MAX_SLOTS = 4096 };
+enum { DXI_MAX_TENSORS = 256, DXI_MAX_SLOTS = 8192 };
 
 /* The index that stands for none. */
 enum { DXI_NO_INDEX = -1 };
@@ -25,6 +25,7 @@ typedef struct dxi_planned_tensor {
     int output;       /* Its place among the outputs; with none, and a source, it lives in the workspace. */
     int rank;
     uint16_t slots[DX_MAX_RANK]; /* Where the program leaves its sizes. */
+    uint16_t offset_slot;        /* And its offset, if it lives in the workspace. */
     int source;                  /* None for an input. */
     dxi_reduction reduction;     /* With no axes, the source is broadcast instead. */
     bool needs_alignment;        /* A reduction reads or writes it. */
@@ -36,8 +37,17 @@ struct dx_plan {
     void *payload;
     dx_program *program;
     int input_count, output_count, tensor_count;
+    /* Where the program leaves the bytes that the tensors in the workspace take, or none if there are none.
+     * Only then does it read one more input, whose one size is the widest element of the inputs that have no
+     * dtype. */
+    int arena_slot;
     dxi_planned_tensor tensors[]; /* The inputs come first. */
 };
+
+static inline bool dxi_in_workspace(const dxi_planned_tensor *tensor)
+{
+    return tensor->source != DXI_NO_INDEX && tensor->output == DXI_NO_INDEX;
+}
 
 /* Fails the context unless the node is a reduction that has a kernel. */
 dxi_reduction dxi_read_reduction(dx_ctx *ctx, const dx_node *node);

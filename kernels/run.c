@@ -1,12 +1,10 @@
-/* Runs a plan: computes its sizes, lays out the workspace, checks every tensor, and only then hands
+/* Runs a plan: computes its sizes and offsets, checks every tensor, and only then hands
  * jobs to a back end. */
 #include "kernels/dtype.h"
 #include "kernels/plan.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-enum { WORKSPACE_GRAIN = 256 };
 
 /* Addresses from `begin` up to `end`. */
 typedef struct span {
@@ -20,8 +18,7 @@ typedef struct run {
     const dxi_backend *backend;
     DLDevice device;
     int64_t partials_offset, workspace_size;
-    int64_t counts[DXI_MAX_TENSORS];  /* Elements of each tensor. */
-    int64_t offsets[DXI_MAX_TENSORS]; /* In the workspace, of each tensor that lives there. */
+    int64_t counts[DXI_MAX_TENSORS]; /* Elements of each tensor. */
     int64_t slots[DXI_MAX_SLOTS];
 } run;
 
@@ -47,16 +44,11 @@ static int64_t element_bytes(const run *r, const dxi_planned_tensor *tensor)
     return (int64_t)dtype.bits * dtype.lanes / 8;
 }
 
-static bool in_workspace(const dxi_planned_tensor *tensor)
-{
-    return tensor->source != DXI_NO_INDEX && tensor->output == DXI_NO_INDEX;
-}
-
 /* Returns the caller's tensor, or NULL for one in the workspace. */
 static const DLTensor *given_for(const run *r, int index)
 {
     const dxi_planned_tensor *tensor = &r->plan->tensors[index];
-    if (in_workspace(tensor))
+    if (dxi_in_workspace(tensor))
         return NULL;
     return tensor->output == DXI_NO_INDEX ? &r->inputs[index] : &r->outputs[tensor->output];
 }
@@ -87,13 +79,17 @@ static dx_status compute_sizes(run *r)
 {
     const dx_plan *plan = r->plan;
     const int64_t *shapes[DXI_MAX_TENSORS];
+    int64_t widest = 0;
     r->device = r->inputs[0].device;
     for (int i = 0; i < plan->input_count; i++) {
         const dx_status status = check_kind(r, &plan->tensors[i], &r->inputs[i]);
         if (status != DX_OK)
             return status;
         shapes[i] = r->inputs[i].shape;
+        if (!plan->tensors[i].dtype.bits && element_bytes(r, &plan->tensors[i]) > widest)
+            widest = element_bytes(r, &plan->tensors[i]);
     }
+    shapes[plan->input_count] = &widest;
     r->backend = dxi_on_host(r->device) ? dxi_cpu_backend() : dxi_cuda_backend();
     if (!r->backend)
         return refuse(r, DX_ERR_DEVICE, "this build of dimexpr has no CUDA kernels");
@@ -123,22 +119,16 @@ static int64_t max_parts(const run *r, int index)
     return r->backend->max_parts(r->counts[index], r->counts[tensor->source] / r->counts[index]);
 }
 
-/* The workspace holds the tensors between operators, then one operator's partial results. */
-static dx_status lay_out_workspace(run *r)
+/* The workspace holds the tensors between operators, where the program has placed them, then one operator's
+ * partial results. */
+static dx_status measure_workspace(run *r)
 {
-    int64_t used = 0;
+    const int64_t used = r->plan->arena_slot == DXI_NO_INDEX ? 0 : r->slots[r->plan->arena_slot];
     int64_t partials = 0;
     for (int i = 0; i < r->plan->tensor_count; i++) {
         const dxi_planned_tensor *tensor = &r->plan->tensors[i];
         if (!count_elements(r, tensor, &r->counts[i]))
             return refuse_size(r);
-        if (in_workspace(tensor)) {
-            const int64_t bytes = r->counts[i] * element_bytes(r, tensor);
-            r->offsets[i] = used;
-            if (__builtin_add_overflow(used, bytes, &used) ||
-                __builtin_add_overflow(used, -bytes & (WORKSPACE_GRAIN - 1), &used))
-                return refuse_size(r);
-        }
         const int64_t parts = max_parts(r, i);
         if (parts > 1 && parts * r->counts[i] > partials)
             partials = parts * r->counts[i];
@@ -161,7 +151,7 @@ static dx_status begin_run(run *r, const dx_plan *plan, const DLTensor *inputs, 
     if (input_count != (size_t)plan->input_count || output_count != (size_t)plan->output_count)
         return refuse(r, DX_ERR_ARGUMENT, "the plan has a different number of inputs or outputs");
     const dx_status status = compute_sizes(r);
-    return status == DX_OK ? lay_out_workspace(r) : status;
+    return status == DX_OK ? measure_workspace(r) : status;
 }
 
 static dx_status describe_outputs(run *r, DLTensor *outputs)
@@ -247,7 +237,7 @@ static dx_status check_memory(run *r, const dx_run_options *options)
     span spans[DXI_MAX_TENSORS];
     for (int i = 0; i < plan->tensor_count; i++) {
         spans[i] = (span){0, 0};
-        if (in_workspace(&plan->tensors[i]))
+        if (dxi_in_workspace(&plan->tensors[i]))
             continue;
         const DLTensor *given = given_for(r, i);
         dx_status status = i < plan->input_count ? DX_OK : check_kind(r, &plan->tensors[i], given);
@@ -278,7 +268,8 @@ static void make_view(const run *r, int index, char *workspace, dxi_view *view)
     view->count = r->counts[index];
     view->data = NULL;
     if (view->count)
-        view->data = given ? (char *)given->data + given->byte_offset : workspace + r->offsets[index];
+        view->data =
+            given ? (char *)given->data + given->byte_offset : workspace + r->slots[tensor->offset_slot];
     int64_t compact = 1;
     for (int axis = tensor->rank - 1; axis >= 0; axis--) {
         const int64_t size = r->slots[tensor->slots[axis]];

@@ -104,7 +104,7 @@ static void rank_operators(dx_cost *cost)
 static void count_memory(dx_cost *cost)
 {
     dxi_memory_plan *plan = &cost->plan;
-    cost->peaks = dxi_find_peaks(plan, &cost->narrowed, cost->example.monomials);
+    cost->peaks = dxi_find_peaks(plan, &cost->narrowed, &cost->example);
     take_total(cost, DX_PEAK_BYTES,
                (dxi_total){cost->peaks.formula, plan->is_upper_bound || cost->peaks.is_upper_bound,
                            plan->omissions});

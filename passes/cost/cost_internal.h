@@ -7,14 +7,6 @@
 
 enum { DXI_MEASURE_COUNT = DX_ARENA_BYTES + 1 };
 
-/* The sizes at which formulas are ranked and shown as numbers. */
-typedef struct dxi_example {
-    dxi_expr_list symbols; /* Those of the formulas, the bound ones too. The inputs' come first. */
-    int64_t *sizes;
-    dxi_map point; /* From the former to the latter. */
-    const double *monomials;
-} dxi_example;
-
 struct dx_cost {
     dxi_owned owned;
     dx_ctx *ctx;

@@ -84,6 +84,17 @@ dxi_expr_list dxi_input_symbols(const dx_graph *graph, bool values, dxi_arena *a
     return lister.symbols;
 }
 
+/* An input such as a sample rate has values that its model names in the conditions of branches. */
+static void take_tested_value(const dx_graph *graph, const dx_expr *symbol, int64_t *value)
+{
+    for (size_t i = 1; i < graph->subgraphs.count && dx_expr_is_signed_symbol(symbol); i++) {
+        const dx_expr *condition = graph->subgraphs.items[i]->condition;
+        if (dx_expr_kind(condition) == DX_EQ && condition->operands[0] == symbol &&
+            dx_expr_int64(condition->operands[1], value))
+            return;
+    }
+}
+
 int64_t *dxi_typical_sizes(const dxi_domain *domain, dx_exprs symbols, dxi_arena *arena)
 {
     int64_t *sizes = DXI_NEW(arena, int64_t, symbols.count + 1);
@@ -92,6 +103,7 @@ int64_t *dxi_typical_sizes(const dxi_domain *domain, dx_exprs symbols, dxi_arena
         const int64_t least = dx_facts_bounds(domain->facts, symbols.items[i]).min;
         const bool is_large = least > TYPICAL_SIZE / TIMES_THE_LEAST && least < INT32_MAX;
         sizes[i] = symbols.items[i] == batch ? 1 : is_large ? TIMES_THE_LEAST * least : TYPICAL_SIZE;
+        take_tested_value(domain->graph, symbols.items[i], &sizes[i]);
     }
     if (sizes)
         dxi_move_to_valid_sizes(domain->facts, symbols, sizes);

@@ -5,19 +5,18 @@
 typedef struct measurer {
     dxi_memory_plan *plan;
     dxi_worst_case worst;
-    const dx_expr **conditions; /* For each subgraph, one that holds wherever it runs. */
     dxi_map bytes_of_type;
 } measurer;
 
 static void find_conditions(measurer *m)
 {
     const dx_graph *graph = m->plan->domain.graph;
-    m->conditions[0] = dx_boolean(graph->ctx, true);
+    m->plan->conditions[0] = dx_boolean(graph->ctx, true);
     for (size_t i = 1; i < graph->subgraphs.count; i++) {
         const dx_subgraph *body = graph->subgraphs.items[i];
-        const dx_expr *outer = m->conditions[body->owner->parent->index];
+        const dx_expr *outer = m->plan->conditions[body->owner->parent->index];
         const bool is_decided = body->condition && dxi_is_known_ahead(&m->worst, body->condition);
-        m->conditions[i] = is_decided ? dx_and(graph->ctx, outer, body->condition) : outer;
+        m->plan->conditions[i] = is_decided ? dx_and(graph->ctx, outer, body->condition) : outer;
         m->plan->is_upper_bound |= !is_decided && dxi_may_run(body);
     }
 }
@@ -34,7 +33,7 @@ static bool may_be_skipped_by_data(const measurer *m, const dx_subgraph *subgrap
 static const dx_expr *where_it_is_made(const measurer *m, const dx_expr *bytes, const dx_subgraph *parent)
 {
     dx_ctx *ctx = m->worst.bounder.ctx;
-    const dx_expr *condition = m->conditions[parent->index], *zero = dx_integer(ctx, 0);
+    const dx_expr *condition = m->plan->conditions[parent->index], *zero = dx_integer(ctx, 0);
     if (may_be_skipped_by_data(m, parent) && dx_facts_bounds(m->plan->domain.facts, bytes).min < 0)
         bytes = dx_max(ctx, bytes, zero);
     return dx_expr_kind(condition) == DX_TRUE
@@ -86,10 +85,8 @@ void dxi_measure_values(dxi_memory_plan *plan, dx_graph *graph, const dx_report 
     plan->basis = dxi_new_basis(plan->domain.facts, count, arena);
     plan->sizes = DXI_NEW(arena, const dxi_polynomial *, count + 1);
     plan->is_omitted = DXI_NEW(arena, bool, count + 1);
-    measurer m = {plan,
-                  dxi_new_worst_case(&plan->domain, false, arena),
-                  DXI_NEW(arena, const dx_expr *, graph->subgraphs.count),
-                  {.arena = arena}};
+    plan->conditions = DXI_NEW(arena, const dx_expr *, graph->subgraphs.count);
+    measurer m = {plan, dxi_new_worst_case(&plan->domain, false, arena), {.arena = arena}};
     if (dxi_ok(graph->ctx))
         find_conditions(&m);
     for (size_t i = 0; i < count && dxi_ok(graph->ctx); i++) {

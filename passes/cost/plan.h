@@ -14,6 +14,7 @@ typedef struct dxi_memory_plan {
     dxi_schedule schedule;
     const dxi_polynomial **sizes; /* Of each buffer. 0 for an omission. */
     bool *is_omitted;
+    const dx_expr **conditions; /* For each subgraph, one that holds wherever it runs. */
     bool is_upper_bound;
     dxi_omission_list omissions;
     dxi_timeline timeline; /* These two are set by dxi_place_values(). */

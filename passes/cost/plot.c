@@ -54,8 +54,7 @@ static size_t outline(const double *bytes, size_t steps, dxi_xy *points)
 static void mark_peak(dxi_page *page, const dx_cost *cost, const dxi_chart *chart)
 {
     const dx_peak *peak = &cost->peaks.terms.items[0];
-    const dxi_xy point = {(double)cost->peaks.candidates.items[0].step + 0.5,
-                          dxi_at_example(cost, peak->bytes)};
+    const dxi_xy point = {(double)cost->peaks.first_step + 0.5, dxi_at_example(cost, peak->bytes)};
     const dxi_xy at = dxi_chart_position(chart, point);
     const bool is_right = at.x > chart->corner.x + chart->size.x / 2;
     const double room = is_right ? at.x - chart->corner.x : chart->corner.x + chart->size.x - at.x;

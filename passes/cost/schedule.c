@@ -37,9 +37,9 @@ static size_t now(const scheduler *s)
     return s->schedule.steps.count ? s->schedule.steps.count - 1 : 0;
 }
 
-static void start_step(scheduler *s, const dx_node *node)
+static void start_step(scheduler *s, const dx_node *node, const dx_subgraph *part)
 {
-    (void)DXI_PUSH(s->arena, s->schedule.steps, node);
+    (void)DXI_PUSH(s->arena, s->schedule.steps, (dxi_run_step){node, part});
 }
 
 static size_t buffer_for(scheduler *s, const dx_value *value)
@@ -119,7 +119,7 @@ static void run_branch(scheduler *s, const dx_subgraph *branch)
         if (!node->outputs[i].omitted && can_be_made_in_place(s, dx_subgraph_output(branch, i), branch))
             buffer_of[branch->outputs.items[i]->id] = buffer_for(s, &node->outputs[i]);
     run_nodes(s, branch);
-    start_step(s, node);
+    start_step(s, node, branch);
     extend_holds(s, &branch->outputs);
     for (size_t i = 0; i < node->output_count; i++) {
         const dx_value *result = dx_subgraph_output(branch, i), *output = &node->outputs[i];
@@ -131,7 +131,7 @@ static void run_branch(scheduler *s, const dx_subgraph *branch)
 /* The arguments last to the end, where the results are copied over them for the next iteration. */
 static void run_body(scheduler *s, const dx_subgraph *body)
 {
-    start_step(s, body->owner);
+    start_step(s, body->owner, body);
     for (size_t i = 0; i < body->inputs.count; i++)
         start_hold(s, body->inputs.items[i]);
     run_nodes(s, body);
@@ -162,7 +162,7 @@ static void run_bodies(scheduler *s, const dx_node *node)
             (void)DXI_PUSH(s->arena, bodies, body);
     const size_t first_read = s->read_in_bodies.count, first_hold = s->schedule.holds.count;
     const bool are_branches = dxi_is_builtin(node, "If"), holds_outputs = !are_branches || bodies.count == 0;
-    start_step(s, node);
+    start_step(s, node, node->parent);
     if (holds_outputs)
         start_outputs(s, node);
     s->depth++;
@@ -184,7 +184,7 @@ static void run_nodes(scheduler *s, const dx_subgraph *subgraph)
         } else if (node->last_subgraph) {
             run_bodies(s, node);
         } else if (!is_constant_node(node)) {
-            start_step(s, node);
+            start_step(s, node, node->parent);
             hold_inputs(s, node);
             start_outputs(s, node);
         }
@@ -205,7 +205,7 @@ dxi_schedule dxi_schedule_graph(const dx_graph *graph, dxi_arena *arena)
         start_hold(&s, graph->top.inputs.items[i]);
     run_nodes(&s, &graph->top);
     if (s.schedule.steps.count == 0)
-        start_step(&s, NULL);
+        start_step(&s, NULL, &graph->top);
     extend_holds(&s, &graph->top.outputs);
     return s.schedule;
 }

@@ -8,8 +8,13 @@
 
 #define DXI_NO_BUFFER SIZE_MAX
 
+typedef struct dxi_run_step {
+    const dx_node *node;     /* NULL in the one step of a graph with no node. */
+    const dx_subgraph *part; /* It is taken only if this runs. */
+} dxi_run_step;
+
 typedef struct dxi_schedule {
-    DXI_LIST(const dx_node *) steps; /* A graph with no node has one step, which is NULL. */
+    DXI_LIST(dxi_run_step) steps;
     DXI_LIST(dxi_hold) holds;
     DXI_LIST(const dx_value *) buffers; /* The value that each is made for. */
     size_t *buffer_of;                  /* By a value's id. */

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { MOST_ROWS = 5, LONGEST_FORMULA = 100 };
+enum { MOST_ROWS = 5, LARGEST_FORMULA = 48 };
 
 const char *dxi_example_cell(dxi_page *page, const dx_cost *cost, const dx_expr *except)
 {
@@ -37,8 +37,8 @@ static void write_rest(dxi_page *page, size_t count, bool all)
 
 static const char *short_formula_cell(dxi_page *page, const dx_expr *formula, bool all)
 {
-    const char *text = dxi_formula_cell(page, formula);
-    return all || strlen(text) <= LONGEST_FORMULA ? text : "a long formula, which --all shows";
+    return all || formula->size <= LARGEST_FORMULA ? dxi_formula_cell(page, formula)
+                                                   : "a long formula, which --all shows";
 }
 
 static const char *bytes_cell(dxi_page *page, const dx_cost *cost, const dx_expr *formula)
@@ -66,16 +66,26 @@ const char *dxi_total_cell(dxi_page *page, const dx_cost *cost, dx_measure measu
         omitted ? DXI_FORMAT_CELL(page, " + %zu not counted", omitted) : "");
 }
 
+/* Returns what the rounded number beside it does not say, or NULL. */
+static const char *exact_cell(dxi_page *page, const dx_cost *cost, dx_measure measure, bool all)
+{
+    const dx_expr *formula = cost->totals[measure];
+    if (measure == DX_PEAK_BYTES && cost->peaks.terms.count > 1)
+        return DXI_FORMAT_CELL(page, "the largest of %zu terms", cost->peaks.terms.count);
+    if (formula->kind != DX_INTEGER)
+        return short_formula_cell(page, formula, all || measure != DX_ARENA_BYTES);
+    if (formula->integer.small < 1000)
+        return NULL;
+    return DXI_FORMAT_CELL(page, "%s%s", dxi_formula_cell(page, formula),
+                           measure == DX_MULTIPLY_ADDS ? "" : " bytes");
+}
+
 static void write_totals(dxi_page *page, const dx_cost *cost, bool all)
 {
     static const char *const names[DXI_MEASURE_COUNT] = {"weights", "multiply-adds", "peak", "arena"};
-    for (dx_measure measure = 0; measure <= DX_ARENA_BYTES; measure++) {
-        const bool is_listed = measure == DX_PEAK_BYTES && cost->peaks.terms.count > 1;
-        dxi_append_row(
-            page, names[measure], dxi_total_cell(page, cost, measure),
-            is_listed ? DXI_FORMAT_CELL(page, "the largest of %zu terms", cost->peaks.terms.count)
-                      : short_formula_cell(page, cost->totals[measure], all || measure != DX_ARENA_BYTES));
-    }
+    for (dx_measure measure = 0; measure <= DX_ARENA_BYTES; measure++)
+        dxi_append_row(page, names[measure], dxi_total_cell(page, cost, measure),
+                       exact_cell(page, cost, measure, all));
     const char *sizes = dxi_example_cell(page, cost, NULL);
     dxi_write_table(page, *sizes ? DXI_FORMAT_CELL(page, "cost at %s", sizes) : "cost");
 }
@@ -92,7 +102,7 @@ static void write_terms(dxi_page *page, const dx_cost *cost, bool all)
     const size_t count = cost->peaks.terms.count;
     for (size_t i = 0; count > 1 && i < rows_shown(count, all); i++) {
         const dx_peak *peak = &cost->peaks.terms.items[i];
-        dxi_append_row(page, bytes_cell(page, cost, peak->bytes), dxi_formula_cell(page, peak->bytes),
+        dxi_append_row(page, bytes_cell(page, cost, peak->bytes), short_formula_cell(page, peak->bytes, all),
                        dxi_moment_cell(page, peak));
     }
     dxi_write_table(page, "terms that can be the peak");

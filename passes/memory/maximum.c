@@ -55,6 +55,25 @@ bool dxi_add_candidate(dxi_basis *basis, dxi_maximum *maximum, dxi_candidate can
     return true;
 }
 
+void dxi_drop_means(dxi_basis *basis, dxi_maximum *maximum)
+{
+    enum { MOST_COMPARED = 48 };
+    const size_t count = maximum->count;
+    if (count < 3 || count > MOST_COMPARED || !dxi_spend(basis, count * count))
+        return;
+    const dxi_candidate last = maximum->items[--maximum->count];
+    for (size_t i = maximum->count; i--;) {
+        size_t other = 0;
+        while (other < maximum->count &&
+               (other == i ||
+                !dxi_is_at_most_a_mean(maximum->items[i].bytes, maximum->items[other].bytes, last.bytes)))
+            other++;
+        if (other < maximum->count)
+            take_out(maximum, i);
+    }
+    maximum->items[maximum->count++] = last;
+}
+
 const dx_expr *dxi_largest_of(dx_ctx *ctx, dx_exprs formulas)
 {
     if (formulas.count <= 1)

@@ -17,6 +17,10 @@ typedef DXI_LIST(dxi_candidate) dxi_maximum;
 bool dxi_add_candidate(dxi_basis *basis, dxi_maximum *maximum, dxi_candidate candidate, size_t most,
                        const double *monomials);
 
+/* Drops each candidate that is at most a mean of the last one and another. The layers of a deep model give
+ * sums in arithmetic progression, of which only the first and the last matter. */
+void dxi_drop_means(dxi_basis *basis, dxi_maximum *maximum);
+
 /* Returns the formula, or NULL on failure. */
 const dx_expr *dxi_maximum_formula(dxi_basis *basis, const dxi_maximum *maximum);
 

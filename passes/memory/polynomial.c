@@ -144,6 +144,43 @@ bool dxi_is_at_most(const dxi_polynomial *a, const dxi_polynomial *b)
     return true;
 }
 
+/* The weight of `a`, as a fraction with a positive denominator. */
+typedef struct weight {
+    int64_t numerator, denominator;
+} weight;
+
+static bool is_less(weight a, weight b)
+{
+    return (__int128)a.numerator * b.denominator < (__int128)b.numerator * a.denominator;
+}
+
+/* Each coefficient asks that `own - of_b <= weight * (of_a - of_b)`, which bounds the weight on one side. */
+bool dxi_is_at_most_a_mean(const dxi_polynomial *polynomial, const dxi_polynomial *a, const dxi_polynomial *b)
+{
+    weight least = {0, 1}, most = {1, 1};
+    const dxi_summand *own = polynomial->items, *end = own + polynomial->count;
+    for (pairing p = pair(a, b); next_pair(&p);) {
+        for (; own < end && own->monomial < p.monomial; own++)
+            if (own->coefficient > 0)
+                return false;
+        const int64_t coefficient = own < end && own->monomial == p.monomial ? own++->coefficient : 0;
+        const bool rises = p.of_a > p.of_b;
+        weight limit;
+        if (__builtin_sub_overflow(rises ? coefficient : p.of_b, rises ? p.of_b : coefficient,
+                                   &limit.numerator) ||
+            __builtin_sub_overflow(rises ? p.of_a : p.of_b, rises ? p.of_b : p.of_a, &limit.denominator) ||
+            (coefficient > p.of_a && coefficient > p.of_b))
+            return false;
+        if (rises && is_less(least, limit))
+            least = limit;
+        if (p.of_a < p.of_b && is_less(limit, most))
+            most = limit;
+    }
+    while (own < end && own->coefficient < 0)
+        own++;
+    return own == end && !is_less(most, least);
+}
+
 static bool is_same_monomial(const void *member, const void *wanted)
 {
     const monomial *a = member, *b = wanted;

@@ -67,6 +67,10 @@ const dxi_polynomial *dxi_combine(dxi_basis *basis, const dxi_polynomial *a, dxi
 
 bool dxi_is_at_most(const dxi_polynomial *a, const dxi_polynomial *b);
 
+/* Returns whether it is at most some weighted mean of `a` and `b`, and so at most the larger of them. */
+bool dxi_is_at_most_a_mean(const dxi_polynomial *polynomial, const dxi_polynomial *a,
+                           const dxi_polynomial *b);
+
 /* A formula `a if condition else 0` becomes `a` times a variable that is 1 where the condition holds. */
 typedef enum dxi_branches { DXI_TAKEN_BRANCHES, DXI_ALL_BRANCHES } dxi_branches;
 

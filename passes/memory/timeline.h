@@ -23,13 +23,6 @@ typedef struct dxi_timeline {
 /* It borrows the holds, whose steps are below 2**63. It has no events on failure. */
 dxi_timeline dxi_new_timeline(const dxi_hold *holds, size_t count, size_t buffer_count, dxi_arena *arena);
 
-/* Returns whether the event is the last start before an end, so that what is held then is part of no larger
- * set that is held just before or after. */
-static inline bool dxi_is_local_peak(const dxi_timeline *timeline, size_t event)
-{
-    return !timeline->events[event].is_end && timeline->events[event + 1].is_end;
-}
-
 typedef struct dxi_keyed {
     uint64_t key;
     size_t index;

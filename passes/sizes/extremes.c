@@ -67,6 +67,19 @@ static bool fits_from(void *state, int64_t value)
     return fits;
 }
 
+/* The term of the arena that is too large at the next size is nearly always so beyond it, and is easier to
+ * reason about than all terms together. */
+static bool is_too_large_from(const climb *c, const int64_t *next)
+{
+    dxi_solver *s = c->solver;
+    if (!next || !s->memory || dx_facts_push(s->facts) != DX_OK)
+        return false;
+    const bool never_fits =
+        dx_facts_assume(s->facts, at_least(c, c->best[c->index] + 1)) == DX_OK && dxi_never_fits(s, next);
+    dx_facts_pop(s->facts);
+    return never_fits;
+}
+
 dxi_largest dxi_raise_size(dxi_solver *s, size_t index, const int64_t *start)
 {
     climb c = {s, index, start, start};
@@ -76,12 +89,14 @@ dxi_largest dxi_raise_size(dxi_solver *s, size_t index, const int64_t *start)
         dxi_last_passing(fits_from, &c, c.best[index] < 0 ? -1 : c.best[index], DXI_ENDLESS_SIZE);
         if (c.best[index] >= DXI_ENDLESS_SIZE)
             break;
+        const int64_t *next = point_from(&c, c.best[index] + 1);
         const dx_expr *parts[] = {at_least(&c, c.best[index] + 1), dxi_fit_condition(s)};
         const dx_expr *is_better = dx_make(s->ctx, DX_AND, parts, DX_COUNT(parts));
-        const dx_answer answer = dxi_find_point(s->facts, is_better, NULL);
+        const dx_answer answer =
+            is_too_large_from(&c, next) ? DX_NO : dxi_find_point(s->facts, is_better, NULL);
         const int64_t *better = answer == DX_YES ? dxi_point_where(s, is_better, start) : NULL;
         if (!better)
-            return (dxi_largest){c.best, point_from(&c, c.best[index] + 1), .is_proved = answer == DX_NO};
+            return (dxi_largest){c.best, next, .is_proved = answer == DX_NO};
         c.best = better;
     }
     return (dxi_largest){c.best, .is_endless = c.best[index] >= DXI_ENDLESS_SIZE};

@@ -1,4 +1,5 @@
 /* The limit on memory. */
+#include "dimexpr/symbols.h"
 #include "infer/graph/premises.h"
 #include "passes/cost/units.h"
 #include "passes/memory/polynomial.h"
@@ -68,6 +69,49 @@ const dx_expr *dxi_fit_condition(const dxi_solver *s)
     return s->memory ? dx_make(s->ctx, DX_LE,
                                (const dx_expr *[]){s->memory, dx_integer(s->ctx, s->memory_limit)}, 2)
                      : dx_boolean(s->ctx, true);
+}
+
+typedef struct shifter {
+    dxi_solver *solver;
+    dxi_map shifted;
+} shifter;
+
+/* Writes each factor of a polynomial as its lower bound plus a new size. A term that grows with every factor
+ * then has no negative coefficient, so its least value is plain to see. */
+static const dx_expr *shifted(shifter *by, const dx_expr *formula)
+{
+    dxi_solver *s = by->solver;
+    const dx_expr *result = formula->kind == DX_INTEGER ? formula : dxi_map_get(&by->shifted, formula);
+    if (result)
+        return result;
+    if (formula->kind == DX_ADD || formula->kind == DX_MUL) {
+        result = dx_integer(s->ctx, formula->kind == DX_MUL);
+        for (size_t i = 0; i < formula->count; i++)
+            result = (formula->kind == DX_MUL ? dx_mul : dx_add)(s->ctx, result,
+                                                                 shifted(by, formula->operands[i]));
+    } else if (formula->kind == DX_NEGATIVE) {
+        result = dx_neg(s->ctx, shifted(by, formula->operands[0]));
+    } else {
+        const int64_t least =
+            formula->flags & DXI_RATIONAL ? INT64_MIN : dx_facts_bounds(s->facts, formula).min;
+        result = least == INT64_MIN
+                     ? formula
+                     : dx_add(s->ctx, dx_integer(s->ctx, least), dxi_new_variable(s->ctx, "excess"));
+    }
+    return result && dxi_map_put(&by->shifted, formula, result) ? result : NULL;
+}
+
+bool dxi_never_fits(dxi_solver *s, const int64_t *point)
+{
+    const dx_expr *arena = dx_cost_total(s->cost, DX_ARENA_BYTES), *bytes = dxi_at_point(s, arena, point);
+    const dx_exprs terms = dxi_parts(&arena, DX_MAX);
+    size_t largest = 0;
+    while (largest + 1 < terms.count && dxi_at_point(s, terms.items[largest], point) != bytes)
+        largest++;
+    const dx_expr *total = dx_add(s->ctx, terms.items[largest], dx_cost_total(s->cost, DX_WEIGHT_BYTES));
+    total = total ? shifted(&(shifter){s, {.arena = &s->scratch}}, total) : NULL;
+    const bool is_too_large = total && dx_facts_bounds(s->facts, total).min > s->memory_limit;
+    return !dxi_forgive(s->ctx, DX_ERR_DOMAIN) && is_too_large;
 }
 
 bool dxi_fits(dxi_solver *s, const int64_t *point)

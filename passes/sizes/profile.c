@@ -4,6 +4,7 @@
 #include "passes/sizes/solver.h"
 #include "simplify/queries.h"
 
+#include <math.h>
 #include <string.h>
 
 enum { FRACTIONS = 1 << 12 };
@@ -25,14 +26,24 @@ static const dx_expr *each_size_is(dxi_solver *s, dx_kind kind, const int64_t *p
     return all;
 }
 
-static int64_t *between(const box *b, const int64_t *most, int64_t fraction)
+/* Returns the sizes at that fraction of the way from the least to the most, on a logarithmic scale. */
+static int64_t *scaled_up(const box *b, int64_t fraction)
 {
     dxi_solver *s = b->solver;
     int64_t *point = dxi_copy(&s->scratch, b->least, s->symbols.count, sizeof(int64_t));
     for (size_t i = 0; point && i < s->size_count; i++) {
-        const int64_t width = most[i] - b->least[i];
-        point[i] += width / FRACTIONS * fraction + width % FRACTIONS * fraction / FRACTIONS;
+        const double least = fmax((double)b->least[i], 1);
+        const double size = least * pow((double)b->most[i] / least, (double)fraction / FRACTIONS);
+        point[i] = fraction == FRACTIONS || size >= (double)b->most[i] ? b->most[i] : (int64_t)size;
     }
+    return point;
+}
+
+static int64_t *halfway(dxi_solver *s, const int64_t *least, const int64_t *most)
+{
+    int64_t *point = dxi_copy(&s->scratch, least, s->symbols.count, sizeof(int64_t));
+    for (size_t i = 0; point && i < s->size_count; i++)
+        point[i] += (most[i] - least[i]) / 2;
     return point;
 }
 
@@ -60,7 +71,7 @@ static bool find_ends(box *b)
 static bool reaches(void *state, int64_t fraction)
 {
     box *b = state;
-    const int64_t *floors = between(b, b->most, fraction);
+    const int64_t *floors = scaled_up(b, fraction);
     const int64_t *point =
         floors ? dxi_point_where(b->solver, each_size_is(b->solver, DX_GE, floors), floors) : NULL;
     const bool fits = point && dxi_fits(b->solver, point);
@@ -158,7 +169,7 @@ void dxi_find_profile(dxi_solver *s, const int64_t *smallest)
     dx_facts_assume(s->facts, each_size_is(s, DX_GE, smallest));
     if (!dxi_ok(s->ctx) || !find_ends(&b))
         return;
-    const int64_t *maximum = find_maximum(&b), *middle = between(&b, maximum, FRACTIONS / 2);
+    const int64_t *maximum = find_maximum(&b), *middle = halfway(s, smallest, maximum);
     const int64_t *optimum = dxi_point_where(s, each_size_is(s, DX_LE, maximum), middle);
     dxi_add_point(s, smallest);
     dxi_add_point(s, optimum && dxi_fits(s, optimum) ? optimum : maximum);

@@ -152,7 +152,7 @@ void dxi_find_samples(dxi_solver *s, size_t count, const int64_t *smallest)
     int64_t *point = DXI_NEW(&s->scratch, int64_t, s->symbols.count + 1);
     if (wants_more(&m) && !m.is_cut_short)
         offer_all_from(&m, point, 0);
-    if (wants_more(&m))
+    if (wants_more(&m) && s->symbols.count > 0)
         dxi_add_note(
             s,
             m.is_cut_short

@@ -121,7 +121,7 @@ dx_sizes *dx_find_sizes(dx_report *report, const dx_sizes_options *options)
     dxi_start_solver(&s, report, sizes);
     if (dxi_ok(s.ctx))
         search(&s, &known);
-    if (s.symbols.count == 0 && known.goal == DX_SIZES_SMALLEST && !sizes->problem)
+    if (s.symbols.count == 0 && known.goal != DX_SIZES_PROFILE && !sizes->problem)
         dxi_add_note(&s, "the model has no dynamic size");
     if (sizes->points.count)
         note_caveats(&s);

@@ -68,6 +68,9 @@ void dxi_limit_memory_for_tests(dxi_solver *s, const int64_t *smallest);
 bool dxi_fits(dxi_solver *s, const int64_t *point);
 /* Returns the condition that dxi_fits() tests. */
 const dx_expr *dxi_fit_condition(const dxi_solver *s);
+/* Returns whether the term of the arena that is the largest at a point is shown too large wherever the facts
+ * hold. */
+bool dxi_never_fits(dxi_solver *s, const int64_t *point);
 /* Returns the limited memory at a point, with its unit. */
 const char *dxi_memory_text(dxi_solver *s, const int64_t *point);
 

@@ -74,19 +74,30 @@ static void check_requirements(verifier *v, const dx_graph *built, dx_facts *fac
     }
 }
 
-/* The new nodes were made for sizes that meet all the old requirements, and a runtime may skip a node that
- * nothing reads. */
+static bool is_dropped(const verifier *v, dx_facts *facts, const dx_expr *condition)
+{
+    return !dx_expr_has_fresh_symbol(condition) && !dxi_has_symbol(v->ctx, condition, v->job->batch) &&
+           !is_proved(v, facts, condition);
+}
+
+/* The new nodes were made for sizes that meet all the old requirements, so the new graph must refuse any
+ * others. A runtime may skip a node that nothing reads. The elements of an input are not tracked once it has
+ * the batch. */
 static void check_dropped_requirements(verifier *v, const dx_graph *built)
 {
-    dx_facts *facts = v->job->dropped.count ? usual_sizes(v, built, built) : NULL;
+    const dx_graph *old = v->job->old;
+    dx_facts *facts = usual_sizes(v, built, built);
     for (size_t i = 0; i < v->job->dropped.count && !v->refusal; i++) {
         const dxi_premise *dropped = &v->job->dropped.items[i];
-        if (!dx_expr_has_fresh_symbol(dropped->condition) &&
-            !dxi_has_symbol(v->ctx, dropped->condition, v->job->batch) &&
-            !is_proved(v, facts, dropped->condition))
+        if (is_dropped(v, facts, dropped->condition))
             REFUSE(v, dropped->node, "no output needs it, yet it alone requires %s",
                    dx_print(v->ctx, dropped->condition));
     }
+    for (const dx_requirement *r = old->requirements.items;
+         r && r < old->requirements.items + old->requirements.count; r++)
+        if (!v->refusal && !dxi_has_input_value(v->ctx, r->condition) && is_dropped(v, facts, r->condition))
+            REFUSE(v, r->node, "its repair holds only where %s, and would not check that",
+                   dx_print(v->ctx, r->condition));
     dx_facts_free(facts);
 }
 

@@ -1,11 +1,12 @@
 """Every tensor's shape as a formula, and the input sizes that work.
 
-`check`, `infer_shapes`, `optimize` and `unfreeze` take ONNX models, `Formula` and `prove` do the algebra,
-and `var`, `std`, `reduce` and `broadcast_to` run the kernels on arrays.
+`check`, `cost`, `sizes`, `infer_shapes`, `optimize` and `unfreeze` take ONNX models, `Formula` and `prove` do
+the algebra, and `var`, `std`, `reduce` and `broadcast_to` run the kernels on arrays.
 """
 
 from . import _native
 from ._arrays import Array, broadcast_to, reduce, std, var
+from ._cost import Cost, Omission, OperatorWork, Peak, Place, cost
 from ._errors import (
     ContradictionError,
     Error,
@@ -20,6 +21,7 @@ from ._formula import Formula, FormulaLike, broadcast, maximum, minimum, symbol,
 from ._models import Rewrite, check, explain, infer_shapes, optimize, unfreeze
 from ._reasoning import Proof, evaluate, prove, simplify, substitute
 from ._report import Caveat, Diagnostic, Node, Report, Requirement, RuntimeSize, Subgraph, Value
+from ._sizes import Sizes, random_inputs, sizes
 
 __version__: str = _native.VERSION
 
@@ -27,13 +29,18 @@ __all__ = [
     "Array",
     "Caveat",
     "ContradictionError",
+    "Cost",
     "Diagnostic",
     "Error",
     "Formula",
     "FormulaLike",
     "LimitError",
     "Node",
+    "Omission",
+    "OperatorWork",
     "ParseError",
+    "Peak",
+    "Place",
     "Proof",
     "Report",
     "Requirement",
@@ -41,6 +48,7 @@ __all__ = [
     "RuntimeSize",
     "ShapeError",
     "ShapeWarning",
+    "Sizes",
     "Subgraph",
     "UndecidedError",
     "UndefinedError",
@@ -48,6 +56,7 @@ __all__ = [
     "broadcast",
     "broadcast_to",
     "check",
+    "cost",
     "evaluate",
     "explain",
     "infer_shapes",
@@ -55,8 +64,10 @@ __all__ = [
     "minimum",
     "optimize",
     "prove",
+    "random_inputs",
     "reduce",
     "simplify",
+    "sizes",
     "std",
     "substitute",
     "symbol",

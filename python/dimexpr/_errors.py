@@ -31,7 +31,8 @@ class UndefinedError(Error, ArithmeticError):
 class UndecidedError(Error):
     """A condition was needed as True or False, but is not known to hold always or never.
 
-    From `optimize` and `unfreeze`, the condition is that the new model matches the old.
+    From `optimize` and `unfreeze`, the condition is that the new model matches the old. From `sizes`, there is no
+    such point, or none was found.
     """
 
 

@@ -3,73 +3,18 @@
 from __future__ import annotations
 
 import os
-import warnings
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Generic, Protocol, SupportsIndex, TypeAlias, TypeVar, overload
+from typing import TYPE_CHECKING, Any, Generic, SupportsIndex, TypeVar, overload
 
 from . import _native
-from ._errors import ShapeError, ShapeWarning, UndecidedError
-from ._formula import Formula, FormulaLike
-from ._options import Assumptions, Key, Limits, assumptions_of, limits_of, sizes_of, unquoted
+from ._errors import UndecidedError
+from ._options import Assumptions, Key, Limits
 from ._report import Report, report_of
+from ._request import Inputs, Model, request_of, shape_error, warn_caller
 
 if TYPE_CHECKING:
     import onnx
-
-
-class _Message(Protocol):
-    def SerializeToString(self) -> bytes: ...
-
-
-Model: TypeAlias = str | os.PathLike[str] | bytes | bytearray | memoryview | _Message
-Inputs: TypeAlias = Mapping[str, str | Iterable[FormulaLike | None]]
-
-
-def _source(model: Model) -> tuple[bytes | bytearray | memoryview, bool]:
-    """Returns the model's bytes or its path, and whether it is a path."""
-    if isinstance(model, str | os.PathLike):
-        os.stat(model)  # Raises FileNotFoundError and its kin, which the library does not tell apart.
-        return os.fsencode(model), True
-    if isinstance(model, bytes | bytearray | memoryview):
-        return model, False
-    if not hasattr(model, "SerializeToString"):
-        raise TypeError(f"a model is a path, bytes or an onnx.ModelProto, not {type(model).__name__}")
-    return model.SerializeToString(), False
-
-
-def _size_text(size: FormulaLike | None) -> str:
-    if size is None or (isinstance(size, str) and size.strip() in ("None", "?", "*")):
-        return "?"
-    return str(Formula(size))
-
-
-def _type_text(shape: str | Iterable[FormulaLike | None]) -> str:
-    return shape if isinstance(shape, str) else f"[{', '.join(_size_text(size) for size in shape)}]"
-
-
-def _request(
-    model: Model,
-    bind: Mapping[Key, SupportsIndex] | None,
-    assume: Assumptions,
-    inputs: Inputs | None,
-    limits: Limits | None,
-    runtime: str | None,
-    strict: bool = False,
-    read_external: bool = False,
-) -> _native.Request:
-    types = [(unquoted(name), _type_text(shape)) for name, shape in (inputs or {}).items()]
-    sizes = sizes_of(bind or {})
-    return (
-        *_source(model),
-        types,
-        assumptions_of(assume),
-        sizes,
-        limits_of(limits),
-        runtime,
-        strict,
-        read_external,
-    )
 
 
 def check(
@@ -98,7 +43,7 @@ def check(
         strict: Makes the report false on any warning, unknown shape, unchecked node or requirement.
         read_external: Reads small constants from external files in the folder of `model`, which is a path.
     """
-    request = _request(model, bind, assume, inputs, limits, runtime, strict, read_external)
+    request = request_of(model, bind, assume, inputs, limits, runtime, strict, read_external)
     return report_of(_native.check(request, False)[0])
 
 
@@ -114,19 +59,8 @@ def explain(
     read_external: bool = False,
 ) -> str:
     """Tells which nodes changed each size of one tensor. The other arguments are those of `check`."""
-    request = _request(model, bind, assume, inputs, limits, runtime, read_external=read_external)
+    request = request_of(model, bind, assume, inputs, limits, runtime, read_external=read_external)
     return _native.explain(request, tensor).removesuffix("\n")
-
-
-def _shape_error(report: Report) -> ShapeError:
-    error = ShapeError(f"the model cannot run\n\n{report}")
-    error.report = report
-    return error
-
-
-def _warn_caller(report: Report, cautions: Iterable[str], stacklevel: int = 3) -> None:
-    for message in [*(warning.message for warning in report.warnings), *cautions]:
-        warnings.warn(message, ShapeWarning, stacklevel=stacklevel)
 
 
 def infer_shapes(
@@ -147,12 +81,12 @@ def infer_shapes(
     import onnx
 
     findings, annotated, cautions = _native.check(
-        _request(model, bind, assume, inputs, limits, runtime, read_external=read_external), True
+        request_of(model, bind, assume, inputs, limits, runtime, read_external=read_external), True
     )
     report = report_of(findings)
     if annotated is None:
-        raise _shape_error(report)
-    _warn_caller(report, cautions)
+        raise shape_error(report)
+    warn_caller(report, cautions)
     return onnx.load_model_from_string(annotated)
 
 
@@ -188,8 +122,8 @@ def _rewrite(
     (findings, text, changes), written, caution = call(None if output is None else os.fsencode(output))
     report, text = report_of(findings), text.removesuffix("\n")
     if changes is None:
-        raise _shape_error(report) if report.errors else UndecidedError(text.removeprefix("failed: "))
-    _warn_caller(report, [caution] if caution else [], stacklevel=4)
+        raise shape_error(report) if report.errors else UndecidedError(text.removeprefix("failed: "))
+    warn_caller(report, [caution] if caution else [], stacklevel=4)
     operators, reliances = changes
     new_model = None if written is None else onnx.load_model_from_string(written)
     return Rewrite(new_model, dict(operators), list(reliances), text)
@@ -235,7 +169,7 @@ def optimize(
     Errors in the model raise ShapeError, and a result that cannot be proved to match raises UndecidedError;
     nothing is written then. Each warning is a ShapeWarning.
     """
-    request = _request(model, bind, assume, inputs, limits, None, read_external=read_external)
+    request = request_of(model, bind, assume, inputs, limits, None, read_external=read_external)
     return _rewrite(lambda path: _native.optimize(request, path), output)
 
 
@@ -284,5 +218,5 @@ def unfreeze(
         axes: Where inputs and outputs have the batch, if not on axis 0: `{"h0": 1}`. None says that all
             samples share one.
     """
-    request = _request(model, bind, (), inputs, limits, None, read_external=read_external)
+    request = request_of(model, bind, (), inputs, limits, None, read_external=read_external)
     return _rewrite(lambda path: _native.unfreeze((request, path), name, tuple((axes or {}).items())), output)

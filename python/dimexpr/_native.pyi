@@ -89,6 +89,43 @@ def unfreeze(
     common: tuple[Request, bytes | None], name: str | None, axes: tuple[tuple[str, int | None], ...], /
 ) -> Rewritten: ...
 
+# Each total, and whether it is an upper bound.
+Totals: TypeAlias = tuple[tuple[Number, bool], ...]
+PeakFields: TypeAlias = tuple[Number, NodeFields | None, tuple[str, ...]]
+# The measure is a place in Totals.
+OmissionFields: TypeAlias = tuple[int, NodeFields | None, str | None, str]
+# Each value of a subgraph, with its bytes and offset unless it has no place.
+Places: TypeAlias = tuple[tuple[str, tuple[Number, Number] | None], ...]
+# The text, totals, peaks, operators, omissions, and the places in each subgraph if they were asked for.
+Costs: TypeAlias = tuple[
+    str,
+    Totals,
+    tuple[PeakFields, ...],
+    tuple[tuple[str, int, Number], ...],
+    tuple[OmissionFields, ...],
+    tuple[Places, ...],
+]
+
+# These three give findings in place of an answer if the model has an error.
+
+# Takes the alignment, whether to list places, and the file and the title of a plot.
+def cost(
+    request: Request, options: tuple[int, bool, bytes | None, bytes | None], /
+) -> tuple[Findings, None] | tuple[None, Costs]: ...
+
+# The symbols, the points, the text, the problem and the notes.
+Solution: TypeAlias = tuple[tuple[str, ...], tuple[tuple[int, ...], ...], str, str | None, tuple[str, ...]]
+
+# Takes a dx_sizes_goal, a name, a count and the memory.
+def sizes(
+    request: Request, options: tuple[int, str | None, int, str | None], /
+) -> tuple[Findings, None] | tuple[None, Solution]: ...
+
+# Gives each input, with the number of rows that its elements may pick, if they do.
+def inputs(
+    request: Request, nothing: None, /
+) -> tuple[Findings, None] | tuple[None, tuple[tuple[str, ValueFields, int | None], ...]]: ...
+
 Plan = NewType("Plan", object)
 Storage = NewType("Storage", object)
 # DLPack's type code, bits and lanes, and the rank.

@@ -25,7 +25,7 @@ def assumptions_of(assume: Assumptions) -> list[_native.Text]:
 
 
 def sizes_of(sizes: Mapping[Key, SupportsIndex]) -> list[tuple[str, int]]:
-    return [(_name_of(key), operator.index(value)) for key, value in sizes.items()]
+    return [(name_of(key), operator.index(value)) for key, value in sizes.items()]
 
 
 def unquoted(name: str) -> str:
@@ -33,7 +33,7 @@ def unquoted(name: str) -> str:
     return Formula(name).symbols[0] if isinstance(name, str) and _QUOTED.fullmatch(name) else name
 
 
-def _name_of(key: Formula | str) -> str:
+def name_of(key: Formula | str) -> str:
     if not isinstance(key, Formula):
         return unquoted(key)
     names = key.symbols

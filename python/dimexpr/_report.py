@@ -186,21 +186,21 @@ class Report:
         return f"<Report {' '.join(f'{part}={len(getattr(self, part))}' for part in parts)}>"
 
 
-def _number(number: _native.Number) -> int | Formula:
+def number_of(number: _native.Number) -> int | Formula:
     return number if isinstance(number, int) else from_text(number)
 
 
 def _optional_number(number: _native.Number | None) -> int | Formula | None:
-    return None if number is None else _number(number)
+    return None if number is None else number_of(number)
 
 
 def _numbers(numbers: tuple[_native.Number, ...] | None) -> tuple[int | Formula, ...] | None:
-    return None if numbers is None else tuple(map(_number, numbers))
+    return None if numbers is None else tuple(map(number_of, numbers))
 
 
-def _value(fields: _native.ValueFields) -> Value:
+def value_from(fields: _native.ValueFields) -> Value:
     dtype, sizes, text, contents, cases = fields
-    split = cases and (from_text(cases[0]), _value(cases[1]), _value(cases[2]))
+    split = cases and (from_text(cases[0]), value_from(cases[1]), value_from(cases[2]))
     return Value(dtype, _numbers(sizes), text, _numbers(contents), split)
 
 
@@ -257,7 +257,7 @@ def _diagnostic(fields: _native.DiagnosticFields) -> Diagnostic:
 
 def report_of(findings: _native.Findings) -> Report:
     text, values, kept, settled, diagnostics, subgraphs, sizes, node_count, caveats, fails_strictly = findings
-    shared_value = functools.cache(_value)  # A large model has few distinct types.
+    shared_value = functools.cache(value_from)  # A large model has few distinct types.
     return Report(
         *_values(values, shared_value),
         [_requirement(fields) for fields in kept],

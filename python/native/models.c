@@ -1,114 +1,18 @@
 /* Checking a model, and writing a new one. */
-#include "native.h"
 #include "report.h"
-
-#include <dimexpr/model.h>
+#include "request.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
-typedef struct request {
-    const char *path; /* NULL if the model is in `bytes`. */
-    Py_buffer bytes;
-    PyObject *inputs, *assumptions, *sizes, *limits;
-    const char *runtime; /* May be NULL. */
-    int is_strict, reads_external;
-    dx_unfreeze_options unfreezing;
-    dx_ctx *ctx;
-    dx_model *model;
-    dx_report *report;
-    dx_status verdict;
-    dx_rewrite *rewrite;
-} request;
-
-/* Running. */
-
-static bool read_model(request *r)
-{
-    PyThreadState *thread = PyEval_SaveThread();
-    r->model =
-        r->path ? dx_model_open(r->ctx, r->path) : dx_model_read(r->ctx, r->bytes.buf, (size_t)r->bytes.len);
-    if (r->reads_external)
-        dx_model_read_external_constants(r->model);
-    r->report = dx_model_report(r->model);
-    PyEval_RestoreThread(thread);
-    return succeeded(r->ctx, r->path);
-}
-
-static bool replace_inputs(const request *r)
-{
-    for (Py_ssize_t i = 0; i < PyList_Size(r->inputs); i++) {
-        const char *name = NULL, *text = NULL;
-        if (!PyArg_ParseTuple(PyList_GetItem(r->inputs, i), "ss", &name, &text))
-            return false;
-        const dx_type *type = dx_type_parse(r->ctx, text);
-        if (!succeeded(r->ctx, text) || dx_model_set_input(r->model, name, type) != DX_OK)
-            return false;
-    }
-    return true;
-}
-
-static bool assume(const request *r)
-{
-    /* The model has declared which of its symbols may be negative. */
-    for (Py_ssize_t i = 0; i < PyList_Size(r->assumptions); i++) {
-        const char *text = NULL;
-        PyObject *signed_names = NULL;
-        if (!PyArg_ParseTuple(PyList_GetItem(r->assumptions, i), "sO", &text, &signed_names))
-            return false;
-        dx_report_assume_text(r->report, text);
-        if (!succeeded(r->ctx, text))
-            return false;
-    }
-    return true;
-}
-
-static bool bind_sizes(const request *r)
-{
-    for (Py_ssize_t i = 0; i < PyList_Size(r->sizes); i++) {
-        const char *name = NULL;
-        long long value = 0;
-        if (!PyArg_ParseTuple(PyList_GetItem(r->sizes, i), "sL", &name, &value))
-            return false;
-        dx_report_bind(r->report, name, value);
-    }
-    return true;
-}
-
-static bool set_runtime(const request *r)
-{
-    dx_runtime runtime = DX_RUNTIME_NONE;
-    if (r->runtime)
-        dx_runtime_named(r->ctx, r->runtime, &runtime);
-    return dx_report_set_runtime(r->report, runtime) == DX_OK;
-}
-
-/* A job runs without the GIL. */
-typedef void job(request *r);
-
-static void infer(request *r)
-{
-    r->verdict = dx_report_run(r->report);
-}
-
 static void optimize(request *r)
 {
-    r->rewrite = dx_optimize(r->report);
+    r->result = dx_optimize(r->report);
 }
 
 static void unfreeze(request *r)
 {
-    r->rewrite = dx_unfreeze(r->report, &r->unfreezing);
-}
-
-static bool run(request *r, job *work)
-{
-    if (!read_model(r) || !set_runtime(r) || !replace_inputs(r) || !assume(r) || !bind_sizes(r))
-        return false;
-    PyThreadState *thread = PyEval_SaveThread();
-    work(r);
-    PyEval_RestoreThread(thread);
-    return succeeded(r->ctx, NULL);
+    r->result = dx_unfreeze(r->report, r->options);
 }
 
 /* The written model. */
@@ -127,7 +31,7 @@ static dx_status write_annotated(const request *r, FILE *stream)
 
 static dx_status write_rewritten(const request *r, FILE *stream)
 {
-    return dx_model_write_rewrite(r->model, r->rewrite, write_bytes, stream);
+    return dx_model_write_rewrite(r->model, r->result, write_bytes, stream);
 }
 
 static PyObject *bytes_object(const request *r, model_writer *write)
@@ -177,11 +81,11 @@ static PyObject *reliance_object(dx_ctx *ctx, const void *rewrite, size_t index)
 
 static PyObject *changes_object(const request *r)
 {
-    if (!dx_rewrite_graph(r->rewrite))
+    if (!dx_rewrite_graph(r->result))
         return Py_NewRef(Py_None);
     return Py_BuildValue(
-        "NN", tuple_object(r->ctx, r->rewrite, dx_rewrite_operator_count(r->rewrite), operator_object),
-        tuple_object(r->ctx, r->rewrite, dx_rewrite_reliance_count(r->rewrite), reliance_object));
+        "NN", tuple_object(r->ctx, r->result, dx_rewrite_operator_count(r->result), operator_object),
+        tuple_object(r->ctx, r->result, dx_rewrite_reliance_count(r->result), reliance_object));
 }
 
 /* Returns the new model's bytes, or None once it is in the file `output`. */
@@ -193,7 +97,7 @@ static PyObject *deliver(const request *r, PyObject *output, const char **warnin
     if (!PyArg_Parse(output, "y", &path))
         return NULL;
     PyThreadState *thread = PyEval_SaveThread();
-    dx_model_save_rewrite(r->model, r->rewrite, path, warning);
+    dx_model_save_rewrite(r->model, r->result, path, warning);
     PyEval_RestoreThread(thread);
     return succeeded(r->ctx, path) ? Py_NewRef(Py_None) : NULL;
 }
@@ -222,47 +126,30 @@ static PyObject *explain_answer(const request *r, PyObject *tensor)
 static PyObject *rewrite_answer(const request *r, PyObject *output)
 {
     PyObject *summary = Py_BuildValue("NNN", report_object(r->ctx, r->report, false),
-                                      text_object(dx_rewrite_text(r->rewrite, 0)), changes_object(r));
+                                      text_object(dx_rewrite_text(r->result, 0)), changes_object(r));
     if (!summary)
         return NULL;
     const char *warning = NULL;
-    PyObject *model = dx_rewrite_graph(r->rewrite) ? deliver(r, output, &warning) : Py_NewRef(Py_None);
+    PyObject *model = dx_rewrite_graph(r->result) ? deliver(r, output, &warning) : Py_NewRef(Py_None);
     return Py_BuildValue("NNN", summary, model, model ? text_object(warning) : NULL);
-}
-
-typedef PyObject *answer_builder(const request *r, PyObject *question);
-
-static PyObject *serve(job *work, answer_builder *answer, PyObject *arguments, request r)
-{
-    PyObject *question = NULL;
-    int is_path = 0;
-    if (!PyArg_ParseTuple(arguments, "(y*pO!O!O!O!zpp)O", &r.bytes, &is_path, &PyList_Type, &r.inputs,
-                          &PyList_Type, &r.assumptions, &PyList_Type, &r.sizes, &PyList_Type, &r.limits,
-                          &r.runtime, &r.is_strict, &r.reads_external, &question))
-        return NULL;
-    r.path = is_path ? PyBytes_AsString(r.bytes.obj) : NULL;
-    r.ctx = open_context(r.limits);
-    PyObject *result = close_context(r.ctx, r.ctx && run(&r, work) ? answer(&r, question) : NULL);
-    PyBuffer_Release(&r.bytes);
-    return result;
 }
 
 static PyObject *call_check(PyObject *module, PyObject *arguments)
 {
     (void)module;
-    return serve(infer, check_answer, arguments, (request){0});
+    return serve(infer, check_answer, arguments, NULL);
 }
 
 static PyObject *call_explain(PyObject *module, PyObject *arguments)
 {
     (void)module;
-    return serve(infer, explain_answer, arguments, (request){0});
+    return serve(infer, explain_answer, arguments, NULL);
 }
 
 static PyObject *call_optimize(PyObject *module, PyObject *arguments)
 {
     (void)module;
-    return serve(optimize, rewrite_answer, arguments, (request){0});
+    return serve(optimize, rewrite_answer, arguments, NULL);
 }
 
 /* The names belong to `pairs`, which is a tuple, so they last while the GIL is released. */
@@ -289,8 +176,8 @@ static PyObject *call_unfreeze(PyObject *module, PyObject *arguments)
     dx_batch_axis *axes = PyMem_Calloc(count + 1, sizeof *axes);
     if (!axes)
         return PyErr_NoMemory();
-    const request r = {.unfreezing = {sizeof(dx_unfreeze_options), name, axes, count}};
-    PyObject *result = read_axes(pairs, axes) ? serve(unfreeze, rewrite_answer, common, r) : NULL;
+    const dx_unfreeze_options options = {sizeof options, name, axes, count};
+    PyObject *result = read_axes(pairs, axes) ? serve(unfreeze, rewrite_answer, common, &options) : NULL;
     PyMem_Free(axes);
     return result;
 }

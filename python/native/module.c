@@ -20,7 +20,7 @@ static int add_limit_names(PyObject *module)
 
 static int fill_module(PyObject *module)
 {
-    PyMethodDef *const tables[] = {formula_functions, model_functions, array_functions};
+    PyMethodDef *const tables[] = {formula_functions, model_functions, cost_functions, array_functions};
     for (size_t i = 0; i < DX_COUNT(tables); i++)
         if (PyModule_AddFunctions(module, tables[i]) < 0)
             return -1;

@@ -8,7 +8,7 @@
 
 #include <dimexpr/type.h>
 
-extern PyMethodDef formula_functions[], model_functions[], array_functions[];
+extern PyMethodDef formula_functions[], model_functions[], cost_functions[], array_functions[];
 
 /* A function here that returns NULL or false has raised an exception, or has failed the context, which
  * close_context() then turns into one. */

@@ -20,7 +20,7 @@ static PyObject *output_name(dx_ctx *ctx, const void *subgraph, size_t index)
     return text_object(dx_value_name(dx_subgraph_output(subgraph, index)));
 }
 
-static PyObject *number_object(dx_ctx *ctx, const dx_expr *number)
+PyObject *number_object(dx_ctx *ctx, const dx_expr *number)
 {
     int64_t integer = 0;
     return dx_expr_int64(number, &integer) ? PyLong_FromLongLong(integer) : formula_object(ctx, number);
@@ -36,8 +36,6 @@ static PyObject *numbers_object(dx_ctx *ctx, dx_exprs numbers)
     return numbers.items ? tuple_object(ctx, &numbers, numbers.count, listed_number) : Py_NewRef(Py_None);
 }
 
-static PyObject *type_object(dx_ctx *ctx, const dx_type *type);
-
 static PyObject *cases_object(dx_ctx *ctx, const dx_type *type)
 {
     if (!dx_type_condition(type))
@@ -48,7 +46,7 @@ static PyObject *cases_object(dx_ctx *ctx, const dx_type *type)
                          if_true ? type_object(ctx, dx_type_case(type, false)) : NULL);
 }
 
-static PyObject *type_object(dx_ctx *ctx, const dx_type *type)
+PyObject *type_object(dx_ctx *ctx, const dx_type *type)
 {
     const bool is_tensor = dx_type_kind_of(type) == DX_TYPE_TENSOR;
     return Py_BuildValue("zNNNN", is_tensor ? dx_dtype_name(dx_type_dtype(type)) : NULL,
@@ -81,7 +79,7 @@ static PyObject *values_object(dx_ctx *ctx, const source *from)
 
 /* The rest. */
 
-static PyObject *node_object(const dx_node *node)
+PyObject *node_object(const dx_node *node)
 {
     if (!node)
         return Py_NewRef(Py_None);

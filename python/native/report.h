@@ -9,4 +9,9 @@
 /* Returns a new reference, or NULL on failure. */
 PyObject *report_object(dx_ctx *ctx, dx_report *report, bool is_strict);
 
+/* The same for ValueFields, a Number and NodeFields. The last two give None for NULL. */
+PyObject *type_object(dx_ctx *ctx, const dx_type *type);
+PyObject *number_object(dx_ctx *ctx, const dx_expr *number);
+PyObject *node_object(const dx_node *node);
+
 #endif

@@ -251,3 +251,39 @@ Test(command, batch)
     };
     expect_cases(cases, DX_COUNT(cases));
 }
+
+Test(command, cost)
+{
+    static const shell_case cases[] = {
+        {"dimexpr cost unet.onnx --bind batch=2,height=64,width=32", 0, "256 KiB   262144 bytes"},
+        {"dimexpr cost unet.onnx --json", 0, "\"peak_bytes\": \"64*batch*height*width\""},
+        {"dimexpr cost detect.onnx --json", 0, "\"upper_bounds\": [\n    \"peak_bytes\""},
+        {"dimexpr cost mistake.onnx >/dev/null", 1, "error: "},
+        {"dimexpr cost unet.onnx --bind height=101", 1, "the nearest sizes that work"},
+        {"dimexpr cost unet.onnx --plot a.svg >/dev/null && cat a.svg", 0, "Peak against width"},
+        {"dimexpr cost unet.onnx --plot unet.onnx; dimexpr check unet.onnx", 0, "must end in .svg"},
+        {"dimexpr cost unet.onnx --plot no/a.svg", 2, "no/a.svg: cannot"},
+    };
+    expect_cases(cases, DX_COUNT(cases));
+}
+
+Test(command, sizes)
+{
+    static const shell_case cases[] = {
+        {"dimexpr check unet.onnx --strict --bind $(dimexpr sizes unet.onnx)", 0, "ok: "},
+        {"dimexpr sizes unet.onnx --json | tr -d ' \\n'", 0,
+         "{\"sizes\":[{\"batch\":1,\"height\":8,\"width\":8}]"},
+        {"dimexpr sizes unet.onnx --sample 7 | sort -u | wc -l", 0, "7"},
+        {"dimexpr sizes unet.onnx --largest \"'batch'\" --assume 'batch < 9' 2>&-", 0, "batch=8,"},
+        {"dimexpr sizes unet.onnx --largest batch >/dev/null", 1, "batch has no largest value"},
+        {"dimexpr sizes unet.onnx --memory 1KiB --json", 1,
+         "\"problem\": \"no sizes fit in 1.00 KiB: the weights"},
+        {"dimexpr sizes unet.onnx --largest hight", 2, "'height'"},
+        {"dimexpr sizes unet.onnx --largest batch --bind batch=2", 2, "batch is bound"},
+        {"dimexpr sizes unet.onnx --memory 8G", 2, "such as 1048576, 500MB or 1.5GiB"},
+        {"dimexpr sizes unet.onnx --sample 0", 2, "from 1 to 10000"},
+        {"dimexpr sizes unet.onnx --sample 2 --trtexec", 2, "give only one of"},
+        {"dimexpr sizes mistake.onnx", 1, "error: "},
+    };
+    expect_cases(cases, DX_COUNT(cases));
+}

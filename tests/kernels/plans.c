@@ -97,6 +97,34 @@ Test(plans, one_plan_serves_many_sizes_and_threads)
     dx_plan_free(plan);
 }
 
+Test(plans, a_chain_reuses_its_workspace)
+{
+    enum { LINKS = 20, ROWS = 32 };
+    static const char *const types[] = {"float32[rows, 2]",
+                                        "[rows, 2]"}; /* The run settles the second's dtype. */
+    for (size_t i = 0; i < DX_COUNT(types); i++) {
+        dx_ctx *ctx = dx_ctx_new();
+        dx_graph *graph = dx_graph_new(ctx);
+        const dx_value *value = add_input(graph, "x", types[i]);
+        for (int link = 0; link < LINKS; link++)
+            value = ADD_NODE(graph, "link", "broadcast_to", "shape=[rows, 2]", value);
+        dx_graph_add_output(graph, value);
+        dx_plan *plan = dx_plan_new(graph);
+        cr_assert_not_null(plan, "%s", dx_ctx_message(ctx));
+        dx_ctx_free(ctx);
+
+        call c;
+        size_t workspace = 0;
+        prepare(&c, ROWS, 2);
+        c.output_count = 1;
+        cr_assert_eq(dx_plan_measure(plan, &c.input, 1, c.outputs, 1, &workspace, NULL), DX_OK);
+        cr_expect_eq(workspace, 2 * sizeof(float[ROWS][2]), "two tensors are held at a time");
+        cr_assert_eq(perform(plan, &c, NULL), DX_OK);
+        cr_expect_arr_eq(c.spread, c.x, sizeof(float[ROWS][2]));
+        dx_plan_free(plan);
+    }
+}
+
 Test(plans, measuring_needs_no_data)
 {
     dx_plan *plan = new_spread_plan();

@@ -61,3 +61,15 @@ Test(allocation, advice)
     const char *wrong = check_allocation_failures(advice_scenario, MOST_TURNS < 1000 ? MOST_TURNS : 1000);
     cr_expect_null(wrong, "%s", wrong);
 }
+
+Test(allocation, cost)
+{
+    const char *wrong = check_allocation_failures(cost_scenario, MOST_TURNS < 2000 ? MOST_TURNS : 2000);
+    cr_expect_null(wrong, "%s", wrong);
+}
+
+Test(allocation, sizes)
+{
+    const char *wrong = check_allocation_failures(sizes_scenario, MOST_TURNS < 1000 ? MOST_TURNS : 1000);
+    cr_expect_null(wrong, "%s", wrong);
+}

@@ -98,7 +98,7 @@ REPAIRED = [
     case("resize", """(float[N, 2, 4, 4] x) => (float[?, ?, ?, ?] y) <int64[4] s = {N, 2, 6, 7}> {
         y = Resize<mode = "linear">(x, "", "", s) }"""),
     *(case(f"split in opset {opset}", """(float[N, 8] a, float[N, 8] b) => (float[?, ?] y, float[?, ?] z)
-        <int64[2] s = {N, 2*N}> { all = Concat<axis = 0>(a, b, a)  t = Tanh(all)  y, z = Split%s }""" % operands,
+        <int64[2] s = {N, 2*N}> { all = Concat<axis = 0>(a, b, a)  t = Tanh(all)  y, z = SplitOPERANDS }""".replace("OPERANDS", operands),
            opset=opset) for opset, operands in ((21, "(t, s)"), (11, "<split = [N, 2*N]>(t)"))),
     case("slice of a pair", """(float[N, 8] a, float[N, 8] b) => (float[?, ?] y)
         <int32[2] from = {N, 1}, int32[2] to = {2*N, 5}> { all = Concat<axis = 0>(a, b)  y = Slice(all, from, to) }"""),
@@ -199,6 +199,13 @@ def test_no_node_is_added_in_an_opset_that_the_model_does_not_show():
 
 def shapes_of(values):
     return [[dim.dim_param or dim.dim_value for dim in value.type.tensor_type.shape.dim] for value in values]
+
+
+def test_a_repair_that_would_lose_a_requirement_is_refused():
+    model = parse("""(float[6, n] x) => (float[?, ?] y) <int64[1] two = {2}> {
+        n = Shape<start = 1>(x)  fewer = Sub(n, two)  s = Concat<axis = 0>(fewer, n)  y = Reshape(x, s) }""")
+    with pytest.raises(dimexpr.UndecidedError, match="holds only where n == 8"):
+        dimexpr.unfreeze(model)
 
 
 def test_an_output_with_no_axis_for_the_batch_has_the_samples_in_turn():

@@ -3,8 +3,11 @@
 #include "dimexpr/context_internal.h"
 #include "tests/support/onnx_text.h"
 
+#include <dimexpr/cost.h>
 #include <dimexpr/fusion.h>
+#include <dimexpr/memory.h>
 #include <dimexpr/rule.h>
+#include <dimexpr/sizes.h>
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -174,10 +177,10 @@ void bound_sizes_scenario(dx_ctx *ctx, answer *out)
     }
 }
 
-void control_flow_scenario(dx_ctx *ctx, answer *out)
+static dx_report *control_flow_report(dx_ctx *ctx)
 {
     /* clang-format off */
-    dx_report *report = dx_onnx_report(read_model(ctx, MODEL(
+    return dx_onnx_report(read_model(ctx, MODEL(
         INPUT("x", FLOATS(NAMED("n"))) INPUT("c", BOOLEAN)
         NODE("Size", IN("x") OUT("trips"))
         NODE("Loop", IN("trips") IN("") IN("x") OUT("grown") GRAPH_ATTRIBUTE("body",
@@ -192,9 +195,46 @@ void control_flow_scenario(dx_ctx *ctx, answer *out)
         FUNCTION("Twice", PARAMETER("p") RESULT("q") "9{1'' 2:18}"
             STATEMENT("Concat", IN("p") IN("p") OUT("q") INT_ATTRIBUTE("axis", 0)))));
     /* clang-format on */
+}
+
+void control_flow_scenario(dx_ctx *ctx, answer *out)
+{
+    dx_report *report = control_flow_report(ctx);
     dx_report_run(report);
     add_to_answer(out, dx_report_text(report, DX_REPORT_ALL));
     add_to_answer(out, dx_report_explain(report, "q", 0));
+}
+
+void cost_scenario(dx_ctx *ctx, answer *out)
+{
+    dx_report *report = control_flow_report(ctx);
+    dx_report_bind(report, "c", 1);
+    dx_report_run(report);
+    dx_cost *cost = dx_report_cost(report, NULL);
+    add_to_answer(out, dx_cost_text(cost, DX_REPORT_ALL));
+    add_to_answer(out, dx_cost_plot(cost, "title"));
+    dx_cost_free(cost);
+    const dx_buffer buffers[] = {{dx_parse(ctx, "4*n"), 0, 1}, {dx_parse(ctx, "n*n"), 1, 2}};
+    const dx_expr *offsets[DX_COUNT(buffers)];
+    dx_place_buffers(dx_facts_new(ctx), buffers, DX_COUNT(buffers), 8, offsets);
+}
+
+void sizes_scenario(dx_ctx *ctx, answer *out)
+{
+    /* clang-format off */
+    dx_report *report = dx_onnx_report(read_model(ctx, MODEL(
+        INPUT("x", FLOATS(NAMED("n") NAMED("m"))) INPUT("w", FLOATS(NAMED("m") NAMED("n")))
+        NODE("MatMul", IN("x") IN("w") OUT("y")) OUTPUT("y"))));
+    /* clang-format on */
+    dx_report_assume_text(report, "n % 2 == 0 and m <= 2");
+    dx_report_run(report);
+    for (dx_sizes_goal goal = DX_SIZES_SMALLEST; goal <= DX_SIZES_PROFILE; goal++) {
+        const dx_sizes_options options = {sizeof options, goal, "n", 9, dx_parse_bytes(ctx, "0.25kB")};
+        const dx_sizes *sizes = dx_find_sizes(report, &options);
+        add_to_answer(out, dx_sizes_text(sizes));
+        add_to_answer(out, dx_sizes_note(sizes, 0));
+    }
+    dx_value_index_range(dx_graph_input(dx_report_graph(report), 0));
 }
 
 void advice_scenario(dx_ctx *ctx, answer *out)

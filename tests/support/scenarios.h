@@ -17,7 +17,8 @@ typedef void scenario(dx_ctx *ctx, answer *out);
 void add_to_answer(answer *out, const char *line);
 
 scenario formula_scenario, prover_scenario, compiler_scenario, onnx_scenario, bound_sizes_scenario,
-    control_flow_scenario, writing_scenario, unfreezing_scenario, advice_scenario;
+    control_flow_scenario, writing_scenario, unfreezing_scenario, advice_scenario, cost_scenario,
+    sizes_scenario;
 
 /* Fails each allocation of the scenario in turn, once and then for good. Returns what is wrong, or NULL
  * if each run gave the right answer or DX_ERR_NOMEM, left a usable context, and leaked nothing. Past

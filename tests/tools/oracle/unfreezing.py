@@ -105,7 +105,9 @@ def compare_samples(
         (control,) = runtime.run(old, [batching.join(batches[0])], optimised)
         if control.status is not Status.RAN or fault(control, batches[0]) and optimised:
             continue
-        for batch, got in zip(batches, runtime.run(new, list(map(batching.join, batches)), optimised)):
+        for batch, got in zip(
+            batches, runtime.run(new, list(map(batching.join, batches)), optimised), strict=True
+        ):
             if got.status is not Status.RAN:
                 # Before opset 14, a new Reshape may require that no size is 0.
                 is_empty = any(np.size(array) == 0 for array in feeds.values()) and "eshape" in got.message
@@ -121,7 +123,7 @@ def random_batching(dice: Dice, feeds: Mapping[str, Any]) -> Batching:
     shapes = {name: x.shape for name, x in feeds.items() if isinstance(x, np.ndarray) and x.dtype != object}
     sizes = [size for shape in shapes.values() for size in shape if size > 0]
     traced = 1 if not sizes or (1 in sizes and dice.chance(0.7)) else dice.choice(sizes)
-    axes = {}
+    axes: dict[str, int] = {}
     for name, shape in shapes.items():
         fitting = [axis for axis, size in enumerate(shape) if size == traced]
         if fitting and (not axes or dice.chance(0.85)):
@@ -176,7 +178,8 @@ def judge_unfreezing(
     runtime: Runtime, dimexpr: str, job: Job, batching: Batching
 ) -> Iterator[tuple[Finding, str]]:
     """Most random graphs mix samples somewhere, so the job becomes the longest start of it that is unfrozen."""
-    for job.source in islice(with_earlier_outputs(job.reference, batching.axes), MOST_ATTEMPTS):
+    for start in islice(with_earlier_outputs(job.reference, batching.axes), MOST_ATTEMPTS):
+        job.source = start
         new = attempt(dimexpr, "unfreeze", job.source, *job.options)
         if isinstance(new, str):
             yield Finding.NOT_WRITTEN, new
