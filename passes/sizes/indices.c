@@ -16,17 +16,37 @@ static void follow(tracer *t, const dx_value *value)
         (void)DXI_PUSH(&t->arena, t->pending, value);
 }
 
-/* Returns the size of the axis along which that input of the node indexes, or NULL. */
-static const dx_expr *rows_indexed(const dx_node *node, size_t input)
+static dx_exprs input_dims(const dx_node *node, size_t input)
 {
-    const bool is_embedding = dxi_is_builtin(node, "com.microsoft.EmbedLayerNormalization") && input < 2;
-    const bool is_gather =
-        dxi_lists_operator(" Gather GatherElements com.microsoft.GatherBlockQuantized ", node->op) &&
-        input == 1;
-    const dx_exprs dims = dx_type_dims(dx_value_type(dx_node_input(node, !is_embedding ? 0 : input ? 4 : 2)));
-    const int64_t given = dxi_int_attr(node, dxi_find_attr(node, "gather_axis") ? "gather_axis" : "axis", 0);
-    const size_t axis = given < 0 ? dims.count + (size_t)given : (size_t)given;
-    return (is_embedding || is_gather) && axis < dims.count ? dims.items[axis] : NULL;
+    return dx_type_dims(dx_value_type(dx_node_input(node, input)));
+}
+
+/* Returns `count` of the sizes, or none if there are too few. A negative `first` counts from the end. */
+static dx_exprs some_of(dx_exprs dims, int64_t first, int64_t count)
+{
+    const size_t start = first < 0 ? dims.count + (size_t)first : (size_t)first;
+    const bool has_them = start < dims.count && (size_t)count <= dims.count - start;
+    return has_them ? (dx_exprs){dims.items + start, (size_t)count} : (dx_exprs){0};
+}
+
+/* Returns the sizes of the axes along which that input of the node indexes. */
+static dx_exprs axes_indexed(const dx_node *node, size_t input)
+{
+    enum { WORDS = 2, SEGMENTS = 4 };
+    if (dxi_is_builtin(node, "com.microsoft.EmbedLayerNormalization") && input < 2)
+        return some_of(input_dims(node, input ? SEGMENTS : WORDS), 0, 1);
+    if (input != 1)
+        return (dx_exprs){0};
+    const dx_exprs table = input_dims(node, 0), tuple = some_of(input_dims(node, 1), -1, 1);
+    int64_t count = 0;
+    if (dxi_lists_operator(" Gather GatherElements Scatter ScatterElements ", node->op))
+        return some_of(table, dxi_int_attr(node, "axis", 0), 1);
+    if (dxi_is_builtin(node, "com.microsoft.GatherBlockQuantized"))
+        return some_of(table, dxi_int_attr(node, "gather_axis", 0), 1);
+    if (dxi_lists_operator(" GatherND ScatterND ", node->op) && tuple.count > 0 &&
+        dx_expr_int64(tuple.items[0], &count))
+        return some_of(table, dxi_int_attr(node, "batch_dims", 0), count);
+    return (dx_exprs){0};
 }
 
 static bool passes_elements_on(const dx_node *node, size_t input)
@@ -49,8 +69,10 @@ static void visit(tracer *t, const dx_use *use)
     int64_t rows = 0;
     if (!node->has_builtin_rule)
         return;
-    if (dx_expr_int64(rows_indexed(node, use->index), &rows) && rows > 0 && rows < t->rows)
-        t->rows = rows;
+    const dx_exprs axes = axes_indexed(node, use->index);
+    for (size_t i = 0; i < axes.count; i++)
+        if (dx_expr_int64(axes.items[i], &rows) && rows > 0 && rows < t->rows)
+            t->rows = rows;
     for (size_t i = 0; i < node->output_count && passes_elements_on(node, use->index); i++)
         follow(t, &node->outputs[i]);
 }

@@ -101,6 +101,8 @@ def test_random_graphs_fit_their_plans(runtime):
             }
             if outcome.status is not Status.RAN or needed - binding.keys():
                 continue
+            if report.data_requirements and 0 in binding.values():
+                continue  # On empty tensors, onnxruntime runs whether or not the data meets them.
             if all(evaluate(str(condition), binding) for condition in conditions):
                 print("seed", seed, binding)
                 exact += check_run(cost, case.model, feeds | outcome.results, binding)

@@ -158,3 +158,19 @@ def test_random_inputs_are_seeded_and_fill_their_tables():
     first, again, other = (dimexpr.random_inputs(LOOKUP, bind={"seq": 50}, seed=seed) for seed in (1, 1, 2))
     assert np.array_equal(first["ids"], again["ids"]) and not np.array_equal(first["ids"], other["ids"])
     assert first["ids"].shape == (1, 50) and set(first["ids"].flat) == {0, 1, 2} and first["mask"].all()
+
+
+@pytest.mark.parametrize(
+    ("signature", "nodes", "rows"),
+    [
+        ("float[5, 3] t, int64[5, 40] i, float[5, 40] v", "ScatterElements<axis = -1>(t, i, v)", 3),
+        ("float[4, 3] t, int64[40, 1] i, float[40, 3] v", "ScatterND(t, i, v)", 4),
+        ("float[2, 5, 4, 1] t, int64[2, 40, 2] i", "GatherND<batch_dims = 1>(t, i)", 4),
+        ("float[1] t, int64[40, 1] i", "GatherND(t, i)", 1),
+    ],
+)
+def test_random_indices_fill_the_axes_that_they_index(runtime, signature, nodes, rows):
+    model = parse(f"({signature}) => (y) {{ y = {nodes} }}")
+    feeds = dimexpr.random_inputs(model)
+    assert set(feeds["i"].flat) == set(range(rows))
+    assert runtime.run(model, [feeds])[0].status is Status.RAN
