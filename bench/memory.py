@@ -8,6 +8,7 @@ import ctypes
 import multiprocessing
 import re
 import shutil
+import sys
 from pathlib import Path
 
 import onnxruntime
@@ -20,13 +21,12 @@ TEXT_SIZES = [(1, 128), (1, 512), (8, 128), (8, 512)]
 SIZES = {
     "all-MiniLM-L6-v2": [{"batch_size": batch, "sequence_length": seq} for batch, seq in TEXT_SIZES],
     "distilgpt2": [{"batch": batch, "seq": seq} for batch, seq in TEXT_SIZES],
-    "resnet-50": [
-        {"batch": batch, "height": side, "width": side} for batch in (1, 8) for side in (224, 512)
-    ],
+    "resnet-50": [{"batch": batch, "height": side, "width": side} for batch in (1, 8) for side in (224, 512)],
 }
 
 
 def fetch(name: str, path: Path) -> None:
+    sys.path.remove(str(Path(__file__).resolve().parent))  # transformers would import our kernels.py.
     import huggingface_hub
     import torch
     import transformers

@@ -4,7 +4,7 @@
 
 /* A search for one size stops after so many questions, of which one that the prover gives up on counts more.
  */
-enum { MOST_QUESTIONS = 4096, COST_OF_GIVING_UP = 16 };
+enum { MOST_QUESTIONS = 4096, QUESTIONS_FOR_A_TYPICAL_SIZE = 96, COST_OF_GIVING_UP = 16 };
 
 /* A point is a counterexample to the claim that there is none. */
 dx_answer dxi_find_point(dx_facts *facts, const dx_expr *condition, dx_point *point)
@@ -83,29 +83,36 @@ static bool find_first(search *s, uint64_t near, uint64_t far, uint64_t *found)
     return false;
 }
 
-dxi_found_size dxi_first_size(dx_facts *facts, const dx_expr *symbol, int64_t start, int64_t end)
+static dxi_found_size first_size(dx_facts *facts, const dx_expr *symbol, int64_t start, int64_t end,
+                                 int questions)
 {
-    search s = {facts, symbol, start, start <= end ? 1 : -1, MOST_QUESTIONS};
+    search s = {facts, symbol, start, start <= end ? 1 : -1, questions};
     uint64_t distance = 0;
     if (find_first(&s, 0, (uint64_t)s.step * ((uint64_t)end - (uint64_t)start), &distance))
         return (dxi_found_size){DX_YES, value_at(&s, distance), !s.has_gap};
     return (dxi_found_size){s.has_gap ? DX_MAYBE : DX_NO};
 }
 
+dxi_found_size dxi_first_size(dx_facts *facts, const dx_expr *symbol, int64_t start, int64_t end)
+{
+    return first_size(facts, symbol, start, end, MOST_QUESTIONS);
+}
+
 /* All sizes. */
 
-static dxi_found_size size_near(dx_facts *facts, const dx_expr *symbol, int64_t wanted)
+static dxi_found_size size_near(dx_facts *facts, const dx_expr *symbol, int64_t wanted, int questions)
 {
-    const dxi_found_size above = dxi_first_size(facts, symbol, wanted, INT64_MAX);
+    const dxi_found_size above = first_size(facts, symbol, wanted, INT64_MAX, questions);
     if (above.answer == DX_YES)
         return above;
     dxi_found_size below =
-        dxi_first_size(facts, symbol, wanted, dx_expr_is_signed_symbol(symbol) ? INT64_MIN : 0);
+        first_size(facts, symbol, wanted, dx_expr_is_signed_symbol(symbol) ? INT64_MIN : 0, questions);
     below.is_first &= above.answer == DX_NO;
     return below.answer == DX_NO ? above : below;
 }
 
-dx_answer dxi_find_sizes_near(dx_facts *facts, dx_exprs symbols, int64_t *sizes, bool *is_nearest)
+static dx_answer sizes_near(dx_facts *facts, dx_exprs symbols, int64_t *sizes, bool *is_nearest,
+                            int questions)
 {
     dx_ctx *ctx = dx_facts_ctx(facts);
     if (dx_facts_push(facts) != DX_OK)
@@ -113,7 +120,7 @@ dx_answer dxi_find_sizes_near(dx_facts *facts, dx_exprs symbols, int64_t *sizes,
     dx_answer answer = DX_YES;
     *is_nearest = true;
     for (size_t i = 0; i < symbols.count && answer == DX_YES; i++) {
-        const dxi_found_size found = size_near(facts, symbols.items[i], sizes[i]);
+        const dxi_found_size found = size_near(facts, symbols.items[i], sizes[i], questions);
         answer = found.answer;
         *is_nearest &= found.is_first;
         if (answer == DX_YES) {
@@ -125,6 +132,11 @@ dx_answer dxi_find_sizes_near(dx_facts *facts, dx_exprs symbols, int64_t *sizes,
     return dxi_ok(ctx) ? answer : DX_MAYBE;
 }
 
+dx_answer dxi_find_sizes_near(dx_facts *facts, dx_exprs symbols, int64_t *sizes, bool *is_nearest)
+{
+    return sizes_near(facts, symbols, sizes, is_nearest, MOST_QUESTIONS);
+}
+
 void dxi_move_to_valid_sizes(dx_facts *facts, dx_exprs symbols, int64_t *sizes)
 {
     enum { MOST_SYMBOLS_TO_SOLVE = 16 };
@@ -133,7 +145,7 @@ void dxi_move_to_valid_sizes(dx_facts *facts, dx_exprs symbols, int64_t *sizes)
         sizes[i] = sizes[i] < range.min ? range.min : sizes[i] > range.max ? range.max : sizes[i];
     }
     if (symbols.count <= MOST_SYMBOLS_TO_SOLVE)
-        dxi_find_sizes_near(facts, symbols, sizes, &(bool){false});
+        sizes_near(facts, symbols, sizes, &(bool){false}, QUESTIONS_FOR_A_TYPICAL_SIZE);
 }
 
 /* Formulas at a point. */

@@ -140,8 +140,6 @@ void dxi_find_largest(dxi_solver *s, size_t index, const int64_t *smallest)
         dxi_give_up(
             s, "%s has no largest value, since no requirement limits it; give a limit, as in --memory 8GiB",
             name);
-    if (largest.is_endless)
-        return;
-    dxi_add_point(s, largest.point);
-    explain_largest(s, index, &largest);
+    else if (dxi_add_point(s, largest.point))
+        explain_largest(s, index, &largest);
 }

@@ -171,9 +171,12 @@ void dxi_find_profile(dxi_solver *s, const int64_t *smallest)
         return;
     const int64_t *maximum = find_maximum(&b), *middle = halfway(s, smallest, maximum);
     const int64_t *optimum = dxi_point_where(s, each_size_is(s, DX_LE, maximum), middle);
-    dxi_add_point(s, smallest);
-    dxi_add_point(s, optimum && dxi_fits(s, optimum) ? optimum : maximum);
-    dxi_add_point(s, maximum);
+    if (!dxi_add_point(s, smallest) ||
+        !dxi_add_point(s, optimum && dxi_fits(s, optimum) ? optimum : maximum) ||
+        !dxi_add_point(s, maximum)) {
+        s->result->points.count = 0;
+        return;
+    }
     if (s->size_count == 0)
         dxi_add_note(s, "the model has no dynamic size, so trtexec needs no shapes");
     note_requirements_within(s, smallest, maximum);

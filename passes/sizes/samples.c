@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-enum { FIRST_SPREAD = 32, WIDEST_SPREAD = 1 << 20, MOST_MISSES = 32 };
+enum { FIRST_SPREAD = 32, WIDEST_SPREAD = 1 << 20, MOST_MISSES = 32, SPARE_REJECTIONS = 256 };
 
 typedef struct sampler {
     dxi_solver *solver;
@@ -20,7 +20,8 @@ typedef struct wanted_point {
 
 static bool wants_more(const sampler *m)
 {
-    return m->solver->result->points.count < m->count && dxi_ok(m->solver->ctx);
+    const size_t found = m->solver->result->points.count;
+    return found < m->count && m->solver->rejections < found + SPARE_REJECTIONS && dxi_ok(m->solver->ctx);
 }
 
 static bool is_same_point(const void *member, const void *wanted)
@@ -38,8 +39,7 @@ static bool offer(sampler *m, const int64_t *point)
     if (!point || !wants_more(m) || dxi_set_find(&m->taken, hash, is_same_point, &wanted) ||
         !dxi_fits(s, point))
         return false;
-    dxi_add_point(s, point);
-    return dxi_ok(s->ctx) &&
+    return dxi_add_point(s, point) &&
            dxi_set_add(&m->taken, hash, s->result->points.items[s->result->points.count - 1]);
 }
 
@@ -152,7 +152,11 @@ void dxi_find_samples(dxi_solver *s, size_t count, const int64_t *smallest)
     int64_t *point = DXI_NEW(&s->scratch, int64_t, s->symbols.count + 1);
     if (wants_more(&m) && !m.is_cut_short)
         offer_all_from(&m, point, 0);
-    if (wants_more(&m) && s->symbols.count > 0)
+    if (s->result->points.count == count || s->result->points.count == 0 || s->symbols.count == 0)
+        return;
+    if (s->rejections)
+        dxi_add_note(s, "only %zu of %zu were found that work", s->result->points.count, count);
+    else
         dxi_add_note(
             s,
             m.is_cut_short

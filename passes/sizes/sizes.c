@@ -38,6 +38,14 @@ static size_t index_of(dxi_solver *s, const char *name)
     return 0;
 }
 
+static void add_smallest(dxi_solver *s, const int64_t *smallest)
+{
+    if (!dxi_add_point(s, smallest) && dxi_ok(s->ctx))
+        dxi_find_samples(s, 1, smallest);
+    if (s->result->points.count && (s->has_gap || s->rejections))
+        dxi_add_note(s, "these sizes work, but it is not proved that no smaller ones do");
+}
+
 static void search(dxi_solver *s, const dx_sizes_options *options)
 {
     const size_t index = options->goal == DX_SIZES_LARGEST ? index_of(s, options->name) : 0;
@@ -57,10 +65,10 @@ static void search(dxi_solver *s, const dx_sizes_options *options)
         dxi_find_profile(s, smallest);
         break;
     default:
-        dxi_add_point(s, smallest);
-        if (s->has_gap)
-            dxi_add_note(s, "these sizes work, but it is not proved that no smaller ones do");
+        add_smallest(s, smallest);
     }
+    if (s->first_rejection)
+        (s->result->points.count ? dxi_add_note : dxi_give_up)(s, "%s", s->first_rejection);
 }
 
 /* What the points do not promise. */
@@ -76,14 +84,14 @@ static const int64_t *point_that_breaks(dxi_solver *s, const dx_expr *condition)
 static void note_caveats(dxi_solver *s)
 {
     const dx_graph *graph = dx_report_graph(s->report);
-    size_t broken = 0, open = 0;
+    const bool open = dxi_has_open_caveat(s);
+    size_t broken = 0;
     for (size_t i = 0; i < graph->caveats.count && dxi_ok(s->ctx); i++) {
         const dx_caveat *caveat = &graph->caveats.items[i];
         const dx_expr *condition = dxi_caveat_on_sizes(s, caveat);
         const int64_t *point =
             condition && broken < MOST_CAVEAT_NOTES ? point_that_breaks(s, condition) : NULL;
         const char *text = point ? dx_print(s->ctx, caveat->condition) : NULL;
-        open += !condition && caveat->kind != DX_CAVEAT_TRUSTED;
         broken += text != NULL;
         if (text)
             dxi_add_note(s, "%s breaks %s, which %s", dxi_point_text(s, point), text,

@@ -48,10 +48,12 @@ const char *dxi_point_text(dxi_solver *s, const int64_t *point)
 
 /* Points. */
 
-void dxi_add_point(dxi_solver *s, const int64_t *point)
+bool dxi_add_point(dxi_solver *s, const int64_t *point)
 {
+    if (!dxi_confirm_point(s, point))
+        return false;
     const int64_t *lasting = dxi_copy(&s->ctx->arena, point, s->symbols.count, sizeof(int64_t));
-    (void)DXI_PUSH(&s->ctx->arena, s->result->points, lasting);
+    return lasting && DXI_PUSH(&s->ctx->arena, s->result->points, lasting);
 }
 
 int64_t *dxi_point_near(dxi_solver *s, const int64_t *wanted)
@@ -217,8 +219,11 @@ void dxi_start_solver(dxi_solver *s, dx_report *report, dx_sizes *result)
             DX_ERR_CONTRADICTION)
             dx_facts_fail_with_conflict(s->facts);
     choose_symbols(s);
-    if (dxi_ok(s->ctx))
-        add_preferences(s);
+    if (!dxi_ok(s->ctx))
+        return;
+    add_preferences(s);
+    s->confirms_points =
+        dxi_has_open_caveat(s) || report->diagnostics.count > 0 || s->symbols.count > s->size_count;
 }
 
 void dxi_end_solver(dxi_solver *s)

@@ -27,6 +27,9 @@ typedef struct dxi_solver {
     const dx_expr *memory; /* What is limited, or NULL. */
     int64_t memory_limit;
     bool has_gap; /* A search has passed over a value that it could not decide. */
+    bool confirms_points;
+    size_t rejections; /* Points that were not confirmed. */
+    const char *first_rejection;
 } dxi_solver;
 
 /* A size from here up stands for one that nothing limits. */
@@ -40,7 +43,8 @@ void dxi_end_solver(dxi_solver *s);
 void dxi_add_note(dxi_solver *s, const char *format, ...) DX_PRINTF(2, 3);
 /* Drops the points, and keeps the first problem. */
 void dxi_give_up(dxi_solver *s, const char *format, ...) DX_PRINTF(2, 3);
-void dxi_add_point(dxi_solver *s, const int64_t *point);
+/* Returns false, and leaves it out, unless it is confirmed. */
+bool dxi_add_point(dxi_solver *s, const int64_t *point);
 
 /* Points are in the scratch arena. These return NULL if none is found, and on failure. */
 
@@ -58,6 +62,13 @@ const char *dxi_point_text(dxi_solver *s, const int64_t *point);
 const dx_expr *dxi_caveat_on_sizes(dxi_solver *s, const dx_caveat *caveat);
 /* Returns the condition on the symbols under which a subgraph runs, or NULL likewise. */
 const dx_expr *dxi_where_subgraph_runs(dxi_solver *s, const dx_subgraph *subgraph);
+
+/* confirm.c */
+
+/* Returns whether something went unchecked, or is required of the data. */
+bool dxi_has_open_caveat(dxi_solver *s);
+/* Returns false if inference at the point finds an error, and on failure. */
+bool dxi_confirm_point(dxi_solver *s, const int64_t *point);
 
 /* memory.c */
 

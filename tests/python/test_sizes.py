@@ -174,3 +174,16 @@ def test_random_indices_fill_the_axes_that_they_index(runtime, signature, nodes,
     feeds = dimexpr.random_inputs(model)
     assert set(feeds["i"].flat) == set(range(rows))
     assert runtime.run(model, [feeds])[0].status is Status.RAN
+
+
+def test_sizes_that_fail_an_unchecked_node_are_left_out(runtime):
+    """The axis to reduce is `n - 3`, so no requirement says that `n` is from 1 to 4."""
+    model = parse("""(float[n, m] x) => (y) <int64[1] three = {3}> {
+        n = Shape<end = 1>(x)  axis = Sub(n, three)  y = ReduceSum(x, axis) }""")
+    found = dimexpr.sizes(model, sample=30)
+    outcomes = runtime.run(model, [dimexpr.random_inputs(model, bind=point) for point in found])
+    assert len(found) == 30 and {outcome.status for outcome in outcomes} == {Status.RAN}
+    with pytest.raises(dimexpr.UndecidedError, match="n=9, m=1 meets the requirements, but .* axis 6"):
+        dimexpr.sizes(model, largest="n", assume="n <= 9")
+    with pytest.raises(dimexpr.UndecidedError, match="n=5, m=1 meets the requirements, but"):
+        dimexpr.sizes(model, assume="n >= 5")
