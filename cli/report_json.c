@@ -89,7 +89,8 @@ static void print_value(json_printer *p, printed_type *types, const dx_value *va
     if (cached->type != type) {
         json_t *json = type_json(p->ctx, type);
         free(cached->text);
-        *cached = (printed_type){type, json_dumps(json, 0)};
+        cached->type = type;
+        cached->text = json_dumps(json, 0);
         json_decref(json);
     }
     print_item(p, json_text(dx_value_name(value)));

@@ -21,13 +21,13 @@ static dxi_candidate merge_smallest(dxi_basis *basis, dxi_maximum *maximum, cons
 {
     const dxi_candidate smallest = take_smallest(maximum, monomials);
     size_t partner = 0;
-    const dxi_polynomial *best = NULL;
+    const dxi_polynomial *best = smallest.bytes;
     double least_growth = 0;
     for (size_t i = 0; i < maximum->count; i++) {
         const dxi_polynomial *other = maximum->items[i].bytes;
         const dxi_polynomial *envelope = dxi_combine(basis, smallest.bytes, DXI_ENVELOPE, other);
         const double growth = dxi_value_at(envelope, monomials) - dxi_value_at(other, monomials);
-        if (!best || growth < least_growth) {
+        if (i == 0 || growth < least_growth) {
             partner = i;
             best = envelope;
             least_growth = growth;

@@ -32,7 +32,7 @@ static dxi_draft_value *as_output(dxi_rewriter *r, dxi_map *taken, const dx_valu
                                   dxi_draft_value *value)
 {
     const dx_value *owner = dxi_map_get(taken, value);
-    if (owner == output)
+    if (!value || owner == output)
         return value;
     const bool is_folded_in_body =
         value->is_constant && r->open->parent && (!value->original || !value->original->is_constant);

@@ -240,10 +240,9 @@ void dxi_batch_node(dxi_unfreezer *u, const dx_node *node)
     batching b = {u, node};
     const bool has_indices = dxi_is_indexing(node);
     const bool are_refused = has_indices && dxi_tensor_of(u, node->inputs[1])->refusal;
-    if (!are_refused && dxi_follow_operands(u, node, &b.choice))
-        batch_along(&b);
-    else if (has_indices)
+    const bool follows = !are_refused && dxi_follow_operands(u, node, &b.choice);
+    if (!follows && has_indices)
         dxi_batch_indexing(u, node);
-    else if (dxi_move_operands(u, node, &b.choice))
+    else if (follows || dxi_move_operands(u, node, &b.choice))
         batch_along(&b);
 }

@@ -104,15 +104,15 @@ static void check_dropped_requirements(verifier *v, const dx_graph *built)
 static bool has_intended_shape(const verifier *v, dx_facts *facts, const dxi_draft_value *value)
 {
     const dx_exprs intended = value->type->dims, actual = value->built->type->dims;
-    if (!intended.items || (!actual.items && value->built->opaque))
-        return true;
+    if (!intended.items || !actual.items)
+        return !intended.items || value->built->opaque;
     for (size_t axis = 0; axis < intended.count && axis < actual.count; axis++) {
         const dx_expr *a = intended.items[axis], *b = actual.items[axis];
         if (a != b && !dx_expr_has_fresh_symbol(a) && !dx_expr_has_fresh_symbol(b) &&
             !is_proved(v, facts, dx_eq(v->ctx, a, b)))
             return false;
     }
-    return actual.items && actual.count == intended.count;
+    return actual.count == intended.count;
 }
 
 static void check_shapes(verifier *v, const dxi_draft_body *draft, dx_facts *facts)

@@ -30,8 +30,8 @@ const dxi_refusal *dxi_inherit_refusal(dxi_unfreezer *u, const dx_value *value)
 
 void dxi_note_repair(dxi_unfreezer *u, const char *change)
 {
-    const dxi_repair *last = u->repairs.count ? &u->repairs.items[u->repairs.count - 1] : NULL;
-    if (u->node && !(last && last->node == u->node && last->change == change))
+    const dxi_repair last = u->repairs.count ? u->repairs.items[u->repairs.count - 1] : (dxi_repair){0};
+    if (u->node && (last.node != u->node || last.change != change))
         (void)DXI_PUSH(u->r->arena, u->repairs, (dxi_repair){u->node, change});
 }
 

@@ -87,7 +87,7 @@ Test(memory, buffers_that_are_held_together_never_meet)
         p.size = dx_place_buffers(facts, p.buffers, p.count, p.alignment, p.offsets);
         cr_assert_not_null(p.size, "seed %d: %s", (int)seed, dx_ctx_message(ctx));
         expect_no_overlap(&p, 2, 0);
-        for (int i = 0; i < 5; i++)
+        for (int64_t i = 0; i < 5; i++)
             expect_no_overlap(&p, choose_between(&from, 2, 9), 2 * choose_between(&from, 0, i * 40));
     }
 }
