@@ -12,9 +12,10 @@ enum {
     LARGEST_ALIGNMENT = 1 << 30
 };
 
-/* A layout is tried for each of these, as the value of every size, and judged at all of them. */
-static const int64_t trial_sizes[] = {6, 48, 768};
-enum { TRIALS = DX_COUNT(trial_sizes) };
+/* Layouts are judged at trial points. In the first ones all sizes have one of these values. In each other, one
+ * size is long and the rest are at their least, as in a step of a decoder. */
+static const int64_t even_sizes[] = {6, 48, 768};
+enum { LONG_SIZE = 2048, MOST_LONG_TRIALS = 6, MOST_TRIALS = DX_COUNT(even_sizes) + MOST_LONG_TRIALS };
 
 typedef struct edge {
     size_t below;
@@ -36,7 +37,8 @@ typedef struct planner {
     dxi_arena scratch;
     const dxi_polynomial **sizes; /* Padded. NULL for a buffer that has its place. */
     int64_t *numbers, *offsets;   /* For dxi_place_by_size(). */
-    double *values[TRIALS];       /* Of each size. */
+    size_t trials;
+    double *values[MOST_TRIALS];  /* Of each size. */
     int64_t base;                 /* The top of the buffers that have their places. */
 } planner;
 
@@ -86,7 +88,7 @@ static bool place_constant_sizes(planner *p)
 
 /* Trial sizes. */
 
-static const double *monomials_near(planner *p, int64_t size)
+static const double *monomials_of_trial(planner *p, size_t trial)
 {
     dx_facts *facts = p->basis->facts;
     const dx_exprs symbols = {p->basis->symbols.items, p->basis->symbols.count};
@@ -95,6 +97,8 @@ static const double *monomials_near(planner *p, int64_t size)
         return NULL;
     for (size_t i = 0; i < symbols.count; i++) {
         const int64_t least = dx_facts_bounds(facts, symbols.items[i]).min;
+        const bool is_even = trial < DX_COUNT(even_sizes);
+        const int64_t size = is_even ? even_sizes[trial] : i == trial - DX_COUNT(even_sizes) ? LONG_SIZE : least < 1;
         sizes[i] = size + (least > 0 && least < INT32_MAX ? least : 0);
     }
     dxi_move_to_valid_sizes(facts, symbols, sizes);
@@ -107,8 +111,10 @@ static bool evaluate_sizes(planner *p)
     const size_t count = p->timeline->buffer_count;
     double *weights = DXI_NEW_ZEROED(p->basis->arena, double, p->basis->monomials.count + 1);
     p->layout->weights = weights;
-    for (size_t trial = 0; trial < TRIALS; trial++) {
-        const double *monomials = monomials_near(p, trial_sizes[trial]);
+    const size_t symbols = p->basis->symbols.count;
+    p->trials = DX_COUNT(even_sizes) + (symbols < MOST_LONG_TRIALS ? symbols : MOST_LONG_TRIALS);
+    for (size_t trial = 0; trial < p->trials; trial++) {
+        const double *monomials = monomials_of_trial(p, trial);
         double *values = p->values[trial] = DXI_NEW(&p->scratch, double, count + 1), largest = 1;
         if (!weights || !monomials || !values)
             return false;
@@ -189,7 +195,7 @@ static bool stack_at(planner *p, const double *values, stacking *s)
 static double score(const planner *p, const stacking *s, double *ends)
 {
     double sum = 0;
-    for (size_t trial = 0; trial < TRIALS; trial++) {
+    for (size_t trial = 0; trial < p->trials; trial++) {
         double height = 1;
         for (size_t i = 0; i < s->count; i++) {
             const size_t buffer = s->order[i].index;
@@ -207,7 +213,7 @@ static double score(const planner *p, const stacking *s, double *ends)
 static bool find_best_stacking(planner *p, stacking *best)
 {
     double *ends = DXI_NEW(&p->scratch, double, p->timeline->buffer_count + 1), best_score = 0;
-    for (size_t trial = 0; trial < TRIALS; trial++) {
+    for (size_t trial = 0; trial < p->trials; trial++) {
         stacking tried;
         if (!ends || !stack_at(p, p->values[trial], &tried))
             return false;
