@@ -129,10 +129,12 @@ static void write_operators(dxi_page *page, const dx_cost *cost, bool all)
     for (size_t i = 0; i < rows_shown(count, all); i++) {
         const dx_operator_work *work = &cost->work.operators.items[i];
         const double share = total > 0 ? 100 * dxi_at_example(cost, work->multiply_adds) / total : 0;
-        dxi_append_row(page, dxi_escaped_cell(page, work->op),
-                       DXI_FORMAT_CELL(page, "%s%% in %s", dxi_decimal_text(&page->scratch, share, 1),
-                                       dxi_count_cell(page, work->node_count, "node")),
-                       count > 1 ? short_formula_cell(page, work->multiply_adds, all) : NULL);
+        const char *nodes = dxi_count_cell(page, work->node_count, "node");
+        dxi_append_row(
+            page, dxi_escaped_cell(page, work->op),
+            total > 0 ? DXI_FORMAT_CELL(page, "%s%% in %s", dxi_decimal_text(&page->scratch, share, 1), nodes)
+                      : nodes,
+            count > 1 ? short_formula_cell(page, work->multiply_adds, all) : NULL);
     }
     dxi_write_table(page, "multiply-adds by operator");
     write_rest(page, count, all);
@@ -212,7 +214,7 @@ static void write_unbounded_sizes(dxi_page *page, const dx_cost *cost, bool all)
                            ? DXI_FORMAT_CELL(page, "from %s", dxi_node_cell(page, origin->maker))
                            : NULL);
     }
-    dxi_write_table(page, "sizes that the data decides, and that have no bound");
+    dxi_write_table(page, "sizes known only at run time, with no bound below 2**31");
     if (count > MOST_ROWS && !all)
         dxi_append_format(&page->text, "  and %zu more, which --all lists\n", count - MOST_ROWS);
 }

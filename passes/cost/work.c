@@ -1,5 +1,6 @@
 #include "passes/cost/work.h"
 
+#include "dimexpr/symbols.h"
 #include "infer/graph/simplify_type.h"
 #include "passes/cost/operators.h"
 #include "passes/cost/schedule.h"
@@ -126,13 +127,16 @@ static const dx_expr *where_it_runs(counter *c, const dx_subgraph *body, const d
                                                                             : dx_max(c->ctx, count, zero);
 }
 
+/* Returns NULL if it has no bound, and on failure. */
 static const dx_expr *over_all_trips(counter *c, const dx_subgraph *body, const dx_expr *count)
 {
     const dx_expr *sum = dxi_sum_over(c->ctx, count, body->iteration, body->trips);
     if (!sum)
         sum = dx_mul(c->ctx, body->trips, dxi_at_most(&c->any_iteration, count));
     sum = dxi_at_most(&c->each_iteration, sum);
-    return sum && sum->flags & DXI_PARTIAL ? where_it_runs(c, body, sum) : sum;
+    if (!sum || dxi_has_symbol(c->ctx, sum, body->iteration))
+        return NULL;
+    return sum->flags & DXI_PARTIAL ? where_it_runs(c, body, sum) : sum;
 }
 
 static void count_body(counter *c, const dx_subgraph *body, tally *into)
@@ -143,12 +147,17 @@ static void count_body(counter *c, const dx_subgraph *body, tally *into)
         omit(c, body->owner, "the number of its trips is unknown");
         return;
     }
+    const dx_expr **counts = DXI_NEW(c->arena, const dx_expr *, once.shares.count + 1);
     for (size_t i = 0; i < once.shares.count && dxi_ok(c->ctx); i++) {
         const dx_expr *count = dxi_sum_formula(&once.shares.items[i]->sum);
-        if (count)
-            add_share(into, once.shares.items[i]->row,
-                      (body->iteration ? over_all_trips : where_it_runs)(c, body, count));
+        counts[i] = count ? (body->iteration ? over_all_trips : where_it_runs)(c, body, count) : NULL;
+        if (!counts[i]) {
+            omit(c, body->owner, "its work has no bound over the iterations");
+            return;
+        }
     }
+    for (size_t i = 0; i < once.shares.count && dxi_ok(c->ctx); i++)
+        add_share(into, once.shares.items[i]->row, counts[i]);
 }
 
 /* One of two branches runs, so their counts are not added. */

@@ -137,6 +137,19 @@ static const dx_expr *without_an_iteration(dxi_worst_case *worst, const dx_expr 
     return NULL;
 }
 
+/* If one factor alone may be negative, the product is at most that with the factor's positive part. */
+static const dx_expr *upper_bound_of_product(dxi_bounder *b, const dx_expr *product)
+{
+    const dx_expr *total = dx_integer(b->ctx, 1);
+    size_t signed_factors = 0;
+    for (size_t i = 0; i < product->count; i++) {
+        const dx_expr *most = bound_of(b, product->operands[i], true);
+        signed_factors += dx_facts_bounds(b->facts, product->operands[i]).min < 0;
+        total = dx_mul(b->ctx, total, dx_max(b->ctx, most, dx_integer(b->ctx, 0)));
+    }
+    return signed_factors <= 1 ? total : NULL;
+}
+
 static const dx_expr *bound_of_operator(dxi_worst_case *worst, const dx_expr *number, bool upper)
 {
     dxi_bounder *b = &worst->bounder;
@@ -149,7 +162,8 @@ static const dx_expr *bound_of_operator(dxi_worst_case *worst, const dx_expr *nu
     if (dxi_is_rounding(number->kind) && (upper || number->kind != DX_ISQRT))
         return dx_simplify(
             b->ctx, dx_make(b->ctx, number->kind, (const dx_expr *[]){bound_of(b, parts[0], upper)}, 1));
-    return dxi_bound_by_operands(b, number, upper);
+    const dx_expr *bound = dxi_bound_by_operands(b, number, upper);
+    return !bound && upper && number->kind == DX_MUL ? upper_bound_of_product(b, number) : bound;
 }
 
 static const dx_expr *find_bound(dxi_worst_case *worst, const dx_expr *number, bool upper)
@@ -190,6 +204,8 @@ const dx_expr *dxi_at_most(dxi_worst_case *worst, const dx_expr *number)
 {
     dx_ctx *ctx = worst->bounder.ctx;
     const dx_expr *most = number ? bound_of(&worst->bounder, number, true) : NULL, *zero = dx_integer(ctx, 0);
+    /* A symbol that stays may differ between iterations, and then stands for the largest of its values. */
+    worst->has_rounded_up |= most && worst->loops.count > 0 && depends_on_data(worst, most);
     if (!most || most == number)
         return most;
     worst->has_rounded_up = true;

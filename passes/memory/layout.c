@@ -12,8 +12,8 @@ enum {
     LARGEST_ALIGNMENT = 1 << 30
 };
 
-/* Layouts are judged at trial points. In the first ones all sizes have one of these values. In each other, one
- * size is long and the rest are at their least, as in a step of a decoder. */
+/* Layouts are judged at trial points. In the first ones all sizes have one of these values. In each other,
+ * one size is long and the rest are at their least, as in a step of a decoder. */
 static const int64_t even_sizes[] = {6, 48, 768};
 enum { LONG_SIZE = 2048, MOST_LONG_TRIALS = 6, MOST_TRIALS = DX_COUNT(even_sizes) + MOST_LONG_TRIALS };
 
@@ -36,10 +36,11 @@ typedef struct planner {
     dxi_layout *layout;
     dxi_arena scratch;
     const dxi_polynomial **sizes; /* Padded. NULL for a buffer that has its place. */
-    int64_t *numbers, *offsets;   /* For dxi_place_by_size(). */
+    int64_t *numbers, *offsets;   /* For dxi_place_greedily(). */
+    int64_t *priorities;
     size_t trials;
-    double *values[MOST_TRIALS];  /* Of each size. */
-    int64_t base;                 /* The top of the buffers that have their places. */
+    double *values[MOST_TRIALS]; /* Of each size. */
+    int64_t base;                /* The top of the buffers that have their places. */
 } planner;
 
 static int64_t rounded_up(int64_t value, int64_t grain)
@@ -74,7 +75,7 @@ static bool place_constant_sizes(planner *p)
         p->numbers[i] = is_placed && size > 0 ? size : 0;
         p->sizes[i] = is_placed ? NULL : p->sizes[i];
     }
-    if (!dxi_place_by_size(p->basis, p->timeline, p->numbers, p->offsets))
+    if (!dxi_place_greedily(p->basis, p->timeline, p->numbers, p->numbers, p->offsets))
         return false;
     for (size_t i = 0; i < count; i++) {
         if (p->numbers[i] == 0)
@@ -88,6 +89,15 @@ static bool place_constant_sizes(planner *p)
 
 /* Trial sizes. */
 
+static int64_t trial_size(size_t trial, size_t symbol, int64_t least)
+{
+    if (trial < DX_COUNT(even_sizes))
+        return least + even_sizes[trial];
+    if (symbol == trial - DX_COUNT(even_sizes))
+        return least + LONG_SIZE;
+    return least > 0 ? least : 1;
+}
+
 static const double *monomials_of_trial(planner *p, size_t trial)
 {
     dx_facts *facts = p->basis->facts;
@@ -97,31 +107,34 @@ static const double *monomials_of_trial(planner *p, size_t trial)
         return NULL;
     for (size_t i = 0; i < symbols.count; i++) {
         const int64_t least = dx_facts_bounds(facts, symbols.items[i]).min;
-        const bool is_even = trial < DX_COUNT(even_sizes);
-        const int64_t size = is_even ? even_sizes[trial] : i == trial - DX_COUNT(even_sizes) ? LONG_SIZE : least < 1;
-        sizes[i] = size + (least > 0 && least < INT32_MAX ? least : 0);
+        sizes[i] = trial_size(trial, i, least > 0 && least < INT32_MAX ? least : 0);
     }
     dxi_move_to_valid_sizes(facts, symbols, sizes);
     const dxi_map point = dxi_map_of_sizes(&p->scratch, symbols, sizes);
     return dxi_monomials_at(p->basis, &point, DXI_ALL_BRANCHES, &p->scratch);
 }
 
+/* A buffer's priority is its share of the largest, summed over the trials. So one that is large at any sizes
+ * lies low, even in a layout that is made where it is small. */
 static bool evaluate_sizes(planner *p)
 {
     const size_t count = p->timeline->buffer_count;
     double *weights = DXI_NEW_ZEROED(p->basis->arena, double, p->basis->monomials.count + 1);
     p->layout->weights = weights;
+    p->priorities = DXI_NEW_ZEROED(&p->scratch, int64_t, count + 1);
     const size_t symbols = p->basis->symbols.count;
     p->trials = DX_COUNT(even_sizes) + (symbols < MOST_LONG_TRIALS ? symbols : MOST_LONG_TRIALS);
     for (size_t trial = 0; trial < p->trials; trial++) {
         const double *monomials = monomials_of_trial(p, trial);
         double *values = p->values[trial] = DXI_NEW(&p->scratch, double, count + 1), largest = 1;
-        if (!weights || !monomials || !values)
+        if (!weights || !p->priorities || !monomials || !values)
             return false;
         for (size_t i = 0; i < count; i++) {
             values[i] = p->sizes[i] ? dxi_value_at(p->sizes[i], monomials) : 0;
             largest = fmax(largest, values[i]);
         }
+        for (size_t i = 0; i < count; i++)
+            p->priorities[i] += (int64_t)(fmin(fmax(values[i] / largest, 0), 1) * 0x1p40);
         for (size_t i = 0; i < p->basis->monomials.count; i++)
             weights[i] += monomials[i] / largest;
     }
@@ -182,7 +195,8 @@ static bool stack_at(planner *p, const double *values, stacking *s)
                     DXI_NEW_ZEROED(&p->scratch, bool, count + 1)};
     for (size_t i = 0; i < count; i++)
         p->numbers[i] = p->sizes[i] ? (int64_t)fmin(fmax(values[i], 1), largest) : 0;
-    if (!dxi_ok(p->basis->ctx) || !dxi_place_by_size(p->basis, p->timeline, p->numbers, p->offsets))
+    if (!dxi_ok(p->basis->ctx) ||
+        !dxi_place_greedily(p->basis, p->timeline, p->priorities, p->numbers, p->offsets))
         return false;
     for (size_t i = 0; i < count; i++)
         if (p->sizes[i])

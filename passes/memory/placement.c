@@ -140,14 +140,15 @@ static bool make_tree(placer *p, const dxi_timeline *timeline, const int64_t *si
     return dxi_ok(p->arena.ctx);
 }
 
-bool dxi_place_by_size(dxi_basis *basis, const dxi_timeline *timeline, const int64_t *sizes, int64_t *offsets)
+bool dxi_place_greedily(dxi_basis *basis, const dxi_timeline *timeline, const int64_t *priorities,
+                        const int64_t *sizes, int64_t *offsets)
 {
     placer p = {basis, {.ctx = basis->ctx}};
     dxi_keyed *order = DXI_NEW(&p.arena, dxi_keyed, timeline->buffer_count + 1);
     size_t count = 0;
     for (size_t i = 0; order && i < timeline->buffer_count; i++)
         if (sizes[i] > 0)
-            order[count++] = (dxi_keyed){~(uint64_t)sizes[i], i};
+            order[count++] = (dxi_keyed){~(uint64_t)priorities[i], i};
     if (order && make_tree(&p, timeline, sizes) && dxi_sort_by_key(order, count, &p.arena))
         for (size_t i = 0; i < count && dxi_ok(basis->ctx); i++)
             offsets[order[i].index] = place(&p, order[i].index, sizes[order[i].index]);

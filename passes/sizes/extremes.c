@@ -110,6 +110,12 @@ static bool has_other_free_size(const dxi_solver *s, size_t index)
     return false;
 }
 
+static bool has_loose_arena(dxi_solver *s, const int64_t *point)
+{
+    const double peak = dxi_double_of(dxi_at_point(s, dx_cost_total(s->cost, DX_PEAK_BYTES), point));
+    return dxi_double_of(dxi_at_point(s, dx_cost_total(s->cost, DX_ARENA_BYTES), point)) > 1.1 * peak;
+}
+
 static void explain_largest(dxi_solver *s, size_t index, const dxi_largest *largest)
 {
     const char *name = dx_print(s->ctx, s->symbols.items[index]);
@@ -120,6 +126,9 @@ static void explain_largest(dxi_solver *s, size_t index, const dxi_largest *larg
                      (long long)largest->next[index], dxi_memory_text(s, largest->next));
     else if (largest->is_proved && s->memory)
         dxi_add_note(s, "it is not memory that limits %s, but a requirement or an assumption", name);
+    if (s->memory && s->report->bound_sizes.count > 0 && has_loose_arena(s, largest->point))
+        dxi_add_note(s, "the arena is that of one plan for all sizes; with --assume in place of --bind, a "
+                        "plan for these alone may be smaller");
     if (!largest->is_proved)
         dxi_add_note(s, "no larger %s was found, but it is not proved that there is none", name);
     if (has_other_free_size(s, index))

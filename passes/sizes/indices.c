@@ -41,6 +41,8 @@ static dx_exprs axes_indexed(const dx_node *node, size_t input)
     int64_t count = 0;
     if (dxi_lists_operator(" Gather GatherElements Scatter ScatterElements ", node->op))
         return some_of(table, dxi_int_attr(node, "axis", 0), 1);
+    if (dxi_lists_operator(" NegativeLogLikelihoodLoss SoftmaxCrossEntropyLoss ", node->op))
+        return some_of(table, 1, 1);
     if (dxi_is_builtin(node, "com.microsoft.GatherBlockQuantized"))
         return some_of(table, dxi_int_attr(node, "gather_axis", 0), 1);
     if (dxi_lists_operator(" GatherND ScatterND ", node->op) && tuple.count > 0 &&

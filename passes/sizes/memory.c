@@ -41,8 +41,8 @@ void dxi_limit_memory(dxi_solver *s, int64_t bytes)
     const char *name = unbounded ? dx_print(s->ctx, unbounded) : NULL;
     if (name)
         dxi_give_up(s,
-                    "the memory depends on %s, which the data decides and which has no bound; give it one, "
-                    "as in --assume '%s <= 1000'",
+                    "the memory depends on %s, which is known only at run time and has no bound below 2**31; "
+                    "give it one, as in --assume '%s <= 1000'",
                     name, name);
     else
         note_what_memory_rests_on(s);

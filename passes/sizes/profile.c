@@ -163,6 +163,18 @@ static void note_requirements_within(dxi_solver *s, const int64_t *least, const 
     dx_facts_free(within);
 }
 
+/* Memory may fall as a size grows, as with a remainder. */
+static void note_memory_within(dxi_solver *s, const int64_t *most)
+{
+    if (!s->memory)
+        return;
+    const dx_expr *exceeds =
+        dx_make(s->ctx, DX_GT, (const dx_expr *[]){s->memory, dx_integer(s->ctx, s->memory_limit)}, 2);
+    const dx_expr *parts[] = {each_size_is(s, DX_LE, most), exceeds};
+    if (dxi_find_point(s->facts, dx_make(s->ctx, DX_AND, parts, DX_COUNT(parts)), NULL) == DX_YES)
+        dxi_add_note(s, "not every size within the profile fits in the memory");
+}
+
 void dxi_find_profile(dxi_solver *s, const int64_t *smallest)
 {
     box b = {s, smallest, DXI_NEW(&s->scratch, int64_t, s->size_count + 1), smallest};
@@ -180,5 +192,6 @@ void dxi_find_profile(dxi_solver *s, const int64_t *smallest)
     if (s->size_count == 0)
         dxi_add_note(s, "the model has no dynamic size, so trtexec needs no shapes");
     note_requirements_within(s, smallest, maximum);
+    note_memory_within(s, maximum);
     s->result->text = dxi_ok(s->ctx) ? trtexec_options(s) : NULL;
 }

@@ -198,6 +198,9 @@ static void add_preferences(dxi_solver *s)
         const dx_caveat *caveat = &graph->caveats.items[i];
         const bool is_size_limit = strncmp(caveat->reason, DXI_SIZE_LIMIT, strlen(DXI_SIZE_LIMIT)) == 0;
         const dx_expr *condition = is_size_limit ? NULL : dxi_caveat_on_sizes(s, caveat);
+        /* Where the data picks a branch, sizes that suit every branch run with any data. */
+        if (!condition && !is_size_limit && is_on_inputs(s, caveat->condition))
+            condition = caveat->condition;
         if (condition)
             (void)DXI_PUSH(&s->scratch, caveats, condition);
     }

@@ -42,7 +42,7 @@ class Omission:
     """The name of the total. What `peak_bytes` leaves out is not in the arena either."""
     node: Node | None
     value: str | None
-    """None if it is the node's work or its bodies."""
+    """None if it is the node's work, bodies or attributes."""
     reason: str
 
 

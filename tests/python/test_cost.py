@@ -229,6 +229,32 @@ def test_the_weights_of_a_function_count_once_and_those_of_a_dead_branch_too():
     assert dimexpr.cost(model).weight_bytes == 1 + 16 + 8
 
 
+def test_attributes_of_classical_models_are_weights():
+    model = parse("(float[n, 300] x) => (y) { y = Identity(x) }")
+    model.opset_import.add(domain="ai.onnx.ml", version=3)
+    lists = {"coefficients": [0.5] * 600, "intercepts": [0.5] * 2}
+    model.graph.node[0].CopyFrom(
+        onnx.helper.make_node("LinearRegressor", ["x"], ["y"], domain="ai.onnx.ml", targets=2, **lists)
+    )
+    assert dimexpr.cost(model).weight_bytes == 4 * 602
+
+
+def test_nested_loops_have_a_bound_in_the_sizes_alone():
+    inner = """u = Loop(i, "", v) <body = c (int64 j, bool still, float[?, ?] p) => (bool again, float[?, ?] q) {
+        again = Identity(still)  q = Identity(p)  to = Unsqueeze(j, front)
+        rows = Slice(x, front, to, front)  t = Transpose(rows)  g = MatMul(rows, t) }>  w = Identity(u)"""
+    cost = dimexpr.cost(parse(f"{X} {CONSTANTS} {{ {COUNT}  {LOOP % inner}  y = Neg(z) }}"))
+    assert list(cost.macs.symbols) == ["n"] and not cost.uncounted
+    for n in (0, 1, 2, 3, 4, 9, 300):
+        assert at(cost.macs, {"n": n}) >= sum(4 * j * j for i in range(n) for j in range(i))
+
+
+def test_a_size_that_varies_with_no_formula_gives_upper_bounds():
+    body = "w = Concat<axis = 0>(v, v)  t = Transpose(w)  g = MatMul(w, t)"
+    cost = dimexpr.cost(parse(f"{X} {CONSTANTS} {{ {COUNT}  {LOOP % body}  y = Neg(z) }}"))
+    assert cost.upper_bounds == ["macs", "peak_bytes", "arena_bytes"]
+
+
 def test_a_deep_model_keeps_few_terms_and_an_exact_peak():
     """Each layer drops a cache of `past` rows and keeps one of `n`, so no layer's sum is at least another's."""
     layers = range(600)

@@ -166,6 +166,7 @@ def test_random_inputs_are_seeded_and_fill_their_tables():
         ("float[5, 3] t, int64[5, 40] i, float[5, 40] v", "ScatterElements<axis = -1>(t, i, v)", 3),
         ("float[4, 3] t, int64[40, 1] i, float[40, 3] v", "ScatterND(t, i, v)", 4),
         ("float[2, 5, 4, 1] t, int64[2, 40, 2] i", "GatherND<batch_dims = 1>(t, i)", 4),
+        ("float[40, 3] t, int64[40] i", "SoftmaxCrossEntropyLoss(t, i)", 3),
         ("float[1] t, int64[40, 1] i", "GatherND(t, i)", 1),
     ],
 )
@@ -187,3 +188,17 @@ def test_sizes_that_fail_an_unchecked_node_are_left_out(runtime):
         dimexpr.sizes(model, largest="n", assume="n <= 9")
     with pytest.raises(dimexpr.UndecidedError, match="n=5, m=1 meets the requirements, but"):
         dimexpr.sizes(model, assume="n >= 5")
+
+
+def test_sizes_suit_both_branches_where_the_data_picks_one():
+    model = parse("""(float[n] x) => (y) <int64[2] two = {2, -1}, int64[2] five = {5, -1}> {
+        m = ReduceMax(x)  c = Cast<to = 9>(m)
+        y = If(c) <then_branch = a () => (p) { p = Reshape(x, two) }, else_branch = b () => (q) { q = Reshape(x, five) }> }""")
+    assert {point["n"] % 10 for point in dimexpr.sizes(model, sample=8)} == {0}
+
+
+def test_a_profile_says_if_sizes_within_it_do_not_fit():
+    limit = memory_of([])({"a": 16, "b": 1})
+    assert memory_of([])({"a": 15, "b": 1}) > limit
+    profile = dimexpr.sizes(WINDOWS, trtexec=True, memory=limit, assume="b == 1")
+    assert "not every size within the profile fits in the memory" in profile.notes

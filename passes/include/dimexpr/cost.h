@@ -44,7 +44,7 @@ DX_API bool dx_cost_is_upper_bound(const dx_cost *cost, dx_measure measure);
 typedef struct dx_omission {
     dx_measure measure;    /**< What DX_PEAK_BYTES leaves out is not in the arena either. */
     const dx_node *node;   /**< NULL for an input or a constant. */
-    const dx_value *value; /**< NULL if it is the node's work or its bodies. */
+    const dx_value *value; /**< NULL if it is the node's work, bodies or attributes. */
     const char *reason;
 } dx_omission;
 
