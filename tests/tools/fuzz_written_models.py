@@ -112,7 +112,7 @@ def main() -> int:
         print(f"| {counts[finding]} | {finding.value} |")
     if refusals:
         print("\n| Graphs | Why nothing was written |\n|---|---|")
-    for reason, count in refusals.most_common():
+    for reason, count in refusals.most_common(20):
         print(f"| {count} | {reason} |")
     return 1 if any(finding.is_fault for finding in counts) else 0
 
