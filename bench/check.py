@@ -4,35 +4,23 @@ The peers are timed on a model that is already in memory, with no start-up and n
 that onnx-shape-inference refuses, or does not finish in a few seconds, is left out of the total.
 """
 
-import argparse
 import functools
 import logging
-import subprocess
-import time
-from collections.abc import Callable
 from pathlib import Path
 
 import onnx
 import onnx_ir
 import onnx_shape_inference
 from patience import GaveUp, time_limit
+from timing import best_seconds, binary_and_models, process, seconds
 
 PATIENCE_SECONDS = 8
 ROUNDS = 30
 
 
-def seconds(run: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    run()
-    return time.perf_counter() - start
-
-
-def time_dimexpr_and_onnx(binary: Path, path: Path, model: onnx.ModelProto) -> tuple[float, float]:
-    """Each one's best time. They take turns, so that a machine whose speed drifts treats them alike."""
-    check = functools.partial(subprocess.run, [binary, "check", path], stdout=subprocess.DEVNULL, check=True)
+def time_dimexpr_and_onnx(binary: Path, path: Path, model: onnx.ModelProto) -> list[float]:
     infer = functools.partial(onnx.shape_inference.infer_shapes, model, data_prop=True)
-    ours, theirs = zip(*((seconds(check), seconds(infer)) for _ in range(ROUNDS)), strict=True)
-    return min(ours), min(theirs)
+    return best_seconds([process(binary, "check", path), infer], ROUNDS)
 
 
 def time_symbolic_peer(model: onnx.ModelProto) -> float | None:
@@ -51,15 +39,7 @@ def row(name: str, nodes: int, ours: float, *peers: float | None) -> str:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "models", type=Path, help="a folder of .onnx files; those named deep_* get a row each"
-    )
-    parser.add_argument("--binary", type=Path, default=Path("build/release/dimexpr"))
-    args = parser.parse_args()
-    paths = [path for path in sorted(args.models.glob("*.onnx")) if ".annotated" not in path.suffixes]
-    if not paths:
-        parser.error(f"there are no .onnx files in {args.models}")
+    binary, paths = binary_and_models(__doc__)
     logging.disable(logging.WARNING)
 
     print("| Model | Nodes | dimexpr, ms | onnx, ms | onnx-shape-inference, ms |\n|---|--:|--:|--:|--:|")
@@ -67,7 +47,7 @@ def main() -> None:
     for path in paths:
         model = onnx.load(path, load_external_data=False)
         nodes = len(model.graph.node)
-        ours, plain = time_dimexpr_and_onnx(args.binary, path, model)
+        ours, plain = time_dimexpr_and_onnx(binary, path, model)
         symbolic = time_symbolic_peer(model)
         if path.name.startswith("deep_"):
             print(row(path.stem, nodes, ours, plain, symbolic), flush=True)

@@ -7,12 +7,12 @@ import argparse
 import math
 import subprocess
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
+from timing import best_seconds, process
 
 GRAPH_TAG = b"\x3a"
 WIDTH = 64
@@ -75,11 +75,7 @@ def write_heavy_weights(path: Path, width: int) -> None:
 
 def measure(binary: Path, model: Path) -> tuple[float, float]:
     """Returns the best time in seconds and the peak resident memory in MB."""
-    best = math.inf
-    for _ in range(5):
-        start = time.perf_counter()
-        subprocess.run([binary, "check", model], stdout=subprocess.DEVNULL, check=True)
-        best = min(best, time.perf_counter() - start)
+    (best,) = best_seconds([process(binary, "check", model)], 5)
     # A child of this process would be charged for Python's own memory.
     done = subprocess.run(["time", "-f", "%M", binary, "check", model], capture_output=True, check=True)
     return best, int(done.stderr) * 1024 / 1e6

@@ -103,12 +103,18 @@ const char *dxi_buffer_text(const dxi_buffer *buffer)
     return buffer->length ? buffer->text : "";
 }
 
-const char *dxi_format(dxi_arena *arena, const char *format, ...)
+const char *dxi_vformat(dxi_arena *arena, const char *format, va_list arguments)
 {
     dxi_buffer text = {.arena = arena};
+    dxi_append_vformat(&text, format, arguments);
+    return dxi_buffer_text(&text);
+}
+
+const char *dxi_format(dxi_arena *arena, const char *format, ...)
+{
     va_list arguments;
     va_start(arguments, format);
-    dxi_append_vformat(&text, format, arguments);
+    const char *text = dxi_vformat(arena, format, arguments);
     va_end(arguments);
-    return dxi_buffer_text(&text);
+    return text;
 }

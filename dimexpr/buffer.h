@@ -21,6 +21,7 @@ void dxi_append_vformat(dxi_buffer *buffer, const char *format, va_list argument
 
 /* Returns text in the arena, as printf() would write it; never NULL. */
 const char *dxi_format(dxi_arena *arena, const char *format, ...) DX_PRINTF(2, 3);
+const char *dxi_vformat(dxi_arena *arena, const char *format, va_list arguments) DX_PRINTF(2, 0);
 
 /* A byte that is not part of a UTF-8 character is escaped as this code point plus the byte. */
 enum { DXI_STRAY_BYTE = 0xdc00 };

@@ -27,6 +27,12 @@ typedef dxi_set dxi_map;
 void *dxi_map_get(const dxi_map *map, const void *key);
 bool dxi_map_put(dxi_map *map, const void *key, const void *value);
 
+/* For a map that serves as a set. Returns false if the key was there already, and on failure. */
+static inline bool dxi_map_add(dxi_map *set, const void *key)
+{
+    return !dxi_map_get(set, key) && dxi_map_put(set, key, key);
+}
+
 /* One to one in `value`, which dxi_map relies on. */
 static inline uint64_t dxi_hash_mix(uint64_t hash, uint64_t value)
 {

@@ -7,7 +7,7 @@
 bool dxi_claim_symbol(void *taken, const char *name)
 {
     const dx_expr *symbol = dx_symbol(((dxi_map *)taken)->arena->ctx, name);
-    return symbol && !dxi_map_get(taken, symbol) && dxi_map_put(taken, symbol, symbol);
+    return symbol && dxi_map_add(taken, symbol);
 }
 
 void dxi_collect_symbols_of_type(dx_ctx *ctx, const dx_type *type, dxi_map *taken)

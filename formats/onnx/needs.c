@@ -39,7 +39,7 @@ static void need_tensor(dxi_needs *needs, dxi_span tensor)
 {
     const dxi_span path = dxi_external_file_of(needs->model->ctx, tensor);
     const dxi_name *file = path.bytes ? dxi_intern_name(needs->model, path) : NULL;
-    if (file && !dxi_map_get(&needs->listed_files, file) && dxi_map_put(&needs->listed_files, file, file))
+    if (file && dxi_map_add(&needs->listed_files, file))
         (void)DXI_PUSH(needs->arena, needs->files, file);
     if (tensor.bytes)
         dxi_release_pages(needs->model, tensor.bytes + tensor.size);
@@ -74,8 +74,7 @@ typedef DXI_LIST(const dxi_function *) function_stack;
 
 static void push_function(dxi_needs *needs, const dxi_function *function, function_stack *pending)
 {
-    if (function && !dxi_map_get(&needs->functions, function) &&
-        dxi_map_put(&needs->functions, function, function))
+    if (function && dxi_map_add(&needs->functions, function))
         (void)DXI_PUSH(needs->arena, *pending, function);
 }
 

@@ -31,9 +31,7 @@ const char *dxi_graph_vformat(dx_graph *graph, const char *format, va_list argum
     if (!dxi_ok(graph->ctx))
         return NULL;
     const dxi_mark mark = dxi_arena_mark(&graph->scratch);
-    dxi_buffer buffer = {.arena = &graph->scratch};
-    dxi_append_vformat(&buffer, format, arguments);
-    const char *text = copy_text(graph, dxi_buffer_text(&buffer));
+    const char *text = copy_text(graph, dxi_vformat(&graph->scratch, format, arguments));
     dxi_arena_rewind(&graph->scratch, mark);
     return text;
 }
@@ -49,12 +47,18 @@ const char *dxi_graph_format(dx_graph *graph, const char *format, ...)
 
 /* Diagnostics. */
 
+const dx_diagnostic *dxi_first_error(const dx_diagnostic *diagnostics, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (diagnostics[i].severity == DX_SEVERITY_ERROR)
+            return &diagnostics[i];
+    return NULL;
+}
+
 bool dxi_has_error_since(const dx_graph *graph, size_t first)
 {
-    for (size_t i = first; i < graph->diagnostics.count; i++)
-        if (graph->diagnostics.items[i].severity == DX_SEVERITY_ERROR)
-            return true;
-    return false;
+    return first < graph->diagnostics.count &&
+           dxi_first_error(graph->diagnostics.items + first, graph->diagnostics.count - first);
 }
 
 bool dxi_is_dtype_error(const dx_diagnostic *diagnostic)
@@ -105,8 +109,8 @@ bool dxi_is_new_cause(dx_graph *graph, const void *cause)
 
 bool dxi_refuse_errors(dx_ctx *ctx, const dx_diagnostic *diagnostics, size_t count)
 {
-    for (size_t i = 0; i < count; i++)
-        if (diagnostics[i].severity == DX_SEVERITY_ERROR)
-            dx_ctx_fail(ctx, DX_ERR_SHAPE, "the model cannot run: %s", diagnostics[i].message);
+    const dx_diagnostic *error = dxi_first_error(diagnostics, count);
+    if (error)
+        dx_ctx_fail(ctx, DX_ERR_SHAPE, "the model cannot run: %s", error->message);
     return dxi_ok(ctx);
 }

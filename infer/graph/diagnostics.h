@@ -9,6 +9,8 @@ const char *dxi_graph_text(dx_graph *graph, const char *text);
 const char *dxi_graph_vformat(dx_graph *graph, const char *format, va_list arguments) DX_PRINTF(2, 0);
 const char *dxi_graph_format(dx_graph *graph, const char *format, ...) DX_PRINTF(2, 3);
 
+/* Returns NULL if all are warnings. */
+const dx_diagnostic *dxi_first_error(const dx_diagnostic *diagnostics, size_t count);
 /* Returns whether one of the diagnostics from `first` on is an error. */
 bool dxi_has_error_since(const dx_graph *graph, size_t first);
 

@@ -127,6 +127,12 @@ struct dx_subgraph {
     bool never_runs;    /* Finishing has shown that, of it or of one around it. */
 };
 
+/* Returns whether it was inferred, and is not known never to run. */
+static inline bool dxi_may_run(const dx_subgraph *subgraph)
+{
+    return subgraph->is_inferred && !subgraph->never_runs;
+}
+
 /* What is on record of a fresh symbol. A NULL field is none. */
 typedef struct dxi_origin {
     const dx_expr *symbol, *min, *max;

@@ -13,6 +13,11 @@ bool dxi_lists_operator(const char *names, const char *op)
     return false;
 }
 
+bool dxi_is_one_of(const dx_node *node, const char *names)
+{
+    return dx_node_has_builtin_rule(node) && dxi_lists_operator(names, node->op);
+}
+
 bool dxi_is_view(const dx_node *node)
 {
     return node->output_count == 1 && node->input_count > 0 && node->inputs[0] &&

@@ -9,6 +9,9 @@ enum { DXI_SLICE_STARTS = 1, DXI_SLICE_ENDS, DXI_SLICE_AXES, DXI_SLICE_STEPS };
 /* Returns whether `names`, which has a space before and after each name, has that operator. */
 bool dxi_lists_operator(const char *names, const char *op);
 
+/* The same for a node with a built-in rule. Accepts NULL. */
+bool dxi_is_one_of(const dx_node *node, const char *names);
+
 /* Returns whether the node changes a tensor's shape, and leaves its elements in their order. */
 bool dxi_is_view(const dx_node *node);
 

@@ -2,6 +2,13 @@
 
 #include "dimexpr/symbols.h"
 
+const dx_expr *dxi_with_all_from(dx_ctx *ctx, const dx_expr *condition, dx_exprs sizes, int64_t least)
+{
+    for (size_t i = 0; i < sizes.count; i++)
+        condition = dx_and(ctx, condition, dx_ge(ctx, sizes.items[i], dx_integer(ctx, least)));
+    return condition;
+}
+
 /* An alternative on a value, as in `use_cache != 1 or seq == 1`, only says where the rest applies. */
 bool dxi_leaves_no_room(dx_facts *no_facts, const dx_expr *requirement)
 {
@@ -13,9 +20,7 @@ bool dxi_leaves_no_room(dx_facts *no_facts, const dx_expr *requirement)
         if (!dxi_has_input_value(ctx, alternatives.items[i]))
             on_sizes = dx_or(ctx, on_sizes, alternatives.items[i]);
     const dx_exprs sizes = dx_expr_symbols(ctx, on_sizes);
-    for (size_t i = 0; i < sizes.count; i++)
-        on_sizes = dx_and(ctx, on_sizes, dx_ge(ctx, sizes.items[i], dx_integer(ctx, 2)));
-    return sizes.count > 0 && dx_facts_decide(no_facts, on_sizes) == DX_NO;
+    return sizes.count > 0 && dx_facts_decide(no_facts, dxi_with_all_from(ctx, on_sizes, sizes, 2)) == DX_NO;
 }
 
 bool dx_graph_has_doubtful_names(const dx_graph *graph)

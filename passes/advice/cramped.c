@@ -25,13 +25,6 @@ static bool implies(dx_facts *no_facts, const dx_expr *condition, const dx_expr 
     return dx_facts_decide(no_facts, dx_and(ctx, condition, dx_not(ctx, consequence))) == DX_NO;
 }
 
-static const dx_expr *with_all_from(dx_ctx *ctx, const dx_expr *condition, dx_exprs sizes, int64_t least)
-{
-    for (size_t i = 0; i < sizes.count; i++)
-        condition = dx_and(ctx, condition, dx_ge(ctx, sizes.items[i], dx_integer(ctx, least)));
-    return condition;
-}
-
 /* Stores a value for each size at which the condition holds, above 1 if it can be. A sole size may be 0. */
 static bool find_example(dx_facts *no_facts, const dx_expr *condition, dx_exprs sizes, int64_t *values)
 {
@@ -39,7 +32,7 @@ static bool find_example(dx_facts *no_facts, const dx_expr *condition, dx_exprs 
     dx_point point = {0};
     dx_answer answer = DX_NO;
     for (int64_t least = 2; least >= (sizes.count > 1) && answer == DX_NO; least--)
-        answer = dxi_find_point(no_facts, with_all_from(ctx, condition, sizes, least), &point);
+        answer = dxi_find_point(no_facts, dxi_with_all_from(ctx, condition, sizes, least), &point);
     size_t found = 0;
     for (size_t i = 0; i < sizes.count && answer == DX_YES; i++)
         for (size_t k = 0; k < point.symbols.count; k++)
@@ -55,7 +48,7 @@ dxi_only_value dxi_find_only_value(dx_facts *no_facts, const dx_expr *condition)
     int64_t values[MOST_SIZES] = {0};
     if (sizes.count == 0 || !find_example(no_facts, condition, sizes, values))
         return (dxi_only_value){0};
-    const dx_expr *not_empty = with_all_from(ctx, condition, sizes, 1);
+    const dx_expr *not_empty = dxi_with_all_from(ctx, condition, sizes, 1);
     for (size_t i = 0; i < sizes.count; i++) {
         const dx_expr *size = sizes.items[i], *is_value = dx_eq(ctx, size, dx_integer(ctx, values[i]));
         if (implies(no_facts, not_empty, is_value))

@@ -124,7 +124,7 @@ static search find_partly_true(dxi_advisor *advisor)
     dxi_map outputs = {.arena = &advisor->scratch};
     for (size_t i = 0; i < top->outputs.count; i++) {
         const dx_value *output = top->outputs.items[i];
-        if (output->declared && !dxi_map_get(&outputs, output) && dxi_map_put(&outputs, output, output))
+        if (output->declared && dxi_map_add(&outputs, output))
             examine(&s, output);
     }
     for (size_t i = 0; i < top->values.count; i++)

@@ -67,7 +67,7 @@ static void examine(search *s, const dx_node *node)
 
 static void search_subgraph(search *s, const dx_subgraph *subgraph)
 {
-    for (size_t i = 0; i < subgraph->nodes.count && subgraph->is_inferred && !subgraph->never_runs; i++)
+    for (size_t i = 0; i < subgraph->nodes.count && dxi_may_run(subgraph); i++)
         examine(s, subgraph->nodes.items[i]);
 }
 

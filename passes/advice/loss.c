@@ -1,6 +1,8 @@
 #include "passes/advice/loss.h"
 
+#include "infer/graph/operands.h"
 #include "passes/advice/sources.h"
+#include "passes/batch/parallel.h"
 
 #include <string.h>
 
@@ -32,8 +34,7 @@ static bool is_unknown_data(void *state, const dx_value *value)
 static const dx_value *earlier_unknown(const dx_value *value)
 {
     const dx_node *node = value->producer;
-    const bool reads_elements = !dxi_is_builtin(node, "Shape") && !dxi_is_builtin(node, "Size");
-    if (!node || !reads_elements || (!node->has_builtin_rule && !node->last_subgraph))
+    if (!node || !dxi_reads_elements(node, 0) || (!node->has_builtin_rule && !node->last_subgraph))
         return NULL;
     const dx_value *data = dxi_find_source(value, is_unknown_data, NULL);
     return data ? data : dxi_find_source(value, is_unknown, NULL);
@@ -49,46 +50,33 @@ static const dx_value *root_of(const dx_value *value)
 
 /* Operands. */
 
-static bool is_one_of(const dx_node *node, const char *const *ops, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        if (dxi_is_builtin(node, ops[i]))
-            return true;
-    return false;
-}
-
 /* Returns the operand among whose elements the node counts, or NULL if it is no such node. */
 static const dx_value *counted_operand(const dx_node *node)
 {
-    static const char *const first[] = {"ImageDecoder", "NonZero", "StringNormalizer", "StringSplit",
-                                        "Unique"};
-    static const char *const second[] = {"Compress", "NonMaxSuppression"};
-    if (is_one_of(node, first, DX_COUNT(first)))
+    if (dxi_is_one_of(node, " ImageDecoder NonZero StringNormalizer StringSplit Unique "))
         return dx_node_input(node, 0);
-    return is_one_of(node, second, DX_COUNT(second)) ? dx_node_input(node, 1) : NULL;
+    return dxi_is_one_of(node, " Compress NonMaxSuppression ") ? dx_node_input(node, 1) : NULL;
 }
 
 /* Targets, axes, bounds and scales are short lists. The first operand is mostly the tensor that they act on.
  */
 static bool may_give_shape(const dx_node *node, size_t index)
 {
-    static const char *const from_first[] = {
-        "BlackmanWindow", "ConstantOfShape", "HammingWindow", "HannWindow", "If",
-        "Loop",           "MelWeightMatrix", "Range"};
+    static const char from_first[] =
+        " BlackmanWindow ConstantOfShape HammingWindow HannWindow If MelWeightMatrix Range ";
     const dx_value *operand = node->inputs[index];
     if (!operand || operand->type->dims.count > 1 || operand->type->element || !lacks_elements(operand))
         return false;
     if (dxi_is_builtin(node, "Loop"))
         return index < 2; /* The others are carried. */
-    return index > 0 || is_one_of(node, from_first, DX_COUNT(from_first));
+    return index > 0 || dxi_is_one_of(node, from_first);
 }
 
 /* Floats give a shape only to a few operators. To the others they are a bias, a fill or a threshold. */
 static bool is_shaping_dtype(const dx_node *node, size_t index)
 {
-    static const char *const take_floats[] = {"Range", "Upsample"};
     return !dxi_dtype_is(node->inputs[index]->type->dtype, DXI_CLASS_ANY_FLOAT) ||
-           is_one_of(node, take_floats, DX_COUNT(take_floats)) ||
+           dxi_is_one_of(node, " Range Upsample ") ||
            (dxi_is_builtin(node, "Resize") && index + 1 == node->input_count) ||
            (dxi_is_builtin(node, "OneHot") && index == 1);
 }

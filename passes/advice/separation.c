@@ -123,7 +123,7 @@ static void keep_claims_at_fault(dxi_advisor *advisor, const dxi_separation *who
     dxi_map tried = {.arena = &advisor->scratch};
     for (size_t i = 0; i < whole->claims.count; i++) {
         const dx_expr *declared = whole->claims.items[i].declared;
-        if (!dxi_map_get(&tried, declared) && dxi_map_put(&tried, declared, declared))
+        if (dxi_map_add(&tried, declared))
             try_believing(whole, declared);
     }
     dxi_expr_list names = {0};

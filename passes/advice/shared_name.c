@@ -2,6 +2,7 @@
  * though it is `past + seq`. Runtimes check no names, so such a model runs, but here it has a requirement
  * that cramps a size, or an error. The names are blamed only if inference with other names is rid of that. */
 #include "dimexpr/symbols.h"
+#include "infer/graph/diagnostics.h"
 #include "passes/advice/command.h"
 #include "passes/advice/cramped.h"
 #include "passes/advice/kinds.h"
@@ -49,7 +50,7 @@ static dxi_expr_list declared_sizes(dxi_advisor *advisor, const dxi_separation *
     dxi_expr_list sizes = {0};
     for (size_t i = 0; i < s->claims.count; i++) {
         const dx_expr *declared = s->claims.items[i].declared;
-        if (!dxi_map_get(&seen, declared) && dxi_map_put(&seen, declared, declared))
+        if (dxi_map_add(&seen, declared))
             (void)DXI_PUSH(&advisor->scratch, sizes, declared);
     }
     return sizes;
@@ -225,17 +226,10 @@ void dxi_advise_on_shared_names(dxi_advisor *advisor)
     dx_graph_free(r.separation.graph);
 }
 
-static dx_diagnostic *first_error(const dxi_advisor *advisor)
-{
-    for (size_t i = 0; i < advisor->diagnostics->count; i++)
-        if (advisor->diagnostics->items[i].severity == DX_SEVERITY_ERROR)
-            return &advisor->diagnostics->items[i];
-    return NULL;
-}
-
 void dxi_advise_on_errors(dxi_advisor *advisor)
 {
-    dx_diagnostic *error = first_error(advisor);
+    dx_diagnostic *error =
+        (dx_diagnostic *)dxi_first_error(advisor->diagnostics->items, advisor->diagnostics->count);
     /* A node that fails by itself is more likely a true mistake, which other names would only hide. */
     if (!error || error->help || strcmp(error->code, "conflicting-requirements") != 0 ||
         advisor->graph != advisor->unassumed)

@@ -102,11 +102,8 @@ static difference difference_of(dxi_samples *s, const dx_value *value, dxi_place
 
 static bool keeps_integers(const dx_node *node)
 {
-    static const char *const movers[] = {"Expand", "Identity", "Slice", "Tile", "Transpose"};
-    for (size_t i = 0; i < DX_COUNT(movers); i++)
-        if (dxi_is_builtin(node, movers[i]))
-            return true;
-    return dxi_is_builtin(node, "Cast") && node->outputs[0].type->dtype == DX_INT64;
+    return dxi_is_one_of(node, " Expand Identity Slice Tile Transpose ") ||
+           (dxi_is_builtin(node, "Cast") && node->outputs[0].type->dtype == DX_INT64);
 }
 
 /* Returns what a step in one input adds to the output. */

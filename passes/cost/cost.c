@@ -58,8 +58,7 @@ static void measure_values(dx_cost *cost, dx_graph *graph, const dx_report *repo
 static void list_symbols(dx_cost *cost, const dxi_map *used, dx_exprs symbols, dxi_map *listed)
 {
     for (size_t i = 0; i < symbols.count; i++)
-        if ((!used || dxi_map_get(used, symbols.items[i])) && !dxi_map_get(listed, symbols.items[i]) &&
-            dxi_map_put(listed, symbols.items[i], cost))
+        if ((!used || dxi_map_get(used, symbols.items[i])) && dxi_map_add(listed, symbols.items[i]))
             (void)DXI_PUSH(&cost->arena, cost->example.symbols, symbols.items[i]);
 }
 

@@ -62,8 +62,7 @@ static const dx_expr *list_symbols(void *state, const dx_expr *formula, bool is_
     const dx_exprs symbols =
         formula && is_size == lister->wants_sizes ? dx_expr_symbols(arena->ctx, formula) : (dx_exprs){0};
     for (size_t i = 0; i < symbols.count; i++)
-        if (!dxi_map_get(&lister->is_listed, symbols.items[i]) &&
-            dxi_map_put(&lister->is_listed, symbols.items[i], lister))
+        if (dxi_map_add(&lister->is_listed, symbols.items[i]))
             (void)DXI_PUSH(arena, lister->symbols, symbols.items[i]);
     return formula;
 }

@@ -26,12 +26,6 @@ dxi_schedule dxi_schedule_graph(const dx_graph *graph, dxi_arena *arena);
 /* Returns whether the value is there before the run: a constant, the output of a Constant, or a default. */
 bool dxi_is_weight(const dx_value *value);
 
-/* Returns whether it was inferred, and is not known never to run. */
-static inline bool dxi_may_run(const dx_subgraph *subgraph)
-{
-    return subgraph->is_inferred && !subgraph->never_runs;
-}
-
 /* Returns whether a body of the node may run though nothing is known of it. */
 bool dxi_has_uninferred_body(const dx_node *node);
 

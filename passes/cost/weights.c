@@ -33,7 +33,7 @@ static dxi_bytes bytes_of_weight(dxi_worst_case *worst, const dx_value *weight)
 
 typedef struct weigher {
     dxi_worst_case worst;
-    dxi_map seen; /* From the source of a weight to its type, and from that of a node to the node. */
+    dxi_map seen; /* From the source of a weight to its type. It holds the sources of nodes too. */
     dxi_sum sum;
     dxi_total total;
 } weigher;
@@ -59,8 +59,7 @@ static void add_attributes(weigher *w, const dx_node *node)
 {
     const bool has_weights = strncmp(node->op, CLASSICAL_DOMAIN, strlen(CLASSICAL_DOMAIN)) == 0 ||
                              strcmp(node->op, "TfIdfVectorizer") == 0;
-    if (!has_weights ||
-        (node->source && (dxi_map_get(&w->seen, node->source) || !dxi_map_put(&w->seen, node->source, node))))
+    if (!has_weights || (node->source && !dxi_map_add(&w->seen, node->source)))
         return;
     for (const dxi_attr *attr = node->attrs; attr; attr = attr->next)
         if (attr->kind == DX_ATTR_INTS || attr->kind == DX_ATTR_FLOATS || attr->kind == DX_ATTR_STRINGS ||

@@ -12,7 +12,7 @@ typedef struct dxi_worst_case {
     dxi_map loops;     /* From the symbol of an iteration to its body. */
     dxi_map bounds[2]; /* Those found so far, lower and upper. */
     size_t depth;
-    bool has_rounded_up; /* A result may be more than its formula. The user may clear it. */
+    bool has_rounded_up; /* A result may be more than its formula. */
 } dxi_worst_case;
 
 dxi_worst_case dxi_new_worst_case(const dxi_domain *domain, bool keeps_iterations, dxi_arena *arena);

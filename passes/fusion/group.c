@@ -57,8 +57,7 @@ static dxi_map find_inputs(dx_group *group, const dx_node *const *nodes, size_t 
     for (size_t i = 0; i < count; i++) {
         for (size_t k = 0; k < nodes[i]->input_count; k++) {
             const dx_value *value = nodes[i]->inputs[k];
-            if (value && !dxi_map_get(&seen, value->producer) && !dxi_map_get(&seen, value) &&
-                dxi_map_put(&seen, value, value))
+            if (value && !dxi_map_get(&seen, value->producer) && dxi_map_add(&seen, value))
                 DXI_PUSH(&group->arena, group->outer_inputs, value);
         }
         dxi_map_put(&seen, nodes[i], nodes[i]);

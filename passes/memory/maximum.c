@@ -89,13 +89,3 @@ const dx_expr *dxi_maximum_formula(dxi_basis *basis, const dxi_maximum *maximum)
         formulas[i] = dxi_formula_of(basis, maximum->items[i].bytes);
     return formulas ? dxi_largest_of(basis->ctx, (dx_exprs){formulas, maximum->count}) : NULL;
 }
-
-double dxi_maximum_at(const dxi_maximum *maximum, const double *monomials)
-{
-    double largest = 0;
-    for (size_t i = 0; i < maximum->count; i++) {
-        const double value = dxi_value_at(maximum->items[i].bytes, monomials);
-        largest = value > largest ? value : largest;
-    }
-    return largest;
-}

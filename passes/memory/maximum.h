@@ -24,8 +24,6 @@ void dxi_drop_means(dxi_basis *basis, dxi_maximum *maximum);
 /* Returns the formula, or NULL on failure. */
 const dx_expr *dxi_maximum_formula(dxi_basis *basis, const dxi_maximum *maximum);
 
-double dxi_maximum_at(const dxi_maximum *maximum, const double *monomials);
-
 /* Returns `max(...)` of the formulas as they are spelt, the only one, or 0 for none. Returns NULL on failure.
  */
 const dx_expr *dxi_largest_of(dx_ctx *ctx, dx_exprs formulas);

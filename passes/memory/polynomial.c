@@ -247,8 +247,7 @@ static const dxi_polynomial *as_variable(dxi_basis *basis, const dx_expr *formul
         shift == 0 ? formula : dx_make(ctx, DX_ADD, (const dx_expr *[]){formula, dx_integer(ctx, -shift)}, 2);
     const dx_exprs symbols = dx_expr_symbols(ctx, formula);
     for (size_t i = 0; i < symbols.count; i++)
-        if (!dxi_map_get(&basis->listed_symbols, symbols.items[i]) &&
-            dxi_map_put(&basis->listed_symbols, symbols.items[i], symbols.items[i]))
+        if (dxi_map_add(&basis->listed_symbols, symbols.items[i]))
             (void)DXI_PUSH(basis->arena, basis->symbols, symbols.items[i]);
     if (!variable || !DXI_PUSH(basis->arena, basis->variables, variable))
         return &zero;

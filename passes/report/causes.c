@@ -1,6 +1,7 @@
 #include "passes/report/causes.h"
 
 #include "passes/advice/loss.h"
+#include "passes/batch/parallel.h"
 
 const char *dxi_role_of(const dx_value *value)
 {
@@ -30,7 +31,7 @@ static const char *root_cell(dxi_page *page, const dx_value *root)
     if (!node)
         return DXI_FORMAT_CELL(page, "they come from the data in %s %s", dxi_role_of(root),
                                dxi_escaped_cell(page, root->name));
-    if (dxi_is_builtin(node, "Shape") || dxi_is_builtin(node, "Size"))
+    if (!dxi_reads_elements(node, 0))
         return DXI_FORMAT_CELL(page, "they come from the shape of %s, which is not fully known",
                                dxi_escaped_cell(page, dx_value_name(dx_node_input(node, 0))));
     return DXI_FORMAT_CELL(page, "they are not tracked from %s on, at %s%s",

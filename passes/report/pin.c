@@ -87,7 +87,7 @@ void dxi_pin_runtime_sizes(const dx_report *report, dx_graph *graph, const dxi_c
     dxi_map done = {.arena = &report->ctx->arena};
     for (size_t i = 0; report->late_bindings.count > 0 && i < general->count && i < own->count; i++) {
         const dx_type *type = dxi_map_get(&report->draft_types, general->items[i]);
-        if (type && type->generated && !dxi_map_get(&done, type) && dxi_map_put(&done, type, type))
+        if (type && type->generated && dxi_map_add(&done, type))
             dxi_merge_types(report->ctx, type, own->items[i]->type, pin, &(pinner){report, graph});
     }
 }

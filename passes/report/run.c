@@ -171,7 +171,7 @@ typedef struct input_sizes {
 
 static void add_name(input_sizes *sizes, const dx_expr *symbol)
 {
-    if (!dxi_map_get(&sizes->seen, symbol) && dxi_map_put(&sizes->seen, symbol, symbol))
+    if (dxi_map_add(&sizes->seen, symbol))
         (void)DXI_PUSH(sizes->seen.arena, sizes->names, dx_expr_name(symbol));
 }
 
@@ -263,10 +263,7 @@ static void take_diagnostics(dx_report *report, const dx_graph *graph)
 
 bool dxi_report_has_error(const dx_report *report)
 {
-    for (size_t i = 0; i < report->diagnostics.count; i++)
-        if (report->diagnostics.items[i].severity == DX_SEVERITY_ERROR)
-            return true;
-    return false;
+    return dxi_first_error(report->diagnostics.items, report->diagnostics.count);
 }
 
 static const dx_expr *bind_formula(void *report, const dx_expr *formula, bool is_size)

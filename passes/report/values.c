@@ -83,14 +83,9 @@ static const char *schedule_cell(dxi_page *page, const dx_subgraph *subgraph)
     return DXI_FORMAT_CELL(page, "runs if %s", dxi_formula_cell(page, subgraph->condition));
 }
 
-static bool has_values_to_show(const dx_subgraph *subgraph)
-{
-    return subgraph->is_inferred && !subgraph->never_runs;
-}
-
 static void write_subgraph(dxi_page *page, const dx_report *report, const dx_subgraph *subgraph)
 {
-    if (!has_values_to_show(subgraph)) {
+    if (!dxi_may_run(subgraph)) {
         dxi_append_row(page,
                        DXI_FORMAT_CELL(page, "%s, %s", dxi_count_cell(page, subgraph->nodes.count, "node"),
                                        subgraph->never_runs ? "never run" : "not inferred"),
@@ -169,7 +164,7 @@ static dxi_map shown_symbols(dxi_page *page, const dx_graph *graph, bool all)
         mark_shown(&shown, dx_graph_requirement(graph, i)->condition, false);
     for (size_t i = 0; all && i < graph->subgraphs.count; i++) {
         const dx_subgraph *subgraph = graph->subgraphs.items[i];
-        if (!has_values_to_show(subgraph))
+        if (!dxi_may_run(subgraph))
             continue;
         mark_shown_in(&shown, &subgraph->values);
         mark_shown(&shown, subgraph->trips ? subgraph->trips : subgraph->condition, false);

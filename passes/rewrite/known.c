@@ -22,7 +22,7 @@ dxi_map dxi_find_spellings(const dx_graph *old, const dx_graph *finished, dxi_ar
                              *twins = &finished->subgraphs.items[i]->values;
         for (size_t k = 0; k < values->count && k < twins->count; k++) {
             const dx_type *type = values->items[k]->type;
-            if (type != twins->items[k]->type && !dxi_map_get(&seen, type) && dxi_map_put(&seen, type, type))
+            if (type != twins->items[k]->type && dxi_map_add(&seen, type))
                 dxi_merge_types(old->ctx, type, twins->items[k]->type, note_spelling, &spellings);
         }
     }

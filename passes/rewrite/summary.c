@@ -72,7 +72,7 @@ static void rely_on_declared_names(dx_rewrite *rewrite, dxi_arena *scratch)
             const dx_expr *size = dims.items[axis];
             const bool is_tied =
                 size && size->flags & DXI_SYMBOLIC && (size->count || dxi_map_get(&seen, size));
-            if (is_tied && !dxi_map_get(&listed, size) && dxi_map_put(&listed, size, size))
+            if (is_tied && dxi_map_add(&listed, size))
                 rely_on(rewrite, dxi_format(&ctx->arena,
                                             size->count ? "the input sizes that are declared as %s are that"
                                                         : "the input sizes named %s are equal",

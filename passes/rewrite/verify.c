@@ -1,6 +1,7 @@
 #include "passes/rewrite/verify.h"
 
 #include "dimexpr/symbols.h"
+#include "infer/graph/diagnostics.h"
 #include "infer/graph/premises.h"
 #include "infer/graph/scope.h"
 #include "infer/graph/simplify_type.h"
@@ -204,12 +205,10 @@ static const char *find_changed_output(dx_graph *old, const dxi_draft_body *draf
 
 static const char *find_error(const dx_graph *rebuilt)
 {
-    for (size_t i = 0; i < rebuilt->diagnostics.count; i++) {
-        const dx_diagnostic *found = &rebuilt->diagnostics.items[i];
-        if (found->severity == DX_SEVERITY_ERROR)
-            return dxi_format(&rebuilt->ctx->arena, "its node `%s` has an error: %s",
-                              found->node ? dxi_node_label(found->node) : "", found->message);
-    }
+    const dx_diagnostic *error = dxi_first_error(rebuilt->diagnostics.items, rebuilt->diagnostics.count);
+    if (error)
+        return dxi_format(&rebuilt->ctx->arena, "its node `%s` has an error: %s",
+                          error->node ? dxi_node_label(error->node) : "", error->message);
     return NULL;
 }
 

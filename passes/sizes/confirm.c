@@ -1,5 +1,6 @@
 /* Inference at one point checks what inference for all sizes had to leave open, such as a node whose axes
  * follow a size. So where anything is open, a point is given only once it has passed that too. */
+#include "infer/graph/diagnostics.h"
 #include "passes/sizes/solver.h"
 
 bool dxi_has_open_caveat(dxi_solver *s)
@@ -23,20 +24,13 @@ static dx_graph *infer_at(dxi_solver *s, const int64_t *point)
     return graph;
 }
 
-static const dx_diagnostic *first_error(const dx_graph *graph)
-{
-    for (size_t i = 0; i < dx_graph_diagnostic_count(graph); i++)
-        if (dx_graph_diagnostic(graph, i)->severity == DX_SEVERITY_ERROR)
-            return dx_graph_diagnostic(graph, i);
-    return NULL;
-}
-
 bool dxi_confirm_point(dxi_solver *s, const int64_t *point)
 {
     if (!s->confirms_points || !dxi_ok(s->ctx))
         return dxi_ok(s->ctx);
     dx_graph *graph = infer_at(s, point);
-    const dx_diagnostic *error = dxi_ok(s->ctx) ? first_error(graph) : NULL;
+    const dx_diagnostic *error =
+        graph && dxi_ok(s->ctx) ? dxi_first_error(graph->diagnostics.items, graph->diagnostics.count) : NULL;
     const bool passes = !error;
     if (error && !s->first_rejection)
         s->first_rejection = dxi_format(

@@ -12,7 +12,7 @@ typedef struct tracer {
 
 static void follow(tracer *t, const dx_value *value)
 {
-    if (value && !dxi_map_get(&t->seen, value) && dxi_map_put(&t->seen, value, value))
+    if (value && dxi_map_add(&t->seen, value))
         (void)DXI_PUSH(&t->arena, t->pending, value);
 }
 

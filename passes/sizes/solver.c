@@ -7,20 +7,11 @@
 
 /* Words. */
 
-static const char *lasting_text(dx_ctx *ctx, const char *format, va_list arguments) DX_PRINTF(2, 0);
-
-static const char *lasting_text(dx_ctx *ctx, const char *format, va_list arguments)
-{
-    dxi_buffer text = {.arena = &ctx->arena};
-    dxi_append_vformat(&text, format, arguments);
-    return dxi_buffer_text(&text);
-}
-
 void dxi_add_note(dxi_solver *s, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    const char *note = lasting_text(s->ctx, format, arguments);
+    const char *note = dxi_vformat(&s->ctx->arena, format, arguments);
     va_end(arguments);
     (void)DXI_PUSH(&s->ctx->arena, s->result->notes, note);
 }
@@ -30,7 +21,7 @@ void dxi_give_up(dxi_solver *s, const char *format, ...)
     va_list arguments;
     va_start(arguments, format);
     if (!s->result->problem)
-        s->result->problem = lasting_text(s->ctx, format, arguments);
+        s->result->problem = dxi_vformat(&s->ctx->arena, format, arguments);
     va_end(arguments);
     s->result->points.count = 0;
 }
@@ -102,8 +93,10 @@ const dx_expr *dxi_where_subgraph_runs(dxi_solver *s, const dx_subgraph *subgrap
 
 const dx_expr *dxi_caveat_on_sizes(dxi_solver *s, const dx_caveat *caveat)
 {
-    if (!is_on_inputs(s, caveat->condition) || !caveat->node)
-        return caveat->node || !is_on_inputs(s, caveat->condition) ? NULL : caveat->condition;
+    if (!is_on_inputs(s, caveat->condition))
+        return NULL;
+    if (!caveat->node)
+        return caveat->condition;
     const dx_expr *runs = dxi_where_subgraph_runs(s, caveat->node->parent);
     return runs ? dx_or(s->ctx, dx_not(s->ctx, runs), caveat->condition) : NULL;
 }
@@ -128,8 +121,7 @@ static void collect_in_subgraph(dx_ctx *ctx, const dx_subgraph *subgraph, usage 
     collect_sizes(&used->in_sizes, subgraph->trips, true);
     for (size_t i = 0; i < subgraph->values.count; i++) {
         const dx_type *type = subgraph->values.items[i]->type;
-        if (type->symbolic && !dxi_map_get(&used->seen_types, type) &&
-            dxi_map_put(&used->seen_types, type, type))
+        if (type->symbolic && dxi_map_add(&used->seen_types, type))
             dxi_map_type_formulas(ctx, type, collect_sizes, &used->in_sizes);
     }
 }
@@ -197,12 +189,11 @@ static void add_preferences(dxi_solver *s)
     for (size_t i = 0; i < graph->caveats.count; i++) {
         const dx_caveat *caveat = &graph->caveats.items[i];
         const bool is_size_limit = strncmp(caveat->reason, DXI_SIZE_LIMIT, strlen(DXI_SIZE_LIMIT)) == 0;
-        const dx_expr *condition = is_size_limit ? NULL : dxi_caveat_on_sizes(s, caveat);
+        if (is_size_limit || !is_on_inputs(s, caveat->condition))
+            continue;
         /* Where the data picks a branch, sizes that suit every branch run with any data. */
-        if (!condition && !is_size_limit && is_on_inputs(s, caveat->condition))
-            condition = caveat->condition;
-        if (condition)
-            (void)DXI_PUSH(&s->scratch, caveats, condition);
+        const dx_expr *where_it_applies = dxi_caveat_on_sizes(s, caveat);
+        (void)DXI_PUSH(&s->scratch, caveats, where_it_applies ? where_it_applies : caveat->condition);
     }
     for (size_t i = 0; i < s->symbols.count; i++)
         if (!dxi_map_get(&s->report->bound_value_of, s->symbols.items[i]))

@@ -1,5 +1,6 @@
 /* Inference knows nothing of places, so it is a second opinion on each shape that the walk intends. */
 #include "dimexpr/symbols.h"
+#include "infer/graph/diagnostics.h"
 #include "passes/unfreeze/unfreezing.h"
 
 typedef struct verifier {
@@ -19,10 +20,9 @@ static bool is_opset_unknown(const dx_graph *old)
 
 static void check_errors(verifier *v, const dx_graph *built)
 {
-    for (size_t i = 0; i < built->diagnostics.count && !v->refusal; i++)
-        if (built->diagnostics.items[i].severity == DX_SEVERITY_ERROR)
-            REFUSE(v, built->diagnostics.items[i].node, "with a dynamic batch it would fail: %s",
-                   built->diagnostics.items[i].message);
+    const dx_diagnostic *error = dxi_first_error(built->diagnostics.items, built->diagnostics.count);
+    if (error)
+        REFUSE(v, error->node, "with a dynamic batch it would fail: %s", error->message);
     const bool lacks_opset = is_opset_unknown(v->job->old);
     for (size_t i = 0; i < built->subgraphs.count && !v->refusal; i++) {
         const dx_subgraph *subgraph = built->subgraphs.items[i];

@@ -12,12 +12,11 @@ void dxi_refuse(dxi_unfreezer *u, const char *format, ...)
 {
     if (!dxi_may_go_on(u))
         return;
-    dxi_buffer reason = {.arena = &u->ctx->arena};
     va_list arguments;
     va_start(arguments, format);
-    dxi_append_vformat(&reason, format, arguments);
+    const char *reason = dxi_vformat(&u->ctx->arena, format, arguments);
     va_end(arguments);
-    u->refusal = dxi_new_refusal(u->ctx, u->node, dxi_buffer_text(&reason), NULL);
+    u->refusal = dxi_new_refusal(u->ctx, u->node, reason, NULL);
 }
 
 const dxi_refusal *dxi_inherit_refusal(dxi_unfreezer *u, const dx_value *value)
