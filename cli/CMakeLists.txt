@@ -1,12 +1,10 @@
-dimexpr_find(JANSSON jansson.h jansson libjansson-dev)
-
 # All but main(), so that another program can hold the command too.
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 list(FILTER sources EXCLUDE REGEX "/main\\.c$")
 add_library(dimexpr_command STATIC ${sources})
 target_include_directories(dimexpr_command PUBLIC .)
 target_include_directories(dimexpr_command SYSTEM PRIVATE ${JANSSON_INCLUDE_DIR})
-target_link_libraries(dimexpr_command PUBLIC dimexpr::dimexpr_static PRIVATE ${JANSSON_LIBRARY})
+target_link_libraries(dimexpr_command PUBLIC dimexpr::dimexpr_formats_static PRIVATE ${JANSSON_LIBRARY})
 
 add_executable(dimexpr_cli main.c)
 target_link_libraries(dimexpr_cli PRIVATE dimexpr_command)

@@ -40,9 +40,11 @@ json_t *with_node(json_t *object, const dx_node *node)
 {
     json_t *place =
         json_pack("{sososo}", "node", json_text(node ? dx_node_name(node) : NULL), "op",
-                  json_text(node ? dx_node_op(node) : NULL), "output",
+                  json_text(node ? dx_node_written_op(node) : NULL), "output",
                   json_text(dx_node_output_count(node) ? dx_value_name(dx_node_output(node, 0)) : NULL));
-    if (json_object_update_new(object, place) == 0)
+    const char *location = dx_node_location(node);
+    if (json_object_update_new(object, place) == 0 &&
+        (!location || json_object_set_new(object, "location", json_text(location)) == 0))
         return object;
     json_decref(object);
     return NULL;

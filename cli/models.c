@@ -1,6 +1,8 @@
 /* What the commands on models share. */
 #include "cli.h"
 
+#include <dimexpr/formats.h>
+
 static bool set_input(dx_ctx *ctx, void *model, const char *name, const char *type)
 {
     dx_model_set_input(model, name, dx_type_parse(ctx, type));
@@ -34,7 +36,10 @@ static bool set_runtime(dx_ctx *ctx, void *report, const char *name)
 
 dx_report *open_report(dx_ctx *ctx, const arguments *args, const char *path, dx_model **model)
 {
+    dx_register_program_formats(ctx);
     *model = dx_model_open(ctx, path);
+    if (find_option(args, OPTION_OUTPUT))
+        dx_model_require_writer(*model);
     if (find_option(args, OPTION_READ_EXTERNAL))
         dx_model_read_external_constants(*model);
     dx_report *report = dx_model_report(*model);

@@ -208,11 +208,31 @@ void dxi_guard_leave(dxi_guard *guard)
     dxi_arena_rewind(&guard->ctx->scratch, guard->scratch);
 }
 
+static bool is_within_limit(const dx_ctx *ctx, size_t held, size_t more)
+{
+    const size_t limit = ctx->limits[DX_LIMIT_MEMORY];
+    return more <= limit && held <= limit - more;
+}
+
+void *dx_ctx_alloc(dx_ctx *ctx, size_t count, size_t size)
+{
+    return dxi_ok(ctx) ? dxi_alloc_zeroed(&ctx->arena, count, size) : NULL;
+}
+
+dx_status dx_ctx_count_memory(dx_ctx *ctx, size_t bytes, const char *what)
+{
+    if (!dxi_accept(ctx, what))
+        return dx_ctx_status(ctx);
+    if (!is_within_limit(ctx, ctx->bytes_held, bytes))
+        return dxi_fail_limit(ctx, DX_LIMIT_MEMORY, what);
+    ctx->bytes_held += bytes;
+    return DX_OK;
+}
+
 void *dxi_resize(dx_ctx *ctx, void *block, size_t old_size, size_t new_size)
 {
     size_t others = ctx->bytes_held - old_size;
-    size_t limit = ctx->limits[DX_LIMIT_MEMORY];
-    if (new_size > limit || others > limit - new_size) {
+    if (!is_within_limit(ctx, others, new_size)) {
         dxi_fail_limit(ctx, DX_LIMIT_MEMORY, "the number of bytes in use");
         return NULL;
     }

@@ -66,6 +66,20 @@ const char *dx_model_format(const dx_model *model)
     return model ? model->format->name : NULL;
 }
 
+dx_status dxi_fail_unwritable(const dx_model *model)
+{
+    return dx_ctx_fail(model->ctx, DX_ERR_ARGUMENT,
+                       "%s models can be read but not written: dimexpr writes only ONNX",
+                       model->format->name);
+}
+
+dx_status dx_model_require_writer(const dx_model *model)
+{
+    if (model && !model->format->annotate && !model->format->write)
+        return dxi_fail_unwritable(model);
+    return dx_ctx_status(model ? model->ctx : NULL);
+}
+
 /* Inputs. */
 
 /* Stores the index of the input, or fails with a message that lists the real ones. */
@@ -171,8 +185,7 @@ dx_status dx_model_annotate(dx_model *model, dx_graph *graph, dx_model_sink *sin
     if (!dxi_accept(ctx, model && graph && sink && dx_graph_ctx(graph) == ctx))
         return dx_ctx_status(ctx);
     if (!model->format->annotate)
-        return dx_ctx_fail(ctx, DX_ERR_ARGUMENT, "%s models can be read but not written",
-                           model->format->name);
+        return dxi_fail_unwritable(model);
     model->format->annotate(model->state, graph, sink, payload);
     return dx_ctx_status(ctx);
 }

@@ -33,6 +33,9 @@ dx_model *dxi_new_model(dx_ctx *ctx, const dx_format *format, dxi_span file, con
 /* A dx_element_reader on a model whose format has `elements`. Weights that are absent are no failure. */
 const void *dxi_elements_in_model(void *payload, const dx_value *constant);
 
+/* Fails with DX_ERR_ARGUMENT, since its format is only read. */
+dx_status dxi_fail_unwritable(const dx_model *model);
+
 /* Fails with "cannot DOING the file", and the reason for an errno. */
 void dxi_fail_io(dx_ctx *ctx, const char *doing, int error);
 

@@ -17,8 +17,7 @@ static bool can_write(const dx_model *model, const dx_graph *graph, bool has_des
     if (dx_graph_ctx(graph) != ctx)
         dx_ctx_fail(ctx, DX_ERR_ARGUMENT, "the rewrite has no graph of this model");
     else if (!model->format->write)
-        dx_ctx_fail(ctx, DX_ERR_ARGUMENT, "%s models cannot be written with a new graph",
-                    model->format->name);
+        dxi_fail_unwritable(model);
     return dxi_ok(ctx);
 }
 

@@ -20,19 +20,6 @@ void dxi_collect_symbols_of_type(dx_ctx *ctx, const dx_type *type, dxi_map *take
     }
 }
 
-static const dx_type *replacement_of(const dx_model *model, size_t index)
-{
-    return index < model->replacements.count ? model->replacements.items[index] : NULL;
-}
-
-static void collect_taken_names(const dx_model *model, dxi_map *taken)
-{
-    const dx_type *declared = NULL;
-    for (size_t i = 0; model->format->input(model->state, i, &declared); i++)
-        dxi_collect_symbols_of_type(model->ctx,
-                                    replacement_of(model, i) ? replacement_of(model, i) : declared, taken);
-}
-
 static bool has_unnamed_size(const dx_type *type)
 {
     const dx_exprs dims = dx_type_dims(type);
@@ -42,33 +29,49 @@ static bool has_unnamed_size(const dx_type *type)
     return false;
 }
 
-static void name_sizes_of(const dx_model *model, size_t index, dxi_map *taken)
+static const dx_type *with_named_sizes(dx_ctx *ctx, const dx_type *type, const char *input, dxi_map *taken)
 {
-    const dx_type *type = replacement_of(model, index);
-    const char *input = model->format->input(model->state, index, NULL);
     const dx_exprs dims = dx_type_dims(type);
     dx_shape shape = {.rank = dims.count};
     for (size_t axis = 0; axis < dims.count; axis++)
         shape.dims[axis] = dims.items[axis]
                                ? dims.items[axis]
-                               : dxi_name_unnamed_size(model->ctx, input, axis, dxi_claim_symbol, taken);
-    type = dx_tensor_type(model->ctx, dx_type_dtype(type), &shape);
-    if (type)
-        model->format->set_input(model->state, index, type);
+                               : dxi_name_unnamed_size(ctx, input, axis, dxi_claim_symbol, taken);
+    return dx_tensor_type(ctx, dx_type_dtype(type), &shape);
+}
+
+dx_status dx_name_unknown_sizes(dx_ctx *ctx, const char *const *names, const dx_type **types, size_t count)
+{
+    if (!dxi_accept(ctx, (names && types) || !count))
+        return dx_ctx_status(ctx);
+    dxi_arena scratch = {.ctx = ctx};
+    dxi_map taken = {.arena = &scratch};
+    for (size_t i = 0; i < count; i++)
+        dxi_collect_symbols_of_type(ctx, types[i], &taken);
+    for (size_t i = 0; i < count; i++)
+        if (names[i] && has_unnamed_size(types[i]))
+            types[i] = with_named_sizes(ctx, types[i], names[i], &taken);
+    dxi_arena_free(&scratch);
+    return dx_ctx_status(ctx);
 }
 
 void dxi_name_replaced_sizes(const dx_model *model)
 {
-    size_t first = 0;
-    while (first < model->replacements.count && !has_unnamed_size(replacement_of(model, first)))
-        first++;
-    if (first == model->replacements.count)
+    if (!model->replacements.count)
         return;
     dxi_arena scratch = {.ctx = model->ctx};
-    dxi_map taken = {.arena = &scratch};
-    collect_taken_names(model, &taken);
-    for (size_t i = first; i < model->replacements.count; i++)
-        if (has_unnamed_size(replacement_of(model, i)))
-            name_sizes_of(model, i, &taken);
+    DXI_LIST(const char *) names = {0};
+    DXI_LIST(const dx_type *) types = {0};
+    const dx_type *declared = NULL;
+    const char *name = NULL;
+    for (size_t i = 0; dxi_ok(model->ctx) && (name = model->format->input(model->state, i, &declared)); i++) {
+        const dx_type *replacement = i < model->replacements.count ? model->replacements.items[i] : NULL;
+        (void)DXI_PUSH(&scratch, names, has_unnamed_size(replacement) ? name : NULL);
+        (void)DXI_PUSH(&scratch, types, replacement ? replacement : declared);
+    }
+    dx_name_unknown_sizes(model->ctx, names.items, types.items, types.count);
+    for (size_t i = 0; i < names.count && dxi_ok(model->ctx); i++)
+        if (names.items[i])
+            model->format->set_input(model->state, i, types.items[i]);
     dxi_arena_free(&scratch);
 }

@@ -128,14 +128,19 @@ static dxi_run run_case(const application *of, dx_site *whole, const dx_expr *co
     dx_graph *graph = whole->graph;
     dxi_run run = dxi_begin_run(whole, condition);
     const uint16_t in_all_cases = of->node->existence;
+    dxi_step *const earlier = of->node->last_step;
     const dx_site site = infer_cases(of, depth + 1);
+    for (dxi_step *step = of->node->last_step; step != earlier; step = step->previous)
+        step->condition = step->condition ? dx_and(whole->ctx, condition, step->condition) : condition;
     run.results = site.outputs;
     *multiply_adds = site.multiply_adds;
     of->node->existence = in_all_cases;
     dxi_end_run(whole, &run);
     dxi_close_scope(graph, &run.scope);
-    if (run.fails)
+    if (run.fails) {
         graph->caveats.count = run.scope.caveats;
+        of->node->last_step = earlier;
+    }
     for (size_t i = run.scope.caveats; i < graph->caveats.count; i++) {
         dx_caveat *caveat = &graph->caveats.items[i];
         if (caveat->condition)
@@ -155,11 +160,13 @@ static const dx_expr *join_counts(dx_ctx *ctx, const dx_expr *condition, const d
 static dx_site infer_cases(const application *of, size_t depth)
 {
     dx_site site = new_site(of);
+    dxi_step *const earlier = of->node->last_step;
     /* A body can be in the graph only once, and splits its own nodes. */
     const dx_expr *condition = run_or_split(of, &site, depth < MOST_NESTED_CASES && !of->node->has_body);
     if (!condition)
         return site;
     site = new_site(of);
+    of->node->last_step = earlier; /* Each case takes them again. */
     dxi_run runs[2];
     const dx_expr *counts[2];
     for (size_t i = 0; i < 2; i++)
@@ -171,9 +178,10 @@ static dx_site infer_cases(const application *of, size_t depth)
     /* A join that stops short of an error, as past the graph's budget, has left outputs unset. */
     const bool is_joined = dx_site_ok(&site);
     recover(&site);
-    if (!is_joined && !site.rejected && dxi_ok(site.ctx))
-        return infer_cases(of, MOST_NESTED_CASES);
-    return site;
+    if (is_joined || site.rejected || !dxi_ok(site.ctx))
+        return site;
+    of->node->last_step = earlier;
+    return infer_cases(of, MOST_NESTED_CASES);
 }
 
 /* Two readings, for DX_DISTRUST_RUNTIME. */
@@ -240,6 +248,15 @@ bool dxi_apply_rule(dx_node *node, const dxi_op_def *row, const dxi_signature *s
     }
     dxi_arena_rewind(&graph->scratch, mark);
     return !site.rejected;
+}
+
+dx_site dxi_apply_rule_to_step(dx_node *step, const dxi_op_def *row, const dxi_signature *signature)
+{
+    step->has_builtin_rule = !row->is_custom;
+    const application of = {step, row, signature};
+    dx_site site = new_site(&of);
+    site.split = run_or_split(&of, &site, true);
+    return site;
 }
 
 /* Dtypes alone. */

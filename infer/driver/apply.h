@@ -1,5 +1,5 @@
 /* Applying a rule to a node. Where the rank of an input follows a condition, or the rule asks for it with
- * dxi_in_case(), the rule runs once where the condition holds and once where it does not. */
+ * dx_in_case(), the rule runs once where the condition holds and once where it does not. */
 #ifndef DXI_DRIVER_APPLY_H
 #define DXI_DRIVER_APPLY_H
 
@@ -10,5 +10,8 @@ bool dxi_apply_rule(dx_node *node, const dxi_op_def *row, const struct dxi_signa
 
 /* For a node of a subgraph that checks dtypes: gives the outputs theirs, and reports no other fault. */
 void dxi_apply_dtypes(dx_node *node, const dxi_op_def *row, const struct dxi_signature *signature);
+
+/* Runs a rule once. The site has the outputs, or else the condition on which the whole node must be split. */
+dx_site dxi_apply_rule_to_step(dx_node *step, const dxi_op_def *row, const struct dxi_signature *signature);
 
 #endif

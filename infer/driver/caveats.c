@@ -4,8 +4,15 @@
 #include "infer/driver/site.h"
 #include "infer/graph/diagnostics.h"
 
+bool dxi_concerns_onnxruntime(const dx_site *site)
+{
+    return !site->node->whole;
+}
+
 bool dxi_follows_onnxruntime(const dx_site *site)
 {
+    if (!dxi_concerns_onnxruntime(site))
+        return false;
     site->node->asked_runtime = site->graph->is_conditional = true;
     return site->graph->runtime == DX_RUNTIME_ONNXRUNTIME;
 }
@@ -27,7 +34,7 @@ bool dxi_distrusts_runtime(const dx_site *site)
 
 void dxi_require_in_onnxruntime(dx_site *site, const dx_expr *condition, const char *format, ...)
 {
-    if (dx_site_decide(site, condition) == DX_YES || !dx_site_ok(site))
+    if (!dxi_concerns_onnxruntime(site) || dx_site_decide(site, condition) == DX_YES || !dx_site_ok(site))
         return;
     va_list arguments;
     va_start(arguments, format);
@@ -45,7 +52,7 @@ void dxi_take_on_trust(dx_site *site, const dx_expr *condition, const char *reas
         dxi_add_caveat(site->graph, (dx_caveat){DX_CAVEAT_TRUSTED, condition, site->node, reason});
 }
 
-void dxi_note_unchecked(dx_site *site, const char *reason)
+void dx_note_unchecked(dx_site *site, const char *reason)
 {
     if (!site->unchecked && dx_site_ok(site))
         site->unchecked = reason;

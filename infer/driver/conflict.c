@@ -126,6 +126,7 @@ static conflict find_hidden_conflict(dx_graph *graph, const dx_node *failing)
 dx_diagnostic dxi_explain_unmet(dx_graph *graph, dx_requirement unmet)
 {
     dx_ctx *ctx = graph->ctx;
+    unmet.node = dxi_listed_node(unmet.node);
     dx_diagnostic error = {DX_SEVERITY_ERROR, "shape-mismatch", unmet.reason, unmet.node, unmet.condition};
     conflict found = find_conflict(graph, &(dxi_premise){DXI_REQUIRED, unmet.condition}, 1);
     if (!found.opponent)
@@ -136,7 +137,7 @@ dx_diagnostic dxi_explain_unmet(dx_graph *graph, dx_requirement unmet)
     const char *ours = dx_print(ctx, found.condition), *theirs = dx_print(ctx, found.opponent->condition);
     if (found.opponent->kind == DXI_ASSUMED) {
         error.note = dxi_graph_format(graph, "requires %s, but %s is assumed", ours, theirs);
-    } else if (found.opponent->node == unmet.node) {
+    } else if (dxi_listed_node(found.opponent->node) == unmet.node) {
         error.note = dxi_graph_format(graph, "requires both %s and %s", theirs, ours);
     } else {
         error.code = "conflicting-requirements";

@@ -118,7 +118,7 @@ static void do_without_rule(dx_node *node)
                                 node->version);
     else
         dx_graph_add_diagnostic(graph, DX_SEVERITY_WARNING, "unknown-operator", node,
-                                "the operator `%s` has no shape rule", node->op);
+                                "the operator `%s` has no shape rule", dx_node_written_op(node));
 }
 
 dx_status dx_node_skip(dx_node *node, const char *const *names, size_t count)

@@ -152,7 +152,7 @@ static const dx_type **avoid_failing_run(dx_site *site, const dx_expr *const *ta
     if (runs[other].fails && !runs[other].subgraph) {
         dxi_withdraw_errors(site->graph, &runs[other]);
         site->rejected = true;
-        dxi_stop(site);
+        dx_site_stop(site);
     }
     dxi_avoid_run(site, runs[other].fails ? dx_boolean(site->ctx, true) : taken[failing], &runs[failing]);
     dxi_adopt_run(site, &runs[other]);

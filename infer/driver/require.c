@@ -17,7 +17,7 @@ static bool is_worth_asking(dx_site *site, const dx_expr *formula)
     if (!dxi_is_too_costly(site->graph, formula))
         return true;
     if (dxi_is_overspent(site->graph) && !site->node->has_body)
-        dxi_stop(site);
+        dx_site_stop(site);
     return false;
 }
 
@@ -40,12 +40,12 @@ bool dxi_holds_where_computed(dx_site *site, const dx_expr *condition)
     return dx_site_decide(site, condition) == DX_YES || dxi_existence_implies(site->node, condition);
 }
 
-bool dxi_in_case(dx_site *site, const dx_expr *condition)
+bool dx_in_case(dx_site *site, const dx_expr *condition)
 {
     const dx_answer answer = dx_site_decide(site, condition);
     if (answer == DX_MAYBE && dx_site_ok(site)) {
         site->split = dxi_is_too_costly(site->graph, condition) ? NULL : condition;
-        dxi_stop(site);
+        dx_site_stop(site);
     }
     return answer == DX_YES;
 }
@@ -75,7 +75,7 @@ static bool keep(dx_site *site, dx_requirement requirement)
     dx_graph *graph = site->graph;
     site->node->has_requirement = graph->is_conditional = true;
     if (!is_worth_asking(site, requirement.condition)) {
-        dxi_note_unchecked(site, "the graph holds too many formulas");
+        dx_note_unchecked(site, "the graph holds too many formulas");
         return true;
     }
     if (dxi_distrusts_requirements(site)) {

@@ -15,8 +15,6 @@ dx_ctx *dxi_site_ctx(const dx_site *site);
 /* Returns the facts so far, for questions. Assume nothing through them. */
 dx_facts *dxi_site_facts(const dx_site *site);
 
-/* Stops the rule with no diagnostic, as something that it needs is unknown. What it has set stays. */
-void dxi_stop(dx_site *site);
 /* As dx_reject(), whose code is "invalid-node", under another static code. */
 void dxi_reject_as(dx_site *site, const char *code, const char *format, ...) DX_PRINTF(3, 4);
 
@@ -29,9 +27,6 @@ dxi_extremes dxi_input_extremes(dx_site *site, size_t input);
 
 /* Formulas. */
 
-/* Returns whether the condition holds, for a rule whose output's rank follows it. If the facts leave that
- * open the rule stops, and runs again for each answer. */
-bool dxi_in_case(dx_site *site, const dx_expr *condition);
 /* Returns the formula simplified under the facts so far. */
 const dx_expr *dxi_simplified(dx_site *site, const dx_expr *formula);
 /* As dx_require() of `a == b`, with no work if they are one formula. Returns the simpler one. */
@@ -58,6 +53,8 @@ void dxi_note_misinferred(dx_site *site);
 
 /* Caveats. None of their conditions becomes a fact. */
 
+/* Returns false for a step, which no runtime runs as such. */
+bool dxi_concerns_onnxruntime(const dx_site *site);
 bool dxi_follows_onnxruntime(const dx_site *site);
 /* As dx_require() if the graph follows onnxruntime. Otherwise lists the condition, which may be false. */
 void dxi_require_in_onnxruntime(dx_site *site, const dx_expr *condition, const char *format, ...)
@@ -65,9 +62,6 @@ void dxi_require_in_onnxruntime(dx_site *site, const dx_expr *condition, const c
 /* Lists what a result relies on, unless finishing proves it. `condition` may be NULL. `reason` is static, and
  * says what is trusted: "a size fits an int32". */
 void dxi_take_on_trust(dx_site *site, const dx_expr *condition, const char *reason);
-/* Lists the node as one that may fail for a cause that no requirement states. `reason` is static, and says
- * why: "the rank of an input is unknown". The driver sees to that one, and to a rule that stops. */
-void dxi_note_unchecked(dx_site *site, const char *reason);
 
 /* Outputs. */
 

@@ -101,7 +101,7 @@ void dxi_avoid_run(dx_site *site, const dx_expr *taken, const dxi_run *run)
         return;
     if (has_wrong_dtype(graph, run) || (taken && dx_site_decide(site, taken) == DX_YES)) {
         site->rejected = true;
-        dxi_stop(site);
+        dx_site_stop(site);
         return;
     }
     dx_diagnostic error = dxi_withdraw_errors(graph, run);

@@ -44,7 +44,7 @@ dx_facts *dxi_site_facts(const dx_site *site)
     return site->graph->facts;
 }
 
-void dxi_stop(dx_site *site)
+void dx_site_stop(dx_site *site)
 {
     if (!dx_site_ok(site))
         return;
@@ -58,7 +58,7 @@ void dxi_reject_with(dx_site *site, dx_diagnostic error)
         return;
     site->rejected = true;
     DXI_PUSH(&site->graph->lists, site->graph->diagnostics, error);
-    dxi_stop(site);
+    dx_site_stop(site);
 }
 
 static void DX_PRINTF(3, 0) reject(dx_site *site, const char *code, const char *format, va_list arguments)
@@ -127,7 +127,7 @@ dx_shape dx_input_shape(dx_site *site, size_t input)
 {
     const dx_exprs dims = dx_type_dims(dx_input_type(site, input));
     if (!dims.items)
-        dxi_stop(site);
+        dx_site_stop(site);
     return dxi_shape_of(dims);
 }
 
@@ -145,7 +145,7 @@ dx_shape dx_input_of_rank(dx_site *site, size_t input, size_t rank)
             dxi_refine(site->graph, dxi_input_value(site, input), type);
     }
     if (!type)
-        dxi_stop(site);
+        dx_site_stop(site);
     else if (type->dims.count != rank)
         dxi_reject_as(site, "rank-mismatch", "input %zu must have rank %zu, not %zu", input, rank,
                       type->dims.count);

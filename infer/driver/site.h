@@ -14,7 +14,7 @@ struct dx_site {
     const void *payload;
     const dx_type **outputs;
     const dx_expr *iteration; /* What dx_loop_iteration() gave, until a loop takes it. */
-    const dx_expr *split;     /* What dxi_in_case() could not decide, or NULL. */
+    const dx_expr *split;     /* What dx_in_case() could not decide, or NULL. */
     const dx_expr *multiply_adds;
     const char *unchecked; /* Why the node may fail though its requirements hold, or NULL. */
     bool stopped, rejected;

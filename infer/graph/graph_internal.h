@@ -62,9 +62,19 @@ typedef struct dxi_attr {
 
 typedef struct dxi_existence dxi_existence; /* See existence.h. */
 
+/* A step of a node's rule. See dx_step_new(). */
+typedef struct dxi_step {
+    struct dxi_step *previous;
+    dx_node *node;
+    const dx_expr *condition; /* The case in which the rule takes it, or NULL for all. */
+} dxi_step;
+
 struct dx_node {
     dx_graph *graph;
     const char *name, *op;
+    const char *written_op, *location; /* As for dx_node_set_origin(). */
+    dx_node *whole;                    /* Of a step, the listed node that it is part of; else NULL. */
+    dxi_step *last_step;               /* Of a listed node, with the steps of its steps. */
     struct dxi_operator *definition;
     const dx_subgraph *parent;
     dx_subgraph *last_subgraph; /* Of its own. */
@@ -237,7 +247,13 @@ struct dx_graph {
 /* Returns the node's name, or its operator if it has none. */
 static inline const char *dxi_node_label(const dx_node *node)
 {
-    return *node->name ? node->name : node->op;
+    return *node->name ? node->name : dx_node_written_op(node);
+}
+
+/* Returns the node that the graph lists: this one, unless it is a step. Accepts NULL. */
+static inline const dx_node *dxi_listed_node(const dx_node *node)
+{
+    return node && node->whole ? node->whole : node;
 }
 
 /* Fills in a value and lists it in the open subgraph, unless it is omitted. */

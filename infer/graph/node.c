@@ -51,6 +51,14 @@ void dx_node_set_name(dx_node *node, const char *name)
         node->name = dxi_graph_text(node->graph, name);
 }
 
+void dx_node_set_origin(dx_node *node, const char *written_op, const char *location)
+{
+    if (!dxi_can_set(node, true))
+        return;
+    node->written_op = written_op ? dxi_graph_text(node->graph, written_op) : NULL;
+    node->location = location ? dxi_graph_text(node->graph, location) : NULL;
+}
+
 void dx_node_set_version(dx_node *node, int64_t version)
 {
     if (dxi_can_set(node, true))
@@ -67,6 +75,16 @@ const char *dx_node_name(const dx_node *node)
 const char *dx_node_op(const dx_node *node)
 {
     return node ? node->op : NULL;
+}
+
+const char *dx_node_written_op(const dx_node *node)
+{
+    return node && node->written_op ? node->written_op : dx_node_op(node);
+}
+
+const char *dx_node_location(const dx_node *node)
+{
+    return node ? node->location : NULL;
 }
 
 int64_t dx_node_version(const dx_node *node)

@@ -17,11 +17,17 @@ static bool draws_at_random(const dx_node *node)
     for (size_t i = 0; i < DX_COUNT(ops); i++)
         if (dxi_is_builtin(node, ops[i]))
             return true;
+    for (const dxi_step *step = node->last_step; step; step = step->previous)
+        if (draws_at_random(step->node))
+            return true;
     return false;
 }
 
 static bool reads_data(const dx_node *node)
 {
+    /* A step with no inputs stands for what the rule makes of the node's. */
+    if (node->whole && node->input_count == 0 && any_is_data(node->whole->inputs, node->whole->input_count))
+        return true;
     for (const dx_subgraph *inner = node->last_subgraph; inner; inner = inner->previous)
         if (inner->is_inferred &&
             any_is_data((const dx_value *const *)inner->outputs.items, inner->outputs.count))

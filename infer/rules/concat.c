@@ -114,7 +114,7 @@ static void read_lengths(dx_ctx *ctx, dx_site *site, dx_exprs given, const dx_ex
     if (given.items && given.count != count)
         dx_reject(site, "`split` has %zu lengths for %zu outputs", given.count, count);
     if (!given.items)
-        dxi_note_unchecked(site, "the length of `split` is not constant");
+        dx_note_unchecked(site, "the length of `split` is not constant");
     for (size_t i = 0; i < count && dx_site_ok(site); i++) {
         lengths[i] = given.items ? given.items[i] : dx_fresh_size(site, NULL, size);
         dx_require(site, dx_ge(ctx, lengths[i], DXI_INT(0)), "length %zu of `split` is negative", i);

@@ -157,7 +157,7 @@ static void infer_quantized_experts(dx_ctx *ctx, dx_site *site)
     if (kind && strcmp(kind, "int") == 0)
         require_integer_experts(ctx, site, experts, dxi_last_size(&x));
     else
-        dxi_note_unchecked(site, "the shapes of experts that are quantised to floats are not checked");
+        dx_note_unchecked(site, "the shapes of experts that are quantised to floats are not checked");
 }
 
 static const dxi_op_def rows[] = {

@@ -74,7 +74,7 @@ static size_t read_tuple_length(dx_ctx *ctx, dx_site *site, const dx_shape *indi
     dx_require(site, dx_and(ctx, dx_ge(ctx, size, DXI_INT(least)), dx_le(ctx, size, DXI_INT(most))),
                "the last axis of `indices` must have a size from %zu to %zu", least, most);
     size_t length = least;
-    while (length < most && !dxi_in_case(site, dx_eq(ctx, size, DXI_INT(length))))
+    while (length < most && !dx_in_case(site, dx_eq(ctx, size, DXI_INT(length))))
         length++;
     return length;
 }

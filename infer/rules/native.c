@@ -64,7 +64,7 @@ static dx_shape target_from_input(dx_ctx *ctx, dx_site *site, const dx_shape *in
     const dx_exprs sizes = dx_input_contents(site, 1);
     dx_shape target = {0};
     if (!sizes.items) {
-        dxi_stop(site);
+        dx_site_stop(site);
         return target;
     }
     for (size_t axis = 0; axis < sizes.count; axis++) {

@@ -101,7 +101,7 @@ static void infer_pad(dx_ctx *ctx, dx_site *site)
     DXI_REFUSE_IN_ONNXRUNTIME(site, x.rank == 0, "cannot pad a scalar");
     require_list_of_pads(ctx, site);
     if (!amounts.items || (named.given && !named.values.items)) {
-        dxi_note_unchecked(site, "the pads or their axes are not known");
+        dx_note_unchecked(site, "the pads or their axes are not known");
         const dx_shape y = dxi_fresh_shape(site, x.rank);
         dx_set_output(site, 0, &y);
         return;

@@ -132,7 +132,8 @@ static const dx_expr *pooled_size(dx_ctx *ctx, dx_site *site, const dxi_window *
     if (dxi_follows_onnxruntime(site))
         return dxi_nonnegative_positions(ctx, site, axis,
                                          onnxruntime_positions(ctx, site, window, axis, size));
-    trust_agreement(ctx, site, window, axis, size);
+    if (dxi_concerns_onnxruntime(site))
+        trust_agreement(ctx, site, window, axis, size);
     return dxi_nonnegative_positions(ctx, site, axis, specified_positions(ctx, site, window, axis, size));
 }
 

@@ -230,7 +230,7 @@ static void infer_gather_block_quantized(dx_ctx *ctx, dx_site *site)
     const size_t gathered = dx_resolve_axis(site, dx_attr_int(site, "gather_axis", 0), codes.rank);
     const size_t quantized = dx_resolve_axis(site, dx_attr_int(site, "quantize_axis", 1), codes.rank);
     if (dtype == DX_DTYPE_UNKNOWN)
-        dxi_stop(site);
+        dx_site_stop(site);
     if (dtype == DX_UINT8)
         codes = unpacked_bytes(ctx, site, codes, gathered, quantized);
     if (dxi_dtype_is(dtype, DXI_CLASS_ANY_INT))

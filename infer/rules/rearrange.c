@@ -64,7 +64,7 @@ static void infer_tile(dx_ctx *ctx, dx_site *site)
     if (repeats.items && repeats.count != y.rank)
         dx_reject(site, "`repeats` has %zu elements, and the input has rank %zu", repeats.count, y.rank);
     if (!repeats.items)
-        dxi_note_unchecked(site, "the length of `repeats` is not constant");
+        dx_note_unchecked(site, "the length of `repeats` is not constant");
     const dx_shape counts =
         repeats.items ? dxi_shape_from(site, repeats, "repeats") : dxi_fresh_shape(site, y.rank);
     for (size_t axis = 0; axis < y.rank && dx_site_ok(site); axis++)

@@ -241,7 +241,7 @@ static uint64_t axes_of_size_one(dx_ctx *ctx, dx_site *site, const dx_shape *x)
 {
     uint64_t mask = 0;
     for (size_t axis = 0; axis < x->rank; axis++)
-        mask |= (uint64_t)dxi_in_case(site, dx_eq(ctx, x->dims[axis], DXI_INT(1))) << axis;
+        mask |= (uint64_t)dx_in_case(site, dx_eq(ctx, x->dims[axis], DXI_INT(1))) << axis;
     return mask;
 }
 

@@ -296,7 +296,7 @@ static dx_shape joined_items(dx_ctx *ctx, dx_site *site, const dx_type *list, si
     for (size_t i = 1; i < list->item_count; i++) {
         const dx_exprs dims = list->items[i]->dims;
         if (!dims.items)
-            dxi_stop(site);
+            dx_site_stop(site);
         if (dims.count != shape.rank)
             dxi_reject_as(site, "rank-mismatch", "cannot join items of rank %zu and %zu", shape.rank,
                           dims.count);
@@ -324,7 +324,7 @@ static void infer_concat_from_sequence(dx_ctx *ctx, dx_site *site)
     const bool stacks = dx_attr_int(site, "new_axis", 0);
     const int64_t given = dx_attr_int(site, dx_attr_required(site, "axis"), 0);
     if (!dims.items) {
-        dxi_note_unchecked(site, ITEMS_UNKNOWN);
+        dx_note_unchecked(site, ITEMS_UNKNOWN);
         return;
     }
     const size_t axis = dx_resolve_axis(site, given, dims.count + stacks);
@@ -335,7 +335,7 @@ static void infer_concat_from_sequence(dx_ctx *ctx, dx_site *site)
         item.dims[axis] = dxi_list_total(ctx, list, axis);
     for (size_t k = 0; k < item.rank; k++)
         if (!item.dims[k] && (stacks || k != axis))
-            dxi_note_unchecked(site, ITEMS_UNKNOWN);
+            dx_note_unchecked(site, ITEMS_UNKNOWN);
     dx_shape shape = {0};
     dxi_append_axes(ctx, &shape, &item, 0, axis);
     if (stacks)

@@ -73,7 +73,7 @@ static void infer_dft(dx_ctx *ctx, dx_site *site)
         dxi_require_in_onnxruntime(site, dx_or(ctx, dx_ge(ctx, size, DXI_INT(1)), dxi_is_empty(ctx, &shape)),
                                    "cannot transform axis %zu, which is empty", axis);
     } else {
-        dxi_note_unchecked(site, "the axis is not constant");
+        dx_note_unchecked(site, "the axis is not constant");
         for (axis = 0; axis + 1 < shape.rank && (onesided || dx_has_input(site, 1)); axis++)
             shape.dims[axis] = dx_fresh_size(site, NULL, NULL);
     }

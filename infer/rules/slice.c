@@ -159,7 +159,7 @@ static void infer_slice(dx_ctx *ctx, dx_site *site)
     dx_shape y = dx_input_shape(site, 0);
     if (!lists.starts.items || !lists.ends.items || (dx_has_input(site, 4) && !lists.steps.items) ||
         (named.given && !named.values.items)) {
-        dxi_note_unchecked(site, "the number of axes to slice is not constant");
+        dx_note_unchecked(site, "the number of axes to slice is not constant");
         for (size_t axis = 0; axis < y.rank; axis++)
             y.dims[axis] = dx_fresh_size(site, NULL, y.dims[axis]);
         dx_set_output(site, 0, &y);

@@ -40,7 +40,7 @@ static void infer_tokenizer(dx_ctx *ctx, dx_site *site)
 {
     dx_shape shape = read_vector_or_matrix(site);
     /* With no strings there is no axis for the tokens. */
-    if (dxi_in_case(site, dxi_is_empty(ctx, &shape)) && shape.rank > 0)
+    if (dx_in_case(site, dxi_is_empty(ctx, &shape)) && shape.rank > 0)
         shape.dims[shape.rank - 1] = DXI_INT(0);
     else
         dx_shape_append(ctx, &shape, dx_fresh_size(site, NULL, NULL));
@@ -85,7 +85,7 @@ static void infer_ngram_repeat_block(dx_ctx *ctx, dx_site *site)
 
 static void infer_greedy_search(dx_ctx *ctx, dx_site *site)
 {
-    dxi_note_unchecked(site, DECODER_UNCHECKED);
+    dx_note_unchecked(site, DECODER_UNCHECKED);
     const dx_expr *batch = dx_input_of_rank(site, 0, 2).dims[0];
     DXI_SET_OUTPUT(site, 0, batch, dxi_input_size(ctx, site, 1, "max_length"));
 }
@@ -93,7 +93,7 @@ static void infer_greedy_search(dx_ctx *ctx, dx_site *site)
 static void infer_beam_search(dx_ctx *ctx, dx_site *site)
 {
     enum { MAX_LENGTH = 1, RETURNED = 4 };
-    dxi_note_unchecked(site, DECODER_UNCHECKED);
+    dx_note_unchecked(site, DECODER_UNCHECKED);
     const dx_expr *batch = dxi_input_of_min_rank(site, 0, 2).dims[0];
     const dx_expr *length = dxi_input_size(ctx, site, MAX_LENGTH, "max_length");
     const dx_expr *returned = dxi_input_size(ctx, site, RETURNED, "num_return_sequences");

@@ -81,7 +81,7 @@ static operator_row *row_of(counter *c, const char *op)
     return row && dxi_set_add(&c->rows, hash, row) ? row : NULL;
 }
 
-static dxi_work work_of(const dx_node *node, const operator_row *row)
+static dxi_work own_work_of(const dx_node *node, const operator_row *row)
 {
     if (node->multiply_adds)
         return (dxi_work){dxi_simplify_formula(node->graph, node->multiply_adds)};
@@ -90,12 +90,31 @@ static dxi_work work_of(const dx_node *node, const operator_row *row)
     return (dxi_work){.reason = "no rule states its count"};
 }
 
+static dxi_work work_of(counter *c, const dx_node *node, const operator_row *row)
+{
+    dxi_work work = own_work_of(node, row);
+    for (const dxi_step *step = node->last_step; step && work.count; step = step->previous) {
+        const operator_row *step_row = row_of(c, step->node->op);
+        const dxi_work part = step_row ? own_work_of(step->node, step_row) : (dxi_work){0};
+        if (!part.count)
+            return part;
+        if (dxi_is_integer(part.count, 0))
+            continue;
+        const dx_expr *count = step->condition
+                                   ? dx_select(c->ctx, step->condition, part.count, dx_integer(c->ctx, 0))
+                                   : part.count;
+        work.count = dxi_simplify_formula(node->graph, dx_add(c->ctx, work.count, count));
+        work.is_upper_bound |= part.is_upper_bound;
+    }
+    return work;
+}
+
 static void count_node(counter *c, const dx_node *node, tally *into)
 {
     operator_row *row = row_of(c, node->op);
     if (!row)
         return;
-    const dxi_work work = work_of(node, row);
+    const dxi_work work = work_of(c, node, row);
     if (!work.count)
         omit(c, node, work.reason);
     if (!work.count || dxi_is_integer(work.count, 0))

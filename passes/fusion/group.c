@@ -170,6 +170,8 @@ static void infer_again(dx_group *group, const dx_node *outer)
     dx_node *local = dx_node_new(group->local, outer->op, inputs, outer->input_count);
     dx_node_set_name(local, outer->name);
     dx_node_set_version(local, outer->version);
+    dx_node_set_origin(local, outer->written_op, outer->location);
+    dx_node_set_source(local, outer->source); /* A reader's rule may look at it. */
     for (const dxi_attr *attr = outer->attrs; attr; attr = attr->next)
         if (dxi_find_attr(outer, attr->name) == attr)
             copy_attribute(group, outer, local, attr);

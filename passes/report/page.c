@@ -160,7 +160,7 @@ static const char *nodes_cell(dxi_page *page, const dx_node *node, size_t most)
         dxi_append(&cell, name[0] ? "node " : output[0] ? "the node that makes " : "an unnamed node");
         dxi_append_escaped(&cell, name[0] ? name : output, "");
         dxi_append(&cell, " (");
-        dxi_append_escaped(&cell, dx_node_op(node), "");
+        dxi_append_escaped(&cell, dx_node_written_op(node), "");
         dxi_append(&cell, ")");
     }
     return dxi_buffer_text(&cell);

@@ -48,6 +48,17 @@ static void rename_type(renamer *r, const dx_type **type)
         *type = renamed;
 }
 
+static void rename_in_node(renamer *r, dx_node *node)
+{
+    rename_formula(r, &node->multiply_adds);
+    for (dxi_step *step = node->last_step; step; step = step->previous) {
+        rename_formula(r, &step->condition);
+        rename_in_node(r, step->node);
+        for (size_t i = 0; i < step->node->output_count; i++)
+            rename_type(r, &step->node->outputs[i].type);
+    }
+}
+
 static void rename_in_subgraph(renamer *r, dx_subgraph *subgraph)
 {
     rename_formula(r, &subgraph->condition);
@@ -58,7 +69,7 @@ static void rename_in_subgraph(renamer *r, dx_subgraph *subgraph)
         rename_type(r, &subgraph->values.items[i]->as_declared);
     }
     for (size_t i = 0; i < subgraph->nodes.count; i++)
-        rename_formula(r, &subgraph->nodes.items[i]->multiply_adds);
+        rename_in_node(r, subgraph->nodes.items[i]);
     dxi_local_facts *facts = subgraph->facts;
     for (size_t i = 0; facts && i < facts->premise_count; i++)
         rename_formula(r, &((dxi_premise *)facts->premises)[i].condition);

@@ -80,6 +80,9 @@ static void write_diagnostic(dxi_page *page, const dx_report *report, size_t ind
     dxi_append(&page->text, "\n");
     if (diagnostic->node)
         dxi_append_format(&page->text, "  at %s\n", dxi_node_cell(page, diagnostic->node));
+    if (dx_node_location(diagnostic->node))
+        dxi_append_format(&page->text, "  in %s\n",
+                          dxi_escaped_cell(page, dx_node_location(diagnostic->node)));
     if (is_error)
         write_operands(page, report, diagnostic->node, index >= report->first_broken_size);
     dxi_write_remark(page, "note:", note_of(page, diagnostic));

@@ -60,23 +60,45 @@ static bool passes_elements_on(const dx_node *node, size_t input)
                 node->op));
 }
 
-static void visit(tracer *t, const dx_use *use)
+static void visit_reader(tracer *t, const dx_node *node, size_t input)
 {
-    if (use->is_output) {
-        if (use->subgraph->owner && !use->subgraph->iteration)
-            follow(t, dx_node_output(use->subgraph->owner, use->index));
-        return;
-    }
-    const dx_node *node = use->node;
     int64_t rows = 0;
     if (!node->has_builtin_rule)
         return;
-    const dx_exprs axes = axes_indexed(node, use->index);
+    const dx_exprs axes = axes_indexed(node, input);
     for (size_t i = 0; i < axes.count; i++)
         if (dx_expr_int64(axes.items[i], &rows) && rows > 0 && rows < t->rows)
             t->rows = rows;
-    for (size_t i = 0; i < node->output_count && passes_elements_on(node, use->index); i++)
+    for (size_t i = 0; i < node->output_count && passes_elements_on(node, input); i++)
         follow(t, &node->outputs[i]);
+}
+
+/* What steps read is not among the uses. */
+static void visit_steps(tracer *t, const dx_node *node, const dx_value *value)
+{
+    for (const dxi_step *step = node->last_step; step; step = step->previous)
+        for (size_t i = 0; i < step->node->input_count; i++)
+            if (step->node->inputs[i] == value)
+                visit_reader(t, step->node, i);
+}
+
+static void visit(tracer *t, const dx_value *value)
+{
+    const dx_node *whole = value->producer ? value->producer->whole : NULL;
+    if (whole) {
+        visit_steps(t, whole, value);
+        /* What the last step gives is the node's result. */
+        for (size_t i = 0; i < whole->output_count && whole->last_step->node == value->producer; i++)
+            follow(t, &whole->outputs[i]);
+    }
+    for (const dx_use *use = value->first_use; use; use = use->next) {
+        if (!use->is_output) {
+            visit_reader(t, use->node, use->index);
+            visit_steps(t, use->node, value);
+        } else if (use->subgraph->owner && !use->subgraph->iteration) {
+            follow(t, dx_node_output(use->subgraph->owner, use->index));
+        }
+    }
 }
 
 dx_range dx_value_index_range(const dx_value *value)
@@ -86,8 +108,7 @@ dx_range dx_value_index_range(const dx_value *value)
     if (dxi_ok(ctx))
         follow(&t, value);
     while (t.pending.count > 0)
-        for (const dx_use *use = t.pending.items[--t.pending.count]->first_use; use; use = use->next)
-            visit(&t, use);
+        visit(&t, t.pending.items[--t.pending.count]);
     dxi_arena_free(&t.arena);
     return dxi_ok(ctx) && t.rows < INT64_MAX ? (dx_range){0, t.rows - 1} : (dx_range){INT64_MIN, INT64_MAX};
 }

@@ -1,8 +1,11 @@
 #include "request.h"
 
+#include <dimexpr/formats.h>
+
 static bool read_model(request *r)
 {
     PyThreadState *thread = PyEval_SaveThread();
+    dx_register_program_formats(r->ctx);
     r->model =
         r->path ? dx_model_open(r->ctx, r->path) : dx_model_read(r->ctx, r->bytes.buf, (size_t)r->bytes.len);
     if (r->reads_external)

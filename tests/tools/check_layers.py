@@ -33,11 +33,15 @@ STANDS_ON = {
     "formats/model": ["passes/rewrite"],
     "formats/onnx": ["formats/model"],
     "formats": ["formats/onnx"],
+    "formats/lowering": ["formats/model", "infer/driver"],
+    "formats/paddle": ["formats/lowering"],
+    "formats/torch": ["formats/lowering"],
+    "formats/programs": ["formats/paddle", "formats/torch"],
     "kernels": ["passes/memory"],
     "kernels/cpu": ["kernels"],
     "kernels/cuda": ["kernels"],
-    "cli": ["formats/model", "passes/sizes"],
-    "python/native": ["formats/model", "passes/sizes", "kernels"],
+    "cli": ["formats/programs", "passes/sizes"],
+    "python/native": ["formats/programs", "passes/sizes", "kernels"],
 }
 
 LAYER_OF_PUBLIC_HEADER = {
@@ -59,6 +63,7 @@ LAYER_OF_PUBLIC_HEADER = {
     "rewrite.h": "passes/rewrite",
     "model.h": "formats/model",
     "onnx.h": "formats/onnx",
+    "formats.h": "formats/programs",
     "kernels.h": "kernels",
 }
 

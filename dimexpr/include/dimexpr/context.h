@@ -121,5 +121,15 @@ DX_API dx_status dx_ctx_set_limit(dx_ctx *ctx, dx_limit limit, size_t value);
 /** Returns a limit's static name, such as "integer-bits", or NULL past the last limit. */
 DX_API const char *dx_limit_name(dx_limit limit);
 
+/* Memory, for a reader of a file format. Both calls count it against DX_LIMIT_MEMORY until the context is
+ * freed. */
+
+/** Returns zeroed room for `count` items, aligned to 8 bytes, which the context owns. NULL on failure. */
+DX_API void *dx_ctx_alloc(dx_ctx *ctx, size_t count, size_t size);
+
+/** Counts bytes that another library is about to allocate. DX_ERR_LIMIT if they are too many; `what` is then
+ * the subject of "... is past the limit". */
+DX_API dx_status dx_ctx_count_memory(dx_ctx *ctx, size_t bytes, const char *what);
+
 DX_END_DECLS
 #endif

@@ -1,4 +1,5 @@
-/* Models in any file format, and how to add a format. ONNX is built in. */
+/* Models in any file format, and how to add a format. ONNX is built in, and <dimexpr/formats.h> has others.
+ */
 #ifndef DIMEXPR_MODEL_H
 #define DIMEXPR_MODEL_H
 
@@ -19,6 +20,9 @@ DX_API dx_model *dx_model_read(dx_ctx *ctx, const void *bytes, size_t size);
 
 /** Returns the name of its format, such as "ONNX", or NULL for NULL. */
 DX_API const char *dx_model_format(const dx_model *model);
+
+/** DX_ERR_ARGUMENT if its format is only read. Call it before work whose result could then not be written. */
+DX_API dx_status dx_model_require_writer(const dx_model *model);
 
 /** Replaces an input's type by a tensor type; a dtype or rank that `type` leaves unknown stays the
  *  file's. An unknown dim becomes a size of its own, named after the input and the axis: `x_0`. The
@@ -123,6 +127,12 @@ typedef struct dx_format {
      * last does. */
     const void *(*elements)(void *state, const dx_value *constant, dx_model_file_reader *read, void *payload);
 } dx_format;
+
+/** Gives each unknown dim of these inputs' tensor types a size of its own, named after the input and the
+ * axis: `x_0`. No size of any of the types has that name already. A NULL name leaves its type as it is.
+ * Returns the context's status. */
+DX_API dx_status dx_name_unknown_sizes(dx_ctx *ctx, const char *const *names, const dx_type **types,
+                                       size_t count);
 
 /** Copies a format into this context. The one that was registered last is asked first. DX_ERR_ARGUMENT if it
  *  lacks a name or a call that it needs. */

@@ -163,6 +163,10 @@ DX_API size_t dx_use_index(const dx_use *use);
 /** Returns the node's name, or "". */
 DX_API const char *dx_node_name(const dx_node *node);
 DX_API const char *dx_node_op(const dx_node *node);
+/** Returns the operator as the model's file spells it, which is dx_node_op() unless a reader renamed it. */
+DX_API const char *dx_node_written_op(const dx_node *node);
+/** Returns the module and the source line that the node comes from, or NULL if its file does not say. */
+DX_API const char *dx_node_location(const dx_node *node);
 /** Returns INT64_MAX if no version was set. */
 DX_API int64_t dx_node_version(const dx_node *node);
 /** Returns whether a built-in rule inferred it, so that it means what docs/operators.md says. It is false

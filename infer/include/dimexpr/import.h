@@ -24,6 +24,10 @@ DX_API const dx_type *dx_type_with_named_contents(dx_ctx *ctx, const dx_type *ty
 DX_API const dx_value *dx_graph_add_input_with_default(dx_graph *graph, const char *name,
                                                        const dx_type *given, const dx_type *fallback);
 
+/** Sets what dx_node_written_op() and dx_node_location() give; either may be NULL. It copies them and fails
+ * as dx_node_set_name() does. */
+DX_API void dx_node_set_origin(dx_node *node, const char *written_op, const char *location);
+
 /** Returns the subgraph to which nodes are now added, or NULL for NULL. */
 DX_API const dx_subgraph *dx_graph_open_subgraph(const dx_graph *graph);
 

@@ -56,6 +56,12 @@ DX_API const dx_node *dx_site_node(const dx_site *site);
 DX_API int64_t dx_site_version(const dx_site *site);
 /** Returns false once the rule has stopped. */
 DX_API bool dx_site_ok(const dx_site *site);
+/** Stops the rule with no diagnostic, as something that it needs is unknown. What it has set stays, and the
+ *  node is listed as unchecked. */
+DX_API void dx_site_stop(dx_site *site);
+/** Lists the node as one that may fail for a cause that no requirement states, and the rule goes on. `reason`
+ *  must last as long as the graph, and says why: "the rank of an input is unknown". The first one counts. */
+DX_API void dx_note_unchecked(dx_site *site, const char *reason);
 
 /* Inputs. Their formulas are simplified under the facts so far. */
 
@@ -102,6 +108,9 @@ DX_API void dx_require(dx_site *site, const dx_expr *condition, const char *form
 DX_API void dx_reject(dx_site *site, const char *format, ...) DX_PRINTF(2, 3);
 /** Says whether a condition always or never holds under the facts so far. */
 DX_API dx_answer dx_site_decide(dx_site *site, const dx_expr *condition);
+/** Returns whether the condition holds, for a rule whose output's rank follows it. If the facts leave that
+ *  open the rule stops, and runs again for each answer. */
+DX_API bool dx_in_case(dx_site *site, const dx_expr *condition);
 /** Requires that two shapes broadcast together, and returns the result. */
 DX_API dx_shape dx_require_broadcast(dx_site *site, const dx_shape *a, const dx_shape *b);
 /** Returns a fresh symbol for a size that depends on contents. A NULL bound is no bound. */
@@ -132,6 +141,20 @@ DX_API dx_types dx_infer_loop(dx_site *site, const char *name, const dx_expr *tr
  *  arguments that are not carried. */
 DX_API const dx_expr *dx_loop_iteration(dx_site *site);
 
+/* Steps let a rule infer its node through the rules of other operators. A step is a node that the graph does
+ * not list. It follows the specification whatever the graph's runtime, and its requirements, errors and
+ * multiply-adds are those of the rule's node. The graph owns it, but only the rule may use it and its
+ * outputs. */
+
+/** Starts a step on inputs of the node, from dx_node_input(), and on outputs of its earlier steps. Set its
+ *  attributes as for any node. Returns NULL once the rule has stopped. */
+DX_API dx_node *dx_step_new(dx_site *site, const char *op, const dx_value *const *inputs, size_t count);
+
+/** Runs the step's rule, which gives it `count` outputs, and returns the first or NULL. If that rule stops,
+ * or there is none, this one stops too. DX_ERR_ARGUMENT if the step has a body, is another rule's or has run.
+ */
+DX_API const dx_value *dx_step_infer(dx_site *site, dx_node *step, size_t count);
+
 /* Outputs. Setting one that the node lacks does nothing. */
 
 DX_API size_t dx_output_count(const dx_site *site);
@@ -146,9 +169,9 @@ DX_API void dx_set_output_type(dx_site *site, size_t output, const dx_type *type
 
 /* Cost. */
 
-/** States the multiply-adds of one run of the node, without those of its bodies, for <dimexpr/cost.h>. A
- * custom rule that does not call this has its nodes listed as uncounted, so state 0 where that is the count.
- *  DX_ERR_ARGUMENT for a condition or a negative integer. */
+/** States the multiply-adds of one run of the node, without those of its bodies and steps, for
+ * <dimexpr/cost.h>. A custom rule that does not call this has its nodes listed as uncounted, so state 0 where
+ * that is the count. DX_ERR_ARGUMENT for a condition or a negative integer. */
 DX_API void dx_set_multiply_adds(dx_site *site, const dx_expr *count);
 
 DX_END_DECLS

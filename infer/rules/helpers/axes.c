@@ -13,7 +13,7 @@ dxi_axes dxi_read_axes(dx_site *site, size_t input)
         axes.counted = dims.items && dxi_constant_count(dims, &count);
         axes.values.count = axes.counted ? (size_t)count : 0;
         if (!axes.counted || count > 0)
-            dxi_note_unchecked(site, "the axes are not constant");
+            dx_note_unchecked(site, "the axes are not constant");
     }
     return axes;
 }

@@ -94,7 +94,7 @@ static void reject_with_errors_of(dx_site *site, const dxi_run *run)
     dxi_take_back_uses(graph, run->scope.recent_uses);
     dxi_take_back_subgraphs(graph, run->scope.subgraphs);
     site->rejected = true;
-    dxi_stop(site);
+    dx_site_stop(site);
 }
 
 const dx_type **dxi_check_dtypes(dx_site *site, const dxi_body *body, const dx_type *const *arguments)

@@ -140,7 +140,7 @@ dx_shape dxi_shape_from(dx_site *site, dx_exprs sizes, const char *name)
     dx_ctx *ctx = dxi_site_ctx(site);
     dx_shape shape = {0};
     if (!sizes.items)
-        dxi_stop(site);
+        dx_site_stop(site);
     for (size_t i = 0; sizes.items && i < sizes.count && dx_site_ok(site); i++) {
         dxi_require_finite(site, sizes.items[i], name);
         dx_require(site, dx_ge(ctx, sizes.items[i], DXI_INT(0)), "element %zu of `%s` is negative", i, name);

@@ -47,7 +47,7 @@ static void require_of_iterations(const schedule *of, dx_requirement requirement
             name_failing_iteration(of, end == 0);
     }
     if (changes && !holds_in_every_iteration(of, condition))
-        dxi_note_unchecked(site, "only the first and the last iteration are checked");
+        dx_note_unchecked(site, "only the first and the last iteration are checked");
 }
 
 static bool requires_of_fresh_size(const dxi_induction *loop)
@@ -70,7 +70,7 @@ static void note_unchecked_stack(const schedule *of)
     dx_site *site = of->loop->site;
     dx_ctx *ctx = site->ctx;
     if (!dxi_holds(site, dx_le(ctx, of->trips, DXI_INT(1))))
-        dxi_note_unchecked(site, "what the loop stacks may differ in shape between iterations");
+        dx_note_unchecked(site, "what the loop stacks may differ in shape between iterations");
 }
 
 /* What the body works out may be undefined at sizes for which it does not run. */

@@ -136,7 +136,7 @@ static void run_iteration(unroller *u, int64_t number)
     name_iteration_in_errors(site->graph, &run, number);
     if (run.fails) {
         site->rejected = true;
-        dxi_stop(site);
+        dx_site_stop(site);
     }
     const size_t first_stacked = loop->first_carried_result + loop->carried_count;
     for (size_t i = first_stacked; u->results && i < loop->body->result_count && dx_site_ok(site); i++)

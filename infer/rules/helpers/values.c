@@ -233,7 +233,7 @@ void dxi_trust_elements(dx_site *site, const dx_value *value, dxi_demand demand,
     if (!value || value->is_data)
         dxi_take_on_trust(site, NULL, of_data);
     else if (!(demand.least || demand.most) || !dxi_elements_meet(site, value, demand))
-        dxi_note_unchecked(site, otherwise);
+        dx_note_unchecked(site, otherwise);
 }
 
 void dxi_trust_indices_within(dx_site *site, const dx_value *indices, dxi_demand demand)
