@@ -205,7 +205,7 @@ static size_t read_escape(const dxi_lexer *lexer, const char *at, dxi_buffer *na
     return 2 + count;
 }
 
-const char *dxi_quoted_name(const dxi_lexer *lexer, dxi_token token)
+const char *dxi_name_in_quotes(const dxi_lexer *lexer, dxi_token token)
 {
     dxi_buffer name = {.arena = &lexer->ctx->scratch};
     const char *end = token.start + token.length - 1;

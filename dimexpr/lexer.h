@@ -37,7 +37,7 @@ bool dxi_token_is(dxi_token token, const char *spelling);
 const char *dxi_operator_sign(dx_kind kind);
 
 /* Returns the name that a quoted token spells, in the context's scratch arena. */
-const char *dxi_quoted_name(const dxi_lexer *lexer, dxi_token token);
+const char *dxi_name_in_quotes(const dxi_lexer *lexer, dxi_token token);
 
 /* Says whether Python reads the name, with no quotes, as that variable. It must be ASCII, since Python
  * normalises other names. */

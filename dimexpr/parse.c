@@ -21,6 +21,8 @@ typedef const dx_expr *production(parser *p);
 
 static const dx_expr *parse_formula(parser *p);
 static const dx_expr *parse_unary(parser *p);
+static dxi_int parse_exponent(parser *p);
+static void push_power(parser *p, dxi_expr_list *factors, const dx_expr *base, dxi_int exponent);
 
 static const char *position(const parser *p)
 {
@@ -107,6 +109,7 @@ static const function *function_named(const parser *p, dxi_token name)
         {"Broadcast", DX_BROADCAST},
         {"Div", DX_FLOORDIV},
         {"FloorDiv", DX_FLOORDIV},
+        {"CleanDiv", DX_FLOORDIV},
         {"Mod", DX_MOD},
         {"PythonMod", DX_MOD},
         {"Eq", DX_EQ},
@@ -148,22 +151,58 @@ static const dx_expr *parse_call(parser *p, dxi_token name)
 static const dx_expr *symbol_of(const parser *p, dxi_token token)
 {
     const char *name = token.kind == DXI_TOKEN_QUOTED
-                           ? dxi_quoted_name(&p->lexer, token)
+                           ? dxi_name_in_quotes(&p->lexer, token)
                            : dxi_copy_text(&p->ctx->scratch, token.start, token.length);
     if (p->is_known && !p->is_known(p->state, name))
         dxi_syntax_error(&p->lexer, token.start, "unknown name '%.*s'", shown_length(token), token.start);
     return dxi_symbol(p->ctx, name, strlen(name));
 }
 
+static const dx_expr *closed(parser *p, const dx_expr *inner)
+{
+    if (!takes(p, ")"))
+        expected(p, "')'");
+    return inner;
+}
+
+/* The rest of sympy's Symbol('s0', positive=True), whose assumptions are not kept. */
+static const dx_expr *parse_sympy_symbol(parser *p)
+{
+    dxi_token *name = &p->lexer.token;
+    if (name->kind != DXI_TOKEN_QUOTED)
+        expected(p, "a name in quotes");
+    const dx_expr *symbol = symbol_of(p, *name);
+    name->length += strcspn(name->start + name->length, ")");
+    dxi_advance(&p->lexer);
+    return closed(p, symbol);
+}
+
+static const dx_expr *parse_sympy_power(parser *p)
+{
+    const dx_expr *base = parse_sorted(p, parse_formula, false);
+    if (!takes(p, ","))
+        expected(p, "','");
+    dxi_expr_list factors = {0};
+    push_power(p, &factors, base, parse_exponent(p));
+    return closed(p, join(p, DX_MUL, factors));
+}
+
+static const dx_expr *parse_applied(parser *p, dxi_token name)
+{
+    if (dxi_token_is(name, "Symbol"))
+        return parse_sympy_symbol(p);
+    if (dxi_token_is(name, "Integer"))
+        return closed(p, parse_sorted(p, parse_formula, false));
+    if (dxi_token_is(name, "Pow") || dxi_token_is(name, "PowByNatural"))
+        return parse_sympy_power(p);
+    return parse_call(p, name);
+}
+
 static const dx_expr *parse_primary(parser *p)
 {
     dxi_token token = p->lexer.token;
-    if (takes(p, "(")) {
-        const dx_expr *inner = parse_formula(p);
-        if (!takes(p, ")"))
-            expected(p, "')'");
-        return inner;
-    }
+    if (takes(p, "("))
+        return closed(p, parse_formula(p));
     if (takes(p, "True") || takes(p, "False"))
         return dxi_boolean(p->ctx, *token.start == 'T');
     if (token.kind == DXI_TOKEN_WORD_OR_SIGN || token.kind == DXI_TOKEN_END)
@@ -171,7 +210,7 @@ static const dx_expr *parse_primary(parser *p)
     dxi_advance(&p->lexer);
     if (token.kind == DXI_TOKEN_INTEGER)
         return dxi_integer(p->ctx, dxi_int_parse(p->ctx, token.start, token.length));
-    return token.kind == DXI_TOKEN_NAME && takes(p, "(") ? parse_call(p, token) : symbol_of(p, token);
+    return token.kind == DXI_TOKEN_NAME && takes(p, "(") ? parse_applied(p, token) : symbol_of(p, token);
 }
 
 static const dx_expr *parse_nested_unary(parser *p)

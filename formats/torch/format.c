@@ -1,32 +1,60 @@
 #include "formats/torch/format.h"
 
+#include "formats/torch/archive.h"
+#include "formats/torch/program.h"
+
 static bool recognises(void *payload, const void *bytes, size_t size)
 {
-    (void)payload, (void)bytes, (void)size;
-    return false;
+    (void)payload;
+    return dxi_is_zip(bytes, size);
 }
 
 static void *read_program(void *payload, dx_ctx *ctx, const void *bytes, size_t size, const char *path)
 {
-    (void)payload, (void)ctx, (void)bytes, (void)size, (void)path;
-    return NULL;
+    (void)payload, (void)path;
+    dxi_torch_program *program = dx_ctx_alloc(ctx, 1, sizeof *program);
+    json_t *root = program ? dxi_unpack_torch_program(ctx, bytes, size) : NULL;
+    if (!root)
+        return NULL;
+    *program = (dxi_torch_program){ctx, root};
+    dxi_read_torch_program(program);
+    return program;
 }
 
 static const char *input(void *state, size_t index, const dx_type **type)
 {
-    (void)state, (void)index, (void)type;
-    return NULL;
+    const dxi_torch_program *program = state;
+    if (index >= program->input_count)
+        return NULL;
+    if (type)
+        *type = program->inputs[index].exported;
+    return program->inputs[index].value->name;
 }
 
 static void set_input(void *state, size_t index, const dx_type *type)
 {
-    (void)state, (void)index, (void)type;
+    dxi_torch_program *program = state;
+    program->inputs[index].replacement = type;
+    program->has_replaced_inputs = true;
 }
 
 static void build(void *state, dx_graph *graph)
 {
-    (void)state, (void)graph;
+    dxi_build_torch_program(state, graph);
 }
 
-const dx_format dxi_torch_format = {sizeof(dx_format), "torch", NULL,      recognises,
-                                    read_program,      input,   set_input, build};
+static void release(void *state)
+{
+    json_decref(((dxi_torch_program *)state)->root);
+}
+
+const dx_format dxi_torch_format = {
+    .size = sizeof(dx_format),
+    .name = "PyTorch",
+    .recognises = recognises,
+    .read = read_program,
+    .input = input,
+    .set_input = set_input,
+    .build = build,
+    .release = release,
+};

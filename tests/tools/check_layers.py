@@ -36,6 +36,7 @@ STANDS_ON = {
     "formats/lowering": ["formats/model", "infer/driver"],
     "formats/paddle": ["formats/lowering"],
     "formats/torch": ["formats/lowering"],
+    "formats/torch/operators": ["formats/torch"],
     "formats/programs": ["formats/paddle", "formats/torch"],
     "kernels": ["passes/memory"],
     "kernels/cpu": ["kernels"],
