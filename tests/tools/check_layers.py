@@ -35,6 +35,7 @@ STANDS_ON = {
     "formats": ["formats/onnx"],
     "formats/lowering": ["formats/model", "infer/driver"],
     "formats/paddle": ["formats/lowering"],
+    "formats/paddle/operators": ["formats/paddle"],
     "formats/torch": ["formats/lowering"],
     "formats/torch/operators": ["formats/torch"],
     "formats/programs": ["formats/paddle", "formats/torch"],
