@@ -135,16 +135,15 @@ const command check_command = {
         "usage: dimexpr check MODEL... [OPTION]...\n"
         "\n"
         "Shows the model's shapes as formulas, what it requires of its input sizes, and any node that\n"
-        "can never run. MODEL is an ONNX file, or a folder of them. Weights are not read, and need not\n"
-        "be there.\n"
+        "can never run. MODEL is an ONNX file, a .pt2 of torch.export, a .json of paddle.jit.save, or a\n"
+        "folder of them. Weights are not read, and need not be there.\n"
         "\n"
         "options:\n"
         "  --all                list every tensor and requirement, those inside bodies and functions too\n"
         "  --json               print one JSON object, with every tensor\n"
         "  --strict             fail on a warning, an unknown shape, an unchecked node or a "
-        "requirement\n" MODEL_OPTIONS_HELP
-        "  -o, --output FILE    save the model with its shapes; FILE may be the model itself\n" COMMON_HELP
-        "\n"
+        "requirement\n" MODEL_OPTIONS_HELP "  -o, --output FILE    save an ONNX model with its shapes; FILE "
+                                           "may be the model itself\n" COMMON_HELP "\n"
         "exit status: 0 no errors; 1 a shape error, bound sizes that break a requirement, or a failed\n"
         "--strict; 2 bad usage or unreadable input\n"};
 

@@ -3,9 +3,11 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 static bool add_path(file_list *files, const char *path)
 {
@@ -22,10 +24,15 @@ static int is_visible(const struct dirent *entry)
     return entry->d_name[0] != '.';
 }
 
-static bool has_model_suffix(const char *name)
+/* Of all JSON files, those of Paddle have their weights beside them. */
+static bool is_model(const char *path)
 {
-    const char *suffix = strrchr(name, '.');
-    return suffix && strcmp(suffix, ".onnx") == 0;
+    const char *suffix = strrchr(path, '.');
+    if (!suffix || strcmp(suffix, ".json") != 0)
+        return suffix && (strcmp(suffix, ".onnx") == 0 || strcmp(suffix, ".pt2") == 0);
+    char weights[PATH_MAX];
+    (void)snprintf(weights, sizeof weights, "%.*s.pdiparams", (int)(suffix - path), path);
+    return access(weights, F_OK) == 0;
 }
 
 static bool add_folder(file_list *files, const char *folder);
@@ -41,7 +48,7 @@ static bool add_entry(file_list *files, const char *folder, const char *name)
     struct stat status;
     const bool ok = lstat(path, &status) == 0 && S_ISDIR(status.st_mode)
                         ? add_folder(files, path)
-                        : !has_model_suffix(name) || add_path(files, path);
+                        : !is_model(path) || add_path(files, path);
     free(path);
     return ok;
 }
@@ -71,7 +78,7 @@ bool add_models(file_list *files, const char *path)
     if (!add_folder(files, path))
         return false;
     if (files->count == before)
-        complain("%s: the folder holds no .onnx file", path);
+        complain("%s: the folder holds no .onnx file, no .pt2 file and no Paddle program", path);
     return files->count > before;
 }
 

@@ -15,6 +15,14 @@ dxi_lowering dxi_start_lowering(dx_ctx *ctx, dx_site *site)
     return (dxi_lowering){ctx, site};
 }
 
+void dxi_end_lowering(dxi_lowering *l)
+{
+    if (dx_ctx_status(l->ctx) != DX_ERR_ARGUMENT)
+        return;
+    dx_ctx_clear(l->ctx);
+    dxi_lower_give_up(l, "its arguments have a form that the rule does not know");
+}
+
 const dx_value *dxi_lower_give_up(dxi_lowering *l, const char *reason)
 {
     dx_note_unchecked(l->site, reason);

@@ -8,7 +8,7 @@
 
 enum { MOST_GRAPHS = 2 };
 
-typedef enum control_kind { BRANCH, CALL, LOOP, MAP } control_kind;
+typedef enum control_kind { BRANCH, CALL, LOOP, MAP, SCAN } control_kind;
 
 /* The graphs of a node, and the arguments after them, which each graph takes. */
 typedef struct control {
@@ -17,7 +17,7 @@ typedef struct control {
     const dxi_torch_graph *graphs[MOST_GRAPHS];
     size_t graph_count;
     dxi_torch_items operands;
-    size_t leading; /* Of the operands, those of the first list: what a loop carries, or what a map slices. */
+    size_t carried, sliced; /* Of a loop, whose operands start with those. */
 } control;
 
 static const struct {
@@ -27,6 +27,7 @@ static const struct {
     {"higher_order.cond", BRANCH},
     {"higher_order.hints_wrapper", CALL},
     {"higher_order.map_impl", MAP},
+    {"higher_order.scan", SCAN},
     {"higher_order.while_loop", LOOP},
     {AUTOCAST, CALL},
     {"higher_order.wrap_with_set_grad_enabled", CALL},
@@ -48,8 +49,7 @@ bool dxi_torch_body_is_in_autocast(const dxi_torch_node *node)
 
 static bool is_operand(const dxi_torch_argument *argument)
 {
-    return argument->is_list ||
-           (argument->list.count == 1 && !json_is_object(argument->list.items[0].literal));
+    return !argument->is_keyword && (argument->is_list || !json_is_object(argument->list.items[0].literal));
 }
 
 /* Returns false if the node is no such operator. */
@@ -71,7 +71,11 @@ static bool read_control(dx_ctx *ctx, const dxi_torch_node *node, control *c)
             continue;
         for (size_t k = 0; k < argument->list.count; k++)
             c->operands.items[c->operands.count++] = argument->list.items[k];
-        c->leading = lists++ ? c->leading : argument->list.count;
+        if (lists == 0 && (c->kind == LOOP || c->kind == SCAN))
+            c->carried = argument->list.count;
+        if ((lists == 0 && c->kind == MAP) || (lists == 1 && c->kind == SCAN))
+            c->sliced = argument->list.count;
+        lists++;
     }
     return c->operands.items;
 }
@@ -90,7 +94,9 @@ static bool fits(const dxi_torch_node *node, const control *c)
     }
     if (c->kind == BRANCH)
         return node->arguments[0].list.count == 1 && !node->arguments[0].graph;
-    return c->kind == LOOP ? c->leading == node->outputs.count : c->kind != MAP || c->leading > 0;
+    if (c->kind == LOOP)
+        return c->carried == node->outputs.count;
+    return c->kind == CALL || (c->sliced > 0 && c->carried <= node->outputs.count);
 }
 
 void dxi_check_torch_control(dx_ctx *ctx, const dxi_torch_node *node)
@@ -135,7 +141,7 @@ static void set_body(dx_node *node, const char *name, body *source)
                          source);
 }
 
-/* Rules for the loops. Their inputs are the leading operands. */
+/* Rules for the loops. Their inputs are the operands that they carry and slice. */
 
 static const dx_type **input_types(dx_ctx *ctx, dx_site *site)
 {
@@ -157,28 +163,35 @@ static void infer_while_loop(dx_ctx *ctx, dx_site *site)
         dx_set_output_type(site, i, states.items[i]);
 }
 
-static void infer_map(dx_ctx *ctx, dx_site *site)
+static const dx_type *stacked_type(dx_ctx *ctx, const dx_type *each, const dx_expr *length)
+{
+    const dx_exprs dims = dx_type_dims(each);
+    const dx_expr *stacked[DX_MAX_RANK + 1] = {length};
+    for (size_t axis = 0; axis < dims.count; axis++)
+        stacked[axis + 1] = dims.items[axis];
+    return dx_partial_tensor_type(ctx, dx_type_dtype(each),
+                                  (dx_exprs){dims.items ? stacked : NULL, dims.count + 1});
+}
+
+/* A map is a scan that carries nothing. */
+static void infer_scan(dx_ctx *ctx, dx_site *site)
 {
     dxi_lowering lowering = dxi_start_lowering(ctx, site), *l = &lowering;
-    const dx_type **slices = input_types(ctx, site);
-    const dx_expr *length = dxi_lower_shape(l, dx_node_input(dx_site_node(site), 0)).dims[0];
-    for (size_t i = 0; i < dx_input_count(site) && dx_site_ok(site); i++) {
+    const size_t carried = (size_t)dx_attr_int(site, "carried", 0), count = dx_input_count(site);
+    const dx_type **arguments = input_types(ctx, site);
+    const dx_expr *length = dxi_lower_shape(l, dx_node_input(dx_site_node(site), carried)).dims[0];
+    for (size_t i = carried; i < count && dx_site_ok(site); i++) {
         const dx_shape whole = dxi_lower_ranked(l, dx_node_input(dx_site_node(site), i), 1, DX_MAX_RANK);
-        dx_require(site, dx_eq(ctx, whole.dims[0], length), "the mapped tensors differ in length");
-        slices[i] =
-            dx_partial_tensor_type(ctx, dx_type_dtype(slices[i]), (dx_exprs){whole.dims + 1, whole.rank - 1});
+        dx_require(site, dx_eq(ctx, whole.dims[0], length), "the tensors that it slices differ in length");
+        arguments[i] = dx_partial_tensor_type(ctx, dx_type_dtype(arguments[i]),
+                                              (dx_exprs){whole.dims + 1, whole.rank - 1});
     }
-    dx_require(site, dx_ge(ctx, length, DXI_N(1)), "there is nothing to map over");
-    const dx_types results = dx_infer_loop(site, "f", length, slices, dx_input_count(site), 0);
-    for (size_t i = 0; i < results.count; i++) {
-        const dx_exprs dims = dx_type_dims(results.items[i]);
-        const dx_expr *stacked[DX_MAX_RANK + 1] = {length};
-        for (size_t axis = 0; axis < dims.count; axis++)
-            stacked[axis + 1] = dims.items[axis];
+    if (carried == 0)
+        dx_require(site, dx_ge(ctx, length, DXI_N(1)), "there is nothing to map over");
+    const dx_types results = dx_infer_loop(site, "body", length, arguments, count, carried);
+    for (size_t i = 0; i < results.count; i++)
         dx_set_output_type(site, i,
-                           dx_partial_tensor_type(ctx, dx_type_dtype(results.items[i]),
-                                                  (dx_exprs){dims.items ? stacked : NULL, dims.count + 1}));
-    }
+                           i < carried ? results.items[i] : stacked_type(ctx, results.items[i], length));
 }
 
 /* Nodes. */
@@ -198,11 +211,12 @@ static const dx_value *predicate_of(const dxi_torch_builder *b, const dxi_torch_
 static dx_node *start_loop(const dxi_torch_node *node, const control *c, dx_rule *rule)
 {
     dx_ctx *ctx = c->builder->program->ctx;
-    const dx_value **inputs = (const dx_value **)dx_ctx_alloc(ctx, c->leading, sizeof(dx_value *));
-    for (size_t i = 0; inputs && i < c->leading; i++)
+    const size_t count = c->carried + c->sliced;
+    const dx_value **inputs = (const dx_value **)dx_ctx_alloc(ctx, count, sizeof(dx_value *));
+    for (size_t i = 0; inputs && i < count; i++)
         inputs[i] = dxi_built_item(c->builder, &c->operands.items[i]);
     dxi_register_lowering(ctx, node->op, rule, NULL);
-    return dxi_start_torch_node(c->builder, node, node->op, inputs, c->leading);
+    return dxi_start_torch_node(c->builder, node, node->op, inputs, count);
 }
 
 dx_node *dxi_build_torch_control(const dxi_torch_builder *b, const dxi_torch_node *node,
@@ -212,7 +226,7 @@ dx_node *dxi_build_torch_control(const dxi_torch_builder *b, const dxi_torch_nod
     if (node->row || !read_control(b->program->ctx, node, &c))
         return NULL;
     c.builder = b;
-    const size_t count = node->outputs.count, arguments = c.kind == LOOP || c.kind == MAP ? c.leading : 0;
+    const size_t count = node->outputs.count, arguments = c.carried + c.sliced;
     body first = {&c, c.graphs[0], arguments, c.kind == LOOP ? 1 : count},
          second = {&c, c.graphs[1], arguments, count};
     dx_node *added = NULL;
@@ -230,8 +244,9 @@ dx_node *dxi_build_torch_control(const dxi_torch_builder *b, const dxi_torch_nod
         set_body(added, "cond_fn", &first);
         set_body(added, "body_fn", &second);
     } else {
-        added = start_loop(node, &c, infer_map);
-        set_body(added, "f", &first);
+        added = start_loop(node, &c, infer_scan);
+        dx_node_set_int(added, "carried", (int64_t)c.carried);
+        set_body(added, "body", &first);
     }
     dx_node_infer(added, names, count);
     return added;

@@ -12,13 +12,7 @@ static bool recognises(void *payload, const void *bytes, size_t size)
 static void *read_program(void *payload, dx_ctx *ctx, const void *bytes, size_t size, const char *path)
 {
     (void)payload, (void)path;
-    dxi_torch_program *program = dx_ctx_alloc(ctx, 1, sizeof *program);
-    json_t *root = program ? dxi_unpack_torch_program(ctx, bytes, size) : NULL;
-    if (!root)
-        return NULL;
-    *program = (dxi_torch_program){ctx, root};
-    dxi_read_torch_program(program);
-    return program;
+    return dxi_read_torch_program(ctx, dxi_unpack_torch_program(ctx, bytes, size));
 }
 
 static const char *input(void *state, size_t index, const dx_type **type)

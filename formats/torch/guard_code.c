@@ -2,6 +2,8 @@
  * symbol. */
 #include "formats/torch/guard_code.h"
 
+#include "formats/torch/arguments.h"
+
 #include <dimexpr/simplify.h>
 
 #include <math.h>
@@ -87,10 +89,27 @@ void dxi_free_guard_reader(dxi_guard_reader *reader)
     json_decref(reader->paths);
 }
 
+/* The signature lists the items of *args as args_0 and so on, and those of **kwargs by their keys. */
+static const json_t *find_leaf(const dxi_guard_reader *reader, const char *path)
+{
+    const json_t *found = json_object_get(reader->paths, path);
+    const char *item = strstr(path, "']["), *rest = item ? strchr(item + 2, ']') : NULL;
+    if (found || !rest)
+        return found;
+    char spread[LONGEST_PATH];
+    const char *key = item + strlen("'][");
+    if (*key == '\'')
+        (void)snprintf(spread, sizeof spread, "L[%s", key);
+    else
+        (void)snprintf(spread, sizeof spread, "%.*s_%.*s'%s", (int)(item - path), path, (int)(rest - key),
+                       key, rest);
+    return json_object_get(reader->paths, spread);
+}
+
 static const dxi_torch_input *input_at(const dxi_guard_reader *reader, const char *path)
 {
     static const char flat[] = "L['flat_args'][";
-    const json_t *found = json_object_get(reader->paths, path);
+    const json_t *found = find_leaf(reader, path);
     if (!found && strncmp(path, flat, strlen(flat)) != 0)
         return NULL;
     const size_t leaf = found ? (size_t)json_integer_value(found) : strtoul(path + strlen(flat), NULL, 10);
@@ -156,23 +175,52 @@ typedef struct draft {
 
 static const dx_expr *read_formula(const dxi_guard_reader *reader, const char **at, size_t depth);
 
-/* Returns NULL unless it is a function that dx_parse() lacks. */
-static const dx_expr *apply(dx_ctx *ctx, const char *name, size_t length, const dx_expr *x)
+/* Those that dx_parse() lacks. */
+typedef enum function { FLOAT, FLOOR, CEIL, TRUNC, ABS, ROOT, NO_FUNCTION } function;
+
+static function function_named(const char *word, size_t length)
 {
-    enum { FLOAT, FLOOR, CEIL, TRUNC, ABS, COUNT };
-    static const char *const names[COUNT] = {"torch.sym_float", "math.floor", "math.ceil", "math.trunc",
-                                             "abs"};
-    size_t which = 0;
-    while (which < COUNT && (strlen(names[which]) != length || strncmp(names[which], name, length) != 0))
+    static const char *const names[] = {"float",      "math.floor", "math.ceil",
+                                        "math.trunc", "abs",        "torch._sym_sqrt"};
+    function which = FLOAT;
+    while (which < NO_FUNCTION && !dxi_has_word(names[which], word, length))
         which++;
-    if (which == COUNT || which == FLOAT || !x || dx_expr_is_condition(x))
-        return which == FLOAT ? x : NULL;
+    return which;
+}
+
+static const dx_expr *apply(dx_ctx *ctx, function which, const dx_expr *x)
+{
+    if (!x || dx_expr_is_condition(x) || which == ROOT)
+        return NULL;
+    if (which == FLOAT)
+        return x;
     const dx_expr *one = dx_integer(ctx, 1), *down = dx_floordiv(ctx, x, one), *up = dx_ceildiv(ctx, x, one);
     if (which == ABS)
         return dx_max(ctx, x, dx_neg(ctx, x));
     return which == TRUNC   ? dx_select(ctx, dx_ge(ctx, x, dx_integer(ctx, 0)), down, up)
            : which == FLOOR ? down
                             : up;
+}
+
+static const dx_expr *read_operand(const dxi_guard_reader *reader, const char **at, size_t depth)
+{
+    ++*at;
+    const dx_expr *operand = read_formula(reader, at, depth + 1);
+    return **at == ')' && ++*at ? operand : NULL;
+}
+
+/* Reads from the opening bracket on. Of a square root, only the whole part has a formula. */
+static const dx_expr *read_call(const dxi_guard_reader *reader, function called, const char **at,
+                                size_t depth)
+{
+    dx_ctx *ctx = reader->program->ctx;
+    const size_t length = strspn(*at + 1, NAME_CHARACTERS);
+    if ((called != FLOOR && called != TRUNC) || function_named(*at + 1, length) != ROOT ||
+        (*at)[1 + length] != '(')
+        return apply(ctx, called, read_operand(reader, at, depth));
+    *at += 1 + length;
+    const dx_expr *square = apply(ctx, FLOAT, read_operand(reader, at, depth));
+    return square && **at == ')' && ++*at ? dx_isqrt(ctx, square) : NULL;
 }
 
 static const dx_expr *read_float(draft *d, const char **at)
@@ -200,18 +248,21 @@ static bool stand_in(draft *d, const dx_expr *meaning)
 /* Moves past one word or sign. Returns false if it cannot be read. */
 static bool rewrite_word(draft *d, const char **at, size_t depth)
 {
+    static const char of_torch[] = "torch.sym_";
+    if (strncmp(*at, of_torch, strlen(of_torch)) == 0)
+        *at += strlen(of_torch); /* It has max, min and float. */
     const char *word = *at;
     const size_t length = strspn(word, NAME_CHARACTERS), digits = strspn(word, DIGITS);
     if (word[0] == 'L' && word[1] == '[')
         return stand_in(d, read_source(d->reader, at));
     if (digits && (word[digits] == '.' || word[digits] == 'e'))
         return stand_in(d, read_float(d, at));
-    if (length && word[length] == '(' && (memchr(word, '.', length) || strncmp(word, "abs(", 4) == 0)) {
-        *at += length + 1;
-        const dx_expr *operand = read_formula(d->reader, at, depth + 1);
-        return **at == ')' && ++*at && stand_in(d, apply(d->reader->program->ctx, word, length, operand));
+    const function called = word[length] == '(' ? function_named(word, length) : NO_FUNCTION;
+    if (called != NO_FUNCTION) {
+        *at += length;
+        return stand_in(d, read_call(d->reader, called, at, depth));
     }
-    *at += length ? length : 1;
+    *at += length ? length : *word != '\0';
     memcpy(d->text + d->length, word, (size_t)(*at - word));
     d->length += (size_t)(*at - word);
     return *word != '\'' && *word != '"';

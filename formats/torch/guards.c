@@ -83,8 +83,11 @@ static void require_ranges(const binding *b, const json_t *ranges)
             continue;
         const json_t *least = json_object_get(range, "min_val"), *most = json_object_get(range, "max_val");
         if (json_is_integer(least))
-            dx_require(l->site, dx_ge(l->ctx, bound(b, size), DXI_N(json_integer_value(least))),
-                       "a size is below the range that it was exported for");
+            dx_require(
+                l->site, dx_ge(l->ctx, bound(b, size), DXI_N(json_integer_value(least))),
+                json_integer_value(least) == 2
+                    ? "torch.export takes a dynamic size to be at least 2, unless its Dim says otherwise"
+                    : "a size is below the range that it was exported for");
         if (json_is_integer(most))
             dx_require(l->site, dx_le(l->ctx, bound(b, size), DXI_N(json_integer_value(most))),
                        "a size is above the range that it was exported for");

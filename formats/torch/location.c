@@ -33,23 +33,27 @@ static const char *module_text(dx_ctx *ctx, const char *stack)
                        : NULL;
 }
 
-/* Returns the innermost frame of a Python traceback that is not in PyTorch itself, or else the innermost. */
+static bool is_in_pytorch(part path)
+{
+    static const char folder[] = "torch/";
+    for (int i = 0; i < path.length; i++)
+        if ((i == 0 || path.start[i - 1] == '/') && strncmp(path.start + i, folder, strlen(folder)) == 0)
+            return true;
+    return false;
+}
+
+/* Returns the innermost frame of a Python traceback that is not in PyTorch itself. */
 static const char *line_text(dx_ctx *ctx, const char *trace)
 {
-    static const char opening[] = "File \"", middle[] = "\", line ", library[] = "/torch/";
+    static const char opening[] = "File \"", middle[] = "\", line ";
     part file = {0}, line = {0};
-    bool is_users = false;
     for (const char *at = trace; (at = strstr(at, opening));) {
         const part path = part_until(at += strlen(opening), "\"");
         at += path.length;
-        bool in_library = false;
-        for (int i = 0; i < path.length; i++)
-            in_library |= strncmp(path.start + i, library, strlen(library)) == 0;
-        if (strncmp(at, middle, strlen(middle)) != 0 || (is_users && in_library))
-            continue;
-        file = path;
-        line = part_until(at + strlen(middle), ",\n\"");
-        is_users = !in_library;
+        if (strncmp(at, middle, strlen(middle)) == 0 && !is_in_pytorch(path)) {
+            file = path;
+            line = part_until(at + strlen(middle), ",\n\"");
+        }
     }
     return file.start ? dxi_ctx_format(ctx, "%.*s:%.*s", file.length, file.start, line.length, line.start)
                       : NULL;

@@ -111,6 +111,7 @@ static void infer_operator(dx_ctx *ctx, dx_site *site)
     const dx_value *result = dx_site_ok(site) ? row->lower(&l) : NULL;
     if (result)
         dxi_give_output(&l, 0, as_written(&l, result));
+    dxi_end_lowering(&l);
 }
 
 int64_t dxi_register_torch_operator(dx_ctx *ctx, const char *op)

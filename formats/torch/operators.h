@@ -22,11 +22,13 @@ typedef struct dxi_torch_family {
     bool gives_views; /* A result may share the elements of the first argument. */
 } dxi_torch_family;
 
-#define DXI_TORCH_FAMILIES(X)                                                                               \
-    X(alignment)                                                                                            \
-    X(attention) X(conversion) X(convolution) X(creation) X(fourier) X(indexing) X(joining) X(layout)       \
-        X(linalg) X(losses) X(normalization) X(pointwise) X(pooling) X(products) X(recurrent) X(reductions) \
-            X(selection) X(slicing) X(symbolic)
+#define DXI_TORCH_FAMILIES(X)                                                                        \
+    X(alignment)                                                                                     \
+    X(attention)                                                                                     \
+    X(conversion)                                                                                    \
+    X(convolution) X(creation) X(fourier) X(indexing) X(joining) X(layout) X(linalg) X(losses)       \
+        X(normalization) X(pointwise) X(pooling) X(products) X(recurrent) X(reductions) X(selection) \
+            X(slicing) X(symbolic)
 
 #define DXI_DECLARE_TORCH_FAMILY(name) extern const dxi_torch_family dxi_torch_##name;
 DXI_TORCH_FAMILIES(DXI_DECLARE_TORCH_FAMILY)

@@ -82,8 +82,9 @@ typedef struct dxi_torch_program {
     bool has_replaced_inputs;
 } dxi_torch_program;
 
-/* Fills in the program from `root`, and registers the rules of its operators. Fails with DX_ERR_FORMAT. */
-void dxi_read_torch_program(dxi_torch_program *program);
+/* Takes over `root`, and registers the rules of the program's operators. Returns NULL if `root` is. After any
+ * other failure, such as DX_ERR_FORMAT, it may still return a program, whose `root` must then be freed. */
+dxi_torch_program *dxi_read_torch_program(dx_ctx *ctx, json_t *root);
 
 /* Adds the program to a graph. */
 void dxi_build_torch_program(dxi_torch_program *program, dx_graph *graph);

@@ -302,8 +302,14 @@ static void require_known_schema(const reader *r, const json_t *root)
                     SCHEMA_MAJOR, major < SCHEMA_MAJOR ? "; export it with a newer PyTorch" : "");
 }
 
-void dxi_read_torch_program(dxi_torch_program *program)
+dxi_torch_program *dxi_read_torch_program(dx_ctx *ctx, json_t *root)
 {
+    dxi_torch_program *program = root ? dx_ctx_alloc(ctx, 1, sizeof *program) : NULL;
+    if (!program) {
+        json_decref(root);
+        return NULL;
+    }
+    *program = (dxi_torch_program){ctx, root};
     reader r = {program->ctx, json_object()};
     require_known_schema(&r, program->root);
     const json_t *module = required(&r, program->root, "graph_module", JSON_OBJECT);
@@ -312,4 +318,5 @@ void dxi_read_torch_program(dxi_torch_program *program)
     read_inputs(&r, signature, program);
     read_outputs(&r, signature, program);
     json_decref(r.rows);
+    return program;
 }

@@ -12,7 +12,8 @@ from . import _native
 from ._formula import Formula
 from ._options import Assumptions, Key, Limits
 from ._report import Node, number_of
-from ._request import Inputs, Model, answer_of, request_of
+from ._request import Inputs, answer_of, request_of
+from ._sources import Model
 
 _MEASURES = ("weight_bytes", "macs", "peak_bytes", "arena_bytes")
 

@@ -11,7 +11,8 @@ from . import _native
 from ._errors import UndecidedError
 from ._options import Assumptions, Key, Limits
 from ._report import Report, report_of
-from ._request import Inputs, Model, request_of, shape_error, warn_caller
+from ._request import Inputs, request_of, shape_error, warn_caller
+from ._sources import Model
 
 if TYPE_CHECKING:
     import onnx
@@ -33,7 +34,8 @@ def check(
     A fault in the model's shapes is an entry in the report, not an exception. Other threads run meanwhile.
 
     Args:
-        model: A path, the bytes of a file, or an onnx.ModelProto.
+        model: An ONNX model, a `.pt2` of PyTorch or a `.json` of Paddle, as a path or as bytes; or an
+            onnx.ModelProto, an onnx_ir.Model or a torch.export.ExportedProgram.
         bind: Values for input sizes, input values or run-time sizes: `{"batch": 2}`.
         assume: A condition on the input sizes, or several: `"seq % 8 == 0"`.
         inputs: Shapes that replace those of inputs: `{"x": ["batch", 3, "h", "w"]}`. Each None, -1 or "?"

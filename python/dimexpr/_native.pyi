@@ -28,7 +28,7 @@ Request: TypeAlias = tuple[
 ]
 Number: TypeAlias = int | Text
 # These hold the fields of the classes in _report.py, in order.
-NodeFields: TypeAlias = tuple[str, str, str | None]
+NodeFields: TypeAlias = tuple[str, str, str | None, str | None]
 ValueFields: TypeAlias = tuple[
     str | None,
     tuple[Number, ...] | None,

@@ -48,6 +48,7 @@ class Value:
         return self._text
 
 
+@_loads_older_pickles
 @dataclass(frozen=True, slots=True)
 class Node:
     name: str
@@ -55,6 +56,8 @@ class Node:
     op: str
     output: str | None
     """The name of its first output."""
+    location: str | None = field(default=None, repr=False, compare=False)
+    """The module and the source line that it comes from, if the file says."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,36 +2,18 @@
 
 from __future__ import annotations
 
-import os
 import warnings
 from collections.abc import Iterable, Mapping
-from typing import Protocol, SupportsIndex, TypeAlias, TypeVar
+from typing import SupportsIndex, TypeAlias, TypeVar
 
 from . import _native
 from ._errors import ShapeError, ShapeWarning
 from ._formula import Formula, FormulaLike
 from ._options import Assumptions, Key, Limits, assumptions_of, limits_of, sizes_of, unquoted
 from ._report import Report, report_of
+from ._sources import Model, source_of
 
-
-class _Message(Protocol):
-    def SerializeToString(self) -> bytes: ...
-
-
-Model: TypeAlias = str | os.PathLike[str] | bytes | bytearray | memoryview | _Message
 Inputs: TypeAlias = Mapping[str, str | Iterable[FormulaLike | None]]
-
-
-def _source(model: Model) -> tuple[bytes | bytearray | memoryview, bool]:
-    """Returns the model's bytes or its path, and whether it is a path."""
-    if isinstance(model, str | os.PathLike):
-        os.stat(model)  # Raises FileNotFoundError and its kin, which the library does not tell apart.
-        return os.fsencode(model), True
-    if isinstance(model, bytes | bytearray | memoryview):
-        return model, False
-    if not hasattr(model, "SerializeToString"):
-        raise TypeError(f"a model is a path, bytes or an onnx.ModelProto, not {type(model).__name__}")
-    return model.SerializeToString(), False
 
 
 def _size_text(size: FormulaLike | None) -> str:
@@ -57,7 +39,7 @@ def request_of(
     types = [(unquoted(name), _type_text(shape)) for name, shape in (inputs or {}).items()]
     sizes = sizes_of(bind or {})
     return (
-        *_source(model),
+        *source_of(model),
         types,
         assumptions_of(assume),
         sizes,

@@ -11,7 +11,8 @@ from . import _native
 from ._errors import UndecidedError
 from ._options import Assumptions, Key, Limits, name_of
 from ._report import Value, value_from
-from ._request import Inputs, Model, answer_of, request_of
+from ._request import Inputs, answer_of, request_of
+from ._sources import Model
 
 if TYPE_CHECKING:
     import numpy as np

@@ -7,12 +7,14 @@
 
 static void optimize(request *r)
 {
-    r->result = dx_optimize(r->report);
+    if (dx_model_require_writer(r->model) == DX_OK)
+        r->result = dx_optimize(r->report);
 }
 
 static void unfreeze(request *r)
 {
-    r->result = dx_unfreeze(r->report, r->options);
+    if (dx_model_require_writer(r->model) == DX_OK)
+        r->result = dx_unfreeze(r->report, r->options);
 }
 
 /* The written model. */

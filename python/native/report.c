@@ -84,8 +84,9 @@ PyObject *node_object(const dx_node *node)
     if (!node)
         return Py_NewRef(Py_None);
     const dx_value *output = dx_node_output(node, 0);
-    return Py_BuildValue("NNN", text_object(dx_node_name(node)), text_object(dx_node_written_op(node)),
-                         text_object(output ? dx_value_name(output) : NULL));
+    return Py_BuildValue("NNNN", text_object(dx_node_name(node)), text_object(dx_node_written_op(node)),
+                         text_object(output ? dx_value_name(output) : NULL),
+                         text_object(dx_node_location(node)));
 }
 
 static PyObject *requirement_object(dx_ctx *ctx, const dx_requirement *requirement)

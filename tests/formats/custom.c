@@ -150,7 +150,7 @@ Test(custom_format, that_is_only_read_saves_nothing)
     dx_model_save(model_of("CHAIN Relu"), dx_graph_new(ctx), path, NULL);
     expect_failure(DX_ERR_ARGUMENT, "chain models can be read but not written");
     dxi_save_rewritten(model_of("CHAIN Relu"), dx_graph_new(ctx), path, NULL);
-    expect_failure(DX_ERR_ARGUMENT, "chain models cannot be written with a new graph");
+    expect_failure(DX_ERR_ARGUMENT, "chain models can be read but not written");
     cr_expect_eq(rmdir(folder), 0);
 }
 

@@ -33,7 +33,7 @@ for library in "$libraries"/*.so; do
     readelf -d "$library" | grep "SONAME.*$(basename "$library").1" >/dev/null || fail "$library has no soname"
     ! nm -D --defined-only "$library" | grep -v ' dx_' || fail "$library exports these names"
 done
-! readelf -d "$libraries/libdimexpr.so" | grep -E 'NEEDED.*(omp|cuda)' || fail "inference links these"
+! readelf -d "$libraries/libdimexpr.so" | grep -E 'NEEDED.*(omp|cuda|jansson|zip)' || fail "inference links these"
 
 for header in prefix/include/dimexpr/*.h; do
     cc -std=c11 -Wall -Wextra -Wpedantic -Werror -fsyntax-only -Iprefix/include -x c "$header"
@@ -41,12 +41,17 @@ for header in prefix/include/dimexpr/*.h; do
 done
 
 cp -r "$root/tests/install/consumer" project
-cp "$root"/docs/examples/{compiler,variance}.c project
+cp "$root"/docs/examples/{compiler,program,variance}.c project
 consume found -DCMAKE_PREFIX_PATH="$PWD/prefix"
 consume embedded -DDIMEXPR_SOURCE="$root" -DDIMEXPR_KERNELS=OFF
 export PKG_CONFIG_PATH=$libraries/pkgconfig
 cc project/compiler.c -o compiler_pc $(pkg-config --cflags --libs dimexpr) -Wl,-rpath,"$libraries"
 cc project/variance.c -o variance_pc $(pkg-config --cflags --libs dimexpr_kernels) -lm -Wl,-rpath,"$libraries"
+cc project/program.c -o program_pc $(pkg-config --cflags --libs dimexpr_formats) -Wl,-rpath,"$libraries"
+cp "$root/docs/examples/models/tagger.pt2" .
+for program in found/program{,_static} ./program_pc; do
+    "$program" tagger.pt2 | grep '^ok:' >/dev/null || fail "$program does not check a PyTorch program"
+done
 same_output compiler {found,embedded}/compiler{,_static} ./compiler_pc
 same_output variance found/variance{,_static} ./variance_pc
 

@@ -1,8 +1,12 @@
-/* Prints the registry as the Markdown tables that end docs/operators.md. */
+/* Prints the Markdown that ends a page of docs/: `operators`, `pytorch` or `paddle`. */
+#include "formats/paddle/format.h"
+#include "formats/torch/format.h"
+
 #include <dimexpr/rule.h>
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 static size_t domain_length(const char *name)
@@ -44,7 +48,7 @@ static size_t print_section(const char *title, const char *prefix, bool capitali
     return printed;
 }
 
-int main(void)
+static int print_registry(void)
 {
     size_t printed = print_section("dimexpr's own", "", false);
     printed += print_section("ONNX's default domain", "", true);
@@ -56,4 +60,40 @@ int main(void)
         return 1;
     }
     return 0;
+}
+
+static int by_text(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+/* A row of a framework's tables may have several names, with spaces between them. */
+static int print_framework(const char *(*row)(size_t index))
+{
+    enum { MOST_NAMES = 4096, LINE_WIDTH = 120 };
+    static char *names[MOST_NAMES];
+    size_t count = 0;
+    for (size_t i = 0; row(i); i++)
+        for (const char *at = row(i); *at && count < MOST_NAMES; at += strspn(at, " ")) {
+            names[count++] = strndup(at, strcspn(at, " "));
+            at += strcspn(at, " ");
+        }
+    qsort((void *)names, count, sizeof *names, by_text);
+    int column = printf("\nThese %zu have a rule:", count), repeats = 0;
+    for (size_t i = 0; i < count; i++) {
+        const bool wraps = column + (int)strlen(names[i]) + 4 > LINE_WIDTH;
+        column = (wraps ? 0 : column) +
+                 printf("%s`%s`%s", wraps ? "\n" : " ", names[i], i + 1 < count ? "," : ".\n");
+        if (i > 0 && strcmp(names[i - 1], names[i]) == 0)
+            repeats += fprintf(stderr, "%s has two rows\n", names[i]);
+    }
+    return repeats > 0;
+}
+
+int main(int count, char **words)
+{
+    const char *page = count > 1 ? words[1] : "";
+    if (strcmp(page, "pytorch") == 0)
+        return print_framework(dxi_torch_operator);
+    return strcmp(page, "paddle") == 0 ? print_framework(dxi_paddle_operator) : print_registry();
 }

@@ -6,6 +6,21 @@
 #include "formats/lowering/windows.h"
 #include "formats/torch/arguments.h"
 
+/* Requires that no axis from `first` on is empty. Many kernels take an empty batch, and nothing else that is
+ * empty. */
+static inline void dxi_require_filled(dxi_lowering *l, const dx_value *x, size_t first)
+{
+    const dx_shape shape = dxi_lower_shape(l, x);
+    for (size_t axis = first; axis < shape.rank; axis++)
+        dx_require(l->site, dx_ge(l->ctx, shape.dims[axis], DXI_N(1)), "axis %zu must not be empty", axis);
+}
+
+/* The same for all but the batch, if the channels and that many axes follow it. */
+static inline void dxi_require_image(dxi_lowering *l, const dx_value *x, size_t axes)
+{
+    dxi_require_filled(l, x, dxi_lower_ranked(l, x, axes + 1, axes + 2).rank > axes + 1);
+}
+
 /* Returns `x`, which has channels and that many more axes, with a batch axis. */
 static inline const dx_value *dxi_batched(dxi_lowering *l, const dx_value *x, size_t axes)
 {

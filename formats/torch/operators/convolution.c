@@ -47,6 +47,7 @@ static const dx_value *lower_image_to_columns(dxi_lowering *l)
     const dx_value *x = dxi_arg_self(l);
     dxi_sliding window = dxi_arg_window(l);
     window.kernel = dxi_lower_per_axis(l, &window.kernel, 2, NULL);
+    dxi_require_image(l, x, 2);
     const dx_shape places = dxi_lower_shape(l, dxi_lower_pool(l, dxi_batched(l, x, 2), &window));
     const dx_expr *column = dx_mul(l->ctx, places.dims[1], dxi_lower_volume(l, &window.kernel, 0, 2));
     const dx_value *y =

@@ -111,10 +111,11 @@ static const dx_value *lower_embedding(dxi_lowering *l)
 static const dx_value *lower_embedding_gradient(dxi_lowering *l)
 {
     const dx_value *gradient = dxi_arg_self(l);
-    const dx_shape shape = dxi_lower_ranked(l, gradient, 1, DX_MAX_RANK);
-    return dxi_reshaped_like(
-        l, gradient,
-        &DXI_SIZES(dxi_required_size(l, "num_weights"), shape.dims[shape.rank ? shape.rank - 1 : 0]));
+    const dx_shape shape = dxi_lower_ranked(l, gradient, 1, DX_MAX_RANK),
+                   indices = dxi_arg_shape(l, "indices");
+    const dx_expr *width = shape.dims[shape.rank ? shape.rank - 1 : 0];
+    dxi_lower_reshape(l, gradient, &DXI_SIZES(dxi_lower_volume(l, &indices, 0, indices.rank), width), false);
+    return dxi_reshaped_like(l, gradient, &DXI_SIZES(dxi_required_size(l, "num_weights"), width));
 }
 
 /* The other outputs serve the backward pass, and their sizes vary by device and by kernel. */

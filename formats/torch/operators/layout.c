@@ -1,7 +1,5 @@
 /* Operators that give the elements another shape or order. */
-#include "formats/lowering/layout.h"
-
-#include "formats/torch/arguments.h"
+#include "formats/torch/operators/batch.h"
 
 #include <string.h>
 
@@ -196,9 +194,6 @@ static void require_source(dxi_lowering *l, const char *mode, const dx_expr *siz
     if (strcmp(mode, "circular") == 0)
         dx_require(l->site, dx_le(l->ctx, amount, size),
                    "cannot pad axis %zu in a circle: it would wrap more than once", axis);
-    if (strcmp(mode, "replicate") == 0)
-        dx_require(l->site, dx_ge(l->ctx, size, DXI_N(1)),
-                   "cannot pad axis %zu with its own elements: it is empty", axis);
 }
 
 static const dx_value *lower_pad(dxi_lowering *l)
@@ -214,6 +209,8 @@ static const dx_value *lower_pad(dxi_lowering *l)
         if (i < amounts.rank)
             require_source(l, mode, shape.dims[axis], amounts.dims[i], axis);
     }
+    if (strcmp(mode, "reflect") == 0 || strcmp(mode, "replicate") == 0)
+        dxi_require_image(l, x, amounts.rank / 2);
     if (strcmp(mode, "constant") != 0)
         return dxi_lower_pad(l, dxi_same_type(l, x), &pads, "constant", NULL);
     return shape.rank ? dxi_lower_pad(l, x, &pads, mode, dxi_arg(l, "value")) : x;

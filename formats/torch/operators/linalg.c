@@ -38,10 +38,21 @@ static const dx_value *lower_square_function(dxi_lowering *l)
     return dxi_same_type(l, dxi_arg_self(l));
 }
 
+/* The kernels behind some functions also give their LU factors, its pivots and whether it worked. */
+static void give_factors(dxi_lowering *l, const matrices *m, size_t first)
+{
+    dxi_give_output(l, first, dxi_same_type(l, dxi_arg_self(l)));
+    dxi_give_output(l, first + 1, batch_of(l, m, DX_INT32, &DXI_SIZES(m->rows)));
+    dxi_give_output(l, first + 2, batch_of(l, m, DX_INT32, &(dx_shape){0}));
+}
+
+/* The variant is set if it gives a sign and a logarithm. */
 static const dx_value *lower_determinant(dxi_lowering *l)
 {
     const matrices m = read_matrices(l, true);
-    dxi_give_output(l, 1, batch_of(l, &m, dxi_real_dtype(m.dtype), &(dx_shape){0}));
+    if (dxi_torch_variant(l))
+        dxi_give_output(l, 1, batch_of(l, &m, dxi_real_dtype(m.dtype), &(dx_shape){0}));
+    give_factors(l, &m, dxi_torch_variant(l) ? 2 : 1);
     return batch_of(l, &m, m.dtype, &(dx_shape){0});
 }
 
@@ -90,6 +101,7 @@ static const dx_value *lower_solve(dxi_lowering *l)
     dxi_lower_append(l, &each, &b, b.rank - own, b.rank);
     dx_require(l->site, dx_eq(l->ctx, each.dims[dxi_arg_bool(l, "left", true) ? 0 : own - 1], m.rows),
                "the right side does not fit the matrix");
+    give_factors(l, &m, 1);
     b.rank -= each.rank;
     m.batch = dx_require_broadcast(l->site, &m.batch, &b);
     return batch_of(l, &m, m.dtype, &each);
@@ -100,12 +112,13 @@ static const dxi_torch_operator_row rows[] = {
      "linalg_matrix_power "
      "matrix_exp matrix_power",
      lower_square_function},
-    {"det linalg_det linalg_slogdet logdet slogdet", lower_determinant},
+    {"_linalg_det det linalg_det logdet", lower_determinant},
+    {"_linalg_slogdet linalg_slogdet slogdet", lower_determinant, "signed"},
     {"_linalg_eigh linalg_eigh linalg_eigvalsh", lower_eigenvalues},
     {"_linalg_svd", lower_svd},
     {"linalg_svd", lower_svd, "full by default"},
     {"linalg_qr", lower_qr},
-    {"linalg_solve", lower_solve},
+    {"_linalg_solve_ex linalg_solve", lower_solve},
 };
 
 const dxi_torch_family dxi_torch_linalg = {rows, DX_COUNT(rows)};

@@ -1,7 +1,6 @@
 /* Normalisations. Their parameters are optional and may have another dtype, and some also give their
  * statistics. */
-#include "formats/lowering/layout.h"
-#include "formats/torch/arguments.h"
+#include "formats/torch/operators/batch.h"
 
 static void require_parameters(dxi_lowering *l, const dx_shape *wanted)
 {
@@ -13,6 +12,16 @@ static void require_parameters(dxi_lowering *l, const dx_shape *wanted)
         const dx_shape actual = dxi_has_arg(l, names[i][0]) ? dxi_arg_shape(l, names[i][0]) : *wanted;
         dxi_lower_require_shape(l, &actual, wanted, names[i][1]);
     }
+}
+
+/* On the CPU, parameters in float32 make the statistics of a narrower input float32 too. */
+static void give_statistic(dxi_lowering *l, size_t output, const dx_shape *shape)
+{
+    const dx_value *parameter = dxi_is_on_cpu(l) ? dxi_arg(l, "weight bias running_mean") : NULL;
+    if (parameter)
+        dxi_give_output(l, output, dxi_reshaped_like(l, parameter, shape));
+    else
+        dxi_give_statistic(l, output, shape);
 }
 
 static dx_shape read_channels(dxi_lowering *l, const dx_value *x)
@@ -29,7 +38,7 @@ static const dx_value *lower_batch_norm(dxi_lowering *l)
     const dx_shape channels = read_channels(l, x), empty = DXI_SIZES(DXI_N(0));
     const bool saves = dxi_arg_bool(l, "training", false) || !dxi_is_on_cpu(l);
     for (size_t output = MEAN; output <= RUNNING_VARIANCE; output++)
-        dxi_give_statistic(l, output, saves || output >= RUNNING_MEAN ? &channels : &empty);
+        give_statistic(l, output, saves || output >= RUNNING_MEAN ? &channels : &empty);
     return dxi_same_type(l, x);
 }
 
@@ -39,9 +48,10 @@ static const dx_value *lower_group_norm(dxi_lowering *l)
     const dx_expr *groups = dxi_required_size(l, "num_groups group");
     dx_require(l->site, dx_divides(l->ctx, groups, read_channels(l, x).dims[0]),
                "the channels must be a multiple of the groups");
+    dxi_require_filled(l, x, 1);
     const dx_shape statistics = DXI_SIZES(dxi_lower_shape(l, x).dims[0], groups);
-    dxi_give_statistic(l, 1, &statistics);
-    dxi_give_statistic(l, 2, &statistics);
+    give_statistic(l, 1, &statistics);
+    give_statistic(l, 2, &statistics);
     return dxi_same_type(l, x);
 }
 
@@ -57,8 +67,8 @@ static const dx_value *lower_layer_norm(dxi_lowering *l)
         statistics.dims[axis] = DXI_N(1);
     }
     require_parameters(l, &normalized);
-    dxi_give_statistic(l, 1, &statistics);
-    dxi_give_statistic(l, 2, &statistics);
+    give_statistic(l, 1, &statistics);
+    give_statistic(l, 2, &statistics);
     return dxi_same_type(l, x);
 }
 

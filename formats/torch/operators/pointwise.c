@@ -184,10 +184,10 @@ static const dxi_torch_operator_row rows[] = {
     {"pow", HOW(PROMOTED, BINARY, {"Pow", "Pow"})},
     {"float_power", HOW(DOUBLE, BINARY)},
     {"square", lower_square},
-    {"maximum fmax max.other", lower_pointwise, &maximum},
-    {"minimum fmin min.other", lower_pointwise, &minimum},
+    {"maximum fmax max.other max.out", lower_pointwise, &maximum},
+    {"minimum fmin min.other min.out", lower_pointwise, &minimum},
     {"clamp clamp_max clamp_min clip", lower_clamp},
-    {"fmod gcd heaviside lcm nextafter", HOW(PROMOTED, BINARY)},
+    {"fmod gcd heaviside lcm nextafter", HOW(PROMOTED, BINARY " values")},
     {"addcdiv addcmul", HOW(PROMOTED, "self tensor1 tensor2")},
     {"lerp", HOW(FROM_SELF, "self end weight")},
     {"arctan2 atan2 copysign hypot igamma igammac ldexp logaddexp logaddexp2 special_xlog1py special_xlogy "

@@ -11,6 +11,7 @@ static const dx_value *lower_pool(dxi_lowering *l)
 {
     const dx_value *x = dxi_arg_self(l);
     const dxi_sliding window = dxi_arg_window(l);
+    dxi_require_image(l, x, spatial_axes(l));
     const dx_value *y = dxi_lower_pool(l, dxi_batched(l, x, spatial_axes(l)), &window);
     return dxi_with_indices(l, dxi_batched_as(l, y, x, spatial_axes(l)));
 }
@@ -33,12 +34,25 @@ static dx_shape output_sizes(dxi_lowering *l)
     return dxi_lower_per_axis(l, &given, spatial_axes(l), NULL);
 }
 
-static const dx_value *lower_adaptive_pool(dxi_lowering *l)
+static const dx_value *lower_adaptive_maximum(dxi_lowering *l)
 {
     const dx_shape sizes = output_sizes(l);
     const dx_value *x = dxi_arg_self(l);
-    dxi_lower_ranked(l, x, sizes.rank + 1, DX_MAX_RANK);
+    dxi_require_image(l, x, sizes.rank);
     return dxi_with_indices(l, dxi_lower_resample(l, x, &sizes));
+}
+
+/* A single window is a plain mean, which takes empty axes too. */
+static const dx_value *lower_adaptive_average(dxi_lowering *l)
+{
+    const dx_shape sizes = output_sizes(l);
+    const dx_value *x = dxi_arg_self(l);
+    dx_shape shape = dxi_lower_ranked(l, x, sizes.rank + 1, DX_MAX_RANK);
+    if (dxi_lower_volume(l, &sizes, 0, sizes.rank) != DXI_N(1))
+        return dxi_lower_resample(l, x, &sizes);
+    shape.rank -= shape.rank ? sizes.rank : 0;
+    dxi_lower_append(l, &shape, &sizes, 0, sizes.rank);
+    return dxi_reshaped_like(l, x, &shape);
 }
 
 static const dx_value *lower_pool_gradient(dxi_lowering *l)
@@ -72,16 +86,14 @@ static const dx_value *lower_upsample(dxi_lowering *l)
     for (size_t i = 0; i < sizes.rank; i++)
         dx_require(l->site, dx_ge(l->ctx, sizes.dims[i], DXI_N(1)),
                    "the result would be empty along axis %zu", i + 2);
+    dxi_require_filled(l, x, 1);
     return dxi_lower_resample(l, x, &sizes);
 }
 
 static const dx_value *lower_grid_sample(dxi_lowering *l)
 {
     const dx_value *x = dxi_arg_self(l);
-    const dx_shape shape = dxi_lower_shape(l, x);
-    for (size_t axis = 2; axis < shape.rank; axis++)
-        dx_require(l->site, dx_ge(l->ctx, shape.dims[axis], DXI_N(1)),
-                   "cannot sample axis %zu, which is empty", axis);
+    dxi_require_filled(l, x, 2);
     return DXI_APPLY(l, "GridSample", x, dxi_lower_as_float(l, dxi_arg(l, "grid")));
 }
 
@@ -114,11 +126,12 @@ static const dxi_torch_operator_row rows[] = {
     {"avg_pool2d max_pool2d max_pool2d_with_indices", lower_pool, &plane},
     {"max_pool3d max_pool3d_with_indices", lower_pool, &volume},
     {"avg_pool3d", lower_volume_average, &volume},
-    {"adaptive_avg_pool1d adaptive_max_pool1d", lower_adaptive_pool, &line},
-    {"_adaptive_avg_pool2d adaptive_avg_pool2d adaptive_max_pool2d max_unpool2d", lower_adaptive_pool,
-     &plane},
-    {"_adaptive_avg_pool3d adaptive_avg_pool3d adaptive_max_pool3d max_unpool3d", lower_adaptive_pool,
-     &volume},
+    {"adaptive_avg_pool1d", lower_adaptive_average, &line},
+    {"_adaptive_avg_pool2d adaptive_avg_pool2d", lower_adaptive_average, &plane},
+    {"_adaptive_avg_pool3d adaptive_avg_pool3d", lower_adaptive_average, &volume},
+    {"adaptive_max_pool1d", lower_adaptive_maximum, &line},
+    {"adaptive_max_pool2d max_unpool2d", lower_adaptive_maximum, &plane},
+    {"adaptive_max_pool3d max_unpool3d", lower_adaptive_maximum, &volume},
     {"_adaptive_avg_pool2d_backward avg_pool2d_backward max_pool2d_with_indices_backward",
      lower_pool_gradient},
     {"_upsample_nearest_exact1d upsample_linear1d upsample_nearest1d", lower_upsample, &line},

@@ -50,28 +50,25 @@ static const dx_value *lower_masked_scatter(dxi_lowering *l)
     return dxi_lower_like(l, mask, dxi_dtype_of_value(dxi_arg_self(l)));
 }
 
-/* On the CPU an output that was not asked for may still be filled, so only its rank is certain. */
+/* An output that was not asked for is mostly empty, but some kernels fill it all the same. */
 static const dx_value *lower_unique(dxi_lowering *l)
 {
-    const dx_value *x = dxi_arg_self(l);
-    const dx_shape shape = dxi_lower_shape(l, x);
-    const bool has_axis = dxi_has_arg(l, "dim");
-    dx_shape result = has_axis ? dxi_lower_ranked(l, x, 1, DX_MAX_RANK)
-                               : DXI_SIZES(dxi_lower_volume(l, &shape, 0, shape.rank));
+    const dx_value *x = dxi_arg_self(l), *empty = vector_of(l, DX_INT64, DXI_N(0));
+    const bool has_axis = dxi_has_arg(l, "dim"), counts = dxi_arg_bool(l, "return_counts", false);
+    dx_shape result = dxi_lower_ranked(l, has_axis ? x : dxi_lower_flatten(l, x, 0, -1), 1, DX_MAX_RANK);
     const size_t axis = dxi_arg_axis(l, "dim", 0, result.rank);
     const dx_expr *length = result.dims[axis];
     result.dims[axis] = dx_fresh_size(l->site, dx_min(l->ctx, length, DXI_N(1)), length);
     if (dxi_arg_bool(l, "return_inverse", false))
         dxi_give_output(l, 1, has_axis ? vector_of(l, DX_INT64, length) : dxi_lower_like(l, x, DX_INT64));
     else
-        dxi_give_output(l, 1,
-                        has_axis ? vector_of(l, DX_INT64, dx_fresh_size(l->site, NULL, length))
-                                 : dxi_lower_typed(l, dx_tensor_type(l->ctx, DX_INT64, NULL)));
-    dxi_give_output(l, 2,
-                    vector_of(l, DX_INT64,
-                              dxi_arg_bool(l, "return_counts", false)
-                                  ? result.dims[axis]
-                                  : dx_fresh_size(l->site, NULL, length)));
+        dxi_give_output(
+            l, 1, has_axis || counts ? dxi_lower_typed(l, dx_tensor_type(l->ctx, DX_INT64, NULL)) : empty);
+    if (counts || has_axis)
+        dxi_give_output(
+            l, 2, vector_of(l, DX_INT64, counts ? result.dims[axis] : dx_fresh_size(l->site, NULL, length)));
+    else
+        dxi_give_output(l, 2, empty);
     return dxi_reshaped_like(l, x, &result);
 }
 

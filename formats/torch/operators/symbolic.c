@@ -84,12 +84,38 @@ static const dx_value *lower_shift(dxi_lowering *l)
     return integer(l, factor ? how->integers(l->ctx, a, factor) : NULL);
 }
 
+/* Returns the bits of `number` that a constant mask has, run by run; NULL if the mask is anything else. */
+static const dx_expr *masked_bits(dxi_lowering *l, const dx_expr *number, const dx_expr *mask)
+{
+    int64_t bits = -1;
+    if (!dx_expr_int64(mask, &bits) || bits < 0 || bits > INT32_MAX)
+        return NULL;
+    const dx_expr *total = DXI_N(0);
+    while (bits) {
+        const int64_t low = bits & -bits, high = (bits + low) & ~bits;
+        total =
+            dx_add(l->ctx, total,
+                   dx_sub(l->ctx, dx_mod(l->ctx, number, DXI_N(high)), dx_mod(l->ctx, number, DXI_N(low))));
+        bits &= -high;
+    }
+    return total;
+}
+
+static const dx_value *bitwise_junction(dxi_lowering *l, bool is_union, const dx_expr *a, const dx_expr *b)
+{
+    const dx_expr *common = masked_bits(l, a, b);
+    common = common ? common : masked_bits(l, b, a);
+    return integer(l, common && is_union ? dx_sub(l->ctx, dx_add(l->ctx, a, b), common) : common);
+}
+
 static const dx_value *lower_junction(dxi_lowering *l)
 {
     const arithmetic *how = dxi_torch_variant(l);
     const dx_value *a = dxi_arg_self(l), *b = dxi_arg_at(l, 1);
-    if (dxi_dtype_of_value(a) != DX_BOOL || dxi_dtype_of_value(b) != DX_BOOL)
-        return integer(l, NULL);
+    if (dxi_dtype_of_value(a) != DX_BOOL || dxi_dtype_of_value(b) != DX_BOOL) {
+        const dx_expr *left = element_of(l, a);
+        return bitwise_junction(l, how->integers == dx_or, left, element_of(l, b));
+    }
     const dx_expr *first = is_true(l, a);
     return integer(l, how->integers(l->ctx, first, is_true(l, b)));
 }

@@ -17,7 +17,7 @@ from pathlib import Path
 
 import torch
 from torch.export import ExportedProgram
-from torch_archive import read_graph, targets
+from torch_archive import read_graph, shrink, targets
 from torch_case import Case, function
 from torch_export import export
 from torch_run import first_line
@@ -106,6 +106,7 @@ def main() -> int:
     parser.add_argument("--operators", action="store_true", help="record small programs instead of models")
     parser.add_argument("--only", default="*", metavar="GLOB", help="the names of the programs to record")
     parser.add_argument("--missing", action="store_true", help="skip those that the folder has already")
+    parser.add_argument("--small", action="store_true", help="keep only what dimexpr reads of an archive")
     arguments = parser.parse_args()
     arguments.out.mkdir(parents=True, exist_ok=True)
     cases = [case for case in load_cases(arguments.operators) if fnmatch(case.name, arguments.only)]
@@ -114,6 +115,9 @@ def main() -> int:
     prepare_torch()
     recorded = sum(record_apart(case, arguments.out) for case in cases)
     print(f"{recorded}/{len(cases)} programs recorded")
+    if arguments.small:
+        for path in arguments.out.glob("*.pt2"):
+            shrink(path)
     if arguments.operators:
         print_coverage(arguments.out)
     return int(recorded < len(cases))

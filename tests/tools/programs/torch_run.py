@@ -69,7 +69,7 @@ class Observer(Interpreter):
         result = super().run_node(node)
         if node.op == "call_function":
             for name, real, traced in tensors_of(node, result):
-                dtype = str(real.dtype).removeprefix("torch.")
+                dtype = str(real.dtype).removeprefix("torch.").replace("_", "")
                 self.seen[name] = Seen(dtype, list(real.shape), follows_data(traced))
         return result
 

@@ -60,6 +60,11 @@ class Survey:
         self.shapes = [[formula_of(size) for size in shape] for shape in traced_inputs(program)]
         self.meanings = symbol_meanings(case, self.shapes)
         self.ranges = {str(symbol): bounds for symbol, bounds in program.range_constraints.items()}
+        self.stated_ranges = {
+            size: bounds
+            for size, bounds in program.range_constraints.items()
+            if all(str(symbol) in self.meanings for symbol in size.free_symbols)
+        }
         self.outcomes: dict[tuple[int, ...], dict[str, Seen] | Failure] = {}
 
     def bind(self, letters: Binding) -> Binding:
@@ -79,6 +84,9 @@ class Survey:
             inputs = [one.make(shape, limits) for one, shape in zip(self.case.inputs, shapes, strict=True)]
             self.outcomes[key] = self.runner.run(*self.case.arrange(inputs))
         return not isinstance(self.outcomes[key], Failure)
+
+    def is_within_ranges(self, binding: Binding) -> bool:
+        return all(bounds.lower <= value_of(size, binding) for size, bounds in self.stated_ranges.items())
 
     def smallest_letters(self, letters: Binding, shapes: list[list[int]]) -> Binding:
         limits = dict(letters)
@@ -144,8 +152,10 @@ def record_truth(case: Case, program: ExportedProgram, names: Container[str]) ->
     for key, outcome in survey.outcomes.items():
         binding = dict(zip(survey.meanings, key, strict=True))
         if not isinstance(outcome, Failure):
-            bindings.append(binding)
-            runs.append(outcome)
+            # PyTorch lets 0 and 1 pass below a range that starts at 2, but promises nothing there.
+            if survey.is_within_ranges(binding):
+                bindings.append(binding)
+                runs.append(outcome)
         elif not outcome.data_dependent:
             rejected.append({"bind": binding, "node": outcome.node, "error": outcome.error})
     return {"bindings": bindings, "rejected": rejected, "values": values_of(runs, names)}
