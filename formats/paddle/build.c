@@ -25,10 +25,10 @@ static void *new_list(const builder *b, size_t count)
 }
 
 /* For a variable that no node makes. */
-static void bind(dxi_paddle_tensor *variable, const dx_value *value)
+static void assign(const builder *b, dxi_paddle_tensor *variable, const dx_value *value)
 {
     variable->value = value;
-    dxi_compare_paddle_record(variable, value);
+    dxi_compare_paddle_record(b->program, variable, value);
 }
 
 /* Nodes. */
@@ -114,7 +114,7 @@ static void build_body(void *payload, dx_graph *graph, const dx_value *const *ar
     for (size_t i = 0; i < overwritten.count; i++)
         outside[i] = overwritten.items[i]->value;
     for (size_t i = 0; i < block->arguments.count; i++)
-        bind(block->arguments.items[i], arguments[LOOP_EXTRA_ARGUMENTS + i]);
+        assign(b, block->arguments.items[i], arguments[LOOP_EXTRA_ARGUMENTS + i]);
     b->depth++;
     build_block(b, block);
     b->depth--;
@@ -124,7 +124,7 @@ static void build_body(void *payload, dx_graph *graph, const dx_value *const *ar
     if (source->owner->results.tensors.count == 0)
         results[block->results.count] = source->owner->operands.tensors.items[0]->variable->value;
     for (size_t i = 0; i < overwritten.count; i++)
-        bind(overwritten.items[i], outside[i]);
+        assign(b, overwritten.items[i], outside[i]);
 }
 
 static void build_if(builder *b, const dxi_paddle_op *op)
@@ -164,7 +164,7 @@ static void build_computation(const builder *b, const dxi_paddle_op *op)
 
 static void build_parameter(const builder *b, dxi_paddle_tensor *parameter)
 {
-    bind(parameter, dx_graph_add_constant(b->graph, parameter->name, parameter->recorded));
+    assign(b, parameter, dx_graph_add_constant(b->graph, parameter->name, parameter->recorded));
 }
 
 static void build_block(builder *b, const dxi_paddle_block *block)
@@ -190,7 +190,7 @@ void dxi_build_paddle_program(dxi_paddle_program *program, dx_graph *graph)
     for (size_t i = 0; i < top->arguments.count; i++) {
         dxi_paddle_tensor *input = top->arguments.items[i];
         const dx_type *type = dx_type_with_named_contents(b.ctx, program->input_types[i], input->name);
-        bind(input, dx_graph_add_input(graph, input->name, type));
+        assign(&b, input, dx_graph_add_input(graph, input->name, type));
     }
     build_block(&b, top);
     for (size_t i = 0; i < top->results.count && dx_ctx_status(b.ctx) == DX_OK; i++)

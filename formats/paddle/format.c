@@ -61,11 +61,10 @@ static void *read_program(void *payload, dx_ctx *ctx, const void *bytes, size_t 
     (void)payload, (void)path;
     const file f = {bytes, size};
     if (is_old_program(f))
-        dx_ctx_fail(
-            ctx, DX_ERR_FORMAT,
-            "this is a Paddle program in the old .pdmodel format. Convert it to JSON with Paddle 3:\n"
-            "  old = paddle.base.core.ProgramDesc(open('model.pdmodel', 'rb').read())\n"
-            "  paddle.base.core.serialize_pir_program(paddle.pir.translate_to_pir(old), 'model.json')");
+        dx_ctx_fail(ctx, DX_ERR_FORMAT,
+                    "this is a Paddle program in the old .pdmodel format. Convert it to JSON with Paddle 3: "
+                    "old = paddle.base.core.ProgramDesc(open('model.pdmodel', 'rb').read()); "
+                    "paddle.base.core.serialize_pir_program(paddle.pir.translate_to_pir(old), 'model.json')");
     else if (is_weights(f))
         dx_ctx_fail(ctx, DX_ERR_FORMAT,
                     "this file holds a Paddle model's weights. Give the program instead: the .json file of "

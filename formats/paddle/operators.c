@@ -3,6 +3,7 @@
 
 #include "formats/paddle/format.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -31,7 +32,8 @@ static const dxi_paddle_row *find_row(const char *type)
     char name[LONGEST] = "";
     if (strncmp(type, dialect, strlen(dialect)) != 0 || strlen(type) >= LONGEST)
         return NULL;
-    memcpy(name, type + strlen(dialect), strlen(type) - strlen(dialect) - is_in_place(type));
+    const char *own = type + strlen(dialect);
+    (void)snprintf(name, sizeof name, "%.*s", (int)strlen(own) - is_in_place(own), own);
     const dxi_paddle_row *row = NULL;
     for (size_t i = 0; i < DX_COUNT(families) && !row; i++)
         row = bsearch(name, families[i]->rows, families[i]->count, sizeof(dxi_paddle_row), compare_name);
@@ -45,6 +47,7 @@ static void run_row(dx_ctx *ctx, dx_site *site)
     const dx_value *first = dxi_lowering_ok(&l) ? row->lower(&l) : NULL;
     if (first)
         dxi_paddle_give(&l, 0, first);
+    dxi_end_lowering(&l);
 }
 
 const dxi_paddle_row *dxi_register_paddle_operator(dx_ctx *ctx, const char *type)

@@ -103,7 +103,7 @@ void dxi_build_paddle_program(dxi_paddle_program *program, dx_graph *graph);
 /* Returns the tensors of one port, and none past the last. */
 static inline dxi_paddle_tensors dxi_paddle_port(const dxi_paddle_ports *ports, size_t port)
 {
-    if (port >= ports->count)
+    if (port >= ports->count || ports->starts[port] == ports->starts[port + 1])
         return (dxi_paddle_tensors){0};
     return (dxi_paddle_tensors){ports->tensors.items + ports->starts[port],
                                 ports->starts[port + 1] - ports->starts[port]};

@@ -2,21 +2,24 @@
 
 #include "formats/paddle/operators.h"
 
-static bool agrees(const dx_type *recorded, const dx_type *inferred)
+static bool agrees(const dx_type *recorded, const dx_type *inferred, bool heeds_sizes)
 {
     const dx_exprs claimed = dx_type_dims(recorded), dims = dx_type_dims(inferred);
     if (!claimed.items || !dims.items || claimed.count != dims.count ||
         dx_type_dtype(recorded) != dx_type_dtype(inferred))
         return false;
-    for (size_t axis = 0; axis < dims.count; axis++)
+    for (size_t axis = 0; heeds_sizes && axis < dims.count; axis++)
         if (claimed.items[axis] && claimed.items[axis] != dims.items[axis])
             return false;
     return true;
 }
 
-void dxi_compare_paddle_record(const dxi_paddle_tensor *tensor, const dx_value *value)
+void dxi_compare_paddle_record(const dxi_paddle_program *program, const dxi_paddle_tensor *tensor,
+                               const dx_value *value)
 {
-    tensor->variable->is_misrecorded = !agrees(tensor->recorded, dx_value_type(value));
+    /* With an input replaced, no recorded size is used. */
+    tensor->variable->is_misrecorded =
+        !agrees(tensor->recorded, dx_value_type(value), !program->has_replaced_input);
 }
 
 /* Returns whether Paddle started from right types, and used a formula that is not known to err. */
@@ -72,6 +75,6 @@ void dxi_check_paddle_results(const dxi_paddle_program *program, dx_graph *graph
             dx_graph_declare(graph, value, stand_in(program, result->recorded, is_trusted));
         else if (value && i < checked && dx_type_dims(result->recorded).items)
             dx_graph_declare(graph, value, claim_to_check(program->ctx, result->recorded, node));
-        dxi_compare_paddle_record(result, value);
+        dxi_compare_paddle_record(program, result, value);
     }
 }

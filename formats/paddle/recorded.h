@@ -9,7 +9,8 @@
 #include "formats/paddle/program.h"
 
 /* Notes whether the tensor's variable now has a value that differs from the tensor's recorded type. */
-void dxi_compare_paddle_record(const dxi_paddle_tensor *tensor, const dx_value *value);
+void dxi_compare_paddle_record(const dxi_paddle_program *program, const dxi_paddle_tensor *tensor,
+                               const dx_value *value);
 
 /* Declares the outputs of an operator's node, right after it is inferred. */
 void dxi_check_paddle_results(const dxi_paddle_program *program, dx_graph *graph, const dxi_paddle_op *op,

@@ -207,6 +207,7 @@ static const dxi_paddle_row rows[] = {
     {"scatter", scatter},
     {"scatter_nd_add", scatter_nd_add},
     {"searchsorted", searchsorted},
+    {"sparse_weight_embedding", embedding},
     {"take_along_axis", take_along_axis},
     {"unique", unique},
     {"unique_consecutive", unique_consecutive},

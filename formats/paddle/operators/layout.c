@@ -51,11 +51,18 @@ static const dx_value *flip(dxi_lowering *l)
     return x;
 }
 
+/* The elements of a list of sizes are followed. */
 static const dx_value *roll(dxi_lowering *l)
 {
+    const dx_value *x = DXI_OPERAND(0);
     const dx_shape axes = dxi_paddle_ints(l, "axis");
     dxi_paddle_axes(l, &axes, first_rank(l));
-    return dxi_paddle_same_shape(l);
+    const size_t count = dx_type_contents(dx_value_type(x)).count;
+    if (count == 0 || first_rank(l) != 1 || axes.rank > 1)
+        return dxi_paddle_same_shape(l);
+    const dx_expr *first = dx_mod(l->ctx, dx_neg(l->ctx, dxi_paddle_number(l, 1, "shifts")), DXI_N(count));
+    const dx_value *twice = dxi_lower_concat(l, DXI_VALUES(x, x), 0);
+    return dxi_lower_slice(l, twice, 0, first, dx_add(l->ctx, first, DXI_N(count)), NULL);
 }
 
 static const dx_value *triangle(dxi_lowering *l)

@@ -137,6 +137,23 @@ static const dx_value *det(dxi_lowering *l)
     return dxi_paddle_shaped(l, DXI_OPERAND(0), &batch);
 }
 
+/* The right-hand side is a vector, or a batch of matrices. */
+static const dx_value *solve(dxi_lowering *l)
+{
+    dx_shape batch = square_shape(l), other_batch = dxi_lower_ranked(l, DXI_OPERAND(1), 1, DX_MAX_RANK);
+    if (!dxi_lowering_ok(l))
+        return NULL;
+    const dx_shape y = other_batch;
+    const size_t own_axes = y.rank == 1 ? 1 : 2;
+    dxi_paddle_require_equal(l, batch.dims[batch.rank - 1], y.dims[y.rank - own_axes],
+                             "the right-hand side must have a row for each of the matrix's");
+    batch.rank -= 2;
+    other_batch.rank -= own_axes;
+    dx_shape solution = dx_require_broadcast(l->site, &batch, &other_batch);
+    dxi_lower_append(l, &solution, &y, other_batch.rank, y.rank);
+    return dxi_paddle_shaped(l, DXI_OPERAND(0), &solution);
+}
+
 /* Attention, on [batch, positions, heads, features]. The row has the operand that is the mask. */
 
 static const size_t flash_mask = 4, efficient_mask = 3;
@@ -227,6 +244,7 @@ static const dxi_paddle_row rows[] = {
     {"memory_efficient_attention", attention, &efficient_mask},
     {"mv", mv},
     {"rnn", rnn},
+    {"solve", solve, .is_misrecorded = true},
 };
 
 DXI_PADDLE_FAMILY(products, rows);

@@ -458,6 +458,158 @@ class Generator(nn.Layer):
         return self.layers(x) + F.interpolate(x, scale_factor=2, mode="bilinear")
 
 
+class SegFormer(nn.Layer):
+    def __init__(self) -> None:
+        super().__init__()
+        self.patches, self.shrink = nn.Conv2D(3, 8, 7, 4, 3), nn.Conv2D(8, 8, 2, 2)
+        self.query, self.pair, self.norm = nn.Linear(8, 8), nn.Linear(8, 16), nn.LayerNorm(8)
+
+    def forward(self, image: Tensor) -> Tensor:
+        x = self.patches(image)
+        shape = paddle.shape(x)
+        batch, height, width = shape[0], shape[2], shape[3]
+        query = self.query(x.flatten(2).transpose([0, 2, 1])).reshape([batch, height * width, 2, 4])
+        small = self.norm(self.shrink(x).reshape([batch, 8, -1]).transpose([0, 2, 1]))
+        key, value = self.pair(small).reshape([batch, -1, 2, 2, 4]).unbind(2)
+        x = F.scaled_dot_product_attention(query, key, value).reshape([batch, height, width, 8])
+        return F.interpolate(x.transpose([0, 3, 1, 2]), paddle.shape(image)[2:], mode="bilinear")
+
+
+class CenterNet(nn.Layer):
+    def __init__(self) -> None:
+        super().__init__()
+        self.backbone, self.offsets = Backbone(), nn.Conv2D(8, 27, 3, padding=1)
+        self.deform, self.up = (
+            ops.DeformConv2D(8, 8, 3, padding=1),
+            nn.Conv2DTranspose(8, 8, 4, 2, 1, groups=8),
+        )
+        self.heat, self.extent = nn.Conv2D(8, 3, 1), nn.Conv2D(8, 2, 1)
+
+    def forward(self, image: Tensor) -> Tensor:
+        _, c3, c4 = self.backbone(image)
+        offsets, mask = paddle.split(self.offsets(c4), [18, 9], 1)
+        x = c3 + self.up(self.deform(c4, offsets, F.sigmoid(mask)))
+        heat = F.sigmoid(self.heat(x))
+        peaks = heat * paddle.cast(F.max_pool2d(heat, 3, 1, 1) == heat, "float32")
+        width = paddle.shape(heat)[3]
+        scores, places = paddle.topk(peaks.reshape([3, -1]), 6)
+        rows = paddle.cast(paddle.floor_divide(places, width), "float32")
+        scores, best = paddle.topk(scores.reshape([-1]), 6)
+        places = paddle.gather(places.reshape([-1]), best)
+        extents = paddle.gather(self.extent(x).transpose([0, 2, 3, 1]).reshape([-1, 2]), places)
+        rows = paddle.gather(rows.reshape([-1, 1]), best)
+        return paddle.concat([scores.unsqueeze(-1), rows - extents[:, 0:1] / 2, extents], 1)
+
+
+class MaskHead(nn.Layer):
+    """Pastes the masks of the boxes that pass a threshold, image by image, with a stand-in if there are none."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.features, self.masks = conv_bn(3, 4, stride=2), nn.Conv2DTranspose(4, 1, 2, 2)
+
+    def forward(self, image: Tensor, boxes: Tensor) -> Tensor:
+        kept = boxes[boxes[:, 0] > 0.5]
+        if kept.shape[0] == 0:
+            kept = paddle.to_tensor([[0.0, 0.0, 1.0, 1.0]])
+        count = paddle.shape(kept)[0:1].astype("int32")
+        masks = F.sigmoid(self.masks(ops.roi_align(self.features(image), kept * 8, count, 4)))
+        height, width = image.shape[2:]
+        left, top, _, _ = paddle.split(kept, 4, 1)
+        rows = (paddle.arange(0, height).astype("float32") - top)[:, :, None].expand([count, height, width])
+        columns = (paddle.arange(0, width).astype("float32") - left)[:, None, :].expand(
+            [count, height, width]
+        )
+        pasted = F.grid_sample(masks, paddle.stack([columns, rows], 3))[:, 0]
+        canvas = paddle.zeros([count, height + 2, width], "int32")
+        canvas[:, :height, :width] = (pasted >= 0.5).astype("int32")
+        return canvas, canvas.sum(0)
+
+
+class TableReader(nn.Layer):
+    """Fills a tensor step by step until every sample has ended, as SLANet does."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.features, self.cell, self.classify = conv_bn(3, 8, stride=2), nn.LSTMCell(8, 8), nn.Linear(8, 5)
+
+    def forward(self, x: Tensor) -> Tensor:
+        memory = self.features(x).flatten(2).mean(2)
+        batch = memory.shape[0]
+        scores, tokens = paddle.zeros([batch, 9, 5]), paddle.zeros([batch, 9], "int64")
+        hidden, cell = paddle.zeros([batch, 8]), paddle.zeros([batch, 8])
+        for i in range(paddle.to_tensor(9)):
+            _, (hidden, cell) = self.cell(memory, (hidden, cell))
+            step = self.classify(hidden)
+            scores[:, i, :] = step
+            tokens[:, i] = step.argmax(1)
+            if (tokens == 7).any(-1).all():
+                break
+        return F.softmax(scores), tokens
+
+
+class Translator(nn.Layer):
+    """Decodes greedily with a cache, for as many steps as the source has tokens."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.words, self.classify = nn.Embedding(50, 8), nn.Linear(8, 50)
+        self.encoder, self.attention = nn.TransformerEncoderLayer(8, 2, 16), nn.MultiHeadAttention(8, 2)
+        self.cross = nn.MultiHeadAttention(8, 2)
+
+    def forward(self, source: Tensor) -> Tensor:
+        memory = self.encoder(self.words(source))
+        token = paddle.full([source.shape[0], 1], 1, "int64")
+        tokens = token
+        keys, values = self.attention.compute_kv(memory[:, :1], memory[:, :1])
+        for _ in range(source.shape[1]):
+            x, cache = self.attention(self.words(token), cache=self.attention.Cache(keys, values))
+            keys, values = cache.k, cache.v
+            token = self.classify(self.cross(x, memory, memory)).argmax(-1)
+            tokens = paddle.concat([tokens, token], 1)
+        return tokens, keys
+
+
+class T5(nn.Layer):
+    def __init__(self) -> None:
+        super().__init__()
+        self.words, self.buckets, self.block = nn.Embedding(50, 8), nn.Embedding(16, 2), Block(8)
+
+    def forward(self, ids: Tensor) -> Tensor:
+        positions = paddle.arange(ids.shape[1])
+        distance = positions.unsqueeze(0) - positions.unsqueeze(-1)
+        far = 4 + (paddle.log(distance.abs().astype("float32") / 4 + 1) * 2).astype("int64")
+        bucket = paddle.where(
+            distance.abs() < 4, distance.abs(), paddle.minimum(far, paddle.full_like(far, 7))
+        )
+        bias = self.buckets(bucket + (distance > 0).astype("int64") * 8).transpose([2, 0, 1]).unsqueeze(0)
+        causal = paddle.tril(paddle.ones([ids.shape[1], ids.shape[1]], "bool"))
+        x = self.block(self.words(ids), bias + (1.0 - causal.astype("float32")) * -1e4)
+        return F.normalize(x[paddle.arange(ids.shape[0]), ids.argmax(-1)]), x
+
+
+class Focus(nn.Layer):
+    """The stem of YOLOX, then channels shuffled as in ShuffleNet, and coordinate attention."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.stem, self.mix = conv_bn(12, 8), nn.Conv2D(8, 8, 1)
+        self.pool = nn.Sequential(nn.ZeroPad2D([0, 1, 0, 1]), nn.MaxPool2D(3, 2, ceil_mode=True))
+
+    def forward(self, x: Tensor) -> Tensor:
+        x = self.stem(paddle.concat([x[:, :, i::2, k::2] for i in (0, 1) for k in (0, 1)], 1))
+        batch, _, height, width = x.shape
+        x = (
+            x.reshape([batch, 2, 4, height, width])
+            .transpose([0, 2, 1, 3, 4])
+            .reshape([batch, 8, height, width])
+        )
+        lines = paddle.concat([x.mean(3, True), x.mean(2, True).transpose([0, 1, 3, 2])], 2)
+        rows, columns = paddle.split(self.mix(lines), [height, width], 2)
+        x = self.pool(x * rows * columns.transpose([0, 1, 3, 2]))
+        return x, F.interpolate(x, [paddle.shape(x)[2] * 3 // 2, int(x.shape[3] * 1.5)])
+
+
 IMAGE = "x[n, 3, h, w]"
 SMALL = table(
     "n h w", (2, 32, 48), (1, 64, 32), (3, 16, 16), (1, 33, 47), (1, 30, 63), (2, 24, 40), (1, 3, 2)
@@ -512,4 +664,11 @@ CASES = [
     ),
     case("tagger", Tagger, "ids:int64[n, s]<50", TEXTS),
     case("generator", Generator, IMAGE, SMALL),
+    case("segformer", SegFormer, "image[n, 3, h, w]", SMALL),
+    case("centernet", CenterNet, "image[1, 3, h, w]", SMALL),
+    case("mask_head", MaskHead, "image[1, 3, h, w] boxes[n, 4]", SMALL, (0,)),
+    case("table_reader", TableReader, IMAGE, SMALL),
+    case("translator", Translator, "source:int64[n, s]<50", TEXTS),
+    case("t5", T5, "ids:int64[n, s]<50", TEXTS),
+    case("focus", Focus, IMAGE, SMALL),
 ]  # fmt: skip

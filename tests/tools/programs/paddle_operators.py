@@ -130,6 +130,13 @@ case("one_hot", "x:int64[a, b]", lambda x: [F.one_hot(x, 5), F.one_hot(x, size(x
     raw.sequence_mask(x, 4, paddle.bool), F.sequence_mask(x, size(x, 1))])
 case("meshgrid", "x[a] y[b] z[]", lambda x, y, z: paddle.meshgrid(x, y, z))
 
+case("fill_in_place", M, lambda x: [raw.fill_(x + 1, 2.0), raw.uniform_inplace_(x + 2, 0.0, 1.0, 0, 0, 0, 1.0),
+    raw.gaussian_inplace_(x + 3, 0.0, 1.0, 0), raw.exponential_(x + 4, 1.0), raw.fill_diagonal(x, 1.0, 0, False)])
+case("batch_size_like", M, lambda x: raw.full_batch_size_like(x, [2, 3], paddle.int32, 1.0, 1, 0, paddle.CPUPlace()))
+case("rare", "x[n, 4, h, w]", lambda x: [raw.shuffle_channel(x, 2), raw.l1_norm(x), raw.reverse(x, [0]), raw.clip_by_norm(x, 1.0),
+    paddle.nextafter(x, x), paddle.polygamma(x, 1), F.log_loss(y := x.reshape([-1, 1]), y), raw.share_data(x)])
+case("moments", T, lambda x: [raw.var(x, [1], True, True, 1.0), raw.std(x, [], False, True, 1.0), raw.trunc_divide(x, x), raw.rint(x)])
+
 # Layout.
 case("reshape", T, lambda x: [x.reshape(s) for s in ([-1], [0, -1], [0, 0, 1, -1], [size(x, 2), -1, size(x, 0)])])
 case("reshape_divides", T, lambda x: x.reshape([0, 4, -1]))
@@ -185,6 +192,7 @@ case("index_add", "x[a, b] i:int64[c]<1 y[d, e]", lambda x, i, y: paddle.index_a
 case("index_put", "x[a, b] i:int64[c]<1 y[d, e]", lambda x, i, y: paddle.index_put(x, (i,), y))
 case("set_value", M, lambda x: [paddle.static.setitem(x + 0, where, 1.0) for where in (0, (slice(1, None, 2), -1), x > 0.5)])
 case("set_tensor", "x[a, b] y[c]", lambda x, y: paddle.static.setitem(x + 0, (slice(None), slice(0, 6)), y))
+case("set_new_axis", "x[a, b] y[a, 1, b]", lambda x, y: paddle.static.setitem(x + 0, (slice(None), None), y))
 case("set_row", "x[a, b] y[c]", lambda x, y: paddle.static.setitem(x + 0, 2, y))
 case("set_size", T, lambda x: paddle.zeros(paddle.static.setitem(paddle.shape(x), 1, 5)))
 case("search", "x[a, b] y[a, c]", lambda x, y: [paddle.searchsorted(x, y), paddle.bucketize(y, x[0], True)])
@@ -221,6 +229,9 @@ case("linear", "x[a, b, c]", lambda x: [F.linear(x, ones(6, 4), ones(4)), raw.li
     F.bilinear(y := x[0].reshape([-1, 6]), y, ones(2, 6, 6))])
 case("einsum", "x[a, b, c] y[d, e]", lambda x, y: [paddle.einsum("abc,ce->abe", x, y), paddle.einsum("...c->c...", x)])
 case("square_matrices", T, lambda x: [paddle.linalg.inv(x), paddle.linalg.det(x), paddle.linalg.matrix_power(x[:1, :2, :2].reshape([2, 2]), 2)])
+case("solve", "x[a, 3, 3] y[b, 3, c]", lambda x, y: [paddle.linalg.solve(x, y), paddle.linalg.solve(x[0], y[0, :, 0])])
+case("weights", "x[4, a]", lambda x: [paddle.renorm(x, 1.0, 0, 2.0), raw.fake_quantize_abs_max(x, 8, 1)[0],
+    raw.fake_quantize_dequantize_abs_max(x, 8, 1)[0], raw.fake_channel_wise_quantize_dequantize_abs_max(x, 8, 1, 0)[0]])
 case("cross", "x[a, 3] y[b, 3]", lambda x, y: paddle.cross(x, y, 1))
 case("attention", "q[n, s, 2, 4] k[n, t, 2, 4]", lambda q, k: F.scaled_dot_product_attention(q, k, k))
 
@@ -255,6 +266,8 @@ case("unpool", IMAGE, lambda x: raw.unpool(*F.max_pool2d(x, 2, 2, return_mask=Tr
 case("unfold", IMAGE, lambda x: F.unfold(x, [3, 2], [2, 1], 1, [1, 2]))
 case("fold", "x[n, 8, 6]", lambda x: raw.fold(x, [4, 6], [2, 2], [2, 2], [0] * 4, [1, 1]))
 case("deformable", "x[n, 4, h, w] y[m, 18, a, b]", lambda x, y: ops.deform_conv2d(x, y, ones(5, 4, 3, 3), padding=1, mask=y[:, :9]))
+
+case("unpool_3d", VOLUME, lambda x: raw.unpool3d(*F.max_pool3d(x, 1, return_mask=True), [1] * 3, [1] * 3, [0] * 3, [20] * 3, "NCDHW"))
 
 # Resampling.
 for mode in ("nearest", "bilinear", "bicubic"):
@@ -301,6 +314,7 @@ case("box_encode", "p[a, 4] v[b, 4] t[c, 4]", lambda p, v, t: ops.box_coder(p, v
 case("box_decode", "p[a, 4] t[b, c, 4]", lambda p, t: ops.box_coder(p, [1.0] * 4, t, "decode_center_size", axis=1))
 case("multiclass_nms", "b[n, a, 4] s[m, 3, c]", lambda b, s: raw.multiclass_nms3(b, s, None, 0.5, 9, 5, 0.5, False, 1.0, 0), 0, 1)
 case("matrix_nms", "b[n, a, 4] s[n, 3, c]", lambda b, s: ops.matrix_nms(b, s, 0.5, 0.1, 9, 5, return_index=True), 0, 2)
+case("gather_tree", "x:int64[t, n, 2] y:int64[t, m, 2]", lambda x, y: F.gather_tree(x, y))
 case("viterbi", "x[n, t, 4] l:int64[n]", lambda x, n: paddle.text.viterbi_decode(x, ones(4, 4), n * 0 + 1), 1)
 # fmt: on
 

@@ -58,24 +58,26 @@ def save(case: Case, prefix: Path) -> None:
     paddle.jit.save(paddle.jit.to_static(layer, input_spec=specs, full_graph=True), str(prefix))
 
 
+def run_once(case: Case, prefix: Path, sizes: Sizes, random: np.random.Generator) -> Run | str:
+    """Returns the message if it fails. An executor keeps tensors from its last run, so each run has a new one."""
+    executor = paddle.static.Executor(paddle.CPUPlace())
+    with paddle.static.scope_guard(paddle.static.Scope()):
+        program, fed, fetched = paddle.static.load_inference_model(str(prefix), executor)
+        feed = {x.name: x.draw(sizes, random) for x in case.inputs if x.name in fed}
+        try:
+            return [(str(y.dtype), list(y.shape)) for y in executor.run(program, feed, fetched)]
+        except Exception as error:  # noqa: BLE001, since Paddle raises many kinds
+            return summary(str(error))
+
+
 def run_each(case: Case, prefix: Path, points: list[Sizes], send: Callable[[Any], None]) -> None:
-    """Sends the runs at each point, or the message of the error."""
+    """Sends the runs that work at each point, or the error if none does."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
     paddle.enable_static()
     for sizes in points:
-        # An executor keeps its tensors from run to run, so each size gets a new one.
-        executor = paddle.static.Executor(paddle.CPUPlace())
-        with paddle.static.scope_guard(paddle.static.Scope()):
-            program, fed, fetched = paddle.static.load_inference_model(str(prefix), executor)
-            random = np.random.default_rng(0)
-            feeds = [
-                {x.name: x.draw(sizes, random) for x in case.inputs if x.name in fed} for _ in range(DRAWS)
-            ]
-            try:
-                results = [executor.run(program, feed=feed, fetch_list=fetched) for feed in feeds]
-                send([[(str(y.dtype), list(y.shape)) for y in outputs] for outputs in results])
-            except Exception as error:  # noqa: BLE001, since Paddle raises many kinds
-                send(summary(str(error)))
+        random = np.random.default_rng(0)
+        runs = [run_once(case, prefix, sizes, random) for _ in range(DRAWS)]
+        send([run for run in runs if not isinstance(run, str)] or runs[0])
 
 
 def summary(error: str) -> str:
