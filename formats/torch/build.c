@@ -68,7 +68,9 @@ static void build_node(const dxi_torch_builder *b, const dxi_torch_node *node)
         if (!value)
             continue;
         value->built = dx_node_output(added, i);
-        declare(b, value);
+        /* What is recorded of a statistic that nothing reads is not always what the kernel gives. */
+        if (i == 0 || value->is_read || dx_value_is_opaque(value->built))
+            declare(b, value);
     }
 }
 

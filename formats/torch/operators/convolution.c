@@ -1,6 +1,17 @@
 /* Convolutions, and cutting an image into their windows. */
 #include "formats/torch/operators/batch.h"
 
+/* With no input channels, PyTorch gives no output channels. */
+static const dx_value *empty_without_channels(dxi_lowering *l, const dx_value *y, const dx_expr *channels)
+{
+    const dx_expr *has_channels = dx_ge(l->ctx, channels, DXI_N(1));
+    if (dxi_lower_holds(l, has_channels))
+        return y;
+    dx_shape shape = dxi_lower_shape(l, y);
+    shape.dims[1] = dx_select(l->ctx, has_channels, shape.dims[1], DXI_N(0));
+    return dxi_reshaped_like(l, y, &shape);
+}
+
 /* The variant is set for one that is transposed by its name. */
 static const dx_value *convolve(dxi_lowering *l, const dx_value *x)
 {
@@ -14,10 +25,11 @@ static const dx_value *convolve(dxi_lowering *l, const dx_value *x)
             l->site,
             dx_or(l->ctx, dx_ge(l->ctx, shape.dims[axis], DXI_N(1)), dx_eq(l->ctx, shape.dims[0], DXI_N(0))),
             "cannot convolve along axis %zu, which is empty", axis);
-    if (!dxi_arg_bool(l, "transposed", dxi_torch_variant(l)))
-        return dxi_batched_as(l, dxi_lower_conv(l, batch, weight, bias, &window), x, axes);
     window.output_padding = dxi_arg_sizes(l, "output_padding");
-    return dxi_batched_as(l, dxi_lower_conv_transpose(l, batch, weight, bias, &window), x, axes);
+    const bool is_transposed = dxi_arg_bool(l, "transposed", dxi_torch_variant(l));
+    const dx_value *y =
+        (is_transposed ? dxi_lower_conv_transpose : dxi_lower_conv)(l, batch, weight, bias, &window);
+    return dxi_batched_as(l, empty_without_channels(l, y, shape.dims[1]), x, axes);
 }
 
 static const dx_value *lower_convolution(dxi_lowering *l)

@@ -31,11 +31,14 @@ static dx_shape read_channels(dxi_lowering *l, const dx_value *x)
     return channels;
 }
 
+/* The variant is set for a kernel, which cannot take statistics of nothing. */
 static const dx_value *lower_batch_norm(dxi_lowering *l)
 {
     enum { MEAN = 1, INVERSE_DEVIATION, RUNNING_MEAN, RUNNING_VARIANCE };
     const dx_value *x = dxi_arg_self(l);
     const dx_shape channels = read_channels(l, x), empty = DXI_SIZES(DXI_N(0));
+    if (dxi_torch_variant(l) && dxi_arg_bool(l, "training", false))
+        dxi_require_filled(l, x, 0);
     const bool saves = dxi_arg_bool(l, "training", false) || !dxi_is_on_cpu(l);
     for (size_t output = MEAN; output <= RUNNING_VARIANCE; output++)
         give_statistic(l, output, saves || output >= RUNNING_MEAN ? &channels : &empty);
@@ -86,10 +89,10 @@ static const dx_value *lower_weight_norm(dxi_lowering *l)
 }
 
 static const dxi_torch_operator_row rows[] = {
+    {"batch_norm instance_norm", lower_batch_norm},
     {"_native_batch_norm_legit _native_batch_norm_legit_functional _native_batch_norm_legit_no_training "
-     "batch_norm "
-     "instance_norm native_batch_norm",
-     lower_batch_norm},
+     "native_batch_norm",
+     lower_batch_norm, "kernel"},
     {"group_norm native_group_norm", lower_group_norm},
     {"_fused_rms_norm layer_norm native_layer_norm rms_norm", lower_layer_norm},
     {"native_group_norm_backward native_layer_norm_backward", lower_gradients},
