@@ -124,7 +124,8 @@ bool print_report_as_json(dx_ctx *ctx, const dx_report *report, int depth);
     SIZE_OPTIONS_HELP      \
     "  --runtime NAME       follow onnxruntime where it differs from ONNX: --runtime onnxruntime\n"
 
-/* Opens a model, and returns its report with the options applied, which has yet to run; or NULL. */
+/* Opens a model, and returns its report with the options applied, which has yet to run; or NULL.
+ * `model` is NULL for a command that writes none. */
 dx_report *open_report(dx_ctx *ctx, const arguments *args, const char *path, dx_model **model);
 /* Opens and runs that of the first operand, and returns the exit status. Errors in the model go to standard
  * error. */
@@ -151,6 +152,8 @@ typedef struct file_list {
 /* Adds a path or, for a folder, each model in it and below it, in the order of their names. */
 bool add_models(file_list *files, const char *path);
 void free_files(file_list *files);
+/* Ignores case. A command that writes text asks for a suffix, so that a slip cannot replace the model. */
+bool has_suffix(const char *path, const char *suffix);
 
 /* The commands. */
 
@@ -159,7 +162,7 @@ void free_files(file_list *files);
     "  -h, --help           show this help\n"
 
 extern const command check_command, explain_command, optimize_command, unfreeze_command, cost_command,
-    sizes_command, simplify_command, prove_command;
+    sizes_command, emit_command, simplify_command, prove_command;
 
 /* batch.c */
 

@@ -15,6 +15,7 @@ static const char overview[] =
     "  explain MODEL TENSOR   show where each size of one tensor comes from\n"
     "  cost MODEL             show the weights, multiply-adds and memory as formulas\n"
     "  sizes MODEL            find the smallest sizes, the largest that fit, or some for tests\n"
+    "  emit MODEL             print C that computes the shapes and the memory plan for any sizes\n"
     "  optimize MODEL -o OUT  write the model with less work on shapes\n"
     "  unfreeze MODEL -o OUT  write the model with a dynamic batch\n"
     "  simplify EXPR          simplify a formula or a condition\n"
@@ -29,13 +30,13 @@ static const char overview[] =
 static const command *find_command(const char *name)
 {
     static const command *const commands[] = {&check_command,    &explain_command,  &cost_command,
-                                              &sizes_command,    &optimize_command, &unfreeze_command,
-                                              &simplify_command, &prove_command};
+                                              &sizes_command,    &emit_command,     &optimize_command,
+                                              &unfreeze_command, &simplify_command, &prove_command};
     for (size_t i = 0; i < DX_COUNT(commands); i++)
         if (strcmp(commands[i]->name, name) == 0)
             return commands[i];
-    complain("there is no command '%s'; the commands are check, explain, cost, sizes, optimize, unfreeze, "
-             "simplify and prove",
+    complain("there is no command '%s'; the commands are check, explain, cost, sizes, emit, optimize, "
+             "unfreeze, simplify and prove",
              name);
     return NULL;
 }

@@ -4,7 +4,6 @@
 #include <dimexpr/cost.h>
 
 #include <string.h>
-#include <strings.h>
 
 static const char *const measure_keys[] = {"weight_bytes", "macs", "peak_bytes", "arena_bytes"};
 
@@ -98,11 +97,9 @@ static bool print_cost_as_json(dx_ctx *ctx, dx_cost *cost, bool all)
     return printed;
 }
 
-/* The suffix also keeps a slip of the hand from replacing the model. */
 static bool is_svg_path(const char *path)
 {
-    const char *suffix = strrchr(path, '.');
-    if (suffix && strcasecmp(suffix, ".svg") == 0)
+    if (has_suffix(path, ".svg"))
         return true;
     complain("--plot writes SVG, so its file must end in .svg, which '%s' does not", path);
     return false;

@@ -6,6 +6,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -80,6 +81,12 @@ bool add_models(file_list *files, const char *path)
     if (files->count == before)
         complain("%s: the folder holds no .onnx file, no .pt2 file and no Paddle program", path);
     return files->count > before;
+}
+
+bool has_suffix(const char *path, const char *suffix)
+{
+    const char *last = strrchr(path, '.');
+    return last && strcasecmp(last, suffix) == 0;
 }
 
 void free_files(file_list *files)

@@ -37,13 +37,15 @@ static bool set_runtime(dx_ctx *ctx, void *report, const char *name)
 dx_report *open_report(dx_ctx *ctx, const arguments *args, const char *path, dx_model **model)
 {
     dx_register_program_formats(ctx);
-    *model = dx_model_open(ctx, path);
-    if (find_option(args, OPTION_OUTPUT))
-        dx_model_require_writer(*model);
+    dx_model *opened = dx_model_open(ctx, path);
+    if (model)
+        *model = opened;
+    if (model && find_option(args, OPTION_OUTPUT))
+        dx_model_require_writer(opened);
     if (find_option(args, OPTION_READ_EXTERNAL))
-        dx_model_read_external_constants(*model);
-    dx_report *report = dx_model_report(*model);
-    const bool is_ready = succeeded(ctx, path) && take_pairs(ctx, args, OPTION_INPUT, set_input, *model) &&
+        dx_model_read_external_constants(opened);
+    dx_report *report = dx_model_report(opened);
+    const bool is_ready = succeeded(ctx, path) && take_pairs(ctx, args, OPTION_INPUT, set_input, opened) &&
                           take_values(ctx, args, OPTION_RUNTIME, set_runtime, report) &&
                           take_values(ctx, args, OPTION_ASSUME, assume, report) &&
                           take_pairs(ctx, args, OPTION_BIND, bind, report);
@@ -52,8 +54,7 @@ dx_report *open_report(dx_ctx *ctx, const arguments *args, const char *path, dx_
 
 int run_without_errors(dx_ctx *ctx, const arguments *args, dx_report **report)
 {
-    dx_model *model = NULL;
-    *report = open_report(ctx, args, args->operands[0], &model);
+    *report = open_report(ctx, args, args->operands[0], NULL);
     const dx_status status = *report ? dx_report_run(*report) : DX_OK;
     const unsigned flags = DX_REPORT_ERRORS | (wants_color(stderr) ? DX_REPORT_COLOR : 0);
     const char *errors = status == DX_ERR_SHAPE ? dx_report_text(*report, flags) : NULL;

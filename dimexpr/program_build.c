@@ -1,27 +1,7 @@
 /* Collects a program's inputs, requirements and results, and solves the inputs for the symbols. */
-#include "dimexpr/program_emit.h"
+#include "dimexpr/program_build.h"
 
 #include <stdlib.h>
-
-typedef struct input_size {
-    const char *input_name;
-    uint32_t input, axis;
-    const dx_expr *formula;
-} input_size;
-
-typedef struct requirement {
-    const dx_expr *condition;
-    const char *origin;
-} requirement;
-
-struct dx_program_builder {
-    dx_ctx *ctx;
-    uint32_t input_count;
-    DXI_LIST(input_size) sizes;
-    DXI_LIST(requirement) requirements;
-    dxi_expr_list results;
-    dxi_map result_slots;
-};
 
 dx_program_builder *dx_program_builder_new(dx_ctx *ctx)
 {
@@ -46,9 +26,9 @@ static void add_input(dx_program_builder *builder, const char *name, const dx_ex
         if (dx_expr_is_condition(dims[axis]))
             dxi_raise(ctx, DX_ERR_ARGUMENT, "axis %zu of input %s is a condition, not a size", axis, name);
         DXI_PUSH(&ctx->arena, builder->sizes,
-                 (input_size){name, builder->input_count, (uint32_t)axis, dims[axis]});
+                 (dxi_input_size){name, (uint32_t)builder->input_names.count, (uint32_t)axis, dims[axis]});
     }
-    builder->input_count++;
+    DXI_PUSH(&ctx->arena, builder->input_names, name);
 }
 
 void dx_program_add_input(dx_program_builder *builder, const char *name, const dx_expr *const *dims,
@@ -63,7 +43,8 @@ static void add_requirement(dx_program_builder *builder, const dx_expr *conditio
     dx_ctx *ctx = builder->ctx;
     if (!dx_expr_is_condition(condition))
         dxi_raise(ctx, DX_ERR_ARGUMENT, "a requirement must be a condition, not a number");
-    DXI_PUSH(&ctx->arena, builder->requirements, (requirement){condition, escaped_copy(ctx, origin)});
+    DXI_PUSH(&ctx->arena, builder->requirements,
+             (dxi_program_requirement){condition, escaped_copy(ctx, origin)});
 }
 
 void dx_program_add_requirement(dx_program_builder *builder, const dx_expr *condition, const char *origin)
@@ -135,13 +116,15 @@ static dxi_instruction requiring(dxi_slot_index holds)
     return (dxi_instruction){.code = DXI_OP_REQUIRE, .target = holds, .a = holds};
 }
 
-static void require_fit(dxi_emitter *emitter, const input_size *size, dxi_instruction check)
+static void require_fit(dxi_emitter *emitter, const dxi_input_size *size, dxi_instruction check)
 {
     dxi_emit_check(emitter, check, "axis %u of input %s does not fit %s", size->axis, size->input_name,
                    dxi_print(emitter->ctx, size->formula));
+    dxi_cite_input(emitter, size->input, size->axis);
+    dxi_cite_sizes(emitter, size->formula);
 }
 
-static dxi_slot_index emit_load(dxi_emitter *emitter, const input_size *size)
+static dxi_slot_index emit_load(dxi_emitter *emitter, const dxi_input_size *size)
 {
     return dxi_emit(emitter, DXI_OP_LOAD, size->input, size->axis);
 }
@@ -154,7 +137,7 @@ static dxi_slot_index emit_in_range(dxi_emitter *emitter, const dx_expr *formula
     return dxi_emit(emitter, DX_GE, value, least);
 }
 
-static void bind_to_size(dxi_emitter *emitter, const input_size *size)
+static void bind_to_size(dxi_emitter *emitter, const dxi_input_size *size)
 {
     dxi_slot_index actual = emit_load(emitter, size);
     require_fit(emitter, size, requiring(emit_in_range(emitter, size->formula, actual)));
@@ -162,7 +145,7 @@ static void bind_to_size(dxi_emitter *emitter, const input_size *size)
 }
 
 /* With a slope of 0 the size fits any value of the symbol, which is then poison, or none. */
-static void bind_by_slope(dxi_emitter *emitter, const input_size *size, const dx_expr *symbol, line found)
+static void bind_by_slope(dxi_emitter *emitter, const dxi_input_size *size, const dx_expr *symbol, line found)
 {
     dx_ctx *ctx = emitter->ctx;
     dxi_slot_index minus_offset = dxi_emit_formula(emitter, dxi_node1(ctx, DX_NEGATIVE, found.offset));
@@ -186,7 +169,7 @@ static void bind_by_slope(dxi_emitter *emitter, const input_size *size, const dx
 /* The ways to get a symbol from a size, best first. A slope that is a formula may be 0 at run time. */
 typedef enum method { AS_IT_STANDS, BY_CONSTANT_SLOPE, BY_ANY_SLOPE, METHOD_COUNT } method;
 
-static bool solve(dxi_emitter *emitter, const input_size *size, method allowed)
+static bool solve(dxi_emitter *emitter, const dxi_input_size *size, method allowed)
 {
     dx_ctx *ctx = emitter->ctx;
     size_t unbound;
@@ -216,7 +199,7 @@ static bool can_compute(dxi_emitter *emitter, const dx_expr *formula)
 }
 
 /* A size such as n // 2 does not give its symbol, but it does give its own value. */
-static void check_size(dxi_emitter *emitter, const input_size *size)
+static void check_size(dxi_emitter *emitter, const dxi_input_size *size)
 {
     if (!can_compute(emitter, size->formula)) {
         bind_to_size(emitter, size);
@@ -229,7 +212,8 @@ static void check_size(dxi_emitter *emitter, const input_size *size)
 
 static int smaller_first(const void *left, const void *right)
 {
-    const input_size *a = *(const input_size *const *)left, *b = *(const input_size *const *)right;
+    const dxi_input_size *a = *(const dxi_input_size *const *)left,
+                         *b = *(const dxi_input_size *const *)right;
     if (a->formula->size != b->formula->size)
         return a->formula->size < b->formula->size ? -1 : 1;
     return (a > b) - (a < b);
@@ -238,12 +222,12 @@ static int smaller_first(const void *left, const void *right)
 /* A larger size may be written in a smaller one, as n // 2 + 1 is, and is then checked against it. */
 static void check_unsolved(dxi_emitter *emitter, const dx_program_builder *builder, const bool *solved)
 {
-    const input_size **unsolved = DXI_SCRATCH(emitter->ctx, const input_size *, builder->sizes.count);
+    const dxi_input_size **unsolved = DXI_SCRATCH(emitter->ctx, const dxi_input_size *, builder->sizes.count);
     size_t count = 0;
     for (size_t i = 0; i < builder->sizes.count; i++)
         if (!solved[i])
             unsolved[count++] = &builder->sizes.items[i];
-    qsort(unsolved, count, sizeof(const input_size *), smaller_first);
+    qsort(unsolved, count, sizeof(const dxi_input_size *), smaller_first);
     for (size_t i = 0; i < count; i++)
         check_size(emitter, unsolved[i]);
 }
@@ -261,23 +245,31 @@ static void emit_inputs(dxi_emitter *emitter, const dx_program_builder *builder)
     check_unsolved(emitter, builder, solved);
 }
 
-static dx_program *compile(const dx_program_builder *builder)
+dxi_emitter dxi_emit_program(const dx_program_builder *builder)
 {
     dx_ctx *ctx = builder->ctx;
     dxi_emitter emitter = dxi_emitter_new(ctx, builder->results.count);
     emit_inputs(&emitter, builder);
     for (size_t i = 0; i < builder->requirements.count; i++) {
-        requirement needed = builder->requirements.items[i];
+        dxi_program_requirement needed = builder->requirements.items[i];
         dxi_slot_index holds = dxi_emit_formula(&emitter, needed.condition);
         dxi_emit_check(&emitter, requiring(holds), "%s requires %s",
                        *needed.origin ? needed.origin : "the program", dxi_print(ctx, needed.condition));
+        dxi_cite_sizes(&emitter, needed.condition);
     }
     for (size_t i = 0; i < builder->results.count; i++) {
         const dx_expr *result = builder->results.items[i];
         dxi_instruction copy = {
             .code = DXI_OP_RESULT, .target = (dxi_slot_index)i, .a = dxi_emit_formula(&emitter, result)};
         dxi_emit_check(&emitter, copy, "%s is undefined, not whole or beyond int64", dxi_print(ctx, result));
+        dxi_cite_sizes(&emitter, result);
     }
+    return emitter;
+}
+
+static dx_program *compile(const dx_program_builder *builder)
+{
+    const dxi_emitter emitter = dxi_emit_program(builder);
     return dxi_emitter_finish(&emitter);
 }
 

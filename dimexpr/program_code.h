@@ -44,11 +44,18 @@ typedef struct dxi_instruction {
 /* Runs an instruction that has DXI_WIDE. */
 void dxi_execute_wide(const dxi_instruction *step, int64_t *slots);
 
-/* One block: this header, the instructions, then the messages, each ended by a NUL. */
+/* An actual size that explains why the instruction `check` failed. With a name, which is among the messages,
+ * it is in the slot `index`. With none, it is that axis of the input. */
+typedef struct dxi_citation {
+    uint32_t check, name, input, index;
+} dxi_citation;
+
+/* One block: this header, the instructions, the citations, then the messages, each ended by a NUL. */
 struct dx_program {
     dx_allocator *allocator;
     void *payload;
-    size_t slot_count, count;
+    size_t slot_count, count, citation_count;
+    const dxi_citation *citations;
     const char *messages;
     dxi_instruction code[];
 };

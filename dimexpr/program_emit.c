@@ -4,6 +4,8 @@
 
 #define WHOLE UINT32_MAX
 
+enum { MOST_CITED = 8 };
+
 /* A fraction takes two slots. Its denominator is positive, and it is not kept in lowest terms, which would
  * cost a gcd at run time. */
 typedef struct place {
@@ -50,6 +52,41 @@ void dxi_emit_check(dxi_emitter *emitter, dxi_instruction check, const char *for
     DXI_PUSH(&emitter->ctx->scratch, emitter->code, check);
 }
 
+static uint32_t last_check(const dxi_emitter *emitter)
+{
+    return (uint32_t)emitter->code.count - 1;
+}
+
+void dxi_cite_input(dxi_emitter *emitter, uint32_t input, uint32_t axis)
+{
+    DXI_PUSH(&emitter->ctx->scratch, emitter->citations,
+             (dxi_citation){last_check(emitter), .input = input, .index = axis});
+}
+
+static void cite(dxi_emitter *emitter, const dx_expr *size, dxi_slot_index slot)
+{
+    const char *name = dxi_print(emitter->ctx, size);
+    DXI_PUSH(&emitter->ctx->scratch, emitter->citations,
+             (dxi_citation){last_check(emitter), (uint32_t)emitter->messages.length, .index = slot});
+    dxi_append_bytes(&emitter->messages, name, strlen(name) + 1);
+}
+
+void dxi_cite_sizes(dxi_emitter *emitter, const dx_expr *formula)
+{
+    const dx_exprs symbols = dxi_symbols(emitter->ctx, formula);
+    const size_t most = emitter->citations.count + MOST_CITED;
+    bool lacks_symbol = false;
+    for (size_t i = 0; i < symbols.count && emitter->citations.count < most; i++) {
+        const place *where = dxi_map_get(&emitter->bound, symbols.items[i]);
+        lacks_symbol |= !where;
+        if (where)
+            cite(emitter, symbols.items[i], where->numerator);
+    }
+    for (size_t i = 0; lacks_symbol && i < emitter->unsolved.count && emitter->citations.count < most; i++)
+        if (dxi_share_a_symbol(emitter->ctx, emitter->unsolved.items[i].formula, formula))
+            cite(emitter, emitter->unsolved.items[i].formula, emitter->unsolved.items[i].slot);
+}
+
 static dxi_map *places_of(dxi_emitter *emitter)
 {
     return emitter->is_wide ? &emitter->emitted_wide : &emitter->emitted;
@@ -60,8 +97,21 @@ static void remember(dxi_map *places, const dx_expr *formula, place where)
     dxi_map_put(places, formula, dxi_copy(places->arena, &where, 1, sizeof where));
 }
 
+static bool has_bound_symbols(dxi_emitter *emitter, const dx_expr *formula)
+{
+    const dx_exprs symbols = dxi_symbols(emitter->ctx, formula);
+    for (size_t i = 0; i < symbols.count; i++)
+        if (!dxi_map_get(&emitter->bound, symbols.items[i]))
+            return false;
+    return true;
+}
+
 void dxi_emitter_bind(dxi_emitter *emitter, const dx_expr *formula, dxi_slot_index slot)
 {
+    const dxi_held_formula held = {formula, slot};
+    DXI_PUSH(&emitter->ctx->scratch, emitter->held, held);
+    if (formula->kind != DX_SYMBOL && !has_bound_symbols(emitter, formula))
+        DXI_PUSH(&emitter->ctx->scratch, emitter->unsolved, held);
     remember(&emitter->emitted, formula, (place){slot, WHOLE});
     remember(&emitter->bound, formula, (place){slot, WHOLE});
 }
@@ -216,6 +266,8 @@ static place emit_value(dxi_emitter *emitter, const dx_expr *formula)
         return *known;
     place where = emit_anew(emitter, formula);
     remember(places_of(emitter), formula, where);
+    if (where.denominator == WHOLE)
+        DXI_PUSH(&emitter->ctx->scratch, emitter->held, (dxi_held_formula){formula, where.numerator});
     return where;
 }
 
@@ -239,14 +291,20 @@ dxi_slot_index dxi_emit_formula(dxi_emitter *emitter, const dx_expr *formula)
 dx_program *dxi_emitter_finish(const dxi_emitter *emitter)
 {
     dx_ctx *ctx = emitter->ctx;
-    size_t count = emitter->code.count, text_size = emitter->messages.length;
-    dx_program *program =
-        ctx->allocator(ctx->payload, NULL, sizeof *program + count * sizeof(dxi_instruction) + text_size);
+    const size_t count = emitter->code.count, cited = emitter->citations.count,
+                 text_size = emitter->messages.length;
+    dx_program *program = ctx->allocator(ctx->payload, NULL,
+                                         sizeof *program + count * sizeof(dxi_instruction) +
+                                             cited * sizeof(dxi_citation) + text_size);
     if (!program)
         dxi_raise(ctx, DX_ERR_NOMEM, "out of memory");
-    char *messages = memcpy(program->code + count, dxi_buffer_text(&emitter->messages), text_size);
-    *program = (dx_program){ctx->allocator, ctx->payload, emitter->slot_count, count, messages};
+    dxi_citation *citations = (dxi_citation *)(program->code + count);
+    char *messages = memcpy(citations + cited, dxi_buffer_text(&emitter->messages), text_size);
+    *program =
+        (dx_program){ctx->allocator, ctx->payload, emitter->slot_count, count, cited, citations, messages};
     for (size_t i = 0; i < count; i++)
         program->code[i] = emitter->code.items[i];
+    for (size_t i = 0; i < cited; i++)
+        citations[i] = emitter->citations.items[i];
     return program;
 }

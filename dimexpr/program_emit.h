@@ -7,10 +7,19 @@
 
 typedef uint32_t dxi_slot_index;
 
+typedef struct dxi_held_formula {
+    const dx_expr *formula;
+    dxi_slot_index slot;
+} dxi_held_formula;
+
 typedef struct dxi_emitter {
     dx_ctx *ctx;
     DXI_LIST(dxi_instruction) code;
     dxi_buffer messages;
+    DXI_LIST(dxi_citation) citations;
+    DXI_LIST(dxi_held_formula) held; /* Each whole value's formula, in the order of emission. */
+    DXI_LIST(dxi_held_formula)
+    unsolved;             /* The bound sizes, such as n // 2, that did not give their symbols. */
     dxi_map emitted;      /* Where each formula's value is, so that it is computed once. */
     dxi_map emitted_wide; /* The same for pairs of slots. */
     dxi_map bound;        /* What dxi_emitter_bind() was told. Wide code computes all else for itself. */
@@ -30,6 +39,11 @@ dxi_slot_index dxi_emit_formula(dxi_emitter *emitter, const dx_expr *formula);
 
 /* Appends an instruction that can fail, with its message. */
 void dxi_emit_check(dxi_emitter *emitter, dxi_instruction check, const char *format, ...) DX_PRINTF(3, 4);
+
+/* Each has the last check give actual sizes when it fails: that of an axis, or those that a formula is
+ * computed from. */
+void dxi_cite_input(dxi_emitter *emitter, uint32_t input, uint32_t axis);
+void dxi_cite_sizes(dxi_emitter *emitter, const dx_expr *formula);
 
 /* Says that a symbol, or any formula, has its value in that slot. */
 void dxi_emitter_bind(dxi_emitter *emitter, const dx_expr *formula, dxi_slot_index slot);

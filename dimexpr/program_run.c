@@ -1,6 +1,10 @@
 #include "dimexpr/operators.h"
 #include "dimexpr/program_code.h"
 
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
 /* For the operations that use both operands. A unary one is given its operand twice. */
 static int64_t calculate(uint32_t code, int64_t a, int64_t b)
 {
@@ -39,24 +43,28 @@ static int64_t execute(const dxi_instruction *step, const int64_t *const *shapes
     }
 }
 
-static dx_status fail(dx_status status, const char *message, const char **why)
+typedef struct outcome {
+    dx_status status;
+    const char *message;
+    const dxi_instruction *check; /* That failed, if any. */
+} outcome;
+
+static outcome refusal(const dx_program *program, const dxi_instruction *check)
 {
-    if (why)
-        *why = message;
-    return status;
+    return (outcome){check->code == DXI_OP_RESULT ? DX_ERR_DOMAIN : DX_ERR_SHAPE,
+                     program->messages + check->c, check};
 }
 
-dx_status dx_program_run(const dx_program *program, const int64_t *const *shapes, int64_t *slots,
-                         const char **why)
+static outcome run(const dx_program *program, const int64_t *const *shapes, int64_t *slots)
 {
     if (!program || (!slots && program->count > 0))
-        return fail(DX_ERR_ARGUMENT, "an argument is NULL", why);
+        return (outcome){DX_ERR_ARGUMENT, "an argument is NULL"};
     for (const dxi_instruction *step = program->code; step < program->code + program->count; step++) {
         if ((step->code == DXI_OP_LOAD || step->code == DXI_OP_FIT) && (!shapes || !shapes[step->a]))
-            return fail(DX_ERR_ARGUMENT, "an input's shape is NULL", why);
+            return (outcome){DX_ERR_ARGUMENT, "an input's shape is NULL"};
         if (step->code == DXI_OP_FIT) {
             if (shapes[step->a][step->b] != slots[step->target] || slots[step->target] == DXI_POISON)
-                return fail(DX_ERR_SHAPE, program->messages + step->c, why);
+                return refusal(program, step);
             continue;
         }
         if (step->code & DXI_WIDE) {
@@ -64,12 +72,64 @@ dx_status dx_program_run(const dx_program *program, const int64_t *const *shapes
             continue;
         }
         int64_t value = slots[step->target] = execute(step, shapes, slots);
-        if (step->code == DXI_OP_REQUIRE && value != 1)
-            return fail(DX_ERR_SHAPE, program->messages + step->c, why);
-        if (step->code == DXI_OP_RESULT && value == DXI_POISON)
-            return fail(DX_ERR_DOMAIN, program->messages + step->c, why);
+        if ((step->code == DXI_OP_REQUIRE && value != 1) ||
+            (step->code == DXI_OP_RESULT && value == DXI_POISON))
+            return refusal(program, step);
     }
-    return DX_OK;
+    return (outcome){DX_OK, ""};
+}
+
+dx_status dx_program_run(const dx_program *program, const int64_t *const *shapes, int64_t *slots,
+                         const char **why)
+{
+    const outcome result = run(program, shapes, slots);
+    if (result.status != DX_OK && why)
+        *why = result.message;
+    return result.status;
+}
+
+/* Appends to the caller's text as far as there is room. `length` counts all of it. */
+typedef struct bounded_text {
+    char *text;
+    size_t size, length;
+} bounded_text;
+
+static void append(bounded_text *out, const char *part)
+{
+    if (out->length < out->size)
+        (void)snprintf(out->text + out->length, out->size - out->length, "%s", part);
+    out->length += strlen(part);
+}
+
+static void append_size(bounded_text *out, const char *name, int64_t value, bool has_value)
+{
+    char predicate[32] = " has no value";
+    if (has_value)
+        (void)snprintf(predicate, sizeof predicate, " is %" PRId64, value);
+    append(out, name);
+    append(out, predicate);
+}
+
+size_t dx_program_explain(const dx_program *program, const int64_t *const *shapes, int64_t *slots, char *text,
+                          size_t size)
+{
+    const outcome result = run(program, shapes, slots);
+    bounded_text out = {text, text ? size : 0};
+    append(&out, result.message);
+    const char *separator = ": ";
+    for (size_t i = 0; result.check && i < program->citation_count; i++) {
+        const dxi_citation *cited = &program->citations[i];
+        if (program->code + cited->check != result.check)
+            continue;
+        append(&out, separator);
+        separator = ", ";
+        if (cited->name)
+            append_size(&out, program->messages + cited->name, slots[cited->index],
+                        slots[cited->index] != DXI_POISON);
+        else
+            append_size(&out, "it", shapes[cited->input][cited->index], true);
+    }
+    return out.length;
 }
 
 size_t dx_program_slot_count(const dx_program *program)

@@ -1,8 +1,10 @@
 /* Runs a plan: computes its sizes and offsets, checks every tensor, and only then hands
  * jobs to a back end. */
+#include "kernels/describe.h"
 #include "kernels/dtype.h"
 #include "kernels/plan.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -15,10 +17,14 @@ typedef struct run {
     const dx_plan *plan;
     const DLTensor *inputs, *outputs;
     const char *why;
+    const dxi_planned_tensor *misfit; /* Whose dtype or shape was refused, if that is why. */
+    bool is_refused_by_program;
     const dxi_backend *backend;
     DLDevice device;
     int64_t partials_offset, workspace_size;
     int64_t counts[DXI_MAX_TENSORS]; /* Elements of each tensor. */
+    const int64_t *shapes[DXI_MAX_TENSORS];
+    int64_t widest;
     int64_t slots[DXI_MAX_SLOTS];
 } run;
 
@@ -26,6 +32,12 @@ static dx_status refuse(run *r, dx_status status, const char *why)
 {
     r->why = why;
     return status;
+}
+
+static dx_status refuse_misfit(run *r, const dxi_planned_tensor *tensor)
+{
+    r->misfit = tensor;
+    return refuse(r, DX_ERR_SHAPE, tensor->mismatch);
 }
 
 static dx_status refuse_size(run *r)
@@ -67,7 +79,7 @@ static dx_status check_device(run *r, DLDevice device)
 static dx_status check_kind(run *r, const dxi_planned_tensor *tensor, const DLTensor *given)
 {
     if (given->ndim != tensor->rank || !dxi_same_dlpack(given->dtype, dtype_of(r, tensor)))
-        return refuse(r, DX_ERR_SHAPE, tensor->mismatch);
+        return refuse_misfit(r, tensor);
     if (given->ndim > 0 && !given->shape)
         return refuse(r, DX_ERR_ARGUMENT, "a tensor's shape is NULL");
     if (given->dtype.bits * given->dtype.lanes % 8 != 0 || element_bytes(r, tensor) == 0)
@@ -78,22 +90,23 @@ static dx_status check_kind(run *r, const dxi_planned_tensor *tensor, const DLTe
 static dx_status compute_sizes(run *r)
 {
     const dx_plan *plan = r->plan;
-    const int64_t *shapes[DXI_MAX_TENSORS];
-    int64_t widest = 0;
+    r->widest = 0;
     r->device = r->inputs[0].device;
     for (int i = 0; i < plan->input_count; i++) {
         const dx_status status = check_kind(r, &plan->tensors[i], &r->inputs[i]);
         if (status != DX_OK)
             return status;
-        shapes[i] = r->inputs[i].shape;
-        if (!plan->tensors[i].dtype.bits && element_bytes(r, &plan->tensors[i]) > widest)
-            widest = element_bytes(r, &plan->tensors[i]);
+        r->shapes[i] = r->inputs[i].shape;
+        if (!plan->tensors[i].dtype.bits && element_bytes(r, &plan->tensors[i]) > r->widest)
+            r->widest = element_bytes(r, &plan->tensors[i]);
     }
-    shapes[plan->input_count] = &widest;
+    r->shapes[plan->input_count] = &r->widest;
     r->backend = dxi_on_host(r->device) ? dxi_cpu_backend() : dxi_cuda_backend();
     if (!r->backend)
         return refuse(r, DX_ERR_DEVICE, "this build of dimexpr has no CUDA kernels");
-    return dx_program_run(plan->program, shapes, r->slots, &r->why);
+    const dx_status status = dx_program_run(plan->program, r->shapes, r->slots, &r->why);
+    r->is_refused_by_program = status != DX_OK;
+    return status;
 }
 
 /* Returns false if the tensor's bytes are beyond int64. */
@@ -146,6 +159,8 @@ static dx_status begin_run(run *r, const dx_plan *plan, const DLTensor *inputs, 
     r->plan = plan;
     r->inputs = inputs;
     r->outputs = outputs;
+    r->misfit = NULL;
+    r->is_refused_by_program = false;
     if (!plan || !inputs || !outputs)
         return refuse(r, DX_ERR_ARGUMENT, "an argument is NULL");
     if (input_count != (size_t)plan->input_count || output_count != (size_t)plan->output_count)
@@ -203,7 +218,7 @@ static dx_status check_layout(run *r, int index, const DLTensor *given, span *co
     for (int axis = tensor->rank - 1; axis >= 0; axis--) {
         const int64_t size = given->shape[axis];
         if (size != r->slots[tensor->slots[axis]])
-            return refuse(r, DX_ERR_SHAPE, tensor->mismatch);
+            return refuse_misfit(r, tensor);
         if (size == 1 || r->counts[index] == 0)
             continue;
         const int64_t stride = given->strides ? given->strides[axis] : compact;
@@ -342,4 +357,41 @@ dx_status dx_plan_run(const dx_plan *plan, const DLTensor *inputs, size_t input_
             status = compute_tensor(&r, i, &target);
     }
     return end_run(&r, status, why);
+}
+
+/* Explaining. */
+
+static size_t explain_misfit(const run *r, char *text, size_t size)
+{
+    const dxi_planned_tensor *tensor = r->misfit;
+    const DLTensor *given = given_for(r, (int)(tensor - r->plan->tensors));
+    const dxi_tensor_text actual = dxi_describe_tensor(given->dtype, given->shape, given->ndim);
+    if (tensor->output == DXI_NO_INDEX)
+        return (size_t)snprintf(text, size, "%s: it is %s", r->why, actual.text);
+    int64_t sizes[DX_MAX_RANK];
+    for (int axis = 0; axis < tensor->rank; axis++)
+        sizes[axis] = r->slots[tensor->slots[axis]];
+    const dxi_tensor_text wanted = dxi_describe_tensor(dtype_of(r, tensor), sizes, tensor->rank);
+    return (size_t)snprintf(text, size, "%s: it is %s, and the inputs give %s", r->why, actual.text,
+                            wanted.text);
+}
+
+size_t dx_plan_explain(const dx_plan *plan, const DLTensor *inputs, size_t input_count,
+                       const DLTensor *outputs, size_t output_count, const dx_run_options *options,
+                       char *text, size_t size)
+{
+    run r;
+    dx_run_options known = {0};
+    /* With no outputs, the inputs stand in for them and are not read as such. */
+    dx_status status = begin_run(&r, plan, inputs, input_count, outputs ? outputs : inputs,
+                                 outputs || !plan ? output_count : (size_t)plan->output_count);
+    if (status == DX_OK && outputs)
+        status = read_options(&r, options, &known);
+    if (status == DX_OK && outputs)
+        status = check_memory(&r, &known);
+    size = text ? size : 0;
+    if (r.is_refused_by_program)
+        return dx_program_explain(plan->program, r.shapes, r.slots, text, size);
+    return r.misfit ? explain_misfit(&r, text, size)
+                    : (size_t)snprintf(text, size, "%s", status == DX_OK ? "" : r.why);
 }

@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <string.h>
 
+enum { LONGEST_EXPLANATION = 1024 };
+
 static bool usable(dx_ctx *ctx, bool given)
 {
     if (!given)
@@ -98,12 +100,17 @@ static dx_status run_once(dx_ctx *ctx, dx_plan *plan, const DLTensor *input, con
     size_t needed = 0;
     const char *why = NULL;
     dx_status status = dx_plan_measure(plan, input, 1, &measured, 1, &needed, &why);
+    const bool is_measured = status == DX_OK;
     const bool lends = needed && !options.workspace && dxi_on_host(input->device);
     char *lent = lends ? lend_workspace(ctx, plan, needed, &options) : NULL;
     if (status == DX_OK && dx_ctx_status(ctx) == DX_OK)
         status = dx_plan_run(plan, input, 1, output, 1, &options, &why);
-    if (status != DX_OK)
-        dx_ctx_fail(ctx, status, "%s", why);
+    if (status != DX_OK) {
+        char text[LONGEST_EXPLANATION];
+        const bool is_explained =
+            dx_plan_explain(plan, input, 1, is_measured ? output : NULL, 1, &options, text, sizeof text) > 0;
+        dx_ctx_fail(ctx, status, "%s", is_explained ? text : why);
+    }
     if (lent)
         plan->allocator(plan->payload, lent, 0);
     dx_plan_free(plan);

@@ -106,13 +106,15 @@ static void launch(const launcher *made, const int64_t *x_shape, const int64_t *
 {
     const int64_t *shapes[] = {x_shape, scale_shape};
     int64_t *slots = calloc(dx_program_slot_count(made->program), sizeof *slots);
-    const char *why;
-    if (dx_program_run(made->program, shapes, slots, &why) == DX_OK)
+    if (dx_program_run(made->program, shapes, slots, NULL) == DX_OK) {
         printf("run: case %" PRId64 ", y is [%" PRId64 ", %" PRId64 ", %" PRId64 "]\n",
                slots[made->case_slot], slots[made->size_slots[0]], slots[made->size_slots[1]],
                slots[made->size_slots[2]]);
-    else
+    } else {
+        char why[256];
+        dx_program_explain(made->program, shapes, slots, why, sizeof why);
         printf("refused: %s\n", why);
+    }
     free(slots);
 }
 

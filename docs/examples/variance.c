@@ -43,7 +43,9 @@ static dx_status run(const dx_plan *plan, int64_t rows, int64_t columns)
     /* The plan says what to allocate. */
     dx_status status = dx_plan_measure(plan, &input, 1, &output, 1, &options.workspace_size, &why);
     if (status != DX_OK) {
-        printf("refused: %s\n", why);
+        char cause[256];
+        dx_plan_explain(plan, &input, 1, NULL, 0, NULL, cause, sizeof cause);
+        printf("refused: %s\n", cause);
         return status;
     }
     float *x = input.data = malloc(sizeof(float) * (size_t)(rows * columns));

@@ -277,6 +277,9 @@ bool dxi_at_top_level(dx_graph *graph);
 /* Returns whether the node is one of that built-in operator. Accepts NULL. */
 bool dxi_is_builtin(const dx_node *node, const char *op);
 
+/* Makes a program read the shapes of the graph's inputs, and adds their symbols to `readable`. */
+void dxi_read_inputs_in_program(const dx_graph *graph, dx_program_builder *builder, dxi_map *readable);
+
 /* Makes a program check the assumptions and requirements whose symbols are all in `readable`. */
 void dxi_require_in_program(const dx_graph *graph, dx_program_builder *builder, const dxi_map *readable);
 

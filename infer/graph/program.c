@@ -16,6 +16,16 @@ void dxi_require_in_program(const dx_graph *graph, dx_program_builder *builder, 
     }
 }
 
+void dxi_read_inputs_in_program(const dx_graph *graph, dx_program_builder *builder, dxi_map *readable)
+{
+    for (size_t i = 0; i < graph->top.inputs.count; i++) {
+        const dx_value *input = graph->top.inputs.items[i];
+        dx_program_add_input(builder, input->name, input->type->dims.items, input->type->dims.count);
+        for (size_t axis = 0; axis < input->type->dims.count; axis++)
+            dxi_collect_symbols(graph->ctx, input->type->dims.items[axis], readable);
+    }
+}
+
 dx_program_builder *dx_graph_program(dx_graph *graph)
 {
     dx_ctx *ctx = dx_graph_ctx(graph);
@@ -24,12 +34,7 @@ dx_program_builder *dx_graph_program(dx_graph *graph)
         return NULL;
     const dxi_mark mark = dxi_arena_mark(&graph->scratch);
     dxi_map readable = {.arena = &graph->scratch};
-    for (size_t i = 0; i < graph->top.inputs.count; i++) {
-        const dx_value *input = graph->top.inputs.items[i];
-        dx_program_add_input(builder, input->name, input->type->dims.items, input->type->dims.count);
-        for (size_t axis = 0; axis < input->type->dims.count; axis++)
-            dxi_collect_symbols(ctx, input->type->dims.items[axis], &readable);
-    }
+    dxi_read_inputs_in_program(graph, builder, &readable);
     /* A run sees only shapes, so it cannot check a condition on contents. */
     dxi_require_in_program(graph, builder, &readable);
     dxi_arena_rewind(&graph->scratch, mark);

@@ -411,3 +411,46 @@ Test(plans, a_run_allocates_nothing)
     cr_expect_eq(calls, 0);
     dx_plan_free(plan);
 }
+
+static const char *explained(const dx_plan *plan, const call *c, const DLTensor *outputs)
+{
+    static char text[256];
+    const size_t length =
+        dx_plan_explain(plan, &c->input, 1, outputs, c->output_count, &c->options, text, sizeof text);
+    cr_expect_eq(length, strlen(text));
+    return text;
+}
+
+Test(plans, a_refusal_is_explained_with_the_actual_sizes)
+{
+    dx_plan *plan = new_spread_plan();
+    call c;
+    prepare(&c, 3, 4);
+    cr_expect_str_eq(explained(plan, &c, c.outputs), "");
+    c.options.workspace_size = 0;
+    cr_expect_str_eq(explained(plan, &c, c.outputs),
+                     "the workspace is smaller than dx_plan_measure() asks for");
+    c.output_shape[0] = 2;
+    cr_expect_str_eq(explained(plan, &c, c.outputs), "output 0 must be float32[rows, 2*half]: it is "
+                                                     "float32[2, 4], and the inputs give float32[3, 4]");
+    cr_expect_str_eq(explained(plan, &c, NULL), "");
+    c.shape[1] = 5;
+    cr_expect_str_eq(explained(plan, &c, NULL), "axis 1 of input x does not fit 2*half: it is 5");
+    c.input.dtype.bits = 64;
+    cr_expect_str_eq(explained(plan, &c, NULL), "input 0 must be float32[rows, 2*half]: it is float64[3, 5]");
+    c.input = (DLTensor){.ndim = -1, .dtype = {9, 3, 2}};
+    cr_expect_not_null(strstr(explained(plan, &c, NULL), "it is (code 9, 3 bits, 2 lanes) of rank -1"));
+    cr_expect_str_eq(explained(NULL, &c, NULL), "an argument is NULL");
+    dx_plan_free(plan);
+}
+
+Test(plans, a_single_operator_fails_with_the_actual_sizes)
+{
+    dx_ctx *ctx = dx_ctx_new();
+    call c;
+    prepare(&c, 3, 4);
+    c.output_shape[0] = 6;
+    cr_expect_eq(dx_broadcast_to(ctx, &c.input, c.outputs, NULL), DX_ERR_SHAPE);
+    cr_expect_not_null(strstr(dx_ctx_message(ctx), ": size0 is 3"), "%s", dx_ctx_message(ctx));
+    dx_ctx_free(ctx);
+}

@@ -213,6 +213,7 @@ void cost_scenario(dx_ctx *ctx, answer *out)
     dx_cost *cost = dx_report_cost(report, NULL);
     add_to_answer(out, dx_cost_text(cost, DX_REPORT_ALL));
     add_to_answer(out, dx_cost_plot(cost, "title"));
+    add_to_answer(out, dx_cost_emit(cost, NULL));
     dx_cost_free(cost);
     const dx_buffer buffers[] = {{dx_parse(ctx, "4*n"), 0, 1}, {dx_parse(ctx, "n*n"), 1, 2}};
     const dx_expr *offsets[DX_COUNT(buffers)];

@@ -65,6 +65,14 @@ DX_API DX_NODISCARD dx_status dx_plan_run(const dx_plan *plan, const DLTensor *i
                                           const DLTensor *outputs, size_t output_count,
                                           const dx_run_options *options, const char **why);
 
+/** Writes why dx_plan_run() would refuse these arguments before it starts, with the actual sizes, or "" if it
+ *  would not. With NULL for `outputs` it looks at the inputs alone, as dx_plan_measure() does. It takes
+ * `text` and returns a length as dx_program_explain() does, reads no `data`, allocates nothing and cannot
+ * fail. */
+DX_API size_t dx_plan_explain(const dx_plan *plan, const DLTensor *inputs, size_t input_count,
+                              const DLTensor *outputs, size_t output_count, const dx_run_options *options,
+                              char *text, size_t size);
+
 /* Single operators. */
 
 /** Start from `{.size = sizeof(dx_reduction)}`, as for dx_run_options. */
