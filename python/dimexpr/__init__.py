@@ -19,9 +19,10 @@ from ._errors import (
 )
 from ._formula import Formula, FormulaLike, broadcast, maximum, minimum, symbol, symbols, where
 from ._models import Rewrite, check, explain, infer_shapes, optimize, unfreeze
-from ._reasoning import Proof, evaluate, prove, simplify, substitute
+from ._reasoning import Proof, bounds, evaluate, prove, simplify, substitute
 from ._report import Caveat, Diagnostic, Node, Report, Requirement, RuntimeSize, Subgraph, Value
 from ._sizes import Sizes, random_inputs, sizes
+from ._to_sympy import to_sympy
 
 __version__: str = _native.VERSION
 
@@ -53,6 +54,7 @@ __all__ = [
     "UndecidedError",
     "UndefinedError",
     "Value",
+    "bounds",
     "broadcast",
     "broadcast_to",
     "check",
@@ -72,6 +74,7 @@ __all__ = [
     "substitute",
     "symbol",
     "symbols",
+    "to_sympy",
     "unfreeze",
     "var",
     "where",

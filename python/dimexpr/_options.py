@@ -8,9 +8,11 @@ from collections.abc import Iterable, Mapping
 from typing import Any, SupportsIndex, TypeAlias
 
 from . import _native
-from ._formula import Formula, symbol, text_of
+from ._formula import Condition, Formula, symbol, text_of
+from ._from_sympy import is_symbolic
+from ._native import from_text
 
-Assumptions: TypeAlias = Formula | str | bool | Iterable[Formula | str | bool]
+Assumptions: TypeAlias = Condition | Iterable[Condition]
 Limits: TypeAlias = Mapping[str, int]
 # A Formula or a str. A Mapping's keys are invariant, so that union would refuse a dict[str, int].
 Key: TypeAlias = Any
@@ -19,7 +21,7 @@ _QUOTED = re.compile(r"""(['"])(?:\\.|(?!\1)[^\\])+\1""")
 
 
 def assumptions_of(assume: Assumptions) -> list[_native.Text]:
-    if isinstance(assume, Formula | str | bool):
+    if isinstance(assume, str) or not isinstance(assume, Iterable):
         return [text_of(assume)]
     return [text_of(condition) for condition in assume]
 
@@ -33,13 +35,18 @@ def unquoted(name: str) -> str:
     return Formula(name).symbols[0] if isinstance(name, str) and _QUOTED.fullmatch(name) else name
 
 
-def name_of(key: Formula | str) -> str:
-    if not isinstance(key, Formula):
-        return unquoted(key)
-    names = key.symbols
-    if len(names) != 1 or str(symbol(names[0])) != str(key):
+def symbol_of(key: Key) -> Formula:
+    if not isinstance(key, Formula) and not is_symbolic(key):
+        return symbol(unquoted(key))
+    formula = key if isinstance(key, Formula) else from_text(text_of(key))
+    names = formula.symbols
+    if len(names) != 1 or (str(formula) != names[0] and str(formula) != str(symbol(names[0]))):
         raise ValueError(f"only a symbol can be given a value, not `{key}`")
-    return names[0]
+    return formula
+
+
+def name_of(key: Key) -> str:
+    return symbol_of(key).symbols[0] if isinstance(key, Formula) or is_symbolic(key) else unquoted(key)
 
 
 def limits_of(limits: Limits | None) -> _native.Limits:

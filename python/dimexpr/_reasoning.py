@@ -3,6 +3,7 @@ work on any size of a report."""
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Mapping
 from dataclasses import dataclass
 from fractions import Fraction
@@ -10,8 +11,9 @@ from typing import Literal, SupportsIndex
 
 from . import _native
 from ._errors import UndecidedError
-from ._formula import Formula, FormulaLike, constant_in, from_text, integer_in, text_of
-from ._options import Assumptions, Key, Limits, assumptions_of, limits_of, sizes_of
+from ._formula import Condition, Formula, FormulaLike, constant_in, integer_in, text_of
+from ._native import from_text
+from ._options import Assumptions, Key, Limits, assumptions_of, limits_of, symbol_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,7 +32,7 @@ class Proof:
 
 def simplify(formula: FormulaLike, *, assume: Assumptions = (), limits: Limits | None = None) -> Formula:
     """The simplest form that has the same value wherever the assumptions hold."""
-    return from_text(_native.simplify([text_of(formula), *assumptions_of(assume)], limits_of(limits)))
+    return from_text(_native.ask("simplify", [text_of(formula), *assumptions_of(assume)], limits_of(limits)))
 
 
 def substitute(
@@ -38,24 +40,33 @@ def substitute(
 ) -> Formula:
     """Replaces each key by its value, all at once. A key is any formula but a constant, and also matches
     part of a sum or a product."""
-    texts = map(text_of, [formula, *replacements.keys(), *replacements.values()])
-    return from_text(_native.substitute(list(texts), limits_of(limits)))
+    operands = formula, *replacements.keys(), *replacements.values()
+    return _native.combine("substitute", operands, limits_of(limits))
 
 
 def evaluate(
     formula: FormulaLike, sizes: Mapping[Key, SupportsIndex], *, limits: Limits | None = None
 ) -> int | Fraction:
     """The exact value where symbols, or their names, have these sizes. A condition gives a bool."""
-    pairs = sizes_of(sizes)
-    texts = [text_of(formula), *(_native.symbol(name) for name, _ in pairs), *(text_of(n) for _, n in pairs)]
-    value = constant_in(_native.evaluate(texts, limits_of(limits))[0])
+    operands = formula, *map(symbol_of, sizes), *map(operator.index, sizes.values())
+    value = constant_in(str(_native.combine("evaluate", operands, limits_of(limits))))
     assert value is not None
     return value
 
 
-def prove(claim: Formula | str | bool, *, assume: Assumptions = (), limits: Limits | None = None) -> Proof:
+def proof_of(verdict: _native.Verdict) -> Proof:
+    word, point = verdict
+    return Proof(word, {name: integer_in(value) for name, value in point} if word == "refuted" else None)
+
+
+def prove(claim: Condition, *, assume: Assumptions = (), limits: Limits | None = None) -> Proof:
     """Proves that the claim holds wherever the assumptions do, or finds sizes at which it fails."""
-    verdict, point = _native.prove([text_of(claim), *assumptions_of(assume)], limits_of(limits))
-    return Proof(
-        verdict, {name: integer_in(value) for name, value in point} if verdict == "refuted" else None
-    )
+    return proof_of(_native.ask("prove", [text_of(claim), *assumptions_of(assume)], limits_of(limits)))
+
+
+def bounds(
+    formula: FormulaLike, *, assume: Assumptions = (), limits: Limits | None = None
+) -> tuple[int | None, int | None]:
+    """A lower and an upper bound, both inclusive, that hold wherever the assumptions do. They need not be the
+    tightest. None is no known bound within 64 bits."""
+    return _native.ask("bounds", [text_of(formula), *assumptions_of(assume)], limits_of(limits))

@@ -9,7 +9,8 @@ from dataclasses import MISSING, dataclass, field
 from typing import Any, TypeVar
 
 from . import _native
-from ._formula import Formula, from_text
+from ._formula import Formula
+from ._native import from_text
 
 _Class = TypeVar("_Class", bound=type)
 

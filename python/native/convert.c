@@ -84,6 +84,15 @@ static bool declare_signed_symbols(dx_ctx *ctx, PyObject *formula)
     return true;
 }
 
+const dx_expr *parse_formula(dx_ctx *ctx, PyObject *formula)
+{
+    if (!declare_signed_symbols(ctx, formula))
+        return NULL;
+    const char *text = PyUnicode_AsUTF8AndSize(PyTuple_GetItem(formula, 0), NULL);
+    const dx_expr *parsed = dx_parse(ctx, text);
+    return succeeded(ctx, text) ? parsed : NULL;
+}
+
 const dx_expr **parse_formulas(dx_ctx *ctx, PyObject *formulas)
 {
     const Py_ssize_t count = PyList_Size(formulas);
@@ -94,9 +103,8 @@ const dx_expr **parse_formulas(dx_ctx *ctx, PyObject *formulas)
     if (!parsed)
         PyErr_NoMemory();
     for (Py_ssize_t i = 0; parsed && i < count; i++) {
-        const char *text = PyUnicode_AsUTF8AndSize(PyTuple_GetItem(PyList_GetItem(formulas, i), 0), NULL);
-        parsed[i] = dx_parse(ctx, text);
-        if (!succeeded(ctx, text)) {
+        parsed[i] = parse_formula(ctx, PyList_GetItem(formulas, i));
+        if (!parsed[i]) {
             PyMem_Free((void *)parsed);
             return NULL;
         }
@@ -132,14 +140,20 @@ static PyObject *signed_symbol_name(dx_ctx *ctx, const void *symbols, size_t ind
     return text_object(dx_expr_name(*symbol));
 }
 
+size_t count_signed(dx_exprs symbols)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < symbols.count; i++)
+        count += dx_expr_is_signed_symbol(symbols.items[i]);
+    return count;
+}
+
 PyObject *formula_object(dx_ctx *ctx, const dx_expr *formula)
 {
     if (!formula)
         return Py_NewRef(Py_None);
     const dx_exprs symbols = dx_expr_symbols(ctx, formula);
-    size_t signed_count = 0;
-    for (size_t i = 0; i < symbols.count; i++)
-        signed_count += dx_expr_is_signed_symbol(symbols.items[i]);
-    return Py_BuildValue("NN", text_object(dx_print(ctx, formula)),
-                         tuple_object(ctx, (const void *)symbols.items, signed_count, signed_symbol_name));
+    return Py_BuildValue(
+        "NN", text_object(dx_print(ctx, formula)),
+        tuple_object(ctx, (const void *)symbols.items, count_signed(symbols), signed_symbol_name));
 }

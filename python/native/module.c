@@ -1,4 +1,4 @@
-#include "native.h"
+#include "formula.h"
 
 static PyObject *limit_name(dx_ctx *ctx, const void *source, size_t index)
 {
@@ -18,13 +18,24 @@ static int add_limit_names(PyObject *module)
     return status;
 }
 
+static int add_type(PyObject *module, PyType_Spec *spec)
+{
+    PyObject *type = PyType_FromModuleAndSpec(module, spec, NULL);
+    const int status = type ? PyModule_AddType(module, (PyTypeObject *)type) : -1;
+    Py_XDECREF(type);
+    return status;
+}
+
 static int fill_module(PyObject *module)
 {
-    PyMethodDef *const tables[] = {formula_functions, model_functions, cost_functions, array_functions};
+    PyMethodDef *const tables[] = {formula_functions, question_functions, model_functions, cost_functions,
+                                   array_functions};
     for (size_t i = 0; i < DX_COUNT(tables); i++)
         if (PyModule_AddFunctions(module, tables[i]) < 0)
             return -1;
-    return add_limit_names(module) < 0 ? -1 : PyModule_AddStringConstant(module, "VERSION", dx_version());
+    if (add_limit_names(module) < 0 || add_type(module, &formula_spec) < 0)
+        return -1;
+    return PyModule_AddStringConstant(module, "VERSION", dx_version());
 }
 
 PyMODINIT_FUNC PyInit__native(void);
@@ -32,6 +43,7 @@ PyMODINIT_FUNC PyInit__native(void);
 PyMODINIT_FUNC PyInit__native(void)
 {
     static PyModuleDef_Slot slots[] = {{Py_mod_exec, (void *)fill_module}, {0}};
-    static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "dimexpr._native", .m_slots = slots};
+    static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "dimexpr._native",
+                                     .m_size = sizeof(workspace), .m_slots = slots};
     return PyModuleDef_Init(&definition);
 }

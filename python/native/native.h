@@ -1,5 +1,5 @@
-/* dimexpr._native, whose functions ../dimexpr/_native.pyi describes. Each call has a context of its own
- * and returns plain Python data, so calls share nothing and no context grows old. */
+/* dimexpr._native, whose functions ../dimexpr/_native.pyi describes. Most calls have a context of their own
+ * and return plain Python data. workspace.h and context.h describe the two kinds that last longer. */
 #ifndef DIMEXPR_NATIVE_H
 #define DIMEXPR_NATIVE_H
 
@@ -8,7 +8,8 @@
 
 #include <dimexpr/type.h>
 
-extern PyMethodDef formula_functions[], model_functions[], cost_functions[], array_functions[];
+extern PyMethodDef formula_functions[], question_functions[], model_functions[], cost_functions[],
+    array_functions[];
 
 /* A function here that returns NULL or false has raised an exception, or has failed the context, which
  * close_context() then turns into one. */
@@ -25,8 +26,13 @@ PyObject *raise_status(dx_status status, const char *subject, const char *messag
 /* Returns whether the context is sound. Otherwise raises its failure as one of `subject`. */
 bool succeeded(const dx_ctx *ctx, const char *subject);
 
-/* Parses a list of (text, names of signed symbols). Free the result with PyMem_Free(). */
+/* Parses a Text: (text, names of signed symbols). */
+const dx_expr *parse_formula(dx_ctx *ctx, PyObject *formula);
+
+/* Parses a list of them. A name that is signed in one is so in all. Free the result with PyMem_Free(). */
 const dx_expr **parse_formulas(dx_ctx *ctx, PyObject *formulas);
+
+size_t count_signed(dx_exprs symbols);
 
 /* Builders of Python objects. The first two give None for NULL. */
 PyObject *text_object(const char *text);

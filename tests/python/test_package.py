@@ -41,8 +41,9 @@ def test_pip_installed_the_module_and_the_command_alone(tmp_path):
     assert others == {"dimexpr", "_native.abi3.so", "_native.pyi", "py.typed"}
 
 
-def test_numpy_and_onnx_are_optional(tmp_path):
-    script = "import sys; sys.modules.update(numpy=None, onnx=None); import dimexpr; "
+def test_other_libraries_are_optional(tmp_path):
+    script = "import sys; sys.modules.update(numpy=None, onnx=None, sympy=None, torch=None); "
+    script += "import dimexpr; dimexpr.Formula(2**70); "
     script += "print(dimexpr.check(sys.argv[1]).values['mask'])"
     assert output(sys.executable, "-c", script, UNET, cwd=tmp_path) == "float32[batch, 2, height, width]\n"
 
@@ -99,6 +100,8 @@ ACTIONS = {
     "evaluate": lambda: dimexpr.evaluate(dimexpr.substitute(SIZE, {SIZE: "n + 1"}), {"n": 2**70}),
     "prove": lambda: dimexpr.prove(dimexpr.simplify(SIZE) > 9, assume=SIZE > 3, limits={"steps": 9999}),
     "contradiction": lambda: dimexpr.prove(SIZE > 9, assume=[SIZE > 3, SIZE < 2]),
+    "signed": lambda: dimexpr.bounds(dimexpr.symbol("height", signed=True) + SIZE),
+    "sympy": lambda: dimexpr.Formula(dimexpr.to_sympy(SIZE // 2)),
     "syntax": lambda: SIZE + "n +",
     "check": lambda: dimexpr.check(MODEL, bind={SIZE: 9}, assume="width % 8 == 0"),
     "unknown size": lambda: dimexpr.check(MODEL, bind={"depth": 9}, inputs={"image": "[1, 3, h, 8]"}),
