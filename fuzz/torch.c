@@ -37,6 +37,7 @@ static json_t *another_operator(const char *key, unsigned *seed)
     while (dxi_torch_operator(rows))
         rows++;
     const char *name = dxi_torch_operator(pick(seed, rows));
+    name += strspn(name, " ");
     const int length = (int)strcspn(name, " ");
     const bool is_dotted = memchr(name, '.', (size_t)length);
     return json_sprintf("%s%.*s%s", !is_dotted || pick(seed, 2) ? "aten." : "", length, name,

@@ -66,6 +66,11 @@ const char *dx_model_format(const dx_model *model)
     return model ? model->format->name : NULL;
 }
 
+static bool is_read_only(const dx_model *model)
+{
+    return !model->format->annotate && !model->format->write;
+}
+
 dx_status dxi_fail_unwritable(const dx_model *model)
 {
     return dx_ctx_fail(model->ctx, DX_ERR_ARGUMENT,
@@ -75,7 +80,7 @@ dx_status dxi_fail_unwritable(const dx_model *model)
 
 dx_status dx_model_require_writer(const dx_model *model)
 {
-    if (model && !model->format->annotate && !model->format->write)
+    if (model && is_read_only(model))
         return dxi_fail_unwritable(model);
     return dx_ctx_status(model ? model->ctx : NULL);
 }
@@ -162,7 +167,9 @@ dx_status dx_model_build(dx_model *model, dx_graph *graph)
         dxi_name_replaced_sizes(model);
     if (!dxi_ok(ctx))
         return dx_ctx_status(ctx);
-    dx_graph_set_file(graph, model->path, model->reads_external);
+    dx_graph_set_file(graph, model->path,
+                      (model->reads_external ? DX_FILE_READS_EXTERNAL : 0) |
+                          (is_read_only(model) ? DX_FILE_READ_ONLY : 0));
     dx_graph_set_element_reader(graph, model->format->elements ? dxi_elements_in_model : NULL, model);
     model->format->build(model->state, graph);
     mark_replaced_inputs(model, graph);

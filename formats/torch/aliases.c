@@ -2,6 +2,8 @@
 
 #include "formats/torch/operators.h"
 
+#include <stdint.h>
+
 /* Union-find, with paths halved. */
 static dxi_torch_value *storage_of(dxi_torch_value *value)
 {
@@ -18,6 +20,14 @@ static bool is_tensor(const dxi_torch_item *item)
     return item->value && item->value->kind == DXI_TORCH_TENSOR;
 }
 
+static void note_writes(dxi_torch_value *storage, size_t first, size_t last)
+{
+    if (first && (!storage->first_write || first < storage->first_write))
+        storage->first_write = first;
+    if (last > storage->last_write)
+        storage->last_write = last;
+}
+
 /* Joins the tensors of a list to `*shared`, which is NULL before the first. */
 static void share(dxi_torch_value **shared, dxi_torch_items list)
 {
@@ -25,7 +35,7 @@ static void share(dxi_torch_value **shared, dxi_torch_items list)
         dxi_torch_value *own = is_tensor(&list.items[i]) ? storage_of(list.items[i].value) : NULL;
         if (own && *shared && own != *shared) {
             own->storage = *shared;
-            (*shared)->is_written |= own->is_written;
+            note_writes(*shared, own->first_write, own->last_write);
         } else if (own) {
             *shared = own;
         }
@@ -39,28 +49,46 @@ static bool is_written_by(const dxi_torch_node *node, size_t argument)
            (!node->row && !dxi_is_higher_order(node->op));
 }
 
+static void note_argument(const dxi_torch_node *node, size_t index)
+{
+    const dxi_torch_items list = node->arguments[index].list;
+    for (size_t i = 0; i < list.count; i++) {
+        if (!is_tensor(&list.items[i]))
+            continue;
+        list.items[i].value->escapes |= dxi_is_higher_order(node->op);
+        if (is_written_by(node, index))
+            note_writes(storage_of(list.items[i].value), node->position, node->position);
+    }
+}
+
 void dxi_note_torch_aliases(const dxi_torch_node *node)
 {
     const bool may_give_views = !node->row || dxi_torch_row_gives_views(node->row);
     dxi_torch_value *shared = NULL;
     for (size_t i = 0; i < node->argument_count; i++) {
         const dxi_torch_argument *argument = &node->arguments[i];
-        const bool is_written = is_written_by(node, i);
-        for (size_t k = 0; is_written && k < argument->list.count; k++)
-            if (is_tensor(&argument->list.items[k]))
-                storage_of(argument->list.items[k].value)->is_written = true;
-        if (is_written || (may_give_views && (i == 0 || dxi_is_higher_order(node->op))))
+        note_argument(node, i);
+        if (is_written_by(node, i) || (may_give_views && (!shared || !node->row)))
             share(&shared, argument->list);
         if (argument->graph) {
             share(&shared, argument->graph->inputs);
             share(&shared, argument->graph->outputs);
         }
     }
+    for (size_t i = 0; node->row && i < node->outputs.count; i++)
+        if (node->outputs.items[i].value)
+            node->outputs.items[i].value->position = node->position;
     if (shared)
         share(&shared, node->outputs);
 }
 
-bool dxi_may_be_overwritten(dxi_torch_value *value)
+bool dxi_is_overwritten(dxi_torch_value *value, size_t position)
 {
-    return storage_of(value)->is_written;
+    const dxi_torch_value *storage = storage_of(value);
+    return storage->last_write > value->position && storage->first_write < position;
+}
+
+bool dxi_must_not_be_tracked(dxi_torch_value *value)
+{
+    return value->escapes && dxi_is_overwritten(value, SIZE_MAX);
 }

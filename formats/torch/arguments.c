@@ -65,10 +65,9 @@ static void reject_missing(dxi_lowering *l, const char *names)
 
 /* Tensors. */
 
-static bool may_have_tracked_elements(const dx_value *value)
+static const dx_value *without_elements(dxi_lowering *l, const dx_value *value)
 {
-    const dx_type *type = dx_value_type(value);
-    return dx_type_dims(type).items && dx_type_kind_of(type) == DX_TYPE_TENSOR;
+    return dx_type_dims(dx_value_type(value)).items ? dxi_same_type(l, value) : value;
 }
 
 const dx_value *dxi_item_value(dxi_lowering *l, const dxi_torch_item *item)
@@ -76,8 +75,8 @@ const dx_value *dxi_item_value(dxi_lowering *l, const dxi_torch_item *item)
     if (!item->value)
         return item->dtype ? dxi_lower_typed(l, dxi_literal_type(l->ctx, item)) : NULL;
     const dx_value *value = dx_node_input(dx_site_node(l->site), item->input);
-    return dxi_may_be_overwritten(item->value) && may_have_tracked_elements(value) ? dxi_same_type(l, value)
-                                                                                   : value;
+    return dxi_is_overwritten(item->value, dxi_torch_node_of(l)->position) ? without_elements(l, value)
+                                                                           : value;
 }
 
 const dx_value *dxi_arg(dxi_lowering *l, const char *names)
@@ -186,15 +185,15 @@ const char *dxi_arg_string(const dxi_lowering *l, const char *names, const char 
     return json_is_string(item->literal) && !item->dtype ? json_string_value(item->literal) : fallback;
 }
 
-dx_dtype dxi_arg_dtype(const dxi_lowering *l, dx_dtype fallback)
+dx_dtype dxi_arg_dtype_named(const dxi_lowering *l, const char *names, dx_dtype fallback)
 {
-    const dxi_torch_argument *dtype = dxi_find_arg(l, "dtype out_dtype");
+    const dxi_torch_argument *dtype = dxi_find_arg(l, names);
     return dtype ? dxi_torch_dtype(first_item(dtype)->literal) : fallback;
 }
 
 /* Results. */
 
-static const dxi_torch_value *output_at(const dxi_lowering *l, size_t output)
+static dxi_torch_value *output_at(const dxi_lowering *l, size_t output)
 {
     const dxi_torch_items outputs = dxi_torch_node_of(l)->outputs;
     return output < outputs.count ? outputs.items[output].value : NULL;
@@ -204,14 +203,14 @@ static const dxi_torch_value *output_at(const dxi_lowering *l, size_t output)
  * outcome. */
 void dxi_give_output(dxi_lowering *l, size_t output, const dx_value *value)
 {
-    const dxi_torch_value *result = output_at(l, output);
+    dxi_torch_value *result = output_at(l, output);
     if (!result)
         return;
     const dx_dtype recorded = dxi_recorded_dtype(result);
     if (dxi_torch_node_of(l)->is_in_autocast && dxi_is_float_dtype(recorded) &&
         dxi_is_float_dtype(dxi_dtype_of_value(value)))
         value = dxi_lower_cast(l, value, recorded);
-    dxi_lower_give(l, output, value);
+    dxi_lower_give(l, output, dxi_must_not_be_tracked(result) ? without_elements(l, value) : value);
 }
 
 void dxi_give_statistic(dxi_lowering *l, size_t output, const dx_shape *shape)

@@ -54,8 +54,12 @@ bool dxi_arg_bool(dxi_lowering *l, const char *names, bool fallback);
 /* Counted from the front. */
 size_t dxi_arg_axis(dxi_lowering *l, const char *names, int64_t fallback, size_t rank);
 const char *dxi_arg_string(const dxi_lowering *l, const char *names, const char *fallback);
-/* The argument `dtype` or `out_dtype`. */
-dx_dtype dxi_arg_dtype(const dxi_lowering *l, dx_dtype fallback);
+dx_dtype dxi_arg_dtype_named(const dxi_lowering *l, const char *names, dx_dtype fallback);
+
+static inline dx_dtype dxi_arg_dtype(const dxi_lowering *l, dx_dtype fallback)
+{
+    return dxi_arg_dtype_named(l, "dtype out_dtype", fallback);
+}
 
 /* Results. */
 

@@ -1,5 +1,6 @@
 #include "formats/torch/build.h"
 
+#include "formats/torch/aliases.h"
 #include "formats/torch/arguments.h"
 #include "formats/torch/control.h"
 #include "formats/torch/guards.h"
@@ -42,13 +43,13 @@ static const dx_value **inputs_of(dx_ctx *ctx, const dxi_torch_node *node)
     return inputs;
 }
 
-/* Once an input is replaced, the recorded sizes speak of symbols that may be gone. */
+/* A replaced input may have another dtype, so the records then only stand in for what has no rule. */
 static void declare(const dxi_torch_builder *b, const dxi_torch_value *value)
 {
-    const bool is_as_exported = !b->program->has_replaced_inputs;
-    if (!is_as_exported && !dx_value_is_opaque(value->built))
+    if (b->program->has_replaced_inputs && !dx_value_is_opaque(value->built))
         return;
-    const dx_type *recorded = dxi_recorded_type(b->program->ctx, value, is_as_exported);
+    const dx_type *recorded =
+        dxi_recorded_type(b->program->ctx, value, b->program->has_replaced_inputs ? b->program : NULL);
     if (recorded && value->built)
         dx_graph_declare(b->graph, value->built, recorded);
 }
@@ -90,8 +91,9 @@ static void build_inputs(const dxi_torch_builder *b)
         const dxi_torch_input *input = next < program->input_count ? &program->inputs[next] : NULL;
         if (input && input->value == value) {
             const dx_type *type = input->replacement ? input->replacement : input->exported;
-            value->built = dx_graph_add_input(b->graph, value->name,
-                                              dx_type_with_named_contents(program->ctx, type, value->name));
+            if (!dxi_must_not_be_tracked(value))
+                type = dx_type_with_named_contents(program->ctx, type, value->name);
+            value->built = dx_graph_add_input(b->graph, value->name, type);
             next++;
         } else if (value && value->is_read) {
             value->built =

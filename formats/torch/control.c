@@ -1,6 +1,7 @@
 #include "formats/torch/control.h"
 
 #include "formats/lowering/layout.h"
+#include "formats/torch/aliases.h"
 
 #include <string.h>
 
@@ -198,8 +199,10 @@ static void infer_scan(dx_ctx *ctx, dx_site *site)
 
 static const dx_value *predicate_of(const dxi_torch_builder *b, const dxi_torch_node *node)
 {
-    const dx_value *predicate = dxi_built_item(b, &node->arguments[0].list.items[0]);
-    if (dxi_dtype_of_value(predicate) == DX_BOOL)
+    const dxi_torch_item *item = &node->arguments[0].list.items[0];
+    const dx_value *predicate = dxi_built_item(b, item);
+    /* A cast also keeps apart the tests of a tensor that changes between them. */
+    if (dxi_dtype_of_value(predicate) == DX_BOOL && !(item->value && dxi_must_not_be_tracked(item->value)))
         return predicate;
     dx_node *cast = dxi_start_torch_node(b, node, "Cast", &predicate, 1);
     dx_node_set_int(cast, "to", DX_BOOL);

@@ -8,41 +8,20 @@
 
 #define GUARDS "torch.export.guards"
 
-/* What each symbol of the export stands for, in the sizes that the inputs now have. */
-typedef struct binding {
-    dxi_lowering *l;
-    const dx_expr **symbols, **sizes;
-    size_t count;
-} binding;
-
-static bool is_bound(const binding *b, const dx_expr *formula)
-{
-    const dx_exprs symbols = dx_expr_symbols(b->l->ctx, formula);
-    size_t found = 0;
-    for (size_t i = 0; i < symbols.count; i++)
-        for (size_t k = 0; k < b->count; k++)
-            found += symbols.items[i] == b->symbols[k];
-    return found == symbols.count;
-}
-
-static const dx_expr *bound(const binding *b, const dx_expr *formula)
-{
-    return dx_substitute(b->l->ctx, formula, b->symbols, b->sizes, b->count);
-}
-
 /* An exported size is a number, a symbol, or a*symbol + b. */
-static void solve_for_symbol(binding *b, const dx_expr *exported, const dx_expr *actual)
+static void solve_for_symbol(dxi_lowering *l, dxi_torch_program *program, const dx_expr *exported,
+                             const dx_expr *actual)
 {
-    dxi_lowering *l = b->l;
     const dx_exprs symbols = dx_expr_symbols(l->ctx, exported);
-    if (symbols.count != 1 || is_bound(b, exported))
+    if (symbols.count != 1 || dxi_in_built_sizes(program, exported))
         return;
     const dx_expr *offset = dx_substitute(l->ctx, exported, symbols.items, (const dx_expr *[]){DXI_N(0)}, 1);
     const dx_expr *at_one = dx_substitute(l->ctx, exported, symbols.items, (const dx_expr *[]){DXI_N(1)}, 1);
-    b->symbols[b->count] = symbols.items[0];
-    b->sizes[b->count++] = exported == actual ? symbols.items[0]
-                                              : dx_floordiv(l->ctx, dx_sub(l->ctx, actual, offset),
-                                                            dx_sub(l->ctx, at_one, offset));
+    program->symbols[program->symbol_count] = symbols.items[0];
+    program->sizes[program->symbol_count++] =
+        exported == actual
+            ? symbols.items[0]
+            : dx_floordiv(l->ctx, dx_sub(l->ctx, actual, offset), dx_sub(l->ctx, at_one, offset));
 }
 
 /* The sizes of a tensor, or the value of an integer. */
@@ -51,9 +30,9 @@ static dx_exprs measures_of(const dxi_torch_input *input, const dx_type *type)
     return input->value->kind == DXI_TORCH_TENSOR ? dx_type_dims(type) : dx_type_contents(type);
 }
 
-static void require_as_exported(binding *b, const dxi_torch_input *input, const dx_type *type)
+static void require_as_exported(dxi_lowering *l, dxi_torch_program *program, const dxi_torch_input *input,
+                                const dx_type *type)
 {
-    dxi_lowering *l = b->l;
     const dx_exprs exported = measures_of(input, input->exported), actual = measures_of(input, type);
     if (dx_type_dtype(type) != dx_type_dtype(input->exported))
         dx_note_unchecked(l->site,
@@ -62,34 +41,37 @@ static void require_as_exported(binding *b, const dxi_torch_input *input, const 
         dx_reject(l->site, "`%s` was exported with rank %zu, not %zu", input->value->name, exported.count,
                   actual.count);
     for (size_t axis = 0; axis < exported.count && dxi_lowering_ok(l); axis++) {
-        solve_for_symbol(b, exported.items[axis], actual.items[axis]);
+        solve_for_symbol(l, program, exported.items[axis], actual.items[axis]);
 
-        dx_require(l->site, dx_eq(l->ctx, actual.items[axis], bound(b, exported.items[axis])),
-                   "axis %zu of `%s` was exported as %s", axis, input->value->name,
-                   dx_print(l->ctx, exported.items[axis]));
+        const dx_expr *wanted = dxi_in_built_sizes(program, exported.items[axis]);
+        if (wanted)
+            dx_require(l->site, dx_eq(l->ctx, actual.items[axis], wanted),
+                       "axis %zu of `%s` was exported as %s", axis, input->value->name,
+                       dx_print(l->ctx, exported.items[axis]));
+        else if (exported.items[axis] != actual.items[axis])
+            dx_note_unchecked(l->site, "a size was exported as a formula that cannot be solved");
     }
 }
 
-static void require_ranges(const binding *b, const json_t *ranges)
+static void require_ranges(dxi_lowering *l, const dxi_torch_program *program, const json_t *ranges)
 {
-    dxi_lowering *l = b->l;
     const char *text = NULL;
     const json_t *range = NULL;
     json_object_foreach((json_t *)ranges, text, range)
     {
         /* Of a size that depends on data, the graph itself asserts the range. */
-        const dx_expr *size = dxi_torch_formula(l->ctx, text);
-        if (!size || !is_bound(b, size))
+        const dx_expr *size = dxi_in_built_sizes(program, dxi_torch_formula(l->ctx, text));
+        if (!size)
             continue;
         const json_t *least = json_object_get(range, "min_val"), *most = json_object_get(range, "max_val");
         if (json_is_integer(least))
             dx_require(
-                l->site, dx_ge(l->ctx, bound(b, size), DXI_N(json_integer_value(least))),
+                l->site, dx_ge(l->ctx, size, DXI_N(json_integer_value(least))),
                 json_integer_value(least) == 2
                     ? "torch.export takes a dynamic size to be at least 2, unless its Dim says otherwise"
                     : "a size is below the range that it was exported for");
         if (json_is_integer(most))
-            dx_require(l->site, dx_le(l->ctx, bound(b, size), DXI_N(json_integer_value(most))),
+            dx_require(l->site, dx_le(l->ctx, size, DXI_N(json_integer_value(most))),
                        "a size is above the range that it was exported for");
     }
 }
@@ -98,11 +80,13 @@ static void require_guards(dxi_lowering *l, const dxi_torch_program *program, co
 {
     dxi_guard_reader reader = dxi_new_guard_reader(program);
     for (size_t i = 0; i < json_array_size(guards) && dxi_lowering_ok(l); i++) {
-        const dx_expr *condition = dxi_read_guard(&reader, json_string_value(json_array_get(guards, i)));
+        const char *code = json_string_value(json_array_get(guards, i));
+        const dx_expr *condition = dxi_read_guard(&reader, code);
         if (condition)
-            dx_require(l->site, condition, "a guard of the export fails");
+            dx_require(l->site, condition, "this guard of the export fails: %.300s", code);
         else
-            dx_note_unchecked(l->site, "a guard speaks of more than sizes, or cannot be read");
+            dx_note_unchecked(
+                l->site, dxi_ctx_format(l->ctx, "a guard is not understood, first %.100s", code ? code : ""));
     }
     dxi_free_guard_reader(&reader);
 }
@@ -110,21 +94,20 @@ static void require_guards(dxi_lowering *l, const dxi_torch_program *program, co
 static void infer_guards(dx_ctx *ctx, dx_site *site)
 {
     dxi_lowering l = dxi_start_lowering(ctx, site);
-    const dxi_torch_program *program = dx_node_source(dx_site_node(site));
-    size_t room = 0;
+    dxi_torch_program *program = (dxi_torch_program *)dx_node_source(dx_site_node(site));
+    if (dx_site_ok(site))
+        program->symbol_count = 0;
     for (size_t i = 0; dx_site_ok(site) && i < program->input_count; i++)
-        room += measures_of(&program->inputs[i], program->inputs[i].exported).count;
-    binding b = {&l, (const dx_expr **)dx_ctx_alloc(ctx, room, sizeof(dx_expr *)),
-                 (const dx_expr **)dx_ctx_alloc(ctx, room, sizeof(dx_expr *))};
-    for (size_t i = 0; dx_site_ok(site) && i < program->input_count; i++)
-        require_as_exported(&b, &program->inputs[i], dx_value_type(dx_node_input(dx_site_node(site), i)));
+        require_as_exported(&l, program, &program->inputs[i],
+                            dx_value_type(dx_node_input(dx_site_node(site), i)));
     if (!dx_site_ok(site))
         return;
-    require_ranges(&b, json_object_get(program->root, "range_constraints"));
+    require_ranges(&l, program, json_object_get(program->root, "range_constraints"));
     require_guards(&l, program, json_object_get(program->root, "guards_code"));
+    dxi_end_lowering(&l);
 }
 
-void dxi_build_torch_guards(const dxi_torch_program *program, dx_graph *graph)
+void dxi_build_torch_guards(dxi_torch_program *program, dx_graph *graph)
 {
     if (!program->has_replaced_inputs &&
         !json_object_size(json_object_get(program->root, "range_constraints")) &&
@@ -134,6 +117,12 @@ void dxi_build_torch_guards(const dxi_torch_program *program, dx_graph *graph)
         (const dx_value **)dx_ctx_alloc(program->ctx, program->input_count, sizeof(dx_value *));
     for (size_t i = 0; inputs && i < program->input_count; i++)
         inputs[i] = program->inputs[i].value->built;
+    size_t room = 0;
+    for (size_t i = 0; i < program->input_count; i++)
+        room += measures_of(&program->inputs[i], program->inputs[i].exported).count;
+    program->symbols = (const dx_expr **)dx_ctx_alloc(program->ctx, room, sizeof(dx_expr *));
+    program->sizes = (const dx_expr **)dx_ctx_alloc(program->ctx, room, sizeof(dx_expr *));
+    program->symbol_count = 0;
     dxi_register_lowering(program->ctx, GUARDS, infer_guards, NULL);
     dx_node *node = dx_node_new(graph, GUARDS, inputs, program->input_count);
     dx_node_set_name(node, "guards");

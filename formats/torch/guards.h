@@ -4,7 +4,8 @@
 
 #include "formats/torch/program.h"
 
-/* Adds a node that requires those of the graph's inputs, unless there is nothing to require. */
-void dxi_build_torch_guards(const dxi_torch_program *program, dx_graph *graph);
+/* Adds a node that requires those of the graph's inputs, unless there is nothing to require. It binds the
+ * program's symbols. */
+void dxi_build_torch_guards(dxi_torch_program *program, dx_graph *graph);
 
 #endif

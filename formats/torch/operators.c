@@ -21,6 +21,8 @@ const dxi_torch_operator_row *dxi_torch_row_at(int64_t index)
 
 bool dxi_torch_row_gives_views(const dxi_torch_operator_row *row)
 {
+    if (row->gives_views)
+        return true;
     for (size_t i = 0; i < DX_COUNT(families); i++)
         for (size_t k = 0; families[i]->gives_views && k < families[i]->count; k++)
             if (row == &families[i]->rows[k])
@@ -101,7 +103,9 @@ static const dx_value *as_written(dxi_lowering *l, const dx_value *result)
     const dx_value *self = dxi_arg_self(l);
     const dx_shape actual = dxi_lower_shape(l, result), wanted = dxi_lower_shape(l, self);
     dxi_lower_require_shape(l, &actual, &wanted, "a result that is written in place");
-    return dxi_lower_like(l, self, dxi_dtype_of_value(self));
+    const bool keeps_shape =
+        memcmp((const void *)actual.dims, (const void *)wanted.dims, sizeof actual.dims) == 0;
+    return keeps_shape ? dxi_lower_cast(l, result, dxi_dtype_of_value(self)) : dxi_same_type(l, self);
 }
 
 static void infer_operator(dx_ctx *ctx, dx_site *site)

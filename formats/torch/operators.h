@@ -14,21 +14,21 @@ struct dxi_torch_operator_row {
     const char *names;
     dxi_torch_lowering *lower;
     const void *variant; /* For dxi_torch_variant(). */
+    bool gives_views;    /* A result may share the elements of the first argument that holds tensors. */
 };
 
 typedef struct dxi_torch_family {
     const dxi_torch_operator_row *rows;
     size_t count;
-    bool gives_views; /* A result may share the elements of the first argument. */
+    bool gives_views; /* Each of its rows does. */
 } dxi_torch_family;
 
-#define DXI_TORCH_FAMILIES(X)                                                                        \
-    X(alignment)                                                                                     \
-    X(attention)                                                                                     \
-    X(conversion)                                                                                    \
-    X(convolution) X(creation) X(fourier) X(indexing) X(joining) X(layout) X(linalg) X(losses)       \
-        X(normalization) X(pointwise) X(pooling) X(products) X(recurrent) X(reductions) X(selection) \
-            X(slicing) X(symbolic)
+/* clang-format off */
+#define DXI_TORCH_FAMILIES(X)                                                                             \
+    X(attention) X(conversion) X(convolution) X(creation) X(fourier) X(indexing) X(joining) X(layout)     \
+    X(linalg) X(losses) X(normalization) X(pointwise) X(pooling) X(products) X(quantization) X(recurrent) \
+    X(reductions) X(selection) X(slicing) X(symbolic)
+/* clang-format on */
 
 #define DXI_DECLARE_TORCH_FAMILY(name) extern const dxi_torch_family dxi_torch_##name;
 DXI_TORCH_FAMILIES(DXI_DECLARE_TORCH_FAMILY)

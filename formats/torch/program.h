@@ -23,9 +23,12 @@ typedef struct dxi_torch_value {
     dxi_torch_kind kind;
     const json_t *recorded; /* Its TensorMeta or SymInt, or NULL. */
     struct dxi_torch_value
-        *storage;    /* Leads to one value for all that may share its elements. NULL in that one. */
-    bool is_written; /* In that one: an operator changes the elements in place. */
+        *storage; /* Leads to one value for all that may share its elements. NULL in that one. */
+    size_t first_write,
+        last_write;  /* In that one, the positions of the nodes that change the elements; else 0. */
+    size_t position; /* Of its node. It is 0 if its elements may come from any earlier one. */
     bool is_read;
+    bool escapes;          /* It is an output of a graph, or an operand of control flow. */
     const dx_value *built; /* In the graph that is being built. */
 } dxi_torch_value;
 
@@ -56,6 +59,7 @@ typedef struct dxi_torch_node {
     dxi_torch_argument *arguments;
     size_t argument_count, input_count;
     dxi_torch_items outputs; /* Lists are flattened. */
+    size_t position;         /* Counts from 1 over all graphs. A node comes after those of its own graphs. */
     bool is_in_place;
     bool is_in_autocast;
 } dxi_torch_node;
@@ -80,6 +84,9 @@ typedef struct dxi_torch_program {
     size_t input_count;
     dxi_torch_items outputs; /* Those that the user gets. */
     bool has_replaced_inputs;
+    /* What each symbol of the export stands for in the graph that is being built. */
+    const dx_expr **symbols, **sizes;
+    size_t symbol_count;
 } dxi_torch_program;
 
 /* Takes over `root`, and registers the rules of the program's operators. Returns NULL if `root` is. After any

@@ -12,7 +12,7 @@ enum { SCHEMA_MAJOR = 8 };
 typedef struct reader {
     dx_ctx *ctx;
     json_t *rows; /* From each operator that was met to the index of its row, or -1. */
-    size_t depth;
+    size_t depth, node_count;
     bool is_in_autocast;
 } reader;
 
@@ -222,6 +222,7 @@ static void read_node(scope *s, const json_t *json, dxi_torch_node *node)
     node->location = dxi_torch_location(r->ctx, json_object_get(json, "metadata"));
     for (size_t i = 0; i < json_array_size(arguments) && is_ok(r); i++)
         read_argument(s, json_array_get(arguments, i), node);
+    node->position = ++r->node_count;
     node->outputs = read_flattened(s, required(r, json, "outputs", JSON_ARRAY), true);
     node->name = json_string_value(json_object_get(json, "name"));
     if (!node->name && node->outputs.count && node->outputs.items[0].value)
@@ -247,6 +248,9 @@ static void read_graph(reader *r, const json_t *json, dxi_torch_graph *graph)
     for (; graph->node_count < json_array_size(nodes) && is_ok(r); graph->node_count++)
         read_node(&s, json_array_get(nodes, graph->node_count), &graph->nodes[graph->node_count]);
     graph->outputs = read_flattened(&s, required(r, json, "outputs", JSON_ARRAY), false);
+    for (size_t i = 0; i < graph->outputs.count; i++)
+        if (graph->outputs.items[i].value)
+            graph->outputs.items[i].value->escapes = true;
     json_decref(s.defined);
     r->depth--;
 }

@@ -1,5 +1,7 @@
 #include "formats/torch/recorded.h"
 
+#include <dimexpr/simplify.h>
+
 #include <string.h>
 
 dx_dtype dxi_torch_dtype(const json_t *scalar_type)
@@ -43,7 +45,23 @@ const dx_expr *dxi_torch_formula(dx_ctx *ctx, const char *text)
     return dx_expr_is_condition(formula) ? NULL : formula;
 }
 
-static const dx_expr *size_of(dx_ctx *ctx, const json_t *sym_int, bool with_formulas)
+const dx_expr *dxi_in_built_sizes(const dxi_torch_program *program, const dx_expr *formula)
+{
+    const dx_exprs symbols = formula ? dx_expr_symbols(program->ctx, formula) : (dx_exprs){0};
+    size_t found = 0;
+    for (size_t i = 0; i < symbols.count; i++)
+        for (size_t k = 0; k < program->symbol_count; k++)
+            found += symbols.items[i] == program->symbols[k];
+    if (!formula || found < symbols.count)
+        return NULL;
+    const dx_expr *size =
+        dx_substitute(program->ctx, formula, program->symbols, program->sizes, program->symbol_count);
+    if (dx_ctx_status(program->ctx) == DX_ERR_DOMAIN) /* It divides by a size that is now 0. */
+        dx_ctx_clear(program->ctx);
+    return size;
+}
+
+static const dx_expr *size_of(dx_ctx *ctx, const json_t *sym_int, const dxi_torch_program *replaced)
 {
     const json_t *number = json_object_get(sym_int, "as_int");
     if (number)
@@ -51,14 +69,15 @@ static const dx_expr *size_of(dx_ctx *ctx, const json_t *sym_int, bool with_form
                    ? dx_integer(ctx, json_integer_value(number))
                    : NULL;
     const json_t *text = json_object_get(json_object_get(sym_int, "as_expr"), "expr_str");
-    const dx_expr *size = with_formulas ? dxi_torch_formula(ctx, json_string_value(text)) : NULL;
+    const dx_expr *size = dxi_torch_formula(ctx, json_string_value(text));
+    size = replaced ? dxi_in_built_sizes(replaced, size) : size;
     int64_t constant = -1;
     const bool is_size =
         size && (dx_expr_symbols(ctx, size).count || (dx_expr_int64(size, &constant) && constant >= 0));
     return is_size ? size : NULL;
 }
 
-const dx_type *dxi_recorded_type(dx_ctx *ctx, const dxi_torch_value *value, bool with_formulas)
+const dx_type *dxi_recorded_type(dx_ctx *ctx, const dxi_torch_value *value, const dxi_torch_program *replaced)
 {
     const json_t *sizes = json_object_get(value->recorded, "sizes");
     if (value->kind == DXI_TORCH_OBJECT)
@@ -73,18 +92,18 @@ const dx_type *dxi_recorded_type(dx_ctx *ctx, const dxi_torch_value *value, bool
         return NULL;
     }
     for (size_t axis = 0; axis < rank; axis++)
-        dims[axis] = size_of(ctx, json_array_get(sizes, axis), with_formulas);
+        dims[axis] = size_of(ctx, json_array_get(sizes, axis), replaced);
     return dx_partial_tensor_type(ctx, dxi_recorded_dtype(value), (dx_exprs){dims, rank});
 }
 
 const dx_type *dxi_torch_input_type(dx_ctx *ctx, const dxi_torch_value *value)
 {
-    const dx_type *type = dxi_recorded_type(ctx, value, true);
+    const dx_type *type = dxi_recorded_type(ctx, value, NULL);
     const dx_exprs dims = dx_type_dims(type);
     for (size_t axis = 0; axis < dims.count; axis++)
         if (!dims.items[axis])
             return NULL;
-    const dx_expr *element = value->kind == DXI_TORCH_SYM_INT ? size_of(ctx, value->recorded, true) : NULL;
+    const dx_expr *element = value->kind == DXI_TORCH_SYM_INT ? size_of(ctx, value->recorded, NULL) : NULL;
     if (element)
         return dx_type_with_contents(ctx, type, &element, 1);
     return dims.items || value->kind == DXI_TORCH_OBJECT ? type : NULL;

@@ -1,12 +1,13 @@
 /* How a graph's file was read. Inference does not look at it. */
 #include "infer/graph/graph_internal.h"
 
-void dx_graph_set_file(dx_graph *graph, const char *path, bool reads_external)
+void dx_graph_set_file(dx_graph *graph, const char *path, unsigned flags)
 {
     if (!graph)
         return;
     graph->path = path;
-    graph->reads_external = reads_external;
+    graph->reads_external = flags & DX_FILE_READS_EXTERNAL;
+    graph->is_read_only = flags & DX_FILE_READ_ONLY;
 }
 
 void dx_value_mark(const dx_value *value, unsigned marks)

@@ -194,7 +194,7 @@ struct dx_graph {
     /* While this is set, names, operators and string attributes are not copied, so they must last
      * as long as the graph. */
     bool borrows_text;
-    bool reads_external; /* As for dx_graph_set_file(). */
+    bool reads_external, is_read_only; /* As for dx_graph_set_file(). */
     dx_runtime runtime;
     unsigned distrusts;  /* As for dx_graph_distrust(). */
     bool is_conditional; /* A type may rest on an assumption, a default, a requirement or the runtime. */

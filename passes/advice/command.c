@@ -152,6 +152,8 @@ static size_t axis_of_any(dx_exprs dims, dx_exprs sizes)
 const char *dxi_unfreeze_help(const dxi_advisor *advisor, const char *purpose, dx_exprs names, int64_t traced)
 {
     const dx_graph *graph = advisor->unassumed;
+    if (graph->is_read_only)
+        return "export the model again, with the batch dynamic and no number in its place";
     dxi_buffer command = dxi_start_command(advisor, purpose, "unfreeze");
     dxi_append_output(advisor, &command, "dynamic");
     append_source(advisor, &command, NULL);

@@ -14,6 +14,8 @@ static const char code[] = "declared-mismatch";
 
 static const char *mending_help(const dxi_advisor *advisor)
 {
+    if (advisor->unassumed->is_read_only)
+        return NULL;
     dxi_buffer command = dxi_start_command(advisor, "-o mends what the file declares", "check");
     dxi_append_reading(advisor, &command, NULL);
     dxi_append_output(advisor, &command, "annotated");

@@ -112,6 +112,8 @@ static const char *cause_of(const dxi_advisor *advisor, const frozen *f)
 
 static const char *declaring_help(const dxi_advisor *advisor, const frozen *first, const dxi_expr_list *sizes)
 {
+    if (advisor->unassumed->is_read_only)
+        return "export the model again, without that limit or with the size as a number";
     const char *purpose =
         dxi_has_fixed_target(first->node)
             ? "export the model again with a target that is computed from the input's "

@@ -33,11 +33,14 @@ def _archive_of(program: Any) -> memoryview:
     torch = sys.modules["torch"]
 
     def hollow(weight: Any) -> Any:
+        if not isinstance(weight, torch.Tensor):
+            return weight
         empty = weight.detach().to("meta")
         return torch.nn.Parameter(empty, False) if isinstance(weight, torch.nn.Parameter) else empty
 
     bare = copy.copy(program)
     bare._state_dict = {name: hollow(weight) for name, weight in program.state_dict.items()}
+    bare._constants = {name: hollow(constant) for name, constant in program.constants.items()}
     bare._example_inputs = None
     archive = io.BytesIO()
     torch.export.save(bare, archive)

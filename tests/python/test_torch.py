@@ -86,6 +86,9 @@ PLAIN = program({"x": meta("n")}, RELU)
         "L['x'].size()[0] % 4 == 0 or L['x'].size()[0] < 3",
         "torch.sym_max(1, ((-1) + L['x'].size()[0]) // 3) != 1",
         "math.trunc(0.7*torch.sym_float(L['x'].size()[0])) % 7 != 0",
+        "math.trunc((64 / (L['x'].size()[0] + 1))*(L['x'].size()[0] + 1)) == 64",
+        "0.1*torch.sym_float(L['x'].size()[0]) <= 0.3 or L['x'].size()[0] / 70 >= 1.1",
+        "math.trunc(torch.sym_float(L['x'].size()[0]) ** 0.5) % 2 == 0",
         "math.trunc((L['x'].size()[0] - 9) / 2) == 0",
         "math.ceil(L['x'].size()[0] / 8) > 2 and not abs(L['x'].size()[0] - 40) <= 2",
         "math.floor(torch._sym_sqrt(torch.sym_float(L['x'].size()[0]))) ** 2 == L['x'].size()[0]",
@@ -149,6 +152,22 @@ def test_a_recorded_shape_is_a_claim_unless_there_is_no_rule():
     for op in ("mine.relu.default", "sum.relu.default"):
         report = dimexpr.check(archive_of({"x": meta("n")}, node("y", op, self="x"), recorded=recorded))
         assert (str(report.values["y"]), report.warnings[0].code) == ("float32[n + 1]", "unknown-operator")
+
+
+def test_a_recorded_shape_follows_a_replaced_input():
+    model = archive_of(
+        {"x": meta("n")}, node("y", "mine.twice.default", self="x"), recorded={"y": meta("2*n")}
+    )
+    assert str(dimexpr.check(model, inputs={"x": ["a + 1"]}).values["y"]) == "float32[2*a + 2]"
+
+
+def test_no_help_offers_to_write_a_program():
+    model = archive_of(
+        {"x": meta("batch")}, RELU, guards=["L['x'].size()[0] == 4"], recorded={"y": meta(3, 3)}
+    )
+    warnings = dimexpr.check(model).warnings
+    assert {warning.code for warning in warnings} == {"frozen-size", "declared-mismatch"}
+    assert not any("dimexpr" in (warning.help or "") for warning in warnings)
 
 
 def test_an_error_names_the_operator_the_module_and_the_users_line():

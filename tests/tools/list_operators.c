@@ -74,7 +74,8 @@ static int print_framework(const char *(*row)(size_t index))
     static char *names[MOST_NAMES];
     size_t count = 0;
     for (size_t i = 0; row(i); i++)
-        for (const char *at = row(i); *at && count < MOST_NAMES; at += strspn(at, " ")) {
+        for (const char *at = row(i) + strspn(row(i), " "); *at && count < MOST_NAMES;
+             at += strspn(at, " ")) {
             names[count++] = strndup(at, strcspn(at, " "));
             at += strcspn(at, " ");
         }

@@ -34,7 +34,7 @@ static inline const dx_value *dxi_batched_as(dxi_lowering *l, const dx_value *y,
     return dxi_lower_shape(l, x).rank == axes + 1 ? dxi_lower_squeeze(l, y, 1) : y;
 }
 
-/* Returns the window of a convolution or a pool. */
+/* Returns the window of a convolution or a pool, in one group. */
 static inline dxi_sliding dxi_arg_window(dxi_lowering *l)
 {
     dxi_sliding window = {.kernel = dxi_arg_sizes(l, "kernel_size")};
@@ -44,7 +44,6 @@ static inline dxi_sliding dxi_arg_window(dxi_lowering *l)
     window.pads_to_same = padding && *padding == 's'; /* It is "same" or "valid". */
     if (!padding)
         window.pads_before = window.pads_after = dxi_arg_sizes(l, "padding");
-    window.groups = dxi_arg_int(l, "groups", 1);
     window.rounds_up = dxi_arg_bool(l, "ceil_mode", false);
     return window;
 }

@@ -12,6 +12,31 @@ static const dx_value *empty_without_channels(dxi_lowering *l, const dx_value *y
     return dxi_reshaped_like(l, y, &shape);
 }
 
+/* The rules need a constant number of groups. One group has the same work and the same windows. */
+static const dx_value *convolve_in_groups(dxi_lowering *l, const dx_value *x, const dx_expr *groups,
+                                          bool is_transposed, const dxi_sliding *window)
+{
+    const dx_value *weight = dxi_arg(l, "weight");
+    const dx_shape kernel = dxi_lower_shape(l, weight);
+    const dx_expr *in_all_groups = dx_mul(l->ctx, kernel.dims[1], groups);
+    dx_require(l->site, dx_ge(l->ctx, groups, DXI_N(1)), "there must be a group");
+    dx_require(l->site, dx_divides(l->ctx, groups, kernel.dims[0]),
+               "the weight does not split into the groups");
+    dx_shape shape =
+        dxi_lower_shape(l, is_transposed ? dxi_lower_conv_transpose(l, x, weight, NULL, window) : x);
+    if (!is_transposed)
+        dx_require(l->site, dx_eq(l->ctx, shape.dims[1], in_all_groups),
+                   "the input's channels differ from those that the weight takes");
+    shape.dims[1] = is_transposed ? in_all_groups : kernel.dims[1];
+    const dx_value *y = dxi_reshaped_like(l, x, &shape);
+    if (dxi_has_arg(l, "bias")) {
+        const dx_shape bias = dxi_arg_shape(l, "bias");
+        dxi_lower_require_shape(l, &bias, &DXI_SIZES(is_transposed ? in_all_groups : kernel.dims[0]),
+                                "the bias");
+    }
+    return is_transposed ? y : dxi_lower_conv(l, y, weight, NULL, window);
+}
+
 /* The variant is set for one that is transposed by its name. */
 static const dx_value *convolve(dxi_lowering *l, const dx_value *x)
 {
@@ -27,8 +52,11 @@ static const dx_value *convolve(dxi_lowering *l, const dx_value *x)
             "cannot convolve along axis %zu, which is empty", axis);
     window.output_padding = dxi_arg_sizes(l, "output_padding");
     const bool is_transposed = dxi_arg_bool(l, "transposed", dxi_torch_variant(l));
+    const dx_expr *groups = dxi_arg_size(l, "groups", DXI_N(1));
     const dx_value *y =
-        (is_transposed ? dxi_lower_conv_transpose : dxi_lower_conv)(l, batch, weight, bias, &window);
+        dx_expr_int64(groups, &window.groups)
+            ? (is_transposed ? dxi_lower_conv_transpose : dxi_lower_conv)(l, batch, weight, bias, &window)
+            : convolve_in_groups(l, batch, groups, is_transposed, &window);
     return dxi_batched_as(l, empty_without_channels(l, y, shape.dims[1]), x, axes);
 }
 

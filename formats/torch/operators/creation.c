@@ -57,6 +57,13 @@ static void require_step_toward_end(dxi_lowering *l, const dx_value *const *oper
                "the step leads away from the end of the range");
 }
 
+static bool is_whole(const dx_value *number)
+{
+    const dx_exprs contents = dx_type_contents(dx_value_type(number));
+    return !dxi_is_float_dtype(dxi_dtype_of_value(number)) ||
+           (contents.count == 1 && dx_expr_kind(contents.items[0]) == DX_INTEGER);
+}
+
 static const dx_value *lower_arange(dxi_lowering *l)
 {
     const dx_dtype dtype =
@@ -65,10 +72,12 @@ static const dx_value *lower_arange(dxi_lowering *l)
     operands[1] = dxi_arg(l, "end");
     operands[2] = arg_or(l, "step", 1);
     require_step_toward_end(l, operands);
-    for (size_t i = 0; i < DX_COUNT(operands); i++)
-        if (dtype == DX_INT64 && dxi_is_float_dtype(dxi_dtype_of_value(operands[i])))
-            return dxi_lower_tensor(
-                l, dtype, &DXI_SIZES(dx_fresh_size(l->site, NULL, NULL))); /* It varies by version. */
+    for (size_t i = 0; i < DX_COUNT(operands) && dtype == DX_INT64; i++) {
+        /* Versions differ on whether fractions are dropped first. */
+        if (!is_whole(operands[i]))
+            return dxi_lower_tensor(l, dtype, &DXI_SIZES(dx_fresh_size(l->site, NULL, NULL)));
+        operands[i] = dxi_lower_cast(l, operands[i], DX_INT64);
+    }
     return dxi_lower_range(l, operands[0], operands[1], operands[2], dtype);
 }
 

@@ -86,6 +86,40 @@ static const dx_value *lower_short_time(dxi_lowering *l)
     return dxi_lower_tensor(l, dxi_real_dtype(dtype), &shape);
 }
 
+static const dx_value *lower_inverse_short_time(dxi_lowering *l)
+{
+    dx_ctx *ctx = l->ctx;
+    const dx_value *x = dxi_arg_self(l);
+    dx_shape shape = dxi_lower_ranked(l, x, 2, 3);
+    const dx_expr *frame = dxi_required_size(l, "n_fft"), *half = dx_floordiv(ctx, frame, DXI_N(2));
+    const dx_expr *hop = dxi_arg_size(l, "hop_length", dx_floordiv(ctx, frame, DXI_N(4)));
+    if (!dxi_lowering_ok(l))
+        return NULL;
+    const dx_expr **bins = &shape.dims[shape.rank - 2], *frames = shape.dims[shape.rank - 1];
+    dx_require(l->site, dx_or(ctx, dx_eq(ctx, *bins, frame), dx_eq(ctx, *bins, half_spectrum(l, frame))),
+               "the frequencies do not fit `n_fft`");
+    dx_require(l->site, dx_ge(ctx, dxi_lower_volume(l, &shape, 0, shape.rank), DXI_N(1)),
+               "the spectrogram is empty");
+    *bins = frame;
+    count_work(l, &shape, shape.rank - 2);
+    const dx_expr *covered = dx_add(ctx, frame, dx_mul(ctx, hop, dx_sub(ctx, frames, DXI_N(1))));
+    *bins = dxi_arg_size(
+        l, "length", dx_sub(ctx, covered, dx_mul(ctx, half, DXI_N(dxi_arg_bool(l, "center", true) ? 2 : 0))));
+    dx_require(l->site, dx_ge(ctx, *bins, DXI_N(1)), "the signal would be empty");
+    shape.rank--;
+    const dx_dtype dtype = dxi_dtype_of_value(x);
+    return dxi_lower_tensor(l, dxi_arg_bool(l, "return_complex", false) ? dtype : dxi_real_dtype(dtype),
+                            &shape);
+}
+
+/* The variant is set for those of a real signal. */
+static const dx_value *lower_frequencies(dxi_lowering *l)
+{
+    const dx_expr *length = dxi_required_size(l, "n");
+    return dxi_lower_tensor(l, dxi_arg_dtype(l, DX_FLOAT32),
+                            &DXI_SIZES(dxi_torch_variant(l) ? half_spectrum(l, length) : length));
+}
+
 #define TRANSFORM(...)                  \
     lower_transform, &(const transform) \
     {                                   \
@@ -103,6 +137,9 @@ static const dxi_torch_operator_row rows[] = {
     {"fft_hfft2 fft_irfft2", TRANSFORM(TO_REAL, 2)},
     {"_fft_c2r fft_hfftn fft_irfftn", TRANSFORM(TO_REAL)},
     {"stft.default", lower_short_time},
+    {"istft", lower_inverse_short_time},
+    {"fft_fftfreq", lower_frequencies},
+    {"fft_rfftfreq", lower_frequencies, "real"},
 };
 
 const dxi_torch_family dxi_torch_fourier = {rows, DX_COUNT(rows)};

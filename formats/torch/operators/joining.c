@@ -143,6 +143,23 @@ static const dx_value *lower_block_diagonal(dxi_lowering *l)
     return dxi_reshaped_like(l, list.count ? list.items[0] : NULL, &total);
 }
 
+static const dx_value *lower_padded_sequences(dxi_lowering *l)
+{
+    const dxi_torch_values list = dxi_arg_list(l, "sequences");
+    const dx_value *first = dxi_arg_self(l);
+    dx_shape shape = dxi_lower_ranked(l, first, 1, DX_MAX_RANK - 1);
+    const dx_expr *longest = shape.dims[0];
+    for (size_t i = 1; i < list.count; i++) {
+        shape.dims[0] = dxi_lower_ranked(l, list.items[i], 1, DX_MAX_RANK).dims[0];
+        longest = dx_max(l->ctx, longest, shape.dims[0]);
+        dxi_lower_expand(l, list.items[i], &shape);
+    }
+    dx_shape result = dxi_arg_bool(l, "batch_first", false) ? DXI_SIZES(DXI_N(list.count), longest)
+                                                            : DXI_SIZES(longest, DXI_N(list.count));
+    dxi_lower_append(l, &result, &shape, 1, shape.rank);
+    return dxi_reshaped_like(l, first, &result);
+}
+
 static const dxi_torch_operator_row rows[] = {
     {"cat concat concatenate", lower_cat},
     {"stack", lower_stack},
@@ -152,15 +169,12 @@ static const dxi_torch_operator_row rows[] = {
     {"column_stack", lower_stack_by_rank, &(const stacking){1, 1, true}},
     {"cartesian_prod", lower_cartesian_product},
     {"block_diag", lower_block_diagonal},
-};
-
-static const dxi_torch_operator_row viewing_rows[] = {
-    {"atleast_1d", lower_at_least, &(const size_t){1}},
-    {"atleast_2d", lower_at_least, &(const size_t){2}},
-    {"atleast_3d", lower_at_least, &(const size_t){3}},
-    {"broadcast_tensors", lower_broadcast_tensors},
-    {"meshgrid", lower_meshgrid},
+    {"pad_sequence", lower_padded_sequences},
+    {"atleast_1d", lower_at_least, &(const size_t){1}, .gives_views = true},
+    {"atleast_2d", lower_at_least, &(const size_t){2}, .gives_views = true},
+    {"atleast_3d", lower_at_least, &(const size_t){3}, .gives_views = true},
+    {"broadcast_tensors", lower_broadcast_tensors, .gives_views = true},
+    {"meshgrid", lower_meshgrid, .gives_views = true},
 };
 
 const dxi_torch_family dxi_torch_joining = {rows, DX_COUNT(rows)};
-const dxi_torch_family dxi_torch_alignment = {viewing_rows, DX_COUNT(viewing_rows), .gives_views = true};

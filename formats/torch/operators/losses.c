@@ -8,7 +8,8 @@
 static const dx_value *reduced(dxi_lowering *l, dx_dtype dtype, const dx_shape *each)
 {
     enum { NONE, MEAN };
-    return dxi_lower_tensor(l, dtype, dxi_arg_int(l, "reduction", MEAN) == NONE ? each : &(dx_shape){0});
+    return dxi_lower_tensor(l, dxi_real_dtype(dxi_floating_dtype(dtype)),
+                            dxi_arg_int(l, "reduction", MEAN) == NONE ? each : &(dx_shape){0});
 }
 
 static dx_shape common_shape(dxi_lowering *l, size_t count)
@@ -62,7 +63,8 @@ static const dx_value *lower_by_class(dxi_lowering *l)
         dxi_lower_require_shape(l, &weight, &DXI_SIZES(shape.dims[classes]), "the weight");
     }
     dxi_give_statistic(l, 1, &(dx_shape){0});
-    return reduced(l, dxi_dtype_of_value(scores), &each);
+    return reduced(l, has_probabilities ? dxi_result_dtype(l, TENSORS " weight") : dxi_dtype_of_value(scores),
+                   &each);
 }
 
 static const size_t two = 2, three = 3;

@@ -1,6 +1,6 @@
 /* Pools, and other operators that resample an image. A variant is the number of spatial axes. */
-#include "formats/torch/guard_code.h"
 #include "formats/torch/operators/batch.h"
+#include "formats/torch/python_numbers.h"
 
 static size_t spatial_axes(const dxi_lowering *l)
 {
@@ -69,11 +69,13 @@ static dx_shape scaled_sizes(dxi_lowering *l, const dx_shape *shape)
         dx_reject(l->site, "it needs a size or a scale for each spatial axis");
     for (size_t i = 0; factors && i < factors->list.count && dxi_lowering_ok(l); i++) {
         const json_t *factor = factors->list.items[i].literal;
-        const dx_expr *scaled = json_is_number(factor)
-                                    ? dxi_float_product(l->ctx, json_number_value(factor), shape->dims[i + 2])
-                                    : NULL;
-        dx_shape_append(l->ctx, &sizes,
-                        scaled ? dx_floordiv(l->ctx, scaled, DXI_N(1)) : dx_fresh_size(l->site, NULL, NULL));
+        const dxi_python_number scale = json_is_number(factor)
+                                            ? dxi_python_float(l->ctx, json_number_value(factor))
+                                            : (dxi_python_number){0};
+        const dxi_python_number scaled =
+            dxi_python_product(l->ctx, scale, (dxi_python_number){shape->dims[i + 2]});
+        const dx_expr *size = dxi_python_whole_part(l->ctx, scaled, DXI_PART_BELOW).formula;
+        dx_shape_append(l->ctx, &sizes, size ? size : dx_fresh_size(l->site, NULL, NULL));
     }
     return sizes;
 }

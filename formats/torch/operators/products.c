@@ -3,6 +3,8 @@
 #include "formats/lowering/math.h"
 #include "formats/torch/promotion.h"
 
+#include <string.h>
+
 /* Of a product that may be added to `self`. A rank of 0 is any. */
 typedef struct product {
     size_t first_rank, second_rank;
@@ -27,6 +29,12 @@ static const dx_value *lower_product(dxi_lowering *l)
     return how->is_added ? dxi_lower_add_bias(l, y, dxi_arg_self(l)) : y;
 }
 
+static const dx_value *lower_integer_product(dxi_lowering *l)
+{
+    const dx_value *a = dxi_arg_self(l);
+    return dxi_lower_like(l, dxi_lower_matmul(l, a, dxi_arg_at(l, 1)), DX_INT32);
+}
+
 static const dx_value *transposed(dxi_lowering *l, const dx_value *matrices)
 {
     const size_t rank = dxi_lower_shape(l, matrices).rank;
@@ -48,11 +56,25 @@ static const dx_value *lower_bilinear(dxi_lowering *l)
     return dxi_lower_add_bias(l, y, dxi_arg(l, "bias"));
 }
 
+/* ONNX cannot sum over an ellipsis, so that is kept in front of the result and summed afterwards. */
+static const dx_value *contract_as_written(dxi_lowering *l, const char *equation, dxi_torch_values operands)
+{
+    const char *result = strstr(equation, "->");
+    if (!result || !strchr(equation, '.') || strchr(result, '.'))
+        return dxi_lower_einsum(l, equation, operands.items, operands.count);
+    result += strlen("->");
+    equation = dxi_ctx_format(l->ctx, "%.*s...%s", (int)(result - equation), equation, result);
+    const dx_value *y = dxi_lower_einsum(l, equation, operands.items, operands.count);
+    size_t summed = dxi_lower_shape(l, y).rank;
+    for (; *result && summed > 0; result++)
+        summed -= *result != ' ';
+    return dxi_lower_reduce(l, NULL, dxi_dtype_of_value(y), y, dxi_lower_all_axes(summed), false, false);
+}
+
 static const dx_value *lower_einsum(dxi_lowering *l)
 {
     const dxi_torch_values operands = dxi_arg_list(l, "tensors");
-    const dx_value *y =
-        dxi_lower_einsum(l, dxi_arg_string(l, "equation", ""), operands.items, operands.count);
+    const dx_value *y = contract_as_written(l, dxi_arg_string(l, "equation", ""), operands);
     dx_dtype dtype = DX_BOOL;
     for (size_t i = 0; i < operands.count; i++)
         dtype = dxi_promote_dtypes(dtype, dxi_dtype_of_value(operands.items[i]));
@@ -141,14 +163,24 @@ static const dx_value *lower_cross(dxi_lowering *l)
     return y;
 }
 
+static const dx_value *reduce_pairs(dxi_lowering *l, int64_t default_axis)
+{
+    const dx_value *both = paired(l);
+    const size_t axis = dxi_arg_axis(l, "dim", default_axis, dxi_lower_shape(l, both).rank);
+    return dxi_lower_reduce(l, NULL, dxi_dtype_of_value(both), both, UINT64_C(1) << axis,
+                            dxi_arg_bool(l, "keepdim", false), false);
+}
+
+static const dx_value *lower_vector_dot(dxi_lowering *l)
+{
+    return reduce_pairs(l, -1);
+}
+
 /* The variant is the default axis. */
 static const dx_value *lower_similarity(dxi_lowering *l)
 {
-    const dx_value *both = paired(l);
-    const size_t axis =
-        dxi_arg_axis(l, "dim", *(const int64_t *)dxi_torch_variant(l), dxi_lower_shape(l, both).rank);
-    return dxi_lower_reduce(l, NULL, dxi_dtype_of_value(both), both, UINT64_C(1) << axis,
-                            dxi_arg_bool(l, "keepdim", false), false);
+    const dx_value *y = reduce_pairs(l, *(const int64_t *)dxi_torch_variant(l));
+    return dxi_lower_like(l, y, dxi_real_dtype(dxi_floating_dtype(dxi_dtype_of_value(y))));
 }
 
 static const dx_value *lower_distance(dxi_lowering *l)
@@ -206,7 +238,8 @@ static const dxi_torch_operator_row rows[] = {
     {"addbmm", PRODUCT(3, 3, true, true)},
     {"linear", lower_linear},
     {"bilinear", lower_bilinear},
-    {"einsum", lower_einsum},
+    {"einsum", lower_einsum, .gives_views = true},
+    {"_int_mm", lower_integer_product},
     {"addr ger outer", lower_outer},
     {"tensordot", lower_tensordot},
     {"inner", lower_inner},
@@ -214,7 +247,8 @@ static const dxi_torch_operator_row rows[] = {
     {"cross", lower_cross},
     {"linalg_cross", lower_cross, "along the last axis"},
     {"cosine_similarity", lower_similarity, &(const int64_t){1}},
-    {"linalg_vecdot pairwise_distance", lower_similarity, &(const int64_t){-1}},
+    {"linalg_vecdot", lower_vector_dot},
+    {"pairwise_distance", lower_similarity, &(const int64_t){-1}},
     {"dist", lower_distance},
     {"_cdist_forward cdist", lower_cdist},
     {"_pdist_forward pdist", lower_pdist},

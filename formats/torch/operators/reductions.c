@@ -194,7 +194,7 @@ static const dxi_torch_operator_row rows[] = {
     {"kthvalue median.dim mode nanmedian.dim", lower_kth_value},
     {"nanquantile quantile", lower_quantile},
     {"trace", lower_trace},
-    {"sum_to_size", lower_sum_to_size},
+    {"sum_to_size", lower_sum_to_size, .gives_views = true},
     {"trapezoid.dx", lower_trapezoid},
     {"cumsum", lower_cumsum},
     {"cumprod", lower_along_axis, HOW(WIDENED)},

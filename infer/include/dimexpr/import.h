@@ -66,9 +66,14 @@ DX_API void dx_graph_set_element_reader(dx_graph *graph, dx_element_reader *read
 /* How the file was read, so that a report's warnings can give a command that reads it the same way. These
  * accept NULL, and cannot fail. */
 
-/** Names the file, or none if `path` is NULL, and says whether its small external constants were read. The
- *  path must last as long as the graph. */
-DX_API void dx_graph_set_file(dx_graph *graph, const char *path, bool reads_external);
+/** Flags, to be joined by `|`. */
+enum {
+    DX_FILE_READS_EXTERNAL = 1, /**< Its small external constants were read. */
+    DX_FILE_READ_ONLY = 2       /**< Its format is not written, so no such command is offered. */
+};
+
+/** Names the file, or none if `path` is NULL. The path must last as long as the graph. */
+DX_API void dx_graph_set_file(dx_graph *graph, const char *path, unsigned flags);
 
 /** Flags, to be joined by `|`. */
 enum {

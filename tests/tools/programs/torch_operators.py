@@ -3,6 +3,7 @@
 An operator that can restrict sizes has a program to itself, so that a rejected size says something about it.
 """
 
+import importlib
 import math
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -22,6 +23,27 @@ NOT_EMPTY = {"n": (3, None), "t": (3, None)}
 def each(names: str, space: Any = torch) -> Callable[..., list[Any]]:
     """Applies every named function to the same inputs."""
     return lambda *inputs: [getattr(space, name)(*inputs) for name in names.split()]
+
+
+def written_predicate(x: torch.Tensor) -> Any:
+    flag = torch.zeros(1, dtype=torch.bool)
+    flag[0] = x.abs().sum() >= 0
+    return torch.cond(flag, lambda x: x[:, :2].clone(), lambda x: x + 1, (x,))
+
+
+def written_diagonal(x: torch.Tensor) -> Any:
+    matrix = x.new_zeros(2, 2)
+    torch.einsum("ii->i", matrix).add_(1)
+    return matrix.nonzero()
+
+
+def quantized(x: torch.Tensor, scales: torch.Tensor, zeros: torch.Tensor) -> Any:
+    importlib.import_module("torch.ao.quantization.fx._decomposed")  # It registers the operators.
+    space, limits = torch.ops.quantized_decomposed, (-128, 127, torch.int8)
+    codes = space.quantize_per_tensor(x, 0.1, 0, *limits)
+    return space.dequantize_per_channel(codes, scales, zeros, 1, *limits), space.choose_qparams.tensor(
+        x, -128, 127, 1e-7, torch.int8
+    )
 
 
 def in_place(names: str) -> Callable[..., list[Any]]:
@@ -493,6 +515,23 @@ DATA = [
     op("map", "n,m m", lambda x, y: torch._higher_order_ops.map(lambda row, y: row.outer(y), x, y)),
     op("scan", "n,m m", lambda x, y: torch._higher_order_ops.scan(lambda total, row: (total + row, total * row), y, x)),
 ]
+
+EDGES = [
+    op("edge_written_predicate", "n,3", written_predicate),
+    op("edge_written_diagonal", "n", written_diagonal),
+    op("edge_written_positions", "n 8,2", lambda x, table: F.embedding(torch.arange(x.size(0)).add_(1), table)),
+    op("edge_negative_index", "n 8,2", lambda x, table: F.embedding(7 - torch.arange(x.size(0)), table)),
+    op("edge_negative_gather", "n 8", lambda x, row: row.gather(0, 7 - torch.arange(x.size(0)))),
+    op("edge_summed_ellipsis", "b,n,m", lambda x: (torch.einsum("...ij->j", x), torch.einsum("...n,...m->nm", x, x))),
+    op("edge_whole_float_range", "n", lambda x: torch.arange(x.size(0), -3, -1.0, dtype=torch.int64)),
+    op("edge_rounded_guard", "h", lambda x: x + 1 if int(64 / x.size(0) * x.size(0)) == 64 else x, sizes=({}, {"h": 49}, {"h": 98})),
+    op("edge_dynamic_groups", "b,4,t b,6,4,3", lambda x, w: F.conv1d(x.reshape(1, -1, x.size(2)), w.flatten(0, 1), groups=x.size(0))),
+    op("edge_many_parts", "300,n", lambda x: x.split(1)[::100]),
+    op("edge_padded_sequences", "n,4 m,4", lambda x, y: nn.utils.rnn.pad_sequence([x, y])),
+    op("edge_inverse_stft", "c64:b,9,t", lambda x: torch.istft(x, 16, window=torch.ones(16))),
+    op("edge_loss_dtypes", "n,4 f64:n,4 i64:n,4", lambda x, soft, whole: (F.cross_entropy(x, soft), F.pairwise_distance(whole, whole))),
+    op("edge_quantized", "n,4 4 i64:4", quantized),
+]
 # fmt: on
 
 OPERATORS = [
@@ -506,4 +545,5 @@ OPERATORS = [
     *LAYOUT,
     *INDEXING,
     *DATA,
+    *EDGES,
 ]
