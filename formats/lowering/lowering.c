@@ -169,7 +169,7 @@ dx_shape dxi_lower_elements(dxi_lowering *l, const dx_value *value)
     dx_shape list = {0};
     if (!contents.items || contents.count > DX_MAX_RANK)
         dxi_lower_give_up(l, "an input that decides the shape is not known before the model runs");
-    for (size_t i = 0; i < contents.count && dxi_lowering_ok(l); i++)
+    for (size_t i = 0; contents.items && i < contents.count && dxi_lowering_ok(l); i++)
         list.dims[list.rank++] = contents.items[i];
     return list;
 }

@@ -137,6 +137,8 @@ static void build_body(void *payload, dx_graph *graph, const dx_value *const *ar
 
 static void set_body(dx_node *node, const char *name, body *source)
 {
+    if (!source->graph)
+        return;
     const char **arguments = dxi_torch_names(source->control->builder->program->ctx, source->graph->inputs);
     dx_node_set_subgraph(node, name, arguments, source->argument_count, source->result_count, build_body,
                          source);
@@ -160,7 +162,7 @@ static void infer_while_loop(dx_ctx *ctx, dx_site *site)
     const dx_types states = dx_infer_loop(site, "body_fn", NULL, input_types(ctx, site), count, count);
     if (states.items)
         dx_infer_loop(site, "cond_fn", NULL, states.items, count, 0);
-    for (size_t i = 0; i < states.count; i++)
+    for (size_t i = 0; states.items && i < states.count; i++)
         dx_set_output_type(site, i, states.items[i]);
 }
 

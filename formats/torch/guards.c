@@ -40,7 +40,7 @@ static void require_as_exported(dxi_lowering *l, dxi_torch_program *program, con
     if (exported.items && exported.count != actual.count)
         dx_reject(l->site, "`%s` was exported with rank %zu, not %zu", input->value->name, exported.count,
                   actual.count);
-    for (size_t axis = 0; axis < exported.count && dxi_lowering_ok(l); axis++) {
+    for (size_t axis = 0; exported.items && axis < exported.count && dxi_lowering_ok(l); axis++) {
         solve_for_symbol(l, program, exported.items[axis], actual.items[axis]);
 
         const dx_expr *wanted = dxi_in_built_sizes(program, exported.items[axis]);

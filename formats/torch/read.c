@@ -90,20 +90,20 @@ static dxi_torch_value *look_up(const scope *s, const char *name)
 
 typedef struct item_form {
     const char *tag, *list_tag;
-    dxi_torch_kind kind;
     const char *name_key; /* Of the member that names a value. NULL for a literal. */
+    dxi_torch_kind kind;
     dx_dtype dtype;
 } item_form;
 
 static const item_form *form_of(const char *tag, bool *is_list)
 {
     static const item_form forms[] = {
-        {"as_tensor", "as_tensors", DXI_TORCH_TENSOR, "name"},
-        {"as_optional_tensor", "as_optional_tensors", DXI_TORCH_TENSOR, "name"},
-        {"as_sym_int", "as_sym_ints", DXI_TORCH_SYM_INT, "as_name"},
-        {"as_sym_float", "as_sym_floats", DXI_TORCH_SYM_FLOAT, "as_name"},
-        {"as_sym_bool", "as_sym_bools", DXI_TORCH_SYM_BOOL, "as_name"},
-        {"as_custom_obj", "", DXI_TORCH_OBJECT, "name"},
+        {"as_tensor", "as_tensors", "name", DXI_TORCH_TENSOR},
+        {"as_optional_tensor", "as_optional_tensors", "name", DXI_TORCH_TENSOR},
+        {"as_sym_int", "as_sym_ints", "as_name", DXI_TORCH_SYM_INT},
+        {"as_sym_float", "as_sym_floats", "as_name", DXI_TORCH_SYM_FLOAT},
+        {"as_sym_bool", "as_sym_bools", "as_name", DXI_TORCH_SYM_BOOL},
+        {"as_custom_obj", "", "name", DXI_TORCH_OBJECT},
         {"as_int", "as_ints", .dtype = DX_INT64},
         {"as_float", "as_floats", .dtype = DX_FLOAT64},
         {"as_bool", "as_bools", .dtype = DX_BOOL},

@@ -73,7 +73,7 @@ static bool begin_step(dx_site *site, dx_node *step, size_t count)
     dx_value *outputs = dx_site_ok(site) ? DXI_NEW(&graph->arena, dx_value, count) : NULL;
     if (!dx_site_ok(site))
         return false;
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; outputs && i < count; i++)
         outputs[i] = (dx_value){"", .producer = step};
     step->outputs = outputs;
     step->output_count = (uint32_t)count;

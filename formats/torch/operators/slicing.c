@@ -142,7 +142,7 @@ static const dx_value *give_untracked_parts(dxi_lowering *l, const along_axis *a
     dx_require(l->site, dx_eq(l->ctx, dx_sum(l->ctx, sizes.items, sizes.count), a->size),
                "the parts do not add up to axis %zu", a->axis);
     dx_shape shape = a->shape;
-    for (size_t i = 0; i < sizes.count && dxi_lowering_ok(l); i++) {
+    for (size_t i = 0; sizes.items && i < sizes.count && dxi_lowering_ok(l); i++) {
         shape.dims[a->axis] = sizes.items[i];
         dxi_give_output(l, i, dxi_reshaped_like(l, a->x, &shape));
     }
