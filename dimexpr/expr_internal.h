@@ -16,6 +16,17 @@ static inline bool dxi_int_is(dxi_int a, int64_t value)
     return !a.big && a.small == value;
 }
 
+/* Neither is INT64_MIN. */
+static inline int64_t dxi_gcd64(int64_t a, int64_t b)
+{
+    while (b != 0) {
+        int64_t rest = a % b;
+        a = b;
+        b = rest;
+    }
+    return a < 0 ? -a : a;
+}
+
 enum {
     DXI_RATIONAL = 1,   /* A number that need not be whole. */
     DXI_PARTIAL = 2,    /* May be undefined somewhere. */

@@ -29,17 +29,6 @@ static inline int64_t dxi_mod64(int64_t a, int64_t b)
     return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
 }
 
-/* Neither is INT64_MIN. */
-static inline int64_t dxi_gcd64(int64_t a, int64_t b)
-{
-    while (b != 0) {
-        int64_t rest = a % b;
-        a = b;
-        b = rest;
-    }
-    return a < 0 ? -a : a;
-}
-
 dxi_int dxi_int_add(dx_ctx *ctx, dxi_int a, dxi_int b);
 dxi_int dxi_int_sub(dx_ctx *ctx, dxi_int a, dxi_int b);
 dxi_int dxi_int_mul(dx_ctx *ctx, dxi_int a, dxi_int b);

@@ -2,6 +2,7 @@
 
 #include "dimexpr/symbols.h"
 #include "infer/graph/premises.h"
+#include "simplify/queries.h"
 
 #include <stdlib.h>
 
@@ -32,6 +33,11 @@ static bool is_bound(dxi_bindings *bindings, const dx_expr *formula)
     return formula && dxi_symbols_are_in(bindings->outer->ctx, formula, &bindings->bound);
 }
 
+const dx_expr *dxi_outer_meaning(dxi_bindings *bindings, const dx_expr *formula)
+{
+    return replace(bindings, formula, &(dxi_replacements){bindings->renamed.to, bindings->renamed.from});
+}
+
 /* Goes on from `partly`, which equals the outer formula but may still have unbound symbols. With h // 2
  * as g, putting 2*g for h is right in h // 4 and wrong in h + 1, so the result must be proved. */
 static const dx_expr *restate_by_guess(dxi_bindings *bindings, const dx_expr *formula, const dx_expr *partly)
@@ -42,8 +48,7 @@ static const dx_expr *restate_by_guess(dxi_bindings *bindings, const dx_expr *fo
     const dx_expr *guess = replace(bindings, partly, &bindings->guessed);
     if (dxi_forgive(ctx, DX_ERR_DOMAIN) || !is_bound(bindings, guess) || guess->flags & DXI_PARTIAL)
         return NULL;
-    const dx_expr *meaning =
-        replace(bindings, guess, &(dxi_replacements){bindings->renamed.to, bindings->renamed.from});
+    const dx_expr *meaning = dxi_outer_meaning(bindings, guess);
     const dx_expr *agree = (dx_expr_is_condition(formula) ? dx_and : dx_eq)(ctx, formula, meaning);
     return dx_facts_decide(bindings->outer->facts, agree) == DX_YES ? guess : NULL;
 }
@@ -256,6 +261,59 @@ static void carry_order(dxi_bindings *bindings, dx_graph *local, const dx_bindin
         carry(local, dx_make(local->ctx, comparisons[order], (const dx_expr *[]){a->symbol, b->symbol}, 2));
 }
 
+/* Guesses the step between the values of a formula: 4 for 4*a*b + 1, and 0 for a constant. */
+static int64_t stride_of(const dx_facts *facts, const dx_expr *formula)
+{
+    if (formula->kind == DX_SYMBOL)
+        return dxi_facts_congruence(facts, formula).modulus;
+    if (formula->kind == DX_MUL) {
+        int64_t factor = 1, stride;
+        const bool is_scaled = dx_expr_int64(formula->operands[0], &factor) && factor != INT64_MIN;
+        const int64_t inner = is_scaled && formula->count == 2 ? stride_of(facts, formula->operands[1]) : 1;
+        return is_scaled && !__builtin_mul_overflow(llabs(factor), inner, &stride) ? stride : 1;
+    }
+    if (formula->kind != DX_ADD && formula->kind != DX_NEGATIVE && formula->kind != DX_MAX &&
+        formula->kind != DX_MIN)
+        return formula->kind != DX_INTEGER;
+    int64_t stride = 0;
+    for (size_t i = 0; i < formula->count; i++)
+        stride = dxi_gcd64(stride, stride_of(facts, formula->operands[i]));
+    return stride;
+}
+
+/* Carries `local_side == n` if the outer graph shows that `outer_side` is the number n. */
+static void carry_if_constant(dxi_bindings *bindings, dx_graph *local, const dx_expr *outer_side,
+                              const dx_expr *local_side)
+{
+    const dx_expr *value = dx_facts_simplify(bindings->outer->facts, outer_side);
+    if (dx_expr_kind(value) == DX_INTEGER)
+        carry(local, dx_eq(local->ctx, local_side, value));
+}
+
+static void carry_congruence(dxi_bindings *bindings, dx_graph *local, const dx_binding *binding)
+{
+    dx_ctx *ctx = local->ctx;
+    const int64_t stride = stride_of(bindings->outer->facts, binding->original);
+    const dx_expr *modulus = dx_integer(ctx, stride);
+    if (stride > 1)
+        carry_if_constant(bindings, local, dx_mod(ctx, binding->original, modulus),
+                          dx_mod(ctx, binding->symbol, modulus));
+}
+
+/* 4*a*b and 2*a*b + 1 lie on one line. */
+static void carry_proportion(dxi_bindings *bindings, dx_graph *local, const dx_binding *a,
+                             const dx_binding *b)
+{
+    dx_ctx *ctx = local->ctx;
+    if (!(a->original->symbol_mask & b->original->symbol_mask))
+        return;
+    const dx_expr *of_a = dx_integer(ctx, stride_of(bindings->outer->facts, a->original)),
+                  *of_b = dx_integer(ctx, stride_of(bindings->outer->facts, b->original));
+    carry_if_constant(bindings, local,
+                      dx_sub(ctx, dx_mul(ctx, of_b, a->original), dx_mul(ctx, of_a, b->original)),
+                      dx_sub(ctx, dx_mul(ctx, of_b, a->symbol), dx_mul(ctx, of_a, b->symbol)));
+}
+
 void dxi_carry_facts(dxi_bindings *bindings, const dxi_map *members, dx_graph *local)
 {
     dx_ctx *ctx = local->ctx;
@@ -272,7 +330,10 @@ void dxi_carry_facts(dxi_bindings *bindings, const dxi_map *members, dx_graph *l
         if (by_others)
             carry(local, dx_eq(ctx, binding->symbol, by_others));
         carry_bounds(bindings, local, binding);
-        for (size_t j = 0; j < i && i < MOST_BINDINGS_TO_PAIR; j++)
+        carry_congruence(bindings, local, binding);
+        for (size_t j = 0; j < i && i < MOST_BINDINGS_TO_PAIR; j++) {
+            carry_proportion(bindings, local, &bindings->list.items[j], binding);
             carry_order(bindings, local, &bindings->list.items[j], binding);
+        }
     }
 }

@@ -32,6 +32,9 @@ dxi_bindings dxi_bind_inputs(dx_graph *outer, dxi_arena *arena, const dx_value *
 const dx_expr *dxi_localise(dxi_bindings *bindings, const dx_expr *formula);
 const dx_type *dxi_localise_type(dxi_bindings *bindings, const dx_type *type);
 
+/* Returns what a formula in the group's symbols stands for. */
+const dx_expr *dxi_outer_meaning(dxi_bindings *bindings, const dx_expr *formula);
+
 /* Gives the group's graph what the outer one knows of the symbols. The nodes in `members` will state
  * their own requirements again. */
 void dxi_carry_facts(dxi_bindings *bindings, const dxi_map *members, dx_graph *local);

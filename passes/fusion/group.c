@@ -1,9 +1,11 @@
 /* A fusion group is inferred again, from its renamed inputs, in a graph of its own. Substituting in
  * the outer types would not do: with h // 2 renamed, the h // 4 that follows from it has no match. */
 #include "dimexpr/symbols.h"
-#include "passes/fusion/bindings.h"
+#include "passes/fusion/lemmas.h"
 
 #include <stdlib.h>
+
+enum { MOST_LEMMA_ROUNDS = 4 };
 
 struct dx_group {
     dxi_owned owned;
@@ -156,13 +158,14 @@ static void restate_output(dx_group *group, const dx_value *outer, dx_value *loc
         local->type = type;
 }
 
-static void infer_again(dx_group *group, const dx_node *outer)
+/* Returns the copy, or NULL on failure. */
+static dx_node *infer_copy(dx_group *group, const dx_node *outer)
 {
     dx_ctx *ctx = group->arena.ctx;
     const dx_value **inputs = DXI_NEW(&group->arena, const dx_value *, outer->input_count);
     const char **names = DXI_NEW(&group->arena, const char *, outer->output_count);
     if (!inputs || !names)
-        return;
+        return NULL;
     for (size_t i = 0; i < outer->input_count; i++)
         inputs[i] = dx_group_value(group, outer->inputs[i]);
     for (size_t i = 0; i < outer->output_count; i++)
@@ -179,7 +182,33 @@ static void infer_again(dx_group *group, const dx_node *outer)
         dx_node_skip(local, names, outer->output_count);
     else if (dx_node_infer(local, names, outer->output_count) == DX_ERR_SHAPE)
         dx_ctx_fail(ctx, DX_ERR_SHAPE, "node %s cannot run", dxi_node_label(outer));
-    for (size_t i = 0; dxi_ok(ctx) && i < outer->output_count; i++)
+    return dxi_ok(ctx) ? local : NULL;
+}
+
+/* With lemmas as facts the rule may ask new questions, so it is tried until there are none. */
+static dx_node *infer_with_lemmas(dx_group *group, dxi_lemma_finder *finder, const dx_node *outer)
+{
+    for (int round = 0;; round++) {
+        const size_t first_premise = group->local->premises.count;
+        dx_graph_try(group->local);
+        dx_node *local = infer_copy(group, outer);
+        const dxi_expr_list lemmas = local && round < MOST_LEMMA_ROUNDS
+                                         ? dxi_find_lemmas(finder, outer, local, first_premise)
+                                         : (dxi_expr_list){0};
+        if (!lemmas.count) {
+            dx_graph_commit(group->local);
+            return local;
+        }
+        dx_graph_rollback(group->local);
+        for (size_t i = 0; i < lemmas.count; i++)
+            dx_graph_assume(group->local, lemmas.items[i]);
+    }
+}
+
+static void infer_again(dx_group *group, dxi_lemma_finder *finder, const dx_node *outer)
+{
+    dx_node *local = infer_with_lemmas(group, finder, outer);
+    for (size_t i = 0; dxi_ok(group->arena.ctx) && i < outer->output_count; i++)
         restate_output(group, &outer->outputs[i], &local->outputs[i]);
 }
 
@@ -199,15 +228,18 @@ static void build(dx_group *group, dx_graph *graph, const dx_node *const *given,
     const dx_node **nodes = dxi_copy(&group->arena, given, count, sizeof(const dx_node *));
     if (!nodes || !group->local)
         return;
+    dx_graph_set_runtime(group->local, graph->runtime);
     qsort(nodes, count, sizeof(const dx_node *), order_nodes);
     dxi_map members = find_inputs(group, nodes, count);
     group->bindings =
         dxi_bind_inputs(graph, &group->arena, group->outer_inputs.items, group->outer_inputs.count);
     add_inputs(group);
     dxi_carry_facts(&group->bindings, &members, group->local);
+    dxi_lemma_finder finder = {&group->bindings, &members};
     for (size_t i = 0; i < count && dxi_ok(graph->ctx); i++)
         if (i == 0 || nodes[i] != nodes[i - 1])
-            infer_again(group, nodes[i]);
+            infer_again(group, &finder, nodes[i]);
+    dx_facts_free(finder.facts);
     dx_graph_finish(group->local);
     forget_unbound_contents(group);
 }

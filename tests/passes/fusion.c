@@ -1,6 +1,8 @@
+#include "infer/graph/graph_internal.h"
 #include "tests/infer/graph_fixture.h"
 #include "tests/support/choices.h"
 #include "tests/support/graph_script.h"
+#include "tests/support/random_graph.h"
 
 #include <dimexpr/fusion.h>
 
@@ -70,6 +72,46 @@ Test(fusion, facts_relate_quotients_of_one_size)
     dx_group *group = group_of(ADD_NODE(graph, "y", "Relu", NULL, x));
     cr_expect(holds(group, "g0 == g1 // 2 and g1 % 4 == 0"));
     cr_expect_not(holds(group, "g2 == 2*g1 // 3"));
+}
+
+Test(fusion, a_multiple_stays_a_multiple)
+{
+    const dx_value *x = add_input(graph, "x", "float32[4*((h + 3) // 4), 6*a*b + 3*c*d + 1]");
+    dx_group *group = group_of(ADD_NODE(graph, "y", "Relu", NULL, x));
+    cr_expect(holds(group, "g0 % 4 == 0 and g1 % 3 == 1"));
+    cr_expect_not(holds(group, "g0 % 8 == 0"));
+}
+
+Test(fusion, sizes_that_agree_outside_agree_inside)
+{
+    static const char *const inputs[][2] = {{"x: float32[4*a*b]", "y: float32[2*a*b]"},
+                                            {"x: float32[a*b + c*d]", "y: float32[(a*b + c*d + 1) // 2]"},
+                                            {"x: float32[2*a*a*b - 1]", "y: float32[a*a*b]"},
+                                            {"x: float32[max(2*a, 2*b)]", "y: float32[max(a, b)]"}};
+    for (size_t i = 0; i < DX_COUNT(inputs); i++) {
+        graph = dx_graph_new(ctx);
+        ADD_SCRIPT(graph, inputs[i][0], inputs[i][1], "start: int64[1]=0",
+                   "end: int64[1]=9223372036854775807", "step: int64[1]=2",
+                   "half = Slice(x start end start step)", "z = Add(half y)");
+        cr_assert_str_eq(requirements_text(graph), "");
+        const dx_node *nodes[] = {dx_graph_node(graph, 0), dx_graph_node(graph, 1)};
+        dx_graph *local = dx_group_graph(dx_group_new(graph, nodes, DX_COUNT(nodes)));
+        cr_expect_str_eq(requirements_text(local), "", "%s", inputs[i][0]);
+        cr_expect_eq(dx_case_count(dx_split_broadcasts(local, 3)), 1, "%s", inputs[i][0]);
+    }
+}
+
+Test(fusion, a_member_states_its_own_requirement)
+{
+    const dx_node *add = ADD_SCRIPT(graph, "x: float32[4*a*b]", "y: float32[c*d]", "z = Add(x y)");
+    cr_expect_eq(dx_graph_requirement_count(dx_group_graph(dx_group_new(graph, &add, 1))), 1);
+}
+
+Test(fusion, a_group_follows_the_runtime_of_its_graph)
+{
+    dx_graph_set_runtime(graph, DX_RUNTIME_ONNXRUNTIME);
+    dx_group *group = group_of(ADD_NODE(graph, "y", "Relu", NULL, add_input(graph, "x", "float32[n]")));
+    cr_expect_eq(dx_group_graph(group)->runtime, DX_RUNTIME_ONNXRUNTIME);
 }
 
 Test(fusion, an_attribute_is_written_in_what_the_inputs_give)
@@ -233,7 +275,7 @@ Test(fusion, cases_cover_the_sizes_at_which_a_broadcast_is_not_evaluated)
 
 /* The property test: random graphs, random groups of their nodes, and random sizes. */
 
-enum { NODES = 6, SYMBOLS = 3, MOST_BINDINGS = 16, MOST_SLOTS = 2048 };
+enum { NODES = 6, SYMBOLS = 3, MOST_BINDINGS = 64, MOST_SLOTS = 8192 };
 
 typedef struct point {
     const dx_expr *symbols[MOST_BINDINGS], *values[MOST_BINDINGS];
@@ -381,4 +423,103 @@ Test(fusion, groups_and_cases_agree_with_the_graph_at_random_sizes)
         open_graph();
     }
     cr_expect_geq(checked, 300);
+}
+
+/* A second property, over every built-in operator: a group requires nothing that its graph does not. */
+
+/* Operands that fit each other only through what renaming hides. */
+static const recipe related_sizes[] = {
+    {"Concat", "@float32/1; @float32/1", "axis=0"},
+    {"Add", "@float32/1; @float32/1"},
+    {"Add", "@float32/2; @float32/2"},
+    {"Relu", "float32[{2|4|6}*{a*b|a*b*c|(a // 3)|max(a, c)|(a*a + b)}{| + 1| + 2}]"},
+    {"Tile", "@float32/1; int64[1]={2|3|a|b + 1}"},
+    {"Slice", "@float32/1; int64[1]={0|0|1}; int64[1]={9223372036854775807|a|-1}; _; int64[1]={1|2|3}"},
+    {"Split*2", "@float32/1", "num_outputs=2"},
+    {"Reshape", "@float32/1; int64[2]={2|3|4},-1"},
+    {"Reshape", "@float32/2; int64[1]=-1"},
+};
+
+static bool requires_anything(const dx_node *node)
+{
+    for (size_t i = 0; i < dx_graph_requirement_count(graph); i++)
+        if (dx_graph_requirement(graph, i)->node == node)
+            return true;
+    return false;
+}
+
+/* Otherwise the listed requirements do not tell at which sizes it runs. */
+static bool is_decided_by_sizes(void)
+{
+    for (size_t i = 0; i < graph->premises.count; i++)
+        if (dx_expr_has_fresh_symbol(graph->premises.items[i].condition))
+            return false;
+    return dx_graph_diagnostic_count(graph) == 0;
+}
+
+static bool has_only_input_sizes(const dx_group *group)
+{
+    for (size_t i = 0; i < dx_group_binding_count(group); i++)
+        if (dx_expr_has_fresh_symbol(dx_group_binding(group, i)->original))
+            return false;
+    return true;
+}
+
+static void expect_acceptance(dx_group *group, choices *from, uint64_t seed)
+{
+    dx_program *program = dx_program_compile(dx_group_program(group));
+    cr_assert(program && dx_program_slot_count(program) <= MOST_SLOTS, "%s", dx_ctx_message(ctx));
+    for (int i = 0; i < 12; i++) {
+        point outer = {{parsed("a"), parsed("b"), parsed("c")}, .count = SYMBOLS};
+        for (size_t k = 0; k < SYMBOLS; k++)
+            outer.values[k] = dx_integer(ctx, choose_between(from, 0, one_in(from, 2) ? 2 : 9));
+        int64_t sizes[MOST_BINDINGS], slots[MOST_SLOTS];
+        bool runs = runs_at(&outer);
+        for (size_t k = 0; runs && k < dx_group_binding_count(group); k++)
+            runs = dx_expr_int64(at(&outer, dx_group_binding(group, k)->original), &sizes[k]);
+        char why[256];
+        if (runs && dx_program_explain(program, (const int64_t *[]){sizes}, slots, why, sizeof why))
+            cr_expect_fail("seed %d: %s", (int)seed, why);
+        dx_ctx_clear(ctx);
+    }
+    dx_program_free(program);
+}
+
+/* Returns whether it made a group with a symbol of its own. */
+static bool check_requirements_of_a_group(uint64_t seed)
+{
+    choices from = choices_from_seed(seed);
+    graph = random_graph(ctx, &from, (recipes){related_sizes, DX_COUNT(related_sizes)});
+    const dx_node *nodes[64];
+    size_t count = 0;
+    for (size_t i = 0; i < dx_graph_node_count(graph) && count < DX_COUNT(nodes); i++)
+        if (one_in(&from, 2))
+            nodes[count++] = dx_graph_node(graph, i);
+    dx_group *group = is_decided_by_sizes() ? dx_group_new(graph, nodes, count) : NULL;
+    if (!group || !has_only_input_sizes(group) || dx_group_binding_count(group) > MOST_BINDINGS)
+        return false;
+    const dx_graph *local = dx_group_graph(group);
+    for (size_t i = 0; i < dx_graph_requirement_count(local); i++) {
+        const dx_requirement *requirement = dx_graph_requirement(local, i);
+        for (size_t k = 0; k < count; k++)
+            cr_expect(dx_graph_node(local, k) != requirement->node || requires_anything(nodes[k]),
+                      "seed %d: %s gains %s", (int)seed, dx_node_op(nodes[k]), shown(requirement->condition));
+    }
+    expect_acceptance(group, &from, seed);
+    for (size_t i = 0; i < dx_group_binding_count(group); i++)
+        if (dx_group_binding(group, i)->symbol != dx_group_binding(group, i)->original)
+            return true;
+    return false;
+}
+
+Test(fusion, a_group_requires_nothing_that_its_graph_does_not)
+{
+    enum { SEEDS = 5000 };
+    size_t renamed = 0;
+    for (uint64_t seed = 0; seed < SEEDS; seed++) {
+        renamed += check_requirements_of_a_group(seed);
+        close_ctx();
+        open_ctx();
+    }
+    cr_expect_geq(renamed, SEEDS / 8);
 }
