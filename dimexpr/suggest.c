@@ -21,7 +21,8 @@ static double likeness(const bool *wanted_pairs, size_t wanted_length, const cha
     return (double)(shared < wanted_length ? shared : wanted_length) / (double)(length + wanted_length + 1);
 }
 
-static void find_nearest(const char *name, const char *const *real, size_t count, const char **nearest)
+/* Returns the likeness of the first. */
+static double find_nearest(const char *name, const char *const *real, size_t count, const char **nearest)
 {
     bool pairs[PAIR_BUCKETS] = {false};
     size_t length = strlen(name);
@@ -38,6 +39,14 @@ static void find_nearest(const char *name, const char *const *real, size_t count
         scores[place] = score;
         nearest[place] = real[i];
     }
+    return scores[0];
+}
+
+const char *dxi_nearest_name(const char *name, const char *const *real, size_t count)
+{
+    const double least_likeness = 0.15; /* Equal names have nearly 0.5. */
+    const char *nearest[MOST_NEAREST + 1] = {0};
+    return find_nearest(name, real, count, nearest) >= least_likeness ? nearest[0] : NULL;
 }
 
 void dxi_fail_unknown_name(dx_ctx *ctx, const char *kind, const char *name, const char *const *real,

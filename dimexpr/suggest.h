@@ -9,4 +9,7 @@
 void dxi_fail_unknown_name(dx_ctx *ctx, const char *kind, const char *name, const char *const *real,
                            size_t count);
 
+/* Returns the real name that is most like it, or NULL if none is much like it. */
+const char *dxi_nearest_name(const char *name, const char *const *real, size_t count);
+
 #endif

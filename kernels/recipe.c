@@ -62,10 +62,10 @@ static dxi_recipe make_recipe(const meaning *op, dx_dtype from, dx_dtype to)
     return recipe;
 }
 
-/* The shape rule has checked the axes. */
+/* The shape rule has checked the axes, and that they have only one of their two names. */
 static uint64_t read_axes(const dx_node *node, int64_t rank)
 {
-    const dx_ints axes = dx_node_ints(node, "axes");
+    const dx_ints axis = dx_node_ints(node, "axis"), axes = axis.count ? axis : dx_node_ints(node, "axes");
     uint64_t mask = axes.count ? 0 : UINT64_MAX;
     for (size_t i = 0; i < axes.count; i++)
         mask |= (uint64_t)1 << (axes.items[i] < 0 ? axes.items[i] + rank : axes.items[i]);

@@ -3,6 +3,7 @@
 #include "infer/driver/dispute.h"
 #include "infer/driver/join.h"
 #include "infer/driver/signature.h"
+#include "infer/driver/unknown_attributes.h"
 #include "infer/graph/budget.h"
 #include "infer/graph/caveats.h"
 #include "infer/graph/diagnostics.h"
@@ -230,6 +231,7 @@ bool dxi_apply_rule(dx_node *node, const dxi_op_def *row, const dxi_signature *s
 {
     dx_graph *graph = node->graph;
     node->has_builtin_rule = !row->is_custom;
+    dxi_warn_of_unknown_attributes(node, row);
     const dxi_mark mark = dxi_arena_mark(&graph->scratch);
     const dx_node *outer = graph->running;
     graph->running = node;

@@ -65,6 +65,22 @@ dxi_operator *dxi_find_operator(dx_ctx *ctx, const char *name)
     return op && dxi_set_add(&ctx->registry->operators, hash, op) ? op : NULL;
 }
 
+static bool is_text(const void *member, const void *wanted)
+{
+    return strcmp(member, wanted) == 0;
+}
+
+const char *dxi_intern_attribute(dx_ctx *ctx, dxi_operator *op, const char *name)
+{
+    const uint64_t hash = dxi_hash_bytes(name, strlen(name));
+    op->interned_attributes.arena = &ctx->arena;
+    const char *kept = dxi_set_find(&op->interned_attributes, hash, is_text, name);
+    if (kept)
+        return kept;
+    kept = dxi_copy_text(&ctx->arena, name, strlen(name));
+    return kept && dxi_set_add(&op->interned_attributes, hash, kept) ? kept : NULL;
+}
+
 const dxi_op_def *dxi_find_row(dx_ctx *ctx, dxi_operator *op, int64_t version,
                                const dxi_signature **signature)
 {

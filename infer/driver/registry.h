@@ -2,6 +2,8 @@
 #ifndef DXI_REGISTRY_H
 #define DXI_REGISTRY_H
 
+#include "dimexpr/map.h"
+
 #include <dimexpr/rule.h>
 
 /* A row holds until the next row of the same name, so a change of meaning is a new row. */
@@ -11,6 +13,8 @@ typedef struct dxi_op_def {
     const char *signature; /* As for dx_register_rule(). */
     dx_rule *rule;
     const void *payload; /* Tells apart the operators that share a rule. */
+    /* All that it has at any of the row's versions, read by the rule or not, with spaces between. */
+    const char *attributes;
     bool is_custom;
 } dxi_op_def;
 
@@ -37,10 +41,14 @@ typedef struct dxi_operator {
     const struct dxi_signature **signatures;
     size_t row_count;
     bool has_custom_row;
+    dxi_set interned_attributes;
 } dxi_operator;
 
 /* Returns the same object for the same name, or NULL on failure. The context owns it. */
 dxi_operator *dxi_find_operator(dx_ctx *ctx, const char *name);
+
+/* Returns the same pointer for the same operator and name, or NULL on failure. */
+const char *dxi_intern_attribute(dx_ctx *ctx, dxi_operator *op, const char *name);
 
 /* Returns the row that holds at that version, and stores its signature. Returns NULL if there is none,
  * and on failure. */

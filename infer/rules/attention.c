@@ -207,10 +207,15 @@ static void infer_microsoft_linear_attention(dx_ctx *ctx, dx_site *site)
 }
 
 static const dxi_op_def rows[] = {
-    {"Attention", 23, "Q:float, Q, V:float, bool|number?, Q?, V?, int64? -> Q, Q?, V?, Q?", infer_attention},
-    {"LinearAttention", 27, "T:float, T, T, float?, T?, T? -> T, any, any?", infer_linear_attention},
-    {"ai.onnx.preview.FlexAttention", 1, "T:float, T, T -> T", infer_flex_attention},
+    {"Attention", 23, "Q:float, Q, V:float, bool|number?, Q?, V?, int64? -> Q, Q?, V?, Q?", infer_attention,
+     .attributes = "is_causal kv_num_heads left_window_size q_num_heads qk_matmul_output_mode "
+                   "right_window_size scale softcap softmax_precision"},
+    {"LinearAttention", 27, "T:float, T, T, float?, T?, T? -> T, any, any?", infer_linear_attention,
+     .attributes = "chunk_size kv_num_heads q_num_heads scale update_rule v_num_heads"},
+    {"ai.onnx.preview.FlexAttention", 1, "T:float, T, T -> T", infer_flex_attention,
+     .attributes = "prob_mod scale score_mod softmax_precision"},
     {"com.microsoft.LinearAttention", 1, "T:float, T, T, float?, T?, T? -> T, any",
-     infer_microsoft_linear_attention, &takes_unused_gates},
+     infer_microsoft_linear_attention, &takes_unused_gates,
+     .attributes = "chunk_size kv_num_heads q_num_heads scale state_window update_rule"},
 };
 DXI_DEFINE_FAMILY(attention, rows);

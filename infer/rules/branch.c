@@ -35,7 +35,7 @@ static void infer_if(dx_ctx *ctx, dx_site *site)
 }
 
 static const dxi_op_def rows[] = {
-    {"If", 1, "bool -> value...", infer_if},
+    {"If", 1, "bool -> value...", infer_if, .attributes = "else_branch then_branch"},
 };
 
 DXI_DEFINE_FAMILY(branch, rows);

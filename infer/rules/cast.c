@@ -65,9 +65,9 @@ static void infer_bit_cast(dx_ctx *ctx, dx_site *site)
 #define CASTABLE "number|bool|float8|packed|string"
 
 static const dxi_op_def rows[] = {
-    {"BitCast", 26, "number|bool|float8|packed|complex -> any", infer_bit_cast},
-    {"Cast", 6, CASTABLE " -> any", infer_cast},
-    {"CastLike", 15, CASTABLE ", T -> T", infer_cast_like},
+    {"BitCast", 26, "number|bool|float8|packed|complex -> any", infer_bit_cast, .attributes = "to"},
+    {"Cast", 6, CASTABLE " -> any", infer_cast, .attributes = "round_mode saturate to"},
+    {"CastLike", 15, CASTABLE ", T -> T", infer_cast_like, .attributes = "round_mode saturate"},
 };
 
 DXI_DEFINE_FAMILY(cast, rows);

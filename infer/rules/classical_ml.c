@@ -270,24 +270,54 @@ static void infer_tree_classifier(dx_ctx *ctx, dx_site *site)
 
 static const dxi_op_def rows[] = {
     {"ai.onnx.ml.ArrayFeatureExtractor", 1, "T:number|string, int64 -> T", infer_array_feature_extractor},
-    {"ai.onnx.ml.Binarizer", 1, "T:number -> T", infer_binarizer},
-    {"ai.onnx.ml.CastMap", 1, "value -> any", infer_cast_map},
-    {"ai.onnx.ml.CategoryMapper", 1, "string|int64 -> any", infer_category_mapper},
-    {"ai.onnx.ml.DictVectorizer", 1, "value -> any", infer_dict_vectorizer},
-    {"ai.onnx.ml.FeatureVectorizer", 1, "T:number... -> float32", infer_feature_vectorizer},
-    {"ai.onnx.ml.Imputer", 1, "T:number -> T", dxi_infer_same_shape},
-    {"ai.onnx.ml.LabelEncoder", 1, "string|int64 -> any", infer_category_mapper},
-    {"ai.onnx.ml.LabelEncoder", 2, "number|string -> any", infer_label_encoder},
-    {"ai.onnx.ml.LinearClassifier", 1, "number -> any, float32", infer_linear_classifier},
-    {"ai.onnx.ml.LinearRegressor", 1, "number -> float32", infer_linear_regressor},
-    {"ai.onnx.ml.Normalizer", 1, "number -> float32", infer_normalizer},
-    {"ai.onnx.ml.OneHotEncoder", 1, "number|string -> float32", infer_one_hot_encoder},
-    {"ai.onnx.ml.SVMClassifier", 1, "number -> any, float32", infer_svm_classifier},
-    {"ai.onnx.ml.SVMRegressor", 1, "number -> float32", infer_svm_regressor},
-    {"ai.onnx.ml.Scaler", 1, "number -> float32", infer_scaler},
-    {"ai.onnx.ml.TreeEnsemble", 5, "T:float -> T", infer_tree_ensemble},
-    {"ai.onnx.ml.TreeEnsembleClassifier", 1, "number -> any, float32", infer_tree_classifier},
-    {"ai.onnx.ml.TreeEnsembleRegressor", 1, "number -> float32", infer_tree_regressor},
-    {"ai.onnx.ml.ZipMap", 1, "float32 -> value", infer_zip_map},
+    {"ai.onnx.ml.Binarizer", 1, "T:number -> T", infer_binarizer, .attributes = "threshold"},
+    {"ai.onnx.ml.CastMap", 1, "value -> any", infer_cast_map, .attributes = "cast_to map_form max_map"},
+    {"ai.onnx.ml.CategoryMapper", 1, "string|int64 -> any", infer_category_mapper,
+     .attributes = "cats_int64s cats_strings default_int64 default_string"},
+    {"ai.onnx.ml.DictVectorizer", 1, "value -> any", infer_dict_vectorizer,
+     .attributes = "int64_vocabulary string_vocabulary"},
+    {"ai.onnx.ml.FeatureVectorizer", 1, "T:number... -> float32", infer_feature_vectorizer,
+     .attributes = "inputdimensions"},
+    {"ai.onnx.ml.Imputer", 1, "T:number -> T", dxi_infer_same_shape,
+     .attributes = "imputed_value_floats imputed_value_int64s replaced_value_float replaced_value_int64"},
+    {"ai.onnx.ml.LabelEncoder", 1, "string|int64 -> any", infer_category_mapper,
+     .attributes = "classes_strings default_int64 default_string"},
+    {"ai.onnx.ml.LabelEncoder", 2, "number|string -> any", infer_label_encoder,
+     .attributes = "default_float default_int64 default_string default_tensor keys_floats keys_int64s "
+                   "keys_strings keys_tensor values_floats values_int64s values_strings values_tensor"},
+    {"ai.onnx.ml.LinearClassifier", 1, "number -> any, float32", infer_linear_classifier,
+     .attributes = "classlabels_ints classlabels_strings coefficients intercepts multi_class "
+                   "post_transform"},
+    {"ai.onnx.ml.LinearRegressor", 1, "number -> float32", infer_linear_regressor,
+     .attributes = "coefficients intercepts post_transform targets"},
+    {"ai.onnx.ml.Normalizer", 1, "number -> float32", infer_normalizer, .attributes = "norm"},
+    {"ai.onnx.ml.OneHotEncoder", 1, "number|string -> float32", infer_one_hot_encoder,
+     .attributes = "cats_int64s cats_strings zeros"},
+    {"ai.onnx.ml.SVMClassifier", 1, "number -> any, float32", infer_svm_classifier,
+     .attributes = "classlabels_ints classlabels_strings coefficients kernel_params kernel_type "
+                   "post_transform prob_a prob_b rho support_vectors vectors_per_class"},
+    {"ai.onnx.ml.SVMRegressor", 1, "number -> float32", infer_svm_regressor,
+     .attributes = "coefficients kernel_params kernel_type n_supports one_class post_transform rho "
+                   "support_vectors"},
+    {"ai.onnx.ml.Scaler", 1, "number -> float32", infer_scaler, .attributes = "offset scale"},
+    {"ai.onnx.ml.TreeEnsemble", 5, "T:float -> T", infer_tree_ensemble,
+     .attributes = "aggregate_function leaf_targetids leaf_weights membership_values n_targets "
+                   "nodes_falseleafs nodes_falsenodeids nodes_featureids nodes_hitrates "
+                   "nodes_missing_value_tracks_true nodes_modes nodes_splits nodes_trueleafs "
+                   "nodes_truenodeids post_transform tree_roots"},
+    {"ai.onnx.ml.TreeEnsembleClassifier", 1, "number -> any, float32", infer_tree_classifier,
+     .attributes = "base_values base_values_as_tensor class_ids class_nodeids class_treeids class_weights "
+                   "class_weights_as_tensor classlabels_int64s classlabels_strings nodes_falsenodeids "
+                   "nodes_featureids nodes_hitrates nodes_hitrates_as_tensor "
+                   "nodes_missing_value_tracks_true nodes_modes nodes_nodeids nodes_treeids "
+                   "nodes_truenodeids nodes_values nodes_values_as_tensor post_transform"},
+    {"ai.onnx.ml.TreeEnsembleRegressor", 1, "number -> float32", infer_tree_regressor,
+     .attributes = "aggregate_function base_values base_values_as_tensor n_targets nodes_falsenodeids "
+                   "nodes_featureids nodes_hitrates nodes_hitrates_as_tensor "
+                   "nodes_missing_value_tracks_true nodes_modes nodes_nodeids nodes_treeids "
+                   "nodes_truenodeids nodes_values nodes_values_as_tensor post_transform target_ids "
+                   "target_nodeids target_treeids target_weights target_weights_as_tensor"},
+    {"ai.onnx.ml.ZipMap", 1, "float32 -> value", infer_zip_map,
+     .attributes = "classlabels_int64s classlabels_strings"},
 };
 DXI_DEFINE_FAMILY(classical_ml, rows);

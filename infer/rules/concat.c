@@ -175,9 +175,9 @@ static void infer_split(dx_ctx *ctx, dx_site *site)
 }
 
 static const dxi_op_def rows[] = {
-    {"Concat", 4, "T... -> T", infer_concat},
-    {"Split", 2, "T -> T...", infer_split},
-    {"Split", 13, "T, int64? -> T...", infer_split},
+    {"Concat", 4, "T... -> T", infer_concat, .attributes = "axis"},
+    {"Split", 2, "T -> T...", infer_split, .attributes = "axis split"},
+    {"Split", 13, "T, int64? -> T...", infer_split, .attributes = "axis num_outputs"},
 };
 
 DXI_DEFINE_FAMILY(concat, rows);

@@ -111,6 +111,6 @@ static void infer_einsum(dx_ctx *ctx, dx_site *site)
 }
 
 static const dxi_op_def rows[] = {
-    {"Einsum", 12, "T:number... -> T", infer_einsum},
+    {"Einsum", 12, "T:number... -> T", infer_einsum, .attributes = "equation"},
 };
 DXI_DEFINE_FAMILY(einsum, rows);

@@ -161,8 +161,14 @@ static void infer_quantized_experts(dx_ctx *ctx, dx_site *site)
 }
 
 static const dxi_op_def rows[] = {
-    {"com.microsoft.MoE", 1, "T:float, T, T, T?, T, T?, T?, T? -> T", infer_experts},
+    {"com.microsoft.MoE", 1, "T:float, T, T, T?, T, T?, T?, T? -> T", infer_experts,
+     .attributes = "activation_alpha activation_beta activation_type k normalize_routing_weights "
+                   "swiglu_fusion swiglu_limit swiglu_limit_after_activation use_sparse_mixer"},
     {"com.microsoft.QMoE", 1, "T:float, T, W:uint8|float8, any?, T?, W, any?... -> T",
-     infer_quantized_experts},
+     infer_quantized_experts,
+     .attributes = "accuracy_level activation_alpha activation_beta activation_type block_size "
+                   "expert_weight_bits fc1_expert_weight_bits fc2_expert_weight_bits "
+                   "fc3_expert_weight_bits k normalize_routing_weights quant_type swiglu_fusion "
+                   "swiglu_limit swiglu_limit_after_activation use_sparse_mixer weights_prepacked"},
 };
 DXI_DEFINE_FAMILY(experts, rows);

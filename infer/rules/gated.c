@@ -80,17 +80,19 @@ static void infer_scaled_silu(dx_ctx *ctx, dx_site *site)
 }
 
 static const dxi_op_def rows[] = {
-    {"GeGLU", 29, "T:float, T -> T", infer_gated},
-    {"SwiGLU", 28, "T:float, T -> T", infer_gated},
+    {"GeGLU", 29, "T:float, T -> T", infer_gated, .attributes = "approximate"},
+    {"SwiGLU", 28, "T:float, T -> T", infer_gated, .attributes = "alpha"},
     {"com.microsoft.BiasAdd", 1, "T:float, T, T -> T", infer_biased},
-    {"com.microsoft.BiasDropout", 1, "T:float, T, T?, float?, bool? -> T, bool?", infer_bias_dropout},
+    {"com.microsoft.BiasDropout", 1, "T:float, T, T?, float?, bool? -> T, bool?", infer_bias_dropout,
+     .attributes = "seed"},
     {"com.microsoft.BiasGelu", 1, "T:float, T -> T", infer_biased},
     {"com.microsoft.BiasSplitGelu", 1, "T:float, T -> T", infer_split_gate},
     {"com.microsoft.FastGelu", 1, "T:float, T? -> T", infer_biased},
     {"com.microsoft.GatedAdd", 1, "T:float, T, T, T? -> T", infer_gated_add},
     {"com.microsoft.Gelu", 1, "T:float -> T", dxi_infer_same_shape},
-    {"com.microsoft.QuickGelu", 1, "T:float -> T", dxi_infer_same_shape},
-    {"com.microsoft.ScaledSiLU", 1, "T:float, float? -> T", infer_scaled_silu},
-    {"com.microsoft.SwiGLU", 1, "T:float, T? -> T", infer_microsoft_swiglu},
+    {"com.microsoft.QuickGelu", 1, "T:float -> T", dxi_infer_same_shape, .attributes = "alpha"},
+    {"com.microsoft.ScaledSiLU", 1, "T:float, float? -> T", infer_scaled_silu, .attributes = "alpha"},
+    {"com.microsoft.SwiGLU", 1, "T:float, T? -> T", infer_microsoft_swiglu,
+     .attributes = "activation_alpha activation_beta limit round_activation"},
 };
 DXI_DEFINE_FAMILY(gated, rows);

@@ -204,17 +204,19 @@ static void infer_multinomial(dx_ctx *ctx, dx_site *site)
 }
 
 static const dxi_op_def rows[] = {
-    {"Bernoulli", 15, "float -> any", infer_bernoulli},
-    {"Constant", 1, "-> any", infer_constant},
-    {"ConstantOfShape", 9, "int64 -> any", infer_constant_of_shape},
-    {"EyeLike", 9, "number|bool -> any", infer_eye_like},
-    {"Multinomial", 7, "float -> index", infer_multinomial},
-    {"RandomNormal", 1, "-> float", infer_random},
-    {"RandomNormalLike", 1, "any -> float", infer_random_like},
-    {"RandomUniform", 1, "-> float", infer_random},
-    {"RandomUniformLike", 1, "any -> float", infer_random_like},
+    {"Bernoulli", 15, "float -> any", infer_bernoulli, .attributes = "dtype seed"},
+    {"Constant", 1, "-> any", infer_constant,
+     .attributes = "sparse_value value value_float value_floats value_int value_ints value_string "
+                   "value_strings"},
+    {"ConstantOfShape", 9, "int64 -> any", infer_constant_of_shape, .attributes = "value"},
+    {"EyeLike", 9, "number|bool -> any", infer_eye_like, .attributes = "dtype k"},
+    {"Multinomial", 7, "float -> index", infer_multinomial, .attributes = "dtype sample_size seed"},
+    {"RandomNormal", 1, "-> float", infer_random, .attributes = "dtype mean scale seed shape"},
+    {"RandomNormalLike", 1, "any -> float", infer_random_like, .attributes = "dtype mean scale seed"},
+    {"RandomUniform", 1, "-> float", infer_random, .attributes = "dtype high low seed shape"},
+    {"RandomUniformLike", 1, "any -> float", infer_random_like, .attributes = "dtype high low seed"},
     {"Range", 11, "T:float32|float64|int16|index, T, T -> T", infer_range},
-    {"Range", 27, "T:float|int16|index, T, T -> T", infer_range},
+    {"Range", 27, "T:float|int16|index, T, T -> T", infer_range, .attributes = "stash_type"},
 };
 
 DXI_DEFINE_FAMILY(generate, rows);

@@ -318,8 +318,12 @@ static const dxi_op_def rows[] = {
     {"com.microsoft.GroupQueryAttention", 1,
      "T:float, T?, T?, C?, C?, int32, int32, T?, T?, int64?, T?, T?, float32?, float32?, T?, T?, int32? -> "
      "T, any?, any?, T?",
-     infer_group_query_attention},
+     infer_group_query_attention,
+     .attributes = "causal do_rotary k_norm_epsilon k_quant_type kv_cache_bit_width kv_num_heads "
+                   "local_window_size num_heads q_norm_epsilon qk_norm_epsilon qk_output "
+                   "rotary_interleaved scale sliding_window_cache smooth_softmax softcap v_quant_type"},
     {"com.microsoft.SparseAttention", 1,
-     "T:float, T?, T?, T, T, int32, int32, int32, int32, T?, T? -> T, T, T", infer_sparse_attention},
+     "T:float, T?, T?, T, T, int32, int32, int32, int32, T?, T? -> T, T, T", infer_sparse_attention,
+     .attributes = "do_rotary kv_num_heads num_heads rotary_interleaved scale sparse_block_size"},
 };
 DXI_DEFINE_FAMILY(grouped_attention, rows);

@@ -133,15 +133,20 @@ static void infer_reorder_output(dx_ctx *ctx, dx_site *site)
 }
 
 static const dxi_op_def rows[] = {
-    {"AffineGrid", 20, "T:float, int64 -> T", infer_affine_grid},
-    {"GridSample", 16, "T, float -> T", infer_grid_sample},
-    {"ImageDecoder", 20, "uint8 -> uint8", infer_image_decoder},
-    {"MaxRoiPool", 1, "T:float, T -> T", infer_max_roi_pool},
+    {"AffineGrid", 20, "T:float, int64 -> T", infer_affine_grid, .attributes = "align_corners"},
+    {"GridSample", 16, "T, float -> T", infer_grid_sample, .attributes = "align_corners mode padding_mode"},
+    {"ImageDecoder", 20, "uint8 -> uint8", infer_image_decoder, .attributes = "pixel_format"},
+    {"MaxRoiPool", 1, "T:float, T -> T", infer_max_roi_pool, .attributes = "pooled_shape spatial_scale"},
     {"NonMaxSuppression", 10, "float32, float32, int64?, float32?, float32? -> int64",
-     infer_non_max_suppression},
-    {"RoiAlign", 10, "T:float, T, int64 -> T", infer_roi_align},
-    {"com.microsoft.GridSample", 1, "T:float, T -> T", infer_planar_grid_sample},
-    {"com.microsoft.nchwc.ReorderInput", 1, "T:float -> T", infer_reorder_input},
-    {"com.microsoft.nchwc.ReorderOutput", 1, "T:float -> T", infer_reorder_output},
+     infer_non_max_suppression, .attributes = "center_point_box"},
+    {"RoiAlign", 10, "T:float, T, int64 -> T", infer_roi_align,
+     .attributes = "coordinate_transformation_mode mode output_height output_width sampling_ratio "
+                   "spatial_scale"},
+    {"com.microsoft.GridSample", 1, "T:float, T -> T", infer_planar_grid_sample,
+     .attributes = "align_corners mode padding_mode"},
+    {"com.microsoft.nchwc.ReorderInput", 1, "T:float -> T", infer_reorder_input,
+     .attributes = "channels_last"},
+    {"com.microsoft.nchwc.ReorderOutput", 1, "T:float -> T", infer_reorder_output,
+     .attributes = "channels channels_last"},
 };
 DXI_DEFINE_FAMILY(image, rows);

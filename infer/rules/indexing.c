@@ -312,15 +312,15 @@ static void infer_tensor_scatter(dx_ctx *ctx, dx_site *site)
 }
 
 static const dxi_op_def rows[] = {
-    {"Gather", 1, "T, index -> T", infer_gather},
-    {"GatherElements", 11, "T, index -> T", infer_gather_elements},
-    {"GatherND", 11, "T, int64 -> T", infer_gather_nd},
-    {"GatherND", 29, "T, index -> T", infer_gather_nd},
-    {"Scatter", 9, "T, index, T -> T", infer_scatter_elements},
-    {"ScatterElements", 11, "T, index, T -> T", infer_scatter_elements},
-    {"ScatterND", 11, "T, int64, T -> T", infer_scatter_nd},
-    {"ScatterND", 29, "T, index, T -> T", infer_scatter_nd},
-    {"TensorScatter", 24, "T, T, int64? -> T", infer_tensor_scatter},
+    {"Gather", 1, "T, index -> T", infer_gather, .attributes = "axis"},
+    {"GatherElements", 11, "T, index -> T", infer_gather_elements, .attributes = "axis"},
+    {"GatherND", 11, "T, int64 -> T", infer_gather_nd, .attributes = "batch_dims"},
+    {"GatherND", 29, "T, index -> T", infer_gather_nd, .attributes = "batch_dims"},
+    {"Scatter", 9, "T, index, T -> T", infer_scatter_elements, .attributes = "axis"},
+    {"ScatterElements", 11, "T, index, T -> T", infer_scatter_elements, .attributes = "axis reduction"},
+    {"ScatterND", 11, "T, int64, T -> T", infer_scatter_nd, .attributes = "reduction"},
+    {"ScatterND", 29, "T, index, T -> T", infer_scatter_nd, .attributes = "reduction"},
+    {"TensorScatter", 24, "T, T, int64? -> T", infer_tensor_scatter, .attributes = "axis mode"},
 };
 
 DXI_DEFINE_FAMILY(indexing, rows);

@@ -236,9 +236,11 @@ static void infer_scan(dx_ctx *ctx, dx_site *site)
 }
 
 static const dxi_op_def rows[] = {
-    {"Loop", 1, "int64?, bool?, value?... -> value...", infer_loop},
-    {"Scan", 8, "int64?, any... -> any...", infer_scan},
-    {"Scan", 9, "any... -> any...", infer_scan},
+    {"Loop", 1, "int64?, bool?, value?... -> value...", infer_loop, .attributes = "body"},
+    {"Scan", 8, "int64?, any... -> any...", infer_scan, .attributes = "body directions num_scan_inputs"},
+    {"Scan", 9, "any... -> any...", infer_scan,
+     .attributes = "body num_scan_inputs scan_input_axes scan_input_directions scan_output_axes "
+                   "scan_output_directions"},
 };
 
 DXI_DEFINE_FAMILY(loop, rows);

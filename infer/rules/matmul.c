@@ -112,18 +112,23 @@ static void infer_pairwise_distance(dx_ctx *ctx, dx_site *site)
 
 static const dxi_op_def rows[] = {
     {"Det", 11, "T:float -> T", infer_det},
-    {"Gemm", 1, "T:number, T, T? -> T", infer_gemm},
-    {"Gemm", 29, "T:number, T, T? -> T", infer_gemm_of_any_rank},
-    {"GroupedMatMul", 29, "T:float, T, index, T? -> T", infer_grouped_matmul},
+    {"Gemm", 1, "T:number, T, T? -> T", infer_gemm, .attributes = "alpha beta broadcast transA transB"},
+    {"Gemm", 29, "T:number, T, T? -> T", infer_gemm_of_any_rank, .attributes = "alpha beta transA transB"},
+    {"GroupedMatMul", 29, "T:float, T, index, T? -> T", infer_grouped_matmul, .attributes = "transB"},
     {"MatMul", 1, "T:number, T -> T", infer_matmul},
-    {"com.microsoft.CDist", 1, "T:float, T -> T", infer_pairwise_distance},
-    {"com.microsoft.FusedGemm", 1, "T:number, T, T? -> T", infer_gemm},
-    {"com.microsoft.FusedMatMul", 1, "T:float, T -> T", infer_fused_matmul},
-    {"com.microsoft.FusedMatMulActivation", 1, "T:float, T -> T", infer_fused_matmul},
+    {"com.microsoft.CDist", 1, "T:float, T -> T", infer_pairwise_distance, .attributes = "metric"},
+    {"com.microsoft.FusedGemm", 1, "T:number, T, T? -> T", infer_gemm,
+     .attributes = "activation activation_alpha activation_beta activation_gamma alpha beta transA transB"},
+    {"com.microsoft.FusedMatMul", 1, "T:float, T -> T", infer_fused_matmul,
+     .attributes = "alpha transA transB transBatchA transBatchB"},
+    {"com.microsoft.FusedMatMulActivation", 1, "T:float, T -> T", infer_fused_matmul,
+     .attributes = "activation activation_alpha activation_axis activation_beta activation_gamma alpha "
+                   "transA transB transBatchA transBatchB"},
     {"com.microsoft.GemmFastGelu", 1, "T:float, T, T? -> T", infer_matmul},
     {"com.microsoft.GemmFloat8", 1, "float|float8, float|float8, float?, float32?, float32?, float32? -> any",
-     infer_float8_gemm},
+     infer_float8_gemm, .attributes = "activation alpha beta dtype transA transB"},
     {"com.microsoft.Inverse", 1, "T:float -> T", infer_inverse},
-    {"com.microsoft.TransposeMatMul", 1, "T:float, T -> T", infer_fused_matmul},
+    {"com.microsoft.TransposeMatMul", 1, "T:float, T -> T", infer_fused_matmul,
+     .attributes = "alpha transA transB"},
 };
 DXI_DEFINE_FAMILY(matmul, rows);

@@ -38,12 +38,21 @@ static void check_correction(dx_site *site, const reduction *how)
         dxi_reject_as(site, "invalid-attribute", "attributes `unbiased` and `correction` disagree");
 }
 
+/* `axis` is the spelling of Paddle and NumPy. */
+static dx_ints read_axes(dx_site *site)
+{
+    const bool has_axis = dx_has_attr(site, "axis");
+    if (has_axis && dx_has_attr(site, "axes"))
+        dxi_reject_as(site, "invalid-attribute", "give `axis` or `axes`, not both");
+    return dx_attr_ints(site, has_axis ? "axis" : "axes");
+}
+
 static void infer_reduction(dx_ctx *ctx, dx_site *site)
 {
     const reduction *how = dx_site_payload(site);
     dx_set_output_dtype(site, 0, reduced_dtype(site, how));
     check_correction(site, how);
-    const dx_ints axes = dx_attr_ints(site, "axes");
+    const dx_ints axes = read_axes(site);
     const bool keepdim = dx_attr_int(site, "keepdim", 0);
     if (!axes.count && !keepdim)
         dx_set_output(site, 0, &(dx_shape){0});
@@ -108,18 +117,21 @@ static const reduction logical = {.gives_bool = true}, extremum = {.needs_elemen
                        total = {.counts_bools = true}, moment = {.needs_float = true},
                        corrected = {.needs_float = true, .takes_correction = true};
 
+#define REDUCTION "axes axis keepdim out_dtype"
+#define CORRECTED "axes axis correction keepdim out_dtype unbiased"
+
 static const dxi_op_def rows[] = {
-    {"all", 1, "any -> bool", infer_reduction, &logical},
-    {"any", 1, "any -> bool", infer_reduction, &logical},
-    {"broadcast_to", 1, "T, index? -> T", infer_broadcast_to},
-    {"max", 1, "number|bool -> any", infer_reduction, &extremum},
-    {"mean", 1, "number|bool -> any", infer_reduction, &moment},
-    {"min", 1, "number|bool -> any", infer_reduction, &extremum},
-    {"prod", 1, "number|bool -> any", infer_reduction, &total},
-    {"std", 1, "number|bool -> any", infer_reduction, &corrected},
-    {"sum", 1, "number|bool -> any", infer_reduction, &total},
-    {"var", 1, "number|bool -> any", infer_reduction, &corrected},
-    {"variance", 1, "number|bool -> any", infer_reduction, &moment},
+    {"all", 1, "any -> bool", infer_reduction, &logical, .attributes = REDUCTION},
+    {"any", 1, "any -> bool", infer_reduction, &logical, .attributes = REDUCTION},
+    {"broadcast_to", 1, "T, index? -> T", infer_broadcast_to, .attributes = "shape"},
+    {"max", 1, "number|bool -> any", infer_reduction, &extremum, .attributes = REDUCTION},
+    {"mean", 1, "number|bool -> any", infer_reduction, &moment, .attributes = REDUCTION},
+    {"min", 1, "number|bool -> any", infer_reduction, &extremum, .attributes = REDUCTION},
+    {"prod", 1, "number|bool -> any", infer_reduction, &total, .attributes = REDUCTION},
+    {"std", 1, "number|bool -> any", infer_reduction, &corrected, .attributes = CORRECTED},
+    {"sum", 1, "number|bool -> any", infer_reduction, &total, .attributes = REDUCTION},
+    {"var", 1, "number|bool -> any", infer_reduction, &corrected, .attributes = CORRECTED},
+    {"variance", 1, "number|bool -> any", infer_reduction, &moment, .attributes = REDUCTION},
 };
 
 DXI_DEFINE_FAMILY(native, rows);

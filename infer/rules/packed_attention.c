@@ -94,11 +94,15 @@ static void infer_paged_attention(dx_ctx *ctx, dx_site *site)
 }
 
 static const dxi_op_def rows[] = {
-    {"com.microsoft.PackedAttention", 1, "T:float, T, T, int32, int32, T? -> T", infer_packed_attention},
+    {"com.microsoft.PackedAttention", 1, "T:float, T, T, int32, int32, T? -> T", infer_packed_attention,
+     .attributes = "num_heads qkv_hidden_sizes scale"},
     {"com.microsoft.PackedMultiHeadAttention", 1, "T:float, T?, T?, T?, int32, int32, T? -> T",
-     infer_packed_multi_head_attention},
+     infer_packed_multi_head_attention, .attributes = "mask_filter_value num_heads scale"},
     {"com.microsoft.PagedAttention", 1, "T:float, T?, T?, K, V?, int32, int32, int32, any?... -> T, K?, V?",
-     infer_paged_attention},
+     infer_paged_attention,
+     .attributes = "do_rotary is_causal k_cache_dtype k_quant_type kv_cache_layout kv_num_heads "
+                   "local_window_size num_heads qk_norm_epsilon rotary_interleaved rotary_offset scale "
+                   "softcap v_cache_dtype v_head_size v_quant_type"},
     {"com.microsoft.RemovePadding", 1, "T:float, int32 -> T, int32, int32, int32", infer_remove_padding},
     {"com.microsoft.RestorePadding", 1, "T:float, int32 -> T", infer_restore_padding},
 };

@@ -148,11 +148,11 @@ static void infer_center_crop_pad(dx_ctx *ctx, dx_site *site)
 }
 
 static const dxi_op_def rows[] = {
-    {"CenterCropPad", 18, "T, index -> T", infer_center_crop_pad},
-    {"Pad", 2, "T:float -> T", infer_pad},
-    {"Pad", 11, "T:number, int64, T? -> T", infer_pad},
-    {"Pad", 13, "T, int64, T? -> T", infer_pad},
-    {"Pad", 18, "T, int64, T?, index? -> T", infer_pad},
+    {"CenterCropPad", 18, "T, index -> T", infer_center_crop_pad, .attributes = "axes"},
+    {"Pad", 2, "T:float -> T", infer_pad, .attributes = "mode pads value"},
+    {"Pad", 11, "T:number, int64, T? -> T", infer_pad, .attributes = "mode"},
+    {"Pad", 13, "T, int64, T? -> T", infer_pad, .attributes = "mode"},
+    {"Pad", 18, "T, int64, T?, index? -> T", infer_pad, .attributes = "mode"},
 };
 
 DXI_DEFINE_FAMILY(pad, rows);

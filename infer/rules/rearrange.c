@@ -151,13 +151,13 @@ static void infer_depth_to_space(dx_ctx *ctx, dx_site *site)
 }
 
 static const dxi_op_def rows[] = {
-    {"DepthToSpace", 1, "T -> T", infer_depth_to_space},
+    {"DepthToSpace", 1, "T -> T", infer_depth_to_space, .attributes = "blocksize mode"},
     {"Expand", 8, "T, int64 -> T", infer_expand},
-    {"ReverseSequence", 10, "T, int64 -> T", infer_reverse_sequence},
-    {"SpaceToDepth", 1, "T -> T", infer_space_to_depth},
+    {"ReverseSequence", 10, "T, int64 -> T", infer_reverse_sequence, .attributes = "batch_axis time_axis"},
+    {"SpaceToDepth", 1, "T -> T", infer_space_to_depth, .attributes = "blocksize mode"},
     {"Tile", 6, "T, int64 -> T", infer_tile},
-    {"Transpose", 1, "T -> T", infer_transpose},
-    {"Trilu", 14, "T, int64? -> T", infer_trilu},
+    {"Transpose", 1, "T -> T", infer_transpose, .attributes = "perm"},
+    {"Trilu", 14, "T, int64? -> T", infer_trilu, .attributes = "upper"},
 };
 
 DXI_DEFINE_FAMILY(rearrange, rows);

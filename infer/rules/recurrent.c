@@ -88,11 +88,18 @@ static void infer_recurrent(dx_ctx *ctx, dx_site *site)
 }
 
 static const dxi_op_def rows[] = {
-    {"GRU", 1, "T:float, T, T, T?, int32?, T? -> T?, T?", infer_recurrent, &gru},
-    {"LSTM", 1, "T:float, T, T, T?, int32?, T?, T?, T? -> T?, T?, T?", infer_recurrent, &lstm},
-    {"RNN", 1, "T:float, T, T, T?, int32?, T? -> T?, T?", infer_recurrent, &rnn},
+    {"GRU", 1, "T:float, T, T, T?, int32?, T? -> T?, T?", infer_recurrent, &gru,
+     .attributes = "activation_alpha activation_beta activations clip direction hidden_size layout "
+                   "linear_before_reset output_sequence"},
+    {"LSTM", 1, "T:float, T, T, T?, int32?, T?, T?, T? -> T?, T?, T?", infer_recurrent, &lstm,
+     .attributes = "activation_alpha activation_beta activations clip direction hidden_size input_forget "
+                   "layout output_sequence"},
+    {"RNN", 1, "T:float, T, T, T?, int32?, T? -> T?, T?", infer_recurrent, &rnn,
+     .attributes = "activation_alpha activation_beta activations clip direction hidden_size layout "
+                   "output_sequence"},
     {"com.microsoft.DynamicQuantizeLSTM", 1,
      "T:float, Q:int8|uint8, Q, T?, int32?, T?, T?, T?, T, Q, T, Q -> T?, T?, T?", infer_recurrent,
-     &quantized_lstm},
+     &quantized_lstm,
+     .attributes = "activation_alpha activation_beta activations clip direction hidden_size input_forget"},
 };
 DXI_DEFINE_FAMILY(recurrent, rows);

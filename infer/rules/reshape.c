@@ -310,10 +310,14 @@ static void infer_unsqueeze(dx_ctx *ctx, dx_site *site)
 }
 
 static const dxi_op_def rows[] = {
-    {"Flatten", 1, "T -> T", infer_flatten},     {"Reshape", 5, "T, int64 -> T", infer_reshape},
-    {"Shape", 1, "any -> int64", infer_shape},   {"Size", 1, "any -> int64", infer_size},
-    {"Squeeze", 1, "T -> T", infer_squeeze},     {"Squeeze", 13, "T, int64? -> T", infer_squeeze},
-    {"Unsqueeze", 1, "T -> T", infer_unsqueeze}, {"Unsqueeze", 13, "T, int64 -> T", infer_unsqueeze},
+    {"Flatten", 1, "T -> T", infer_flatten, .attributes = "axis"},
+    {"Reshape", 5, "T, int64 -> T", infer_reshape, .attributes = "allowzero"},
+    {"Shape", 1, "any -> int64", infer_shape, .attributes = "end start"},
+    {"Size", 1, "any -> int64", infer_size},
+    {"Squeeze", 1, "T -> T", infer_squeeze, .attributes = "axes"},
+    {"Squeeze", 13, "T, int64? -> T", infer_squeeze},
+    {"Unsqueeze", 1, "T -> T", infer_unsqueeze, .attributes = "axes"},
+    {"Unsqueeze", 13, "T, int64 -> T", infer_unsqueeze},
 };
 
 DXI_DEFINE_FAMILY(reshape, rows);

@@ -347,10 +347,13 @@ static void infer_scales_attr(dx_ctx *ctx, dx_site *site)
 }
 
 static const dxi_op_def rows[] = {
-    {"Resize", 10, "T, float32 -> T", infer_scales_input},
-    {"Resize", 11, "T, float?, float32?, int64? -> T", infer_resize},
-    {"Upsample", 7, "T -> T", infer_scales_attr},
-    {"Upsample", 9, "T, float32 -> T", infer_upsample},
-    {"com.microsoft.nchwc.Upsample", 1, "T:float -> T", infer_whole_scales_attr},
+    {"Resize", 10, "T, float32 -> T", infer_scales_input, .attributes = "mode"},
+    {"Resize", 11, "T, float?, float32?, int64? -> T", infer_resize,
+     .attributes = "antialias axes coordinate_transformation_mode cubic_coeff_a exclude_outside "
+                   "extrapolation_value keep_aspect_ratio_policy mode nearest_mode"},
+    {"Upsample", 7, "T -> T", infer_scales_attr, .attributes = "mode scales"},
+    {"Upsample", 9, "T, float32 -> T", infer_upsample, .attributes = "mode"},
+    {"com.microsoft.nchwc.Upsample", 1, "T:float -> T", infer_whole_scales_attr,
+     .attributes = "coordinate_transformation_mode mode scales"},
 };
 DXI_DEFINE_FAMILY(resize, rows);

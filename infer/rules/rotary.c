@@ -140,10 +140,14 @@ static void infer_gemma_rotary_embedding(dx_ctx *ctx, dx_site *site)
 }
 
 static const dxi_op_def rows[] = {
-    {"RotaryEmbedding", 23, "T:float, T, T, int64? -> T", infer_rotary_embedding},
+    {"RotaryEmbedding", 23, "T:float, T, T, int64? -> T", infer_rotary_embedding,
+     .attributes = "interleaved num_heads rotary_embedding_dim"},
     {"com.microsoft.GemmaRotaryEmbedding", 1, "float, T:float, T, T, T -> T, T",
      infer_gemma_rotary_embedding},
-    {"com.microsoft.MRotaryEmbedding", 1, "T:float, int64, T, T -> T", infer_multimodal_rotary_embedding},
-    {"com.microsoft.RotaryEmbedding", 1, "T:float, int64, T, T -> T", infer_microsoft_rotary_embedding},
+    {"com.microsoft.MRotaryEmbedding", 1, "T:float, int64, T, T -> T", infer_multimodal_rotary_embedding,
+     .attributes = "interleaved is_packed_batching mrope_layout mrope_section num_heads "
+                   "rotary_embedding_dim scale"},
+    {"com.microsoft.RotaryEmbedding", 1, "T:float, int64, T, T -> T", infer_microsoft_rotary_embedding,
+     .attributes = "interleaved is_packed_batching num_heads rotary_embedding_dim scale"},
 };
 DXI_DEFINE_FAMILY(rotary, rows);

@@ -175,13 +175,13 @@ static void infer_one_hot(dx_ctx *ctx, dx_site *site)
 }
 
 static const dxi_op_def rows[] = {
-    {"Compress", 9, "T, bool -> T", infer_compress},
+    {"Compress", 9, "T, bool -> T", infer_compress, .attributes = "axis"},
     {"NonZero", 9, "any -> int64", infer_non_zero},
-    {"OneHot", 9, "number, number, T -> T", infer_one_hot},
-    {"TopK", 1, "T:float -> T, int64", infer_top_k},
-    {"TopK", 10, "T:float, int64 -> T, int64", infer_top_k},
-    {"TopK", 11, "T:number, int64 -> T, int64", infer_top_k},
-    {"Unique", 11, "T -> T, int64?, int64?, int64?", infer_unique},
+    {"OneHot", 9, "number, number, T -> T", infer_one_hot, .attributes = "axis"},
+    {"TopK", 1, "T:float -> T, int64", infer_top_k, .attributes = "axis k"},
+    {"TopK", 10, "T:float, int64 -> T, int64", infer_top_k, .attributes = "axis"},
+    {"TopK", 11, "T:number, int64 -> T, int64", infer_top_k, .attributes = "axis largest sorted"},
+    {"Unique", 11, "T -> T, int64?, int64?, int64?", infer_unique, .attributes = "axis sorted"},
 };
 
 DXI_DEFINE_FAMILY(search, rows);

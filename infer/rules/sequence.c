@@ -415,18 +415,18 @@ static void infer_optional_get_element(dx_ctx *ctx, dx_site *site)
 }
 
 static const dxi_op_def rows[] = {
-    {"ConcatFromSequence", 11, "value -> any", infer_concat_from_sequence},
-    {"Optional", 15, "value? -> value", infer_optional},
+    {"ConcatFromSequence", 11, "value -> any", infer_concat_from_sequence, .attributes = "axis new_axis"},
+    {"Optional", 15, "value? -> value", infer_optional, .attributes = "type"},
     {"OptionalGetElement", 15, "value -> value", infer_optional_get_element},
     {"OptionalHasElement", 15, "value? -> bool", infer_optional_has_element},
     {"SequenceAt", 11, "value, index -> any", infer_sequence_at},
     {"SequenceConstruct", 11, "T... -> value", infer_sequence_construct},
-    {"SequenceEmpty", 11, "-> value", infer_sequence_empty},
+    {"SequenceEmpty", 11, "-> value", infer_sequence_empty, .attributes = "dtype"},
     {"SequenceErase", 11, "value, index? -> value", infer_sequence_erase},
     {"SequenceInsert", 11, "value, any, index? -> value", infer_sequence_insert},
     {"SequenceLength", 11, "value -> int64", infer_sequence_length},
-    {"SequenceMap", 17, "value... -> value...", infer_sequence_map},
-    {"SplitToSequence", 11, "any, index? -> value", infer_split_to_sequence},
+    {"SequenceMap", 17, "value... -> value...", infer_sequence_map, .attributes = "body"},
+    {"SplitToSequence", 11, "any, index? -> value", infer_split_to_sequence, .attributes = "axis keepdims"},
 };
 
 DXI_DEFINE_FAMILY(sequence, rows);

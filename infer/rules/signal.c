@@ -161,14 +161,15 @@ static void infer_mel_weight_matrix(dx_ctx *ctx, dx_site *site)
 }
 
 static const dxi_op_def rows[] = {
-    {"BlackmanWindow", 17, "index -> any", infer_window},
-    {"DFT", 17, "T:float, index? -> T", infer_dft},
-    {"DFT", 20, "T:float, index?, int64? -> T", infer_dft},
-    {"HammingWindow", 17, "index -> any", infer_window},
-    {"HannWindow", 17, "index -> any", infer_window},
-    {"MelWeightMatrix", 17, "I:index, I, I, F:float, F -> any", infer_mel_weight_matrix},
-    {"STFT", 17, "T:float, I:index, T?, I? -> T", infer_stft},
+    {"BlackmanWindow", 17, "index -> any", infer_window, .attributes = "output_datatype periodic"},
+    {"DFT", 17, "T:float, index? -> T", infer_dft, .attributes = "axis inverse onesided"},
+    {"DFT", 20, "T:float, index?, int64? -> T", infer_dft, .attributes = "inverse onesided"},
+    {"HammingWindow", 17, "index -> any", infer_window, .attributes = "alpha beta output_datatype periodic"},
+    {"HannWindow", 17, "index -> any", infer_window, .attributes = "output_datatype periodic"},
+    {"MelWeightMatrix", 17, "I:index, I, I, F:float, F -> any", infer_mel_weight_matrix,
+     .attributes = "output_datatype"},
+    {"STFT", 17, "T:float, I:index, T?, I? -> T", infer_stft, .attributes = "onesided"},
     {"com.microsoft.DynamicTimeWarping", 1, "float32 -> int32", infer_time_warping},
-    {"com.microsoft.UnfoldTensor", 1, "T -> T", infer_unfold},
+    {"com.microsoft.UnfoldTensor", 1, "T -> T", infer_unfold, .attributes = "dim size step"},
 };
 DXI_DEFINE_FAMILY(signal, rows);

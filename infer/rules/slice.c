@@ -183,7 +183,7 @@ static void infer_slice(dx_ctx *ctx, dx_site *site)
 }
 
 static const dxi_op_def rows[] = {
-    {"Slice", 1, "T -> T", infer_slice},
+    {"Slice", 1, "T -> T", infer_slice, .attributes = "axes ends starts"},
     {"Slice", 10, "T, I:index, I, I?, I? -> T", infer_slice},
 };
 

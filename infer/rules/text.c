@@ -104,17 +104,34 @@ static void infer_beam_search(dx_ctx *ctx, dx_site *site)
 #define BEAM_SEARCH "int32|float, int32, int32?, int32, int32, any?... -> int32, any?..."
 
 static const dxi_op_def rows[] = {
-    {"RegexFullMatch", 20, "string -> bool", dxi_infer_same_shape},
+    {"RegexFullMatch", 20, "string -> bool", dxi_infer_same_shape, .attributes = "pattern"},
     {"StringConcat", 20, "string, string -> string", dxi_infer_broadcast},
-    {"StringNormalizer", 10, "string -> string", infer_string_normalizer},
-    {"StringSplit", 20, "string -> string, int64", infer_string_split},
-    {"TfIdfVectorizer", 9, "string|index -> float32", infer_tfidf},
-    {"com.microsoft.BeamSearch", 1, BEAM_SEARCH, infer_beam_search},
-    {"com.microsoft.GreedySearch", 1, "int32, int32, any?... -> int32", infer_greedy_search},
-    {"com.microsoft.MurmurHash3", 1, "number|string -> any", infer_murmur_hash},
-    {"com.microsoft.NGramRepeatBlock", 1, "int64, T:float -> T", infer_ngram_repeat_block},
-    {"com.microsoft.Sampling", 1, "int32, int32, any?... -> int32, any?", infer_greedy_search},
-    {"com.microsoft.Tokenizer", 1, "string -> string", infer_tokenizer},
-    {"com.microsoft.WhisperBeamSearch", 1, BEAM_SEARCH, infer_beam_search},
+    {"StringNormalizer", 10, "string -> string", infer_string_normalizer,
+     .attributes = "case_change_action is_case_sensitive locale stopwords"},
+    {"StringSplit", 20, "string -> string, int64", infer_string_split, .attributes = "delimiter maxsplit"},
+    {"TfIdfVectorizer", 9, "string|index -> float32", infer_tfidf,
+     .attributes = "max_gram_length max_skip_count min_gram_length mode ngram_counts ngram_indexes "
+                   "pool_int64s pool_strings weights"},
+    {"com.microsoft.BeamSearch", 1, BEAM_SEARCH, infer_beam_search,
+     .attributes = "decoder decoder_start_token_id early_stopping encoder eos_token_id init_decoder "
+                   "model_type no_repeat_ngram_size pad_token_id vocab_size"},
+    {"com.microsoft.GreedySearch", 1, "int32, int32, any?... -> int32", infer_greedy_search,
+     .attributes = "decoder decoder_start_token_id encoder eos_token_id init_decoder model_type "
+                   "no_repeat_ngram_size pad_token_id vocab_size"},
+    {"com.microsoft.MurmurHash3", 1, "number|string -> any", infer_murmur_hash,
+     .attributes = "positive seed"},
+    {"com.microsoft.NGramRepeatBlock", 1, "int64, T:float -> T", infer_ngram_repeat_block,
+     .attributes = "ngram_size"},
+    {"com.microsoft.Sampling", 1, "int32, int32, any?... -> int32, any?", infer_greedy_search,
+     .attributes = "custom decoder decoder_start_token_id encoder eos_token_id filter_value init_decoder "
+                   "min_tokens_to_keep model_type no_repeat_ngram_size pad_token_id presence_penalty "
+                   "temperature top_p vocab_size"},
+    {"com.microsoft.Tokenizer", 1, "string -> string", infer_tokenizer,
+     .attributes = "mark mincharnum pad_value separators tokenexp"},
+    {"com.microsoft.WhisperBeamSearch", 1, BEAM_SEARCH, infer_beam_search,
+     .attributes = "beginning_timestamp_token_id decoder decoder_output_cross_qk decoder_start_token_id "
+                   "early_stopping encoder eos_token_id init_decoder model_type no_repeat_ngram_size "
+                   "no_speech_token_id no_timestamps_token_id pad_token_id start_of_lm_token_id "
+                   "transcribe_token_id translate_token_id vocab_size"},
 };
 DXI_DEFINE_FAMILY(text, rows);

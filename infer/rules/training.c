@@ -77,11 +77,16 @@ static void infer_gradient(dx_ctx *ctx, dx_site *site)
 #define OPTIMIZER "float, int64, float... -> any..."
 
 static const dxi_op_def rows[] = {
-    {"NegativeLogLikelihoodLoss", 12, "T:float, index, T? -> T", infer_loss},
-    {"SoftmaxCrossEntropyLoss", 12, "T:float, index, T? -> T, T?", infer_cross_entropy},
-    {"ai.onnx.preview.training.Adagrad", 1, OPTIMIZER, infer_optimizer, &one_state},
-    {"ai.onnx.preview.training.Adam", 1, OPTIMIZER, infer_optimizer, &two_states},
-    {"ai.onnx.preview.training.Gradient", 1, "any... -> any...", infer_gradient},
-    {"ai.onnx.preview.training.Momentum", 1, OPTIMIZER, infer_optimizer, &one_state},
+    {"NegativeLogLikelihoodLoss", 12, "T:float, index, T? -> T", infer_loss,
+     .attributes = "ignore_index reduction"},
+    {"SoftmaxCrossEntropyLoss", 12, "T:float, index, T? -> T, T?", infer_cross_entropy,
+     .attributes = "ignore_index reduction"},
+    {"ai.onnx.preview.training.Adagrad", 1, OPTIMIZER, infer_optimizer, &one_state,
+     .attributes = "decay_factor epsilon norm_coefficient"},
+    {"ai.onnx.preview.training.Adam", 1, OPTIMIZER, infer_optimizer, &two_states,
+     .attributes = "alpha beta epsilon norm_coefficient norm_coefficient_post"},
+    {"ai.onnx.preview.training.Gradient", 1, "any... -> any...", infer_gradient, .attributes = "xs y zs"},
+    {"ai.onnx.preview.training.Momentum", 1, OPTIMIZER, infer_optimizer, &one_state,
+     .attributes = "alpha beta mode norm_coefficient"},
 };
 DXI_DEFINE_FAMILY(training, rows);

@@ -454,3 +454,27 @@ Test(plans, a_single_operator_fails_with_the_actual_sizes)
     cr_expect_not_null(strstr(dx_ctx_message(ctx), ": size0 is 3"), "%s", dx_ctx_message(ctx));
     dx_ctx_free(ctx);
 }
+
+static dx_plan *plan_sum(dx_ctx *ctx, const char *attributes)
+{
+    dx_graph *graph = dx_graph_new(ctx);
+    dx_graph_add_output(graph,
+                        ADD_NODE(graph, "y", "sum", attributes, add_input(graph, "x", "float32[a, b]")));
+    return dx_plan_new(graph);
+}
+
+Test(plans, axis_works_and_a_misspelt_attribute_is_refused)
+{
+    dx_ctx *ctx = dx_ctx_new();
+    dx_plan *plan = plan_sum(ctx, "axis=-1; keepdim=1");
+    call c;
+    prepare(&c, 3, 4);
+    c.output_count = 1;
+    c.output_shape[1] = 1;
+    cr_assert_eq(perform(plan, &c, NULL), DX_OK);
+    cr_expect_arr_eq(c.spread, ((float[]){4, 8, 12}), sizeof(float[3]));
+    dx_plan_free(plan);
+    cr_expect_null(plan_sum(ctx, "dim=-1"));
+    cr_expect_str_eq(dx_ctx_message(ctx), "there is no kernel for this sum: the attribute `dim` is unknown");
+    dx_ctx_free(ctx);
+}

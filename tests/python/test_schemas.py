@@ -112,3 +112,49 @@ def test_rules_take_what_schemas_allow(domain, version, tmp_path):
     assert [
         (error["node"], error["message"]) for error in report["errors"] if REFUSAL.search(error["message"])
     ] == []
+
+
+def attributes_by_version():
+    """For each domain, operator and version, what onnx or onnxruntime gives it."""
+    table = defaultdict(lambda: defaultdict(lambda: defaultdict(set)))
+    for schemas in (defs.get_all_schemas_with_history(), get_all_operator_schema()):
+        history = {(schema.domain, schema.name, schema.since_version): schema for schema in schemas}
+        for (domain, name, since), schema in history.items():
+            for version in range(since, defs.onnx_opset_version() + 1):
+                if version > since and (domain, name, version) in history:
+                    break
+                table[domain][name][version] |= set(schema.attributes)
+    return table
+
+
+ATTRIBUTES = attributes_by_version()
+
+
+def unknown_attribute_warnings(nodes, domain, version, folder):
+    graph = helper.make_graph(nodes, "all", [], [])
+    onnx.save(
+        helper.make_model(graph, opset_imports=[helper.make_opsetid(domain, version)]), folder / "all.onnx"
+    )
+    done = subprocess.run(
+        [os.environ["DIMEXPR"], "check", "--json", folder / "all.onnx"], capture_output=True, check=False
+    )
+    warnings = json.loads(done.stdout)["warnings"]
+    without_rule = {warning["node"] for warning in warnings if warning["code"] == "unknown-operator"}
+    return [warning for warning in warnings if warning["code"] == "unknown-attribute"], without_rule
+
+
+@pytest.mark.parametrize("domain", sorted(ATTRIBUTES))
+def test_rows_list_the_attributes_of_the_schemas(domain, tmp_path):
+    """A node with all of its schema's attributes and one more is warned of that one alone."""
+    for version in range(1, defs.onnx_opset_version() + 1):
+        schemas = {name: versions for name, versions in ATTRIBUTES[domain].items() if version in versions}
+        nodes = [helper.make_node(name, [], [name], name, domain=domain) for name in schemas]
+        for node in nodes:
+            names = [*schemas[node.name][version], "misspelt"]
+            node.attribute.extend(helper.make_attribute(name, 1) for name in names)
+        warnings, without_rule = unknown_attribute_warnings(nodes, domain, version, tmp_path)
+        assert [warning["message"] for warning in warnings if "`misspelt`" not in warning["message"]] == []
+        assert {warning["node"] for warning in warnings} == schemas.keys() - without_rule
+        for warning in warnings:
+            listed = set(re.findall(r"`(\w+)`", warning["note"]))
+            assert listed <= set().union(*schemas[warning["node"]].values()), warning

@@ -1,8 +1,7 @@
 /* Prints the Markdown that ends a page of docs/: `operators`, `pytorch` or `paddle`. */
 #include "formats/paddle/format.h"
 #include "formats/torch/format.h"
-
-#include <dimexpr/rule.h>
+#include "infer/driver/registry.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -30,9 +29,39 @@ static bool is_in_section(const char *name, const char *prefix, bool capitalised
     return domain_length(name) == 0 && capitalised == (*name >= 'A' && *name <= 'Z');
 }
 
+static bool has_word(const char *words, const char *word, size_t length)
+{
+    for (const char *at = words; at && *at; at += strspn(at, " ")) {
+        if (strcspn(at, " ") == length && strncmp(at, word, length) == 0)
+            return true;
+        at += strcspn(at, " ");
+    }
+    return false;
+}
+
+/* Those of the newest row, then each that a row has dropped. */
+static void print_attributes(const dxi_operator *op)
+{
+    const dxi_op_def *newest = &op->rows[op->row_count - 1];
+    const char *separator = "";
+    for (const dxi_op_def *row = newest + 1; row-- > op->rows;) {
+        for (const char *at = row->attributes; at && *at; at += strspn(at, " ")) {
+            const size_t length = strcspn(at, " ");
+            if (row == newest || !has_word(row[1].attributes, at, length)) {
+                printf("%s`%.*s`", separator, (int)length, at);
+                if (row != newest)
+                    printf(" before %" PRId64, row[1].since);
+                separator = ", ";
+            }
+            at += length;
+        }
+    }
+}
+
 static size_t print_section(const char *title, const char *prefix, bool capitalised)
 {
-    printf("\n### %s\n\n| Operator | Since | Signature |\n|---|---|---|\n", title);
+    printf("\n### %s\n\n| Operator | Since | Signature | Attributes |\n|---|---|---|---|\n", title);
+    dx_ctx *ctx = dx_ctx_new();
     size_t printed = 0;
     int64_t since = 0;
     const char *signature = NULL;
@@ -42,9 +71,12 @@ static size_t print_section(const char *title, const char *prefix, bool capitali
             continue;
         printf("| %s | %" PRId64 " | `", name + strlen(prefix), since);
         print_cell(signature);
-        printf("` |\n");
+        printf("` | ");
+        print_attributes(dxi_find_operator(ctx, name));
+        printf(" |\n");
         printed++;
     }
+    dx_ctx_free(ctx);
     return printed;
 }
 
