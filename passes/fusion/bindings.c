@@ -2,7 +2,6 @@
 
 #include "dimexpr/symbols.h"
 #include "infer/graph/premises.h"
-#include "simplify/queries.h"
 
 #include <stdlib.h>
 
@@ -262,14 +261,12 @@ static void carry_order(dxi_bindings *bindings, dx_graph *local, const dx_bindin
 }
 
 /* Guesses the step between the values of a formula: 4 for 4*a*b + 1, and 0 for a constant. */
-static int64_t stride_of(const dx_facts *facts, const dx_expr *formula)
+static int64_t stride_of(const dx_expr *formula)
 {
-    if (formula->kind == DX_SYMBOL)
-        return dxi_facts_congruence(facts, formula).modulus;
     if (formula->kind == DX_MUL) {
         int64_t factor = 1, stride;
         const bool is_scaled = dx_expr_int64(formula->operands[0], &factor) && factor != INT64_MIN;
-        const int64_t inner = is_scaled && formula->count == 2 ? stride_of(facts, formula->operands[1]) : 1;
+        const int64_t inner = is_scaled && formula->count == 2 ? stride_of(formula->operands[1]) : 1;
         return is_scaled && !__builtin_mul_overflow(llabs(factor), inner, &stride) ? stride : 1;
     }
     if (formula->kind != DX_ADD && formula->kind != DX_NEGATIVE && formula->kind != DX_MAX &&
@@ -277,40 +274,36 @@ static int64_t stride_of(const dx_facts *facts, const dx_expr *formula)
         return formula->kind != DX_INTEGER;
     int64_t stride = 0;
     for (size_t i = 0; i < formula->count; i++)
-        stride = dxi_gcd64(stride, stride_of(facts, formula->operands[i]));
+        stride = dxi_gcd64(stride, stride_of(formula->operands[i]));
     return stride;
 }
 
-/* Carries `local_side == n` if the outer graph shows that `outer_side` is the number n. */
-static void carry_if_constant(dxi_bindings *bindings, dx_graph *local, const dx_expr *outer_side,
-                              const dx_expr *local_side)
+/* The outer facts are not asked, since a member's requirement would then pass for a fact. */
+static void carry_if_constant(dx_graph *local, const dx_expr *outer_side, const dx_expr *local_side)
 {
-    const dx_expr *value = dx_facts_simplify(bindings->outer->facts, outer_side);
-    if (dx_expr_kind(value) == DX_INTEGER)
-        carry(local, dx_eq(local->ctx, local_side, value));
+    if (dx_expr_kind(outer_side) == DX_INTEGER)
+        carry(local, dx_eq(local->ctx, local_side, outer_side));
 }
 
-static void carry_congruence(dxi_bindings *bindings, dx_graph *local, const dx_binding *binding)
+static void carry_congruence(dx_graph *local, const dx_binding *binding)
 {
     dx_ctx *ctx = local->ctx;
-    const int64_t stride = stride_of(bindings->outer->facts, binding->original);
+    const int64_t stride = stride_of(binding->original);
     const dx_expr *modulus = dx_integer(ctx, stride);
     if (stride > 1)
-        carry_if_constant(bindings, local, dx_mod(ctx, binding->original, modulus),
+        carry_if_constant(local, dx_mod(ctx, binding->original, modulus),
                           dx_mod(ctx, binding->symbol, modulus));
 }
 
 /* 4*a*b and 2*a*b + 1 lie on one line. */
-static void carry_proportion(dxi_bindings *bindings, dx_graph *local, const dx_binding *a,
-                             const dx_binding *b)
+static void carry_proportion(dx_graph *local, const dx_binding *a, const dx_binding *b)
 {
     dx_ctx *ctx = local->ctx;
     if (!(a->original->symbol_mask & b->original->symbol_mask))
         return;
-    const dx_expr *of_a = dx_integer(ctx, stride_of(bindings->outer->facts, a->original)),
-                  *of_b = dx_integer(ctx, stride_of(bindings->outer->facts, b->original));
-    carry_if_constant(bindings, local,
-                      dx_sub(ctx, dx_mul(ctx, of_b, a->original), dx_mul(ctx, of_a, b->original)),
+    const dx_expr *of_a = dx_integer(ctx, stride_of(a->original)),
+                  *of_b = dx_integer(ctx, stride_of(b->original));
+    carry_if_constant(local, dx_sub(ctx, dx_mul(ctx, of_b, a->original), dx_mul(ctx, of_a, b->original)),
                       dx_sub(ctx, dx_mul(ctx, of_b, a->symbol), dx_mul(ctx, of_a, b->symbol)));
 }
 
@@ -330,9 +323,9 @@ void dxi_carry_facts(dxi_bindings *bindings, const dxi_map *members, dx_graph *l
         if (by_others)
             carry(local, dx_eq(ctx, binding->symbol, by_others));
         carry_bounds(bindings, local, binding);
-        carry_congruence(bindings, local, binding);
+        carry_congruence(local, binding);
         for (size_t j = 0; j < i && i < MOST_BINDINGS_TO_PAIR; j++) {
-            carry_proportion(bindings, local, &bindings->list.items[j], binding);
+            carry_proportion(local, &bindings->list.items[j], binding);
             carry_order(bindings, local, &bindings->list.items[j], binding);
         }
     }

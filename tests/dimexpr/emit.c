@@ -212,9 +212,10 @@ Test(emit, any_name_stays_in_comments_and_strings)
 {
     static char long_name[6000];
     memset(long_name, '?', sizeof long_name - 1);
+    static const char right_to_left[] = {'\xe2', '\x80', '\xae', 0};
     const char *const names[] = {"*/ int x; /*", "/*/",       "a?\?/",   "?\?/\n",       "?\?\?=",    "\\",
                                  "*\\\n/",       "a\nb\r\tc", "\"'%s%n", "\xff\xc0\x80", "\303\2511", "$_add",
-                                 "\xe2\x80\xae", "\\u00",     "//",      long_name};
+                                 right_to_left,  "\\u00",     "//",      long_name};
     batch b;
     open_batch(&b);
     for (size_t i = 0; i < DX_COUNT(names); i++) {

@@ -105,6 +105,9 @@ Test(fusion, a_member_states_its_own_requirement)
 {
     const dx_node *add = ADD_SCRIPT(graph, "x: float32[4*a*b]", "y: float32[c*d]", "z = Add(x y)");
     cr_expect_eq(dx_graph_requirement_count(dx_group_graph(dx_group_new(graph, &add, 1))), 1);
+    graph = dx_graph_new(ctx);
+    const dx_node *halves = ADD_SCRIPT(graph, "x: float32[w]", "t: int64[2]=2,-1", "y = Reshape(x t)");
+    cr_expect_str_eq(requirements_text(dx_group_graph(dx_group_new(graph, &halves, 1))), "w % 2 == 0");
 }
 
 Test(fusion, a_group_follows_the_runtime_of_its_graph)
