@@ -86,7 +86,7 @@ static size_t sign_length(const dxi_lexer *lexer, const char *start)
 {
     if ((strchr("*/", *start) && start[1] == *start) || (strchr("<>=!", *start) && start[1] == '='))
         return 2;
-    if (strchr("+-*/%(),<>", *start))
+    if (strchr("+-*/%(),<>&|~", *start))
         return 1;
     if (*start == '=')
         dxi_syntax_error(lexer, start, "unexpected '='; write '==' to compare");

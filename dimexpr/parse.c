@@ -3,6 +3,7 @@
 #include "dimexpr/parse.h"
 
 #include "dimexpr/evaluate.h"
+#include "dimexpr/functions.h"
 #include "dimexpr/lexer.h"
 
 #include <string.h>
@@ -91,61 +92,31 @@ static const dx_expr *join(const parser *p, dx_kind kind, dxi_expr_list list)
     return dxi_node(p->ctx, kind, list.items, list.count);
 }
 
-typedef struct function {
-    const char *name;
-    dx_kind kind;
-} function;
-
-static const function *function_named(const parser *p, dxi_token name)
+/* sympy's srepr() writes `true` and `false`, which elsewhere are names like any other. */
+static const dx_expr *parse_condition_operand(parser *p)
 {
-    static const function functions[] = {
-        {"max", DX_MAX},
-        {"min", DX_MIN},
-        {"broadcast", DX_BROADCAST},
-        {"Add", DX_ADD},
-        {"Mul", DX_MUL},
-        {"Max", DX_MAX},
-        {"Min", DX_MIN},
-        {"Broadcast", DX_BROADCAST},
-        {"Div", DX_FLOORDIV},
-        {"FloorDiv", DX_FLOORDIV},
-        {"CleanDiv", DX_FLOORDIV},
-        {"Mod", DX_MOD},
-        {"PythonMod", DX_MOD},
-        {"Eq", DX_EQ},
-        {"Ne", DX_NE},
-        {"And", DX_AND},
-        {"Or", DX_OR},
-        {"floor", DX_FLOOR},
-        {"ceiling", DX_CEIL},
-        {"ceil", DX_CEIL},
-        {"float32", DX_TO_FLOAT32},
-        {"float64", DX_TO_FLOAT64},
-        {"isqrt", DX_ISQRT},
-    };
-    for (size_t i = 0; i < DX_COUNT(functions); i++)
-        if (dxi_token_is(name, functions[i].name))
-            return &functions[i];
-    dxi_syntax_error(&p->lexer, name.start, "unknown function '%.*s'", shown_length(name), name.start);
+    dxi_token token = p->lexer.token;
+    const char *after = token.start + token.length;
+    bool stands_alone = *after == ',' || *after == ')';
+    if (stands_alone && (takes(p, "true") || takes(p, "false")))
+        return dxi_boolean(p->ctx, *token.start == 't');
+    return parse_sorted(p, parse_formula, true);
 }
 
-static const dx_expr *parse_call(parser *p, dxi_token name)
+static const dx_expr *parse_call(parser *p, dxi_token name, const dxi_function *called)
 {
-    const function *called = function_named(p, name);
+    static const char *const counts[] = {NULL, "one operand", "two operands", "three operands"};
     dxi_expr_list arguments = {0};
     do
         dxi_push(p->ctx, &arguments,
-                 parse_sorted(p, parse_formula, called->kind == DX_AND || called->kind == DX_OR));
+                 arguments.count < called->conditions ? parse_condition_operand(p)
+                                                      : parse_sorted(p, parse_formula, false));
     while (takes(p, ","));
     if (!takes(p, ")"))
         expected(p, "',' or ')'");
-    const bool is_unary = dxi_is_rounding(called->kind);
-    if (arguments.count != (is_unary ? 1 : 2) && !dxi_is_list_kind(called->kind))
-        dxi_syntax_error(&p->lexer, name.start, "%s takes %s", called->name,
-                         is_unary ? "one operand" : "two operands");
-    if (is_unary)
-        return dxi_checked_node(p->ctx, called->kind, arguments.items, 1);
-    return join(p, called->kind, arguments);
+    if (called->count > 0 && arguments.count != called->count)
+        dxi_syntax_error(&p->lexer, name.start, "%s takes %s", called->name, counts[called->count]);
+    return dxi_call(p->ctx, called, arguments.items, arguments.count);
 }
 
 static const dx_expr *symbol_of(const parser *p, dxi_token token)
@@ -158,10 +129,15 @@ static const dx_expr *symbol_of(const parser *p, dxi_token token)
     return dxi_symbol(p->ctx, name, strlen(name));
 }
 
+static void expect_sign(parser *p, char sign)
+{
+    if (!takes(p, (char[]){sign, '\0'}))
+        expected(p, (char[]){'\'', sign, '\'', '\0'});
+}
+
 static const dx_expr *closed(parser *p, const dx_expr *inner)
 {
-    if (!takes(p, ")"))
-        expected(p, "')'");
+    expect_sign(p, ')');
     return inner;
 }
 
@@ -172,7 +148,8 @@ static const dx_expr *parse_sympy_symbol(parser *p)
     if (name->kind != DXI_TOKEN_QUOTED)
         expected(p, "a name in quotes");
     const dx_expr *symbol = symbol_of(p, *name);
-    name->length += strcspn(name->start + name->length, ")");
+    if (name->start[name->length] == ',')
+        name->length += strcspn(name->start + name->length, ")");
     dxi_advance(&p->lexer);
     return closed(p, symbol);
 }
@@ -180,22 +157,53 @@ static const dx_expr *parse_sympy_symbol(parser *p)
 static const dx_expr *parse_sympy_power(parser *p)
 {
     const dx_expr *base = parse_sorted(p, parse_formula, false);
-    if (!takes(p, ","))
-        expected(p, "','");
+    expect_sign(p, ',');
     dxi_expr_list factors = {0};
     push_power(p, &factors, base, parse_exponent(p));
     return closed(p, join(p, DX_MUL, factors));
+}
+
+/* The rest of Piecewise((a, a > b), (b, True)). srepr() writes ExprCondPair before each bracket. */
+static const dx_expr *parse_sympy_pieces(parser *p)
+{
+    takes(p, "ExprCondPair");
+    expect_sign(p, '(');
+    const dx_expr *value = parse_sorted(p, parse_formula, false);
+    expect_sign(p, ',');
+    const dx_expr *condition = closed(p, parse_condition_operand(p));
+    if (condition->kind == DX_TRUE)
+        return closed(p, value);
+    if (!takes(p, ","))
+        expected(p, "a last piece, whose condition is True");
+    return dxi_node(p->ctx, DX_SELECT, (const dx_expr *[]){condition, value, descend(p, parse_sympy_pieces)},
+                    3);
+}
+
+/* PyTorch does not write where it rounds a product of floats. So IntTrueDiv, which gives a float, is read
+ * only as the whole operand of a function that makes it an integer again. */
+static const dx_expr *parse_rounded_quotient(parser *p, const dxi_function *called)
+{
+    expect_sign(p, '(');
+    const dx_expr *dividend = parse_sorted(p, parse_formula, false);
+    expect_sign(p, ',');
+    const dx_expr *divisor = closed(p, parse_sorted(p, parse_formula, false));
+    const dx_expr *quotient = dxi_node1(p->ctx, DX_TO_FLOAT64, dxi_ratio(p->ctx, dividend, divisor));
+    return closed(p, dxi_call(p->ctx, called, &quotient, 1));
 }
 
 static const dx_expr *parse_applied(parser *p, dxi_token name)
 {
     if (dxi_token_is(name, "Symbol"))
         return parse_sympy_symbol(p);
-    if (dxi_token_is(name, "Integer"))
-        return closed(p, parse_sorted(p, parse_formula, false));
     if (dxi_token_is(name, "Pow") || dxi_token_is(name, "PowByNatural"))
         return parse_sympy_power(p);
-    return parse_call(p, name);
+    if (dxi_token_is(name, "Piecewise"))
+        return parse_sympy_pieces(p);
+    const dxi_function *called = dxi_function_named(name);
+    if (!called)
+        dxi_syntax_error(&p->lexer, name.start, "unknown function '%.*s'", shown_length(name), name.start);
+    return called->takes_float && takes(p, "IntTrueDiv") ? parse_rounded_quotient(p, called)
+                                                         : parse_call(p, name, called);
 }
 
 static const dx_expr *parse_primary(parser *p)
@@ -270,6 +278,8 @@ static void parse_factors(parser *p, dxi_expr_list *factors)
         dxi_push(p->ctx, factors, parse_negated(p, parse_nested_unary));
     } else if (takes(p, "+")) {
         dxi_push(p->ctx, factors, parse_sorted(p, parse_nested_unary, false));
+    } else if (takes(p, "~")) {
+        dxi_push(p->ctx, factors, dxi_opposite(p->ctx, parse_sorted(p, parse_nested_unary, true)));
     } else {
         const dx_expr *base = parse_primary(p);
         if (takes(p, "**"))
@@ -336,6 +346,30 @@ static const dx_expr *parse_sum(parser *p)
     }
 }
 
+static const dx_expr *parse_junction(parser *p, dx_kind kind, const char *sign, production *inner)
+{
+    const char *where = position(p);
+    const dx_expr *first = inner(p);
+    if (!sees(p, sign))
+        return first;
+    dxi_expr_list operands = {0};
+    dxi_push(p->ctx, &operands, of_sort(p, where, first, true));
+    while (takes(p, sign))
+        dxi_push(p->ctx, &operands, parse_sorted(p, inner, true));
+    return join(p, kind, operands);
+}
+
+/* sympy's & and | join conditions. As in Python they bind more tightly than a comparison. */
+static const dx_expr *parse_ampersands(parser *p)
+{
+    return parse_junction(p, DX_AND, "&", parse_sum);
+}
+
+static const dx_expr *parse_bars(parser *p)
+{
+    return parse_junction(p, DX_OR, "|", parse_ampersands);
+}
+
 static dx_kind take_comparison(parser *p)
 {
     for (dx_kind kind = DX_EQ; kind <= DX_GE; kind++)
@@ -348,11 +382,11 @@ static dx_kind take_comparison(parser *p)
 static const dx_expr *parse_comparison(parser *p)
 {
     const char *where = position(p);
-    const dx_expr *left = parse_sum(p);
+    const dx_expr *left = parse_bars(p);
     dxi_expr_list links = {0};
     for (dx_kind kind = take_comparison(p); kind; kind = take_comparison(p)) {
         of_sort(p, where, left, false);
-        const dx_expr *right = parse_sorted(p, parse_sum, false);
+        const dx_expr *right = parse_sorted(p, parse_bars, false);
         dxi_push(p->ctx, &links, dxi_node2(p->ctx, kind, left, right));
         left = right;
     }
@@ -367,27 +401,14 @@ static const dx_expr *parse_negation(parser *p)
     return dxi_opposite(p->ctx, of_sort(p, where, descend(p, parse_negation), true));
 }
 
-static const dx_expr *parse_junction(parser *p, dx_kind kind, production *inner)
-{
-    const char *where = position(p);
-    const dx_expr *first = inner(p);
-    if (!sees(p, dxi_operator_sign(kind)))
-        return first;
-    dxi_expr_list operands = {0};
-    dxi_push(p->ctx, &operands, of_sort(p, where, first, true));
-    while (takes(p, dxi_operator_sign(kind)))
-        dxi_push(p->ctx, &operands, parse_sorted(p, inner, true));
-    return join(p, kind, operands);
-}
-
 static const dx_expr *parse_conjunction(parser *p)
 {
-    return parse_junction(p, DX_AND, parse_negation);
+    return parse_junction(p, DX_AND, "and", parse_negation);
 }
 
 static const dx_expr *parse_disjunction(parser *p)
 {
-    return parse_junction(p, DX_OR, parse_conjunction);
+    return parse_junction(p, DX_OR, "or", parse_conjunction);
 }
 
 static const dx_expr *parse_select(parser *p)
