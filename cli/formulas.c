@@ -105,7 +105,7 @@ static int simplify(dx_ctx *ctx, const arguments *args)
         return EXIT_TROUBLE;
     formula = replace(ctx, args, OPTION_SUBST, facts, formula);
     formula = replace(ctx, args, OPTION_BIND, facts, formula);
-    const char *text = formula ? dx_print(ctx, dx_facts_simplify(facts, formula)) : NULL;
+    const char *text = formula ? dx_print(ctx, dx_facts_cheapest(facts, formula)) : NULL;
     if (!succeeded(ctx, NULL) || !text)
         return EXIT_TROUBLE;
     printf("%s\n", text);
@@ -165,7 +165,7 @@ const command simplify_command = {
     .run = simplify,
     .help = "usage: dimexpr simplify EXPR [OPTION]...\n"
             "\n"
-            "Prints a formula or a condition in its simplest form.\n" FORMULA_HELP "\n"
+            "Prints a formula or a condition with the fewest operations found.\n" FORMULA_HELP "\n"
             "options:\n" ASSUME_HELP
             "  --subst FROM=TO      replace a formula, and may repeat; all apply at once: --subst 'S0*S1=T'\n"
             "  --bind NAME=N,...    then give symbols values: --bind n=3,m=4\n" COMMON_HELP "\n"

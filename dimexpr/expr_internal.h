@@ -33,7 +33,8 @@ enum {
     DXI_SYMBOLIC = 4,   /* Holds a symbol. */
     DXI_ANY_SIGN = 8,   /* A symbol that may be negative. */
     DXI_GENERATED = 16, /* Holds a symbol from dx_fresh_symbol(). */
-    DXI_ROUNDED = 32    /* Holds a float32, a float64 or an isqrt. */
+    DXI_ROUNDED = 32,   /* Holds a float32, a float64 or an isqrt. */
+    DXI_REMAINDER = 64  /* Holds a %. */
 };
 
 enum { DXI_KIND_COUNT = DX_CEIL + 1 };

@@ -143,6 +143,8 @@ static unsigned own_flags(const dx_expr *node, unsigned inherited)
         flags |= DXI_ROUNDED;
     if (node->kind == DX_RECIPROCAL)
         flags |= DXI_RATIONAL;
+    if (node->kind == DX_MOD)
+        flags |= DXI_REMAINDER;
     bool divides = node->kind == DX_RECIPROCAL || node->kind == DX_FLOORDIV || node->kind == DX_MOD;
     if (node->kind == DX_BROADCAST || node->kind == DX_ISQRT ||
         (divides && node->count > 0 && may_be_zero(node->operands[node->count - 1])))

@@ -20,6 +20,25 @@ static const dx_expr *divide_by_term(dx_ctx *ctx, const dx_expr *whole, dxi_term
     return dxi_poly_expr(ctx, &poly);
 }
 
+dxi_division dxi_take_divisible_terms(dx_ctx *ctx, const dx_expr *whole, dxi_term divisor)
+{
+    dxi_poly poly = dxi_poly_of(ctx, whole), quotient = {0}, rest = {0};
+    for (size_t i = 0; i < poly.count; i++) {
+        dxi_term term;
+        if (divide_term(ctx, poly.items[i], divisor, &term))
+            dxi_poly_push(ctx, &quotient, term);
+        else
+            dxi_poly_push(ctx, &rest, poly.items[i]);
+    }
+    return (dxi_division){dxi_poly_expr(ctx, &quotient), dxi_poly_expr(ctx, &rest)};
+}
+
+const dx_expr *dxi_replace_atom(dx_ctx *ctx, const dx_expr *whole, const dx_expr *atom, const dx_expr *value)
+{
+    dxi_division parts = dxi_take_divisible_terms(ctx, whole, dxi_atom_term(&atom));
+    return dxi_add(ctx, dxi_mul(ctx, parts.quotient, value), parts.rest);
+}
+
 static const dx_expr *long_division(dx_ctx *ctx, const dx_expr *a, const dx_expr *b)
 {
     dxi_poly rest = dxi_poly_of(ctx, a), divisor = dxi_poly_of(ctx, b), quotient = {0};
@@ -69,8 +88,25 @@ static dxi_int count_multiples(dx_ctx *ctx, dxi_poly poly, dxi_poly part, dxi_te
     return fewest;
 }
 
+/* Coefficients keep their sign, so that n - m stays as written; the constant ends in [0, divisor). */
+static dxi_division take_constant_multiples(dx_ctx *ctx, const dx_expr *a, dxi_int divisor)
+{
+    dxi_poly rest = dxi_poly_of(ctx, a), quotient = {0};
+    for (size_t i = 0; i < rest.count; i++) {
+        dxi_term *term = &rest.items[i];
+        dxi_int times = (term->degree ? dxi_int_truncdiv : dxi_int_floordiv)(ctx, term->coefficient, divisor);
+        if (dxi_int_sign(times) == 0)
+            continue;
+        dxi_poly_push(ctx, &quotient, (dxi_term){times, term->atoms, term->degree});
+        term->coefficient = dxi_int_sub(ctx, term->coefficient, dxi_int_mul(ctx, times, divisor));
+    }
+    return (dxi_division){dxi_poly_expr(ctx, &quotient), quotient.count ? dxi_poly_expr(ctx, &rest) : a};
+}
+
 dxi_division dxi_take_multiples(dx_ctx *ctx, const dx_expr *whole, const dx_expr *part)
 {
+    if (part->kind == DX_INTEGER)
+        return take_constant_multiples(ctx, whole, part->integer);
     if (part->symbol_mask & ~whole->symbol_mask)
         return (dxi_division){dxi_constant(ctx, 0), whole};
     dxi_poly rest = dxi_poly_of(ctx, whole), terms = dxi_poly_of(ctx, part), quotient = {0};

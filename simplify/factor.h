@@ -13,8 +13,14 @@ typedef struct dxi_division {
 } dxi_division;
 
 /* Takes out the multiples of `part` that stand in `whole`, term for term, so that the rest gains no
- * term. `part` is not constant. */
+ * term but a constant. `part` is not 0. */
 dxi_division dxi_take_multiples(dx_ctx *ctx, const dx_expr *whole, const dx_expr *part);
+
+/* Splits off the terms that `divisor` divides, coefficient and all. */
+dxi_division dxi_take_divisible_terms(dx_ctx *ctx, const dx_expr *whole, dxi_term divisor);
+
+/* Puts `value` for the atom, once in each term that has it as a factor. */
+const dx_expr *dxi_replace_atom(dx_ctx *ctx, const dx_expr *whole, const dx_expr *atom, const dx_expr *value);
 
 /* coefficient * factors[0] * ...; each factor is an atom, or a sum with no common divisor and a
  * positive leading coefficient. */

@@ -11,8 +11,7 @@ static bool is_positive_divisor(dx_ctx *ctx, const dx_expr *divisor)
     return dxi_range(ctx, divisor).min >= 0;
 }
 
-/* For b > 0, -(a // b) is (b - 1 - a) // b. Returns that dividend. */
-static const dx_expr *mirrored(dx_ctx *ctx, const dx_expr *a, const dx_expr *b)
+const dx_expr *dxi_mirrored_dividend(dx_ctx *ctx, const dx_expr *a, const dx_expr *b)
 {
     return dxi_sub(ctx, dxi_offset(ctx, b, dxi_small(-1)), a);
 }
@@ -27,7 +26,7 @@ static const dx_expr *merge_nested(dx_ctx *ctx, const dx_expr *a, const dx_expr 
             continue;
         const dx_expr *x = term.atoms[0]->operands[0], *y = term.atoms[0]->operands[1];
         if (dxi_int_is(term.coefficient, -1) && is_positive_divisor(ctx, y))
-            x = mirrored(ctx, x, y);
+            x = dxi_mirrored_dividend(ctx, x, y);
         else if (!dxi_int_is(term.coefficient, 1))
             continue;
         dxi_poly rest = dxi_poly_without(ctx, poly, i);
@@ -37,26 +36,10 @@ static const dx_expr *merge_nested(dx_ctx *ctx, const dx_expr *a, const dx_expr 
     return NULL;
 }
 
-/* Coefficients keep their sign, so that n - m stays as written; the constant ends in [0, divisor). */
-static dxi_division take_constant_multiples(dx_ctx *ctx, const dx_expr *a, dxi_int divisor)
-{
-    dxi_poly rest = dxi_poly_of(ctx, a), quotient = {0};
-    for (size_t i = 0; i < rest.count; i++) {
-        dxi_term *term = &rest.items[i];
-        dxi_int times = (term->degree ? dxi_int_truncdiv : dxi_int_floordiv)(ctx, term->coefficient, divisor);
-        if (dxi_int_sign(times) == 0)
-            continue;
-        dxi_poly_push(ctx, &quotient, (dxi_term){times, term->atoms, term->degree});
-        term->coefficient = dxi_int_sub(ctx, term->coefficient, dxi_int_mul(ctx, times, divisor));
-    }
-    return (dxi_division){dxi_poly_expr(ctx, &quotient), quotient.count ? dxi_poly_expr(ctx, &rest) : a};
-}
-
 /* (a + q*b) // b is q + a // b. */
 static const dx_expr *split_off_multiples(dx_ctx *ctx, const dx_expr *a, const dx_expr *b)
 {
-    dxi_division division =
-        b->kind == DX_INTEGER ? take_constant_multiples(ctx, a, b->integer) : dxi_take_multiples(ctx, a, b);
+    dxi_division division = dxi_take_multiples(ctx, a, b);
     return division.rest == a ? NULL : dxi_add(ctx, division.quotient, dxi_floordiv(ctx, division.rest, b));
 }
 

@@ -250,6 +250,12 @@ static dx_range bound_extremum(dxi_bounder *bounder, const dx_expr *extremum)
     return result;
 }
 
+static dx_range bound_remainder(dx_range dividend, dx_range divisor)
+{
+    dx_range range = narrow(least(widen(divisor.min) + 1, 0), most(widen(divisor.max) - 1, 0));
+    return dividend.min >= 0 && divisor.min >= 0 ? tighten(range, (dx_range){0, dividend.max}) : range;
+}
+
 static dx_range bound_structure(dxi_bounder *bounder, const dx_expr *whole)
 {
     const dx_expr *const *operands = whole->operands;
@@ -260,6 +266,8 @@ static dx_range bound_structure(dxi_bounder *bounder, const dx_expr *whole)
         return (dx_range){whole->flags & DXI_ANY_SIGN ? INT64_MIN : 0, INT64_MAX};
     case DX_FLOORDIV:
         return dxi_range_floordiv(dxi_bound(bounder, operands[0]), dxi_bound(bounder, operands[1]));
+    case DX_MOD:
+        return bound_remainder(dxi_bound(bounder, operands[0]), dxi_bound(bounder, operands[1]));
     case DX_MAX:
     case DX_MIN:
         return bound_extremum(bounder, whole);

@@ -16,6 +16,11 @@ dx_range dxi_range_floordiv(dx_range a, dx_range b);
 /* The result is empty, with min > max, if they do not meet. */
 dx_range dxi_range_meet(dx_range a, dx_range b);
 
+static inline bool dxi_is_finite(dx_range range)
+{
+    return range.min != INT64_MIN && range.max != INT64_MAX;
+}
+
 /* Bounds formulas given more than that sizes are >= 0. */
 typedef struct dxi_bounder {
     dx_ctx *ctx;

@@ -14,8 +14,10 @@
  *
  * Reals take only ring operations and division from the code for whole numbers; rounding.h has the rest.
  * a % b is a - b*(a // b). Users see dxi_spell() of it, which is one to one and reads better.
- * The functions here take and give normal forms, and assume only that sizes are >= 0. One that
- * finds its result defined nowhere raises DX_ERR_DOMAIN. */
+ * A digit form is a normal form in which Mod(whole, whole) is an atom too, and so keeps its range.
+ * Arithmetic, intervals and samples accept one. The solver and dxi_spell() need its dxi_normal(). The
+ * functions here take and give normal forms, and assume only that sizes are >= 0. One that finds its result
+ * defined nowhere raises DX_ERR_DOMAIN. */
 #ifndef DXI_NORMAL_H
 #define DXI_NORMAL_H
 
@@ -103,6 +105,8 @@ const dx_expr *dxi_offset(dx_ctx *ctx, const dx_expr *a, dxi_int amount);
 const dx_expr *dxi_neg(dx_ctx *ctx, const dx_expr *a);
 const dx_expr *dxi_floordiv(dx_ctx *ctx, const dx_expr *a, const dx_expr *b);
 const dx_expr *dxi_mod(dx_ctx *ctx, const dx_expr *a, const dx_expr *b);
+/* For b > 0, -(a // b) is (b - 1 - a) // b. Returns that dividend. */
+const dx_expr *dxi_mirrored_dividend(dx_ctx *ctx, const dx_expr *a, const dx_expr *b);
 /* Shortens a sum by x // 2 + (x + 1) // 2 == x, which padding split over two sides needs. */
 const dx_expr *dxi_join_halves(dx_ctx *ctx, const dx_expr *whole);
 /* `kind` is DX_MAX or DX_MIN. */

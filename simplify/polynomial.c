@@ -244,6 +244,22 @@ const dx_expr *dxi_poly_expr(dx_ctx *ctx, dxi_poly *poly)
     return dxi_node(ctx, DX_ADD, terms, poly->count);
 }
 
+const dx_expr *dxi_term_expr(dx_ctx *ctx, dxi_term term)
+{
+    return dxi_poly_expr(ctx, &(dxi_poly){&term, 1, 1});
+}
+
+dxi_expr_list dxi_poly_atoms(dx_ctx *ctx, dxi_poly poly)
+{
+    dxi_expr_list atoms = {0};
+    for (size_t i = 0; i < poly.count; i++)
+        for (size_t j = 0; j < poly.items[i].degree; j++)
+            dxi_push(ctx, &atoms, poly.items[i].atoms[j]);
+    dxi_step(ctx, atoms.count);
+    atoms.count = dxi_sort_distinct(atoms.items, atoms.count);
+    return atoms;
+}
+
 const dx_expr *dxi_sum(dx_ctx *ctx, const dx_expr *const *terms, size_t count)
 {
     dxi_poly sum = {0};

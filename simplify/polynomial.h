@@ -23,6 +23,12 @@ void dxi_poly_collect(dx_ctx *ctx, dxi_poly *poly);
 /* Returns the normal form of the sum of any terms. It collects them in place. */
 const dx_expr *dxi_poly_expr(dx_ctx *ctx, dxi_poly *poly);
 
+/* Returns the normal form of one term. */
+const dx_expr *dxi_term_expr(dx_ctx *ctx, dxi_term term);
+
+/* Returns the distinct atoms of all terms, sorted. */
+dxi_expr_list dxi_poly_atoms(dx_ctx *ctx, dxi_poly poly);
+
 /* Returns the term of a collected polynomial that has these atoms, or NULL. */
 dxi_term *dxi_poly_find(dxi_poly poly, dxi_term monomial);
 
@@ -40,6 +46,12 @@ static inline dxi_term dxi_constant_term(dxi_int value)
 }
 
 #define DXI_ONE dxi_constant_term(dxi_small(1))
+
+/* `slot` must outlive the term. */
+static inline dxi_term dxi_atom_term(const dx_expr *const *slot)
+{
+    return (dxi_term){dxi_small(1), slot, 1};
+}
 
 /* Returns whether the term is a multiple of one atom of that kind. */
 static inline bool dxi_term_is(dxi_term term, dx_kind kind)

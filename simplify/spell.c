@@ -1,9 +1,11 @@
 /* Writes a normal form as a person would: with %, with minus signs, and with both sides of a
  * comparison used. */
+#include "simplify/spell.h"
+
 #include "simplify/factor.h"
 #include "simplify/float_literal.h"
 
-enum { MOST_TERMS_TO_FOLD = 32, MOST_ATOMS_TO_FOLD = 256, MOST_RESPELLINGS = 8 };
+enum { MOST_RESPELLINGS = 8 };
 
 typedef struct speller {
     dx_ctx *ctx;
@@ -12,78 +14,6 @@ typedef struct speller {
 } speller;
 
 static const dx_expr *spell(speller *s, const dx_expr *normal);
-
-static size_t variable_terms(dx_ctx *ctx, const dx_expr *whole)
-{
-    dxi_poly poly = dxi_poly_of(ctx, whole);
-    return poly.count - (dxi_int_sign(dxi_poly_constant(poly)) != 0);
-}
-
-/* whole = times*(dividend % modulus) + rest */
-typedef struct fold {
-    const dx_expr *times, *dividend, *modulus, *rest;
-} fold;
-
-/* Keeps this reading in `best` if it takes two terms or more away, and leaves less than `best` does. */
-static void try_fold(dx_ctx *ctx, const dx_expr *whole, const dx_expr *dividend, const dx_expr *modulus,
-                     fold *best)
-{
-    const dx_expr *remainder = dxi_mod(ctx, dividend, modulus);
-    if (remainder->kind != DX_ADD)
-        return;
-    dxi_int constant = dxi_poly_constant(dxi_poly_of(ctx, remainder));
-    const dx_expr *times =
-        dxi_take_multiples(ctx, whole, dxi_offset(ctx, remainder, dxi_int_neg(ctx, constant))).quotient;
-    const dx_expr *rest = dxi_sub(ctx, whole, dxi_mul(ctx, times, remainder));
-    if (variable_terms(ctx, rest) + 2 > variable_terms(ctx, whole))
-        return;
-    if (!best->rest || dxi_poly_of(ctx, rest).count < dxi_poly_of(ctx, best->rest).count)
-        *best = (fold){times, dividend, modulus, rest};
-}
-
-/* The floor x // d can come from x % d, from (d - 1 - x) % d, or, merged, from (x // (d/c)) % c. */
-static void try_folds_of(dx_ctx *ctx, const dx_expr *whole, dxi_term term, const dx_expr *floor, fold *best)
-{
-    const dx_expr *x = floor->operands[0], *d = floor->operands[1];
-    try_fold(ctx, whole, x, d, best);
-    if (best->rest && dxi_is_integer(best->rest, 0))
-        return;
-    const dx_expr *minus_one = dxi_constant(ctx, -1);
-    try_fold(ctx, whole, dxi_sub(ctx, d->kind == DX_INTEGER ? dxi_add(ctx, d, minus_one) : minus_one, x), d,
-             best);
-    const dx_expr *c = dxi_integer(ctx, dxi_int_abs(ctx, term.coefficient));
-    const dx_expr *inner = dxi_divide_exactly(ctx, d, c);
-    if (inner && c != d && !dxi_is_integer(c, 1))
-        try_fold(ctx, whole, dxi_floordiv(ctx, x, inner), c, best);
-}
-
-/* Each atom is tried against every term, so the search must stay away from high powers of a remainder. */
-static bool is_worth_folding(dx_ctx *ctx, const dx_expr *whole)
-{
-    if (whole->kind != DX_ADD || whole->flags & DXI_RATIONAL || whole->count > MOST_TERMS_TO_FOLD ||
-        variable_terms(ctx, whole) < 2)
-        return false;
-    dxi_poly poly = dxi_poly_of(ctx, whole);
-    size_t atoms = 0;
-    for (size_t i = 0; i < poly.count; i++)
-        atoms += poly.items[i].degree;
-    return atoms <= MOST_ATOMS_TO_FOLD;
-}
-
-static fold best_fold(dx_ctx *ctx, const dx_expr *whole)
-{
-    fold best = {0};
-    if (!is_worth_folding(ctx, whole))
-        return best;
-    dxi_poly poly = dxi_poly_of(ctx, whole);
-    for (size_t i = 0; i < poly.count; i++) {
-        const dx_expr *const *atoms = poly.items[i].atoms;
-        for (size_t j = 0; j < poly.items[i].degree; j++)
-            if (atoms[j]->kind == DX_FLOORDIV && (j == 0 || atoms[j] != atoms[j - 1]))
-                try_folds_of(ctx, whole, poly.items[i], atoms[j], &best);
-    }
-    return best;
-}
 
 /* Appends the terms of `whole` with their atoms spelled, each times `factor` unless that is NULL. */
 static void push_spelled_terms(speller *s, dxi_poly *terms, const dx_expr *whole, const dx_expr *factor)
@@ -104,7 +34,7 @@ static dxi_poly spelled_terms(speller *s, const dx_expr *whole, dxi_int *constan
 {
     dx_ctx *ctx = s->ctx;
     dxi_poly terms = {0}, remainders = {0};
-    for (fold found = best_fold(ctx, whole); found.rest; found = best_fold(ctx, whole)) {
+    for (dxi_fold found = dxi_best_fold(ctx, whole); found.rest; found = dxi_best_fold(ctx, whole)) {
         const dx_expr *mod = dxi_node2(ctx, DX_MOD, spell(s, found.dividend), spell(s, found.modulus));
         push_spelled_terms(s, &remainders, found.times, mod);
         whole = found.rest;
@@ -149,7 +79,7 @@ static const dx_expr *write_list(dx_ctx *ctx, dxi_expr_list written, dxi_int con
 }
 
 /* What is added comes before what is taken away, so a sum starts with a minus sign only if it must. */
-static const dx_expr *write_sum(dx_ctx *ctx, dxi_poly terms, dxi_int constant)
+const dx_expr *dxi_write_sum(dx_ctx *ctx, dxi_poly terms, dxi_int constant)
 {
     dxi_expr_list written = write_magnitudes(ctx, terms, 1), taken = write_magnitudes(ctx, terms, -1);
     size_t next = 0;
@@ -197,7 +127,7 @@ static const dx_expr *spell_polynomial(speller *s, const dx_expr *whole)
 {
     dxi_int constant;
     dxi_poly terms = spelled_terms(s, whole, &constant);
-    const dx_expr *sum = write_sum(s->ctx, terms, constant);
+    const dx_expr *sum = dxi_write_sum(s->ctx, terms, constant);
     if (!s->shorten || whole->kind != DX_ADD)
         return sum;
     return shorter(shorter(sum, absorb_constant(s, whole)), as_product(s, whole));

@@ -1,6 +1,6 @@
 #include "infer/finish/periodic.h"
 
-#include "infer/graph/exponential_search.h"
+#include "dimexpr/exponential_search.h"
 
 #include <dimexpr/facts.h>
 #include <dimexpr/program.h>

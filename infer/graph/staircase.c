@@ -1,6 +1,6 @@
 #include "infer/graph/staircase.h"
 
-#include "infer/graph/exponential_search.h"
+#include "dimexpr/exponential_search.h"
 
 /* The steps are measured from here, well past any exceptions at small sizes. */
 enum { START = 4096, WIDEST_STEP = 1 << 17 };

@@ -1,5 +1,5 @@
 /* The smallest sizes, and the largest value of one. */
-#include "infer/graph/exponential_search.h"
+#include "dimexpr/exponential_search.h"
 #include "passes/cost/units.h"
 #include "passes/memory/polynomial.h"
 #include "passes/sizes/solver.h"

@@ -1,5 +1,5 @@
 /* An optimisation profile for TensorRT: three valid points, each at least the one before in every size. */
-#include "infer/graph/exponential_search.h"
+#include "dimexpr/exponential_search.h"
 #include "passes/advice/command.h"
 #include "passes/sizes/solver.h"
 #include "simplify/queries.h"

@@ -4,6 +4,7 @@
 #include "simplify/prover/exhaustion.h"
 #include "simplify/prover/samples.h"
 #include "simplify/prover/search.h"
+#include "simplify/prover/symbolic_bounds.h"
 
 static dxi_outcome search_within_budget(dxi_problem *problem, dxi_effort effort)
 {
@@ -19,6 +20,17 @@ static dxi_outcome search_within_budget(dxi_problem *problem, dxi_effort effort)
     dxi_outcome outcome = dxi_search(problem, effort >= DXI_PATIENT, &left);
     facts->proof_steps -= budget - left;
     facts->ctx->past_steps += budget - left;
+    return outcome;
+}
+
+/* The reserve is for symbolic bounds. */
+static dxi_outcome search_but_keep_a_reserve(dxi_problem *problem, dxi_effort effort)
+{
+    enum { RESERVED_SHARE = 64 };
+    size_t reserve = problem->facts->proof_steps / RESERVED_SHARE;
+    problem->facts->proof_steps -= reserve;
+    dxi_outcome outcome = search_within_budget(problem, effort);
+    problem->facts->proof_steps += reserve;
     return outcome;
 }
 
@@ -40,9 +52,11 @@ dxi_outcome dxi_solve(dxi_problem *problem, dxi_effort effort)
     dxi_outcome outcome = search_within_budget(problem, effort >= DXI_PATIENT ? DXI_QUICK : effort);
     if (outcome == DXI_UNDECIDED && effort == DXI_WITNESS && rounds(problem))
         outcome = dxi_try_every_point(problem);
-    if (outcome != DXI_UNDECIDED || effort < DXI_PATIENT)
+    if (outcome == DXI_UNDECIDED && effort >= DXI_PATIENT)
+        outcome = dxi_try_random_points(problem) ? DXI_SAT : search_but_keep_a_reserve(problem, effort);
+    if (outcome != DXI_UNDECIDED || effort == DXI_QUICK)
         return outcome;
-    return dxi_try_random_points(problem) ? DXI_SAT : search_within_budget(problem, effort);
+    return dxi_bounds_rule_out(problem->facts, problem->conditions.items[0]) ? DXI_UNSAT : DXI_UNDECIDED;
 }
 
 bool dxi_is_unsat(dx_facts *facts, const dx_expr *const *goals, size_t count, dxi_effort effort)

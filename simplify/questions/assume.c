@@ -277,6 +277,8 @@ static bool add_condition(worklist *work, const dx_expr *normal)
         condition = dxi_shorten(facts, condition);
     else if (dxi_is_comparison(condition->kind))
         condition = dxi_restate(facts, condition);
+    if (condition->kind == DX_GE)
+        condition = dxi_as_range(facts, condition);
     if (condition->kind == DX_TRUE || condition->kind == DX_FALSE)
         return condition->kind == DX_TRUE;
     if (work->is_new && needs_check(work, condition) && dxi_is_unsat(facts, &condition, 1, DXI_WIDE))

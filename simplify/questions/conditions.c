@@ -109,7 +109,7 @@ static const dx_expr *shorten_comparison(dx_facts *facts, const dx_expr *compari
         return dxi_boolean(facts->ctx, true);
     if (dxi_never(facts, comparison))
         return dxi_boolean(facts->ctx, false);
-    return dxi_restate(facts, comparison);
+    return dxi_as_range(facts, dxi_restate(facts, comparison));
 }
 
 /* A part can go if it never decides the whole by itself. Where a part may guard the ones after it,
@@ -155,7 +155,9 @@ static const dx_expr *shorten_junction(dx_facts *facts, const dx_expr *junction)
     for (size_t i = 0; i < junction->count; i++)
         parts[i] = dxi_shorten(facts, junction->operands[i]);
     const dx_expr *joined = dxi_junction(ctx, junction->kind, parts, junction->count);
-    return joined->kind == DX_AND || joined->kind == DX_OR ? drop_redundant_parts(facts, joined) : joined;
+    if (joined->kind != DX_AND && joined->kind != DX_OR)
+        return joined;
+    return dxi_as_range(facts, drop_redundant_parts(facts, joined));
 }
 
 const dx_expr *dxi_shorten(dx_facts *facts, const dx_expr *condition)

@@ -6,8 +6,8 @@
 #include "simplify/prover/samples.h"
 #include "simplify/questions/reduce.h"
 
-/* The symbols that dxi_refute_exactly() raises. */
-enum { MOST_RAISED_SYMBOLS = 4 };
+/* The symbols that dxi_refute_exactly() raises one at a time, and all at once. */
+enum { MOST_RAISED_SYMBOLS = 4, MOST_GREATEST_SYMBOLS = 16 };
 
 /* Values of the symbols that have no replacement. */
 typedef struct assignment {
@@ -152,12 +152,58 @@ static dxi_int largest_constant(const dxi_problem *problem)
     return largest;
 }
 
+/* Returns the least of the bounds that listed facts put on a symbol, at the others' values. NULL if none
+ * does. */
+static const dx_expr *listed_upper_bound(assignment *chosen, const dxi_problem *problem,
+                                         const dx_expr *symbol)
+{
+    dx_ctx *ctx = chosen->ctx;
+    const dx_expr *least = NULL;
+    for (size_t i = 1; i < problem->conditions.count; i++) {
+        const dx_expr *fact = problem->conditions.items[i];
+        if (fact->kind != DX_GE || !dxi_mentions(ctx, fact, symbol))
+            continue;
+        const dx_expr *bound = dxi_add(ctx, fact->operands[0], symbol);
+        if (dxi_mentions(ctx, bound, symbol))
+            continue;
+        dx_exprs others = dxi_symbols(ctx, bound);
+        dxi_evaluator evaluator = dxi_evaluator_new(ctx);
+        for (size_t j = 0; j < others.count; j++)
+            dxi_evaluator_bind(&evaluator, others.items[j], value_of(chosen, others.items[j])->integer);
+        dxi_rational value = dxi_evaluate(&evaluator, bound);
+        if (dxi_is_defined(value) && (!least || dxi_int_compare(value.numerator, least->integer) < 0))
+            least = dxi_integer(ctx, value.numerator);
+    }
+    return least;
+}
+
+/* Raises each symbol to its bound, or to 1 if it has none. That is where an index overflows, if anywhere. */
+static bool refute_at_greatest_point(const dxi_problem *problem, const dx_expr *claim)
+{
+    assignment chosen = new_assignment(problem->facts);
+    const dx_expr *const *symbols = problem->symbols.items;
+    size_t count =
+        problem->symbols.count < MOST_GREATEST_SYMBOLS ? problem->symbols.count : MOST_GREATEST_SYMBOLS;
+    for (size_t i = 0; i < count; i++) {
+        const dxi_known *known = dxi_known_of(problem->facts, symbols[i]);
+        int64_t value = known->range.max != INT64_MAX ? known->range.max : dxi_allowed_value(known, 1);
+        dxi_map_put(&chosen.values, symbols[i], dxi_constant(chosen.ctx, value));
+    }
+    for (size_t i = 0; i < count; i++) {
+        const dx_expr *bound = listed_upper_bound(&chosen, problem, symbols[i]);
+        int64_t greatest = dxi_known_of(problem->facts, symbols[i])->range.max;
+        if (bound && bound->integer.small <= greatest)
+            dxi_map_put(&chosen.values, symbols[i], bound);
+    }
+    return is_counterexample(&chosen, claim);
+}
+
 bool dxi_refute_exactly(dxi_problem *problem, const dx_expr *claim)
 {
     dx_ctx *ctx = problem->facts->ctx;
     dxi_int large = largest_constant(problem);
     assignment least = new_assignment(problem->facts);
-    if (is_counterexample(&least, claim))
+    if (is_counterexample(&least, claim) || refute_at_greatest_point(problem, claim))
         return true;
     for (size_t i = 0; i < problem->symbols.count && i < MOST_RAISED_SYMBOLS; i++) {
         const dx_expr *symbol = problem->symbols.items[i];

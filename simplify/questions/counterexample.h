@@ -11,8 +11,8 @@
 /* Starts from the problem's point. */
 bool dxi_refute_at_point(dxi_problem *problem, const dx_expr *claim);
 
-/* Tries the least point, and that with one symbol raised to the problem's largest constant. It is for
- * numbers past int64, which the other techniques cannot hold. */
+/* Tries the least point, the greatest, and the least with one symbol raised to the problem's largest
+ * constant. It is for numbers past int64, which the other techniques cannot hold. */
 bool dxi_refute_exactly(dxi_problem *problem, const dx_expr *claim);
 
 #endif

@@ -3,10 +3,14 @@
 #include "simplify/prover/samples.h"
 #include "simplify/queries.h"
 #include "simplify/questions/counterexample.h"
+#include "simplify/questions/digits.h"
 #include "simplify/questions/reduce.h"
 
 /* A side with no interval bound is searched this far. */
 #define FURTHEST_BOUND (INT64_C(1) << 40)
+
+/* In nodes. The solver is quicker on a short claim, and digits are on a long one with symbolic bases. */
+enum { LONG_CLAIM = 32 };
 
 static const dxi_results *cached(const dx_facts *facts, const dx_expr *expr)
 {
@@ -98,8 +102,7 @@ static dx_range negated(dx_range range)
 static dx_range bound_whole(dx_facts *facts, const dx_expr *whole)
 {
     dx_range range = dxi_interval(facts, whole);
-    bool is_finite = range.min != INT64_MIN && range.max != INT64_MAX;
-    if (!is_finite && dxi_slice(facts, &whole, 1, DXI_QUICK).conditions.count == 1)
+    if (!dxi_is_finite(range) && dxi_slice(facts, &whole, 1, DXI_QUICK).conditions.count == 1)
         return range;
     dx_range seen = dxi_sampled_range(facts, whole);
     if (seen.min > seen.max)
@@ -125,6 +128,11 @@ static dx_range bounds(dx_facts *facts, const dx_expr *expr)
         range = dxi_range_add(bound_whole(facts, dxi_reduce(facts, down)), (dx_range){0, 1});
     } else {
         range = bound_whole(facts, number);
+        if (expr->flags & DXI_REMAINDER)
+            range = dxi_range_meet(
+                range,
+                dxi_interval(facts,
+                             dxi_digit_form(&(dxi_digit_rewriter){facts, {.arena = &ctx->scratch}}, expr)));
     }
     dxi_results *results = dxi_results_of(facts, expr);
     results->bounds = range;
@@ -163,7 +171,9 @@ static dx_answer decide(dx_facts *facts, const dx_expr *condition)
     if (dxi_is_unsat(facts, (const dx_expr *[]){reduced, domain}, 2, DXI_THOROUGH))
         return DX_NO;
     const dx_expr *opposite = dxi_not(ctx, reduced);
-    return dxi_is_unsat(facts, (const dx_expr *[]){opposite, domain}, 2, DXI_THOROUGH) ? DX_YES : DX_MAYBE;
+    if (dxi_is_unsat(facts, (const dx_expr *[]){opposite, domain}, 2, DXI_THOROUGH))
+        return DX_YES;
+    return condition->flags & DXI_PARTIAL && dxi_digits_prove(facts, condition) ? DX_YES : DX_MAYBE;
 }
 
 static dx_answer remember_answer(dx_facts *facts, const dx_expr *condition, dx_answer answer)
@@ -212,13 +222,24 @@ static dx_verdict reach_verdict(dx_facts *facts, const dx_expr *claim, const dx_
                                 dxi_effort effort)
 {
     dx_ctx *ctx = facts->ctx;
+    bool digits_go_first = claim->flags & DXI_PARTIAL && claim->size > LONG_CLAIM;
+    const dx_expr *restated = digits_go_first ? dxi_restate_by_digits(facts, claim) : NULL;
+    if (restated && restated->size < normal->size)
+        normal = restated;
     const dx_expr *reduced = dxi_visit_if_defined(ctx, normal, dxi_visit_reduced, facts);
     if (!reduced || reduced->kind == DX_TRUE)
         return DX_PROVED;
     const dx_expr *goals[2] = {dxi_not(ctx, reduced)};
     goals[1] = dxi_reduce(facts, dxi_domain(ctx, claim));
     dxi_problem problem = dxi_slice(facts, goals, DX_COUNT(goals), effort);
-    dxi_outcome outcome = dxi_solve(&problem, effort);
+    dxi_outcome outcome = DXI_UNDECIDED;
+    if (!digits_go_first && claim->flags & DXI_REMAINDER) {
+        outcome = dxi_solve(&problem, DXI_QUICK);
+        if (outcome == DXI_UNDECIDED && dxi_digits_prove(facts, claim))
+            return DX_PROVED;
+    }
+    if (outcome == DXI_UNDECIDED)
+        outcome = dxi_solve(&problem, effort);
     if (outcome == DXI_UNSAT)
         return DX_PROVED;
     if (effort != DXI_WITNESS)

@@ -96,6 +96,8 @@ static const dx_expr *rewrite(dx_facts *facts, const dx_expr *expr)
     const dx_expr *better = is_atom ? dxi_resolve(facts, expr) : dxi_apply_congruences(facts, expr);
     if (better == expr)
         better = dxi_apply_equation(facts, expr);
+    if (better == expr)
+        better = dxi_align_quotients(facts, expr);
     return better == expr ? dxi_linearize_sum(facts, expr) : better;
 }
 

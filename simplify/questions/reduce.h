@@ -21,6 +21,9 @@ const dx_expr *dxi_shorten(dx_facts *facts, const dx_expr *condition);
 /* Of a reduced comparison: finds a shorter one that says the same, as `n <= 8` for `min(n, 8) == n`. */
 const dx_expr *dxi_restate(dx_facts *facts, const dx_expr *comparison);
 
+/* Of a reduced condition on one symbol: finds the range that it leaves, as `n <= 10` for `n*n <= 100`. */
+const dx_expr *dxi_as_range(dx_facts *facts, const dx_expr *condition);
+
 /* Of an atom with reduced operands: returns what the facts make of it, which may need reducing. */
 const dx_expr *dxi_resolve(dx_facts *facts, const dx_expr *atom);
 
@@ -32,5 +35,9 @@ const dx_expr *dxi_reduce_real(dx_facts *facts, const dx_expr *real);
 
 /* Of a whole number with reduced atoms: finds terms whose sum is linear, as n // 2 + (n + 1) // 2 is n. */
 const dx_expr *dxi_linearize_sum(dx_facts *facts, const dx_expr *whole);
+
+/* Of a sum of products with reduced atoms: puts x // 4 as 8*(x // 32) if they are equal and terms then
+ * cancel. */
+const dx_expr *dxi_align_quotients(dx_facts *facts, const dx_expr *whole);
 
 #endif

@@ -1,8 +1,10 @@
 /* Atoms, and sums of them, that the facts decide. Samples suggest a rewrite and the solver confirms it, as
  * SAT sweeping does for circuits (Mishchenko et al., FRAIGs, 2005). */
+#include "simplify/factor.h"
 #include "simplify/facts/congruence.h"
 #include "simplify/facts/equations.h"
 #include "simplify/prover/samples.h"
+#include "simplify/questions/digits.h"
 #include "simplify/questions/reduce.h"
 
 /* A longer max, min or broadcast is left as it is, since the work grows with the square. */
@@ -37,6 +39,13 @@ static const dx_expr *without_last_term(dx_facts *facts, const dx_expr *atom)
     return result->size <= atom->size ? result : atom;
 }
 
+static const dx_expr *without_low_digit(dx_facts *facts, const dx_expr *atom)
+{
+    dxi_digit_split split = dxi_split_low_digit(facts, atom->operands[0], atom->operands[1]);
+    const dx_expr *result = split.base ? dxi_floordiv(facts->ctx, split.high, split.rest_of_divisor) : atom;
+    return result->size <= atom->size ? result : atom;
+}
+
 static const dx_expr *resolve_quotient(dx_facts *facts, const dx_expr *atom, int64_t least)
 {
     /* Other quotients are rewritten into those of the equations, so these keep their form. */
@@ -53,7 +62,10 @@ static const dx_expr *resolve_quotient(dx_facts *facts, const dx_expr *atom, int
     const dx_expr *constant = constant_value(facts, atom, (dx_range){least, may_be_any ? INT64_MAX : least});
     if (constant)
         return constant;
-    return may_change_form ? without_last_term(facts, atom) : atom;
+    if (!may_change_form)
+        return atom;
+    better = without_last_term(facts, atom);
+    return better == atom ? without_low_digit(facts, atom) : better;
 }
 
 static bool is_dominated(dx_facts *facts, dx_kind kind, const dx_expr *operand, dx_exprs others)
@@ -131,6 +143,49 @@ static const dx_expr *resolve_choice(dx_facts *facts, const dx_expr *atom)
     return end - head == atom->count ? atom : dxi_apply(facts->ctx, atom->kind, queue + head, end - head);
 }
 
+/* Resolves the selections among the atoms of a branch that the branch's own condition decides. */
+static const dx_expr *resolve_within(dx_facts *facts, const dx_expr *condition, const dx_expr *branch)
+{
+    dx_ctx *ctx = facts->ctx;
+    dxi_expr_list atoms = dxi_poly_atoms(ctx, dxi_poly_of(ctx, branch));
+    for (size_t i = 0; i < atoms.count; i++) {
+        if (atoms.items[i]->kind != DX_SELECT)
+            continue;
+        const dx_expr *const *inner = atoms.items[i]->operands;
+        const dx_expr *taken = dxi_never_both(facts, condition, dxi_not(ctx, inner[0])) ? inner[1]
+                               : dxi_never_both(facts, condition, inner[0])             ? inner[2]
+                                                                                        : NULL;
+        if (taken)
+            branch = dxi_replace_atom(ctx, branch, atoms.items[i], taken);
+    }
+    return branch;
+}
+
+/* `a if c else (a if d else b)` is `a if c or d else b`. Returns NULL if `other` is not such a selection. */
+static const dx_expr *merge_branches(dx_ctx *ctx, const dx_expr *condition, const dx_expr *a,
+                                     const dx_expr *other)
+{
+    if (other->kind != DX_SELECT || (other->operands[1] != a && other->operands[2] != a))
+        return NULL;
+    bool is_first = other->operands[1] == a;
+    const dx_expr *either[] = {condition, is_first ? other->operands[0] : dxi_not(ctx, other->operands[0])};
+    return dxi_select(ctx, dxi_junction(ctx, DX_OR, either, 2), a, other->operands[is_first ? 2 : 1]);
+}
+
+static const dx_expr *resolve_nested_selects(dx_facts *facts, const dx_expr *atom)
+{
+    dx_ctx *ctx = facts->ctx;
+    const dx_expr *condition = atom->operands[0], *opposite = dxi_not(ctx, condition);
+    const dx_expr *a = resolve_within(facts, condition, atom->operands[1]);
+    const dx_expr *b = resolve_within(facts, opposite, atom->operands[2]);
+    if (a != atom->operands[1] || b != atom->operands[2])
+        return dxi_select(ctx, condition, a, b);
+    const dx_expr *merged = merge_branches(ctx, condition, a, b);
+    if (!merged)
+        merged = merge_branches(ctx, opposite, b, a);
+    return merged ? merged : atom;
+}
+
 /* A branch can stand for the whole if it equals the other wherever that one is taken. */
 static const dx_expr *resolve_select(dx_facts *facts, const dx_expr *atom)
 {
@@ -141,13 +196,13 @@ static const dx_expr *resolve_select(dx_facts *facts, const dx_expr *atom)
         return b;
     if (!(a->flags & DXI_PARTIAL) && dxi_never_both(facts, dxi_not(ctx, condition), differ))
         return a;
-    return atom;
+    return resolve_nested_selects(facts, atom);
 }
 
 const dx_expr *dxi_resolve(dx_facts *facts, const dx_expr *atom)
 {
     dx_range range = dxi_interval(facts, atom);
-    if (range.min == range.max && range.min != INT64_MIN && range.max != INT64_MAX)
+    if (range.min == range.max && dxi_is_finite(range))
         return dxi_constant(facts->ctx, range.min);
     if (dxi_is_rounding(atom->kind)) {
         const dx_expr *constant = constant_value(facts, atom, range);
@@ -194,4 +249,46 @@ const dx_expr *dxi_linearize_sum(dx_facts *facts, const dx_expr *whole)
             return dxi_add(ctx, dxi_sub(ctx, whole, partial_sum), fit);
     }
     return whole;
+}
+
+static bool is_quotient_by_constant(const dx_expr *atom)
+{
+    return atom->kind == DX_FLOORDIV && atom->operands[1]->kind == DX_INTEGER;
+}
+
+/* Returns the atom in terms of the coarsest quotient of the same dividend, or NULL. */
+static const dx_expr *by_coarsest_quotient(dx_facts *facts, const dx_expr *atom, dxi_expr_list atoms)
+{
+    dx_ctx *ctx = facts->ctx;
+    const dx_expr *coarsest = atom;
+    for (size_t i = 0; i < atoms.count; i++)
+        if (is_quotient_by_constant(atoms.items[i]) && atoms.items[i]->operands[0] == atom->operands[0] &&
+            dxi_divide_exactly(ctx, atoms.items[i]->operands[1], coarsest->operands[1]))
+            coarsest = atoms.items[i];
+    if (coarsest == atom)
+        return NULL;
+    const dx_expr *multiple =
+        dxi_mul(ctx, dxi_divide_exactly(ctx, coarsest->operands[1], atom->operands[1]), coarsest);
+    const dx_expr *gap = constant_value(facts, dxi_sub(ctx, atom, multiple), DXI_UNBOUNDED);
+    return gap ? dxi_add(ctx, multiple, gap) : NULL;
+}
+
+const dx_expr *dxi_align_quotients(dx_facts *facts, const dx_expr *whole)
+{
+    dx_ctx *ctx = facts->ctx;
+    if (whole->kind != DX_ADD || whole->count > MOST_OPERANDS || facts->conditions.count == 0)
+        return whole;
+    dxi_poly poly = dxi_poly_of(ctx, whole);
+    if (poly.items[1].degree < 2)
+        return whole;
+    dxi_expr_list atoms = dxi_poly_atoms(ctx, poly);
+    const dx_expr *aligned = whole;
+    for (size_t i = 0; i < atoms.count; i++) {
+        const dx_expr *atom = atoms.items[i];
+        const dx_expr *value =
+            is_quotient_by_constant(atom) ? by_coarsest_quotient(facts, atom, atoms) : NULL;
+        if (value)
+            aligned = dxi_replace_atom(ctx, aligned, atom, value);
+    }
+    return aligned->size < whole->size ? aligned : whole;
 }

@@ -49,6 +49,73 @@ Test(facts, remainders_make_divisions_exact)
     expect_rewrites(cases, DX_COUNT(cases));
 }
 
+Test(facts, low_digits_leave_a_quotient)
+{
+    static const rewrite cases[] = {
+        {"j < w", "(i*w + j) // (h*w)", "i // h"},
+        {"j <= w", "(i*w + j) // (h*w)", "(i*w + j) // (h*w)"},
+        {"j <= w", "(i*(w + 1) + j) // (h*(w + 1))", "i // h"},
+        {"c <= 18", "(19*a + 38*b + c) // 57", "(a + 2*b) // 3"},
+        {"a <= 3", "(3*a + 3) // 4", "a"},
+        {"a <= 4", "(3*a + 3) // 4", "(3*a + 3) // 4"},
+        {"", "i // d % t", "(i // d) % t"},
+    };
+    expect_rewrites(cases, DX_COUNT(cases));
+}
+
+Test(facts, a_condition_on_one_symbol_becomes_its_range)
+{
+    static const rewrite cases[] = {
+        {"", "n*n <= 100", "n <= 10"},
+        {"", "n*n == 49", "n == 7"},
+        {"", "n**3 < 2**63", "n <= 2097151"},
+        {"", "n // 2 + n // 3 >= 10", "n >= 12"},
+        {"", "(n + 31) // 32 == 7", "n >= 193 and n <= 224"},
+        {"", "(n - 3)*(n - 7) <= 0", "n >= 3 and n <= 7"},
+        {"", "n == 1 or n == 2 or n == 3", "n >= 1 and n <= 3"},
+        {"", "n == 1 or n == 3", "n == 3 or n == 1"},
+        {"n % 8 == 0", "n // 5 == 3", "n == 16"},
+        {"n*n + n < 2**63", "min(n, 3037000499)", "n"},
+    };
+    expect_rewrites(cases, DX_COUNT(cases));
+}
+
+Test(facts, a_branch_knows_its_condition)
+{
+    static const rewrite cases[] = {
+        {"", "(a if n < 6 else b) if n < 5 else c", "c if n >= 5 else a"},
+        {"", "a if m > 2 else a if n > 2 else b", "b if m <= 2 and n <= 2 else a"},
+    };
+    expect_rewrites(cases, DX_COUNT(cases));
+}
+
+Test(facts, the_cheapest_spelling)
+{
+    static const rewrite cases[] = {
+        {"", "(a + 1)*(b + 1)*(c + 1)*(d + 1)", "(a + 1)*(b + 1)*(c + 1)*(d + 1)"},
+        {"", "a*b + a + b + 1", "(a + 1)*(b + 1)"},
+        {"", "n*c*h*w + j*h*w + k*w + m", "w*(h*(c*n + j) + k) + m"},
+        {"", "(a + 2) // 4 - 1", "(a - 2) // 4"},
+        {"", "a // -2 // 3", "-a // 6"},
+        {"", "i % (h*d) // d", "(i // d) % h"},
+        {"j < w", "(i*w + j) % (h*w)", "j + w*(i % h)"},
+        {"i < h*t*d", "d*(i // (h*d) % t) + t*d*(i // d % h) + i % d",
+         "d*(t*((i // d) % h) + i // (d*h)) + i % d"},
+        {"", "a if a > 1 else a // 0 + 2*b - b", "a"},
+        {"", "b + a", "a + b"},
+    };
+    for (size_t i = 0; i < DX_COUNT(cases); i++) {
+        const char *got = shown(dx_facts_cheapest(given(cases[i].given), parsed(cases[i].input)));
+        cr_expect_str_eq(got, cases[i].want, "%s given %s: got %s", cases[i].input, cases[i].given, got);
+    }
+}
+
+Test(facts, a_remainder_keeps_its_range)
+{
+    dx_range range = dx_facts_bounds(given("t <= 8; d <= 4"), parsed("d*(i // d % t) + j % (d + 1)"));
+    cr_expect(range.min == 0 && range.max == 32);
+}
+
 Test(facts, a_broadcast_is_a_multiple_of_its_operands)
 {
     static const rewrite cases[] = {

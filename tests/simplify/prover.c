@@ -71,6 +71,44 @@ Test(prover, symbolic_divisors)
     expect_proved(cases, DX_COUNT(cases));
 }
 
+Test(prover, digits_with_symbolic_bases)
+{
+    static const claim cases[] = {
+        {"", "d*(i // (h*d) % t) + t*d*(i // d % h) + i % d >= 0"},
+        {"", "d*(i // (h*d) % t) + t*d*(i // d % h) + i % d < h*t*d"},
+        {"i < h*t*d", "d*(i // (h*d)) + t*d*(i // d % h) + i % d < h*t*d"},
+        {"i < h*w; j < n*m", "(i // w)*n + j // m + h*n*(i % w) + h*n*w*(j % m) < h*w*n*m"},
+        {"j < w", "(i*w + j) % (h*w) == w*(i % h) + j"},
+        {"i < h*w", "(h*(i % w) + i // w) // h + w*((h*(i % w) + i // w) % h) == i"},
+        {"n >= 64; n % 32 <= 3", "(n - 4*(n // 8)) // (4*(n // 32)) == 4"},
+        {"h % 32 <= 3; w % 32 <= 3", "(h // 4 - h // 8)*(w // 4 - w // 8) == 16*(h // 32)*(w // 32)"},
+    };
+    expect_proved(cases, DX_COUNT(cases));
+}
+
+Test(prover, bounds_near_the_end_of_int64)
+{
+    static const claim tight[] = {
+        {"a <= 2**20; b <= 2**21; c <= 2**22", "a*b*c <= 2**63"},
+        {"n < 2**62", "2*n + 1 <= 2**63 - 1"},
+        {"n < 2**63", "(n + 7) // 8 <= 2**60"},
+        {"a < 2**63; b < 2**63", "a + b <= 2**64 - 2"},
+        {"a < 2**61; b < 2**60", "4*max(a, b) <= 2**63 - 4"},
+    };
+    expect_proved(tight, DX_COUNT(tight));
+    for (size_t i = 0; i < DX_COUNT(tight); i++) {
+        const dx_expr *strict = dx_make(ctx, DX_LT, dx_expr_operands(parsed(tight[i].claim)).items, 2);
+        cr_expect_eq(dx_facts_prove(given(tight[i].given), strict, NULL), DX_REFUTED, "%s", tight[i].claim);
+    }
+    static const claim products[] = {
+        {"i < n; j < h; k < w; n*h*w <= 2**63", "(i*h + j)*w + k < 2**63"},
+        {"h*t*d <= 2**63", "d*(i // (h*d) % t) + t*d*(i // d % h) + i % d < 2**63"},
+        {"a*b < 2**63; b >= 1", "a < 2**63"},
+    };
+    expect_proved(products, DX_COUNT(products));
+    cr_expect_neq(dx_facts_prove(given("a*b < 2**63"), parsed("a < 2**63"), NULL), DX_PROVED);
+}
+
 /* Each is false at 0 or 1, or just past a bound, where a careless rule would not look. */
 Test(prover, counterexamples_are_small_and_whole)
 {
@@ -163,7 +201,7 @@ Test(prover, verdicts_agree_with_enumeration)
     claim_tally tally = {0};
     for (uint64_t seed = 0; tally.claims < wanted; seed++) {
         choices from = choices_from_seed(seed);
-        const char *wrong = check_random_claims(&from, &tally);
+        const char *wrong = (seed % 4 == 3 ? check_random_indices : check_random_claims)(&from, &tally);
         cr_assert_null(wrong, "seed %llu: %s", (unsigned long long)seed, wrong);
     }
     if (setting)

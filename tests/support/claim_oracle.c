@@ -3,7 +3,9 @@
 #include "tests/support/enumeration.h"
 #include "tests/support/random_claim.h"
 
+#include <ctype.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { MOST_FACTS = 6, FUZZ_PROOF_STEPS = 25000 };
@@ -59,9 +61,8 @@ static void check_conflict(trial *t, const dx_expr *refused)
         report(t, "the conflict is not one", refused, NULL);
 }
 
-static void assume_one(trial *t)
+static void assume(trial *t, const dx_expr *fact)
 {
-    const dx_expr *fact = random_fact(&t->source);
     if (dx_facts_assume(t->facts, fact) == DX_OK) {
         t->given[t->given_count++] = fact;
         keep_where(&t->source, &t->allowed, fact);
@@ -74,21 +75,58 @@ static void assume_one(trial *t)
     check_conflict(t, fact);
 }
 
+static void check_same_values(trial *t, const dx_expr *formula, const point_value *values,
+                              const dx_expr *result)
+{
+    for (size_t i = 0; i < t->allowed.count; i++) {
+        point_value got =
+            values[i].defined ? value_at_point(&t->source, result, t->allowed.points[i]) : values[i];
+        if (got.defined != values[i].defined || got.integer != values[i].integer ||
+            got.exact != values[i].exact)
+            report(t, "simplifying changes the value", formula, result);
+    }
+}
+
+/* Counts in the printed text. The sign of a number is no operation. */
+static size_t operations_in(const char *text)
+{
+    static const char *const operators[] = {"**", "*", "//", "/",  "%",  "+",   "-",
+                                            ",",  "<", ">",  "==", "!=", " if "};
+    size_t count = 0;
+    while (text && *text) {
+        size_t i = 0, known = sizeof operators / sizeof *operators;
+        while (i < known && strncmp(text, operators[i], strlen(operators[i])) != 0)
+            i++;
+        text += i < known ? strlen(operators[i]) : 1;
+        if (i < known && !(text[-1] == '-' && isdigit((unsigned char)*text)))
+            count += i == 0 ? strtoul(text, NULL, 10) - 1 : 1;
+    }
+    return count;
+}
+
+static void check_cheapest(trial *t, const dx_expr *formula, const point_value *values, const dx_expr *simple)
+{
+    const dx_expr *cheapest = dx_facts_cheapest(t->facts, formula);
+    if (!worked(t, formula))
+        return;
+    if (cheapest != simple)
+        check_same_values(t, formula, values, cheapest);
+    /* The text does not tell a float literal from a rounding. */
+    if (!t->source.roundings &&
+        operations_in(dx_print(t->ctx, cheapest)) > operations_in(dx_print(t->ctx, formula)))
+        report(t, "the cheapest form is longer", formula, cheapest);
+}
+
 static void check_simplified(trial *t, const dx_expr *formula, const point_value *values)
 {
     const dx_expr *simple = dx_facts_simplify(t->facts, formula);
     if (!worked(t, formula))
         return;
-    for (size_t i = 0; i < t->allowed.count; i++) {
-        point_value got =
-            values[i].defined ? value_at_point(&t->source, simple, t->allowed.points[i]) : values[i];
-        if (got.defined != values[i].defined || got.integer != values[i].integer ||
-            got.exact != values[i].exact)
-            report(t, "simplifying changes the value", formula, simple);
-    }
+    check_same_values(t, formula, values, simple);
     const dx_expr *again = dx_facts_simplify(t->facts, simple);
     if (worked(t, simple) && again != simple)
         report(t, "simplifying twice changes it", simple, again);
+    check_cheapest(t, formula, values, simple);
 }
 
 static void check_counterexample(trial *t, const dx_expr *claim, dx_point at)
@@ -164,7 +202,7 @@ static void check_in_scope(trial *t, const dx_expr *number, const dx_expr *claim
     point_set outside = t->allowed;
     size_t given_count = t->given_count;
     dx_facts_push(t->facts);
-    assume_one(t);
+    assume(t, random_fact(&t->source));
     check_edges(t, number);
     check_claim(t, claim);
     dx_facts_pop(t->facts);
@@ -189,7 +227,7 @@ const char *check_random_claims(choices *from, claim_tally *tally)
     enumerate_points(&t.source, &t.allowed);
 
     for (uint64_t count = choose(from, MOST_FACTS - 1); count > 0; count--)
-        assume_one(&t);
+        assume(&t, random_fact(&t.source));
     const dx_expr *number = random_subject(&t.source), *claim = random_fact(&t.source);
     if (one_in(from, 3))
         check_in_scope(&t, number, claim);
@@ -197,6 +235,31 @@ const char *check_random_claims(choices *from, claim_tally *tally)
     check_claim(&t, claim);
     if (dx_ctx_status(t.ctx) != DX_OK)
         report(&t, "a call failed", claim, number);
+    dx_ctx_free(t.ctx);
+    return t.wrong;
+}
+
+const char *check_random_indices(choices *from, claim_tally *tally)
+{
+    trial t = {.ctx = dx_ctx_new(), .tally = tally};
+    t.source = formula_source_new(t.ctx, from, (size_t)choose_between(from, 2, MOST_FORMULA_SYMBOLS));
+    dx_ctx_set_limit(t.ctx, DX_LIMIT_PROOF_STEPS, FUZZ_PROOF_STEPS);
+    t.facts = dx_facts_new(t.ctx);
+    enumerate_points(&t.source, &t.allowed);
+    loop_index loops[MOST_FORMULA_SYMBOLS - 1];
+    random_loops(&t.source, loops);
+    for (size_t i = 0; i + 1 < t.source.symbol_count; i++)
+        if (!one_in(from, 4))
+            assume(&t, make_pair(t.ctx, loops[i].value, one_in(from, 8) ? DX_LE : DX_LT, loops[i].extent));
+    if (one_in(from, 4))
+        assume(&t, random_fact(&t.source));
+
+    loop_index index = random_index(&t.source, loops, (int)choose_between(from, 1, 3));
+    check_edges(&t, index.value);
+    const dx_expr *slack = dx_integer(t.ctx, one_in(from, 4));
+    check_claim(&t, make_pair(t.ctx, make_pair(t.ctx, index.value, DX_ADD, slack), DX_LT, index.extent));
+    if (dx_ctx_status(t.ctx) != DX_OK)
+        report(&t, "a call failed", index.value, NULL);
     dx_ctx_free(t.ctx);
     return t.wrong;
 }

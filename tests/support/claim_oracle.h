@@ -14,4 +14,7 @@ typedef struct claim_tally {
  * until the next check. */
 const char *check_random_claims(choices *from, claim_tally *tally);
 
+/* The same, of an index with symbolic bases under the bounds of its loops. */
+const char *check_random_indices(choices *from, claim_tally *tally);
+
 #endif

@@ -95,3 +95,59 @@ const dx_expr *random_subject(formula_source *source)
     const dx_expr *other = mutated(source, formula);
     return make_pair(source->ctx, formula, DX_ADD, dx_make(source->ctx, DX_NEGATIVE, &other, 1));
 }
+
+static const dx_expr *random_base(formula_source *source, size_t first_symbol)
+{
+    if (one_in(source->from, 3))
+        return integer_between(source, one_in(source->from, 8) ? -3 : 2, 6);
+    const dx_expr *symbol =
+        source->symbols[first_symbol + choose(source->from, source->symbol_count - first_symbol)];
+    if (one_in(source->from, 3))
+        return make_pair(source->ctx, symbol, DX_MUL, random_base(source, first_symbol));
+    return one_in(source->from, 6) ? make_pair(source->ctx, symbol, DX_ADD, integer_between(source, -1, 2))
+                                   : symbol;
+}
+
+void random_loops(formula_source *source, loop_index *loops)
+{
+    for (size_t i = 0; i + 1 < source->symbol_count; i++)
+        loops[i] = (loop_index){source->symbols[i], random_base(source, i + 1)};
+}
+
+/* Often a factor of the extent, as in a view of a tensor. */
+static const dx_expr *random_divisor(formula_source *source, const dx_expr *extent)
+{
+    while (dx_expr_kind(extent) == DX_MUL && !one_in(source->from, 3))
+        extent = dx_expr_operands(extent).items[choose(source->from, 2)];
+    return one_in(source->from, 3) ? random_base(source, 1) : extent;
+}
+
+loop_index random_index(formula_source *source, const loop_index *loops, int depth)
+{
+    enum { LOOP, JOIN, QUOTIENT, REMAINDER, TRANSPOSE, SHIFT, REVERSE };
+    static const int forms[] = {LOOP, JOIN, JOIN, QUOTIENT, REMAINDER, REMAINDER, TRANSPOSE, SHIFT, REVERSE};
+    dx_ctx *ctx = source->ctx;
+    int form = depth > 0 ? CHOOSE_FROM(source->from, forms) : LOOP;
+    if (form == LOOP)
+        return loops[choose(source->from, source->symbol_count - 1)];
+    loop_index x = random_index(source, loops, depth - 1);
+    if (form == SHIFT) {
+        const dx_expr *shift = integer_between(source, -1, 3);
+        return (loop_index){make_pair(ctx, x.value, DX_ADD, shift), make_pair(ctx, x.extent, DX_ADD, shift)};
+    }
+    if (form == REVERSE) {
+        const dx_expr *last = make_pair(ctx, x.extent, DX_ADD, dx_integer(ctx, -1));
+        return (loop_index){make_pair(ctx, last, DX_ADD, dx_make(ctx, DX_NEGATIVE, &x.value, 1)), x.extent};
+    }
+    const dx_expr *base = random_divisor(source, x.extent);
+    loop_index high = {make_pair(ctx, x.value, DX_FLOORDIV, base),
+                       make_pair(ctx, x.extent, DX_FLOORDIV, base)};
+    loop_index low = {make_pair(ctx, x.value, DX_MOD, base), base};
+    if (form == QUOTIENT || form == REMAINDER)
+        return form == QUOTIENT ? high : low;
+    loop_index outer = form == JOIN ? x : low,
+               inner = form == JOIN ? random_index(source, loops, depth - 1) : high;
+    return (loop_index){
+        make_pair(ctx, make_pair(ctx, outer.value, DX_MUL, inner.extent), DX_ADD, inner.value),
+        make_pair(ctx, outer.extent, DX_MUL, inner.extent)};
+}

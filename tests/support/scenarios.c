@@ -43,6 +43,8 @@ void prover_scenario(dx_ctx *ctx, answer *out)
     dx_facts_pop(facts);
     add_to_answer(out, verdicts[dx_facts_prove(facts, dx_parse(ctx, "i < 31"), NULL)]);
     add_to_answer(out, dx_print(ctx, dx_facts_simplify(facts, dx_parse(ctx, "min(32*(h // 32), i)"))));
+    add_to_answer(out, dx_print(ctx, dx_facts_cheapest(facts, dx_parse(ctx, "i % (d*t) // d*a + a"))));
+    add_to_answer(out, dx_print(ctx, dx_facts_simplify(facts, dx_parse(ctx, "n*n <= 10"))));
 }
 
 static void infer_twice_as_long(dx_ctx *ctx, dx_site *site)

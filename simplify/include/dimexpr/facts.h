@@ -64,6 +64,10 @@ DX_API dx_status dx_facts_fail_with_conflict(dx_facts *facts);
  *  fails as dx_simplify() does. */
 DX_API const dx_expr *dx_facts_simplify(dx_facts *facts, const dx_expr *expr);
 
+/** As dx_facts_simplify(), but returns the spelling with the fewest operations that it finds, and never one
+ *  with more than `expr`. The result is not canonical, so it is for printing and for generated code. */
+DX_API const dx_expr *dx_facts_cheapest(dx_facts *facts, const dx_expr *expr);
+
 /** Returns bounds that hold wherever the facts do. They need not be the tightest, and there are none
  *  on failure. DX_ERR_ARGUMENT for a condition. */
 DX_API dx_range dx_facts_bounds(dx_facts *facts, const dx_expr *expr);

@@ -1,4 +1,4 @@
-#include "infer/graph/exponential_search.h"
+#include "dimexpr/exponential_search.h"
 
 static int64_t bisect(dxi_integer_test *test, void *state, int64_t passing, int64_t failing)
 {

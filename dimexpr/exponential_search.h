@@ -1,7 +1,7 @@
 /* Exponential search, also called galloping: double the step until a test fails, then bisect. It takes
  * O(log n) tests for an answer n places from the start, however far the end is. */
-#ifndef DXI_GRAPH_EXPONENTIAL_SEARCH_H
-#define DXI_GRAPH_EXPONENTIAL_SEARCH_H
+#ifndef DXI_EXPONENTIAL_SEARCH_H
+#define DXI_EXPONENTIAL_SEARCH_H
 
 #include <stdbool.h>
 #include <stdint.h>
