@@ -1,12 +1,13 @@
 """Every tensor's shape as a formula, and the input sizes that work.
 
 `check`, `cost`, `sizes`, `infer_shapes`, `optimize` and `unfreeze` take ONNX models, `Formula` and `prove` do
-the algebra, and `var`, `std`, `reduce` and `broadcast_to` run the kernels on arrays.
+the algebra, and `var`, `std`, `reduce` and `broadcast_to` run the kernels on arrays. `compiler` builds graphs.
 """
 
-from . import _native
+from . import _native, compiler
 from ._arrays import Array, broadcast_to, reduce, std, var
 from ._cost import Cost, Omission, OperatorWork, Peak, Place, cost
+from ._emit import emit
 from ._errors import (
     ContradictionError,
     Error,
@@ -14,9 +15,11 @@ from ._errors import (
     ParseError,
     ShapeError,
     ShapeWarning,
+    StaleError,
     UndecidedError,
     UndefinedError,
 )
+from ._facts import Facts
 from ._formula import Formula, FormulaLike, broadcast, maximum, minimum, symbol, symbols, where
 from ._models import Rewrite, check, explain, infer_shapes, optimize, unfreeze
 from ._reasoning import Proof, bounds, evaluate, prove, simplify, substitute
@@ -33,6 +36,7 @@ __all__ = [
     "Cost",
     "Diagnostic",
     "Error",
+    "Facts",
     "Formula",
     "FormulaLike",
     "LimitError",
@@ -50,6 +54,7 @@ __all__ = [
     "ShapeError",
     "ShapeWarning",
     "Sizes",
+    "StaleError",
     "Subgraph",
     "UndecidedError",
     "UndefinedError",
@@ -58,7 +63,9 @@ __all__ = [
     "broadcast",
     "broadcast_to",
     "check",
+    "compiler",
     "cost",
+    "emit",
     "evaluate",
     "explain",
     "infer_shapes",

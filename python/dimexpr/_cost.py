@@ -83,7 +83,7 @@ class Cost:
         return f"<Cost weight_bytes={self.weight_bytes} macs={self.macs} peaks={len(self.peaks)}>"
 
 
-def _cost_of(costs: _native.Costs) -> Cost:
+def cost_of(costs: _native.Costs) -> Cost:
     text, totals, peaks, operators, omissions, parts = costs
     number = functools.cache(number_of)  # Many tensors share a size or an offset.
     places = [{name: Place(*map(number, place)) for name, place in part if place} for part in parts] or [{}]
@@ -135,4 +135,4 @@ def cost(
     request = request_of(model, bind, assume, inputs, limits, runtime, read_external=read_external)
     title = os.path.basename(os.fsencode(model)) if isinstance(model, str | os.PathLike) else None
     path = None if plot is None else os.fsencode(plot)
-    return _cost_of(answer_of(_native.cost(request, (alignment, plan, path, title))))
+    return cost_of(answer_of(_native.cost(request, (alignment, plan, path, title))))

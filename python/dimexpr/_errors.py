@@ -3,7 +3,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from ._report import Report
+    from ._report import Diagnostic, Report
 
 
 class Error(Exception):
@@ -15,9 +15,11 @@ class ParseError(Error, ValueError):
 
 
 class ShapeError(Error, ValueError):
-    """Shapes, axes or dtypes break a rule. From a function on a model, `report` has the details."""
+    """Shapes, axes or dtypes break a rule. From a function on a model, `report` has the details, and from a
+    node that a Graph refuses, `diagnostics`."""
 
     report: Report | None = None
+    diagnostics: tuple[Diagnostic, ...] = ()
 
 
 class ContradictionError(Error, ValueError):
@@ -40,5 +42,9 @@ class LimitError(Error):
     """The work passed a limit, which the message names."""
 
 
+class StaleError(Error):
+    """A node, a value or a site was used after the trial, the call of a body or the rule that made it."""
+
+
 class ShapeWarning(UserWarning):
-    """`infer_shapes`, `optimize` or `unfreeze` found something that the command would warn of."""
+    """`infer_shapes`, `optimize`, `unfreeze` or `emit` found something that the command would warn of."""

@@ -1,5 +1,5 @@
 from collections.abc import Callable
-from typing import Literal, NewType, TypeAlias, overload
+from typing import Any, Literal, NewType, SupportsIndex, TypeAlias, overload
 
 from typing_extensions import Buffer
 
@@ -7,6 +7,7 @@ from ._formula import Formula, FormulaLike
 
 VERSION: str
 LIMITS: tuple[str, ...]
+DTYPES: tuple[str | None, ...]
 
 # A formula's text, and the names of those of its symbols that may be negative.
 Text: TypeAlias = tuple[str, tuple[str, ...]]
@@ -156,12 +157,17 @@ Costs: TypeAlias = tuple[
     tuple[Places, ...],
 ]
 
-# These three give findings in place of an answer if the model has an error.
+# These four give findings in place of an answer if the model has an error.
 
 # Takes the alignment, whether to list places, and the file and the title of a plot.
 def cost(
     request: Request, options: tuple[int, bool, bytes | None, bytes | None], /
 ) -> tuple[Findings, None] | tuple[None, Costs]: ...
+
+# The source, and whether its memory plan leaves a tensor out.
+Emitted: TypeAlias = tuple[str, bool]
+
+def emit(request: Request, name: str, /) -> tuple[Findings, None] | tuple[None, Emitted]: ...
 
 # The symbols, the points, the text, the problem and the notes.
 Solution: TypeAlias = tuple[tuple[str, ...], tuple[tuple[int, ...], ...], str, str | None, tuple[str, ...]]
@@ -175,6 +181,121 @@ def sizes(
 def inputs(
     request: Request, nothing: None, /
 ) -> tuple[Findings, None] | tuple[None, tuple[tuple[str, ValueFields, int | None], ...]]: ...
+
+# Sessions. Each int that stands for a graph or a part of one is an address, which must be alive.
+
+Session = NewType("Session", object)
+Question: TypeAlias = Literal["simplify", "prove", "bounds", "decide"]
+# The unknown type, a type's address, its text, or a place in DTYPES with dims and contents.
+TypeSpec: TypeAlias = None | int | str | tuple[int, list[Text] | None, list[Text] | None]
+# A name, a dx_attr_kind and a value. That of a body is a function and its counts of arguments and results.
+AttributeSpec: TypeAlias = tuple[str, int, object]
+# The operator, its version, the inputs with 0 for an omitted one, and the attributes.
+NodeSpec: TypeAlias = tuple[str, int, list[int], list[AttributeSpec]]
+
+def open_session(owner: object, limits: Limits, /) -> Session: ...
+def set_facts(session: Session, conditions: list[Text], /) -> None: ...
+
+# Asks under the graph's facts, or else under the session's own.
+def ask_session(session: Session, graph: int | None, question: Question, formulas: list[Text], /) -> Any: ...
+
+# Gives the dx_type_kind too.
+def describe_type(spec: TypeSpec, session: Session = ..., /) -> tuple[int, ValueFields]: ...
+
+# A rule takes the session's owner, its site and its node. It is borrowed for the session's life.
+def register_rule(
+    session: Session, op: str, since: int, signature: str, rule: Callable[[Any, int, int], None], /
+) -> None: ...
+
+SiteCall: TypeAlias = Literal[
+    "input_type",
+    "input_contents",
+    "stop",
+    "reject",
+    "require",
+    "decide",
+    "in_case",
+    "fresh_size",
+    "broadcast",
+    "set_multiply_adds",
+    "step",
+    "set_output",
+]
+
+def at_site(session: Session, site: int, call: SiteCall, arguments: tuple[object, ...], /) -> Any: ...
+def new_graph(session: Session, runtime: str | None, /) -> int: ...
+def add_source(session: Session, graph: int, name: str, type: TypeSpec, is_constant: bool, /) -> int: ...
+def add_output(session: Session, graph: int, value: int, /) -> None: ...
+def assume(session: Session, graph: int, condition: Text, /) -> None: ...
+
+# Gives the node, and whether it can run.
+def add_node(
+    session: Session, graph: int, node: NodeSpec, name: str, outputs: list[str], /
+) -> tuple[int, bool]: ...
+def start_trial(session: Session, graph: int, /) -> None: ...
+def commit(session: Session, graph: int, /) -> None: ...
+def rollback(session: Session, graph: int, /) -> None: ...
+def finish(session: Session, graph: int, /) -> None: ...
+def top_level(session: Session, graph: int, /) -> int: ...
+def graph_requirements(session: Session, graph: int, /) -> tuple[RequirementFields, ...]: ...
+def graph_caveats(session: Session, graph: int, /) -> tuple[CaveatFields, ...]: ...
+def graph_diagnostics(session: Session, graph: int, /) -> tuple[tuple[bool, DiagnosticFields], ...]: ...
+def graph_cost(session: Session, graph: int, alignment: int, lists_places: bool, /) -> Costs: ...
+def emit_graph(session: Session, graph: int, name: str, /) -> Emitted: ...
+def value_type(session: Session, value: int, /) -> int: ...
+
+# The name, the producer, and whether it is a constant.
+def value_fields(session: Session, value: int, /) -> tuple[str, int | None, bool]: ...
+
+# None stands where it is an output.
+def value_users(session: Session, value: int, /) -> list[int | None]: ...
+
+# The name, the operator and the version.
+def node_fields(session: Session, node: int, /) -> tuple[str, str, int]: ...
+def node_attributes(session: Session, node: int, /) -> tuple[tuple[str, int, Any], ...]: ...
+def node_inputs(session: Session, node: int, /) -> tuple[int | None, ...]: ...
+def node_outputs(session: Session, node: int, /) -> tuple[int, ...]: ...
+def node_subgraphs(session: Session, node: int, /) -> tuple[int, ...]: ...
+
+# The name, the condition, the trips and the iteration.
+def subgraph_fields(
+    session: Session, subgraph: int, /
+) -> tuple[str, Text | None, Number | None, Text | None]: ...
+def subgraph_inputs(session: Session, subgraph: int, /) -> tuple[int, ...]: ...
+def subgraph_outputs(session: Session, subgraph: int, /) -> tuple[int, ...]: ...
+def subgraph_values(session: Session, subgraph: int, /) -> tuple[int, ...]: ...
+def subgraph_nodes(session: Session, subgraph: int, /) -> tuple[int, ...]: ...
+
+# The symbol, its original, the outer input, a dx_binding_source, the index and the item.
+BindingFields: TypeAlias = tuple[Text, Text, int, int, int, int]
+
+# Gives the group, its graph, its outer inputs and its bindings.
+def new_group(
+    session: Session, graph: int, nodes: list[int], /
+) -> tuple[int, int, tuple[int, ...], tuple[BindingFields, ...]]: ...
+def free_group(group: int, /) -> None: ...
+def group_value(group: int, outer: int, /) -> int: ...
+
+# Gives the selector, and each case's condition with the type of each value.
+def split_broadcasts(
+    session: Session, graph: int, most: int, /
+) -> tuple[Number, tuple[tuple[Text, tuple[int, ...]], ...]]: ...
+
+Program = NewType("Program", object)
+
+def compile_program(session: Session, graph: int, group: int | None, results: list[Text], /) -> Program: ...
+
+# Gives the results' slots too.
+def emit_program(
+    session: Session, graph: int, group: int | None, results: list[Text], name: str, /
+) -> tuple[str, tuple[int, ...]]: ...
+
+# `sizes` holds those of all inputs in a row.
+def run_program(
+    program: Program, ranks: tuple[int, ...], sizes: list[SupportsIndex], /
+) -> tuple[int, ...]: ...
+
+# Arrays.
 
 Plan = NewType("Plan", object)
 Storage = NewType("Storage", object)

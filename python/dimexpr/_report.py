@@ -198,14 +198,14 @@ def _optional_number(number: _native.Number | None) -> int | Formula | None:
     return None if number is None else number_of(number)
 
 
-def _numbers(numbers: tuple[_native.Number, ...] | None) -> tuple[int | Formula, ...] | None:
+def numbers_of(numbers: tuple[_native.Number, ...] | None) -> tuple[int | Formula, ...] | None:
     return None if numbers is None else tuple(map(number_of, numbers))
 
 
 def value_from(fields: _native.ValueFields) -> Value:
     dtype, sizes, text, contents, cases = fields
     split = cases and (from_text(cases[0]), value_from(cases[1]), value_from(cases[2]))
-    return Value(dtype, _numbers(sizes), text, _numbers(contents), split)
+    return Value(dtype, numbers_of(sizes), text, numbers_of(contents), split)
 
 
 def _values(
@@ -227,7 +227,7 @@ def _subgraph(fields: _native.SubgraphFields, value_of: Callable[[_native.ValueF
         inferred,
         node_count,
         *_values(values, value_of),
-        list(map(_requirement, needs)),
+        list(map(requirement_of, needs)),
     )
 
 
@@ -238,12 +238,12 @@ def _runtime_size(fields: _native.RuntimeSizeFields) -> RuntimeSize:
     )
 
 
-def _requirement(fields: _native.RequirementFields) -> Requirement:
+def requirement_of(fields: _native.RequirementFields) -> Requirement:
     condition, reason, node = fields
     return Requirement(from_text(condition), reason, node and Node(*node))
 
 
-def _caveats(
+def caveats_of(
     found: tuple[_native.CaveatFields, ...],
 ) -> tuple[list[Caveat], list[Caveat], list[Caveat], list[Caveat]]:
     """Sorts them by kind, in the order of dx_caveat_kind."""
@@ -253,7 +253,7 @@ def _caveats(
     return kinds
 
 
-def _diagnostic(fields: _native.DiagnosticFields) -> Diagnostic:
+def diagnostic_of(fields: _native.DiagnosticFields) -> Diagnostic:
     code, message, node, condition, note, fix, other = fields
     formula = condition and from_text(condition)
     return Diagnostic(code, message, node and Node(*node), formula, note, fix, other and Node(*other))
@@ -264,14 +264,14 @@ def report_of(findings: _native.Findings) -> Report:
     shared_value = functools.cache(value_from)  # A large model has few distinct types.
     return Report(
         *_values(values, shared_value),
-        [_requirement(fields) for fields in kept],
-        [_requirement(fields) for fields in settled],
-        [_diagnostic(fields) for is_error, fields in diagnostics if is_error],
-        [_diagnostic(fields) for is_error, fields in diagnostics if not is_error],
+        [requirement_of(fields) for fields in kept],
+        [requirement_of(fields) for fields in settled],
+        [diagnostic_of(fields) for is_error, fields in diagnostics if is_error],
+        [diagnostic_of(fields) for is_error, fields in diagnostics if not is_error],
         text.removesuffix("\n"),
         [_subgraph(fields, shared_value) for fields in subgraphs],
         {str(size.symbol): size for size in map(_runtime_size, sizes)},
         node_count,
-        *_caveats(caveats),
+        *caveats_of(caveats),
         fails_strictly,
     )

@@ -72,6 +72,20 @@ PyObject *close_context(dx_ctx *ctx, PyObject *result)
 
 /* From Python. */
 
+void *read_list(PyObject *list, const char *unit, size_t size)
+{
+    char *items = PyMem_Calloc((size_t)PyList_Size(list), size);
+    if (!items)
+        return PyErr_NoMemory();
+    for (Py_ssize_t i = 0; i < PyList_Size(list); i++) {
+        if (!PyArg_Parse(PyList_GetItem(list, i), unit, items + (size_t)i * size)) {
+            PyMem_Free(items);
+            return NULL;
+        }
+    }
+    return items;
+}
+
 static bool declare_signed_symbols(dx_ctx *ctx, PyObject *formula)
 {
     const char *text = NULL, *name = NULL;

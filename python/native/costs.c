@@ -1,6 +1,7 @@
-/* What a model costs, and the sizes at which it runs. */
+/* What a model or a graph costs, its shapes as C, and the sizes at which it runs. */
 #include "report.h"
 #include "request.h"
+#include "session.h"
 
 #include <dimexpr/cost.h>
 #include <dimexpr/sizes.h>
@@ -18,7 +19,7 @@ static PyObject *unless_broken(const request *r, PyObject *(*answer)(const reque
 typedef struct cost_options {
     long long alignment;
     int lists_places;
-    const char *plot, *title;
+    const char *plot, *title, *c_name;
 } cost_options;
 
 static void find_cost(request *r)
@@ -87,11 +88,8 @@ static PyObject *places_object(dx_ctx *ctx, const void *cost, size_t index)
     return tuple_object(ctx, &part, dx_subgraph_value_count(part.subgraph), place_object);
 }
 
-static PyObject *cost_object(const request *r)
+static PyObject *costs_object(dx_ctx *ctx, dx_cost *cost, bool lists_places)
 {
-    dx_ctx *ctx = r->ctx;
-    dx_cost *cost = r->result;
-    const bool lists_places = ((const cost_options *)r->options)->lists_places;
     return Py_BuildValue("NNNNNN", text_object(dx_cost_text(cost, 0)),
                          tuple_object(ctx, cost, DX_ARENA_BYTES + 1, total_object),
                          tuple_object(ctx, cost, dx_cost_peak_count(cost), peak_object),
@@ -100,6 +98,11 @@ static PyObject *cost_object(const request *r)
                          tuple_object(ctx, cost,
                                       lists_places ? dx_graph_subgraph_count(dx_cost_graph(cost)) : 0,
                                       places_object));
+}
+
+static PyObject *cost_object(const request *r)
+{
+    return costs_object(r->ctx, r->result, ((const cost_options *)r->options)->lists_places);
 }
 
 static PyObject *cost_answer(const request *r, PyObject *question)
@@ -119,6 +122,76 @@ static PyObject *call_cost(PyObject *module, PyObject *arguments)
         (title != Py_None && !PyArg_Parse(title, "y", &options.title)))
         return NULL;
     return serve(find_cost, cost_answer, arguments, &options);
+}
+
+static dx_cost *cost_of_graph(dx_graph *graph, int64_t alignment)
+{
+    PyThreadState *thread = PyEval_SaveThread();
+    dx_cost *cost = dx_graph_cost(graph, &(dx_cost_options){sizeof(dx_cost_options), alignment});
+    PyEval_RestoreThread(thread);
+    return cost;
+}
+
+static PyObject *call_graph_cost(PyObject *module, PyObject *arguments)
+{
+    (void)module;
+    session *self = NULL;
+    dx_graph *graph = NULL;
+    cost_options options = {0};
+    if (!PyArg_ParseTuple(arguments, "O&O&Lp", to_session, &self, to_address, &graph, &options.alignment,
+                          &options.lists_places))
+        return NULL;
+    dx_cost *cost = cost_of_graph(graph, options.alignment);
+    PyObject *result = cost ? costs_object(self->ctx, cost, options.lists_places) : NULL;
+    dx_cost_free(cost);
+    return reply(self, result);
+}
+
+/* Emitting. */
+
+/* Returns the source, and whether the memory plan leaves a tensor out. */
+static PyObject *emitted_object(dx_cost *cost, const char *name)
+{
+    bool is_incomplete = false;
+    for (size_t i = 0; i < dx_cost_omission_count(cost); i++)
+        is_incomplete |= dx_cost_omission(cost, i)->measure == DX_PEAK_BYTES;
+    const char *source = dx_cost_emit(cost, &(dx_emit_options){sizeof(dx_emit_options), name});
+    return Py_BuildValue("NN", text_object(source), PyBool_FromLong(is_incomplete));
+}
+
+static PyObject *emitted_model(const request *r)
+{
+    return emitted_object(r->result, ((const cost_options *)r->options)->c_name);
+}
+
+static PyObject *emit_answer(const request *r, PyObject *question)
+{
+    (void)question;
+    return unless_broken(r, emitted_model);
+}
+
+static PyObject *call_emit(PyObject *module, PyObject *arguments)
+{
+    (void)module;
+    PyObject *common = NULL;
+    cost_options options = {0};
+    if (!PyArg_ParseTuple(arguments, "Os", &common, &options.c_name))
+        return NULL;
+    return serve(find_cost, emit_answer, arguments, &options);
+}
+
+static PyObject *call_emit_graph(PyObject *module, PyObject *arguments)
+{
+    (void)module;
+    session *self = NULL;
+    dx_graph *graph = NULL;
+    const char *name = NULL;
+    if (!PyArg_ParseTuple(arguments, "O&O&s", to_session, &self, to_address, &graph, &name))
+        return NULL;
+    dx_cost *cost = cost_of_graph(graph, 0);
+    PyObject *result = cost ? emitted_object(cost, name) : NULL;
+    dx_cost_free(cost);
+    return reply(self, result);
 }
 
 /* Sizes. */
@@ -221,6 +294,9 @@ static PyObject *call_inputs(PyObject *module, PyObject *arguments)
 
 PyMethodDef cost_functions[] = {
     {"cost", call_cost, METH_VARARGS},
+    {"graph_cost", call_graph_cost, METH_VARARGS},
+    {"emit", call_emit, METH_VARARGS},
+    {"emit_graph", call_emit_graph, METH_VARARGS},
     {"sizes", call_sizes, METH_VARARGS},
     {"inputs", call_inputs, METH_VARARGS},
     {0},

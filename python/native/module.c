@@ -1,4 +1,5 @@
 #include "formula.h"
+#include "types.h"
 
 static PyObject *limit_name(dx_ctx *ctx, const void *source, size_t index)
 {
@@ -7,14 +8,19 @@ static PyObject *limit_name(dx_ctx *ctx, const void *source, size_t index)
     return text_object(dx_limit_name((dx_limit)index));
 }
 
-static int add_limit_names(PyObject *module)
+static PyObject *limit_names(void)
 {
     size_t count = 0;
     while (dx_limit_name((dx_limit)count))
         count++;
-    PyObject *names = tuple_object(NULL, NULL, count, limit_name);
-    int status = PyModule_AddObjectRef(module, "LIMITS", names);
-    Py_XDECREF(names);
+    return tuple_object(NULL, NULL, count, limit_name);
+}
+
+/* Steals `value`, which may be NULL after a failure. */
+static int add_constant(PyObject *module, const char *name, PyObject *value)
+{
+    const int status = PyModule_AddObjectRef(module, name, value);
+    Py_XDECREF(value);
     return status;
 }
 
@@ -28,12 +34,15 @@ static int add_type(PyObject *module, PyType_Spec *spec)
 
 static int fill_module(PyObject *module)
 {
-    PyMethodDef *const tables[] = {formula_functions, question_functions, model_functions, cost_functions,
-                                   array_functions};
+    PyMethodDef *const tables[] = {formula_functions, question_functions,       model_functions,
+                                   cost_functions,    array_functions,          session_functions,
+                                   type_functions,    graph_building_functions, graph_reading_functions,
+                                   site_functions,    fusion_functions,         program_functions};
     for (size_t i = 0; i < DX_COUNT(tables); i++)
         if (PyModule_AddFunctions(module, tables[i]) < 0)
             return -1;
-    if (add_limit_names(module) < 0 || add_type(module, &formula_spec) < 0)
+    if (add_constant(module, "LIMITS", limit_names()) < 0 ||
+        add_constant(module, "DTYPES", dtype_names()) < 0 || add_type(module, &formula_spec) < 0)
         return -1;
     return PyModule_AddStringConstant(module, "VERSION", dx_version());
 }

@@ -1,5 +1,5 @@
 /* dimexpr._native, whose functions ../dimexpr/_native.pyi describes. Most calls have a context of their own
- * and return plain Python data. workspace.h and context.h describe the two kinds that last longer. */
+ * and return plain Python data. workspace.h and session.h describe the two kinds that last longer. */
 #ifndef DIMEXPR_NATIVE_H
 #define DIMEXPR_NATIVE_H
 
@@ -9,7 +9,8 @@
 #include <dimexpr/type.h>
 
 extern PyMethodDef formula_functions[], question_functions[], model_functions[], cost_functions[],
-    array_functions[];
+    array_functions[], session_functions[], type_functions[], graph_building_functions[],
+    graph_reading_functions[], site_functions[], fusion_functions[], program_functions[];
 
 /* A function here that returns NULL or false has raised an exception, or has failed the context, which
  * close_context() then turns into one. */
@@ -31,6 +32,10 @@ const dx_expr *parse_formula(dx_ctx *ctx, PyObject *formula);
 
 /* Parses a list of them. A name that is signed in one is so in all. Free the result with PyMem_Free(). */
 const dx_expr **parse_formulas(dx_ctx *ctx, PyObject *formulas);
+
+/* Returns a list's items, each of `size` bytes, as one unit of PyArg_Parse() reads them. Free the result with
+ * PyMem_Free(). */
+void *read_list(PyObject *list, const char *unit, size_t size);
 
 size_t count_signed(dx_exprs symbols);
 

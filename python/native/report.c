@@ -31,7 +31,7 @@ static PyObject *listed_number(dx_ctx *ctx, const void *numbers, size_t index)
     return number_object(ctx, ((const dx_exprs *)numbers)->items[index]);
 }
 
-static PyObject *numbers_object(dx_ctx *ctx, dx_exprs numbers)
+PyObject *numbers_object(dx_ctx *ctx, dx_exprs numbers)
 {
     return numbers.items ? tuple_object(ctx, &numbers, numbers.count, listed_number) : Py_NewRef(Py_None);
 }
@@ -118,13 +118,37 @@ static PyObject *caveat_object(dx_ctx *ctx, const void *graph, size_t index)
         requirement_object(ctx, &(dx_requirement){caveat->condition, caveat->node, caveat->reason}));
 }
 
-static PyObject *diagnostic_object(dx_ctx *ctx, const void *report, size_t index)
+static PyObject *diagnostic_object(dx_ctx *ctx, const dx_diagnostic *found)
 {
-    const dx_diagnostic *found = dx_report_diagnostic(report, index);
     return Py_BuildValue("N(sNNNNNN)", PyBool_FromLong(found->severity == DX_SEVERITY_ERROR), found->code,
                          text_object(found->message), node_object(found->node),
                          formula_object(ctx, found->condition), text_object(found->note),
                          text_object(found->help), node_object(found->other_node));
+}
+
+static PyObject *diagnostic_of_report(dx_ctx *ctx, const void *report, size_t index)
+{
+    return diagnostic_object(ctx, dx_report_diagnostic(report, index));
+}
+
+static PyObject *diagnostic_of_graph(dx_ctx *ctx, const void *graph, size_t index)
+{
+    return diagnostic_object(ctx, dx_graph_diagnostic(graph, index));
+}
+
+PyObject *requirements_object(dx_ctx *ctx, const dx_graph *graph)
+{
+    return tuple_object(ctx, graph, dx_graph_requirement_count(graph), kept_object);
+}
+
+PyObject *caveats_object(dx_ctx *ctx, const dx_graph *graph)
+{
+    return tuple_object(ctx, graph, dx_graph_caveat_count(graph), caveat_object);
+}
+
+PyObject *diagnostics_object(dx_ctx *ctx, const dx_graph *graph)
+{
+    return tuple_object(ctx, graph, dx_graph_diagnostic_count(graph), diagnostic_of_graph);
 }
 
 static PyObject *runtime_size_object(dx_ctx *ctx, const void *report, size_t index)
@@ -159,14 +183,12 @@ PyObject *report_object(dx_ctx *ctx, dx_report *report, bool is_strict)
         return NULL;
     PyObject *text = text_object(dx_report_text(report, is_strict ? DX_REPORT_STRICT : 0));
     PyObject *findings =
-        Py_BuildValue("NNNNNNNnNN", text, values_object(ctx, &top),
-                      tuple_object(ctx, graph, dx_graph_requirement_count(graph), kept_object),
+        Py_BuildValue("NNNNNNNnNN", text, values_object(ctx, &top), requirements_object(ctx, graph),
                       tuple_object(ctx, report, dx_report_settled_count(report), settled_object),
-                      tuple_object(ctx, report, dx_report_diagnostic_count(report), diagnostic_object),
+                      tuple_object(ctx, report, dx_report_diagnostic_count(report), diagnostic_of_report),
                       tuple_object(ctx, &top, dx_graph_subgraph_count(graph) - 1, subgraph_object),
                       tuple_object(ctx, report, dx_report_runtime_size_count(report), runtime_size_object),
-                      (Py_ssize_t)dx_graph_total_node_count(graph),
-                      tuple_object(ctx, graph, dx_graph_caveat_count(graph), caveat_object),
+                      (Py_ssize_t)dx_graph_total_node_count(graph), caveats_object(ctx, graph),
                       PyBool_FromLong(is_strict && !dx_report_passes_strictly(report)));
     Py_DECREF(top.types);
     return findings;

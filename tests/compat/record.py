@@ -192,17 +192,27 @@ def record_formulas(folder):
 # Python and the command.
 
 
+def is_private(base):
+    return base.__module__ == "abc" or (base.__module__.startswith("dimexpr.") and "._" in base.__module__)
+
+
 def interface(thing):
     described = {}
     if isinstance(thing, type):
         unpinned = ("__getstate__", "__setstate__", "__reduce__")  # The pickles show what these must do.
-        described["bases"] = [base.__name__ for base in thing.__mro__[1:]]
+        described["bases"] = [base.__name__ for base in thing.__mro__[1:] if not is_private(base)]
+        members = {
+            name: member for base in filter(is_private, thing.__mro__) for name, member in vars(base).items()
+        }
         described["attributes"] = [
             name
-            for name, member in vars(thing).items()
+            for name, member in (members | vars(thing)).items()
             if not name.startswith("_") or (name.endswith("__") and callable(member) and name not in unpinned)
         ]
-    if inspect.isfunction(thing) or (isinstance(thing, type) and not issubclass(thing, Exception)):
+    is_constructed = isinstance(thing, type) and not (
+        thing.__module__ == "dimexpr.compiler" and thing.__name__ in samples.MADE_BY_THE_LIBRARY
+    )
+    if inspect.isfunction(thing) or (is_constructed and not issubclass(thing, Exception)):
         described["parameters"] = [
             [p.name, p.kind.name, None if p.default is p.empty else repr(p.default)]
             for p in inspect.signature(thing).parameters.values()
@@ -212,6 +222,9 @@ def interface(thing):
 
 def record_python(folder):
     names = {name: interface(getattr(dimexpr, name)) for name in dimexpr.__all__}
+    names |= {
+        f"compiler.{name}": interface(getattr(dimexpr.compiler, name)) for name in dimexpr.compiler.__all__
+    }
     calls = {}
     for expression in samples.CALLS:
         result = observe.call_result(expression, folder)

@@ -261,6 +261,21 @@ CALLS = [
     "var(x, axis=2)",
 ]
 
+# Classes of dimexpr.compiler whose constructors are private.
+MADE_BY_THE_LIBRARY = {
+    "Binding",
+    "Case",
+    "Cases",
+    "Group",
+    "Node",
+    "Operand",
+    "Program",
+    "Site",
+    "Subgraph",
+    "Trial",
+    "Value",
+}
+
 # Python expressions, as above, whose values or exceptions are pickled.
 PICKLED = [
     "Formula(\"max('batch size', n // 2) + 1/3\")",

@@ -91,8 +91,10 @@ def assert_takes(function, parameters):
 
 @every("python.json", "names")
 def test_name_keeps_its_interface(release, key, then):
-    assert key in dimexpr.__all__
-    thing = getattr(dimexpr, key)
+    module = dimexpr.compiler if key.startswith("compiler.") else dimexpr
+    name = key.removeprefix("compiler.")
+    assert name in module.__all__
+    thing = getattr(module, name)
     if "bases" in then:
         assert set(then["bases"]) <= {base.__name__ for base in thing.__mro__}
         assert set(then["attributes"]) <= {*dir(thing), *getattr(thing, "__dataclass_fields__", ())}

@@ -48,13 +48,16 @@ def test_other_libraries_are_optional(tmp_path):
     assert output(sys.executable, "-c", script, UNET, cwd=tmp_path) == "float32[batch, 2, height, width]\n"
 
 
-def test_the_manual(monkeypatch):
+@pytest.mark.parametrize(
+    ("name", "module"), [("python.md", dimexpr), ("python-compiler.md", dimexpr.compiler)]
+)
+def test_the_manual(monkeypatch, name, module):
     monkeypatch.chdir(ROOT)
-    page = Path("docs/python.md").read_text().replace("```", "")
-    examples = doctest.DocTestParser().get_doctest(page, {}, "python.md", "docs/python.md", 0)
+    page = Path("docs", name).read_text().replace("```", "")
+    examples = doctest.DocTestParser().get_doctest(page, {}, name, f"docs/{name}", 0)
     results = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(examples)
     assert results.attempted > 0 and results.failed == 0
-    assert [name for name in dimexpr.__all__ if not re.search(rf"\b{name}\b", page)] == []
+    assert [name for name in module.__all__ if not re.search(rf"\b{name}\b", page)] == []
 
 
 def test_threads_share_formulas_arrays_and_models():
@@ -102,6 +105,8 @@ ACTIONS = {
     "contradiction": lambda: dimexpr.prove(SIZE > 9, assume=[SIZE > 3, SIZE < 2]),
     "signed": lambda: dimexpr.bounds(dimexpr.symbol("height", signed=True) + SIZE),
     "sympy": lambda: dimexpr.Formula(dimexpr.to_sympy(SIZE // 2)),
+    "facts": lambda: dimexpr.Facts(SIZE > 3).prove(SIZE > 9, assume=SIZE < 2),
+    "emit": lambda: dimexpr.emit(MODEL, bind={SIZE: 8}),
     "syntax": lambda: SIZE + "n +",
     "check": lambda: dimexpr.check(MODEL, bind={SIZE: 9}, assume="width % 8 == 0"),
     "unknown size": lambda: dimexpr.check(MODEL, bind={"depth": 9}, inputs={"image": "[1, 3, h, 8]"}),

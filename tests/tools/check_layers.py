@@ -43,7 +43,7 @@ STANDS_ON = {
     "kernels/cpu": ["kernels"],
     "kernels/cuda": ["kernels"],
     "cli": ["formats/programs", "passes/sizes"],
-    "python/native": ["formats/programs", "passes/sizes", "kernels"],
+    "python/native": ["formats/programs", "passes/fusion", "passes/sizes", "kernels"],
 }
 
 LAYER_OF_PUBLIC_HEADER = {
