@@ -1,5 +1,7 @@
 #include "formats/lowering/windows.h"
 
+#include <string.h>
+
 enum { FIRST_SPATIAL_AXIS = 2 };
 
 dx_shape dxi_lower_per_axis(dxi_lowering *l, const dx_shape *list, size_t axes, const dx_expr *fallback)
@@ -44,7 +46,9 @@ static const dx_value *convolve(dxi_lowering *l, const char *op, const dx_value 
     const dx_value *input = dxi_lower_as_float(l, x);
     weight = dxi_lower_cast(l, weight, dxi_dtype_of_value(input));
     dx_node *step = DXI_STEP(l, op, input, weight, dxi_lower_cast(l, bias, dxi_dtype_of_value(input)));
-    set_per_axis(l, step, "output_padding", &window->output_padding, set_window(l, step, x, window));
+    const size_t axes = set_window(l, step, x, window);
+    if (strcmp(op, "ConvTranspose") == 0)
+        set_per_axis(l, step, "output_padding", &window->output_padding, axes);
     dx_node_set_int(step, "group", window->groups ? window->groups : 1);
     return dxi_lower_cast(l, dxi_lower_run(l, step), dxi_dtype_of_value(x));
 }

@@ -255,6 +255,7 @@ bool dxi_apply_rule(dx_node *node, const dxi_op_def *row, const dxi_signature *s
 dx_site dxi_apply_rule_to_step(dx_node *step, const dxi_op_def *row, const dxi_signature *signature)
 {
     step->has_builtin_rule = !row->is_custom;
+    dxi_warn_of_unknown_attributes(step, row);
     const application of = {step, row, signature};
     dx_site site = new_site(&of);
     site.split = run_or_split(&of, &site, true);

@@ -89,3 +89,19 @@ Test(attributes, a_custom_rule_takes_any)
     dx_register_rule(ctx, "Relu", "T -> T", leave_as_it_is, NULL);
     cr_expect_str_eq(run_operator(ctx, "Relu", "float32[a]", "anything=1"), "float32[a]");
 }
+
+static void misspell_in_a_step(dx_ctx *context, dx_site *site)
+{
+    (void)context;
+    const dx_value *x = dx_node_input(dx_site_node(site), 0);
+    dx_node *step = dx_step_new(site, "sum", &x, 1);
+    dx_node_set_int(step, "dim", 0);
+    dx_set_output_type(site, 0, dx_value_type(dx_step_infer(site, step, 1)));
+}
+
+Test(attributes, a_step_is_checked_too)
+{
+    dx_register_rule(ctx, "Total", "T -> T", misspell_in_a_step, NULL);
+    cr_expect_str_eq(run_operator(ctx, "Total", "float32[a, b]", NULL),
+                     "float32[] warning: the operator `sum` has no attribute `dim`");
+}
