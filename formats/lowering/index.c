@@ -9,6 +9,22 @@ const dx_value *dxi_lower_take(dxi_lowering *l, const dx_value *x, size_t axis, 
     return dxi_lower_run(l, step);
 }
 
+/* Gather counts a negative index from the end, so it is asked of index - size too. */
+void dxi_lower_require_from_front(dxi_lowering *l, const dx_value *index, const dx_expr *size)
+{
+    const dx_value *indices = dxi_lower_cast(l, index, DX_INT64),
+                   *line = dxi_lower_tensor(l, DX_BOOL, &DXI_SIZES(size));
+    dxi_lower_take(l, line, 0, DXI_APPLY(l, "Sub", indices, dxi_lower_scalar(l, DX_INT64, size)));
+}
+
+const dx_value *dxi_lower_take_from_front(dxi_lowering *l, const dx_value *x, size_t axis,
+                                          const dx_value *indices)
+{
+    const dx_value *taken = dxi_lower_take(l, x, axis, indices);
+    dxi_lower_require_from_front(l, indices, dxi_lower_shape(l, x).dims[axis]);
+    return taken;
+}
+
 const dx_value *dxi_lower_select(dxi_lowering *l, const dx_value *x, size_t axis, const dx_expr *index)
 {
     return dxi_lower_take(l, x, axis, dxi_lower_scalar(l, DX_INT64, index));

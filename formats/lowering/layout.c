@@ -143,15 +143,38 @@ const dx_value *dxi_lower_stack(dxi_lowering *l, const dx_value *const *parts, s
     return dxi_lower_concat(l, raised, count, axis);
 }
 
-const dx_node *dxi_lower_split(dxi_lowering *l, const dx_value *x, size_t axis, dx_exprs sizes)
+static void split_tracked(dxi_lowering *l, const dx_value *x, size_t axis, dx_exprs sizes,
+                          const dx_value **parts)
 {
-    if (sizes.count > dx_ctx_limit(l->ctx, DX_LIMIT_CONTENTS))
-        dxi_lower_give_up(l, "the parts are more than the contents limit");
     const dx_type *list = dx_tensor_type(l->ctx, DX_INT64, &DXI_SIZES(DXI_N(sizes.count)));
     dx_node *step = DXI_STEP(
         l, "Split", x, dxi_lower_typed(l, dx_type_with_contents(l->ctx, list, sizes.items, sizes.count)));
     dx_node_set_int(step, "axis", (int64_t)axis);
-    return dx_step_infer(l->site, step, sizes.count) ? step : NULL;
+    dx_step_infer(l->site, step, sizes.count);
+    for (size_t i = 0; i < sizes.count && dxi_lowering_ok(l); i++)
+        parts[i] = dx_node_output(step, i);
+}
+
+static void split_untracked(dxi_lowering *l, const dx_value *x, size_t axis, dx_exprs sizes,
+                            const dx_value **parts)
+{
+    dx_shape shape = dxi_lower_shape(l, x);
+    dx_require(l->site, dx_eq(l->ctx, dx_sum(l->ctx, sizes.items, sizes.count), shape.dims[axis]),
+               "the parts do not add up to axis %zu", axis);
+    for (size_t i = 0; sizes.items && i < sizes.count && dxi_lowering_ok(l); i++) {
+        shape.dims[axis] = sizes.items[i];
+        parts[i] = dxi_lower_tensor(l, dxi_dtype_of_value(x), &shape);
+    }
+}
+
+/* Split takes its sizes as the elements of a tensor, so only as many as are tracked. */
+const dx_value **dxi_lower_split(dxi_lowering *l, const dx_value *x, size_t axis, dx_exprs sizes)
+{
+    const dx_value **parts = dxi_lower_value_list(l, sizes.count);
+    if (parts)
+        (sizes.count > dx_ctx_limit(l->ctx, DX_LIMIT_CONTENTS) ? split_untracked
+                                                               : split_tracked)(l, x, axis, sizes, parts);
+    return dxi_lowering_ok(l) ? parts : NULL;
 }
 
 static const dx_value *as_scalar(dxi_lowering *l, const dx_value *x)

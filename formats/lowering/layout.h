@@ -31,6 +31,11 @@ const dx_value *dxi_lower_slice(dxi_lowering *l, const dx_value *x, size_t axis,
                                 const dx_expr *end, const dx_expr *step);
 /* As NumPy's take(): the axis gives way to those of `indices`, which may have any integer dtype. */
 const dx_value *dxi_lower_take(dxi_lowering *l, const dx_value *x, size_t axis, const dx_value *indices);
+/* The same, but no index may be negative. */
+const dx_value *dxi_lower_take_from_front(dxi_lowering *l, const dx_value *x, size_t axis,
+                                          const dx_value *indices);
+/* Only that requirement, of indices into an axis of that size. */
+void dxi_lower_require_from_front(dxi_lowering *l, const dx_value *index, const dx_expr *size);
 /* As x[index] along one axis. */
 const dx_value *dxi_lower_select(dxi_lowering *l, const dx_value *x, size_t axis, const dx_expr *index);
 /* As x[indices], where a NULL index is `:` and one of bool or uint8 is a mask. */
@@ -42,8 +47,8 @@ const dx_expr *dxi_lower_count_nonzero(dxi_lowering *l, const dx_value *x);
 /* The parts have one dtype. `axis` may be negative. */
 const dx_value *dxi_lower_concat(dxi_lowering *l, const dx_value *const *parts, size_t count, int64_t axis);
 const dx_value *dxi_lower_stack(dxi_lowering *l, const dx_value *const *parts, size_t count, int64_t axis);
-/* Returns a step with an output for each of the sizes, which must add up to the axis's. */
-const dx_node *dxi_lower_split(dxi_lowering *l, const dx_value *x, size_t axis, dx_exprs sizes);
+/* Returns a part for each of the sizes, which must add up to the axis's, or NULL once stopped. */
+const dx_value **dxi_lower_split(dxi_lowering *l, const dx_value *x, size_t axis, dx_exprs sizes);
 
 /* `fill` has one element, and gives the dtype. */
 const dx_value *dxi_lower_full(dxi_lowering *l, const dx_shape *shape, const dx_value *fill);

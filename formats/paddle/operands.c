@@ -15,20 +15,28 @@ const void *dxi_paddle_row_data(const dxi_lowering *l)
     return ((const dxi_paddle_row *)dx_site_payload(l->site))->data;
 }
 
-static const dx_value *operand_item(const dxi_lowering *l, size_t operand, size_t item)
+static const dx_value *without_elements(dxi_lowering *l, const dx_value *value)
+{
+    return dx_type_dims(dx_value_type(value)).items ? dxi_paddle_blank(l, value) : value;
+}
+
+static const dx_value *operand_item(dxi_lowering *l, size_t operand, size_t item)
 {
     const dxi_paddle_ports *operands = &dxi_paddle_op_of(l)->operands;
     if (item >= dxi_paddle_port(operands, operand).count)
         return NULL;
-    return dx_node_input(dx_site_node(l->site), operands->starts[operand] + item);
+    const size_t input = operands->starts[operand] + item;
+    const dx_value *value = dx_node_input(dx_site_node(l->site), input);
+    const bool *is_stale = dxi_paddle_op_of(l)->is_stale;
+    return is_stale && is_stale[input] ? without_elements(l, value) : value;
 }
 
-const dx_value *dxi_paddle_operand(const dxi_lowering *l, size_t operand)
+const dx_value *dxi_paddle_operand(dxi_lowering *l, size_t operand)
 {
     return operand_item(l, operand, 0);
 }
 
-dx_dtype dxi_paddle_first_dtype(const dxi_lowering *l)
+dx_dtype dxi_paddle_first_dtype(dxi_lowering *l)
 {
     return dxi_dtype_of_value(DXI_OPERAND(0));
 }
@@ -218,6 +226,11 @@ void dxi_paddle_require_equal(dxi_lowering *l, const dx_expr *a, const dx_expr *
 {
     if (dxi_lowering_ok(l) && a != b)
         dx_require(l->site, dx_eq(l->ctx, a, b), "%s", complaint);
+}
+
+void dxi_paddle_require_classes(dxi_lowering *l, const dx_value *labels, const dx_expr *classes)
+{
+    dxi_lower_take_from_front(l, dxi_lower_tensor(l, DX_BOOL, &DXI_SIZES(classes)), 0, labels);
 }
 
 /* Results. */

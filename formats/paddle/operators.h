@@ -52,8 +52,8 @@ const dxi_paddle_op *dxi_paddle_op_of(const dxi_lowering *l);
 const void *dxi_paddle_row_data(const dxi_lowering *l);
 
 /* Returns NULL if it is absent. */
-const dx_value *dxi_paddle_operand(const dxi_lowering *l, size_t operand);
-dx_dtype dxi_paddle_first_dtype(const dxi_lowering *l);
+const dx_value *dxi_paddle_operand(dxi_lowering *l, size_t operand);
+dx_dtype dxi_paddle_first_dtype(dxi_lowering *l);
 /* Returns the tensors of an operand that is a vector. */
 dxi_paddle_values dxi_paddle_vector(dxi_lowering *l, size_t operand);
 
@@ -99,6 +99,8 @@ const dx_value *dxi_paddle_blank(dxi_lowering *l, const dx_value *like);
 void dxi_paddle_require_shape(dxi_lowering *l, const dx_value *value, const dx_shape *wanted,
                               const char *what);
 void dxi_paddle_require_equal(dxi_lowering *l, const dx_expr *a, const dx_expr *b, const char *complaint);
+/* Requires that each label is at least 0, and less than `classes`. */
+void dxi_paddle_require_classes(dxi_lowering *l, const dx_value *labels, const dx_expr *classes);
 
 /* Results. Giving one that the operator lacks does nothing. */
 

@@ -6,7 +6,10 @@
  *
  * An operator whose name ends in `_` writes to its operand, and later readers of that operand see the change.
  * So each tensor belongs to a *variable*, the first tensor that had its storage. An `if` or a `while` that
- * writes to a variable from outside gets one more result for it. */
+ * writes to a variable from outside gets one more result for it.
+ *
+ * Two variables may also share their elements: after `share_data`, or a loop that does not run. Whether one
+ * then sees a write to the other depends on the run, so it is *stale*, and its elements are unknown. */
 #ifndef DXI_PADDLE_PROGRAM_H
 #define DXI_PADDLE_PROGRAM_H
 
@@ -27,6 +30,9 @@ typedef struct dxi_paddle_tensor {
     const dxi_paddle_block *home;
     struct dxi_paddle_tensor *latest;
     const dxi_paddle_op *listed_by;
+    struct dxi_paddle_tensor *owner; /* The first variable that may have had the same elements. */
+    size_t writes;                   /* Of an owner: to any variable that shares them. */
+    size_t writes_seen;              /* How many of those its own elements reflect. */
 
     /* Of a variable, while a graph is built. */
     const dx_value *value;
@@ -73,6 +79,7 @@ struct dxi_paddle_op {
     int64_t version;           /* Of the file's format. */
     const dxi_paddle_row *row; /* NULL if it has no rule. */
     dxi_paddle_ports operands, results;
+    bool *is_stale; /* For each tensor of the operands. NULL if none is. */
     dxi_paddle_attribute *attributes;
     size_t attribute_count;
 

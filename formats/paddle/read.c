@@ -62,8 +62,28 @@ static void overwrite(reader *r, dxi_paddle_tensor *variable, dxi_paddle_tensor 
     result->variable = variable;
     result->is_needed = true;
     variable->latest = result;
+    variable->writes_seen = ++variable->owner->writes;
     if (variable->home != r->wiring.block)
         dxi_push_paddle_tensor(r->ctx, &r->written, variable);
+}
+
+static void share_elements(dxi_paddle_tensor *result, const dxi_paddle_tensor *operand)
+{
+    result->owner = operand->variable->owner;
+    result->writes_seen = operand->variable->writes_seen;
+}
+
+static void find_stale_operands(const reader *r, dxi_paddle_op *op)
+{
+    const dxi_paddle_tensors operands = op->operands.tensors;
+    for (size_t i = 0; i < operands.count; i++) {
+        const dxi_paddle_tensor *variable = operands.items[i]->variable;
+        if (variable->writes_seen == variable->owner->writes)
+            continue;
+        if (!op->is_stale && !(op->is_stale = dx_ctx_alloc(r->ctx, operands.count, sizeof(bool))))
+            return;
+        op->is_stale[i] = true;
+    }
 }
 
 static void read_computation(reader *r, const entry *e)
@@ -71,10 +91,17 @@ static void read_computation(reader *r, const entry *e)
     dxi_paddle_op *op = e->op;
     define_results(r, e);
     op->row = dxi_register_paddle_operator(r->ctx, op->type);
+    find_stale_operands(r, op);
+    const bool shares =
+        strcmp(op->type, "pd_op.share_data") == 0 || strcmp(op->type, "pd_op.share_data_") == 0;
     const dxi_paddle_tensors target =
-        dxi_paddle_port(&op->operands, dxi_paddle_overwritten_operand(op->type));
-    if (is_ok(r) && target.count == 1 && dxi_paddle_port(&op->results, 0).count == 1)
-        overwrite(r, target.items[0]->variable, op->results.tensors.items[0]);
+        dxi_paddle_port(&op->operands, shares ? 0 : dxi_paddle_overwritten_operand(op->type));
+    if (is_ok(r) && target.count == 1 && dxi_paddle_port(&op->results, 0).count == 1) {
+        if (shares)
+            share_elements(op->results.tensors.items[0], target.items[0]);
+        else
+            overwrite(r, target.items[0]->variable, op->results.tensors.items[0]);
+    }
     keep(r);
 }
 
@@ -268,12 +295,15 @@ static void read_while(reader *r, const entry *e)
     read_bodies(r, e, 1);
     define_results(r, e);
     const size_t carried = op->results.tensors.count;
-    if (is_ok(r) &&
-        expect(r, e,
-               op->operands.tensors.count == carried + 1 && op->blocks->arguments.count == carried &&
-                   op->blocks->results.count == carried + 1,
-               "has a body that does not fit its operands and results"))
-        finish_control_flow(r, op, 1);
+    if (!is_ok(r) ||
+        !expect(r, e,
+                op->operands.tensors.count == carried + 1 && op->blocks->arguments.count == carried &&
+                    op->blocks->results.count == carried + 1,
+                "has a body that does not fit its operands and results"))
+        return;
+    for (size_t i = 0; i < carried; i++)
+        share_elements(op->results.tensors.items[i], op->operands.tensors.items[1 + i]);
+    finish_control_flow(r, op, 1);
 }
 
 /* Operators and blocks. */

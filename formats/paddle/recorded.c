@@ -22,13 +22,12 @@ void dxi_compare_paddle_record(const dxi_paddle_program *program, const dxi_padd
         !agrees(tensor->recorded, dx_value_type(value), !program->has_replaced_input);
 }
 
-/* Returns whether Paddle started from right types, and used a formula that is not known to err. */
-static bool is_sound(const dxi_paddle_op *op)
+static bool reads_misrecorded(const dxi_paddle_op *op)
 {
     for (size_t i = 0; i < op->operands.tensors.count; i++)
         if (op->operands.tensors.items[i]->variable->is_misrecorded)
-            return false;
-    return op->role == DXI_PADDLE_COMPUTES && !(op->row && op->row->is_misrecorded);
+            return true;
+    return false;
 }
 
 /* Keeps the rank, and the sizes that are at least `least`. */
@@ -64,7 +63,9 @@ static const dx_type *claim_to_check(dx_ctx *ctx, const dx_type *recorded, const
 void dxi_check_paddle_results(const dxi_paddle_program *program, dx_graph *graph, const dxi_paddle_op *op,
                               const dx_node *node)
 {
-    const bool is_trusted = is_sound(op);
+    const bool starts_wrong = reads_misrecorded(op);
+    const bool is_trusted =
+        !starts_wrong && op->role == DXI_PADDLE_COMPUTES && !(op->row && op->row->is_misrecorded);
     /* Paddle takes little care over the results after the first. */
     const size_t checked =
         is_trusted && !program->has_replaced_input ? dxi_paddle_port(&op->results, 0).count : 0;
@@ -76,5 +77,8 @@ void dxi_check_paddle_results(const dxi_paddle_program *program, dx_graph *graph
         else if (value && i < checked && dx_type_dims(result->recorded).items)
             dx_graph_declare(graph, value, claim_to_check(program->ctx, result->recorded, node));
         dxi_compare_paddle_record(program, result, value);
+        /* Paddle also follows sizes as elements, so the shape of a misrecorded tensor misleads its readers.
+         */
+        result->variable->is_misrecorded |= starts_wrong && dx_type_contents(dx_value_type(value)).items;
     }
 }

@@ -36,7 +36,8 @@ dxi_paddle_tensor *dxi_new_paddle_tensor(dxi_paddle_wiring *wiring, const char *
 {
     dxi_paddle_tensor *tensor = dx_ctx_alloc(wiring->ctx, 1, sizeof(dxi_paddle_tensor));
     if (tensor)
-        *tensor = (dxi_paddle_tensor){name, recorded, tensor, .home = wiring->block, .latest = tensor};
+        *tensor = (dxi_paddle_tensor){
+            name, recorded, tensor, .home = wiring->block, .latest = tensor, .owner = tensor};
     return tensor;
 }
 

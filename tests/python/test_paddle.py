@@ -174,6 +174,19 @@ def test_a_later_reader_sees_a_write_in_place(check):
     assert shape(check(X, flattened_in_place(2), fetch(1))) == ["4*x_0"]
 
 
+@pytest.mark.parametrize("sharing", ["1.share_data", "1.share_data_"])
+def test_elements_that_a_write_may_reach_through_shared_memory_are_dropped(check, sharing):
+    sizes = tensor(2, dtype="i64")
+    shared = (op("1.shape64", [1], {2: sizes}), op(sharing, [2], {3: sizes}))
+    doubled = op("1.add_", [2, 2], {4: sizes})
+    made = [
+        op("1.empty", [source], {number: tensor(-1, -1)}, dtype=dtype("float32"))
+        for source, number in ((3, 5), (2, 6), (3, 7))
+    ]
+    report = check(X, *shared, made[0], doubled, *made[1:])
+    assert [shape(report, f"empty.{number}") for number in (5, 6, 7)] == [["x_0", 4], ["2*x_0", 8], None]
+
+
 def test_a_write_in_one_branch_is_not_seen_by_the_other(check):
     grown = (
         integers(3, 2, 1),

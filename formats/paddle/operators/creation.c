@@ -1,8 +1,6 @@
 /* Operators that make a tensor from sizes and numbers, and those that give sizes. */
 #include "formats/paddle/operators.h"
 
-static const double zero = 0, one = 1;
-
 static dx_dtype own_dtype(dxi_lowering *l)
 {
     return dxi_paddle_dtype(l, DX_DTYPE_UNKNOWN);
@@ -70,24 +68,15 @@ static const dx_value *full_like(dxi_lowering *l)
     return dxi_lower_full(l, &shape, dxi_lower_cast(l, DXI_OPERAND(1), dtype_or_first(l)));
 }
 
-/* The row has the element, unless it is unknown. */
-static const dx_value *filled(dxi_lowering *l, const dx_shape *shape, dx_dtype dtype)
-{
-    const double *element = dxi_paddle_row_data(l);
-    return element ? dxi_lower_full(l, shape, dxi_paddle_scalar(l, dtype, *element))
-                   : dxi_lower_tensor(l, dtype, shape);
-}
-
 static const dx_value *of_shape(dxi_lowering *l)
 {
     const dx_shape shape = dxi_paddle_list(l, 0, "shape");
-    return filled(l, &shape, own_dtype(l));
+    return dxi_lower_tensor(l, own_dtype(l), &shape);
 }
 
 static const dx_value *like(dxi_lowering *l)
 {
-    const dx_shape shape = dxi_lower_shape(l, DXI_OPERAND(0));
-    return filled(l, &shape, dtype_or_first(l));
+    return dxi_lower_like(l, DXI_OPERAND(0), dtype_or_first(l));
 }
 
 static const dx_value *full_batch_size_like(dxi_lowering *l)
@@ -101,9 +90,36 @@ static const dx_value *full_batch_size_like(dxi_lowering *l)
 
 /* Progressions and the rest. */
 
+/* Returns NULL if the numbers are not tracked. */
+static const dx_expr *count_in_float32(dxi_lowering *l, const dx_value *start, const dx_value *end,
+                                       const dx_value *step)
+{
+    const dx_value *steps = DXI_APPLY(l, "Ceil", DXI_APPLY(l, "Div", DXI_APPLY(l, "Sub", end, start), step));
+    const dx_exprs count = dxi_lower_contents(l, dxi_lower_cast(l, steps, DX_INT64));
+    return count.count == 1 ? dx_max(l->ctx, count.items[0], DXI_N(0)) : NULL;
+}
+
+static bool is_constant_fraction(dxi_lowering *l, const dx_value *number)
+{
+    const dx_exprs own = dx_type_contents(dx_value_type(number)),
+                   truncated = dx_type_contents(dx_value_type(dxi_lower_cast(l, number, DX_INT64)));
+    return own.count == 1 && truncated.count == 1 && dx_expr_kind(truncated.items[0]) == DX_INTEGER &&
+           truncated.items[0] != own.items[0];
+}
+
+/* Paddle counts in the result's dtype, where Range does in float64. */
 static const dx_value *arange(dxi_lowering *l)
 {
-    return dxi_lower_range(l, DXI_OPERAND(0), DXI_OPERAND(1), DXI_OPERAND(2), own_dtype(l));
+    const dx_dtype dtype = own_dtype(l);
+    const dx_value *start = dxi_lower_cast(l, DXI_OPERAND(0), dtype),
+                   *end = dxi_lower_cast(l, DXI_OPERAND(1), dtype),
+                   *step = dxi_lower_cast(l, DXI_OPERAND(2), dtype);
+    const bool may_round =
+        dtype == DX_FLOAT32 &&
+        (is_constant_fraction(l, start) || is_constant_fraction(l, end) || is_constant_fraction(l, step));
+    const dx_expr *count = may_round ? count_in_float32(l, start, end, step) : NULL;
+    return count ? dxi_lower_tensor(l, dtype, &DXI_SIZES(count))
+                 : dxi_lower_range(l, start, end, step, dtype);
 }
 
 static const dx_value *evenly_spaced(dxi_lowering *l)
@@ -146,8 +162,7 @@ static const dx_value *with_last_axis(dxi_lowering *l, const dx_expr *size, dx_d
 static const dx_value *one_hot(dxi_lowering *l)
 {
     const dx_expr *classes = dxi_paddle_number(l, 1, "num_classes");
-    /* A class that is out of range fails, as an index would. */
-    dxi_lower_take(l, dxi_lower_tensor(l, DX_FLOAT32, &DXI_SIZES(classes)), 0, DXI_OPERAND(0));
+    dxi_paddle_require_classes(l, DXI_OPERAND(0), classes);
     return with_last_axis(l, classes, DX_FLOAT32);
 }
 
@@ -179,8 +194,6 @@ static const dxi_paddle_row rows[] = {
     {"multinomial", multinomial},
     {"numel", numel},
     {"one_hot", one_hot},
-    {"ones", of_shape, &one},
-    {"ones_like", like, &one},
     {"randint", of_shape},
     {"randperm", randperm},
     {"sequence_mask", sequence_mask},
@@ -188,8 +201,6 @@ static const dxi_paddle_row rows[] = {
     {"shape64", shape64},
     {"truncated_gaussian_random", of_shape},
     {"uniform", of_shape},
-    {"zeros", of_shape, &zero},
-    {"zeros_like", like, &zero},
 };
 
 DXI_PADDLE_FAMILY(creation, rows);

@@ -37,7 +37,7 @@ static const dx_value *index_select(dxi_lowering *l)
 static const dx_value *embedding(dxi_lowering *l)
 {
     dxi_lower_ranked(l, DXI_OPERAND(1), 2, 2);
-    return dxi_lower_take(l, DXI_OPERAND(1), 0, DXI_OPERAND(0));
+    return dxi_lower_take_from_front(l, DXI_OPERAND(1), 0, DXI_OPERAND(0));
 }
 
 /* An index with no coordinates picks the whole tensor, which ONNX does not allow. */
@@ -77,7 +77,9 @@ static const dx_value *index_sample(dxi_lowering *l)
     dxi_paddle_require_equal(l, dxi_lower_ranked(l, DXI_OPERAND(0), 2, 2).dims[0],
                              dxi_lower_ranked(l, DXI_OPERAND(1), 2, 2).dims[0],
                              "the indices must have a row for each of the input's");
-    return pick_along(l, 1);
+    const dx_value *picked = pick_along(l, 1);
+    dxi_lower_require_from_front(l, DXI_OPERAND(1), dxi_lower_shape(l, DXI_OPERAND(0)).dims[1]);
+    return picked;
 }
 
 /* Writing. */
@@ -207,7 +209,6 @@ static const dxi_paddle_row rows[] = {
     {"scatter", scatter},
     {"scatter_nd_add", scatter_nd_add},
     {"searchsorted", searchsorted},
-    {"sparse_weight_embedding", embedding},
     {"take_along_axis", take_along_axis},
     {"unique", unique},
     {"unique_consecutive", unique_consecutive},

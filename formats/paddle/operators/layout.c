@@ -6,10 +6,71 @@ static size_t first_rank(dxi_lowering *l)
     return dxi_lower_shape(l, DXI_OPERAND(0)).rank;
 }
 
+/* Reshaping. A 0 in the target copies the input's size, but stays 0 if the input is empty. The two agree for
+ * a size that can be 0 only when it empties the input, such as a count of boxes, so such a target needs no
+ * requirement. */
+
+static bool is_positive(dxi_lowering *l, const dx_expr *size)
+{
+    return dxi_lower_holds(l, dx_ge(l->ctx, size, DXI_N(1)));
+}
+
+/* Returns the rank if no axis has that size. */
+static size_t find_size(const dx_shape *shape, const dx_expr *size)
+{
+    size_t axis = 0;
+    while (axis < shape->rank && shape->dims[axis] != size)
+        axis++;
+    return axis;
+}
+
+/* Fills in a 0 if it is the only size that may be empty. */
+static dx_shape with_size_copied(dxi_lowering *l, dx_shape target, const dx_shape *x)
+{
+    const size_t copied = find_size(&target, DXI_N(0));
+    bool is_alone = copied < target.rank && copied < x->rank;
+    for (size_t i = 0; i < target.rank && is_alone; i++)
+        is_alone = i == copied || target.dims[i] == DXI_N(-1) || is_positive(l, target.dims[i]);
+    if (is_alone)
+        target.dims[copied] = x->dims[copied];
+    return target;
+}
+
+/* Returns what the -1 stands for once the sizes that may be 0 have cancelled out, or -1 if they do not. */
+static const dx_expr *remaining_size(dxi_lowering *l, dx_shape x, dx_shape target, size_t open)
+{
+    const dx_expr *cancelled = DXI_N(1);
+    for (size_t i = 0; i < target.rank; i++) {
+        if (i == open || is_positive(l, target.dims[i]))
+            continue;
+        const size_t axis = find_size(&x, target.dims[i]);
+        if (axis == x.rank)
+            return DXI_N(-1);
+        cancelled = dx_mul(l->ctx, cancelled, x.dims[axis]);
+        x.dims[axis] = target.dims[i] = DXI_N(1);
+    }
+    if (cancelled == DXI_N(1))
+        return DXI_N(-1);
+    const dx_expr *rest = dxi_lower_volume(l, &x, 0, x.rank);
+    dx_require(l->site, dx_or(l->ctx, dx_ge(l->ctx, cancelled, DXI_N(1)), dx_ge(l->ctx, rest, DXI_N(1))),
+               "cannot tell the size for -1: the input has more empty axes than the target");
+    return dxi_lower_shape(l, dxi_lower_reshape(l, dxi_lower_tensor(l, DX_BOOL, &x), &target, false))
+        .dims[open];
+}
+
 static const dx_value *reshape(dxi_lowering *l)
 {
-    const dx_shape target = dxi_paddle_list(l, 1, "shape");
-    return dxi_lower_reshape(l, DXI_OPERAND(0), &target, true);
+    const dx_shape x = dxi_lower_shape(l, DXI_OPERAND(0)), given = dxi_paddle_list(l, 1, "shape");
+    const dx_expr *volume = dxi_lower_volume(l, &x, 0, x.rank);
+    if (!dxi_lowering_ok(l) || is_positive(l, volume))
+        return dxi_lower_reshape(l, DXI_OPERAND(0), &given, true);
+    dx_shape target = with_size_copied(l, given, &x);
+    const size_t open = find_size(&target, DXI_N(-1));
+    if (open < target.rank)
+        target.dims[open] = remaining_size(l, x, target, open);
+    const bool is_literal =
+        dxi_lower_holds(l, dx_eq(l->ctx, volume, dxi_lower_volume(l, &target, 0, target.rank)));
+    return dxi_lower_reshape(l, DXI_OPERAND(0), is_literal ? &target : &given, !is_literal);
 }
 
 static const dx_value *flatten(dxi_lowering *l)

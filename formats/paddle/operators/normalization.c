@@ -61,6 +61,20 @@ static const dx_value *rms_norm(dxi_lowering *l)
     return normalize_from(l, -(int64_t)axes);
 }
 
+/* The weight is taken as a matrix, with `dim` for its rows. `u` has an element for each, and `v` for each
+ * column. */
+static const dx_value *spectral_norm(dxi_lowering *l)
+{
+    dx_shape weight = dxi_lower_ranked(l, DXI_OPERAND(0), 2, DX_MAX_RANK);
+    const size_t rows = dx_resolve_axis(l->site, DXI_INTEGER("dim"), weight.rank);
+    dxi_paddle_require_equal(l, dxi_lower_ranked(l, DXI_OPERAND(1), 1, 2).dims[0], weight.dims[rows],
+                             "`u` does not fit the weight");
+    weight.dims[rows] = DXI_N(1);
+    dxi_paddle_require_equal(l, dxi_lower_ranked(l, DXI_OPERAND(2), 1, 2).dims[0],
+                             dxi_lower_volume(l, &weight, 0, weight.rank), "`v` does not fit the weight");
+    return dxi_paddle_same_shape(l);
+}
+
 /* Activations. */
 
 static const dx_value *prelu(dxi_lowering *l)
@@ -116,6 +130,17 @@ static const dx_value *kldiv_loss(dxi_lowering *l)
     return reduced(l, pairwise(l));
 }
 
+/* A label may also be `ignore_index`. */
+static void require_labels(dxi_lowering *l, const dx_expr *classes)
+{
+    const dx_value *labels = dxi_lower_cast(l, DXI_OPERAND(1), DX_INT64);
+    const dx_value *is_ignored =
+        DXI_APPLY(l, "Equal", labels, dxi_lower_scalar(l, DX_INT64, DXI_N(DXI_INTEGER("ignore_index"))));
+    dxi_paddle_require_classes(
+        l, dxi_lower_where(l, DX_INT64, is_ignored, dxi_lower_scalar(l, DX_INT64, DXI_N(0)), labels),
+        classes);
+}
+
 static const dx_value *nll_loss(dxi_lowering *l)
 {
     const dx_shape x = dxi_lower_ranked(l, DXI_OPERAND(0), 2, DX_MAX_RANK);
@@ -123,6 +148,7 @@ static const dx_value *nll_loss(dxi_lowering *l)
     dxi_lower_append(l, &labels, &x, 2, x.rank);
     dxi_paddle_require_shape(l, DXI_OPERAND(1), &labels, "the label");
     dxi_paddle_require_shape(l, DXI_OPERAND(2), &DXI_SIZES(x.dims[1]), "the weight");
+    require_labels(l, x.dims[1]);
     dxi_paddle_give(l, 1, dxi_paddle_shaped(l, DXI_OPERAND(0), &(dx_shape){0}));
     return reduced(l, dxi_paddle_shaped(l, DXI_OPERAND(0), &labels));
 }
@@ -132,8 +158,11 @@ static const dx_value *cross_entropy(dxi_lowering *l)
 {
     const dx_shape x = dxi_lower_shape(l, DXI_OPERAND(0));
     dx_shape loss = x;
-    loss.dims[dx_resolve_axis(l->site, dx_attr_int(l->site, "axis", -1), x.rank)] = DXI_N(1);
+    const size_t classes = dx_resolve_axis(l->site, dx_attr_int(l->site, "axis", -1), x.rank);
+    loss.dims[classes] = DXI_N(1);
     dxi_paddle_require_shape(l, DXI_OPERAND(1), DXI_FLAG("soft_label") ? &x : &loss, "the label");
+    if (!DXI_FLAG("soft_label"))
+        require_labels(l, x.dims[classes]);
     dxi_paddle_give(l, 1, dxi_paddle_shaped(l, DXI_OPERAND(0), &loss));
     return dxi_paddle_same_shape(l);
 }
@@ -155,6 +184,7 @@ static const dxi_paddle_row rows[] = {
     {"prelu", prelu},
     {"rms_norm", rms_norm},
     {"sigmoid_cross_entropy_with_logits", pairwise},
+    {"spectral_norm", spectral_norm},
     {"swiglu", swiglu},
     {"sync_batch_norm", batch_norm},
 };

@@ -236,7 +236,6 @@ static const dxi_paddle_row rows[] = {
     {"einsum", einsum},
     {"flash_attn", attention, &flash_mask},
     {"inverse", keeps_square},
-    {"legacy_matmul", matmul},
     {"linear_v2", linear},
     {"matmul", matmul},
     {"matmul_with_flatten", matmul_with_flatten},

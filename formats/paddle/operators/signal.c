@@ -1,13 +1,13 @@
 /* Complex numbers, Fourier transforms and frames of a signal. */
 #include "formats/paddle/operators.h"
 
-static dx_dtype complex_dtype(const dxi_lowering *l)
+static dx_dtype complex_dtype(dxi_lowering *l)
 {
     const dx_dtype dtype = dxi_paddle_first_dtype(l);
     return !dtype ? dtype : dtype == DX_FLOAT64 || dtype == DX_COMPLEX128 ? DX_COMPLEX128 : DX_COMPLEX64;
 }
 
-static dx_dtype real_dtype(const dxi_lowering *l)
+static dx_dtype real_dtype(dxi_lowering *l)
 {
     const dx_dtype dtype = complex_dtype(l);
     return !dtype ? dtype : dtype == DX_COMPLEX128 ? DX_FLOAT64 : DX_FLOAT32;

@@ -142,9 +142,9 @@ static const dx_value *give_parts(dxi_lowering *l, size_t axis, dx_exprs sizes)
     if (sizes.count != dxi_paddle_result_count(l, 0) || sizes.count == 0)
         dx_reject(l->site, "it makes %zu parts, but has %zu results", sizes.count,
                   dxi_paddle_result_count(l, 0));
-    const dx_node *step = dxi_lower_split(l, DXI_OPERAND(0), axis, sizes);
-    for (size_t i = 0; step && i < sizes.count; i++)
-        dxi_paddle_give_item(l, 0, i, dx_node_output(step, i));
+    const dx_value **parts = dxi_lower_split(l, DXI_OPERAND(0), axis, sizes);
+    for (size_t i = 0; parts && i < sizes.count; i++)
+        dxi_paddle_give_item(l, 0, i, parts[i]);
     return NULL;
 }
 

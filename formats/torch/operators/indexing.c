@@ -8,22 +8,6 @@ static const dx_value *with_an_axis(dxi_lowering *l, const dx_value *x)
     return dxi_lower_shape(l, x).rank ? x : dxi_lower_unsqueeze(l, x, 0);
 }
 
-/* Only x[indices] and a few others count from the end. The rules do, so they are asked of index - size too.
- */
-static void require_from_front(dxi_lowering *l, const dx_value *index, const dx_expr *size)
-{
-    const dx_value *indices = dxi_lower_cast(l, index, DX_INT64),
-                   *line = dxi_lower_tensor(l, DX_BOOL, &DXI_SIZES(size));
-    dxi_lower_take(l, line, 0, DXI_APPLY(l, "Sub", indices, dxi_lower_scalar(l, DX_INT64, size)));
-}
-
-static const dx_value *take_from_front(dxi_lowering *l, const dx_value *x, size_t axis, const dx_value *index)
-{
-    const dx_value *taken = dxi_lower_take(l, x, axis, index);
-    require_from_front(l, index, dxi_lower_shape(l, x).dims[axis]);
-    return taken;
-}
-
 static const dx_value *lower_index(dxi_lowering *l)
 {
     const dxi_torch_values indices = dxi_arg_list(l, "indices");
@@ -49,7 +33,7 @@ static const dx_value *lower_index_select(dxi_lowering *l)
     dxi_lower_ranked(l, index, 0, 1);
     const dx_value *data = with_an_axis(l, x), *indices = with_an_axis(l, index);
     const bool may_wrap = dxi_has_arg(l, "value"); /* As index_fill's do. */
-    const dx_value *taken = (may_wrap ? dxi_lower_take : take_from_front)(l, data, axis, indices);
+    const dx_value *taken = (may_wrap ? dxi_lower_take : dxi_lower_take_from_front)(l, data, axis, indices);
     return rank ? taken : dxi_lower_reshape(l, taken, &(dx_shape){0}, false);
 }
 
@@ -81,7 +65,7 @@ static const dx_value *lower_gather(dxi_lowering *l)
     if (dxi_lower_volume(l, &indices, 0, indices.rank) == DXI_N(0)) /* Nothing is compared then. */
         return dxi_reshaped_like(l, x, &indices);
     const size_t axis = dxi_arg_axis(l, "dim", 0, shape.rank);
-    require_from_front(l, index, shape.dims[axis]);
+    dxi_lower_require_from_front(l, index, shape.dims[axis]);
     return gather_elements(l, x, index, (int64_t)axis);
 }
 
@@ -128,7 +112,7 @@ static const dx_value *lower_embedding(dxi_lowering *l)
 {
     const dx_value *table = dxi_arg_self(l);
     dxi_lower_ranked(l, table, 2, 2);
-    return take_from_front(l, table, 0, dxi_arg(l, "indices"));
+    return dxi_lower_take_from_front(l, table, 0, dxi_arg(l, "indices"));
 }
 
 static const dx_value *lower_renormalized(dxi_lowering *l)
@@ -171,7 +155,7 @@ static const dx_value *lower_one_hot(dxi_lowering *l)
     if (classes == DXI_N(-1))
         classes = dx_fresh_size(l->site, DXI_N(1), NULL);
     else
-        take_from_front(l, dxi_lower_tensor(l, DX_INT64, &DXI_SIZES(classes)), 0, dxi_arg_self(l));
+        dxi_lower_take_from_front(l, dxi_lower_tensor(l, DX_INT64, &DXI_SIZES(classes)), 0, dxi_arg_self(l));
     dx_shape_append(l->ctx, &shape, classes);
     return dxi_lower_tensor(l, DX_INT64, &shape);
 }

@@ -136,29 +136,14 @@ static const dx_value *lower_scatter(dxi_lowering *l)
 
 /* Splits. The program has an output for each part, so their number must stay as it was exported. */
 
-/* Split takes its sizes as the elements of a tensor, so only as many as are tracked. */
-static const dx_value *give_untracked_parts(dxi_lowering *l, const along_axis *a, dx_exprs sizes)
-{
-    dx_require(l->site, dx_eq(l->ctx, dx_sum(l->ctx, sizes.items, sizes.count), a->size),
-               "the parts do not add up to axis %zu", a->axis);
-    dx_shape shape = a->shape;
-    for (size_t i = 0; sizes.items && i < sizes.count && dxi_lowering_ok(l); i++) {
-        shape.dims[a->axis] = sizes.items[i];
-        dxi_give_output(l, i, dxi_reshaped_like(l, a->x, &shape));
-    }
-    return NULL;
-}
-
 static const dx_value *give_parts(dxi_lowering *l, const along_axis *a, dx_exprs sizes)
 {
     if (sizes.count != dx_output_count(l->site))
         dx_reject(l->site, "it splits into %zu parts, but has %zu outputs", sizes.count,
                   dx_output_count(l->site));
-    if (sizes.count > dx_ctx_limit(l->ctx, DX_LIMIT_CONTENTS))
-        return give_untracked_parts(l, a, sizes);
-    const dx_node *parts = dxi_lower_split(l, a->x, a->axis, sizes);
-    for (size_t i = 0; i < dx_node_output_count(parts); i++)
-        dxi_give_output(l, i, dx_node_output(parts, i));
+    const dx_value **parts = dxi_lower_split(l, a->x, a->axis, sizes);
+    for (size_t i = 0; parts && i < sizes.count; i++)
+        dxi_give_output(l, i, parts[i]);
     return NULL;
 }
 

@@ -34,12 +34,16 @@ def points(names: list[str]) -> list[Sizes]:
     return list({str(point): point for point in alike + apart + free}.values())
 
 
-def case(name: str, inputs: str, function: Any, *data_dependent: int) -> None:
+def sized_case(name: str, inputs: str, make: Callable[[], Any], data_dependent: tuple[int, ...] = ()) -> Case:
     parsed = parse_inputs(inputs)
     names = sorted({name for x in parsed for dim in x.dims for name in re.findall("[a-z]", dim)})
+    return Case(name, make, parsed, points(names), data_dependent)
+
+
+def case(name: str, inputs: str, function: Any, *data_dependent: int) -> None:
     if function.__name__ == "<lambda>":
         function = paddle.jit.not_to_static(function)
-    CASES.append(Case(name, lambda: Program(function), parsed, points(names), data_dependent))
+    CASES.append(sized_case(name, inputs, lambda: Program(function), data_dependent))
 
 
 def each(module: Any, names: str, *arguments: Any, **options: Any) -> list[Tensor]:
@@ -109,6 +113,9 @@ case("size_arithmetic", M, lambda x: shown(a := size(x, 0), a + (b := size(x, 1)
 case("size_floats", M, lambda x: shown((a := size(x, 0)) / 2, paddle.ceil(a / 7), a * 0.5,
     paddle.floor(a * 1.5), paddle.sqrt(a.astype("float32")), a / size(x, 1), a.astype("float32") ** 0.5,
     paddle.round(a / 4), paddle.scale(a, 0.5), paddle.scale(a, 2, 1, False), paddle.trunc(a / 3)))
+case("size_rounding", "x[10*a]", lambda x: shown((a := size(x, 0)) * 0.7, a * 1.1, a / 0.1, paddle.ceil(a * 0.1), a * 0.7 + 0.5,
+    paddle.ceil(a.astype("float64") * 0.7), paddle.scale(a.astype("float32"), 0.7, 0.3), a / 10 * 7, (-a / 4).astype("int64") + 99))
+case("size_float_remainders", "x[10*a]", lambda x: shown((a := size(x, 0).astype("float32")) // 0.1, a % 3))
 case("size_lists", T, lambda x: list(map(paddle.zeros, (s := paddle.shape(x), s[1:], s[::-1], s.flip(0), s * 2,
     paddle.concat([s[:1], s[2:]]), s.gather(paddle.to_tensor([2, 0])), paddle.stack(s.unbind()[:2]), s.split([1, 2])[1],
     s[:1].tile([2]), s[0].expand([2]), s.cumsum(), s.roll(1), paddle.to_tensor([2, 3]), s.astype("int32"),
@@ -124,6 +131,10 @@ case("random", M, lambda x: [each(paddle, "rand randn", [size(x, 0), 2]), paddle
 case("arange", M, lambda x: [paddle.arange(a := size(x, 0)), paddle.arange(2, a + 2, 3), paddle.arange(a, 0, -2),
     paddle.arange(0, a, 0.5, "float32"), paddle.arange(a, dtype="int32"), paddle.arange(0, 1, 0.1, "float32")])
 case("arange_backwards", M, lambda x: paddle.arange(size(x, 0), size(x, 1)))
+case("arange_rounding", "x[10*a]", lambda x: [paddle.arange(0, a := size(x, 0), 0.7), paddle.arange(0, a / 10, 0.2),
+    paddle.arange(0.5, a * 0.3), paddle.arange(0, a, 0.7, "float64"), paddle.arange(0, a, 2.5, "int64"),
+    [paddle.arange(0, end, step, t) for end, step in ((2.1, 0.3), (0.6, 0.2), (1.2, 0.1)) for t in ("float32", "float64")],
+    paddle.arange(0, 10, 2.5, "int64"), paddle.arange(3.5, dtype="int32")])
 case("linspace", M, lambda x: [paddle.linspace(0, 1, a := size(x, 0).astype("int32")), paddle.logspace(0, 1, a),
     paddle.eye(a), paddle.eye(a, 3, "int32")])
 case("one_hot", "x:int64[a, b]", lambda x: [F.one_hot(x, 5), F.one_hot(x, size(x, 0) + 1),
@@ -141,6 +152,11 @@ case("moments", T, lambda x: [raw.var(x, [1], True, True, 1.0), raw.std(x, [], F
 case("reshape", T, lambda x: [x.reshape(s) for s in ([-1], [0, -1], [0, 0, 1, -1], [size(x, 2), -1, size(x, 0)])])
 case("reshape_divides", T, lambda x: x.reshape([0, 4, -1]))
 case("reshape_fixed", M, lambda x: x.reshape([4, 9]))
+case("reshape_empty", M, lambda x: [(y := x[3:]).reshape([0, -1]), y.reshape([1, a := size(y, 0), size(x, 1)]),
+    y.T.reshape([-1, 1, a]), y.reshape([a * size(x, 1)]), y.reshape([-1, 1, size(x, 1)]), y.T.reshape([-1, 0, 1])])
+case("reshape_empty_divides", M, lambda x: x[3:].reshape([0, -1, 2]))
+case("reshape_empty_elsewhere", "x[a, b, 2]", lambda x: x[:, 3:].reshape([0, 0, 1, 2]))
+case("reshape_empty_refused", T, lambda x: x[3:].reshape([0, 0, -1]))
 case("flatten", T, lambda x: [x.flatten(), x.flatten(1), x.flatten(0, -2), x.flatten(1, 1), x.sum().flatten()])
 case("squeeze", "x[a, 1, 3, 1]", lambda x: [x.squeeze(1), x.squeeze([-1, 1]), x.squeeze(2), x[0].squeeze(),
     x.unsqueeze(0), x.unsqueeze([0, 0]), x.unsqueeze([-1, -1]), x.unsqueeze([3, 1]), x.sum().squeeze(0)])
@@ -158,6 +174,7 @@ case("stack", PAIR, lambda x, y: [paddle.stack([x, y], axis) for axis in (0, 2, 
 case("split_evenly", M, lambda x: x.split(3, -1))
 case("split_rest", M, lambda x: [x.split([2, -1, 1], 1), x.split([size(x, 0) // 2, -1])])
 case("split_fixed", M, lambda x: x.split([2, 4], 0))
+case("split_many", "x[a, 130*b]", lambda x: x.split(130, 1)[-1])
 case("unbind", "x[a, 3, b]", lambda x: [x.unbind(1), x.unstack(-2)])
 case("unstack_open", M, lambda x: raw.unstack(x, 0, 3))
 case("shuffles", IMAGE, lambda x: [F.pixel_shuffle(x, 2), F.channel_shuffle(x, 2)])
@@ -181,6 +198,17 @@ case("gather", "x[a, b] i:int64[c]<1", lambda x, i: [x.gather(i), x.gather(i, 1)
     x.index_select(i, -1), x.gather_nd(i[:, None]), x.gather_nd(paddle.stack([i, i], 1)), paddle.take(x, i),
     raw.embedding(paddle.stack([i, i]), x, -1, False)])
 case("gather_positions", "x[7, 2] y[a]", lambda x, y: x.gather(paddle.arange(size(y, 0))))
+# These indices are negative at small sizes, and -1 at none: `embedding` does not check that one.
+INDEX: dict[str, Callable[[Tensor], Any]] = {
+    "wrapped": lambda i: [(x := ones(30, 4)).gather(i), x.index_select(i), x.gather_nd(i[None]), paddle.scatter(x, i, x[:1]),
+        paddle.take_along_axis(x, i[None], 0, False), paddle.index_add(x, i, 0, x[:1])],
+    "embedding": lambda i: F.embedding(i, ones(20, 4)), "sample": lambda i: ones(1, 20).index_sample(i[None]),
+    "one_hot": lambda i: F.one_hot(i, 20), "label": lambda i: F.cross_entropy(ones(1, 9), i, ignore_index=-2),
+    "nll_label": lambda i: F.nll_loss(ones(1, 9), i, ignore_index=18),
+}
+for form, use in INDEX.items():
+    case(f"index_{form}_negative", "x[a]", lambda x, f=use: f(2 * paddle.shape(x) - 6))
+case("gather_empty", M, lambda x: x[3:].gather(paddle.zeros([1], "int64")))
 case("index_sample", "x[a, b] i:int64[c, d]<1", lambda x, i: x.index_sample(i))
 case("take_along_axis", "x[a, b] i:int64[c, d]<1", lambda x, i: paddle.take_along_axis(x, i, 1, broadcast=False))
 case("along_axis", "x[a, b] i:int64[a, d]<1", lambda x, i: [paddle.take_along_axis(x, i, 1), raw.put_along_axis(x, i,
@@ -228,10 +256,21 @@ case("addmm", "z[a, b] x[c, 3] y[3, d]", lambda z, x, y: [paddle.addmm(z, x, y),
 case("linear", "x[a, b, c]", lambda x: [F.linear(x, ones(6, 4), ones(4)), raw.linear_v2(x, ones(6, 4), ones(4), False),
     F.bilinear(y := x[0].reshape([-1, 6]), y, ones(2, 6, 6))])
 case("einsum", "x[a, b, c] y[d, e]", lambda x, y: [paddle.einsum("abc,ce->abe", x, y), paddle.einsum("...c->c...", x)])
+case("einsum_broadcasts", PAIR, lambda x, y: [paddle.einsum("ab,ab->a", x, y), paddle.einsum("...b,...c->...bc", x, y)])
+case("einsum_trace", M, lambda x: paddle.einsum("ii", x))
 case("square_matrices", T, lambda x: [paddle.linalg.inv(x), paddle.linalg.det(x), paddle.linalg.matrix_power(x[:1, :2, :2].reshape([2, 2]), 2)])
 case("solve", "x[a, 3, 3] y[b, 3, c]", lambda x, y: [paddle.linalg.solve(x, y), paddle.linalg.solve(x[0], y[0, :, 0])])
 case("weights", "x[4, a]", lambda x: [paddle.renorm(x, 1.0, 0, 2.0), raw.fake_quantize_abs_max(x, 8, 1)[0],
     raw.fake_quantize_dequantize_abs_max(x, 8, 1)[0], raw.fake_channel_wise_quantize_dequantize_abs_max(x, 8, 1, 0)[0]])
+case("quantised", "x[4, a]", lambda x: [raw.fake_channel_wise_dequantize_max_abs(x, [ones(4)], [8], 0, 1),
+    raw.fake_dequantize_max_abs(x, ones(1), 127.0), raw.moving_average_abs_max_scale(x, ones(1), ones(1), 0.9, True)[0],
+    [y[0] for y in each(raw, "fake_quantize_dequantize_moving_average_abs_max fake_quantize_moving_average_abs_max", x,
+    ones(1), ones(1), ones(1), 0.9, 8, True, 1)], raw.fake_quantize_range_abs_max(x, ones(1), x.numel(), 9, 8, True, 1)[0]])
+case("spectral_norm", "x[a, b] u[c] v[d]", lambda x, u, v: raw.spectral_norm(x, u, v, 1, 1, 1e-9))
+case("cholesky", M, lambda x: paddle.linalg.cholesky(paddle.eye(size(x, 0), size(x, 1))))
+case("copies", M, lambda x: [each(raw, "memcpy memcpy_d2h memcpy_h2d", x, 0), paddle.static.Print(x, 1, summarize=0),
+    raw.nansum(x, [1], paddle.float32, False), raw.empty_like(x, paddle.int32, paddle.CPUPlace()),
+    raw.truncated_gaussian_random([2, 3], 0.0, 1.0, 0, -2.0, 2.0, paddle.float32, paddle.CPUPlace())])
 case("cross", "x[a, 3] y[b, 3]", lambda x, y: paddle.cross(x, y, 1))
 case("attention", "q[n, s, 2, 4] k[n, t, 2, 4]", lambda q, k: F.scaled_dot_product_attention(q, k, k))
 
@@ -276,6 +315,7 @@ for mode in ("nearest", "bilinear", "bicubic"):
         {"scale_factor": paddle.to_tensor([2.0])})])
     case(f"shrink_{mode}", IMAGE, lambda x, m=mode: F.interpolate(x, scale_factor=[0.5, 0.7], mode=m))
 case("resize_rounding", "x[1, 1, 10*h, 10*w]", lambda x: F.interpolate(x, scale_factor=[0.7, 1.1]))
+case("resize_antialias", IMAGE, lambda x: F.interpolate(x, [3, 5], mode="bilinear", antialias=True))
 case("resize_other_ranks", VOLUME, lambda x: [F.interpolate(x, [2, 3, 4], mode="trilinear"), F.interpolate(x, scale_factor=2),
     F.interpolate(x[0, 0], scale_factor=3, mode="linear", data_format="NCW")])
 case("grid_sample", "x[n, 4, h, w] g[m, a, b, 2]", lambda x, g: F.grid_sample(x, g))
@@ -289,13 +329,13 @@ case("group_norm", "x[n, c, h, 2]", lambda x: F.group_norm(x, 3))
 case("affine_channel", "x[n, 6, h, 2]", lambda x: raw.affine_channel(x, ones(6), ones(6), "NCHW"))
 case("cross_entropy", "x[a, 5] y:int64[b]<5", lambda x, y: [F.cross_entropy(x, y), F.cross_entropy(x, y, reduction="none"),
     F.cross_entropy(x, x, soft_label=True), F.nll_loss(x, y), F.nll_loss(x, y, reduction="none")])
+case("contrastive", M, lambda x: F.cross_entropy(x, paddle.arange(size(x, 0))))
 case("losses", PAIR, lambda x, y: [each(F, "binary_cross_entropy binary_cross_entropy_with_logits smooth_l1_loss kl_div", x, y,
     reduction=how) for how in ("none", "mean")])
 
 
 def recurrent(name: str, inputs: str, make: Callable[[], Any]) -> None:
-    case(name, inputs, lambda: None)
-    CASES[-1] = Case(name, lambda: Program(make()), CASES[-1].inputs, CASES[-1].sizes)
+    CASES.append(sized_case(name, inputs, lambda: Program(make())))
 
 
 recurrent("lstm", "x[n, t, c]", lambda: paddle.nn.LSTM(6, 5, 2, "bidirect"))
@@ -310,6 +350,9 @@ case("nms", "boxes[r, 4]", lambda b: ops.nms(b), 0)
 case("yolo_box", "x[n, 14, h, w] s:int32[m, 2]<99", lambda x, s: ops.yolo_box(x, s, [1, 2, 3, 4], 2, 0.1, 8))
 case("prior_box", IMAGE, lambda x: [ops.prior_box(x, x, [2.0, 3.0], [4.0, 5.0], [1.0, 2.0, 0.5, 3.0], flip=True),
     ops.prior_box(x, x, [2.0])])
+case("anchors", IMAGE, lambda x: raw.anchor_generator(x, [8.0, 16.0], [0.5, 1.0, 2.0], [0.1] * 4, [4.0, 4.0], 0.5))
+case("collect_proposals", "x[a, 4] y[b, 4]", lambda *levels: [paddle.zeros(paddle.shape(y), y.dtype) for y in raw.collect_fpn_proposals(
+    levels, [x[:, :1] for x in levels], [paddle.shape(x)[:1].astype("int32") for x in levels], 9)])
 case("box_encode", "p[a, 4] v[b, 4] t[c, 4]", lambda p, v, t: ops.box_coder(p, v, t))
 case("box_decode", "p[a, 4] t[b, c, 4]", lambda p, t: ops.box_coder(p, [1.0] * 4, t, "decode_center_size", axis=1))
 case("multiclass_nms", "b[n, a, 4] s[m, 3, c]", lambda b, s: raw.multiclass_nms3(b, s, None, 0.5, 9, 5, 0.5, False, 1.0, 0), 0, 1)
@@ -391,6 +434,10 @@ def array(x: Tensor) -> Tensor:
     return second, paddle.concat(items), shown(paddle.tensor.array_length(items))
 
 
+def array_copy(x: Tensor) -> Tensor:
+    return paddle.concat(paddle.assign(paddle.tensor.create_array("float32", [x, x])))
+
+
 def array_of_growing_items(x: Tensor) -> Tensor:
     rows = []
     for i in range(size(x, 0)):
@@ -413,6 +460,38 @@ def write_in_branch(x: Tensor) -> Tensor:
     return paddle.zeros(sizes)
 
 
+def write_to_condition(x: Tensor) -> Tensor:
+    is_long = paddle.shape(x) > 3
+    if is_long[0]:
+        x = paddle.concat([x, x])
+    is_long[0] = is_long[1]
+    if is_long[0]:
+        x = paddle.concat([x, x], 1)
+    return x
+
+
+def write_after_views(x: Tensor) -> Tensor:
+    sizes = paddle.shape(x)
+    views = [sizes, sizes.reshape([2]), sizes.flatten(), paddle.assign(sizes)]
+    sizes[0] = 5
+    return [paddle.zeros(view) for view in views]
+
+
+def write_to_shared(x: Tensor) -> Tensor:
+    sizes = paddle.shape(x)
+    detached, shared = sizes.detach(), raw.share_data(sizes)
+    sizes[0] = 5
+    return paddle.zeros(sizes), paddle.zeros(detached), paddle.zeros(shared)
+
+
+def write_after_loop(x: Tensor) -> Tensor:
+    sizes = grown = paddle.shape(x)
+    for _ in range(size(x, 1) - 3):
+        grown = grown + 1
+    grown[0] = 9
+    return paddle.zeros(grown), paddle.zeros(sizes)
+
+
 def nested_loops(x: Tensor) -> Tensor:
     y = x.flatten()
     for _ in range(size(x, 0)):
@@ -424,6 +503,8 @@ def nested_loops(x: Tensor) -> Tensor:
 for flow in (branch_on_size, branch_that_may_fail, loop_that_grows, loop_on_shape, loop_with_break):
     case(flow.__name__, M, flow)
 for flow in (loop_into_array, array, array_of_growing_items, array_as_stack, write_in_branch, nested_loops):
+    case(flow.__name__, M, flow)
+for flow in (array_copy, write_to_condition, write_after_views, write_to_shared, write_after_loop):
     case(flow.__name__, M, flow)
 for flow in (branch_on_contents, loop_on_contents):
     case(flow.__name__, M, flow, 1)

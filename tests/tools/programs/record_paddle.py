@@ -23,8 +23,10 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 import numpy as np
 import paddle
+import paddle_legacy
 import paddle_models
 import paddle_operators
+import paddle_pipelines
 from paddle_cases import Case, Sizes
 
 DRAWS = 2  # Runs at each size, to tell which shapes follow contents.
@@ -51,6 +53,9 @@ def in_child(work: Callable[[Callable[[Any], None]], None]) -> list[Any]:
 def save(case: Case, prefix: Path) -> None:
     paddle.seed(0)
     layer = case.make()
+    if isinstance(layer, paddle_legacy.OldProgram):
+        layer.save(case.inputs, prefix)
+        return
     layer.eval()
     specs = [paddle.static.InputSpec(x.declared_shape(), x.dtype, x.name) for x in case.inputs]
     if isinstance(layer, paddle_operators.Program):
@@ -150,7 +155,8 @@ def main() -> int:
     args = parser.parse_args()
     warnings.simplefilter("ignore")
     args.out.mkdir(parents=True, exist_ok=True)
-    cases = paddle_operators.CASES if args.operators else paddle_models.CASES
+    modules = (paddle_operators, paddle_legacy) if args.operators else (paddle_models, paddle_pipelines)
+    cases = [case for module in modules for case in module.CASES]
     chosen = [case for case in cases if any(fnmatch.fnmatch(case.name, glob) for glob in args.only or ["*"])]
     failed = [case for case in chosen if not record(case, args.out)]
     return 1 if failed else 0
