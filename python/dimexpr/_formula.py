@@ -135,7 +135,8 @@ class Formula(_native.FormulaBase):
 
     def __pow__(self, exponent: SupportsIndex) -> Formula:
         text, signed = self._text
-        return combine("canonical", (from_text((f"({text})**{operator.index(exponent)}", signed)),))
+        power = operator.index(Formula(exponent) if is_symbolic(exponent) else exponent)
+        return combine("canonical", (from_text((f"({text})**{power}", signed)),))
 
     def __divmod__(self, other: FormulaLike) -> tuple[Formula, Formula]:
         return self // other, self % other

@@ -36,8 +36,10 @@ static PyGetSetDef attributes[] = {{"_text", get_text, set_text}, {0}};
 
 static bool is_formula(PyObject *object)
 {
-    PyTypeObject *base = PyType_GetSlot(Py_TYPE(object), Py_tp_base);
-    return base && PyType_GetSlot(base, Py_tp_getset) == attributes;
+    PyTypeObject *type = Py_TYPE(object);
+    while (type && PyType_GetSlot(type, Py_tp_getset) != attributes)
+        type = PyType_GetSlot(type, Py_tp_base);
+    return type;
 }
 
 /* Operators. */

@@ -83,9 +83,10 @@ static PyObject *call_emit_program(PyObject *module, PyObject *arguments)
         return NULL;
     results *wanted = NULL;
     const char *source = dx_program_emit(new_builder(self->ctx, graph, group, formulas, &wanted), &options);
-    PyObject *result = source ? Py_BuildValue("NN", text_object(source),
-                                              tuple_object(NULL, wanted, wanted->count, slot_object))
-                              : NULL;
+    PyObject *result =
+        source && wanted
+            ? Py_BuildValue("NN", text_object(source), tuple_object(NULL, wanted, wanted->count, slot_object))
+            : NULL;
     PyMem_Free(wanted);
     return reply(self, result);
 }

@@ -134,7 +134,7 @@ static PyObject *call_open_session(PyObject *module, PyObject *arguments)
         return NULL;
     session *self = PyMem_Malloc(sizeof *self);
     PyObject *capsule = self ? PyCapsule_New(self, capsule_name, free_session) : PyErr_NoMemory();
-    if (!capsule) {
+    if (!self || !capsule) {
         PyMem_Free(self);
         return close_context(ctx, NULL);
     }

@@ -141,4 +141,6 @@ def test_symints_gain_no_guard():
     assert dimexpr.prove(rows * columns >= rows, assume=columns >= 2)
     assert dimexpr.evaluate(rows % 4, {r: 7}) == 3
     assert not dimexpr.prove(Formula(environment.create_unbacked_symint()) >= 0)
+    with pytest.raises(TypeError, match="not a constant"):
+        r**columns
     assert environment.guards == []
