@@ -46,7 +46,7 @@ void dxi_require_in_onnxruntime(dx_site *site, const dx_expr *condition, const c
         dxi_add_caveat(site->graph, (dx_caveat){DX_CAVEAT_RUNTIME, condition, site->node, reason});
 }
 
-void dxi_take_on_trust(dx_site *site, const dx_expr *condition, const char *reason)
+void dx_take_on_trust(dx_site *site, const dx_expr *condition, const char *reason)
 {
     if (dx_expr_kind(condition) != DX_TRUE)
         dxi_add_caveat(site->graph, (dx_caveat){DX_CAVEAT_TRUSTED, condition, site->node, reason});

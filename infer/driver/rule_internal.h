@@ -59,9 +59,6 @@ bool dxi_follows_onnxruntime(const dx_site *site);
 /* As dx_require() if the graph follows onnxruntime. Otherwise lists the condition, which may be false. */
 void dxi_require_in_onnxruntime(dx_site *site, const dx_expr *condition, const char *format, ...)
     DX_PRINTF(3, 4);
-/* Lists what a result relies on, unless finishing proves it. `condition` may be NULL. `reason` is static, and
- * says what is trusted: "a size fits an int32". */
-void dxi_take_on_trust(dx_site *site, const dx_expr *condition, const char *reason);
 
 /* Outputs. */
 

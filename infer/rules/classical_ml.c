@@ -64,7 +64,7 @@ static void infer_feature_vectorizer(dx_ctx *ctx, dx_site *site)
 
 static void infer_binarizer(dx_ctx *ctx, dx_site *site)
 {
-    dxi_take_on_trust(site, NULL, "no feature is NaN");
+    dx_take_on_trust(site, NULL, "no feature is NaN");
     dxi_infer_same_shape(ctx, site);
 }
 
@@ -88,7 +88,7 @@ static void infer_one_hot_encoder(dx_ctx *ctx, dx_site *site)
 {
     const labels categories = read_labels(site, "cats_strings", "cats_int64s");
     if (!dx_attr_int(site, "zeros", 1))
-        dxi_take_on_trust(site, NULL, "each value is one of the categories");
+        dx_take_on_trust(site, NULL, "each value is one of the categories");
     dx_shape shape = dx_input_shape(site, 0);
     dx_shape_append(ctx, &shape, DXI_INT(categories.count));
     dx_set_output(site, 0, &shape);

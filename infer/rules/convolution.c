@@ -191,7 +191,7 @@ static const dx_expr *transposed_size(dx_ctx *ctx, dx_site *site, const conv_ope
     const dx_expr *specified = dx_mul(ctx, positions, along->stride);
     if (dxi_follows_onnxruntime(site))
         return dx_min(ctx, specified, covered);
-    dxi_take_on_trust(
+    dx_take_on_trust(
         site, dx_ge(ctx, covered, specified),
         "the windows cover the result of SAME padding: where they do not, onnxruntime's is shorter");
     return specified;

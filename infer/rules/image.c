@@ -125,7 +125,7 @@ static void infer_reorder_output(dx_ctx *ctx, dx_site *site)
     dx_shape shape = dx_input_of_rank(site, 0, 4);
     const dx_expr *channels = DXI_INT(dxi_attr_positive(site, dx_attr_required(site, "channels"), 1));
     dx_require(site, dx_le(ctx, channels, shape.dims[1]), "`channels` exceeds the input's channels");
-    dxi_take_on_trust(site, NULL, "the model was optimised for this CPU's size of block");
+    dx_take_on_trust(site, NULL, "the model was optimised for this CPU's size of block");
     shape.dims[1] = channels;
     if (dx_attr_int(site, "channels_last", 0))
         dxi_move_channels_last(&shape);

@@ -147,8 +147,8 @@ static void infer_loop(dx_ctx *ctx, dx_site *site)
         dx_set_output_type(site, i,
                            i < carried ? results.items[i + 1] : stacked(site, results.items[i + 1], trips));
     if (results.items && dx_output_count(site) > carried)
-        dxi_take_on_trust(site, dx_ge(ctx, trips, DXI_INT(1)),
-                          "a loop with no trips stacks to the shape that its body would give");
+        dx_take_on_trust(site, dx_ge(ctx, trips, DXI_INT(1)),
+                         "a loop with no trips stacks to the shape that its body would give");
 }
 
 /* Scan. */
@@ -186,7 +186,7 @@ static void require_same_state(dx_ctx *ctx, dx_site *site, const dx_type *first,
         if (before.items[axis] && after.items[axis])
             is_same = dx_and(ctx, is_same, dx_eq(ctx, before.items[axis], after.items[axis]));
         else
-            dxi_take_on_trust(site, NULL, "the body keeps the shape of a state");
+            dx_take_on_trust(site, NULL, "the body keeps the shape of a state");
     dxi_require_in_onnxruntime(site, is_same, "the body changes the shape of a state");
 }
 

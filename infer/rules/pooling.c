@@ -113,14 +113,14 @@ static void trust_agreement(dx_ctx *ctx, dx_site *site, const dxi_window *window
     const bool rounds_up = dx_attr_int(site, "ceil_mode", 0);
     if (window->padding == DXI_PAD_SAME ? window->is_dilated
                                         : window->padding == DXI_PAD_VALID && rounds_up) {
-        dxi_take_on_trust(site,
-                          dx_eq(ctx, specified_positions(ctx, site, window, axis, size),
-                                onnxruntime_positions(ctx, site, window, axis, size)),
-                          "onnxruntime pools to the size that the specification gives");
+        dx_take_on_trust(site,
+                         dx_eq(ctx, specified_positions(ctx, site, window, axis, size),
+                               onnxruntime_positions(ctx, site, window, axis, size)),
+                         "onnxruntime pools to the size that the specification gives");
     } else if (window->padding != DXI_PAD_SAME && !rounds_up && !dxi_is_constant(along->stride, 1)) {
         const dx_expr *fits = dx_ge(ctx, dxi_window_slack(ctx, along, size), DXI_INT(0));
         if (!dxi_holds(site, fits))
-            dxi_take_on_trust(
+            dx_take_on_trust(
                 site, fits,
                 "the pooling window fits: where none does, onnxruntime may give one more element");
     }

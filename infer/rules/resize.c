@@ -30,7 +30,7 @@ static const dx_expr *size_as_float(dx_ctx *ctx, dx_site *site, const dx_expr *s
 
 static const dx_expr *size_at_unknown_scale(dx_site *site)
 {
-    dxi_take_on_trust(site, NULL, "scales that come from the data are in range");
+    dx_take_on_trust(site, NULL, "scales that come from the data are in range");
     return dx_fresh_size(site, NULL, NULL);
 }
 

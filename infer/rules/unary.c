@@ -96,7 +96,7 @@ static void infer_dropout(dx_ctx *ctx, dx_site *site)
                                    dx_and(ctx, dx_ge(ctx, ratio, DXI_INT(0)), dx_lt(ctx, ratio, DXI_INT(1))),
                                    "`ratio` must be at least 0 and below 1");
     else if (dx_has_input(site, 1))
-        dxi_take_on_trust(site, NULL, "a ratio that comes from the data is in range");
+        dx_take_on_trust(site, NULL, "a ratio that comes from the data is in range");
     dxi_require_scalar(ctx, site, 2, "training_mode");
     const dx_shape shape = dx_input_shape(site, 0);
     dx_set_output(site, 0, &shape);

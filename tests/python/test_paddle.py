@@ -278,3 +278,17 @@ def test_a_file_past_the_memory_limit_is_refused(run):
 @pytest.mark.parametrize("name", ["conv2d", "concat", "reshape", "rnn", "slice", "yolo_box", "add", "cast"])
 def test_an_operator_with_no_operands_is_an_error(check, name):
     assert check(op(f"1.{name}", [], {1: tensor()}), fetch(1))["errors"]
+
+
+@pytest.mark.parametrize(
+    ("dims", "target", "trusted"),
+    [
+        ((-1, -1, 4), (0, 0, 2, 2), ["x_0 >= 1", "x_1 >= 1"]),
+        ((3, -1, 4), (0, -1), ["x_1 >= 1"]),
+        ((-1, 3, 4), (0, 12), []),
+    ],
+)
+def test_a_size_that_a_reshape_copies_rests_on_an_input_with_elements(check, dims, target, trusted):
+    reshape = op("1.reshape", [1, 2], {3: tensor(*[-1] * len(target))})
+    report = check(data(1, "x", *dims), integers(2, *target), reshape, fetch(3))
+    assert [caveat["expr"] for caveat in report["trusted"]] == trusted

@@ -58,12 +58,25 @@ static const dx_expr *remaining_size(dxi_lowering *l, dx_shape x, dx_shape targe
         .dims[open];
 }
 
+/* With one 0 in the target, the two also agree if only that axis is empty. */
+static void trust_that_zeros_copy(dxi_lowering *l, const dx_shape *x, const dx_shape *given)
+{
+    size_t zeros = 0;
+    for (size_t axis = 0; axis < given->rank; axis++)
+        zeros += given->dims[axis] == DXI_N(0);
+    for (size_t axis = 0; zeros > 0 && axis < x->rank; axis++)
+        if ((zeros > 1 || given->dims[axis] != DXI_N(0)) && !is_positive(l, x->dims[axis]))
+            dx_take_on_trust(l->site, dx_ge(l->ctx, x->dims[axis], DXI_N(1)),
+                             "a reshape that copies a size by 0 has an input that is not empty");
+}
+
 static const dx_value *reshape(dxi_lowering *l)
 {
     const dx_shape x = dxi_lower_shape(l, DXI_OPERAND(0)), given = dxi_paddle_list(l, 1, "shape");
     const dx_expr *volume = dxi_lower_volume(l, &x, 0, x.rank);
     if (!dxi_lowering_ok(l) || is_positive(l, volume))
         return dxi_lower_reshape(l, DXI_OPERAND(0), &given, true);
+    trust_that_zeros_copy(l, &x, &given);
     dx_shape target = with_size_copied(l, given, &x);
     const size_t open = find_size(&target, DXI_N(-1));
     if (open < target.rank)

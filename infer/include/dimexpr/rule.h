@@ -62,6 +62,9 @@ DX_API void dx_site_stop(dx_site *site);
 /** Lists the node as one that may fail for a cause that no requirement states, and the rule goes on. `reason`
  *  must last as long as the graph, and says why: "the rank of an input is unknown". The first one counts. */
 DX_API void dx_note_unchecked(dx_site *site, const char *reason);
+/** Lists what a result relies on, unless finishing proves it. `condition` may be NULL, and does not become a
+ * fact. `reason` must last as long as the graph, and says what is trusted: "a size fits an int32". */
+DX_API void dx_take_on_trust(dx_site *site, const dx_expr *condition, const char *reason);
 
 /* Inputs. Their formulas are simplified under the facts so far. */
 

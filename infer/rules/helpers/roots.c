@@ -61,8 +61,8 @@ const dx_expr *dxi_square_root(dxi_math *math, const dx_expr *a)
     const dx_expr *large = dx_ge(ctx, a, power_of_two(ctx, -2 * FRACTION_DIGITS));
     const dx_expr *in_range = dx_or(ctx, dx_le(ctx, a, DXI_INT(0)), large);
     if (!dxi_holds(math->site, in_range) && dx_site_ok(math->site))
-        dxi_take_on_trust(math->site, dxi_simplified(math->site, in_range),
-                          "a float under a root is not tiny");
+        dx_take_on_trust(math->site, dxi_simplified(math->site, in_range),
+                         "a float under a root is not tiny");
     return rounded_root(math->site, kind, a, FRACTION_DIGITS);
 }
 

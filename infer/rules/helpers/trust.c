@@ -140,7 +140,7 @@ bool dxi_trust_range(dx_site *site, const dx_expr *whole, dx_range range, const 
         return false;
     for (size_t i = 0; i < DX_COUNT(sides); i++)
         if (answers[i] == DX_MAYBE)
-            dxi_take_on_trust(site, sides[i], reason);
+            dx_take_on_trust(site, sides[i], reason);
     return true;
 }
 
@@ -179,7 +179,7 @@ const dx_expr *dxi_trust_finite(dx_site *site, const dx_expr *number)
     const dx_expr *condition = dxi_is_finite(site, number);
     if (dx_site_decide(site, condition) == DX_NO || !dx_site_ok(site))
         return NULL;
-    dxi_take_on_trust(site, condition, "a float is finite");
+    dx_take_on_trust(site, condition, "a float is finite");
     return number;
 }
 
@@ -230,7 +230,7 @@ static void trust_powers(dx_site *site, const dx_expr *formula)
     for (size_t i = 0; i < all.count; i++) {
         if (dxi_made_by(all.items[i], "Pow") &&
             dxi_dtype_is(dx_type_dtype(dx_value_type(all.items[i])), DXI_CLASS_FLOAT)) {
-            dxi_take_on_trust(site, NULL, "Pow gives the nearest float");
+            dx_take_on_trust(site, NULL, "Pow gives the nearest float");
             break;
         }
     }

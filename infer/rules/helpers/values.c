@@ -231,7 +231,7 @@ void dxi_trust_elements(dx_site *site, const dx_value *value, dxi_demand demand,
                         const char *otherwise)
 {
     if (!value || value->is_data)
-        dxi_take_on_trust(site, NULL, of_data);
+        dx_take_on_trust(site, NULL, of_data);
     else if (!(demand.least || demand.most) || !dxi_elements_meet(site, value, demand))
         dx_note_unchecked(site, otherwise);
 }
