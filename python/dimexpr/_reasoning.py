@@ -31,7 +31,10 @@ class Proof:
 
 
 def simplify(formula: FormulaLike, *, assume: Assumptions = (), limits: Limits | None = None) -> Formula:
-    """The simplest form that has the same value wherever the assumptions hold."""
+    """A formula that has the same value wherever the assumptions hold, with the fewest operations found.
+
+    It is for printing and for generated code. An operation on it gives the canonical form again.
+    """
     return from_text(_native.ask("simplify", [text_of(formula), *assumptions_of(assume)], limits_of(limits)))
 
 

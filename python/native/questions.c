@@ -65,7 +65,7 @@ static PyObject *tree(dx_facts *facts, const dx_expr *formula)
 static PyObject *simplify(dx_facts *facts, const dx_expr *formula)
 {
     PyThreadState *thread = PyEval_SaveThread();
-    formula = dx_facts_simplify(facts, formula);
+    formula = dx_facts_cheapest(facts, formula);
     PyEval_RestoreThread(thread);
     return formula_object(dx_facts_ctx(facts), formula);
 }

@@ -147,6 +147,20 @@ def test_simplify_and_substitute():
     assert dimexpr.substitute(n - m, {"n": m, "m": n}) == m - n
 
 
+def test_simplify_gives_a_cheap_spelling_of_the_same_key():
+    product = (n + 1) * (m + 1) * "k + 1"
+    cheap = dimexpr.simplify("(k + 1)*(m + 1)*(n + 1)")
+    assert str(cheap) == "(k + 1)*(m + 1)*(n + 1)" != str(product)
+    assert {product: "found"}[cheap] == "found" and str(cheap + 0) == str(product)
+    assert [int(dimexpr.simplify(text)) for text in ("-3", "-(3)", "6/2", "2**3", "n - n")] == [
+        -3,
+        -3,
+        3,
+        8,
+        0,
+    ]
+
+
 def test_evaluate_gives_plain_values():
     values = [dimexpr.evaluate(formula, {"n": 3}) for formula in (n**50, n / 2, n > 2, 7)]
     assert values == [3**50, Fraction(3, 2), True, 7]
