@@ -48,10 +48,15 @@ static const dx_expr *carry_of(dx_facts *facts, const dx_expr *whole, const dx_e
         return NULL;
     const dx_expr *quotient = dxi_node2(ctx, DX_FLOORDIV, whole, base);
     dx_range seen = dxi_sampled_range(facts, quotient);
-    const dx_expr *guess = dxi_constant(ctx, seen.min == seen.max ? seen.min : 0);
-    if (seen.min >= seen.max && leaves_a_digit(facts, whole, base, guess))
-        return guess;
-    guess = base->kind == DX_INTEGER && dxi_is_finite(values) ? dxi_linear_fit(facts, quotient) : NULL;
+    const dx_expr *carry = dxi_constant(ctx, seen.min == seen.max ? seen.min : 0);
+    if (seen.min >= seen.max && leaves_a_digit(facts, whole, base, carry))
+        return carry;
+    /* With no sample to go by, it may also be a digit that runs backwards, as in i*w - 1 - j. */
+    carry = dxi_constant(ctx, -1);
+    if (seen.min > seen.max && leaves_a_digit(facts, whole, base, carry))
+        return carry;
+    const dx_expr *guess =
+        base->kind == DX_INTEGER && dxi_is_finite(values) ? dxi_linear_fit(facts, quotient) : NULL;
     return guess && guess->kind != DX_INTEGER && leaves_a_digit(facts, whole, base, guess) ? guess : NULL;
 }
 
@@ -100,6 +105,7 @@ dxi_digit_split dxi_split_low_digit(dx_facts *facts, const dx_expr *dividend, co
 }
 
 static const dx_expr *remainder_of(dx_facts *facts, const dx_expr *a, const dx_expr *b, int depth);
+static const dx_expr *with_digits_joined(dx_facts *facts, const dx_expr *sum, int depth);
 
 static const dx_expr *quotient_of(dx_facts *facts, const dx_expr *a, const dx_expr *b, int depth)
 {
@@ -113,6 +119,9 @@ static const dx_expr *quotient_of(dx_facts *facts, const dx_expr *a, const dx_ex
     dxi_digit_split split = depth > 0 ? dxi_split_low_digit(facts, a, b) : (dxi_digit_split){0};
     if (split.base)
         return quotient_of(facts, split.high, split.rest_of_divisor, depth - 1);
+    const dx_expr *joined = with_digits_joined(facts, a, depth);
+    if (joined != a)
+        return quotient_of(facts, joined, b, depth - 1);
     dxi_division parts = dxi_take_multiples(ctx, a, b);
     if (parts.rest != a && parts.rest->kind == DX_MOD)
         return dxi_add(ctx, parts.quotient, quotient_of(facts, parts.rest, b, depth));
@@ -150,6 +159,8 @@ static const dx_expr *remainder_of(dx_facts *facts, const dx_expr *a, const dx_e
         return dxi_add(ctx, dxi_mul(ctx, split.base, high), split.low);
     }
     const dx_expr *congruent = dxi_take_multiples(ctx, without_inner_remainders(ctx, a, b), b).rest;
+    if (congruent == a)
+        congruent = with_digits_joined(facts, a, depth);
     return congruent == a ? dxi_node2(ctx, DX_MOD, a, b) : remainder_of(facts, congruent, b, depth - 1);
 }
 
@@ -168,7 +179,7 @@ static const dx_expr *join_digits(dx_ctx *ctx, const dx_expr *sum, const dx_expr
 }
 
 /* m*(x // m) + x % m is x, and m*(x // m % c) + x % m is x % (m*c). Joins one such pair. */
-static const dx_expr *join_neighbours(dx_facts *facts, const dx_expr *sum)
+static const dx_expr *join_neighbours(dx_facts *facts, const dx_expr *sum, int depth)
 {
     dx_ctx *ctx = facts->ctx;
     dxi_expr_list atoms = dxi_poly_atoms(ctx, dxi_poly_of(ctx, sum));
@@ -184,17 +195,18 @@ static const dx_expr *join_neighbours(dx_facts *facts, const dx_expr *sum)
             if (high->kind != DX_MOD || high->operands[0] != above ||
                 dxi_interval(facts, high->operands[1]).min < 0)
                 continue;
-            const dx_expr *both = remainder_of(facts, x, dxi_mul(ctx, m, high->operands[1]), MOST_STEPS_DOWN);
+            const dx_expr *both = remainder_of(facts, x, dxi_mul(ctx, m, high->operands[1]), depth - 1);
             joined = join_digits(ctx, sum, high, low, both);
         }
     }
     return joined;
 }
 
-static const dx_expr *with_digits_joined(dx_facts *facts, const dx_expr *sum)
+/* It comes last, since a later division may fall between two digits. */
+static const dx_expr *with_digits_joined(dx_facts *facts, const dx_expr *sum, int depth)
 {
-    for (int round = 0; round < MOST_STEPS_DOWN && sum->kind == DX_ADD && sum->count <= MOST_TERMS; round++) {
-        const dx_expr *joined = join_neighbours(facts, sum);
+    for (int round = 0; round < depth && sum->kind == DX_ADD && sum->count <= MOST_TERMS; round++) {
+        const dx_expr *joined = join_neighbours(facts, sum, depth);
         if (joined == sum)
             break;
         sum = joined;
@@ -210,10 +222,7 @@ static bool is_integer_arithmetic(const dx_expr *expr)
     return expr->count > 0 && expr->kind != DX_RECIPROCAL && !(expr->flags & DXI_ROUNDED);
 }
 
-static const dx_expr *visit_digit_form(void *rewriter, const dx_expr *expr)
-{
-    return dxi_digit_form(rewriter, expr);
-}
+static const dx_expr *visit_unjoined(void *state, const dx_expr *expr);
 
 static const dx_expr *rewrite(dxi_digit_rewriter *rewriter, const dx_expr *expr)
 {
@@ -221,20 +230,26 @@ static const dx_expr *rewrite(dxi_digit_rewriter *rewriter, const dx_expr *expr)
     if (!is_integer_arithmetic(expr))
         return dxi_reduce(facts, dxi_normal(facts->ctx, expr));
     if (expr->kind != DX_FLOORDIV && expr->kind != DX_MOD)
-        return with_digits_joined(facts, dxi_rebuild(facts->ctx, expr, visit_digit_form, rewriter));
-    const dx_expr *a = dxi_digit_form(rewriter, expr->operands[0]);
+        return dxi_rebuild(facts->ctx, expr, visit_unjoined, rewriter);
+    const dx_expr *a = visit_unjoined(rewriter, expr->operands[0]);
     const dx_expr *b = dxi_digit_form(rewriter, expr->operands[1]);
     return (expr->kind == DX_MOD ? remainder_of : quotient_of)(facts, a, b, MOST_STEPS_DOWN);
 }
 
-const dx_expr *dxi_digit_form(dxi_digit_rewriter *rewriter, const dx_expr *expr)
+static const dx_expr *visit_unjoined(void *state, const dx_expr *expr)
 {
+    dxi_digit_rewriter *rewriter = state;
     const dx_expr *form = dxi_map_get(&rewriter->done, expr);
     if (!form) {
         form = rewrite(rewriter, expr);
         dxi_map_put(&rewriter->done, expr, form);
     }
     return form;
+}
+
+const dx_expr *dxi_digit_form(dxi_digit_rewriter *rewriter, const dx_expr *expr)
+{
+    return with_digits_joined(rewriter->facts, visit_unjoined(rewriter, expr), MOST_STEPS_DOWN);
 }
 
 static const dx_expr *visit_claim(void *state, const dx_expr *claim)

@@ -53,6 +53,7 @@ Test(facts, low_digits_leave_a_quotient)
 {
     static const rewrite cases[] = {
         {"j < w", "(i*w + j) // (h*w)", "i // h"},
+        {"j < w", "(i*w + w - 1 - j) // (h*w)", "i // h"},
         {"j <= w", "(i*w + j) // (h*w)", "(i*w + j) // (h*w)"},
         {"j <= w", "(i*(w + 1) + j) // (h*(w + 1))", "i // h"},
         {"c <= 18", "(19*a + 38*b + c) // 57", "(a + 2*b) // 3"},
