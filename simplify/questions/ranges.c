@@ -140,6 +140,19 @@ static bool is_worth_scanning(dx_ctx *ctx, const dx_expr *condition)
     return !is_bound && !(dxi_spell(ctx, condition)->flags & DXI_REMAINDER);
 }
 
+/* Most conditions on sizes are periodic, and a few values far out show that. */
+static bool changes_far_out(const scan *s, const dx_expr *condition)
+{
+    static const int64_t offsets[] = {1, 19, 45, 102};
+    if (s->last != FURTHEST_VALUE)
+        return false;
+    bool truth = holds_at(s, condition, s->last);
+    for (size_t i = 0; i < DX_COUNT(offsets); i++)
+        if (holds_at(s, condition, s->last - offsets[i]) != truth)
+            return true;
+    return false;
+}
+
 const dx_expr *dxi_as_range(dx_facts *facts, const dx_expr *condition)
 {
     dx_ctx *ctx = facts->ctx;
@@ -148,7 +161,7 @@ const dx_expr *dxi_as_range(dx_facts *facts, const dx_expr *condition)
     scan s = {facts, dxi_symbols(ctx, condition).items[0]};
     s.known = *dxi_known_of(facts, s.symbol);
     s.last = s.known.range.max < FURTHEST_VALUE ? s.known.range.max : FURTHEST_VALUE;
-    if (s.known.range.min < -FURTHEST_VALUE || s.known.range.min >= s.last)
+    if (s.known.range.min < -FURTHEST_VALUE || s.known.range.min >= s.last || changes_far_out(&s, condition))
         return condition;
     dxi_push(ctx, &s.starts, dxi_constant(ctx, s.known.range.min));
     cut_by_comparisons(&s, condition);
