@@ -7,11 +7,11 @@
 
 typedef struct dxi_function {
     const char *name;
-    size_t count; /* Of operands, at most 3; 0 for any number. */
-    dx_kind kind; /* Of the node that it stands for, unless it has the next. */
+    size_t count;     /* Of operands, at most 3; 0 for any number. */
+    dx_kind kind;     /* Of the node that it stands for, unless it has `build`. */
+    bool takes_float; /* It is one of PyTorch's ways from a float to an integer. */
     const dx_expr *(*build)(dx_ctx *ctx, const dx_expr *const *operands);
     size_t conditions; /* How many operands, from the first, are conditions. */
-    bool takes_float;  /* It is one of PyTorch's ways from a float to an integer. */
 } dxi_function;
 
 /* Returns NULL if there is none. */

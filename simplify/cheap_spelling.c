@@ -191,8 +191,8 @@ static dxi_poly possible_common_factors(dx_ctx *ctx, dxi_poly poly)
         dxi_poly_push(ctx, &factors, dxi_atom_term(&atoms.items[i]));
     for (size_t i = 0; i < poly.count; i++)
         dxi_push(ctx, &numbers, dxi_integer(ctx, dxi_int_abs(ctx, poly.items[i].coefficient)));
-    numbers.count = dxi_sort_distinct(numbers.items, numbers.count);
-    for (size_t i = 0; i < numbers.count; i++)
+    size_t distinct = dxi_sort_distinct(numbers.items, numbers.count);
+    for (size_t i = 0; i < numbers.count && i < distinct; i++)
         if (!dxi_is_integer(numbers.items[i], 1))
             dxi_poly_push(ctx, &factors, dxi_constant_term(numbers.items[i]->integer));
     return factors;

@@ -181,12 +181,15 @@ static bool follows_from_facts(eliminator *e, const dx_expr *whole, int sign)
         if (e->in_use >> i & 1)
             continue;
         dxi_poly fact = dxi_poly_of(e->ctx, e->known.items[i]);
-        e->in_use ^= UINT64_C(1) << i;
+        /* A constant bound lowers the degree, so it cannot lead in a circle, and a power needs it again. */
+        bool is_constant_bound = fact.count == 2 && fact.items[1].degree == 0;
+        uint64_t bit = (uint64_t)!is_constant_bound << i;
+        e->in_use ^= bit;
         for (size_t j = 0; j < fact.count && fact.items[j].degree > 0 && !follows; j++)
             if (dxi_int_sign(fact.items[j].coefficient) == sign)
                 follows = follows_from(e, whole, e->known.items[i], fact.items[j]) ||
                           follows_from_larger_product(e, whole, e->known.items[i], fact.items[j]);
-        e->in_use ^= UINT64_C(1) << i;
+        e->in_use ^= bit;
     }
     return follows;
 }
