@@ -6,6 +6,8 @@ import itertools
 import os
 import random
 import sys
+import threading
+import time
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -365,14 +367,48 @@ def test_threads_take_turns_at_a_graph_and_share_a_program():
     assert [node.op for node in graph.nodes] == ["custom"] * 200
 
 
-def test_waiting_for_a_thread_that_needs_the_graph_is_no_deadlock(monkeypatch):
-    monkeypatch.setattr("dimexpr._session._PATIENCE_SECONDS", 0.01)
+def test_a_site_is_for_its_own_thread():
     with ThreadPoolExecutor(1) as pool:
         graph, x = graph_with(lambda site, x: pool.submit(lambda: x.shape).result())
         with pytest.raises(RuntimeError, match="its own thread"):
             graph.apply("custom", x)
-        with pytest.raises(RuntimeError, match="another thread"):
-            loop(graph, x, lambda carried: pool.submit(graph.apply, "Relu", carried).result())
+
+
+def test_a_long_wait_is_logged_once_and_succeeds(monkeypatch, caplog):
+    monkeypatch.setattr("dimexpr._session._NOTICE_SECONDS", 0.001)
+    graph, x = graph_with()
+    with ThreadPoolExecutor(1) as pool:
+        with graph.trial():
+            waiting = pool.submit(graph.apply, "Relu", x)
+            while not caplog.records and not waiting.done():
+                time.sleep(0.01)
+            time.sleep(0.05)
+        assert waiting.result().type == x.type
+    assert len(caplog.records) == 1 and "still waits" in caplog.text
+
+
+@pytest.mark.parametrize("count", [2, 3])
+def test_a_cycle_of_waits_is_refused(count):
+    graphs, all_in_trials = [Graph() for _ in range(count)], threading.Barrier(count)
+
+    def read_next(index):
+        with graphs[index].trial():
+            all_in_trials.wait()
+            return graphs[index - 1].nodes
+
+    with ThreadPoolExecutor(count) as pool:
+        errors = [done.exception() for done in [pool.submit(read_next, index) for index in range(count)]]
+    assert any(errors) and all("deadlock" in str(error) for error in errors if error)
+    assert all(graph.nodes == () for graph in graphs)
+
+
+def test_a_trial_that_outlives_its_thread_is_refused():
+    graph = Graph()
+    thread = threading.Thread(target=graph.trial().__enter__)
+    thread.start()
+    thread.join()
+    with pytest.raises(RuntimeError, match="has ended"):
+        graph.finish()
 
 
 # Memory.
