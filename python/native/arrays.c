@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+enum { LONGEST_EXPLANATION = 1024 };
+
 static const char plan_name[] = "dimexpr.plan";
 
 /* Plans. */
@@ -107,12 +109,23 @@ static PyObject *size_object(dx_ctx *ctx, const void *sizes, size_t axis)
     return PyLong_FromLongLong(((const int64_t *)sizes)[axis]);
 }
 
-/* A plan calls its input's sizes size0, size1 and so on, and cannot say what they are. */
-static PyObject *refuse_run(dx_status status, const char *why, const DLTensor *input)
+typedef struct run {
+    const dx_plan *plan;
+    view input;
+    int new_axes;
+    dx_run_options options;
+} run;
+
+/* A plan calls its input's sizes size0, size1 and so on, so the message starts with them all. */
+static PyObject *refuse_run(const run *r, const DLTensor *output, dx_status status, const char *why)
 {
-    if (status != DX_ERR_SHAPE)
+    if (status != DX_ERR_SHAPE && status != DX_ERR_DOMAIN)
         return raise_status(status, NULL, why);
-    PyObject *shape = tuple_object(NULL, input->shape, (size_t)input->ndim, size_object);
+    char text[LONGEST_EXPLANATION];
+    if (dx_plan_explain(r->plan, &r->input.tensor, 1, output, 1, &r->options, text, sizeof text) > 0)
+        why = text;
+    const size_t rank = (size_t)(r->input.tensor.ndim - r->new_axes);
+    PyObject *shape = tuple_object(NULL, r->input.sizes, rank, size_object);
     PyObject *subject = shape ? PyUnicode_FromFormat("for input sizes %R", shape) : NULL;
     if (subject)
         raise_status(status, PyUnicode_AsUTF8AndSize(subject, NULL), why);
@@ -121,21 +134,21 @@ static PyObject *refuse_run(dx_status status, const char *why, const DLTensor *i
     return NULL;
 }
 
-static bool execute(const dx_plan *plan, const DLTensor *input, const DLTensor *output,
-                    dx_run_options options)
+static bool execute(run *r, const DLTensor *output)
 {
-    if (options.workspace_size &&
-        posix_memalign(&options.workspace, ALIGNMENT, options.workspace_size) != 0) {
+    dx_run_options *options = &r->options;
+    if (options->workspace_size &&
+        posix_memalign(&options->workspace, ALIGNMENT, options->workspace_size) != 0) {
         PyErr_NoMemory();
         return false;
     }
     const char *why = NULL;
     PyThreadState *thread = PyEval_SaveThread();
-    const dx_status status = dx_plan_run(plan, input, 1, output, 1, &options, &why);
-    free(options.workspace);
+    const dx_status status = dx_plan_run(r->plan, &r->input.tensor, 1, output, 1, options, &why);
     PyEval_RestoreThread(thread);
     if (status != DX_OK)
-        refuse_run(status, why, input);
+        refuse_run(r, output, status, why);
+    free(options->workspace);
     return status == DX_OK;
 }
 
@@ -143,22 +156,21 @@ static PyObject *call_run(PyObject *module, PyObject *arguments)
 {
     (void)module;
     PyObject *plan_capsule = NULL, *input_capsule = NULL, *output_capsule = NULL;
-    int add_axis = 0;
-    dx_run_options options = {.size = sizeof options};
-    if (!PyArg_ParseTuple(arguments, "OOpOi", &plan_capsule, &input_capsule, &add_axis, &output_capsule,
-                          &options.threads))
+    run r = {.options.size = sizeof r.options};
+    if (!PyArg_ParseTuple(arguments, "OOpOi", &plan_capsule, &input_capsule, &r.new_axes, &output_capsule,
+                          &r.options.threads))
         return NULL;
-    const dx_plan *plan = PyCapsule_GetPointer(plan_capsule, plan_name);
-    view input, output;
-    if (!plan || !take_view(input_capsule, false, add_axis, &input))
+    r.plan = PyCapsule_GetPointer(plan_capsule, plan_name);
+    if (!r.plan || !take_view(input_capsule, false, r.new_axes, &r.input))
         return NULL;
 
     const char *why = NULL;
+    view output;
     output.tensor = (DLTensor){.ndim = DX_MAX_RANK, .shape = output.sizes};
     const dx_status status =
-        dx_plan_measure(plan, &input.tensor, 1, &output.tensor, 1, &options.workspace_size, &why);
+        dx_plan_measure(r.plan, &r.input.tensor, 1, &output.tensor, 1, &r.options.workspace_size, &why);
     if (status != DX_OK)
-        return refuse_run(status, why, &input.tensor);
+        return refuse_run(&r, NULL, status, why);
 
     const DLTensor *target = &output.tensor;
     PyObject *result = NULL;
@@ -166,7 +178,7 @@ static PyObject *call_run(PyObject *module, PyObject *arguments)
         result = new_storage(&output.tensor, &target);
     else if (take_view(output_capsule, true, 0, &output))
         result = Py_NewRef(Py_None);
-    if (result && !execute(plan, &input.tensor, target, options))
+    if (result && !execute(&r, target))
         Py_CLEAR(result);
     return result;
 }

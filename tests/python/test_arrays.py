@@ -129,7 +129,8 @@ def test_a_result_refuses_what_it_cannot_do(request_):
         (lambda x: dimexpr.var(x, 1.0), TypeError, "float"),
         (lambda x: dimexpr.var(x, range(65)), ValueError, "64 axes"),
         (lambda x: dimexpr.var(x.astype(complex)), dimexpr.ShapeError, "complex128"),
-        (lambda x: dimexpr.var(x, 0, out=np.empty(2)), dimexpr.ShapeError, r"\(2, 3\).*must be"),
+        (lambda x: dimexpr.var(x, 0, out=np.empty(2)), dimexpr.ShapeError, r"is float64\[2\].* float64\[3\]"),
+        (lambda x: dimexpr.var(x, (), out=np.empty(2)), dimexpr.ShapeError, r"\(2, 3\).* is float64\[2\]"),
         (lambda x: dimexpr.var(x, 0, out=np.empty(3, np.float32)), dimexpr.ShapeError, "float64"),
         (lambda x: dimexpr.var(x, 0, out=np.empty(6)[::2]), ValueError, "compact"),
         (lambda x: dimexpr.var(x, 0, out=x[0]), ValueError, "overlaps"),
@@ -137,9 +138,9 @@ def test_a_result_refuses_what_it_cannot_do(request_):
         (lambda x: dimexpr.reduce(x, "median"), ValueError, "one of sum"),
         (lambda x: dimexpr.reduce(x, "sum", dtype="real"), ValueError, "no dtype"),
         (lambda x: dimexpr.reduce(x[:0], "max"), dimexpr.ShapeError, r"\(0, 3\)"),
-        (lambda x: dimexpr.broadcast_to(x, (3, 3)), dimexpr.ShapeError, r"\(2, 3\)"),
+        (lambda x: dimexpr.broadcast_to(x, (3, 3)), dimexpr.ShapeError, r"\(2, 3\).*size0 is 2"),
         (lambda x: dimexpr.broadcast_to(x, (2**55, 2, 3)), MemoryError, None),
-        (lambda x: dimexpr.broadcast_to(x, (2**62, 2, 3)), dimexpr.UndefinedError, "int64"),
+        (lambda x: dimexpr.broadcast_to(x, (2**62, 2, 3)), dimexpr.UndefinedError, r"\(2, 3\).*int64"),
     ],
 )
 def test_mistakes(action, exception, message):

@@ -335,7 +335,7 @@ def test_an_incomplete_plan_warns():
         (lambda g, x: g.fuse([]).value(x), ValueError, "neither read nor make"),
         (lambda g, x: g.program(["m"]), ValueError, "m"),
         (lambda g, x: g.program([x])(), TypeError, "takes 1 shapes"),
-        (lambda g, x: g.program([x])([1]), dimexpr.ShapeError, "rank 2, not 1"),
+        (lambda g, x: g.program([x])([1]), dimexpr.ShapeError, r"2 sizes: it is \(1,\)"),
         (lambda g, x: g.program([x])([1, 5]), dimexpr.ShapeError, "it is 5"),
         (lambda g, x: g.program([x])([-1, 4]), dimexpr.ShapeError, "axis 0"),
         (lambda g, x: g.program([x])([1.0, 4]), TypeError, "float"),

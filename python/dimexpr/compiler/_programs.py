@@ -68,7 +68,7 @@ class Program:
             if rank is None:
                 continue
             if len(shape) != rank:
-                raise ShapeError(f"input {index} must have rank {rank}, not {len(shape)}")
+                raise ShapeError(f"input {index} must have {rank} sizes: it is {shape}")
             sizes += shape
         return self._layout.arrange(_native.run_program(self._code, self._counts, sizes))
 
