@@ -15,6 +15,7 @@ typedef struct dxi_op_def {
     const void *payload; /* Tells apart the operators that share a rule. */
     /* All that it has at any of the row's versions, read by the rule or not, with spaces between. */
     const char *attributes;
+    const char *rejected_attributes; /* Others, which need no warning since the rule gives an error. */
     bool is_custom;
 } dxi_op_def;
 

@@ -9,11 +9,11 @@
 
 enum { FIRST_VERSION_WITHOUT_HINTS = 6 };
 
-static bool lists(const dxi_op_def *row, const char *name)
+static bool lists(const char *names, const char *name)
 {
     const size_t length = strlen(name);
-    for (const char *at = row->attributes; at && length && (at = strstr(at, name)); at++)
-        if ((at == row->attributes || at[-1] == ' ') && (at[length] == ' ' || !at[length]))
+    for (const char *at = names; at && length && (at = strstr(at, name)); at++)
+        if ((at == names || at[-1] == ' ') && (at[length] == ' ' || !at[length]))
             return !strchr(name, ' ');
     return false;
 }
@@ -57,10 +57,10 @@ static const char *other_versions(const dx_node *node, const dxi_op_def *row, co
 {
     const dxi_op_def *first = node->definition->rows, *end = first + node->definition->row_count;
     for (const dxi_op_def *later = row + 1; later < end; later++)
-        if (lists(later, name))
+        if (lists(later->attributes, name))
             return dxi_graph_format(node->graph, "only later versions have `%s`", name);
     for (const dxi_op_def *next = row; next > first; next--)
-        if (lists(next - 1, name))
+        if (lists(next[-1].attributes, name))
             return dxi_graph_format(node->graph, "only versions before %" PRId64 " have `%s`", next->since,
                                     name);
     return NULL;
@@ -94,7 +94,8 @@ void dxi_warn_of_unknown_attributes(dx_node *node, const dxi_op_def *row)
     dx_graph *graph = node->graph;
     const char *first_set = NULL;
     for (const dxi_attr *attr = node->attrs; attr && !row->is_custom; attr = attr->next) {
-        if (lists(row, attr->name) || suits_any_operator(node, attr->name))
+        if (lists(row->attributes, attr->name) || lists(row->rejected_attributes, attr->name) ||
+            suits_any_operator(node, attr->name))
             continue;
         first_set = attr->name;
         if (dxi_is_new_cause(graph, dxi_intern_attribute(graph->ctx, node->definition, attr->name)))

@@ -117,21 +117,21 @@ static const reduction logical = {.gives_bool = true}, extremum = {.needs_elemen
                        total = {.counts_bools = true}, moment = {.needs_float = true},
                        corrected = {.needs_float = true, .takes_correction = true};
 
-#define REDUCTION "axes axis keepdim out_dtype"
-#define CORRECTED "axes axis correction keepdim out_dtype unbiased"
+#define UNCORRECTED .attributes = "axes axis keepdim out_dtype", .rejected_attributes = "correction unbiased"
+#define CORRECTED .attributes = "axes axis correction keepdim out_dtype unbiased"
 
 static const dxi_op_def rows[] = {
-    {"all", 1, "any -> bool", infer_reduction, &logical, .attributes = REDUCTION},
-    {"any", 1, "any -> bool", infer_reduction, &logical, .attributes = REDUCTION},
+    {"all", 1, "any -> bool", infer_reduction, &logical, UNCORRECTED},
+    {"any", 1, "any -> bool", infer_reduction, &logical, UNCORRECTED},
     {"broadcast_to", 1, "T, index? -> T", infer_broadcast_to, .attributes = "shape"},
-    {"max", 1, "number|bool -> any", infer_reduction, &extremum, .attributes = REDUCTION},
-    {"mean", 1, "number|bool -> any", infer_reduction, &moment, .attributes = REDUCTION},
-    {"min", 1, "number|bool -> any", infer_reduction, &extremum, .attributes = REDUCTION},
-    {"prod", 1, "number|bool -> any", infer_reduction, &total, .attributes = REDUCTION},
-    {"std", 1, "number|bool -> any", infer_reduction, &corrected, .attributes = CORRECTED},
-    {"sum", 1, "number|bool -> any", infer_reduction, &total, .attributes = REDUCTION},
-    {"var", 1, "number|bool -> any", infer_reduction, &corrected, .attributes = CORRECTED},
-    {"variance", 1, "number|bool -> any", infer_reduction, &moment, .attributes = REDUCTION},
+    {"max", 1, "number|bool -> any", infer_reduction, &extremum, UNCORRECTED},
+    {"mean", 1, "number|bool -> any", infer_reduction, &moment, UNCORRECTED},
+    {"min", 1, "number|bool -> any", infer_reduction, &extremum, UNCORRECTED},
+    {"prod", 1, "number|bool -> any", infer_reduction, &total, UNCORRECTED},
+    {"std", 1, "number|bool -> any", infer_reduction, &corrected, CORRECTED},
+    {"sum", 1, "number|bool -> any", infer_reduction, &total, UNCORRECTED},
+    {"var", 1, "number|bool -> any", infer_reduction, &corrected, CORRECTED},
+    {"variance", 1, "number|bool -> any", infer_reduction, &moment, UNCORRECTED},
 };
 
 DXI_DEFINE_FAMILY(native, rows);

@@ -60,6 +60,13 @@ Test(attributes, axis_and_axes_exclude_each_other)
                      "error: give `axis` or `axes`, not both");
 }
 
+Test(attributes, one_that_its_rule_rejects_gets_no_warning_too)
+{
+    add_operator(graph, "sum", "float32[a]", "correction=1.0; unbiased=1");
+    cr_assert_eq(dx_graph_diagnostic_count(graph), 1);
+    cr_expect_eq(dx_graph_diagnostic(graph, 0)->severity, DX_SEVERITY_ERROR);
+}
+
 Test(attributes, one_warning_for_a_name_and_every_node_unchecked)
 {
     const dx_value *x = add_input(graph, "x", "float32[a, b]");
