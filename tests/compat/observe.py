@@ -115,6 +115,10 @@ def plain(thing):
     """Returns one of the package's objects as JSON data."""
     if isinstance(thing, dimexpr.Formula):
         return {"class": "Formula", "text": str(thing), "signed": list(signed_symbols(thing))}
+    if isinstance(thing, dimexpr.Facts):
+        return {"class": "Facts", "conditions": plain(thing.conditions)}
+    if isinstance(thing, dimexpr.compiler.Type):
+        return {"class": "Type", "text": str(thing), "contents": plain(thing.contents)}
     if dataclasses.is_dataclass(thing):
         names = [field.name for field in dataclasses.fields(thing)]
         return {"class": type(thing).__name__} | {name: plain(getattr(thing, name)) for name in names}

@@ -175,6 +175,12 @@ COMMANDS = [
     "dimexpr explain fixed.onnx logits --input 'image=[1,3,h,w]'",
     "dimexpr explain mistake.onnx scores_out",
     "dimexpr explain unet.onnx nothing",
+    "dimexpr emit --help",
+    "dimexpr emit unet.onnx --name unet -o unet.c --bind batch=1 --assume 'height <= 64' --limit steps=1000000",
+    "dimexpr emit fixed.onnx --output fixed.c --input 'image=[1,3,8,8]' --runtime onnxruntime",
+    "dimexpr emit unet.onnx --read-external",
+    "dimexpr emit mistake.onnx -o mistake.c",
+    "dimexpr emit unet.onnx --name 2d",
     "dimexpr simplify --help",
     "dimexpr simplify '-n + 2*n'",
     "dimexpr simplify 'min(n, 8)' --assume 'n <= 4' --limit nesting=50,integer-bits=128",
@@ -259,6 +265,27 @@ CALLS = [
         "np.from_dlpack(a).tolist()"
     ),
     "var(x, axis=2)",
+    "'int unet_run(' in emit('unet.onnx', name='unet', bind={'batch': 1}, assume='height <= 64')",
+    "bounds(n // 8 + symbol('k', signed=True) % 4, assume=n <= 512)",
+    "(f := Facts(['n <= 4'])).decide(n < 5), f.decide(n < 3), f.bounds(2 * n), f.simplify('min(n, 8)')",
+    "str(to_sympy(n // 2)), Formula(to_sympy(n + 1))",
+    (
+        "(g := compiler.Graph()).apply('sum', g.add_input('x', 'float32[n, m]'), axis=-1, name='y').type, "
+        "[(node.op, node.attributes) for node in g.nodes], g.program([g.values[-1], n * m])((2, 3))"
+    ),
+    "(g := compiler.Graph()).apply('Softmax', g.add_input('x', compiler.Type('float32', [n])), axis=1)",
+    (
+        "(g := compiler.Graph(rules=[compiler.rule('twice', 'T -> T')(lambda site, x: "
+        "site.apply('Concat', x, x, axis=0))])).apply('twice', g.add_input('x', 'int8[n]')).shape"
+    ),
+    (
+        "(g := compiler.Graph()).apply('Add', g.add_input('a', 'int8[n + 1]'), g.add_input('b', 'int8[m]')).dtype, "
+        "len(g.split_broadcasts()), [(b.original, b.source, b.index) for b in g.fuse(g.nodes).bindings]"
+    ),
+    (
+        "(t := (g := compiler.Graph()).trial().__enter__()), (v := g.add_input('x', 'int8[n]')), "
+        "t.rollback(), v.shape"
+    ),
 ]
 
 # Classes of dimexpr.compiler whose constructors are private.
@@ -287,4 +314,7 @@ PICKLED = [
     "check('faults.onnx')",
     "infer_shapes('mistake.onnx')",
     "n // 0",
+    "symbol('k', signed=True) - 1",
+    "Facts(['n % 8 == 0'])",
+    "compiler.Type('int64', [2], [n, -1])",
 ]
