@@ -135,8 +135,7 @@ class Formula(_native.FormulaBase):
 
     def __pow__(self, exponent: SupportsIndex) -> Formula:
         text, signed = self._text
-        power = operator.index(Formula(exponent) if is_symbolic(exponent) else exponent)
-        return combine("canonical", (from_text((f"({text})**{power}", signed)),))
+        return combine("canonical", (from_text((f"({text})**{operator.index(exponent)}", signed)),))
 
     def __divmod__(self, other: FormulaLike) -> tuple[Formula, Formula]:
         return self // other, self % other

@@ -25,6 +25,7 @@ _TEMPLATES = {
     "StrictGreaterThan": "{0} > {1}",
     "GreaterThan": "{0} >= {1}",
     "Not": "not {0}",
+    "Implies": "Implies({0}, {1})",
     "ITE": "{0} and {1} or not {0} and {2}",
     "Where": "{1} if {0} else {2}",
     "Identity": "{0}",
@@ -40,6 +41,7 @@ _TEMPLATES = {
     "FloorToInt": "floor({0})",
     "ceiling": "ceil({0})",
     "CeilToInt": "ceil({0})",
+    "TruncToInt": "TruncToInt({0})",
     "IntTrueDiv": "float64({0}/{1})",
     "float32": "float32({0})",
     "float64": "float64({0})",
@@ -68,7 +70,8 @@ def symbol_name(symbol: Any) -> str:
 
 
 class _Writer:
-    def __init__(self) -> None:
+    def __init__(self, is_from_torch: bool) -> None:
+        self._is_from_torch = is_from_torch  # PyTorch declares each integer, so its other symbols are floats.
         self.signed: set[str] = set()
         self._done: dict[Any, str] = {}
 
@@ -83,7 +86,7 @@ class _Writer:
         return text
 
     def _symbol(self, symbol: Any) -> str:
-        if symbol.is_integer is False:
+        if symbol.is_integer is False or (self._is_from_torch and not symbol.is_integer):
             raise ValueError(f"the symbol {symbol} is not an integer")
         if not symbol.is_nonnegative:
             self.signed.add(symbol_name(symbol))
@@ -113,12 +116,17 @@ class _Writer:
         return _TEMPLATES[kind].format(*map(self.text, node.args))
 
 
-def symbolic_text(value: Any) -> _native.Text:
-    """Takes what `is_symbolic` does. It adds no guard to a SymInt."""
+def expression_of(value: Any) -> Any:
+    """Takes what `is_symbolic` does, and adds no guard to a SymInt. A constant one may give an int."""
     expression = value if _is_instance(value, "sympy", "Basic") else getattr(value.node, "expr", None)
-    if isinstance(expression, int):
-        return str(expression), ()
     if expression is None:
         raise ValueError(f"no formula stands for `{value}`, which has no sympy expression")
-    writer = _Writer()
+    return expression
+
+
+def symbolic_text(value: Any) -> _native.Text:
+    expression = expression_of(value)
+    if isinstance(expression, int):
+        return str(expression), ()
+    writer = _Writer(is_from_torch=expression is not value)
     return writer.text(expression), tuple(sorted(writer.signed))

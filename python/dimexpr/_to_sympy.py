@@ -6,11 +6,11 @@ import functools
 import importlib
 import operator
 from collections.abc import Callable, Iterable
-from typing import Any, TypeAlias
+from typing import Any, SupportsIndex, TypeAlias
 
 from . import _native
 from ._formula import FormulaLike, integer_in, text_of
-from ._from_sympy import SympyLike, symbol_name
+from ._from_sympy import SympyLike, expression_of, is_symbolic, symbol_name
 
 _Builder: TypeAlias = Callable[..., Any]
 
@@ -51,10 +51,16 @@ def _builders(sympy: Any) -> dict[str, _Builder]:
     }
 
 
+def _symbols_in(holder: object) -> Iterable[Any]:
+    if not is_symbolic(holder) and not isinstance(holder, int):
+        raise TypeError(f"expected a sympy expression or a SymInt, not {type(holder).__name__}")
+    return getattr(holder if isinstance(holder, int) else expression_of(holder), "free_symbols", ())
+
+
 def to_sympy(
     formula: FormulaLike,
     *,
-    symbols: Iterable[SympyLike] = (),
+    symbols: Iterable[SympyLike | SupportsIndex] = (),
     floordiv: Callable[[Any, Any], Any] | None = None,
     mod: Callable[[Any, Any], Any] | None = None,
 ) -> Any:
@@ -62,13 +68,14 @@ def to_sympy(
 
     Args:
         symbols: The sympy symbols to use for their names, since sympy tells symbols apart by their assumptions
-            too. Any other name becomes an integer symbol, which is nonnegative unless it is signed.
+            too; or expressions and SymInts that hold them, such as a tensor's shape. Any other name becomes an
+            integer symbol, which is nonnegative unless it is signed.
         floordiv: Builds `a // b` in place of `floor(a/b)`, as PyTorch's `FloorDiv` does.
         mod: Builds `a % b` in place of `Mod(a, b)`, as PyTorch's `PythonMod` does.
     """
     sympy = importlib.import_module("sympy")
     text = text_of(formula)
-    given = {symbol_name(symbol): symbol for symbol in symbols}
+    given = {symbol_name(symbol): symbol for holder in symbols for symbol in _symbols_in(holder)}
 
     def symbol(name: str) -> Any:
         if name in given:

@@ -1,12 +1,14 @@
 """To and from sympy, judged by sympy's own values and by Python's."""
 
 import itertools
+import math
 import operator
 import random
 from fractions import Fraction
 
 import pytest
 import sympy
+from dimexpr.compiler import Graph
 
 import dimexpr
 from dimexpr import Formula
@@ -26,6 +28,7 @@ EXPRESSIONS = [
     sympy.Piecewise((a, k < 0), (b, sympy.Eq(k, 0)), (k, True)),
     (a > k) & ~((b <= 1) & sympy.Ne(a, 1)) | (k >= 3),
     sympy.ITE(a > 0, k > 0, b > 1),
+    sympy.Implies(a > 0, k > 0),
     sympy.true,
     sympy.Integer(-4),
 ]
@@ -70,6 +73,20 @@ def test_expressions_stand_wherever_formulas_do():
     assert dimexpr.prove(a * b >= a, assume=b >= 1)
     assert dimexpr.bounds(a + b, assume=[a <= 3, b < 5]) == (0, 7)
     assert str(dimexpr.substitute(a * b, {a: b + 1})) == "b**2 + b"
+
+
+def test_a_constant_is_an_integer_attribute():
+    graph = Graph()
+    x = graph.add_input("x", "float32[a, b]")
+    assert str(graph.apply("sum", x, axis=sympy.Integer(1)).type) == "float32[a]"
+    assert str(graph.apply("broadcast_to", x, shape=[sympy.Integer(2), a, b]).type) == "float32[2, a, b]"
+
+
+def test_symbols_are_taken_from_expressions():
+    s0 = sympy.Symbol("s0", integer=True, positive=True)
+    assert dimexpr.to_sympy("s0 + k", symbols=[2 * s0 * k, 3]) == s0 + k
+    with pytest.raises(TypeError, match="not str"):
+        dimexpr.to_sympy("s0", symbols=["s0"])
 
 
 def test_a_symbol_is_signed_unless_sympy_knows_better():
@@ -121,6 +138,7 @@ def test_the_functions_of_pytorch():
         f.CeilDiv(a, b) + f.PythonMod(k, b) + f.Mod(a, b),
         f.Max(a, k) * f.Min(b, k) + f.Identity(a + 1),
         f.Where(a > k, a, b) + f.CeilToInt(f.IntTrueDiv(a, b)) + f.FloorToInt(f.IntTrueDiv(k, b)),
+        f.TruncToInt(f.IntTrueDiv(k, b)),
     ]
     for expression, point in itertools.product(expressions, POINTS):
         assert dimexpr.evaluate(expression, point) == plain(expression.subs(point)), (expression, point)
@@ -141,6 +159,8 @@ def test_symints_gain_no_guard():
     assert dimexpr.prove(rows * columns >= rows, assume=columns >= 2)
     assert dimexpr.evaluate(rows % 4, {r: 7}) == 3
     assert not dimexpr.prove(Formula(environment.create_unbacked_symint()) >= 0)
-    with pytest.raises(TypeError, match="not a constant"):
-        r**columns
+    assert dimexpr.to_sympy(r * c, symbols=[rows, columns]) == (rows * columns).node.expr
+    with pytest.raises(ValueError, match="not an integer"):
+        Formula(math.floor(environment.create_unbacked_symfloat()))
     assert environment.guards == []
+    assert r**columns == r**10 and len(environment.guards) == 1  # An exponent must be an int.

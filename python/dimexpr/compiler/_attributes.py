@@ -47,13 +47,14 @@ BodyRunner: TypeAlias = Callable[[Body], Callable[[tuple[int, ...]], list[int]]]
 def _is_integer(value: object) -> bool:
     if isinstance(value, Formula):
         return not value.symbols and str(value).removeprefix("-").isdigit()
-    return hasattr(value, "__index__") and not is_symbolic(value)
+    return hasattr(value, "__index__")
 
 
 def _list_spec(items: list[Any]) -> tuple[int, list[Any]]:
+    items = [Formula(item) if is_symbolic(item) else item for item in items]
     if all(map(_is_integer, items)):
         return _INTS, list(map(operator.index, items))
-    if any(isinstance(item, Formula) or is_symbolic(item) for item in items):
+    if any(isinstance(item, Formula) for item in items):
         return _EXPRS, list(map(text_of, items))
     if all(isinstance(item, str) for item in items):
         return _STRINGS, items

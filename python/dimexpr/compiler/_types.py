@@ -56,7 +56,7 @@ class Type:
     """A dtype, a shape and perhaps contents: `Type("int64", [2], ["batch", -1])`. None is unknown.
 
     It is immutable and belongs to no graph. `==` compares how two are written, and `str()` gives text such as
-    `float32[batch, 768]`, which can stand in its place.
+    `float32[batch, 768]`, which leaves out the contents.
     """
 
     __slots__ = ("_fields", "_kind")
