@@ -141,15 +141,23 @@ static const dx_expr *closed(parser *p, const dx_expr *inner)
     return inner;
 }
 
-/* The rest of sympy's Symbol('s0', positive=True), whose assumptions are not kept. */
+/* The rest of sympy's Symbol('s0', positive=True). Of its assumptions only the sign is kept, for a name that
+ * is new. */
 static const dx_expr *parse_sympy_symbol(parser *p)
 {
-    dxi_token *name = &p->lexer.token;
-    if (name->kind != DXI_TOKEN_QUOTED)
+    const dxi_token name = p->lexer.token;
+    if (name.kind != DXI_TOKEN_QUOTED)
         expected(p, "a name in quotes");
-    const dx_expr *symbol = symbol_of(p, *name);
-    if (name->start[name->length] == ',')
-        name->length += strcspn(name->start + name->length, ")");
+    const char *rest = name.start + name.length;
+    const size_t length = *rest == ',' ? strcspn(rest, ")") : 0;
+    const char *assumptions = dxi_copy_text(&p->ctx->scratch, rest, length),
+               *text = dxi_name_in_quotes(&p->lexer, name);
+    const bool is_size = strstr(assumptions, "nonnegative=True") ||
+                         (strstr(assumptions, "positive=True") && !strstr(assumptions, "nonpositive=True"));
+    if (!is_size && !p->is_known && !dxi_existing_symbol(p->ctx, text, strlen(text)))
+        dxi_signed_symbol(p->ctx, text, strlen(text));
+    const dx_expr *symbol = symbol_of(p, name);
+    p->lexer.token.length += length;
     dxi_advance(&p->lexer);
     return closed(p, symbol);
 }

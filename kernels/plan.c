@@ -12,7 +12,6 @@ enum { WORKSPACE_GRAIN = 256 };
 
 typedef struct planner {
     dx_ctx *ctx;
-    const dx_graph *graph;
     dx_program_builder *builder;
     dx_plan *plan;
     const dx_value *values[DXI_MAX_TENSORS]; /* Of each tensor. */
@@ -46,17 +45,6 @@ static int add_tensor(planner *p, const dx_value *value, int source)
     return index;
 }
 
-/* With a misspelt attribute, a kernel would compute something else than was meant. */
-static void refuse_unchecked(const planner *p, const dx_node *node)
-{
-    for (size_t i = 0; i < dx_graph_caveat_count(p->graph); i++) {
-        const dx_caveat *caveat = dx_graph_caveat(p->graph, i);
-        if (caveat->node == node && caveat->kind == DX_CAVEAT_UNCHECKED)
-            dx_ctx_fail(p->ctx, DX_ERR_ARGUMENT, "there is no kernel for this %s: %s", dx_node_op(node),
-                        caveat->reason);
-    }
-}
-
 /* Returns the tensor that holds `value`, after planning the nodes that lead to it. The recursion is no
  * deeper than DXI_MAX_TENSORS. */
 static int tensor_for(planner *p, const dx_value *value)
@@ -83,7 +71,6 @@ static int tensor_for(planner *p, const dx_value *value)
     if (!going_well(p))
         return DXI_NO_INDEX;
     const int index = add_tensor(p, value, source);
-    refuse_unchecked(p, node);
     p->plan->tensors[index].reduction = reduction;
     p->plan->tensors[index].needs_alignment = !broadcasts;
     p->plan->tensors[source].needs_alignment |= !broadcasts;
@@ -177,7 +164,7 @@ dx_plan *dx_plan_new(dx_graph *graph)
 {
     if (!graph)
         return NULL;
-    planner p = {.ctx = dx_graph_ctx(graph), .graph = graph};
+    planner p = {.ctx = dx_graph_ctx(graph)};
     refuse_errors(graph);
     const size_t inputs = dx_graph_input_count(graph);
     const size_t outputs = dx_graph_output_count(graph);

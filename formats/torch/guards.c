@@ -17,11 +17,15 @@ static void solve_for_symbol(dxi_lowering *l, dxi_torch_program *program, const 
         return;
     const dx_expr *offset = dx_substitute(l->ctx, exported, symbols.items, (const dx_expr *[]){DXI_N(0)}, 1);
     const dx_expr *at_one = dx_substitute(l->ctx, exported, symbols.items, (const dx_expr *[]){DXI_N(1)}, 1);
+    const dx_expr *slope = dx_sub(l->ctx, at_one, offset);
+    const bool is_linear =
+        slope != DXI_N(0) && exported == dx_add(l->ctx, dx_mul(l->ctx, slope, symbols.items[0]), offset);
+    const dx_expr *size = exported == actual ? symbols.items[0]
+                          : is_linear        ? dx_floordiv(l->ctx, dx_sub(l->ctx, actual, offset), slope)
+                                             : NULL;
     program->symbols[program->symbol_count] = symbols.items[0];
-    program->sizes[program->symbol_count++] =
-        exported == actual
-            ? symbols.items[0]
-            : dx_floordiv(l->ctx, dx_sub(l->ctx, actual, offset), dx_sub(l->ctx, at_one, offset));
+    program->sizes[program->symbol_count] = size;
+    program->symbol_count += size != NULL;
 }
 
 /* The sizes of a tensor, or the value of an integer. */

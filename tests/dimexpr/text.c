@@ -188,3 +188,12 @@ Test(text, a_shared_formula_too_long_to_write_is_refused)
     cr_expect_null(dx_print(ctx, doubled));
     expect_failure(DX_ERR_LIMIT, "text-length limit");
 }
+
+Test(text, a_symbol_of_sympy_keeps_its_sign)
+{
+    cr_expect(dx_expr_is_signed_symbol(parsed("Symbol('u0', integer=True)")));
+    cr_expect(dx_expr_is_signed_symbol(parsed("Symbol('k', nonpositive=True)")));
+    cr_expect_not(dx_expr_is_signed_symbol(parsed("Symbol('s0', positive=True, integer=True)")));
+    cr_expect_not(dx_expr_is_signed_symbol(parsed("Symbol('s1', nonnegative=True)")));
+    cr_expect_eq(parsed("Symbol('s0')"), parsed("s0"));
+}

@@ -463,7 +463,7 @@ static dx_plan *plan_sum(dx_ctx *ctx, const char *attributes)
     return dx_plan_new(graph);
 }
 
-Test(plans, axis_works_and_a_misspelt_attribute_is_refused)
+Test(plans, axis_works_and_an_unknown_attribute_is_ignored)
 {
     dx_ctx *ctx = dx_ctx_new();
     dx_plan *plan = plan_sum(ctx, "axis=-1; keepdim=1");
@@ -474,7 +474,8 @@ Test(plans, axis_works_and_a_misspelt_attribute_is_refused)
     cr_assert_eq(perform(plan, &c, NULL), DX_OK);
     cr_expect_arr_eq(c.spread, ((float[]){4, 8, 12}), sizeof(float[3]));
     dx_plan_free(plan);
-    cr_expect_null(plan_sum(ctx, "dim=-1"));
-    cr_expect_str_eq(dx_ctx_message(ctx), "there is no kernel for this sum: the attribute `dim` is unknown");
+    plan = plan_sum(ctx, "axis=-1; use_mkldnn=0");
+    cr_expect_not_null(plan, "%s", dx_ctx_message(ctx));
+    dx_plan_free(plan);
     dx_ctx_free(ctx);
 }

@@ -39,7 +39,7 @@ typedef struct dx_run_options {
  *  the graph's outputs from its inputs, each in order. Returns NULL with DX_ERR_SHAPE if the graph has
  *  an error. It gives DX_ERR_ARGUMENT if the graph has no input or no output, or if an output needs a
  *  constant, an operator or dtype that has no kernel, or a size that the inputs do not decide. A node that a
- *  custom rule inferred has no kernel, whatever its name, nor has one with an unknown attribute. */
+ *  custom rule inferred has no kernel, whatever its name. */
 DX_API dx_plan *dx_plan_new(dx_graph *graph);
 
 /** Frees the plan. Accepts NULL. */
