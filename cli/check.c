@@ -143,7 +143,7 @@ const command check_command = {
         "  --json               print one JSON object, with every tensor\n"
         "  --strict             fail on a warning, an unknown shape, an unchecked node or a "
         "requirement\n" MODEL_OPTIONS_HELP "  -o, --output FILE    save an ONNX model with its shapes; FILE "
-                                           "may be the model itself\n" COMMON_HELP "\n"
+        "may be the model itself\n" COMMON_HELP "\n"
         "exit status: 0 no errors; 1 a shape error, bound sizes that break a requirement, or a failed\n"
         "--strict; 2 bad usage or unreadable input\n"};
 

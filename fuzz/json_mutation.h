@@ -87,10 +87,11 @@ static size_t mutate_json(uint8_t *data, size_t size, size_t capacity, unsigned 
     if (json_array_size(places))
         mutate_place(places, make, &seed);
     char *text = json_array_size(places) ? json_dumps(root, JSON_COMPACT) : NULL;
+    const size_t length = text ? strlen(text) : 0;
     if (!text)
         size = LLVMFuzzerMutate(data, size, capacity);
-    else if (strlen(text) <= capacity)
-        memcpy(data, text, size = strlen(text));
+    else if (length <= capacity)
+        memcpy(data, text, size = length);
     free(text);
     json_decref(places);
     json_decref(root);

@@ -27,8 +27,8 @@ void dxi_register_lowering(dx_ctx *ctx, const char *op, dx_rule *rule, const voi
 /* Starts a rule. The node has no multiply-adds but those of its steps, until it states some. */
 dxi_lowering dxi_start_lowering(dx_ctx *ctx, dx_site *site);
 
-/* Ends a rule. A file may give an operator too few sizes or axes, so that a formula that the lowering needs is NULL.
- * That is the node's fault, and must not fail the context. */
+/* Ends a rule. A file may give an operator too few sizes or axes, so that a formula that the lowering needs
+ * is NULL. That is the node's fault, and must not fail the context. */
 void dxi_end_lowering(dxi_lowering *l);
 
 static inline bool dxi_lowering_ok(const dxi_lowering *l)
