@@ -166,8 +166,9 @@ static const dx_type *with_extremes(dxi_lowering *l, const dx_type *type, const 
     return type;
 }
 
-const dx_value *dxi_paddle_constant(dxi_lowering *l, dx_dtype dtype, const dx_shape *shape,
-                                    const double *elements, size_t count)
+/* The elements are converted as C would, and must fill the shape. */
+static const dx_value *tensor_of(dxi_lowering *l, dx_dtype dtype, const dx_shape *shape,
+                                 const double *elements, size_t count)
 {
     const dx_value *blank = dxi_lower_tensor(l, dtype, shape);
     if (dxi_lower_volume(l, shape, 0, shape->rank) != DXI_N(count))
@@ -194,13 +195,12 @@ const dx_value *dxi_paddle_listed_values(dxi_lowering *l, dx_dtype dtype)
     const dx_floats floats = dx_node_floats(dx_site_node(l->site), "values");
     const dx_ints ints = dx_node_ints(dx_site_node(l->site), "values");
     if (floats.items)
-        return dxi_paddle_constant(l, dtype, &shape, floats.items, floats.count);
+        return tensor_of(l, dtype, &shape, floats.items, floats.count);
     double *elements = ints.items ? dx_ctx_alloc(l->ctx, ints.count, sizeof(double)) : NULL;
     for (size_t i = 0; elements && i < ints.count; i++)
         elements[i] = (double)ints.items[i];
     /* Complex numbers are not read. */
-    return elements ? dxi_paddle_constant(l, dtype, &shape, elements, ints.count)
-                    : dxi_lower_tensor(l, dtype, &shape);
+    return elements ? tensor_of(l, dtype, &shape, elements, ints.count) : dxi_lower_tensor(l, dtype, &shape);
 }
 
 const dx_value *dxi_paddle_shaped(dxi_lowering *l, const dx_value *like, const dx_shape *shape)

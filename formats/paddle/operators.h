@@ -84,10 +84,6 @@ size_t dxi_paddle_channel_axis(dxi_lowering *l, size_t rank);
 
 /* Values. */
 
-/* Returns a tensor of these elements, converted as C would. `count` is the number of elements of the shape.
- */
-const dx_value *dxi_paddle_constant(dxi_lowering *l, dx_dtype dtype, const dx_shape *shape,
-                                    const double *elements, size_t count);
 const dx_value *dxi_paddle_scalar(dxi_lowering *l, dx_dtype dtype, double element);
 /* Returns the attributes `values` and `shape` as a tensor. */
 const dx_value *dxi_paddle_listed_values(dxi_lowering *l, dx_dtype dtype);

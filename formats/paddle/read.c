@@ -151,9 +151,10 @@ static void read_short_parameter(reader *r, const json_t *json, dxi_paddle_op *o
 }
 
 /* The tensor takes the output's name. One that has a name of its own goes through a node. */
-static void add_output(reader *r, const entry *e, const char *name)
+static void read_fetch(reader *r, const entry *e)
 {
     dxi_paddle_op *op = e->op;
+    const char *name = dxi_paddle_string_attribute(op, "name");
     if (!expect(r, e, name && *name && op->operands.tensors.count == 1, "must have a name and one operand") ||
         !expect(r, e, r->depth == 0, "stands inside a branch or a loop"))
         return;
@@ -175,11 +176,6 @@ static void add_output(reader *r, const entry *e, const char *name)
     output->is_needed = true;
     output->is_renamable = false;
     dxi_push_paddle_tensor(r->ctx, &r->program->top.results, output);
-}
-
-static void read_fetch(reader *r, const entry *e)
-{
-    add_output(r, e, dxi_paddle_string_attribute(e->op, "name"));
 }
 
 /* Vectors. */
@@ -224,9 +220,15 @@ static void read_yield(reader *r, const entry *e)
         r->wiring.block->results = e->op->operands.tensors;
 }
 
-static void read_bodies(reader *r, const entry *e, size_t count)
+static size_t body_count(const dxi_paddle_op *op)
+{
+    return op->role == DXI_PADDLE_IF ? 2 : 1;
+}
+
+static void read_bodies(reader *r, const entry *e)
 {
     dxi_paddle_op *op = e->op;
+    const size_t count = body_count(op);
     const json_t *regions = json_object_get(e->json, "regions");
     const dxi_paddle_tensors written_outside = r->written;
     if (++r->depth > dx_ctx_limit(r->ctx, DX_LIMIT_GRAPH_NESTING))
@@ -246,7 +248,7 @@ static void read_bodies(reader *r, const entry *e, size_t count)
 }
 
 /* Has the operator take each variable that it overwrites through its bodies, and give it as a result. */
-static void carry_overwritten(reader *r, dxi_paddle_op *op, size_t block_count)
+static void carry_overwritten(reader *r, dxi_paddle_op *op)
 {
     for (size_t i = 0; i < op->overwritten.count; i++) {
         dxi_paddle_tensor *variable = op->overwritten.items[i];
@@ -257,7 +259,7 @@ static void carry_overwritten(reader *r, dxi_paddle_op *op, size_t block_count)
         result->is_renamable = true;
         overwrite(r, variable, result);
         dxi_push_paddle_tensor(r->ctx, &op->results.tensors, result);
-        for (size_t k = 0; k < block_count; k++)
+        for (size_t k = 0; k < body_count(op); k++)
             dxi_push_paddle_tensor(r->ctx, &op->blocks[k].results, variable);
         if (op->role == DXI_PADDLE_WHILE) {
             dxi_push_paddle_tensor(r->ctx, &op->operands.tensors, variable);
@@ -266,11 +268,11 @@ static void carry_overwritten(reader *r, dxi_paddle_op *op, size_t block_count)
     }
 }
 
-static void finish_control_flow(reader *r, dxi_paddle_op *op, size_t block_count)
+static void finish_control_flow(reader *r, dxi_paddle_op *op)
 {
     for (size_t i = 0; i < op->results.tensors.count; i++)
         op->results.tensors.items[i]->is_needed = true;
-    carry_overwritten(r, op, block_count);
+    carry_overwritten(r, op);
     keep(r);
 }
 
@@ -278,21 +280,21 @@ static void read_if(reader *r, const entry *e)
 {
     dxi_paddle_op *op = e->op;
     op->role = DXI_PADDLE_IF;
-    read_bodies(r, e, 2);
+    read_bodies(r, e);
     define_results(r, e);
-    for (size_t i = 0; i < 2 && is_ok(r); i++)
+    for (size_t i = 0; i < body_count(op) && is_ok(r); i++)
         expect(r, e,
                op->blocks[i].results.count == op->results.tensors.count && !op->blocks[i].arguments.count,
                "has a branch that does not fit its results");
     if (expect(r, e, op->operands.tensors.count == 1, "must have one condition"))
-        finish_control_flow(r, op, 2);
+        finish_control_flow(r, op);
 }
 
 static void read_while(reader *r, const entry *e)
 {
     dxi_paddle_op *op = e->op;
     op->role = DXI_PADDLE_WHILE;
-    read_bodies(r, e, 1);
+    read_bodies(r, e);
     define_results(r, e);
     const size_t carried = op->results.tensors.count;
     if (!is_ok(r) ||
@@ -303,7 +305,7 @@ static void read_while(reader *r, const entry *e)
         return;
     for (size_t i = 0; i < carried; i++)
         share_elements(op->results.tensors.items[i], op->operands.tensors.items[1 + i]);
-    finish_control_flow(r, op, 1);
+    finish_control_flow(r, op);
 }
 
 /* Operators and blocks. */

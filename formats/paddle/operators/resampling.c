@@ -8,7 +8,6 @@ enum { OUT_SIZE = 1, SIZE_LIST, SCALE };
  */
 static const dx_value *scale_of(dxi_lowering *l, size_t axis, size_t count)
 {
-
     const dx_dtype dtype = dxi_paddle_op_of(l)->version >= DXI_PADDLE_3_3 ? DX_FLOAT64 : DX_FLOAT32;
     if (DXI_OPERAND(SCALE)) {
         const dx_value *scales = dxi_lower_flatten(l, DXI_OPERAND(SCALE), 0, -1);
