@@ -55,13 +55,14 @@ class SympyLike(Protocol):
     def free_symbols(self) -> object: ...
 
 
-def _is_instance(value: object, module: str, *classes: str) -> bool:
+def is_instance(value: object, module: str, *classes: str) -> bool:
+    """Imports nothing: whoever has such an object has imported its module."""
     found = sys.modules.get(module)
     return found is not None and any(isinstance(value, getattr(found, name, ())) for name in classes)
 
 
 def is_symbolic(value: object) -> bool:
-    return _is_instance(value, "sympy", "Basic") or _is_instance(value, "torch", "SymInt", "SymBool")
+    return is_instance(value, "sympy", "Basic") or is_instance(value, "torch", "SymInt", "SymBool")
 
 
 def symbol_name(symbol: Any) -> str:
@@ -118,7 +119,7 @@ class _Writer:
 
 def expression_of(value: Any) -> Any:
     """Takes what `is_symbolic` does, and adds no guard to a SymInt. A constant one may give an int."""
-    expression = value if _is_instance(value, "sympy", "Basic") else getattr(value.node, "expr", None)
+    expression = value if is_instance(value, "sympy", "Basic") else getattr(value.node, "expr", None)
     if expression is None:
         raise ValueError(f"no formula stands for `{value}`, which has no sympy expression")
     return expression

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 import threading
 
 from . import _native
@@ -55,6 +54,8 @@ class Session:
             self._refuse_endless_wait(me)
             if self.lock.acquire(timeout=_NOTICE_SECONDS):
                 return
+            import logging  # Here, since it would add a tenth to the time of `import dimexpr`.
+
             # A wait on a future or a queue is hidden from us. A warning could be made an error, so this is logged.
             logging.getLogger("dimexpr").warning(
                 "%s still waits for a graph that %s holds, and will hang if that waits for it",

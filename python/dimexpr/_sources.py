@@ -8,6 +8,8 @@ import os
 import sys
 from typing import Any, Protocol, TypeAlias
 
+from ._from_sympy import is_instance
+
 
 class _Message(Protocol):
     def SerializeToString(self) -> bytes: ...
@@ -21,11 +23,6 @@ class _InMemory(Protocol):
 
 
 Model: TypeAlias = str | os.PathLike[str] | bytes | bytearray | memoryview | _Message | _InMemory
-
-
-def _is_instance(model: object, module: str, name: str) -> bool:
-    """Imports nothing: whoever has such an object has imported its module."""
-    return module in sys.modules and isinstance(model, getattr(sys.modules[module], name))
 
 
 def _archive_of(program: Any) -> memoryview:
@@ -54,9 +51,9 @@ def source_of(model: Model) -> tuple[bytes | bytearray | memoryview, bool]:
         return os.fsencode(model), True
     if isinstance(model, bytes | bytearray | memoryview):
         return model, False
-    if _is_instance(model, "torch.export", "ExportedProgram"):
+    if is_instance(model, "torch.export", "ExportedProgram"):
         return _archive_of(model), False
-    message = sys.modules["onnx_ir"].to_proto(model) if _is_instance(model, "onnx_ir", "Model") else model
+    message = sys.modules["onnx_ir"].to_proto(model) if is_instance(model, "onnx_ir", "Model") else model
     if not hasattr(message, "SerializeToString"):
         raise TypeError(
             "a model is a path, bytes, an onnx.ModelProto, an onnx_ir.Model or a torch.export.ExportedProgram, "

@@ -103,12 +103,6 @@ static bool take_view(PyObject *capsule, bool writes, int new_axes, view *v)
     return true;
 }
 
-static PyObject *size_object(dx_ctx *ctx, const void *sizes, size_t axis)
-{
-    (void)ctx;
-    return PyLong_FromLongLong(((const int64_t *)sizes)[axis]);
-}
-
 typedef struct run {
     const dx_plan *plan;
     view input;
@@ -125,7 +119,7 @@ static PyObject *refuse_run(const run *r, const DLTensor *output, dx_status stat
     if (dx_plan_explain(r->plan, &r->input.tensor, 1, output, 1, &r->options, text, sizeof text) > 0)
         why = text;
     const size_t rank = (size_t)(r->input.tensor.ndim - r->new_axes);
-    PyObject *shape = tuple_object(NULL, r->input.sizes, rank, size_object);
+    PyObject *shape = ints_object(r->input.sizes, rank);
     PyObject *subject = shape ? PyUnicode_FromFormat("for input sizes %R", shape) : NULL;
     if (subject)
         raise_status(status, PyUnicode_AsUTF8AndSize(subject, NULL), why);

@@ -98,13 +98,16 @@ static bool declare_signed_symbols(dx_ctx *ctx, PyObject *formula)
     return true;
 }
 
-const dx_expr *parse_formula(dx_ctx *ctx, PyObject *formula)
+static const dx_expr *parse_declared(dx_ctx *ctx, PyObject *formula)
 {
-    if (!declare_signed_symbols(ctx, formula))
-        return NULL;
     const char *text = PyUnicode_AsUTF8AndSize(PyTuple_GetItem(formula, 0), NULL);
     const dx_expr *parsed = dx_parse(ctx, text);
     return succeeded(ctx, text) ? parsed : NULL;
+}
+
+const dx_expr *parse_formula(dx_ctx *ctx, PyObject *formula)
+{
+    return declare_signed_symbols(ctx, formula) ? parse_declared(ctx, formula) : NULL;
 }
 
 const dx_expr **parse_formulas(dx_ctx *ctx, PyObject *formulas)
@@ -117,7 +120,7 @@ const dx_expr **parse_formulas(dx_ctx *ctx, PyObject *formulas)
     if (!parsed)
         PyErr_NoMemory();
     for (Py_ssize_t i = 0; parsed && i < count; i++) {
-        parsed[i] = parse_formula(ctx, PyList_GetItem(formulas, i));
+        parsed[i] = parse_declared(ctx, PyList_GetItem(formulas, i));
         if (!parsed[i]) {
             PyMem_Free((void *)parsed);
             return NULL;
@@ -143,6 +146,17 @@ PyObject *tuple_object(dx_ctx *ctx, const void *source, size_t count, item_build
             Py_CLEAR(tuple);
     }
     return tuple;
+}
+
+static PyObject *listed_int(dx_ctx *ctx, const void *items, size_t index)
+{
+    (void)ctx;
+    return PyLong_FromLongLong(((const int64_t *)items)[index]);
+}
+
+PyObject *ints_object(const int64_t *items, size_t count)
+{
+    return tuple_object(NULL, items, count, listed_int);
 }
 
 static PyObject *signed_symbol_name(dx_ctx *ctx, const void *symbols, size_t index)

@@ -216,16 +216,11 @@ static PyObject *symbol_name(dx_ctx *ctx, const void *sizes, size_t index)
     return text_object(dx_expr_name(dx_sizes_symbols(sizes).items[index]));
 }
 
-static PyObject *size_object(dx_ctx *ctx, const void *values, size_t index)
-{
-    (void)ctx;
-    return PyLong_FromLongLong(((const int64_t *)values)[index]);
-}
-
 static PyObject *point_object(dx_ctx *ctx, const void *sizes, size_t index)
 {
+    (void)ctx;
     const dx_ints point = dx_sizes_point(sizes, index);
-    return tuple_object(ctx, point.items, point.count, size_object);
+    return ints_object(point.items, point.count);
 }
 
 static PyObject *note_object(dx_ctx *ctx, const void *sizes, size_t index)

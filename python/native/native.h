@@ -42,6 +42,7 @@ size_t count_signed(dx_exprs symbols);
 /* Builders of Python objects. The first two give None for NULL. */
 PyObject *text_object(const char *text);
 PyObject *formula_object(dx_ctx *ctx, const dx_expr *formula);
+PyObject *ints_object(const int64_t *items, size_t count);
 
 typedef PyObject *item_builder(dx_ctx *ctx, const void *source, size_t index);
 

@@ -92,12 +92,6 @@ dx_node *start_node(session *self, dx_graph *graph, dx_site *site, PyObject *spe
 
 /* To Python. A single number or string comes as a list of one. */
 
-static PyObject *listed_int(dx_ctx *ctx, const void *items, size_t index)
-{
-    (void)ctx;
-    return PyLong_FromLongLong(((const int64_t *)items)[index]);
-}
-
 static PyObject *listed_float(dx_ctx *ctx, const void *items, size_t index)
 {
     (void)ctx;
@@ -116,7 +110,7 @@ static PyObject *attribute_value(dx_ctx *ctx, const dx_node *node, const char *n
     const dx_floats floats = dx_node_floats(node, name);
     const dx_strings strings = dx_node_strings(node, name);
     if (ints.items)
-        return tuple_object(ctx, ints.items, ints.count, listed_int);
+        return ints_object(ints.items, ints.count);
     if (floats.items)
         return tuple_object(ctx, floats.items, floats.count, listed_float);
     if (strings.items)

@@ -3,17 +3,16 @@
 import contextlib
 import gc
 import itertools
-import os
 import random
 import sys
 import threading
 import time
 import weakref
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
 from dimexpr.compiler import Body, Graph, Type, rule
+from process_memory import resident_bytes
 
 import dimexpr
 from dimexpr import StaleError
@@ -420,7 +419,7 @@ def test_nothing_leaks():
             use_everything()
         sys._clear_type_cache()
         gc.collect()
-        resident = int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+        resident = resident_bytes()
         return sys.getallocatedblocks(), resident
 
     (blocks, resident), (later_blocks, later_resident) = measure(50), measure(200)

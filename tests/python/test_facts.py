@@ -1,12 +1,11 @@
 """Facts and bounds, judged by enumeration."""
 
 import itertools
-import os
 import pickle
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
+from process_memory import resident_bytes
 
 import dimexpr
 from dimexpr import Facts
@@ -81,7 +80,7 @@ def test_nothing_builds_up():
     for turn in range(4):
         for k in range(turn * 5000, (turn + 1) * 5000):
             facts.simplify(f"(n + {k})*(m + {k})")
-        sizes.append(int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE"))
+        sizes.append(resident_bytes())
     assert sizes[-1] - sizes[0] < 8 << 20
 
 

@@ -1,24 +1,19 @@
 """Formulas share a cache, which must show in nothing but speed."""
 
 import gc
-import os
 import pickle
 import random
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
+from process_memory import resident_bytes
 
 import dimexpr
 from dimexpr import Formula
 
 n, m = dimexpr.symbols("n m")
 APART = {"steps": 5_000_000}  # The default, but a call with limits has a context of its own.
-
-
-def resident_bytes():
-    return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
 
 
 def overflow_the_cache(first=0):

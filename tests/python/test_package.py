@@ -4,7 +4,6 @@ import contextlib
 import doctest
 import gc
 import importlib.metadata
-import os
 import re
 import subprocess
 import sys
@@ -16,6 +15,7 @@ from pathlib import Path
 import numpy as np
 import onnx
 import pytest
+from process_memory import resident_bytes
 
 import dimexpr
 
@@ -128,7 +128,7 @@ def test_nothing_leaks(name):
                 ACTIONS[name]()
         sys._clear_type_cache()  # It keeps the names that C code looks attributes up by.
         gc.collect()
-        resident = int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+        resident = resident_bytes()
         return sys.getallocatedblocks(), resident, [sys.getrefcount(x) for x in (ARRAY, MODEL, SIZE)]
 
     blocks, resident, references = measure(50)
