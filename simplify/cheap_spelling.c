@@ -3,7 +3,6 @@
 #include "simplify/cheap_spelling.h"
 
 #include "simplify/factor.h"
-#include "simplify/interval.h"
 #include "simplify/spell.h"
 
 enum {
@@ -162,13 +161,10 @@ static void try_absorbing(dxi_cheap_speller *s, dxi_poly poly, size_t index, wri
 {
     dx_ctx *ctx = s->ctx;
     dxi_term term = poly.items[index];
-    if (!dxi_term_is(term, DX_FLOORDIV))
+    const dx_expr *x = dxi_dividend_of_term(ctx, term);
+    if (!x)
         return;
-    const dx_expr *x = term.atoms[0]->operands[0], *d = term.atoms[0]->operands[1];
-    if (dxi_int_is(term.coefficient, -1) && dxi_range(ctx, d).min >= 0)
-        x = dxi_mirrored_dividend(ctx, x, d);
-    else if (!dxi_int_is(term.coefficient, 1))
-        return;
+    const dx_expr *d = term.atoms[0]->operands[1];
     dxi_poly other_terms = dxi_poly_without(ctx, poly, index);
     const dx_expr *others = dxi_poly_expr(ctx, &other_terms);
     const dx_expr *absorbed[] = {dxi_integer(ctx, dxi_poly_constant(poly)), others};

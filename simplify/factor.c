@@ -68,7 +68,7 @@ const dx_expr *dxi_divide_exactly(dx_ctx *ctx, const dx_expr *a, const dx_expr *
         return divide_by_term(ctx, a, dxi_poly_of(ctx, b).items[0]);
     const dx_expr *quotient = a->kind == DX_ADD ? long_division(ctx, a, b) : NULL;
     /* In a product that was not multiplied out, a sum stands as one atom. */
-    return quotient ? quotient : divide_by_term(ctx, a, (dxi_term){dxi_small(1), &b, 1});
+    return quotient ? quotient : divide_by_term(ctx, a, dxi_atom_term(&b));
 }
 
 /* Returns how many times cofactor*part stands in `poly`: every term must be there, with one sign. */

@@ -16,19 +16,25 @@ const dx_expr *dxi_mirrored_dividend(dx_ctx *ctx, const dx_expr *a, const dx_exp
     return dxi_sub(ctx, dxi_offset(ctx, b, dxi_small(-1)), a);
 }
 
+const dx_expr *dxi_dividend_of_term(dx_ctx *ctx, dxi_term term)
+{
+    if (!dxi_term_is(term, DX_FLOORDIV))
+        return NULL;
+    const dx_expr *x = term.atoms[0]->operands[0], *d = term.atoms[0]->operands[1];
+    if (dxi_int_is(term.coefficient, -1) && is_positive_divisor(ctx, d))
+        return dxi_mirrored_dividend(ctx, x, d);
+    return dxi_int_is(term.coefficient, 1) ? x : NULL;
+}
+
 /* For b > 0, (x // y + rest) // b is (x + y*rest) // (y*b). Returns NULL if no term is such a floor. */
 static const dx_expr *merge_nested(dx_ctx *ctx, const dx_expr *a, const dx_expr *b)
 {
     dxi_poly poly = dxi_poly_of(ctx, a);
     for (size_t i = 0; i < poly.count; i++) {
-        dxi_term term = poly.items[i];
-        if (!dxi_term_is(term, DX_FLOORDIV))
+        const dx_expr *x = dxi_dividend_of_term(ctx, poly.items[i]);
+        if (!x)
             continue;
-        const dx_expr *x = term.atoms[0]->operands[0], *y = term.atoms[0]->operands[1];
-        if (dxi_int_is(term.coefficient, -1) && is_positive_divisor(ctx, y))
-            x = dxi_mirrored_dividend(ctx, x, y);
-        else if (!dxi_int_is(term.coefficient, 1))
-            continue;
+        const dx_expr *y = poly.items[i].atoms[0]->operands[1];
         dxi_poly rest = dxi_poly_without(ctx, poly, i);
         const dx_expr *dividend = dxi_add(ctx, x, dxi_mul(ctx, y, dxi_poly_expr(ctx, &rest)));
         return dxi_floordiv(ctx, dividend, dxi_mul(ctx, y, b));

@@ -145,7 +145,7 @@ static dx_range relax_floor(dxi_bounder *bounder, dxi_poly poly, size_t index, c
     dx_ctx *ctx = bounder->ctx;
     dxi_term divisor = dxi_poly_of(ctx, floor->operands[1]).items[0], multiplier;
     dx_range divisors = dxi_bound(bounder, floor->operands[1]);
-    dxi_term divisor_and_floor = dxi_term_mul(ctx, divisor, (dxi_term){dxi_small(1), &floor, 1});
+    dxi_term divisor_and_floor = dxi_term_mul(ctx, divisor, dxi_atom_term(&floor));
     if (divisors.min < 0 || divisors.max < 1 ||
         !dxi_term_without(ctx, poly.items[index], divisor_and_floor, &multiplier))
         return DXI_UNBOUNDED;

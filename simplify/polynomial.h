@@ -59,6 +59,9 @@ static inline bool dxi_term_is(dxi_term term, dx_kind kind)
     return term.degree == 1 && term.atoms[0]->kind == kind;
 }
 
+/* If the term is x // d, or -(x // d) with d > 0, returns the y for which it is y // d. Else NULL. */
+const dx_expr *dxi_dividend_of_term(dx_ctx *ctx, dxi_term term);
+
 dxi_term dxi_term_mul(dx_ctx *ctx, dxi_term a, dxi_term b);
 
 /* If the atoms of `b` are all in `a`, stores the rest of `a`, with its coefficient. */

@@ -258,8 +258,7 @@ static const dx_expr *divided_by_operand(dx_ctx *ctx, const dx_expr *dividend, c
         while (at < term.degree && !is_broadcast_of(term.atoms[at], factor))
             at++;
         dxi_term rest;
-        if (at == term.degree ||
-            !dxi_term_without(ctx, term, (dxi_term){dxi_small(1), &term.atoms[at], 1}, &rest))
+        if (at == term.degree || !dxi_term_without(ctx, term, dxi_atom_term(&term.atoms[at]), &rest))
             return NULL;
         dxi_poly_add(ctx, &result, dxi_floordiv(ctx, term.atoms[at], factor), rest);
     }

@@ -225,7 +225,7 @@ static bool enqueue_positive_factors(worklist *work, const dx_expr *side)
         return false;
     size_t before = work->pending.count;
     for (size_t i = 0; i < poly.items[0].degree; i++) {
-        dxi_term atom = {dxi_small(1), &poly.items[0].atoms[i], 1}, rest;
+        dxi_term atom = dxi_atom_term(&poly.items[0].atoms[i]), rest;
         size_t terms = 1;
         while (dxi_term_without(work->ctx, poly.items[terms], atom, &rest))
             terms++;

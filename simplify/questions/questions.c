@@ -128,11 +128,10 @@ static dx_range bounds(dx_facts *facts, const dx_expr *expr)
         range = dxi_range_add(bound_whole(facts, dxi_reduce(facts, down)), (dx_range){0, 1});
     } else {
         range = bound_whole(facts, number);
-        if (expr->flags & DXI_REMAINDER)
-            range = dxi_range_meet(
-                range,
-                dxi_interval(facts,
-                             dxi_digit_form(&(dxi_digit_rewriter){facts, {.arena = &ctx->scratch}}, expr)));
+        if (expr->flags & DXI_REMAINDER) {
+            dxi_digit_rewriter rewriter = dxi_digit_rewriter_new(facts);
+            range = dxi_range_meet(range, dxi_interval(facts, dxi_digit_form(&rewriter, expr)));
+        }
     }
     dxi_results *results = dxi_results_of(facts, expr);
     results->bounds = range;
