@@ -85,6 +85,14 @@ uint64_t dxi_lower_all_axes(size_t rank)
     return rank < DX_MAX_RANK ? (UINT64_C(1) << rank) - 1 : UINT64_MAX;
 }
 
+bool dxi_is_same_shape(const dx_shape *a, const dx_shape *b)
+{
+    for (size_t axis = 0; axis < a->rank && a->rank == b->rank; axis++)
+        if (a->dims[axis] != b->dims[axis])
+            return false;
+    return a->rank == b->rank;
+}
+
 void dxi_lower_require_shape(dxi_lowering *l, const dx_shape *actual, const dx_shape *wanted,
                              const char *what)
 {
@@ -195,6 +203,16 @@ const dx_value *dxi_lower_like(dxi_lowering *l, const dx_value *value, dx_dtype 
 {
     const dx_shape shape = dxi_lower_shape(l, value);
     return dxi_lower_typed(l, dx_tensor_type(l->ctx, dtype, &shape));
+}
+
+const dx_value *dxi_lower_shaped(dxi_lowering *l, const dx_value *like, const dx_shape *shape)
+{
+    return dxi_lowering_ok(l) ? dxi_lower_tensor(l, dxi_dtype_of_value(like), shape) : NULL;
+}
+
+const dx_value *dxi_lower_same_type(dxi_lowering *l, const dx_value *like)
+{
+    return dxi_lower_like(l, like, dxi_dtype_of_value(like));
 }
 
 const dx_value *dxi_lower_scalar(dxi_lowering *l, dx_dtype dtype, const dx_expr *element)

@@ -60,11 +60,18 @@ size_t dxi_lower_axis(dxi_lowering *l, int64_t axis, size_t rank);
 uint64_t dxi_lower_axes(dxi_lowering *l, const dx_shape *axes, size_t rank);
 /* Returns a bit for every axis. */
 uint64_t dxi_lower_all_axes(size_t rank);
+/* Returns whether both have the same formulas. It does not ask the facts. */
+bool dxi_is_same_shape(const dx_shape *a, const dx_shape *b);
 /* Requires equal ranks and sizes. `what` names the first, as in "the bias". */
 void dxi_lower_require_shape(dxi_lowering *l, const dx_shape *actual, const dx_shape *wanted,
                              const char *what);
 
 /* Reading values. */
+
+typedef struct dxi_lower_values {
+    const dx_value **items;
+    size_t count;
+} dxi_lower_values;
 
 static inline dx_dtype dxi_dtype_of_value(const dx_value *value)
 {
@@ -93,6 +100,10 @@ const dx_value *dxi_lower_typed(dxi_lowering *l, const dx_type *type);
 const dx_value *dxi_lower_tensor(dxi_lowering *l, dx_dtype dtype, const dx_shape *shape);
 /* The same, with the shape of another. */
 const dx_value *dxi_lower_like(dxi_lowering *l, const dx_value *value, dx_dtype dtype);
+/* The same, with the dtype of another. */
+const dx_value *dxi_lower_shaped(dxi_lowering *l, const dx_value *like, const dx_shape *shape);
+/* The same, with both its shape and its dtype. */
+const dx_value *dxi_lower_same_type(dxi_lowering *l, const dx_value *like);
 /* `element` is NULL if it is unknown, and a condition gives 1 or 0. */
 const dx_value *dxi_lower_scalar(dxi_lowering *l, dx_dtype dtype, const dx_expr *element);
 /* An int64 vector. */

@@ -33,9 +33,9 @@ static size_t set_window(dxi_lowering *l, dx_node *step, const dx_value *x, cons
         dx_node_set_string(step, "auto_pad", "SAME_UPPER");
         return axes;
     }
-    dx_shape pads = dxi_lower_per_axis(l, &window->pads_before, axes, DXI_N(0));
-    const dx_shape after = dxi_lower_per_axis(l, &window->pads_after, axes, DXI_N(0));
-    dxi_lower_append(l, &pads, &after, 0, axes);
+    const dx_shape one_end = dxi_lower_per_axis(l, &window->pads, axes, DXI_N(0));
+    dx_shape pads = one_end;
+    dxi_lower_append(l, &pads, &one_end, 0, axes);
     dxi_lower_set_ints(l, step, "pads", &pads);
     return axes;
 }

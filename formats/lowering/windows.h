@@ -10,7 +10,7 @@ typedef struct dxi_sliding {
     dx_shape kernel;  /* Of a pool. */
     dx_shape strides; /* A pool's default is its kernel. */
     dx_shape dilations;
-    dx_shape pads_before, pads_after;
+    dx_shape pads;           /* Of both ends. */
     dx_shape output_padding; /* Of a transposed convolution. */
     int64_t groups;          /* 0 stands for 1. */
     bool pads_to_same;       /* In place of the pads, as ONNX's SAME_UPPER. */

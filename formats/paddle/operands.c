@@ -17,7 +17,7 @@ const void *dxi_paddle_row_data(const dxi_lowering *l)
 
 static const dx_value *without_elements(dxi_lowering *l, const dx_value *value)
 {
-    return dx_type_dims(dx_value_type(value)).items ? dxi_paddle_blank(l, value) : value;
+    return dx_type_dims(dx_value_type(value)).items ? dxi_lower_same_type(l, value) : value;
 }
 
 static const dx_value *operand_item(dxi_lowering *l, size_t operand, size_t item)
@@ -41,10 +41,10 @@ dx_dtype dxi_paddle_first_dtype(dxi_lowering *l)
     return dxi_dtype_of_value(DXI_OPERAND(0));
 }
 
-dxi_paddle_values dxi_paddle_vector(dxi_lowering *l, size_t operand)
+dxi_lower_values dxi_paddle_vector(dxi_lowering *l, size_t operand)
 {
     const size_t count = dxi_paddle_port(&dxi_paddle_op_of(l)->operands, operand).count;
-    dxi_paddle_values vector = {dxi_lower_value_list(l, count)};
+    dxi_lower_values vector = {dxi_lower_value_list(l, count)};
     for (; vector.items && vector.count < count; vector.count++)
         vector.items[vector.count] = operand_item(l, operand, vector.count);
     return vector;
@@ -203,16 +203,6 @@ const dx_value *dxi_paddle_listed_values(dxi_lowering *l, dx_dtype dtype)
     return elements ? tensor_of(l, dtype, &shape, elements, ints.count) : dxi_lower_tensor(l, dtype, &shape);
 }
 
-const dx_value *dxi_paddle_shaped(dxi_lowering *l, const dx_value *like, const dx_shape *shape)
-{
-    return dxi_lowering_ok(l) ? dxi_lower_tensor(l, dxi_dtype_of_value(like), shape) : NULL;
-}
-
-const dx_value *dxi_paddle_blank(dxi_lowering *l, const dx_value *like)
-{
-    return dxi_lower_like(l, like, dxi_dtype_of_value(like));
-}
-
 void dxi_paddle_require_shape(dxi_lowering *l, const dx_value *value, const dx_shape *wanted,
                               const char *what)
 {
@@ -253,5 +243,5 @@ void dxi_paddle_give(dxi_lowering *l, size_t result, const dx_value *value)
 
 const dx_value *dxi_paddle_same_shape(dxi_lowering *l)
 {
-    return dxi_paddle_blank(l, DXI_OPERAND(0));
+    return dxi_lower_same_type(l, DXI_OPERAND(0));
 }

@@ -1,6 +1,7 @@
 /* Finds an operator's row, and runs it. */
 #include "formats/paddle/operators.h"
 
+#include "formats/lowering/json.h"
 #include "formats/paddle/format.h"
 
 #include <stdio.h>
@@ -30,7 +31,7 @@ static const dxi_paddle_row *find_row(const char *type)
 {
     enum { LONGEST = 64 };
     char name[LONGEST] = "";
-    if (strncmp(type, dialect, strlen(dialect)) != 0 || strlen(type) >= LONGEST)
+    if (!dxi_starts_with(type, dialect) || strlen(type) >= LONGEST)
         return NULL;
     const char *own = type + strlen(dialect);
     (void)snprintf(name, sizeof name, "%.*s", (int)strlen(own) - is_in_place(own), own);
@@ -76,7 +77,7 @@ const char *dxi_paddle_operator(size_t index)
     for (size_t i = 0; dxi_paddle_structural_operator(i); i++) {
         const char *type = dxi_paddle_structural_operator(i);
         if (!find_row(type) && index-- == 0)
-            return strncmp(type, dialect, strlen(dialect)) == 0 ? type + strlen(dialect) : type;
+            return dxi_starts_with(type, dialect) ? type + strlen(dialect) : type;
     }
     return NULL;
 }

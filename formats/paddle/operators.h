@@ -43,11 +43,6 @@ const char *dxi_paddle_structural_operator(size_t index);
 
 /* Operands. */
 
-typedef struct dxi_paddle_values {
-    const dx_value **items;
-    size_t count;
-} dxi_paddle_values;
-
 const dxi_paddle_op *dxi_paddle_op_of(const dxi_lowering *l);
 const void *dxi_paddle_row_data(const dxi_lowering *l);
 
@@ -55,7 +50,7 @@ const void *dxi_paddle_row_data(const dxi_lowering *l);
 const dx_value *dxi_paddle_operand(dxi_lowering *l, size_t operand);
 dx_dtype dxi_paddle_first_dtype(dxi_lowering *l);
 /* Returns the tensors of an operand that is a vector. */
-dxi_paddle_values dxi_paddle_vector(dxi_lowering *l, size_t operand);
+dxi_lower_values dxi_paddle_vector(dxi_lowering *l, size_t operand);
 
 /* Returns the integers of an attribute, and none if it is absent. */
 dx_shape dxi_paddle_ints(dxi_lowering *l, const char *attribute);
@@ -87,10 +82,6 @@ size_t dxi_paddle_channel_axis(dxi_lowering *l, size_t rank);
 const dx_value *dxi_paddle_scalar(dxi_lowering *l, dx_dtype dtype, double element);
 /* Returns the attributes `values` and `shape` as a tensor. */
 const dx_value *dxi_paddle_listed_values(dxi_lowering *l, dx_dtype dtype);
-/* Returns a tensor of that shape, with the dtype of `like` and unknown elements. */
-const dx_value *dxi_paddle_shaped(dxi_lowering *l, const dx_value *like, const dx_shape *shape);
-/* Returns a tensor with the shape and dtype of `like`, and unknown elements. */
-const dx_value *dxi_paddle_blank(dxi_lowering *l, const dx_value *like);
 /* Requires that a tensor has that shape, unless it is absent. */
 void dxi_paddle_require_shape(dxi_lowering *l, const dx_value *value, const dx_shape *wanted,
                               const char *what);

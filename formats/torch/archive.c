@@ -45,15 +45,10 @@ static zip_t *open_zip(dx_ctx *ctx, const void *bytes, size_t size)
     return zip;
 }
 
-static bool starts_with(const char *text, const char *start)
-{
-    return strncmp(text, start, strlen(start)) == 0;
-}
-
 static bool is_program(const char *name)
 {
     const char *suffix = strrchr(name, '.');
-    return starts_with(name, "models/") && suffix && strcmp(suffix, ".json") == 0;
+    return dxi_starts_with(name, "models/") && suffix && strcmp(suffix, ".json") == 0;
 }
 
 /* Everything lies in one folder, which has any name. Before PyTorch 2.8 there was no folder. */
@@ -67,8 +62,8 @@ static void note_entry(archive *a, zip_int64_t index, const char *path)
         a->program_count++;
     }
     a->is_pickle |= strcmp(name, "data.pkl") == 0;
-    a->is_script |= starts_with(name, "code/");
-    a->is_compiled |= starts_with(name, "data/aotinductor/");
+    a->is_script |= dxi_starts_with(name, "code/");
+    a->is_compiled |= dxi_starts_with(name, "data/aotinductor/");
 }
 
 static void require_one_program(const archive *a)

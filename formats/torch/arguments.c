@@ -67,7 +67,7 @@ static void reject_missing(dxi_lowering *l, const char *names)
 
 static const dx_value *without_elements(dxi_lowering *l, const dx_value *value)
 {
-    return dx_type_dims(dx_value_type(value)).items ? dxi_same_type(l, value) : value;
+    return dx_type_dims(dx_value_type(value)).items ? dxi_lower_same_type(l, value) : value;
 }
 
 const dx_value *dxi_item_value(dxi_lowering *l, const dxi_torch_item *item)
@@ -98,10 +98,10 @@ const dx_value *dxi_arg_self(dxi_lowering *l)
     return self;
 }
 
-dxi_torch_values dxi_arg_list(dxi_lowering *l, const char *names)
+dxi_lower_values dxi_arg_list(dxi_lowering *l, const char *names)
 {
     const dxi_torch_argument *argument = dxi_find_arg(l, names);
-    dxi_torch_values list = {dxi_lower_value_list(l, argument ? argument->list.count : 0)};
+    dxi_lower_values list = {dxi_lower_value_list(l, argument ? argument->list.count : 0)};
     for (; argument && list.items && list.count < argument->list.count; list.count++)
         list.items[list.count] = dxi_item_value(l, &argument->list.items[list.count]);
     return list;

@@ -6,11 +6,6 @@
 
 #include "formats/torch/operators.h"
 
-typedef struct dxi_torch_values {
-    const dx_value **items;
-    size_t count;
-} dxi_torch_values;
-
 static inline const dxi_torch_node *dxi_torch_node_of(const dxi_lowering *l)
 {
     return dx_node_source(dx_site_node(l->site));
@@ -33,7 +28,7 @@ const dx_value *dxi_arg(dxi_lowering *l, const char *names);
 const dx_value *dxi_arg_at(dxi_lowering *l, size_t position);
 /* The first argument, whose absence is an error. */
 const dx_value *dxi_arg_self(dxi_lowering *l);
-dxi_torch_values dxi_arg_list(dxi_lowering *l, const char *names);
+dxi_lower_values dxi_arg_list(dxi_lowering *l, const char *names);
 /* The shape of an argument, whose absence is an error. */
 dx_shape dxi_arg_shape(dxi_lowering *l, const char *names);
 
@@ -72,17 +67,5 @@ void dxi_give_statistic(dxi_lowering *l, size_t output, const dx_shape *shape);
 const dx_value *dxi_with_indices(dxi_lowering *l, const dx_value *values);
 /* Returns whether the first argument was on the CPU when it was exported. */
 bool dxi_is_on_cpu(const dxi_lowering *l);
-
-/* Returns a tensor with the dtype of `model`. */
-static inline const dx_value *dxi_reshaped_like(dxi_lowering *l, const dx_value *model, const dx_shape *shape)
-{
-    return dxi_lower_tensor(l, dxi_dtype_of_value(model), shape);
-}
-
-/* Returns a tensor with the type of `model`, whose elements are unknown. */
-static inline const dx_value *dxi_same_type(dxi_lowering *l, const dx_value *model)
-{
-    return dxi_lower_like(l, model, dxi_dtype_of_value(model));
-}
 
 #endif

@@ -26,7 +26,7 @@ static dxi_python_number read_formula(const dxi_guard_reader *reader, const char
 
 static bool skip(const char **at, const char *text)
 {
-    const bool is_there = strncmp(*at, text, strlen(text)) == 0;
+    const bool is_there = dxi_starts_with(*at, text);
     *at += is_there ? strlen(text) : 0;
     return is_there;
 }

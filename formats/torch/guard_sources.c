@@ -100,7 +100,7 @@ static const dxi_torch_input *input_at(const dxi_guard_reader *reader, const cha
 {
     static const char flat[] = "L['flat_args'][";
     const json_t *found = find_leaf(reader, path);
-    if (!found && strncmp(path, flat, strlen(flat)) != 0)
+    if (!found && !dxi_starts_with(path, flat))
         return NULL;
     const size_t leaf = found ? (size_t)json_integer_value(found) : strtoul(path + strlen(flat), NULL, 10);
     for (size_t i = 0; i < reader->program->input_count; i++)
@@ -114,7 +114,7 @@ const dx_expr *dxi_read_guard_source(const dxi_guard_reader *reader, const char 
     static const char size[] = ".size()[";
     char path[LONGEST_PATH] = "L";
     size_t length = 1;
-    for (++*at; (**at == '[' || **at == '.') && strncmp(*at, size, strlen(size)) != 0;) {
+    for (++*at; (**at == '[' || **at == '.') && !dxi_starts_with(*at, size);) {
         const bool is_item = **at == '[';
         const int span = (int)(is_item ? strcspn(*at + 1, "]") : strcspn(*at + 1, ".[() ,"));
         length += (size_t)snprintf(path + length, sizeof path - length, is_item ? "[%.*s]" : "['%.*s']", span,

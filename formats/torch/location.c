@@ -37,7 +37,7 @@ static bool is_in_pytorch(part path)
 {
     static const char folder[] = "torch/";
     for (int i = 0; i < path.length; i++)
-        if ((i == 0 || path.start[i - 1] == '/') && strncmp(path.start + i, folder, strlen(folder)) == 0)
+        if ((i == 0 || path.start[i - 1] == '/') && dxi_starts_with(path.start + i, folder))
             return true;
     return false;
 }
@@ -50,7 +50,7 @@ static const char *line_text(dx_ctx *ctx, const char *trace)
     for (const char *at = trace; (at = strstr(at, opening));) {
         const part path = part_until(at += strlen(opening), "\"");
         at += path.length;
-        if (strncmp(at, middle, strlen(middle)) == 0 && !is_in_pytorch(path)) {
+        if (dxi_starts_with(at, middle) && !is_in_pytorch(path)) {
             file = path;
             line = part_until(at + strlen(middle), ",\n\"");
         }

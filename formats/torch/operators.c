@@ -40,23 +40,18 @@ const char *dxi_torch_operator(size_t index)
 
 /* Names. */
 
-static bool starts_with(const char *text, const char *start)
-{
-    return strncmp(text, start, strlen(start)) == 0;
-}
-
 bool dxi_is_higher_order(const char *op)
 {
-    return starts_with(op, "higher_order.");
+    return dxi_starts_with(op, "higher_order.");
 }
 
 bool dxi_is_in_place_operator(const char *op)
 {
-    if (!starts_with(op, ATEN))
+    if (!dxi_starts_with(op, ATEN))
         return false;
     const char *name = op + strlen(ATEN);
     const size_t length = strcspn(name, ".");
-    return starts_with(name, "__") ? name[2] == 'i' : length > 0 && name[length - 1] == '_';
+    return dxi_starts_with(name, "__") ? name[2] == 'i' : length > 0 && name[length - 1] == '_';
 }
 
 static int64_t find_row(const char *name, size_t length)
@@ -71,12 +66,12 @@ static int64_t find_row(const char *name, size_t length)
 static int64_t find_twin(const char *name, size_t length, const char *suffix)
 {
     const size_t stem = length - strlen(suffix);
-    return length > strlen(suffix) && starts_with(name + stem, suffix) ? find_row(name, stem) : -1;
+    return length > strlen(suffix) && dxi_starts_with(name + stem, suffix) ? find_row(name, stem) : -1;
 }
 
 static int64_t find_operator(const char *op)
 {
-    const bool is_aten = starts_with(op, ATEN);
+    const bool is_aten = dxi_starts_with(op, ATEN);
     const char *name = is_aten ? op + strlen(ATEN) : op, *overload = strrchr(name, '.');
     /* Other namespaces are spelled out, and must not be taken for an operator of ATen and its overload. */
     if (!overload || (!is_aten && find_row(name, strcspn(name, ".")) >= 0))
@@ -103,9 +98,8 @@ static const dx_value *as_written(dxi_lowering *l, const dx_value *result)
     const dx_value *self = dxi_arg_self(l);
     const dx_shape actual = dxi_lower_shape(l, result), wanted = dxi_lower_shape(l, self);
     dxi_lower_require_shape(l, &actual, &wanted, "a result that is written in place");
-    const bool keeps_shape =
-        memcmp((const void *)actual.dims, (const void *)wanted.dims, sizeof actual.dims) == 0;
-    return keeps_shape ? dxi_lower_cast(l, result, dxi_dtype_of_value(self)) : dxi_same_type(l, self);
+    return dxi_is_same_shape(&actual, &wanted) ? dxi_lower_cast(l, result, dxi_dtype_of_value(self))
+                                               : dxi_lower_same_type(l, self);
 }
 
 static void infer_operator(dx_ctx *ctx, dx_site *site)

@@ -215,7 +215,7 @@ static void read_node(scope *s, const json_t *json, dxi_torch_node *node)
     node->arguments = dx_ctx_alloc(r->ctx, json_array_size(arguments), sizeof(dxi_torch_argument));
     if (!is_ok(r))
         return;
-    node->op = strncmp(target, prefix, strlen(prefix)) == 0 ? target + strlen(prefix) : target;
+    node->op = dxi_starts_with(target, prefix) ? target + strlen(prefix) : target;
     node->row = row_of(r, node->op);
     node->is_in_place = dxi_is_in_place_operator(node->op);
     node->is_in_autocast = r->is_in_autocast;

@@ -22,7 +22,7 @@ static const dx_expr *box_count(dxi_lowering *l, const dx_value *boxes)
 /* Returns a tensor with the dtype of the first operand. */
 static const dx_value *result(dxi_lowering *l, const dx_shape *shape)
 {
-    return dxi_paddle_shaped(l, DXI_OPERAND(0), shape);
+    return dxi_lower_shaped(l, DXI_OPERAND(0), shape);
 }
 
 static const dx_value *integers(dxi_lowering *l, const dx_shape *shape)
@@ -194,7 +194,7 @@ static const dx_value *distribute_fpn_proposals(dxi_lowering *l)
 
 static const dx_value *collect_fpn_proposals(dxi_lowering *l)
 {
-    const dxi_paddle_values levels = dxi_paddle_vector(l, 0);
+    const dxi_lower_values levels = dxi_paddle_vector(l, 0);
     const dx_expr *all = box_count(l, dxi_lower_concat(l, levels.items, levels.count, 0));
     if (DXI_OPERAND(2))
         dxi_paddle_give(l, 1, dxi_lower_like(l, DXI_OPERAND(2), DX_INT32));

@@ -199,7 +199,7 @@ static const dx_value *masked_fill(dxi_lowering *l)
 
 static const dx_value *add_n(dxi_lowering *l)
 {
-    const dxi_paddle_values terms = dxi_paddle_vector(l, 0);
+    const dxi_lower_values terms = dxi_paddle_vector(l, 0);
     const dx_value *sum = DXI_OPERAND(0);
     const dx_shape shape = dxi_lower_shape(l, sum);
     for (size_t i = 1; i < terms.count; i++) {

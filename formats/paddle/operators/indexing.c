@@ -49,7 +49,7 @@ static const dx_value *gather_nd(dxi_lowering *l)
         return DXI_APPLY(l, "GatherND", DXI_OPERAND(0), DXI_OPERAND(1));
     y.rank--;
     dxi_lower_append(l, &y, &x, 0, x.rank);
-    return dxi_paddle_shaped(l, DXI_OPERAND(0), &y);
+    return dxi_lower_shaped(l, DXI_OPERAND(0), &y);
 }
 
 /* Returns the elements that indices of the input's rank pick along an axis. */
@@ -63,7 +63,7 @@ static const dx_value *pick_along(dxi_lowering *l, size_t along)
                 l->site,
                 "the indices may be longer than the input on another axis, which Paddle does not check");
     const dx_value *line =
-        x.rank == 1 ? DXI_OPERAND(0) : dxi_paddle_shaped(l, DXI_OPERAND(0), &DXI_SIZES(x.dims[along]));
+        x.rank == 1 ? DXI_OPERAND(0) : dxi_lower_shaped(l, DXI_OPERAND(0), &DXI_SIZES(x.dims[along]));
     return dxi_lower_take(l, line, 0, DXI_OPERAND(1));
 }
 
@@ -123,7 +123,7 @@ static const dx_value *put_along_axis(dxi_lowering *l)
 
 static const dx_value *index_put(dxi_lowering *l)
 {
-    const dxi_paddle_values indices = dxi_paddle_vector(l, 1);
+    const dxi_lower_values indices = dxi_paddle_vector(l, 1);
     const dx_value *picked = dxi_lower_index(l, DXI_OPERAND(0), indices.items, indices.count);
     if (!dxi_lower_holds(l, dx_eq(l->ctx, element_count(l, DXI_OPERAND(2)), DXI_N(1))))
         dxi_lower_add_bias(l, picked, DXI_OPERAND(2));
@@ -154,8 +154,8 @@ static const dx_value *masked_select(dxi_lowering *l)
     const dx_value *spread =
         dxi_lower_elementwise(l, NULL, DX_BOOL, DX_BOOL, DXI_VALUES(DXI_OPERAND(0), mask));
     const bool is_whole = dxi_lower_holds(l, dx_eq(l->ctx, element_count(l, spread), element_count(l, mask)));
-    return dxi_paddle_shaped(l, DXI_OPERAND(0),
-                             &DXI_SIZES(dxi_lower_count_nonzero(l, is_whole ? mask : spread)));
+    return dxi_lower_shaped(l, DXI_OPERAND(0),
+                            &DXI_SIZES(dxi_lower_count_nonzero(l, is_whole ? mask : spread)));
 }
 
 /* Gives the values, and from result `inverse` on, the place of each element among them and their counts. */
@@ -170,7 +170,7 @@ static const dx_value *distinct(dxi_lowering *l, size_t inverse)
     for (size_t result = 1; result <= inverse + 1; result++)
         dxi_paddle_give(l, result,
                         dxi_lower_tensor(l, dtype, &DXI_SIZES(result == inverse ? all : y.dims[axis])));
-    return dxi_paddle_shaped(l, DXI_OPERAND(0), &y);
+    return dxi_lower_shaped(l, DXI_OPERAND(0), &y);
 }
 
 static const dx_value *unique(dxi_lowering *l)

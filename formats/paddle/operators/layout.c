@@ -162,7 +162,7 @@ static const dx_value *expand_as(dxi_lowering *l)
 
 static const dx_value *broadcast_tensors(dxi_lowering *l)
 {
-    const dxi_paddle_values tensors = dxi_paddle_vector(l, 0);
+    const dxi_lower_values tensors = dxi_paddle_vector(l, 0);
     const dx_shape shape =
         dxi_lower_shape(l, dxi_lower_elementwise(l, NULL, DX_BOOL, DX_BOOL, tensors.items, tensors.count));
     for (size_t i = 0; i < tensors.count; i++)
@@ -172,7 +172,7 @@ static const dx_value *broadcast_tensors(dxi_lowering *l)
 
 static const dx_value *meshgrid(dxi_lowering *l)
 {
-    const dxi_paddle_values lines = dxi_paddle_vector(l, 0);
+    const dxi_lower_values lines = dxi_paddle_vector(l, 0);
     dx_shape grid = {0}, along = {0};
     for (size_t i = 0; i < lines.count && dxi_lowering_ok(l); i++) {
         const dx_shape line = dxi_lower_ranked(l, lines.items[i], 0, 1);
@@ -197,7 +197,7 @@ static const dx_value *tile(dxi_lowering *l)
 static const dx_value *kron(dxi_lowering *l)
 {
     const dx_shape repeats = dxi_lower_shape(l, DXI_OPERAND(1));
-    return dxi_paddle_blank(l, dxi_lower_tile(l, DXI_OPERAND(0), &repeats));
+    return dxi_lower_same_type(l, dxi_lower_tile(l, DXI_OPERAND(0), &repeats));
 }
 
 static const dx_value *repeat_interleave(dxi_lowering *l)
@@ -205,7 +205,7 @@ static const dx_value *repeat_interleave(dxi_lowering *l)
     dx_shape shape = dxi_lower_shape(l, DXI_OPERAND(0));
     const size_t axis = dx_resolve_axis(l->site, DXI_INTEGER("axis"), shape.rank);
     shape.dims[axis] = dx_mul(l->ctx, shape.dims[axis], dxi_paddle_positive(l, "repeats"));
-    return dxi_paddle_shaped(l, DXI_OPERAND(0), &shape);
+    return dxi_lower_shaped(l, DXI_OPERAND(0), &shape);
 }
 
 static const dx_value *repeat_each(dxi_lowering *l)
@@ -216,14 +216,14 @@ static const dx_value *repeat_each(dxi_lowering *l)
     const dx_exprs repeats = dx_type_contents(dx_value_type(DXI_OPERAND(1)));
     shape.dims[axis] =
         repeats.items ? dx_sum(l->ctx, repeats.items, repeats.count) : dx_fresh_size(l->site, NULL, NULL);
-    return dxi_paddle_shaped(l, DXI_OPERAND(0), &shape);
+    return dxi_lower_shaped(l, DXI_OPERAND(0), &shape);
 }
 
 /* Joining. */
 
 static const dx_value *concat(dxi_lowering *l)
 {
-    const dxi_paddle_values parts = dxi_paddle_vector(l, 0);
+    const dxi_lower_values parts = dxi_paddle_vector(l, 0);
     /* Concat would give a part of unknown rank fresh sizes, which is only noise after an error. */
     for (size_t i = 0; i < parts.count; i++)
         dx_input_shape(l->site, i);
@@ -233,7 +233,7 @@ static const dx_value *concat(dxi_lowering *l)
 
 static const dx_value *stack(dxi_lowering *l)
 {
-    const dxi_paddle_values parts = dxi_paddle_vector(l, 0);
+    const dxi_lower_values parts = dxi_paddle_vector(l, 0);
     return dxi_lower_stack(l, parts.items, parts.count, dx_attr_int(l->site, "axis", 0));
 }
 
@@ -246,7 +246,7 @@ static const dx_value *pad(dxi_lowering *l)
     for (size_t side = 0; side < 2; side++)
         for (size_t i = side; i < pairs.rank; i += 2)
             dx_shape_append(l->ctx, &pads, pairs.dims[i]);
-    return dxi_paddle_blank(l, dxi_lower_pad(l, DXI_OPERAND(0), &pads, "constant", NULL));
+    return dxi_lower_same_type(l, dxi_lower_pad(l, DXI_OPERAND(0), &pads, "constant", NULL));
 }
 
 /* The pairs start with the last spatial axis. */
@@ -269,7 +269,7 @@ static const dx_value *pad3d(dxi_lowering *l)
                        "cannot pad axis %zu from its elements: it has none", last - i);
         y.dims[last - i] = dx_add(l->ctx, size, dx_add(l->ctx, before, after));
     }
-    return dxi_paddle_shaped(l, DXI_OPERAND(0), &y);
+    return dxi_lower_shaped(l, DXI_OPERAND(0), &y);
 }
 
 /* Shuffling an image. */
@@ -280,7 +280,7 @@ static const dx_value *move_blocks(dxi_lowering *l, const char *rule, const char
     dxi_lower_ranked(l, DXI_OPERAND(0), 4, 4);
     dx_node *step = DXI_STEP(l, rule, dxi_lower_move_axis(l, DXI_OPERAND(0), channels, 1));
     dx_node_set_int(step, "blocksize", DXI_INTEGER(factor));
-    return dxi_paddle_blank(l, dxi_lower_move_axis(l, dxi_lower_run(l, step), 1, channels));
+    return dxi_lower_same_type(l, dxi_lower_move_axis(l, dxi_lower_run(l, step), 1, channels));
 }
 
 static const dx_value *pixel_shuffle(dxi_lowering *l)
@@ -342,14 +342,14 @@ static dx_shape diagonal_shape(dxi_lowering *l)
 static const dx_value *diagonal(dxi_lowering *l)
 {
     const dx_shape y = diagonal_shape(l);
-    return dxi_paddle_shaped(l, DXI_OPERAND(0), &y);
+    return dxi_lower_shaped(l, DXI_OPERAND(0), &y);
 }
 
 static const dx_value *trace(dxi_lowering *l)
 {
     dx_shape y = diagonal_shape(l);
     y.rank -= y.rank > 0;
-    return dxi_paddle_shaped(l, DXI_OPERAND(0), &y);
+    return dxi_lower_shaped(l, DXI_OPERAND(0), &y);
 }
 
 static const dx_value *diag(dxi_lowering *l)
@@ -358,7 +358,7 @@ static const dx_value *diag(dxi_lowering *l)
     if (x.rank == 2)
         return diagonal(l);
     const dx_expr *side = dx_add(l->ctx, dxi_lower_volume(l, &x, 0, x.rank), absolute_offset(l));
-    return dxi_paddle_shaped(l, DXI_OPERAND(0), &DXI_SIZES(side, side));
+    return dxi_lower_shaped(l, DXI_OPERAND(0), &DXI_SIZES(side, side));
 }
 
 static const dx_value *diag_embed(dxi_lowering *l)
@@ -371,7 +371,7 @@ static const dx_value *diag_embed(dxi_lowering *l)
         dx_shape_append(l->ctx, &y,
                         axes >> axis & 1 ? dx_add(l->ctx, x.dims[x.rank - 1], absolute_offset(l))
                                          : x.dims[next++]);
-    return dxi_paddle_shaped(l, DXI_OPERAND(0), &y);
+    return dxi_lower_shaped(l, DXI_OPERAND(0), &y);
 }
 
 static const dxi_paddle_row rows[] = {

@@ -22,7 +22,7 @@ static const dx_value *per_channel(dxi_lowering *l)
 static const dx_value *batch_norm(dxi_lowering *l)
 {
     enum { RESERVE_SPACE = 5 };
-    const dx_value *y = per_channel(l), *statistic = dxi_paddle_blank(l, DXI_OPERAND(1));
+    const dx_value *y = per_channel(l), *statistic = dxi_lower_same_type(l, DXI_OPERAND(1));
     for (size_t result = 1; result < RESERVE_SPACE; result++)
         dxi_paddle_give(l, result, statistic);
     return y;
@@ -96,7 +96,7 @@ static const dx_value *divide_axis(dxi_lowering *l, int64_t given_axis, const dx
     dx_require(l->site, dx_divides(l->ctx, parts, y.dims[axis]), "cannot divide axis %zu into equal groups",
                axis);
     y.dims[axis] = dx_floordiv(l->ctx, y.dims[axis], parts);
-    return dxi_paddle_shaped(l, DXI_OPERAND(0), &y);
+    return dxi_lower_shaped(l, DXI_OPERAND(0), &y);
 }
 
 static const dx_value *maxout(dxi_lowering *l)
@@ -122,7 +122,7 @@ static const dx_value *swiglu(dxi_lowering *l)
 static const dx_value *reduced(dxi_lowering *l, const dx_value *losses)
 {
     return dxi_paddle_attribute_is(l, "reduction", "none") ? losses
-                                                           : dxi_paddle_shaped(l, losses, &(dx_shape){0});
+                                                           : dxi_lower_shaped(l, losses, &(dx_shape){0});
 }
 
 static const dx_value *kldiv_loss(dxi_lowering *l)
@@ -149,8 +149,8 @@ static const dx_value *nll_loss(dxi_lowering *l)
     dxi_paddle_require_shape(l, DXI_OPERAND(1), &labels, "the label");
     dxi_paddle_require_shape(l, DXI_OPERAND(2), &DXI_SIZES(x.dims[1]), "the weight");
     require_labels(l, x.dims[1]);
-    dxi_paddle_give(l, 1, dxi_paddle_shaped(l, DXI_OPERAND(0), &(dx_shape){0}));
-    return reduced(l, dxi_paddle_shaped(l, DXI_OPERAND(0), &labels));
+    dxi_paddle_give(l, 1, dxi_lower_shaped(l, DXI_OPERAND(0), &(dx_shape){0}));
+    return reduced(l, dxi_lower_shaped(l, DXI_OPERAND(0), &labels));
 }
 
 /* The first result is the softmax, and the second the loss. */
@@ -163,7 +163,7 @@ static const dx_value *cross_entropy(dxi_lowering *l)
     dxi_paddle_require_shape(l, DXI_OPERAND(1), DXI_FLAG("soft_label") ? &x : &loss, "the label");
     if (!DXI_FLAG("soft_label"))
         require_labels(l, x.dims[classes]);
-    dxi_paddle_give(l, 1, dxi_paddle_shaped(l, DXI_OPERAND(0), &loss));
+    dxi_paddle_give(l, 1, dxi_lower_shaped(l, DXI_OPERAND(0), &loss));
     return dxi_paddle_same_shape(l);
 }
 

@@ -36,7 +36,7 @@ static const dx_value *matmul_with_flatten(dxi_lowering *l)
     dx_shape shape = {0};
     dxi_lower_append(l, &shape, &x, 0, dx_resolve_axis(l->site, rows, x.rank));
     dxi_lower_append(l, &shape, &y, dx_resolve_axis(l->site, inner, y.rank), y.rank);
-    return dxi_paddle_shaped(l, product, &shape);
+    return dxi_lower_shaped(l, product, &shape);
 }
 
 /* The operands from `first` on are stacks of matrices, which do not broadcast. */
@@ -109,7 +109,7 @@ static const dx_value *bilinear(dxi_lowering *l)
 
 static const dx_value *einsum(dxi_lowering *l)
 {
-    const dxi_paddle_values operands = dxi_paddle_vector(l, 0);
+    const dxi_lower_values operands = dxi_paddle_vector(l, 0);
     const char *equation = dx_attr_string(l->site, dx_attr_required(l->site, "equation"), "");
     return dxi_lower_einsum(l, equation, operands.items, operands.count);
 }
@@ -134,7 +134,7 @@ static const dx_value *det(dxi_lowering *l)
 {
     dx_shape batch = square_shape(l);
     batch.rank -= batch.rank ? 2 : 0;
-    return dxi_paddle_shaped(l, DXI_OPERAND(0), &batch);
+    return dxi_lower_shaped(l, DXI_OPERAND(0), &batch);
 }
 
 /* The right-hand side is a vector, or a batch of matrices. */
@@ -151,7 +151,7 @@ static const dx_value *solve(dxi_lowering *l)
     other_batch.rank -= own_axes;
     dx_shape solution = dx_require_broadcast(l->site, &batch, &other_batch);
     dxi_lower_append(l, &solution, &y, other_batch.rank, y.rank);
-    return dxi_paddle_shaped(l, DXI_OPERAND(0), &solution);
+    return dxi_lower_shaped(l, DXI_OPERAND(0), &solution);
 }
 
 /* Attention, on [batch, positions, heads, features]. The row has the operand that is the mask. */
@@ -172,9 +172,9 @@ static const dx_value *attention(dxi_lowering *l)
                "the query's heads must be a multiple of the key's");
     const dx_value *query = dxi_lower_swap_axes(l, DXI_OPERAND(0), POSITIONS, HEADS);
     const dx_value *scores =
-        dxi_lower_matmul(l, query, dxi_paddle_shaped(l, query, &DXI_SIZES(q.dims[FEATURES], keys)));
+        dxi_lower_matmul(l, query, dxi_lower_shaped(l, query, &DXI_SIZES(q.dims[FEATURES], keys)));
     scores = dxi_lower_add_bias(l, scores, DXI_OPERAND(*(const size_t *)dxi_paddle_row_data(l)));
-    const dx_value *mixed = dxi_lower_matmul(l, scores, dxi_paddle_shaped(l, query, &DXI_SIZES(keys, width)));
+    const dx_value *mixed = dxi_lower_matmul(l, scores, dxi_lower_shaped(l, query, &DXI_SIZES(keys, width)));
     return dxi_lower_swap_axes(l, mixed, POSITIONS, HEADS);
 }
 
@@ -185,7 +185,7 @@ enum { RNN_STATES = 1, RNN_WEIGHTS, RNN_LENGTHS };
 static const dx_value *for_each_direction(dxi_lowering *l, const dx_value *weight, size_t directions)
 {
     const dx_shape own = dxi_lower_ranked(l, weight, 2, 2);
-    return dxi_paddle_shaped(l, weight, &DXI_SIZES(DXI_N(directions), own.dims[0], own.dims[1]));
+    return dxi_lower_shaped(l, weight, &DXI_SIZES(DXI_N(directions), own.dims[0], own.dims[1]));
 }
 
 /* `weights` has the input's and the state's matrix for each direction. */
@@ -206,8 +206,8 @@ static const dx_value *rnn(dxi_lowering *l)
 {
     const dx_value *x = DXI_OPERAND(0);
     const dx_expr *batch = dxi_lower_ranked(l, x, 3, 3).dims[1];
-    const dxi_paddle_values weights = dxi_paddle_vector(l, RNN_WEIGHTS),
-                            states = dxi_paddle_vector(l, RNN_STATES);
+    const dxi_lower_values weights = dxi_paddle_vector(l, RNN_WEIGHTS),
+                           states = dxi_paddle_vector(l, RNN_STATES);
     const size_t directions = DXI_FLAG("is_bidirec") ? 2 : 1;
     const size_t layers = (size_t)dxi_lower_constant(l, dxi_paddle_positive(l, "num_layers"));
     if (layers > weights.count / (2 * directions))
@@ -219,7 +219,7 @@ static const dx_value *rnn(dxi_lowering *l)
         DXI_SIZES(DXI_N(layers * directions), batch, dxi_paddle_positive(l, "hidden_size"));
     for (size_t i = 0; i < states.count; i++) {
         dxi_paddle_require_shape(l, states.items[i], &state, "the first state");
-        dxi_paddle_give_item(l, 2, i, dxi_paddle_shaped(l, x, &state));
+        dxi_paddle_give_item(l, 2, i, dxi_lower_shaped(l, x, &state));
     }
     return x;
 }

@@ -82,7 +82,7 @@ static const dx_value *distance(dxi_lowering *l)
 
 static const dx_value *squared_l2_norm(dxi_lowering *l)
 {
-    return dxi_paddle_shaped(l, DXI_OPERAND(0), &DXI_SIZES(DXI_N(1)));
+    return dxi_lower_shaped(l, DXI_OPERAND(0), &DXI_SIZES(DXI_N(1)));
 }
 
 static const dx_value *histogram(dxi_lowering *l)
@@ -104,7 +104,7 @@ static const dx_value *along_axis(dxi_lowering *l)
     const dx_value *x = scanned(l);
     dxi_lower_axis(l, dx_attr_int(l->site, "axis", dx_attr_int(l->site, "dim", -1)),
                    dxi_lower_shape(l, x).rank);
-    return dxi_paddle_blank(l, x);
+    return dxi_lower_same_type(l, x);
 }
 
 static const dx_value *along_axis_with_indices(dxi_lowering *l)
@@ -116,7 +116,7 @@ static const dx_value *cumsum(dxi_lowering *l)
 {
     const int64_t axis = dxi_lower_constant(l, dxi_paddle_number(l, 1, "axis"));
     const dx_value *sums = dxi_lower_cumsum(l, dxi_paddle_first_dtype(l), scanned(l), axis);
-    return DXI_FLAG("exclusive") || DXI_FLAG("reverse") ? dxi_paddle_blank(l, sums) : sums;
+    return DXI_FLAG("exclusive") || DXI_FLAG("reverse") ? dxi_lower_same_type(l, sums) : sums;
 }
 
 static const dx_value *topk(dxi_lowering *l)

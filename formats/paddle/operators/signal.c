@@ -96,7 +96,7 @@ static const dx_value *frame(dxi_lowering *l)
     dx_shape_append(l->ctx, &y, is_last ? length : frames);
     dx_shape_append(l->ctx, &y, is_last ? frames : length);
     dxi_lower_append(l, &y, &x, is_last ? x.rank : 1, x.rank);
-    return dxi_paddle_shaped(l, DXI_OPERAND(0), &y);
+    return dxi_lower_shaped(l, DXI_OPERAND(0), &y);
 }
 
 static const dx_value *overlap_add(dxi_lowering *l)
@@ -113,7 +113,7 @@ static const dx_value *overlap_add(dxi_lowering *l)
         l->ctx, &y,
         dx_add(l->ctx, dx_mul(l->ctx, hops, dxi_paddle_positive(l, "hop_length")), x.dims[first + !is_last]));
     dxi_lower_append(l, &y, &x, first + 2, x.rank);
-    return dxi_paddle_shaped(l, DXI_OPERAND(0), &y);
+    return dxi_lower_shaped(l, DXI_OPERAND(0), &y);
 }
 
 static const dxi_paddle_row rows[] = {

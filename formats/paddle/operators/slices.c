@@ -52,7 +52,7 @@ static const dx_value *cut_axis(dxi_lowering *l, const dx_value *x, const cuts *
     if (!c->may_miss || dxi_lower_holds(l, is_within))
         return dxi_lower_take(l, x, axis, dxi_lower_vector(l, &DXI_SIZES(start)));
     shape.dims[axis] = DXI_N(1);
-    return dxi_paddle_shaped(l, x, &shape);
+    return dxi_lower_shaped(l, x, &shape);
 }
 
 static const dx_value *cut(dxi_lowering *l, const dx_value *x, const cuts *c)
@@ -83,7 +83,7 @@ static const dx_value *crop(dxi_lowering *l)
         y.dims[axis] = y.dims[axis] == DXI_N(-1) ? room : y.dims[axis];
         dx_require(l->site, dx_le(l->ctx, y.dims[axis], room), "the crop is past the end of axis %zu", axis);
     }
-    return dxi_paddle_shaped(l, DXI_OPERAND(0), &y);
+    return dxi_lower_shaped(l, DXI_OPERAND(0), &y);
 }
 
 /* Writing. */

@@ -135,7 +135,7 @@ static dx_shape convolved_shape(dxi_lowering *l, const dx_value *weight)
 static const dx_value *conv(dxi_lowering *l)
 {
     const dx_shape y = convolved_shape(l, DXI_OPERAND(1));
-    return dxi_paddle_shaped(l, DXI_OPERAND(0), &y);
+    return dxi_lower_shaped(l, DXI_OPERAND(0), &y);
 }
 
 static const dx_value *deformable_conv(dxi_lowering *l)
@@ -154,7 +154,7 @@ static const dx_value *deformable_conv(dxi_lowering *l)
     if (!dxi_lower_holds(l, dx_eq(l->ctx, offsets.dims[0], y.dims[0])))
         dx_note_unchecked(l->site,
                           "the offsets may have another batch than the input, which Paddle does not check");
-    return dxi_paddle_shaped(l, DXI_OPERAND(0), &y);
+    return dxi_lower_shaped(l, DXI_OPERAND(0), &y);
 }
 
 /* `output_size` picks one of the sizes that a convolution would take back to the input's. */
@@ -185,7 +185,7 @@ static const dx_value *conv_transpose(dxi_lowering *l)
     y.dims[x.channels] = dxi_lower_shape(l, unpadded).dims[1];
     for (size_t axis = 0; axis < x.spatial_count && dxi_lowering_ok(l); axis++)
         y.dims[x.first_spatial + axis] = transposed_size(l, &x, axis, filter.dims[2 + axis]);
-    return dxi_paddle_shaped(l, DXI_OPERAND(0), &y);
+    return dxi_lower_shaped(l, DXI_OPERAND(0), &y);
 }
 
 /* Pools. */
@@ -201,7 +201,7 @@ static const dx_value *pool(dxi_lowering *l)
     for (size_t axis = 0; is_adaptive && axis < kernel.rank; axis++)
         y.dims[x.first_spatial + axis] = kernel.dims[axis];
     dxi_paddle_give(l, 1, dxi_lower_tensor(l, DX_INT32, &y));
-    return dxi_paddle_shaped(l, DXI_OPERAND(0), &y);
+    return dxi_lower_shaped(l, DXI_OPERAND(0), &y);
 }
 
 /* A size of -1 stands for the least that would pool to the input's. */
@@ -218,7 +218,7 @@ static const dx_value *unpool(dxi_lowering *l)
         y.dims[x.first_spatial + axis] = size == DXI_N(-1) ? dx_fresh_size(l->site, NULL, NULL) : size;
     }
     dx_note_unchecked(l->site, "its indices must lie within the result");
-    return dxi_paddle_shaped(l, DXI_OPERAND(0), &y);
+    return dxi_lower_shaped(l, DXI_OPERAND(0), &y);
 }
 
 /* Patches as columns. Their `paddings` has the amounts before each axis, and then those after. */
@@ -244,8 +244,8 @@ static const dx_value *unfold(dxi_lowering *l)
     const image x = read_image(l);
     const dx_shape kernel = dxi_paddle_ints(l, "kernel_sizes");
     const dx_expr *column = dx_mul(l->ctx, x.shape.dims[1], dxi_lower_volume(l, &kernel, 0, kernel.rank));
-    return dxi_paddle_shaped(l, DXI_OPERAND(0),
-                             &DXI_SIZES(x.shape.dims[0], column, count_patches(l, &x, &kernel)));
+    return dxi_lower_shaped(l, DXI_OPERAND(0),
+                            &DXI_SIZES(x.shape.dims[0], column, count_patches(l, &x, &kernel)));
 }
 
 static const dx_value *fold(dxi_lowering *l)
@@ -259,7 +259,7 @@ static const dx_value *fold(dxi_lowering *l)
     dxi_lower_append(l, &y.shape, &sizes, 0, sizes.rank);
     dxi_paddle_require_equal(l, x.dims[2], count_patches(l, &y, &kernel),
                              "the patches do not fill the image");
-    return dxi_paddle_shaped(l, DXI_OPERAND(0), &y.shape);
+    return dxi_lower_shaped(l, DXI_OPERAND(0), &y.shape);
 }
 
 static const dxi_paddle_row rows[] = {

@@ -17,7 +17,7 @@ static const dx_value *for_each_head(dxi_lowering *l, const dx_value *x, const d
     dx_require(l->site, dx_divides(l->ctx, *own, heads),
                "the heads of the queries must be a multiple of those of the keys and values");
     *own = heads;
-    return dxi_reshaped_like(l, x, &shape);
+    return dxi_lower_shaped(l, x, &shape);
 }
 
 /* The variant is set for a kernel that always may share heads, and also gives the logarithm of each row's
@@ -35,7 +35,7 @@ static const dx_value *lower_attention(dxi_lowering *l)
     dx_shape rows = dxi_lower_shape(l, scores);
     rows.rank -= rows.rank > 0;
     dxi_give_statistic(l, 1, &rows);
-    return dxi_same_type(l, dxi_lower_matmul(l, scores, value));
+    return dxi_lower_same_type(l, dxi_lower_matmul(l, scores, value));
 }
 
 static const dxi_torch_operator_row rows[] = {

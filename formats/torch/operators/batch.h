@@ -43,7 +43,7 @@ static inline dxi_sliding dxi_arg_window(dxi_lowering *l)
     const char *padding = dxi_arg_string(l, "padding", NULL);
     window.pads_to_same = padding && *padding == 's'; /* It is "same" or "valid". */
     if (!padding)
-        window.pads_before = window.pads_after = dxi_arg_sizes(l, "padding");
+        window.pads = dxi_arg_sizes(l, "padding");
     window.rounds_up = dxi_arg_bool(l, "ceil_mode", false);
     return window;
 }

@@ -16,7 +16,7 @@ static const dx_value *lower_to(dxi_lowering *l)
 
 static const dx_value *lower_dropout(dxi_lowering *l)
 {
-    return dxi_arg_bool(l, "train", true) ? dxi_same_type(l, dxi_arg_self(l)) : lower_identity(l);
+    return dxi_arg_bool(l, "train", true) ? dxi_lower_same_type(l, dxi_arg_self(l)) : lower_identity(l);
 }
 
 static const dx_value *lower_copy(dxi_lowering *l)

@@ -9,7 +9,7 @@ static const dx_value *empty_without_channels(dxi_lowering *l, const dx_value *y
         return y;
     dx_shape shape = dxi_lower_shape(l, y);
     shape.dims[1] = dx_select(l->ctx, has_channels, shape.dims[1], DXI_N(0));
-    return dxi_reshaped_like(l, y, &shape);
+    return dxi_lower_shaped(l, y, &shape);
 }
 
 /* The rules need a constant number of groups. One group has the same work and the same windows. */
@@ -28,7 +28,7 @@ static const dx_value *convolve_in_groups(dxi_lowering *l, const dx_value *x, co
         dx_require(l->site, dx_eq(l->ctx, shape.dims[1], in_all_groups),
                    "the input's channels differ from those that the weight takes");
     shape.dims[1] = is_transposed ? in_all_groups : kernel.dims[1];
-    const dx_value *y = dxi_reshaped_like(l, x, &shape);
+    const dx_value *y = dxi_lower_shaped(l, x, &shape);
     if (dxi_has_arg(l, "bias")) {
         const dx_shape bias = dxi_arg_shape(l, "bias");
         dxi_lower_require_shape(l, &bias, &DXI_SIZES(is_transposed ? in_all_groups : kernel.dims[0]),
@@ -76,9 +76,9 @@ static const dx_value *lower_convolution_gradients(dxi_lowering *l)
             const dx_shape forward = dxi_lower_shape(l, convolve(l, dxi_arg(l, "input")));
             dxi_lower_require_shape(l, &gradient, &forward, "the gradient");
         }
-        dxi_give_output(l, i, dxi_same_type(l, dxi_arg(l, sources[i])));
+        dxi_give_output(l, i, dxi_lower_same_type(l, dxi_arg(l, sources[i])));
     }
-    dxi_give_output(l, 2, dxi_reshaped_like(l, dxi_arg_self(l), &DXI_SIZES(gradient.dims[1])));
+    dxi_give_output(l, 2, dxi_lower_shaped(l, dxi_arg_self(l), &DXI_SIZES(gradient.dims[1])));
     return NULL;
 }
 
@@ -91,7 +91,7 @@ static const dx_value *lower_image_to_columns(dxi_lowering *l)
     const dx_shape places = dxi_lower_shape(l, dxi_lower_pool(l, dxi_batched(l, x, 2), &window));
     const dx_expr *column = dx_mul(l->ctx, places.dims[1], dxi_lower_volume(l, &window.kernel, 0, 2));
     const dx_value *y =
-        dxi_reshaped_like(l, x, &DXI_SIZES(places.dims[0], column, dxi_lower_volume(l, &places, 2, 4)));
+        dxi_lower_shaped(l, x, &DXI_SIZES(places.dims[0], column, dxi_lower_volume(l, &places, 2, 4)));
     return dxi_batched_as(l, y, x, 2);
 }
 
@@ -104,7 +104,7 @@ static const dx_value *lower_columns_to_image(dxi_lowering *l)
                    block = dxi_lower_per_axis(l, &window.kernel, 2, NULL);
     const dx_shape strides = dxi_lower_per_axis(l, &window.strides, 2, DXI_N(1));
     const dx_shape dilations = dxi_lower_per_axis(l, &window.dilations, 2, DXI_N(1));
-    const dx_shape pads = dxi_lower_per_axis(l, &window.pads_before, 2, DXI_N(0));
+    const dx_shape pads = dxi_lower_per_axis(l, &window.pads, 2, DXI_N(0));
     const dx_value *columns = dxi_batched(l, x, 1), *sizes = dxi_lower_vector(l, &image);
     dx_node *step = DXI_STEP(l, "Col2Im", columns, sizes, dxi_lower_vector(l, &block));
     dxi_lower_set_ints(l, step, "strides", &strides);
@@ -124,7 +124,7 @@ static const dx_value *lower_deformable(dxi_lowering *l)
     const dx_value *x = dxi_arg_self(l), *weight = dxi_arg(l, "weight");
     dxi_sliding window = {.strides = pair_of(l, "stride_h", "stride_w")};
     window.dilations = pair_of(l, "dilation_h", "dilation_w");
-    window.pads_before = window.pads_after = pair_of(l, "pad_h", "pad_w");
+    window.pads = pair_of(l, "pad_h", "pad_w");
     window.groups = dxi_arg_int(l, "groups", 1);
     const dx_value *y = dxi_lower_conv(l, x, weight, NULL, &window);
     const dx_shape kernel = dxi_lower_ranked(l, weight, 4, 4), offsets = dxi_arg_shape(l, "offset");

@@ -10,7 +10,7 @@ static const dx_value *with_an_axis(dxi_lowering *l, const dx_value *x)
 
 static const dx_value *lower_index(dxi_lowering *l)
 {
-    const dxi_torch_values indices = dxi_arg_list(l, "indices");
+    const dxi_lower_values indices = dxi_arg_list(l, "indices");
     return dxi_lower_index(l, dxi_arg_self(l), indices.items, indices.count);
 }
 
@@ -23,7 +23,7 @@ static const dx_value *lower_index_put(dxi_lowering *l)
         dx_shape_append(l->ctx, &target, DXI_N(1));
     dxi_lower_append(l, &target, &picked, 0, picked.rank);
     DXI_APPLY(l, "broadcast_to", dxi_arg(l, "values"), dxi_lower_vector(l, &target));
-    return dxi_same_type(l, dxi_arg_self(l));
+    return dxi_lower_same_type(l, dxi_arg_self(l));
 }
 
 static const dx_value *lower_index_select(dxi_lowering *l)
@@ -45,7 +45,7 @@ static const dx_value *lower_index_update(dxi_lowering *l)
         const dx_shape wanted = dxi_lower_shape(l, with_an_axis(l, picked));
         dxi_lower_require_shape(l, &actual, &wanted, "`source`");
     }
-    return dxi_same_type(l, dxi_arg_self(l));
+    return dxi_lower_same_type(l, dxi_arg_self(l));
 }
 
 static const dx_value *gather_elements(dxi_lowering *l, const dx_value *x, const dx_value *index,
@@ -63,7 +63,7 @@ static const dx_value *lower_gather(dxi_lowering *l)
     const dx_value *x = dxi_arg_self(l), *index = dxi_arg(l, "index");
     const dx_shape shape = dxi_lower_shape(l, with_an_axis(l, x)), indices = dxi_lower_shape(l, index);
     if (dxi_lower_volume(l, &indices, 0, indices.rank) == DXI_N(0)) /* Nothing is compared then. */
-        return dxi_reshaped_like(l, x, &indices);
+        return dxi_lower_shaped(l, x, &indices);
     const size_t axis = dxi_arg_axis(l, "dim", 0, shape.rank);
     dxi_lower_require_from_front(l, index, shape.dims[axis]);
     return gather_elements(l, x, index, (int64_t)axis);
@@ -80,7 +80,7 @@ static const dx_value *lower_scatter(dxi_lowering *l)
             dx_require(l->site, dx_or(l->ctx, dx_le(l->ctx, index.dims[axis], source.dims[axis]), is_empty),
                        "the indices are longer than `src` along axis %zu", axis);
     }
-    return dxi_same_type(l, dxi_arg_self(l));
+    return dxi_lower_same_type(l, dxi_arg_self(l));
 }
 
 static const dx_value *lower_take(dxi_lowering *l)
@@ -105,7 +105,7 @@ static const dx_value *lower_take_along_axis(dxi_lowering *l)
     data = dx_require_broadcast(l->site, &data, &indices);
     index = dxi_lower_expand(l, index, &data);
     data.dims[axis] = length;
-    return gather_elements(l, dxi_reshaped_like(l, x, &data), index, (int64_t)axis);
+    return gather_elements(l, dxi_lower_shaped(l, x, &data), index, (int64_t)axis);
 }
 
 static const dx_value *lower_embedding(dxi_lowering *l)
@@ -118,7 +118,7 @@ static const dx_value *lower_embedding(dxi_lowering *l)
 static const dx_value *lower_renormalized(dxi_lowering *l)
 {
     lower_embedding(l);
-    return dxi_same_type(l, dxi_arg_self(l));
+    return dxi_lower_same_type(l, dxi_arg_self(l));
 }
 
 static const dx_value *lower_embedding_gradient(dxi_lowering *l)
@@ -128,7 +128,7 @@ static const dx_value *lower_embedding_gradient(dxi_lowering *l)
                    indices = dxi_arg_shape(l, "indices");
     const dx_expr *width = shape.dims[shape.rank ? shape.rank - 1 : 0];
     dxi_lower_reshape(l, gradient, &DXI_SIZES(dxi_lower_volume(l, &indices, 0, indices.rank), width), false);
-    return dxi_reshaped_like(l, gradient, &DXI_SIZES(dxi_required_size(l, "num_weights"), width));
+    return dxi_lower_shaped(l, gradient, &DXI_SIZES(dxi_required_size(l, "num_weights"), width));
 }
 
 /* The other outputs serve the backward pass, and their sizes vary by device and by kernel. */
@@ -145,7 +145,7 @@ static const dx_value *lower_embedding_bag(dxi_lowering *l)
                       : DXI_SIZES(dx_fresh_size(l->site, NULL, output < BAG_SIZES ? rows.dims[0] : offsets));
         dxi_give_statistic(l, output, &shape);
     }
-    return dxi_reshaped_like(l, dxi_arg_self(l), &DXI_SIZES(bags, rows.dims[1]));
+    return dxi_lower_shaped(l, dxi_arg_self(l), &DXI_SIZES(bags, rows.dims[1]));
 }
 
 static const dx_value *lower_one_hot(dxi_lowering *l)

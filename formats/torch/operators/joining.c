@@ -7,9 +7,9 @@
 #define TENSORS "tensors"
 
 /* Unlike in arithmetic, a tensor with no axes counts as much as any other. */
-static dxi_torch_values promoted_tensors(dxi_lowering *l)
+static dxi_lower_values promoted_tensors(dxi_lowering *l)
 {
-    const dxi_torch_values list = dxi_arg_list(l, TENSORS);
+    const dxi_lower_values list = dxi_arg_list(l, TENSORS);
     if (list.count == 0)
         dx_reject(l->site, "the list of tensors is empty");
     dx_dtype dtype = DX_BOOL;
@@ -21,7 +21,7 @@ static dxi_torch_values promoted_tensors(dxi_lowering *l)
 }
 
 /* An empty vector may stand among tensors of any rank, and is left out. */
-static const dx_value *concatenate(dxi_lowering *l, dxi_torch_values list, int64_t axis)
+static const dx_value *concatenate(dxi_lowering *l, dxi_lower_values list, int64_t axis)
 {
     size_t rank = 0, kept = 0;
     for (size_t i = 0; i < list.count && rank < 2; i++)
@@ -45,7 +45,7 @@ static const dx_value *lower_cat(dxi_lowering *l)
 
 static const dx_value *lower_stack(dxi_lowering *l)
 {
-    const dxi_torch_values list = promoted_tensors(l);
+    const dxi_lower_values list = promoted_tensors(l);
     return dxi_lower_stack(l, list.items, list.count, dxi_arg_int(l, "dim", 0));
 }
 
@@ -59,7 +59,7 @@ static const dx_value *with_rank(dxi_lowering *l, const dx_value *x, size_t leas
 
 static const dx_value *lower_at_least(dxi_lowering *l)
 {
-    const dxi_torch_values list = dxi_arg_list(l, "self " TENSORS);
+    const dxi_lower_values list = dxi_arg_list(l, "self " TENSORS);
     for (size_t i = 0; i < list.count; i++)
         dxi_give_output(l, i, with_rank(l, list.items[i], *(const size_t *)dxi_torch_variant(l)));
     return NULL;
@@ -73,7 +73,7 @@ typedef struct stacking {
 static const dx_value *lower_stack_by_rank(dxi_lowering *l)
 {
     const stacking *how = dxi_torch_variant(l);
-    const dxi_torch_values list = promoted_tensors(l);
+    const dxi_lower_values list = promoted_tensors(l);
     for (size_t i = 0; i < list.count; i++) {
         const dx_value *x = with_rank(l, list.items[i], how->rank);
         list.items[i] =
@@ -85,7 +85,7 @@ static const dx_value *lower_stack_by_rank(dxi_lowering *l)
 
 static const dx_value *lower_broadcast_tensors(dxi_lowering *l)
 {
-    const dxi_torch_values list = dxi_arg_list(l, TENSORS);
+    const dxi_lower_values list = dxi_arg_list(l, TENSORS);
     dx_shape common = {0};
     for (size_t i = 0; i < list.count; i++) {
         const dx_shape own = dxi_lower_shape(l, list.items[i]);
@@ -96,7 +96,7 @@ static const dx_value *lower_broadcast_tensors(dxi_lowering *l)
     return NULL;
 }
 
-static dx_shape lengths_of(dxi_lowering *l, dxi_torch_values vectors)
+static dx_shape lengths_of(dxi_lowering *l, dxi_lower_values vectors)
 {
     dx_shape lengths = {0};
     for (size_t i = 0; i < vectors.count && dxi_lowering_ok(l); i++) {
@@ -108,7 +108,7 @@ static dx_shape lengths_of(dxi_lowering *l, dxi_torch_values vectors)
 
 static const dx_value *lower_meshgrid(dxi_lowering *l)
 {
-    const dxi_torch_values list = dxi_arg_list(l, TENSORS);
+    const dxi_lower_values list = dxi_arg_list(l, TENSORS);
     const dx_shape lengths = lengths_of(l, list);
     const bool swaps = list.count > 1 && strcmp(dxi_arg_string(l, "indexing", "ij"), "xy") == 0;
     for (size_t i = 0; i < list.count && dxi_lowering_ok(l); i++) {
@@ -124,28 +124,28 @@ static const dx_value *lower_meshgrid(dxi_lowering *l)
 
 static const dx_value *lower_cartesian_product(dxi_lowering *l)
 {
-    const dxi_torch_values list = promoted_tensors(l);
+    const dxi_lower_values list = promoted_tensors(l);
     const dx_shape lengths = lengths_of(l, list);
     dx_shape shape = DXI_SIZES(dxi_lower_volume(l, &lengths, 0, lengths.rank), DXI_N(list.count));
     shape.rank = list.count > 1 ? 2 : 1;
-    return dxi_reshaped_like(l, list.count ? list.items[0] : NULL, &shape);
+    return dxi_lower_shaped(l, list.count ? list.items[0] : NULL, &shape);
 }
 
 static const dx_value *lower_block_diagonal(dxi_lowering *l)
 {
-    const dxi_torch_values list = promoted_tensors(l);
+    const dxi_lower_values list = promoted_tensors(l);
     dx_shape total = DXI_SIZES(DXI_N(0), DXI_N(0));
     for (size_t i = 0; i < list.count; i++) {
         const dx_shape block = dxi_lower_ranked(l, with_rank(l, list.items[i], 2), 2, 2);
         for (size_t axis = 0; axis < 2; axis++)
             total.dims[axis] = dx_add(l->ctx, total.dims[axis], block.dims[axis]);
     }
-    return dxi_reshaped_like(l, list.count ? list.items[0] : NULL, &total);
+    return dxi_lower_shaped(l, list.count ? list.items[0] : NULL, &total);
 }
 
 static const dx_value *lower_padded_sequences(dxi_lowering *l)
 {
-    const dxi_torch_values list = dxi_arg_list(l, "sequences");
+    const dxi_lower_values list = dxi_arg_list(l, "sequences");
     const dx_value *first = dxi_arg_self(l);
     dx_shape shape = dxi_lower_ranked(l, first, 1, DX_MAX_RANK - 1);
     const dx_expr *longest = shape.dims[0];
@@ -157,7 +157,7 @@ static const dx_value *lower_padded_sequences(dxi_lowering *l)
     dx_shape result = dxi_arg_bool(l, "batch_first", false) ? DXI_SIZES(DXI_N(list.count), longest)
                                                             : DXI_SIZES(longest, DXI_N(list.count));
     dxi_lower_append(l, &result, &shape, 1, shape.rank);
-    return dxi_reshaped_like(l, first, &result);
+    return dxi_lower_shaped(l, first, &result);
 }
 
 static const dxi_torch_operator_row rows[] = {

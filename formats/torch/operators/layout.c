@@ -28,7 +28,7 @@ static const dx_value *lower_unflatten(dxi_lowering *l)
     const dx_value *x = dxi_arg_self(l);
     const dx_shape shape = dxi_lower_ranked(l, x, 1, DX_MAX_RANK), given = dxi_arg_sizes(l, "sizes");
     const size_t axis = dxi_arg_axis(l, "dim", 0, shape.rank);
-    const dx_value *line = dxi_reshaped_like(l, x, &DXI_SIZES(shape.dims[axis]));
+    const dx_value *line = dxi_lower_shaped(l, x, &DXI_SIZES(shape.dims[axis]));
     const dx_shape sizes = dxi_lower_shape(l, dxi_lower_reshape(l, line, &given, false));
     dx_shape target = {0};
     dxi_lower_append(l, &target, &shape, 0, axis);
@@ -68,7 +68,7 @@ static const dx_value *lower_repeat(dxi_lowering *l)
 static const dx_value *lower_as_strided(dxi_lowering *l)
 {
     const dx_shape shape = dxi_arg_sizes(l, "size");
-    return dxi_reshaped_like(l, dxi_arg_self(l), &shape);
+    return dxi_lower_shaped(l, dxi_arg_self(l), &shape);
 }
 
 /* Orders of axes. */
@@ -136,7 +136,7 @@ static const dx_value *lower_flip(dxi_lowering *l)
 
 static const dx_value *lower_rotation(dxi_lowering *l)
 {
-    const dx_value *x = dxi_same_type(l, dxi_arg_self(l));
+    const dx_value *x = dxi_lower_same_type(l, dxi_arg_self(l));
     const size_t rank = dxi_lower_ranked(l, x, 2, DX_MAX_RANK).rank;
     const dx_shape axes = dxi_has_arg(l, "dims") ? dxi_arg_sizes(l, "dims") : DXI_SIZES(DXI_N(0), DXI_N(1));
     const size_t first = dxi_lower_axis(l, dxi_lower_constant(l, axes.dims[0]), rank);
@@ -148,7 +148,7 @@ static const dx_value *lower_in_same_shape(dxi_lowering *l)
 {
     const dx_value *x = dxi_arg_self(l);
     dxi_lower_ranked(l, x, *(const size_t *)dxi_torch_variant(l), DX_MAX_RANK);
-    return dxi_same_type(l, x);
+    return dxi_lower_same_type(l, x);
 }
 
 static const dx_value *lower_triangle(dxi_lowering *l)
@@ -165,7 +165,7 @@ static const dx_value *lower_channel_shuffle(dxi_lowering *l)
     const dx_expr *channels = dxi_lower_ranked(l, x, 3, DX_MAX_RANK).dims[1];
     dx_require(l->site, dx_divides(l->ctx, dxi_required_size(l, "groups"), channels),
                "the channels must be a multiple of `groups`");
-    return dxi_same_type(l, x);
+    return dxi_lower_same_type(l, x);
 }
 
 /* The rules take exactly one axis before the channels. */
@@ -175,12 +175,12 @@ static const dx_value *lower_pixel_shuffle(dxi_lowering *l)
     const dx_value *x = dxi_arg_self(l);
     dx_shape shape = dxi_lower_ranked(l, x, IMAGE_RANK, DX_MAX_RANK), image = DXI_SIZES(DXI_N(1));
     dxi_lower_append(l, &image, &shape, shape.rank - IMAGE_RANK, shape.rank);
-    dx_node *step = DXI_STEP(l, dxi_torch_variant(l), dxi_reshaped_like(l, x, &image));
+    dx_node *step = DXI_STEP(l, dxi_torch_variant(l), dxi_lower_shaped(l, x, &image));
     dx_node_set_int(step, "blocksize", dxi_arg_int(l, "upscale_factor downscale_factor", 0));
     image = dxi_lower_shape(l, dxi_lower_run(l, step));
     shape.rank -= dxi_lowering_ok(l) ? IMAGE_RANK : 0;
     dxi_lower_append(l, &shape, &image, 1, image.rank);
-    return dxi_reshaped_like(l, x, &shape);
+    return dxi_lower_shaped(l, x, &shape);
 }
 
 /* Padding. The amounts come in pairs, from the last axis on. */
@@ -212,7 +212,7 @@ static const dx_value *lower_pad(dxi_lowering *l)
     if (strcmp(mode, "reflect") == 0 || strcmp(mode, "replicate") == 0)
         dxi_require_image(l, x, amounts.rank / 2);
     if (strcmp(mode, "constant") != 0)
-        return dxi_lower_pad(l, dxi_same_type(l, x), &pads, "constant", NULL);
+        return dxi_lower_pad(l, dxi_lower_same_type(l, x), &pads, "constant", NULL);
     return shape.rank ? dxi_lower_pad(l, x, &pads, mode, dxi_arg(l, "value")) : x;
 }
 

@@ -35,13 +35,13 @@ static const dx_value *lower_square_function(dxi_lowering *l)
 {
     const matrices m = read_matrices(l, true);
     dxi_give_output(l, 1, batch_of(l, &m, DX_INT32, &(dx_shape){0}));
-    return dxi_same_type(l, dxi_arg_self(l));
+    return dxi_lower_same_type(l, dxi_arg_self(l));
 }
 
 /* The kernels behind some functions also give their LU factors, its pivots and whether it worked. */
 static void give_factors(dxi_lowering *l, const matrices *m, size_t first)
 {
-    dxi_give_output(l, first, dxi_same_type(l, dxi_arg_self(l)));
+    dxi_give_output(l, first, dxi_lower_same_type(l, dxi_arg_self(l)));
     dxi_give_output(l, first + 1, batch_of(l, m, DX_INT32, &DXI_SIZES(m->rows)));
     dxi_give_output(l, first + 2, batch_of(l, m, DX_INT32, &(dx_shape){0}));
 }
@@ -61,7 +61,7 @@ static const dx_value *lower_eigenvalues(dxi_lowering *l)
     const matrices m = read_matrices(l, true);
     const bool has_vectors = dxi_arg_bool(l, "compute_v", true);
     dxi_give_output(l, 1,
-                    has_vectors ? dxi_same_type(l, dxi_arg_self(l))
+                    has_vectors ? dxi_lower_same_type(l, dxi_arg_self(l))
                                 : dxi_lower_tensor(l, m.dtype, &DXI_SIZES(DXI_N(0))));
     return batch_of(l, &m, dxi_real_dtype(m.dtype), &DXI_SIZES(m.rows));
 }

@@ -57,7 +57,7 @@ static const dx_value *lower_by_class(dxi_lowering *l)
                                                      : &DXI_SIZES(DXI_N(1)),
                             "the target");
     if (!has_probabilities)
-        dxi_lower_take(l, scores, classes, dxi_same_type(l, target));
+        dxi_lower_take(l, scores, classes, dxi_lower_same_type(l, target));
     if (dxi_has_arg(l, "weight")) {
         const dx_shape weight = dxi_arg_shape(l, "weight");
         dxi_lower_require_shape(l, &weight, &DXI_SIZES(shape.dims[classes]), "the weight");

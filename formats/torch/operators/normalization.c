@@ -19,7 +19,7 @@ static void give_statistic(dxi_lowering *l, size_t output, const dx_shape *shape
 {
     const dx_value *parameter = dxi_is_on_cpu(l) ? dxi_arg(l, "weight bias running_mean") : NULL;
     if (parameter)
-        dxi_give_output(l, output, dxi_reshaped_like(l, parameter, shape));
+        dxi_give_output(l, output, dxi_lower_shaped(l, parameter, shape));
     else
         dxi_give_statistic(l, output, shape);
 }
@@ -42,7 +42,7 @@ static const dx_value *lower_batch_norm(dxi_lowering *l)
     const bool saves = dxi_arg_bool(l, "training", false) || !dxi_is_on_cpu(l);
     for (size_t output = MEAN; output <= RUNNING_VARIANCE; output++)
         give_statistic(l, output, saves || output >= RUNNING_MEAN ? &channels : &empty);
-    return dxi_same_type(l, x);
+    return dxi_lower_same_type(l, x);
 }
 
 static const dx_value *lower_group_norm(dxi_lowering *l)
@@ -55,7 +55,7 @@ static const dx_value *lower_group_norm(dxi_lowering *l)
     const dx_shape statistics = DXI_SIZES(dxi_lower_shape(l, x).dims[0], groups);
     give_statistic(l, 1, &statistics);
     give_statistic(l, 2, &statistics);
-    return dxi_same_type(l, x);
+    return dxi_lower_same_type(l, x);
 }
 
 static const dx_value *lower_layer_norm(dxi_lowering *l)
@@ -72,7 +72,7 @@ static const dx_value *lower_layer_norm(dxi_lowering *l)
     require_parameters(l, &normalized);
     give_statistic(l, 1, &statistics);
     give_statistic(l, 2, &statistics);
-    return dxi_same_type(l, x);
+    return dxi_lower_same_type(l, x);
 }
 
 static const dx_value *lower_gradients(dxi_lowering *l)
@@ -80,12 +80,12 @@ static const dx_value *lower_gradients(dxi_lowering *l)
     const dx_shape parameter = dxi_arg_sizes(l, "normalized_shape C");
     dxi_give_statistic(l, 1, &parameter);
     dxi_give_statistic(l, 2, &parameter);
-    return dxi_same_type(l, dxi_arg(l, "input"));
+    return dxi_lower_same_type(l, dxi_arg(l, "input"));
 }
 
 static const dx_value *lower_weight_norm(dxi_lowering *l)
 {
-    return dxi_same_type(l, dxi_arg_self(l));
+    return dxi_lower_same_type(l, dxi_arg_self(l));
 }
 
 static const dxi_torch_operator_row rows[] = {

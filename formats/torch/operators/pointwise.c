@@ -144,7 +144,7 @@ static const dx_value *lower_masked_fill(dxi_lowering *l)
 static const dx_value *lower_frexp(dxi_lowering *l)
 {
     dxi_give_output(l, 1, dxi_lower_like(l, dxi_arg_self(l), DX_INT32));
-    return dxi_same_type(l, dxi_arg_self(l));
+    return dxi_lower_same_type(l, dxi_arg_self(l));
 }
 
 static const dx_value *lower_prelu(dxi_lowering *l)
@@ -155,7 +155,7 @@ static const dx_value *lower_prelu(dxi_lowering *l)
                   *count = dxi_lower_volume(l, &weight, 0, 1);
     dx_require(l->site, dx_or(l->ctx, dx_eq(l->ctx, count, DXI_N(1)), dx_eq(l->ctx, count, channels)),
                "the weight must have one element, or one for each channel");
-    return dxi_same_type(l, x);
+    return dxi_lower_same_type(l, x);
 }
 
 /* Its second output, if any, is like the first, in this dtype or else in the input's. */
@@ -164,7 +164,7 @@ static const dx_value *lower_noisy(dxi_lowering *l)
     const dx_value *x = dxi_arg_self(l);
     const dx_dtype *second = dxi_torch_variant(l);
     dxi_give_output(l, 1, dxi_lower_like(l, x, second ? *second : dxi_dtype_of_value(x)));
-    return dxi_same_type(l, x);
+    return dxi_lower_same_type(l, x);
 }
 
 #define HOW(...)                        \

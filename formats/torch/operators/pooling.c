@@ -52,12 +52,12 @@ static const dx_value *lower_adaptive_average(dxi_lowering *l)
         return dxi_lower_resample(l, x, &sizes);
     shape.rank -= shape.rank ? sizes.rank : 0;
     dxi_lower_append(l, &shape, &sizes, 0, sizes.rank);
-    return dxi_reshaped_like(l, x, &shape);
+    return dxi_lower_shaped(l, x, &shape);
 }
 
 static const dx_value *lower_pool_gradient(dxi_lowering *l)
 {
-    return dxi_same_type(l, dxi_arg(l, "self"));
+    return dxi_lower_same_type(l, dxi_arg(l, "self"));
 }
 
 /* The factors are literals or symbolic floats. */
@@ -118,7 +118,7 @@ static const dx_value *lower_regions(dxi_lowering *l)
     shape.dims[2] = dxi_required_size(l, "pooled_height");
     shape.dims[3] = dxi_required_size(l, "pooled_width");
     dxi_give_statistic(l, 1, &shape);
-    return dxi_reshaped_like(l, x, &shape);
+    return dxi_lower_shaped(l, x, &shape);
 }
 
 static const size_t line = 1, plane = 2, volume = 3;

@@ -57,7 +57,7 @@ static const dx_value *lower_bilinear(dxi_lowering *l)
 }
 
 /* ONNX cannot sum over an ellipsis, so that is kept in front of the result and summed afterwards. */
-static const dx_value *contract_as_written(dxi_lowering *l, const char *equation, dxi_torch_values operands)
+static const dx_value *contract_as_written(dxi_lowering *l, const char *equation, dxi_lower_values operands)
 {
     const char *result = strstr(equation, "->");
     if (!result || !strchr(equation, '.') || strchr(result, '.'))
@@ -73,7 +73,7 @@ static const dx_value *contract_as_written(dxi_lowering *l, const char *equation
 
 static const dx_value *lower_einsum(dxi_lowering *l)
 {
-    const dxi_torch_values operands = dxi_arg_list(l, "tensors");
+    const dxi_lower_values operands = dxi_arg_list(l, "tensors");
     const dx_value *y = contract_as_written(l, dxi_arg_string(l, "equation", ""), operands);
     dx_dtype dtype = DX_BOOL;
     for (size_t i = 0; i < operands.count; i++)
@@ -193,7 +193,7 @@ static const dx_value *lower_cdist(dxi_lowering *l)
     const dx_value *a = dxi_arg_self(l), *b = dxi_arg_at(l, 1);
     dxi_lower_ranked(l, a, 2, DX_MAX_RANK);
     dxi_lower_ranked(l, b, 2, DX_MAX_RANK);
-    return dxi_same_type(l, dxi_lower_matmul(l, a, transposed(l, b)));
+    return dxi_lower_same_type(l, dxi_lower_matmul(l, a, transposed(l, b)));
 }
 
 static const dx_value *lower_pdist(dxi_lowering *l)
@@ -217,7 +217,7 @@ static const dx_value *lower_grouped_product(dxi_lowering *l)
         return dxi_lower_give_up(l, "only groups of rows are followed");
     const dx_shape offsets = dxi_lower_shape(l, dxi_arg_at(l, 2));
     dxi_lower_require_shape(l, &offsets, &DXI_SIZES(right.dims[0]), "the tensor of offsets");
-    return dxi_lower_matmul(l, a, dxi_reshaped_like(l, b, &DXI_SIZES(right.dims[1], right.dims[2])));
+    return dxi_lower_matmul(l, a, dxi_lower_shaped(l, b, &DXI_SIZES(right.dims[1], right.dims[2])));
 }
 
 #define PRODUCT(...)                \

@@ -3,7 +3,7 @@
 #include "formats/torch/arguments.h"
 
 /* Each element of a matrix of weights is used once for each step of each sample. */
-static void count_work(dxi_lowering *l, dxi_torch_values weights, const dx_expr *steps)
+static void count_work(dxi_lowering *l, dxi_lower_values weights, const dx_expr *steps)
 {
     const dx_expr *total = DXI_N(0);
     for (size_t i = 0; i < weights.count; i++) {
@@ -23,13 +23,13 @@ static void require_features(dxi_lowering *l, const dx_expr *features, const dx_
 /* Gives the states from the output `first` on. Each has the axes `leading`, and then one of its own. */
 static const dx_expr *give_states(dxi_lowering *l, size_t first, const dx_shape *leading)
 {
-    const dxi_torch_values states = dxi_arg_list(l, "hx");
+    const dxi_lower_values states = dxi_arg_list(l, "hx");
     for (size_t i = 0; i < states.count; i++) {
         const dx_shape actual = dxi_lower_shape(l, states.items[i]);
         dx_shape wanted = *leading;
         dx_shape_append(l->ctx, &wanted, actual.dims[leading->rank] ? actual.dims[leading->rank] : DXI_N(0));
         dxi_lower_require_shape(l, &actual, &wanted, "the state");
-        dxi_give_output(l, first + i, dxi_reshaped_like(l, states.items[i], &wanted));
+        dxi_give_output(l, first + i, dxi_lower_shaped(l, states.items[i], &wanted));
     }
     return dxi_arg_shape(l, "hx").dims[leading->rank];
 }
@@ -46,7 +46,7 @@ static const dx_value *lower_layers(dxi_lowering *l)
     count_work(l, dxi_arg_list(l, "params"), dxi_lower_volume(l, &shape, 0, 2));
     shape.dims[2] =
         dx_mul(l->ctx, directions, give_states(l, 1, &DXI_SIZES(layers, shape.dims[!is_batch_first])));
-    return dxi_reshaped_like(l, x, &shape);
+    return dxi_lower_shaped(l, x, &shape);
 }
 
 static const dx_value *lower_cell(dxi_lowering *l)
@@ -55,7 +55,7 @@ static const dx_value *lower_cell(dxi_lowering *l)
     const dx_value *weights[] = {dxi_arg(l, "w_ih"), dxi_arg(l, "w_hh")};
     require_features(l, shape.dims[1], weights[0]);
     require_features(l, give_states(l, 0, &DXI_SIZES(shape.dims[0])), weights[1]);
-    count_work(l, (dxi_torch_values){weights, DX_COUNT(weights)}, shape.dims[0]);
+    count_work(l, (dxi_lower_values){weights, DX_COUNT(weights)}, shape.dims[0]);
     return NULL;
 }
 

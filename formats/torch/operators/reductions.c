@@ -89,7 +89,7 @@ static const dx_value *lower_quantile(dxi_lowering *l)
         dxi_lower_shape(l, reduce(l, &order_statistic, x, reduced_axes(l, SAME, dxi_lower_shape(l, x).rank)));
     dx_shape shape = dxi_lower_ranked(l, dxi_arg(l, "q"), 0, 1);
     dxi_lower_append(l, &shape, &each, 0, each.rank);
-    return dxi_reshaped_like(l, x, &shape);
+    return dxi_lower_shaped(l, x, &shape);
 }
 
 static const dx_value *lower_trace(dxi_lowering *l)
@@ -103,7 +103,7 @@ static const dx_value *lower_sum_to_size(dxi_lowering *l)
 {
     const dx_value *x = dxi_arg_self(l);
     const dx_shape target = dxi_arg_sizes(l, "size"), shape = dxi_lower_shape(l, x);
-    const dx_value *y = dxi_reshaped_like(l, x, &target);
+    const dx_value *y = dxi_lower_shaped(l, x, &target);
     DXI_APPLY(l, "broadcast_to", y, dxi_lower_vector(l, &shape));
     const bool may_widen =
         result_dtype(l, WIDENED, x) != dxi_dtype_of_value(x); /* It does only if it sums. */
@@ -165,7 +165,7 @@ static const dx_value *lower_glu(dxi_lowering *l)
     dx_require(l->site, dx_divides(l->ctx, DXI_N(2), shape.dims[axis]),
                "cannot halve axis %zu: its size is odd", axis);
     shape.dims[axis] = dx_floordiv(l->ctx, shape.dims[axis], DXI_N(2));
-    return dxi_reshaped_like(l, x, &shape);
+    return dxi_lower_shaped(l, x, &shape);
 }
 
 #define HOW(...)       \

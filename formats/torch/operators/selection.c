@@ -28,10 +28,8 @@ static const dx_value *broadcast_mask(dxi_lowering *l)
 {
     const dx_shape data = dxi_lower_shape(l, dxi_arg_self(l)), own = dxi_arg_shape(l, "mask");
     const dx_shape common = dx_require_broadcast(l->site, &data, &own);
-    bool is_whole = own.rank == common.rank;
-    for (size_t axis = 0; axis < own.rank && is_whole; axis++)
-        is_whole = own.dims[axis] == common.dims[axis];
-    return is_whole ? dxi_arg(l, "mask") : dxi_lower_expand(l, dxi_arg(l, "mask"), &common);
+    return dxi_is_same_shape(&own, &common) ? dxi_arg(l, "mask")
+                                            : dxi_lower_expand(l, dxi_arg(l, "mask"), &common);
 }
 
 static const dx_value *lower_masked_select(dxi_lowering *l)
@@ -69,7 +67,7 @@ static const dx_value *lower_unique(dxi_lowering *l)
             l, 2, vector_of(l, DX_INT64, counts ? result.dims[axis] : dx_fresh_size(l->site, NULL, length)));
     else
         dxi_give_output(l, 2, empty);
-    return dxi_reshaped_like(l, x, &result);
+    return dxi_lower_shaped(l, x, &result);
 }
 
 static const dx_value *lower_bincount(dxi_lowering *l)
@@ -127,7 +125,7 @@ static const dx_value *lower_repeat_interleave(dxi_lowering *l)
     dx_shape shape = dxi_lower_shape(l, dxi_has_arg(l, "dim") ? x : dxi_lower_flatten(l, x, 0, -1));
     const size_t axis = dxi_arg_axis(l, "dim", 0, shape.rank);
     shape.dims[axis] = repeated_length(l, dxi_arg(l, "repeats"), shape.dims[axis]);
-    return dxi_reshaped_like(l, x, &shape);
+    return dxi_lower_shaped(l, x, &shape);
 }
 
 static const dx_value *lower_suppression(dxi_lowering *l)

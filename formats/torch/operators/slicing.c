@@ -63,7 +63,7 @@ static const dx_value *lower_unfold(dxi_lowering *l)
     dx_require(l->site, dx_ge(l->ctx, slack, DXI_N(0)), "the window is longer than axis %zu", axis);
     shape.dims[axis] = dx_add(l->ctx, dx_floordiv(l->ctx, slack, step), DXI_N(1));
     dx_shape_append(l->ctx, &shape, window);
-    return dxi_reshaped_like(l, x, &shape);
+    return dxi_lower_shaped(l, x, &shape);
 }
 
 /* Diagonals. */
@@ -84,7 +84,7 @@ static const dx_value *diagonal_of(dxi_lowering *l, const dx_value *x)
     const dx_expr *length = dx_min(ctx, dx_add(ctx, shape.dims[rows], dx_min(ctx, offset, zero)),
                                    dx_sub(ctx, shape.dims[columns], dx_max(ctx, offset, zero)));
     dx_shape_append(ctx, &result, dx_max(ctx, length, zero));
-    return dxi_reshaped_like(l, x, &result);
+    return dxi_lower_shaped(l, x, &result);
 }
 
 static const dx_value *lower_diagonal(dxi_lowering *l)
@@ -106,7 +106,7 @@ static const dx_value *embedded_diagonal(dxi_lowering *l, const dx_value *x)
             axis == rows || axis == columns
                 ? dx_add(l->ctx, shape.dims[shape.rank - 1], dx_max(l->ctx, offset, dx_neg(l->ctx, offset)))
                 : shape.dims[next++];
-    return dxi_reshaped_like(l, x, &result);
+    return dxi_lower_shaped(l, x, &result);
 }
 
 static const dx_value *lower_diag_embed(dxi_lowering *l)
@@ -131,7 +131,7 @@ static const dx_value *lower_scatter(dxi_lowering *l)
     dxi_torch_lowering *const *part = dxi_torch_variant(l);
     const dx_shape wanted = dxi_lower_shape(l, (*part)(l)), actual = dxi_arg_shape(l, "src");
     dxi_lower_require_shape(l, &actual, &wanted, "`src`");
-    return dxi_same_type(l, dxi_arg_self(l));
+    return dxi_lower_same_type(l, dxi_arg_self(l));
 }
 
 /* Splits. The program has an output for each part, so their number must stay as it was exported. */
