@@ -5,7 +5,7 @@ the algebra, and `var`, `std`, `reduce` and `broadcast_to` run the kernels on ar
 """
 
 from . import _native, compiler
-from ._arrays import Array, broadcast_to, reduce, std, var
+from ._arrays import broadcast_to, reduce, std, var
 from ._cost import Cost, Omission, OperatorWork, Peak, Place, cost
 from ._emit import emit
 from ._errors import (
@@ -21,6 +21,7 @@ from ._errors import (
 )
 from ._facts import Facts
 from ._formula import Formula, FormulaLike, broadcast, maximum, minimum, symbol, symbols, where
+from ._libraries import Array
 from ._models import Rewrite, check, explain, infer_shapes, optimize, unfreeze
 from ._reasoning import Proof, bounds, evaluate, prove, simplify, substitute
 from ._report import Caveat, Diagnostic, Node, Report, Requirement, RuntimeSize, Subgraph, Value

@@ -1,5 +1,5 @@
 from collections.abc import Callable
-from typing import Any, Literal, NewType, SupportsIndex, TypeAlias, overload
+from typing import Any, Literal, NewType, SupportsIndex, TypeAlias, TypeVar, overload
 
 from typing_extensions import Buffer
 
@@ -307,5 +307,12 @@ def plan_reduce(
     like: Kind, op: str, axes: tuple[int, ...], keepdims: bool, correction: float, dtype: str | None, /
 ) -> Plan: ...
 def plan_broadcast_to(like: Kind, shape: tuple[int, ...], /) -> Plan: ...
-def run(plan: Plan, x: object, add_axis: bool, out: object, threads: int, /) -> Storage | None: ...
+
+# Takes a capsule or None for each output. Gives None for each capsule, and a new Storage for each None.
+def run(plan: Plan, x: object, add_axis: bool, threads: int, /, *outs: object) -> tuple[Any, ...]: ...
+
+_Tensor = TypeVar("_Tensor")
+
+# Sets DLPack's type code in a capsule or a Storage that nobody else holds, and returns that.
+def relabel(tensor: _Tensor, code: int, /) -> _Tensor: ...
 def export(storage: Storage, versioned: bool, /) -> object: ...

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-enum { LONGEST_EXPLANATION = 1024 };
+enum { LONGEST_EXPLANATION = 1024, MOST_OUTPUTS = 2 };
 
 static const char plan_name[] = "dimexpr.plan";
 
@@ -79,56 +79,92 @@ static PyObject *call_plan_broadcast_to(PyObject *module, PyObject *arguments)
 
 /* Runs. */
 
-/* A tensor with room for its sizes, and for one axis more. */
-typedef struct view {
-    DLTensor tensor;
+/* Room for a tensor's description, and for one axis more. */
+typedef struct layout {
     int64_t sizes[DX_MAX_RANK + 1], strides[DX_MAX_RANK + 1];
-} view;
+} layout;
 
 /* Copies the description, which another thread could change once the GIL is released, and appends
  * `new_axes` axes of size 1. */
-static bool take_view(PyObject *capsule, bool writes, int new_axes, view *v)
+static bool take_view(PyObject *capsule, bool writes, int new_axes, layout *room, DLTensor *view)
 {
     const DLTensor *given = borrow_tensor(capsule, writes);
     if (!given)
         return false;
-    v->tensor = *given;
-    v->tensor.ndim += new_axes;
-    v->tensor.shape = v->sizes;
-    v->tensor.strides = given->strides ? v->strides : NULL;
-    for (int axis = 0; axis < v->tensor.ndim; axis++) {
-        v->sizes[axis] = axis < given->ndim ? given->shape[axis] : 1;
-        v->strides[axis] = axis < given->ndim && given->strides ? given->strides[axis] : 1;
+    *view = *given;
+    view->ndim += new_axes;
+    view->shape = room->sizes;
+    view->strides = given->strides ? room->strides : NULL;
+    for (int axis = 0; axis < view->ndim; axis++) {
+        room->sizes[axis] = axis < given->ndim ? given->shape[axis] : 1;
+        room->strides[axis] = axis < given->ndim && given->strides ? given->strides[axis] : 1;
     }
     return true;
 }
 
 typedef struct run {
     const dx_plan *plan;
-    view input;
     int new_axes;
     dx_run_options options;
+    size_t output_count;
+    DLTensor input, outputs[MOST_OUTPUTS];
+    layout input_layout, output_layouts[MOST_OUTPUTS];
 } run;
 
 /* A plan calls its input's sizes size0, size1 and so on, so the message starts with them all. */
-static PyObject *refuse_run(const run *r, const DLTensor *output, dx_status status, const char *why)
+static void refuse_run(const run *r, const DLTensor *outputs, dx_status status, const char *why)
 {
-    if (status != DX_ERR_SHAPE && status != DX_ERR_DOMAIN)
-        return raise_status(status, NULL, why);
+    if (status != DX_ERR_SHAPE && status != DX_ERR_DOMAIN) {
+        raise_status(status, NULL, why);
+        return;
+    }
     char text[LONGEST_EXPLANATION];
-    if (dx_plan_explain(r->plan, &r->input.tensor, 1, output, 1, &r->options, text, sizeof text) > 0)
+    if (dx_plan_explain(r->plan, &r->input, 1, outputs, r->output_count, &r->options, text, sizeof text) > 0)
         why = text;
-    const size_t rank = (size_t)(r->input.tensor.ndim - r->new_axes);
-    PyObject *shape = ints_object(r->input.sizes, rank);
+    PyObject *shape = ints_object(r->input.shape, (size_t)(r->input.ndim - r->new_axes));
     PyObject *subject = shape ? PyUnicode_FromFormat("for input sizes %R", shape) : NULL;
     if (subject)
         raise_status(status, PyUnicode_AsUTF8AndSize(subject, NULL), why);
     Py_XDECREF(subject);
     Py_XDECREF(shape);
-    return NULL;
 }
 
-static bool execute(run *r, const DLTensor *output)
+static bool measure(run *r)
+{
+    for (size_t i = 0; i < r->output_count; i++)
+        r->outputs[i] = (DLTensor){.ndim = DX_MAX_RANK, .shape = r->output_layouts[i].sizes};
+    const char *why = NULL;
+    const dx_status status =
+        dx_plan_measure(r->plan, &r->input, 1, r->outputs, r->output_count, &r->options.workspace_size, &why);
+    if (status != DX_OK)
+        refuse_run(r, NULL, status, why);
+    return status == DX_OK;
+}
+
+/* Returns a tuple with new storage for each None in `outs`, and None for each capsule. */
+static PyObject *bind_outputs(run *r, PyObject *const *outs)
+{
+    PyObject *results = PyTuple_New((Py_ssize_t)r->output_count);
+    for (size_t i = 0; results && i < r->output_count; i++) {
+        PyObject *result = NULL;
+        if (outs[i] == Py_None)
+            result = new_storage(&r->outputs[i]);
+        else if (take_view(outs[i], true, 0, &r->output_layouts[i], &r->outputs[i]))
+            result = Py_NewRef(Py_None);
+        if (!result || PyTuple_SetItem(results, (Py_ssize_t)i, result) < 0)
+            Py_CLEAR(results);
+    }
+    return results;
+}
+
+/* Such a run takes microseconds, and getting the GIL back from a busy thread takes milliseconds. */
+static bool is_brief(const run *r)
+{
+    enum { FEW_ELEMENTS = 4096 };
+    return count_elements(&r->input) <= FEW_ELEMENTS && count_elements(&r->outputs[0]) <= FEW_ELEMENTS;
+}
+
+static bool execute(run *r)
 {
     dx_run_options *options = &r->options;
     if (options->workspace_size &&
@@ -137,44 +173,34 @@ static bool execute(run *r, const DLTensor *output)
         return false;
     }
     const char *why = NULL;
-    PyThreadState *thread = PyEval_SaveThread();
-    const dx_status status = dx_plan_run(r->plan, &r->input.tensor, 1, output, 1, options, &why);
-    PyEval_RestoreThread(thread);
+    PyThreadState *thread = is_brief(r) ? NULL : PyEval_SaveThread();
+    const dx_status status = dx_plan_run(r->plan, &r->input, 1, r->outputs, r->output_count, options, &why);
+    if (thread)
+        PyEval_RestoreThread(thread);
     if (status != DX_OK)
-        refuse_run(r, output, status, why);
+        refuse_run(r, r->outputs, status, why);
     free(options->workspace);
     return status == DX_OK;
 }
 
-static PyObject *call_run(PyObject *module, PyObject *arguments)
+static PyObject *call_run(PyObject *module, PyObject *const *arguments, Py_ssize_t count)
 {
     (void)module;
-    PyObject *plan_capsule = NULL, *input_capsule = NULL, *output_capsule = NULL;
-    run r = {.options.size = sizeof r.options};
-    if (!PyArg_ParseTuple(arguments, "OOpOi", &plan_capsule, &input_capsule, &r.new_axes, &output_capsule,
-                          &r.options.threads))
+    enum { PLAN, INPUT, ADD_AXIS, THREADS, FIRST_OUT };
+    if (count <= FIRST_OUT || count > FIRST_OUT + MOST_OUTPUTS)
+        return PyErr_Format(PyExc_TypeError, "run() takes 1 to %d outputs", MOST_OUTPUTS);
+    run r; /* Its layouts are too large to clear on every call. */
+    r.plan = PyCapsule_GetPointer(arguments[PLAN], plan_name);
+    r.new_axes = arguments[ADD_AXIS] == Py_True;
+    r.options = (dx_run_options){.size = sizeof r.options, .threads = (int)PyLong_AsLong(arguments[THREADS])};
+    r.output_count = (size_t)(count - FIRST_OUT);
+    if (PyErr_Occurred() || !take_view(arguments[INPUT], false, r.new_axes, &r.input_layout, &r.input) ||
+        !measure(&r))
         return NULL;
-    r.plan = PyCapsule_GetPointer(plan_capsule, plan_name);
-    if (!r.plan || !take_view(input_capsule, false, r.new_axes, &r.input))
-        return NULL;
-
-    const char *why = NULL;
-    view output;
-    output.tensor = (DLTensor){.ndim = DX_MAX_RANK, .shape = output.sizes};
-    const dx_status status =
-        dx_plan_measure(r.plan, &r.input.tensor, 1, &output.tensor, 1, &r.options.workspace_size, &why);
-    if (status != DX_OK)
-        return refuse_run(&r, NULL, status, why);
-
-    const DLTensor *target = &output.tensor;
-    PyObject *result = NULL;
-    if (output_capsule == Py_None)
-        result = new_storage(&output.tensor, &target);
-    else if (take_view(output_capsule, true, 0, &output))
-        result = Py_NewRef(Py_None);
-    if (result && !execute(&r, target))
-        Py_CLEAR(result);
-    return result;
+    PyObject *results = bind_outputs(&r, arguments + FIRST_OUT);
+    if (results && !execute(&r))
+        Py_CLEAR(results);
+    return results;
 }
 
 /* Capsules. */
@@ -188,20 +214,29 @@ static PyObject *call_kind_of(PyObject *module, PyObject *capsule)
     return Py_BuildValue("iiii", tensor->dtype.code, tensor->dtype.bits, tensor->dtype.lanes, tensor->ndim);
 }
 
-static PyObject *call_export(PyObject *module, PyObject *arguments)
+static PyObject *call_export(PyObject *module, PyObject *const *arguments, Py_ssize_t count)
 {
     (void)module;
-    PyObject *storage = NULL;
-    int versioned = 0;
-    return PyArg_ParseTuple(arguments, "Op", &storage, &versioned) ? export_storage(storage, versioned)
-                                                                   : NULL;
+    return count == 2 ? export_storage(arguments[0], arguments[1] == Py_True)
+                      : PyErr_Format(PyExc_TypeError, "export() takes 2 arguments");
+}
+
+static PyObject *call_relabel(PyObject *module, PyObject *arguments)
+{
+    (void)module;
+    PyObject *capsule = NULL;
+    unsigned char code = 0;
+    return PyArg_ParseTuple(arguments, "Ob", &capsule, &code) && relabel_tensor(capsule, code)
+               ? Py_NewRef(capsule)
+               : NULL;
 }
 
 PyMethodDef array_functions[] = {
     {"plan_reduce", call_plan_reduce, METH_VARARGS},
     {"plan_broadcast_to", call_plan_broadcast_to, METH_VARARGS},
-    {"run", call_run, METH_VARARGS},
+    {"run", (PyCFunction)(void (*)(void))call_run, METH_FASTCALL},
     {"kind_of", call_kind_of, METH_O},
-    {"export", call_export, METH_VARARGS},
+    {"export", (PyCFunction)(void (*)(void))call_export, METH_FASTCALL},
+    {"relabel", call_relabel, METH_VARARGS},
     {0},
 };

@@ -13,31 +13,34 @@ typedef struct versioned_tensor {
     DLTensor dl_tensor;
 } versioned_tensor;
 
-enum { READ_ONLY_FLAG = 1 };
+enum { READ_ONLY_FLAG = 1, IS_COPIED_FLAG = 2 };
 
 static const char plain_name[] = "dltensor", versioned_name[] = "dltensor_versioned",
                   storage_name[] = "dimexpr.storage";
 
 /* Borrowing. The capsule is left unconsumed, so its own destructor lets go of the tensor. */
 
-static const DLTensor *refuse(PyObject *exception, const char *why)
+static DLTensor *refuse(PyObject *exception, const char *why)
 {
     PyErr_SetString(exception, why);
     return NULL;
 }
 
-const DLTensor *borrow_tensor(PyObject *capsule, bool writes)
+DLTensor *borrow_tensor(PyObject *capsule, bool writes)
 {
-    const DLTensor *tensor = NULL;
+    DLTensor *tensor = NULL;
     if (PyCapsule_IsValid(capsule, versioned_name)) {
-        const versioned_tensor *managed = PyCapsule_GetPointer(capsule, versioned_name);
+        versioned_tensor *managed = PyCapsule_GetPointer(capsule, versioned_name);
         if (managed->major != 1)
             return refuse(PyExc_BufferError, "the array uses a later DLPack than version 1");
         if (writes && managed->flags & READ_ONLY_FLAG)
-            return refuse(PyExc_ValueError, "`out` is read-only");
+            return refuse(PyExc_ValueError, "`out` is read-only; pass a writable array, or use the result");
+        if (writes && managed->flags & IS_COPIED_FLAG)
+            return refuse(PyExc_BufferError,
+                          "`out` exports only a copy of itself; omit it, and use the result");
         tensor = &managed->dl_tensor;
     } else if (PyCapsule_IsValid(capsule, plain_name)) {
-        tensor = &((const DLManagedTensor *)PyCapsule_GetPointer(capsule, plain_name))->dl_tensor;
+        tensor = &((DLManagedTensor *)PyCapsule_GetPointer(capsule, plain_name))->dl_tensor;
     } else {
         return refuse(PyExc_TypeError, "__dlpack__() did not return an unused DLPack capsule");
     }
@@ -53,15 +56,13 @@ const DLTensor *borrow_tensor(PyObject *capsule, bool writes)
 typedef struct storage {
     atomic_size_t owners;
     DLTensor tensor;
-    int64_t sizes_then_strides[];
+    int64_t sizes_then_strides[]; /* The elements follow, in the same block. */
 } storage;
 
 static void release(storage *shared)
 {
-    if (atomic_fetch_sub(&shared->owners, 1) == 1) {
-        free(shared->tensor.data);
+    if (atomic_fetch_sub(&shared->owners, 1) == 1)
         free(shared);
-    }
 }
 
 static void release_storage_capsule(PyObject *capsule)
@@ -69,47 +70,68 @@ static void release_storage_capsule(PyObject *capsule)
     release(PyCapsule_GetPointer(capsule, storage_name));
 }
 
-/* With small pages, faulting a large result in takes longer than computing it. */
-static void *allocate_elements(size_t bytes)
+/* Returns a block of `header` bytes and then `bytes` more, which start at `*elements`. */
+static void *allocate_block(size_t header, size_t bytes, void **elements)
 {
+    /* With small pages, faulting a large result in takes longer than computing it. */
     enum { HUGE_PAGE = 2 << 20 };
     const bool is_large = bytes / HUGE_PAGE >= 2;
-    void *data = NULL;
-    if (posix_memalign(&data, is_large ? HUGE_PAGE : ALIGNMENT, bytes ? bytes : 1) != 0)
+    const size_t alignment = is_large ? HUGE_PAGE : ALIGNMENT;
+    char *block = malloc(header + alignment + bytes);
+    if (!block)
         return NULL;
+    *elements = block + header + (0 - (uintptr_t)(block + header)) % alignment;
 #ifdef MADV_HUGEPAGE
     if (is_large)
-        (void)madvise(data, bytes, MADV_HUGEPAGE);
+        (void)madvise(*elements, bytes, MADV_HUGEPAGE);
 #endif
-    return data;
+    return block;
 }
 
-PyObject *new_storage(const DLTensor *like, const DLTensor **tensor)
+size_t count_elements(const DLTensor *tensor)
 {
-    storage *made = malloc(sizeof *made + 2 * (size_t)like->ndim * sizeof(int64_t));
+    size_t count = 1;
+    for (int axis = 0; axis < tensor->ndim; axis++)
+        count *= (size_t)tensor->shape[axis];
+    return count;
+}
+
+PyObject *new_storage(DLTensor *tensor)
+{
+    const size_t header = sizeof(storage) + 2 * (size_t)tensor->ndim * sizeof(int64_t);
+    const size_t bytes = count_elements(tensor) * (tensor->dtype.bits * tensor->dtype.lanes / 8);
+    storage *made = allocate_block(header, bytes, &tensor->data);
     if (!made)
         return PyErr_NoMemory();
     atomic_init(&made->owners, 1);
-    int64_t *sizes = made->sizes_then_strides, *strides = sizes + like->ndim;
-    size_t count = 1; /* It can wrap only on the way to a size of 0. */
-    for (int axis = like->ndim - 1; axis >= 0; axis--) {
-        sizes[axis] = like->shape[axis];
-        strides[axis] = (int64_t)count;
-        count *= (size_t)sizes[axis];
+    int64_t *sizes = made->sizes_then_strides, *strides = sizes + tensor->ndim;
+    size_t stride = 1;
+    for (int axis = tensor->ndim - 1; axis >= 0; axis--) {
+        sizes[axis] = tensor->shape[axis];
+        strides[axis] = (int64_t)stride;
+        stride *= (size_t)sizes[axis];
     }
-    made->tensor = (DLTensor){.data = allocate_elements(count * (like->dtype.bits * like->dtype.lanes / 8)),
+    made->tensor = (DLTensor){.data = tensor->data,
                               .device = {kDLCPU, 0},
-                              .ndim = like->ndim,
-                              .dtype = like->dtype,
+                              .ndim = tensor->ndim,
+                              .dtype = tensor->dtype,
                               .shape = sizes,
                               .strides = strides};
-    PyObject *capsule =
-        made->tensor.data ? PyCapsule_New(made, storage_name, release_storage_capsule) : PyErr_NoMemory();
-    if (capsule)
-        *tensor = &made->tensor;
-    else
+    *tensor = made->tensor;
+    PyObject *capsule = PyCapsule_New(made, storage_name, release_storage_capsule);
+    if (!capsule)
         release(made);
     return capsule;
+}
+
+bool relabel_tensor(PyObject *capsule, uint8_t code)
+{
+    DLTensor *tensor = PyCapsule_IsValid(capsule, storage_name)
+                           ? &((storage *)PyCapsule_GetPointer(capsule, storage_name))->tensor
+                           : borrow_tensor(capsule, false);
+    if (tensor)
+        tensor->dtype.code = code;
+    return tensor != NULL;
 }
 
 /* Exporting. */

@@ -73,10 +73,50 @@ def test_scalars_and_empty_and_large_arrays(shape, axis):
     assert_same(dimexpr.var(x, axis), np.var(x, axis))
 
 
-@pytest.mark.parametrize("dtype", ["float64", np.float64, np.dtype("float64")])
-def test_dtype(dtype):
-    x = numbers((3, 4), np.float32)
-    assert_same(dimexpr.reduce(x, "sum", 0, dtype=dtype), x.sum(0, dtype=np.float64))
+def numpy_spellings(kinds):
+    """Every name, code and type that NumPy has for a dtype of these kinds, long doubles aside."""
+    names = [name for name, cls in np.sctypeDict.items() if cls.__module__ == "numpy" and name != "a"]
+    for name in [*names, *np.typecodes["All"], bool, int, float, complex]:
+        dtype = np.dtype(name)
+        if dtype.kind in kinds and dtype.char not in "gG":
+            yield from [name, dtype, dtype.type, dtype.str, dtype.str[1:], "=" + dtype.char]
+
+
+def test_dtype_takes_every_spelling_of_numpy():
+    x = numbers((3, 4), np.uint8)
+    for dtype in numpy_spellings("biuf"):
+        assert_same(dimexpr.reduce(x, "sum", 0, dtype=dtype), x.sum(0, dtype=dtype))
+
+
+@pytest.mark.parametrize("text", ["torch.float32", "paddle.float32", "mlx.core.float32"])
+def test_dtype_takes_what_prints_as_a_library_and_a_name(text):
+    unhashable = type("DType", (), {"__str__": lambda _: text, "__hash__": None})()
+    for dtype in (text, unhashable):
+        assert_same(dimexpr.reduce(np.ones(3), "sum", dtype=dtype), np.float32(3))
+
+
+SWAPPED = np.dtype("f8").newbyteorder()
+
+
+@pytest.mark.parametrize(
+    "dtype",
+    ["real", "", "f3", "torch.float", SWAPPED, SWAPPED.str, np.longdouble, np.floating, str, 1.5, [float]],
+)
+def test_an_unknown_dtype_is_refused(dtype):
+    with pytest.raises(dimexpr.ParseError, match='no dtype .*such as "float32"'):
+        dimexpr.reduce(np.ones(3), "sum", dtype=dtype)
+
+
+def test_equal_arguments_of_other_types_do_not_share_a_plan():
+    x = numbers((2, 3))
+    assert_same(dimexpr.var(x, (1,)), x.var(1))
+    with pytest.raises(TypeError, match="float"):
+        dimexpr.var(x, (1.0,))
+
+
+@pytest.mark.parametrize("size", [1, 100, 2**20])
+def test_results_are_aligned_to_64_bytes(size):
+    assert dimexpr.broadcast_to(np.ones(1), size).ctypes.data % 64 == 0
 
 
 @pytest.mark.parametrize("dtype", [bool, np.float16, np.int64, np.complex128])
