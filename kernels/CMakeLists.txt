@@ -11,7 +11,7 @@ if(OpenMP_C_FOUND)
 endif()
 
 file(GLOB sources CONFIGURE_DEPENDS *.c)
-dimexpr_add_layer(dimexpr_plan SOURCES ${sources} cpu/backend.c cpu/broadcast.c cpu/reduce.c
+dimexpr_add_layer(dimexpr_plan SOURCES ${sources} cpu/backend.c cpu/broadcast.c cpu/reader.c cpu/reduce.c
                   USES dimexpr_passes LINKS ${links})
 target_include_directories(dimexpr_plan SYSTEM PUBLIC ${DLPACK_INCLUDE_DIR})
 # Elements are moved as integers of their width, whatever they are.
@@ -34,8 +34,8 @@ endfunction()
 dimexpr_add_loops(dimexpr_portable portable 16)
 set(optional_loops "")
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
-  dimexpr_add_loops(dimexpr_avx2 avx2 32 -mavx2 -mfma)
-  dimexpr_add_loops(dimexpr_avx512 avx512 64 -mavx512f -mavx512dq -mavx512bw -mavx512vl -mfma
+  dimexpr_add_loops(dimexpr_avx2 avx2 32 -mavx2 -mfma -mf16c)
+  dimexpr_add_loops(dimexpr_avx512 avx512 64 -mavx512f -mavx512dq -mavx512bw -mavx512vl -mfma -mf16c
                     -mprefer-vector-width=512)
   set(optional_loops $<TARGET_OBJECTS:dimexpr_avx2> $<TARGET_OBJECTS:dimexpr_avx512>)
 endif()

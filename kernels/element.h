@@ -49,6 +49,11 @@ DXI_INLINE bool dxi_is_real(dx_dtype dtype)
     return dtype == DX_FLOAT32 || dtype == DX_FLOAT64 || dtype == DX_FLOAT16 || dtype == DX_BFLOAT16;
 }
 
+DXI_INLINE bool dxi_is_signed(dx_dtype dtype)
+{
+    return dtype == DX_INT8 || dtype == DX_INT16 || dtype == DX_INT32 || dtype == DX_INT64;
+}
+
 DXI_INLINE int64_t dxi_least(int64_t a, int64_t b)
 {
     return a < b ? a : b;

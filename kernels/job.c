@@ -3,9 +3,6 @@
 
 #include <stdlib.h>
 
-/* A loop shorter than this cannot keep vectors, or the threads of a warp, busy. */
-enum { LONG_LOOP = 16 };
-
 static void push_loop(dxi_nest *nest, dxi_loop loop)
 {
     if (loop.size != 1)
@@ -37,13 +34,12 @@ static void merge_loops(dxi_nest *nest)
     nest->depth = (int)(inner - nest->loops) + 1;
 }
 
-/* A stride of 0 counts as the farthest, so that its repeats come from the cache. */
-static int64_t distance(const dxi_loop *loop)
+int64_t dxi_distance(const dxi_loop *loop)
 {
     return loop->input_stride ? llabs(loop->input_stride) : INT64_MAX;
 }
 
-static void move_loop_inwards(dxi_nest *nest, int from, int to)
+void dxi_move_loop_inwards(dxi_nest *nest, int from, int to)
 {
     const dxi_loop loop = nest->loops[from];
     for (int i = from; i > to; i--)
@@ -51,36 +47,25 @@ static void move_loop_inwards(dxi_nest *nest, int from, int to)
     nest->loops[to] = loop;
 }
 
-/* Follows the order of memory, but leads with the first long loop, or else the longest. */
 static void order_loops(dxi_nest *nest)
 {
     for (int i = 1; i < nest->depth; i++) {
         int place = i;
-        while (place > 0 && distance(&nest->loops[place - 1]) > distance(&nest->loops[i]))
+        while (place > 0 && dxi_distance(&nest->loops[place - 1]) > dxi_distance(&nest->loops[i]))
             place--;
-        move_loop_inwards(nest, i, place);
+        dxi_move_loop_inwards(nest, i, place);
     }
     merge_loops(nest);
-    int lead = 0;
-    for (int i = 1; i < nest->depth && nest->loops[lead].size < LONG_LOOP; i++) {
-        if (nest->loops[i].size > nest->loops[lead].size)
-            lead = i;
-    }
-    move_loop_inwards(nest, lead, 0);
-}
-
-static bool runs_across(const dxi_loop *kept, const dxi_loop *reduced)
-{
-    if (kept->size < LONG_LOOP || reduced->size < LONG_LOOP)
-        return kept->size > reduced->size;
-    return distance(kept) < distance(reduced);
 }
 
 void dxi_arrange_reduce(const dxi_view *input, uint64_t axes, const dxi_view *output, dxi_reduce_job *job)
 {
     job->input = input->data;
-    job->output = output->data;
     job->kept.depth = job->reduced.depth = 0;
+    /* The two halves of a complex number are one more axis that is kept. */
+    const int64_t from_bytes = dxi_bytes_of(job->recipe.from);
+    push_loop(&job->kept,
+              (dxi_loop){input->element_bytes / from_bytes, from_bytes, dxi_bytes_of(job->recipe.to)});
     int64_t output_stride = output->element_bytes;
     for (int axis = input->rank - 1; axis >= 0; axis--) {
         const int64_t size = input->sizes[axis];
@@ -100,7 +85,6 @@ void dxi_arrange_reduce(const dxi_view *input, uint64_t axes, const dxi_view *ou
         push_loop(&job->reduced, (dxi_loop){.size = 0});
     order_loops(&job->kept);
     order_loops(&job->reduced);
-    job->across = runs_across(job->kept.loops, job->reduced.loops);
 }
 
 bool dxi_strides_aligned(const void *data, const dxi_nest *nest, int first, int64_t bytes)

@@ -33,13 +33,10 @@ typedef struct dxi_nest {
 typedef struct dxi_reduce_job {
     dxi_recipe recipe;
     const char *input;
-    char *output;
-    dxi_nest kept, reduced; /* Only `reduced` may have a count of 0. */
-    /* Neighbouring outputs lie closer in the input than one output's elements do, or those are too few,
-     * so lanes should run across outputs. */
-    bool across;
-    int64_t max_parts;     /* How many ways the reduced elements may be split. */
-    dxi_partial *partials; /* Room for that many for each output, if it is more than one. */
+    dxi_outputs outputs;
+    dxi_nest kept, reduced; /* In the order of the input's memory. Only `reduced` may have a count of 0. */
+    int64_t max_parts;      /* How many ways the reduced elements may be split. */
+    dxi_partial *partials;  /* Room for that many for each output, if it is more than one. */
 } dxi_reduce_job;
 
 /* Writes a compact output in units of 1, 2, 4, 8 or 16 bytes, to which it is aligned. Each unit is
@@ -61,7 +58,8 @@ typedef struct dxi_target {
 typedef struct dxi_backend {
     /* How many ways to split `count` elements for each of `outputs`, at most. Neither is 0. */
     int64_t (*max_parts)(int64_t outputs, int64_t count);
-    dx_status (*reduce)(const dxi_reduce_job *job, const dxi_target *target);
+    /* May reorder the loops of each nest. */
+    dx_status (*reduce)(dxi_reduce_job *job, const dxi_target *target);
     dx_status (*broadcast)(const dxi_broadcast_job *job, const dxi_target *target);
 } dxi_backend;
 
@@ -69,10 +67,16 @@ const dxi_backend *dxi_cpu_backend(void);
 /* Returns NULL in a build without CUDA. */
 const dxi_backend *dxi_cuda_backend(void);
 
-/* Fills the job's pointers, nests and direction. Bit i of `axes` says that axis i is reduced. The output,
- * here and below, is not empty. */
+/* Fills the input and the nests of a job that has its recipe. Bit i of `axes` says that axis i is reduced.
+ * The output, here and below, is not empty. */
 void dxi_arrange_reduce(const dxi_view *input, uint64_t axes, const dxi_view *output, dxi_reduce_job *job);
 void dxi_arrange_broadcast(const dxi_view *input, const dxi_view *output, dxi_broadcast_job *job);
+
+/* How far apart a loop's items lie in the input. A stride of 0 counts as the farthest, so that its repeats
+ * come from the cache. */
+int64_t dxi_distance(const dxi_loop *loop);
+
+void dxi_move_loop_inwards(dxi_nest *nest, int from, int to);
 
 /* Returns whether `data` and every input stride from loop `first` outwards are multiples of `bytes`. */
 bool dxi_strides_aligned(const void *data, const dxi_nest *nest, int first, int64_t bytes);

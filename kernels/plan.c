@@ -45,6 +45,24 @@ static int add_tensor(planner *p, const dx_value *value, int source)
     return index;
 }
 
+/* Appends a tensor for each of the node's results, and returns the one that holds `value`. */
+static int add_results(planner *p, const dx_value *value, int source, const dxi_reduction *reduction)
+{
+    const dx_node *node = dx_value_producer(value);
+    dxi_planned_tensor *tensors = p->plan->tensors;
+    const int first = add_tensor(p, dx_node_output(node, 0), source);
+    tensors[first].reduction = *reduction;
+    tensors[first].alignment = dxi_bytes_of(reduction->recipe.to);
+    if (reduction->axes)
+        tensors[source].alignment = dxi_bytes_of(reduction->recipe.from);
+    if (!reduction->gives_mean)
+        return first;
+    const int second = add_tensor(p, dx_node_output(node, 1), source);
+    tensors[second].is_second_result = true;
+    tensors[second].alignment = tensors[first].alignment;
+    return p->values[first] == value ? first : second;
+}
+
 /* Returns the tensor that holds `value`, after planning the nodes that lead to it. The recursion is no
  * deeper than DXI_MAX_TENSORS. */
 static int tensor_for(planner *p, const dx_value *value)
@@ -68,13 +86,7 @@ static int tensor_for(planner *p, const dx_value *value)
     const bool broadcasts = strcmp(dx_node_op(node), "broadcast_to") == 0;
     const dxi_reduction reduction = broadcasts ? (dxi_reduction){0} : dxi_read_reduction(p->ctx, node);
     const int source = going_well(p) ? tensor_for(p, dx_node_input(node, 0)) : DXI_NO_INDEX;
-    if (!going_well(p))
-        return DXI_NO_INDEX;
-    const int index = add_tensor(p, value, source);
-    p->plan->tensors[index].reduction = reduction;
-    p->plan->tensors[index].needs_alignment = !broadcasts;
-    p->plan->tensors[source].needs_alignment |= !broadcasts;
-    return index;
+    return going_well(p) ? add_results(p, value, source, &reduction) : DXI_NO_INDEX;
 }
 
 static void describe_mismatch(planner *p, int index, const char *role, int position)
@@ -122,7 +134,8 @@ static void place_in_workspace(planner *p)
         if (!dxi_in_workspace(tensor))
             continue;
         width = width ? width : dx_fresh_symbol(p->ctx, "element_bytes", false);
-        buffers[buffer_of[i] = count++] = (dx_buffer){room_for(p, i, width), (size_t)i, (size_t)i};
+        const size_t step = (size_t)(i - tensor->is_second_result);
+        buffers[buffer_of[i] = count++] = (dx_buffer){room_for(p, i, width), step, (size_t)i};
     }
     /* A run cannot check all the graph's facts, so the places rest on none. */
     dx_facts *none = count ? dx_facts_new(p->ctx) : NULL;
@@ -168,7 +181,9 @@ dx_plan *dx_plan_new(dx_graph *graph)
     refuse_errors(graph);
     const size_t inputs = dx_graph_input_count(graph);
     const size_t outputs = dx_graph_output_count(graph);
-    const size_t most = inputs + dx_graph_node_count(graph) + outputs;
+    size_t most = inputs + outputs;
+    for (size_t i = 0; i < dx_graph_node_count(graph); i++)
+        most += dxi_result_count(dx_node_op(dx_graph_node(graph, i)));
     if (inputs == 0 || outputs == 0)
         dx_ctx_fail(p.ctx, DX_ERR_ARGUMENT, "a plan needs a graph with an input and an output");
     if (most > DXI_MAX_TENSORS)

@@ -17,6 +17,8 @@ typedef struct dxi_reduction {
     dxi_recipe recipe; /* All but what depends on the count. */
     dxi_divisor divisor;
     double correction;
+    bool is_complex; /* Then the recipe's dtypes are those of the halves. */
+    bool gives_mean; /* The next tensor receives it. */
 } dxi_reduction;
 
 typedef struct dxi_planned_tensor {
@@ -28,7 +30,8 @@ typedef struct dxi_planned_tensor {
     uint16_t offset_slot;        /* And its offset, if it lives in the workspace. */
     int source;                  /* None for an input. */
     dxi_reduction reduction;     /* With no axes, the source is broadcast instead. */
-    bool needs_alignment;        /* A reduction reads or writes it. */
+    bool is_second_result;       /* The tensor before it fills it. */
+    int alignment;               /* In bytes, if a reduction reads or writes it; else 0. */
     char mismatch[192];          /* What to say when a tensor that is given for it does not fit. */
 } dxi_planned_tensor;
 
@@ -48,6 +51,9 @@ static inline bool dxi_in_workspace(const dxi_planned_tensor *tensor)
 {
     return tensor->source != DXI_NO_INDEX && tensor->output == DXI_NO_INDEX;
 }
+
+/* Returns how many tensors the kernel of that name writes. */
+size_t dxi_result_count(const char *op);
 
 /* Fails the context unless the node is a reduction that has a kernel. */
 dxi_reduction dxi_read_reduction(dx_ctx *ctx, const dx_node *node);

@@ -7,7 +7,7 @@ typedef struct meaning {
     const char *op;
     dxi_fold real_fold, integer_fold;
     dxi_divisor divisor; /* An operator that divides needs a float result. */
-    bool root;
+    bool root, gives_mean;
     bool least; /* On integers it is the maximum of the inverted bits. */
 } meaning;
 
@@ -15,6 +15,7 @@ static const meaning meanings[] = {
     {"variance", DXI_MOMENTS, .divisor = DXI_BY_COUNT},
     {"var", DXI_MOMENTS, .divisor = DXI_BY_CORRECTED_COUNT},
     {"std", DXI_MOMENTS, .divisor = DXI_BY_CORRECTED_COUNT, .root = true},
+    {"var_mean", DXI_MOMENTS, .divisor = DXI_BY_CORRECTED_COUNT, .gives_mean = true},
     {"mean", DXI_SUM, .divisor = DXI_BY_COUNT},
     {"sum", DXI_SUM, DXI_INTEGER_SUM},
     {"prod", DXI_PRODUCT, DXI_INTEGER_PRODUCT},
@@ -31,6 +32,12 @@ static const meaning *meaning_of(const char *op)
             return &meanings[i];
     }
     return NULL;
+}
+
+size_t dxi_result_count(const char *op)
+{
+    const meaning *found = meaning_of(op);
+    return found && found->gives_mean ? 2 : 1;
 }
 
 static bool cast_changes_words(dx_dtype from, dx_dtype to)
@@ -66,8 +73,8 @@ static dxi_recipe make_recipe(const meaning *op, dx_dtype from, dx_dtype to)
 static uint64_t read_axes(const dx_node *node, int64_t rank)
 {
     const dx_ints axis = dx_node_ints(node, "axis"), axes = axis.count ? axis : dx_node_ints(node, "axes");
-    uint64_t mask = axes.count ? 0 : UINT64_MAX;
-    for (size_t i = 0; i < axes.count; i++)
+    uint64_t mask = axes.count && rank ? 0 : UINT64_MAX;
+    for (size_t i = 0; rank && i < axes.count; i++)
         mask |= (uint64_t)1 << (axes.items[i] < 0 ? axes.items[i] + rank : axes.items[i]);
     return mask;
 }
@@ -75,6 +82,12 @@ static uint64_t read_axes(const dx_node *node, int64_t rank)
 static const char *name_of(dx_dtype dtype)
 {
     return dx_dtype_name(dtype) ? dx_dtype_name(dtype) : "an unknown dtype";
+}
+
+/* Returns DX_DTYPE_UNKNOWN for a dtype that is not complex. */
+static dx_dtype half_of(dx_dtype dtype)
+{
+    return dtype == DX_COMPLEX64 ? DX_FLOAT32 : dtype == DX_COMPLEX128 ? DX_FLOAT64 : DX_DTYPE_UNKNOWN;
 }
 
 dxi_reduction dxi_read_reduction(dx_ctx *ctx, const dx_node *node)
@@ -85,21 +98,28 @@ dxi_reduction dxi_read_reduction(dx_ctx *ctx, const dx_node *node)
         return (dxi_reduction){0};
     }
     const dx_type *input = dx_value_type(dx_node_input(node, 0));
-    const dx_dtype from = dx_type_dtype(input);
-    const dx_dtype to = dx_type_dtype(dx_value_type(dx_node_output(node, 0)));
+    const dx_dtype given = dx_type_dtype(input);
+    const dx_dtype wanted = dx_type_dtype(dx_value_type(dx_node_output(node, 0)));
+    const bool is_complex = op->real_fold == DXI_SUM && half_of(given);
+    const dx_dtype from = is_complex ? half_of(given) : given, to = is_complex ? half_of(wanted) : wanted;
     if (!dxi_bytes_of(from) || !dxi_bytes_of(to) || (op->divisor != DXI_BY_ONE && !dxi_is_real(to))) {
-        dx_ctx_fail(ctx, DX_ERR_ARGUMENT, "there is no kernel for %s from %s to %s", op->op, name_of(from),
-                    name_of(to));
+        dx_ctx_fail(ctx, DX_ERR_ARGUMENT, "there is no kernel for %s from %s to %s", op->op, name_of(given),
+                    name_of(wanted));
         return (dxi_reduction){0};
     }
-    return (dxi_reduction){read_axes(node, (int64_t)dx_type_dims(input).count), make_recipe(op, from, to),
-                           op->divisor,
-                           dx_node_float(node, "correction", dx_node_float(node, "unbiased", 0) != 0)};
+    return (dxi_reduction){.axes = read_axes(node, (int64_t)dx_type_dims(input).count),
+                           .recipe = make_recipe(op, from, to),
+                           .divisor = op->divisor,
+                           .correction =
+                               dx_node_float(node, "correction", dx_node_float(node, "unbiased", 0) != 0),
+                           .is_complex = is_complex,
+                           .gives_mean = op->gives_mean};
 }
 
 dxi_recipe dxi_recipe_for(const dxi_reduction *reduction, int64_t count)
 {
     dxi_recipe recipe = reduction->recipe;
+    recipe.count = (double)count;
     recipe.inverse_count = count ? 1 / (double)count : 0;
     recipe.divisor = reduction->divisor == DXI_BY_ONE ? 1 : (double)count;
     if (reduction->divisor == DXI_BY_CORRECTED_COUNT && count > 0)

@@ -124,12 +124,18 @@ static bool count_elements(const run *r, const dxi_planned_tensor *tensor, int64
     return !overflows && !__builtin_mul_overflow(*count, element_bytes(r, tensor), &bytes);
 }
 
+/* Returns how many real numbers or integers a reduction gives. */
+static int64_t result_count(const run *r, int index)
+{
+    return r->counts[index] * (r->plan->tensors[index].reduction.is_complex ? 2 : 1);
+}
+
 static int64_t max_parts(const run *r, int index)
 {
     const dxi_planned_tensor *tensor = &r->plan->tensors[index];
     if (!tensor->reduction.axes || r->counts[tensor->source] == 0)
         return 1;
-    return r->backend->max_parts(r->counts[index], r->counts[tensor->source] / r->counts[index]);
+    return r->backend->max_parts(result_count(r, index), r->counts[tensor->source] / r->counts[index]);
 }
 
 /* The workspace holds the tensors between operators, where the program has placed them, then one operator's
@@ -143,8 +149,8 @@ static dx_status measure_workspace(run *r)
         if (!count_elements(r, tensor, &r->counts[i]))
             return refuse_size(r);
         const int64_t parts = max_parts(r, i);
-        if (parts > 1 && parts * r->counts[i] > partials)
-            partials = parts * r->counts[i];
+        if (parts > 1 && parts * result_count(r, i) > partials)
+            partials = parts * result_count(r, i);
     }
     r->partials_offset = used;
     return __builtin_add_overflow(used, partials * (int64_t)sizeof(dxi_partial), &r->workspace_size)
@@ -234,7 +240,7 @@ static dx_status check_layout(run *r, int index, const DLTensor *given, span *co
     *covered = r->counts[index] ? (span){begin, begin + (uintptr_t)reach} : (span){0, 0};
     if (r->counts[index] && !given->data)
         return refuse(r, DX_ERR_ARGUMENT, "a tensor's data is NULL");
-    if (tensor->needs_alignment && (covered->begin & (uintptr_t)(bytes - 1)))
+    if (tensor->alignment && (covered->begin & (uintptr_t)(tensor->alignment - 1)))
         return refuse(r, DX_ERR_ARGUMENT, "a reduction's tensors must be aligned to their element size");
     return DX_OK;
 }
@@ -274,6 +280,15 @@ static dx_status check_memory(run *r, const dx_run_options *options)
     return DX_OK;
 }
 
+static char *data_of(const run *r, int index, char *workspace)
+{
+    const DLTensor *given = given_for(r, index);
+    if (!r->counts[index])
+        return NULL;
+    return given ? (char *)given->data + given->byte_offset
+                 : workspace + r->slots[r->plan->tensors[index].offset_slot];
+}
+
 static void make_view(const run *r, int index, char *workspace, dxi_view *view)
 {
     const dxi_planned_tensor *tensor = &r->plan->tensors[index];
@@ -281,10 +296,7 @@ static void make_view(const run *r, int index, char *workspace, dxi_view *view)
     view->rank = tensor->rank;
     view->element_bytes = element_bytes(r, tensor);
     view->count = r->counts[index];
-    view->data = NULL;
-    if (view->count)
-        view->data =
-            given ? (char *)given->data + given->byte_offset : workspace + r->slots[tensor->offset_slot];
+    view->data = data_of(r, index, workspace);
     int64_t compact = 1;
     for (int axis = tensor->rank - 1; axis >= 0; axis--) {
         const int64_t size = r->slots[tensor->slots[axis]];
@@ -312,8 +324,10 @@ static dx_status compute_tensor(const run *r, int index, const dxi_target *targe
         return r->backend->broadcast(&job, target);
     }
     dxi_reduce_job job;
+    job.recipe = dxi_recipe_for(&tensor->reduction, input.count / output.count);
+    job.outputs =
+        (dxi_outputs){output.data, tensor->reduction.gives_mean ? data_of(r, index + 1, workspace) : NULL};
     dxi_arrange_reduce(&input, tensor->reduction.axes, &output, &job);
-    job.recipe = dxi_recipe_for(&tensor->reduction, job.reduced.count);
     job.max_parts = max_parts(r, index);
     job.partials = job.max_parts > 1 ? (dxi_partial *)(workspace + r->partials_offset) : NULL;
     return r->backend->reduce(&job, target);
@@ -353,7 +367,7 @@ dx_status dx_plan_run(const dx_plan *plan, const DLTensor *inputs, size_t input_
         status = check_memory(&r, &target.options);
     for (int i = (int)input_count; status == DX_OK && i < plan->tensor_count; i++) {
         target.device_id = r.device.device_id;
-        if (r.counts[i] > 0)
+        if (r.counts[i] > 0 && !plan->tensors[i].is_second_result)
             status = compute_tensor(&r, i, &target);
     }
     return end_run(&r, status, why);

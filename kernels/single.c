@@ -33,8 +33,10 @@ static dx_node *start_node(dx_graph *graph, const char *op, const DLTensor *like
 
 static dx_plan *finish_plan(dx_graph *graph, dx_node *node)
 {
-    if (dx_node_infer(node, NULL, 1) == DX_OK)
-        dx_graph_add_output(graph, dx_node_output(node, 0));
+    const size_t count = node ? dxi_result_count(dx_node_op(node)) : 0;
+    const bool is_inferred = dx_node_infer(node, NULL, count) == DX_OK;
+    for (size_t i = 0; is_inferred && i < count; i++)
+        dx_graph_add_output(graph, dx_node_output(node, i));
     dx_plan *plan = dx_plan_new(graph);
     dx_graph_free(graph);
     return plan;
@@ -47,8 +49,9 @@ dx_plan *dx_plan_reduce(dx_ctx *ctx, const DLTensor *like, const dx_reduction *r
         dx_ctx_fail(ctx, DX_ERR_ARGUMENT, "set the reduction's size to sizeof(dx_reduction)");
     if (!usable(ctx, like && known.op && (known.axes || !known.axis_count)))
         return NULL;
-    if (known.correction != 0 && strcmp(known.op, "var") != 0 && strcmp(known.op, "std") != 0)
-        dx_ctx_fail(ctx, DX_ERR_ARGUMENT, "only var and std take a correction");
+    if (known.correction != 0 && strcmp(known.op, "var") != 0 && strcmp(known.op, "std") != 0 &&
+        strcmp(known.op, "var_mean") != 0)
+        dx_ctx_fail(ctx, DX_ERR_ARGUMENT, "only var, std and var_mean take a correction");
     dx_graph *graph = dx_graph_new(ctx);
     dx_node *node = start_node(graph, known.op, like);
     dx_node_set_int(node, "keepdim", known.keepdim);
@@ -95,20 +98,21 @@ static dx_status run_once(dx_ctx *ctx, dx_plan *plan, const DLTensor *input, con
         dx_ctx_fail(ctx, DX_ERR_ARGUMENT, "set the options' size to sizeof(dx_run_options)");
     options.size = sizeof options;
 
-    int64_t sizes[DX_MAX_RANK];
-    DLTensor measured = {.ndim = DX_MAX_RANK, .shape = sizes};
+    const size_t count = (size_t)plan->output_count;
+    int64_t sizes[DX_MAX_RANK]; /* Two results have one shape. */
+    DLTensor measured[] = {{.ndim = DX_MAX_RANK, .shape = sizes}, {.ndim = DX_MAX_RANK, .shape = sizes}};
     size_t needed = 0;
     const char *why = NULL;
-    dx_status status = dx_plan_measure(plan, input, 1, &measured, 1, &needed, &why);
+    dx_status status = dx_plan_measure(plan, input, 1, measured, count, &needed, &why);
     const bool is_measured = status == DX_OK;
     const bool lends = needed && !options.workspace && dxi_on_host(input->device);
     char *lent = lends ? lend_workspace(ctx, plan, needed, &options) : NULL;
     if (status == DX_OK && dx_ctx_status(ctx) == DX_OK)
-        status = dx_plan_run(plan, input, 1, output, 1, &options, &why);
+        status = dx_plan_run(plan, input, 1, output, count, &options, &why);
     if (status != DX_OK) {
         char text[LONGEST_EXPLANATION];
-        const bool is_explained =
-            dx_plan_explain(plan, input, 1, is_measured ? output : NULL, 1, &options, text, sizeof text) > 0;
+        const bool is_explained = dx_plan_explain(plan, input, 1, is_measured ? output : NULL, count,
+                                                  &options, text, sizeof text) > 0;
         dx_ctx_fail(ctx, status, "%s", is_explained ? text : why);
     }
     if (lent)

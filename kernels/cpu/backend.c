@@ -8,6 +8,7 @@
 static const dxi_loops *loops_for(dx_isa isa)
 {
 #ifdef __x86_64__
+    /* Every CPU with these two has F16C, about which not every compiler can ask. */
     const bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
     const bool avx512 = avx2 && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
                         __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl");
@@ -51,7 +52,7 @@ static dx_status refuse_isa(const dxi_target *target)
     return DX_ERR_DEVICE;
 }
 
-static dx_status reduce(const dxi_reduce_job *job, const dxi_target *target)
+static dx_status reduce(dxi_reduce_job *job, const dxi_target *target)
 {
     const dxi_loops *loops = loops_for(target->options.isa);
     if (!loops)

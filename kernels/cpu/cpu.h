@@ -6,8 +6,7 @@
 
 enum {
     DXI_TILE_LANES = 1024,
-    DXI_TILE_ROOM = DXI_TILE_LANES + 24, /* Keeps the arrays below out of each other's cache sets. */
-    DXI_ROWS_AT_ONCE = 6
+    DXI_TILE_ROOM = DXI_TILE_LANES + 24 /* Keeps the arrays below out of each other's cache sets. */
 };
 
 /* The states of neighbouring outputs, field by field so that vectors can run across them. */
@@ -17,12 +16,11 @@ typedef struct dxi_tile {
     int64_t lanes;
 } dxi_tile;
 
-/* Rows of neighbouring elements that loops read as they are: float32 if `single`, or else words. */
+/* `count` rows, `stride` bytes apart, of `length` elements, `step` bytes apart. Neither number is 0. Only
+ * `gather` takes a step that is not the width of an element. */
 typedef struct dxi_rows {
     const char *data;
-    int64_t count, length, stride;
-    bool single;
-    int64_t done; /* Elements that each lane has taken before these. */
+    int64_t count, length, stride, step;
 } dxi_rows;
 
 /* Part of a broadcast's two innermost loops. */
@@ -35,16 +33,24 @@ typedef struct dxi_patch {
 
 /* These neither allocate nor fail. */
 typedef struct dxi_loops {
-    /* Loads and prepares elements. */
-    void (*stage)(const dxi_recipe *recipe, const char *data, int64_t stride, int64_t count, uint64_t *words);
+    /* Copies the rows' elements, one row after another. */
+    void (*gather)(int bytes, const dxi_rows *rows, char *compact);
+    /* Likewise, as words that are prepared and then scaled. */
+    void (*widen)(const dxi_recipe *recipe, const dxi_rows *rows, double scale, uint64_t *words);
+    /* Gives a prepared word that stands for each column, if `across`, or each row. It needs room for one
+     * more. */
+    void (*condense)(const dxi_recipe *recipe, const dxi_rows *rows, bool across, uint64_t *words);
     /* Empties the tile. */
     void (*start)(dxi_fold fold, dxi_tile *tile);
-    /* Adds all of row i to lane `first + i`. */
-    void (*along)(const dxi_recipe *recipe, const dxi_rows *rows, dxi_tile *tile, int64_t first);
-    /* Adds element i of every row to lane i. */
-    void (*across)(const dxi_recipe *recipe, const dxi_rows *rows, dxi_tile *tile);
-    /* Stores the results, and spoils the tile. */
-    void (*deliver)(const dxi_recipe *recipe, dxi_tile *tile, char *output, int64_t stride);
+    /* These add all of row i, or element i of every row, to lane i, which has taken `done` elements. The rows
+     * hold words, or narrower floats of the recipe's dtype. */
+    void (*along)(const dxi_recipe *recipe, const dxi_rows *rows, int64_t done, dxi_tile *tile);
+    void (*across)(const dxi_recipe *recipe, const dxi_rows *rows, int64_t done, dxi_tile *tile);
+    /* Stores dxi_range_of() each lane, none of which is empty. Returns false if all are ordinary. */
+    bool (*find_ranges)(const dxi_recipe *recipe, const dxi_tile *tile, int8_t *ranges);
+    /* Stores the results from `offset` on, and spoils the tile. */
+    void (*deliver)(const dxi_recipe *recipe, dxi_tile *tile, dxi_outputs outputs, int64_t offset,
+                    int64_t stride);
     void (*broadcast)(const dxi_broadcast_job *job, const dxi_patch *patch);
 } dxi_loops;
 
@@ -93,7 +99,7 @@ typedef void dxi_task(const void *work, int64_t index);
 void dxi_run_tasks(dxi_task *task, const void *work, int64_t count, double bytes, int threads);
 
 int64_t dxi_cpu_max_parts(int64_t outputs, int64_t count);
-void dxi_cpu_reduce(const dxi_reduce_job *job, const dxi_loops *loops, int threads);
+void dxi_cpu_reduce(dxi_reduce_job *job, const dxi_loops *loops, int threads);
 void dxi_cpu_broadcast(const dxi_broadcast_job *job, const dxi_loops *loops, int threads);
 
 #endif

@@ -1,7 +1,9 @@
 /* The build compiles this file once per instruction set, naming the table DXI_LOOPS and giving the
  * width of a vector in DXI_VECTOR_BYTES. */
 #include "kernels/cpu/broadcast_loops.h"
+#include "kernels/cpu/narrow_loops.h"
 #include "kernels/cpu/reduce_loops.h"
+#include "kernels/cpu/stage_loops.h"
 #include "kernels/cpu/tile_loops.h"
 
-const dxi_loops DXI_LOOPS = {stage, start, along, across, deliver, broadcast};
+const dxi_loops DXI_LOOPS = {gather, widen, condense, start, along, across, find_ranges, deliver, broadcast};

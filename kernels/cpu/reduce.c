@@ -1,25 +1,33 @@
 /* The one skeleton of every CPU reduction. A task takes a tile of neighbouring outputs through one part
  * of their elements. Tiles and parts follow from sizes and strides alone, so the number of threads
  * cannot change a result. */
-#include "kernels/cpu/cpu.h"
+#include "kernels/cpu/reader.h"
 
-#include <stdlib.h>
+#include <stdatomic.h>
+#include <string.h>
 
 enum {
     ENOUGH_TASKS = 64,
-    MOST_PARTIALS = 16 << 10, /* One thread merges them all. */
-    STAGED_LANES = 256,
-    STAGED_WORDS = STAGED_LANES * DXI_ROWS_AT_ONCE,
+    MOST_PARTIALS = 16 << 10,      /* One thread merges them all. */
+    LEAST_BYTES_IN_PARTIAL = 2048, /* Reading fewer takes no longer than merging. */
+    LONG_LOOP = 16,                /* A shorter one cannot keep vectors busy. */
     ROW_TILE_BYTES = 128 << 10
 };
 
 typedef struct reduction {
     const dxi_reduce_job *job;
-    const dxi_loops *loops;
-    bool in_place; /* The loops can read the input without staging it. */
+    dxi_reader reader;
     int64_t tile_lanes, tiles_per_loop, tiles;
     int64_t parts, part_length;
+    _Atomic uint64_t *decided; /* If there are parts: a bit for each tile whose results one has decided. */
 } reduction;
+
+typedef struct task {
+    int64_t tile, part;
+    int64_t first;   /* Of the outputs. */
+    dxi_place place; /* Of that output. */
+    int64_t count;   /* Of each output's elements. */
+} task;
 
 int64_t dxi_cpu_max_parts(int64_t outputs, int64_t count)
 {
@@ -28,99 +36,100 @@ int64_t dxi_cpu_max_parts(int64_t outputs, int64_t count)
     return dxi_clamp(dxi_least(worthwhile, MOST_PARTIALS / outputs), 1, ENOUGH_TASKS);
 }
 
-/* The next elements of each lane of a tile, which lie in one run of the innermost reduced loop. */
-typedef struct stretch {
-    const char *data;
-    int64_t length, done;
-} stretch;
+/* Running a task. */
 
-static void add_in_place(const reduction *work, stretch next, dxi_tile *tile)
+/* Starts the tile anew, and adds the task's elements, a run of the innermost reduced loop at a time. */
+static void fill_tile(const reduction *work, const dxi_reader *reader, const task *t, dxi_tile *tile)
 {
     const dxi_reduce_job *job = work->job;
-    const bool single = job->recipe.from == DX_FLOAT32;
-    if (job->across) {
-        const dxi_rows rows = {next.data, next.length, tile->lanes, job->reduced.loops[0].input_stride,
-                               single,    next.done};
-        work->loops->across(&job->recipe, &rows, tile);
-    } else {
-        const dxi_rows rows = {next.data, tile->lanes, next.length, job->kept.loops[0].input_stride,
-                               single,    next.done};
-        work->loops->along(&job->recipe, &rows, tile, 0);
+    const int64_t lane_stride = job->kept.loops[0].input_stride, step = job->reduced.loops[0].input_stride;
+    reader->loops->start(job->recipe.fold, tile);
+    for (int64_t done = 0; done < t->count && !dxi_is_decided(&job->recipe, tile);) {
+        const dxi_place place = dxi_locate(&job->reduced, t->part * work->part_length + done);
+        const char *data = job->input + t->place.input + place.input;
+        const int64_t length = dxi_least(t->count - done, place.left);
+        const dxi_rows rows = reader->across ? (dxi_rows){data, length, tile->lanes, step, lane_stride}
+                                             : (dxi_rows){data, tile->lanes, length, lane_stride, step};
+        dxi_read_rows(reader, rows, done, tile);
+        done += length;
     }
 }
 
-static void add_staged_across(const reduction *work, stretch next, dxi_tile *tile)
+static dxi_partial summarise_lane(const reduction *work, const task *t, const dxi_tile *tile, int64_t lane)
 {
-    const dxi_reduce_job *job = work->job;
-    _Alignas(64) uint64_t words[STAGED_WORDS];
-    dxi_rows rows = {(const char *)words, .length = tile->lanes, .stride = STAGED_LANES * sizeof(dxi_word),
-                     .done = next.done};
-    for (int64_t at = 0; at < next.length; at += rows.count, rows.done += rows.count) {
-        rows.count = dxi_least(DXI_ROWS_AT_ONCE, next.length - at);
-        for (int64_t i = 0; i < rows.count; i++)
-            work->loops->stage(&job->recipe, next.data + (at + i) * job->reduced.loops[0].input_stride,
-                               job->kept.loops[0].input_stride, tile->lanes, words + i * STAGED_LANES);
-        work->loops->across(&job->recipe, &rows, tile);
-    }
+    return dxi_summarise(work->job->recipe.fold, dxi_lane_state(tile, lane), (double)t->count);
 }
 
-/* Lanes take turns, so that interleaved ones fetch their shared cache lines once. */
-static void add_staged_along(const reduction *work, stretch next, dxi_tile *tile)
+static dxi_partial *partials_of(const reduction *work, const task *t)
 {
-    const dxi_reduce_job *job = work->job;
-    const int64_t stride = job->reduced.loops[0].input_stride;
-    _Alignas(64) uint64_t words[STAGED_WORDS];
-    dxi_rows row = {(const char *)words, .count = 1, .done = next.done};
-    for (int64_t at = 0; at < next.length; at += row.length, row.done += row.length) {
-        row.length = dxi_least(STAGED_WORDS, next.length - at);
-        for (int64_t lane = 0; lane < tile->lanes; lane++) {
-            work->loops->stage(&job->recipe, next.data + lane * job->kept.loops[0].input_stride + at * stride,
-                               stride, row.length, words);
-            work->loops->along(&job->recipe, &row, tile, lane);
-        }
-    }
+    return work->job->partials + t->part * work->job->kept.count + t->first;
 }
 
-static void add_part(const reduction *work, const char *data, int64_t begin, int64_t count, dxi_tile *tile)
+static void hand_over_tile(const reduction *work, const task *t, dxi_tile *tile)
 {
-    for (int64_t done = 0; done < count;) {
-        const dxi_place place = dxi_locate(&work->job->reduced, begin + done);
-        const stretch next = {data + place.input, dxi_least(count - done, place.left), done};
-        if (work->in_place)
-            add_in_place(work, next, tile);
-        else if (work->job->across)
-            add_staged_across(work, next, tile);
-        else
-            add_staged_along(work, next, tile);
-        done += next.length;
-    }
-}
-
-static void reduce_tile(const void *shared, int64_t task)
-{
-    const reduction *work = shared;
     const dxi_reduce_job *job = work->job;
-    const int64_t part = task / work->tiles;
-    const int64_t index = task % work->tiles;
-    const int64_t first = index / work->tiles_per_loop * job->kept.loops[0].size +
-                          index % work->tiles_per_loop * work->tile_lanes;
-    const dxi_place place = dxi_locate(&job->kept, first);
-    const int64_t begin = part * work->part_length;
-    const int64_t count = dxi_least(work->part_length, job->reduced.count - begin);
-
-    dxi_tile tile;
-    tile.lanes = dxi_least(work->tile_lanes, place.left);
-    work->loops->start(job->recipe.fold, &tile);
-    if (count > 0)
-        add_part(work, job->input + place.input, begin, count, &tile);
     if (work->parts == 1) {
-        work->loops->deliver(&job->recipe, &tile, job->output + place.output,
-                             job->kept.loops[0].output_stride);
+        work->reader.loops->deliver(&job->recipe, tile, job->outputs, t->place.output,
+                                    job->kept.loops[0].output_stride);
         return;
     }
-    dxi_partial *partials = job->partials + part * job->kept.count + first;
-    for (int64_t lane = 0; lane < tile.lanes; lane++)
-        partials[lane] = dxi_summarise(job->recipe.fold, dxi_lane_state(&tile, lane), (double)count);
+    for (int64_t lane = 0; lane < tile->lanes; lane++)
+        partials_of(work, t)[lane] = summarise_lane(work, t, tile, lane);
+    if (dxi_is_decided(&job->recipe, tile))
+        atomic_fetch_or_explicit(work->decided, (uint64_t)1 << t->tile, memory_order_relaxed);
+}
+
+/* Replaces what was handed over for the lanes whose elements lie in that range. */
+static void redo_in_range(const reduction *work, const task *t, dxi_range range, const int8_t *ranges,
+                          dxi_tile *tile)
+{
+    const dxi_reduce_job *job = work->job;
+    if (!memchr(ranges, range, (size_t)tile->lanes))
+        return;
+    const dxi_reader scaled = dxi_scaled_reader(work->reader, dxi_scale_of(range));
+    fill_tile(work, &scaled, t, tile);
+    for (int64_t lane = 0; lane < tile->lanes; lane++) {
+        if (ranges[lane] != range)
+            continue;
+        dxi_partial partial = summarise_lane(work, t, tile, lane);
+        partial.range = range;
+        if (work->parts > 1)
+            partials_of(work, t)[lane] = partial;
+        else
+            dxi_deliver(DXI_MOMENTS, &job->recipe, partial, job->outputs,
+                        t->place.output + lane * job->kept.loops[0].output_stride);
+    }
+}
+
+static task task_at(const reduction *work, int64_t index)
+{
+    const dxi_reduce_job *job = work->job;
+    task t = {.tile = index % work->tiles, .part = index / work->tiles};
+    t.first = t.tile / work->tiles_per_loop * job->kept.loops[0].size +
+              t.tile % work->tiles_per_loop * work->tile_lanes;
+    t.place = dxi_locate(&job->kept, t.first);
+    t.count = dxi_least(work->part_length, job->reduced.count - t.part * work->part_length);
+    if (work->parts > 1 && atomic_load_explicit(work->decided, memory_order_relaxed) >> t.tile & 1)
+        t.count = 0;
+    return t;
+}
+
+static void reduce_tile(const void *shared, int64_t index)
+{
+    const reduction *work = shared;
+    const task t = task_at(work, index);
+    dxi_tile tile;
+    tile.lanes = dxi_least(work->tile_lanes, t.place.left);
+    fill_tile(work, &work->reader, &t, &tile);
+
+    int8_t ranges[DXI_TILE_LANES];
+    const bool rescales = t.count > 0 && dxi_may_rescale(&work->job->recipe) &&
+                          work->reader.loops->find_ranges(&work->job->recipe, &tile, ranges);
+    hand_over_tile(work, &t, &tile);
+    if (rescales) {
+        redo_in_range(work, &t, DXI_TINY, ranges, &tile);
+        redo_in_range(work, &t, DXI_HUGE, ranges, &tile);
+    }
 }
 
 static void merge_parts(const reduction *work)
@@ -133,43 +142,75 @@ static void merge_parts(const reduction *work)
                 dxi_merge(job->recipe.fold, job->partials[i], job->partials[part * outputs + i]);
     }
     for (int64_t i = 0; i < outputs; i++)
-        dxi_deliver(job->recipe.fold, &job->recipe, job->partials[i],
-                    job->output + dxi_locate(&job->kept, i).output);
+        dxi_deliver(job->recipe.fold, &job->recipe, job->partials[i], job->outputs,
+                    dxi_locate(&job->kept, i).output);
+}
+
+/* Choosing the tasks. */
+
+/* Leads with the first long loop, or else the longest. */
+static void lead_with_long_loop(dxi_nest *nest)
+{
+    int lead = 0;
+    for (int i = 1; i < nest->depth && nest->loops[lead].size < LONG_LOOP; i++) {
+        if (nest->loops[i].size > nest->loops[lead].size)
+            lead = i;
+    }
+    dxi_move_loop_inwards(nest, lead, 0);
+}
+
+/* Picks the two loops that a tile runs, and returns whether its vectors go across the outputs. */
+static bool choose_loops(dxi_reduce_job *job)
+{
+    const dxi_loop *kept = job->kept.loops, *reduced = job->reduced.loops;
+    lead_with_long_loop(&job->reduced);
+    /* A few outputs whose elements are interleaved stay together, so that their cache lines are read once. */
+    if (reduced->size < LONG_LOOP * kept->size || dxi_distance(kept) >= dxi_distance(reduced))
+        lead_with_long_loop(&job->kept);
+    if (kept->size < LONG_LOOP || reduced->size < LONG_LOOP)
+        return kept->size > reduced->size;
+    return dxi_distance(kept) < dxi_distance(reduced);
 }
 
 static int64_t tile_lanes(const reduction *work)
 {
     const dxi_reduce_job *job = work->job;
-    if (job->across)
-        return work->in_place ? DXI_TILE_LANES : STAGED_LANES;
-    if (llabs(job->kept.loops[0].input_stride) < job->reduced.loops[0].input_stride)
-        return STAGED_LANES;
-    const int64_t row_bytes = job->reduced.loops[0].size * dxi_bytes_of(job->recipe.from);
-    return dxi_clamp(ROW_TILE_BYTES / (row_bytes + !row_bytes), 1, STAGED_LANES);
+    const dxi_loop *row = job->reduced.loops;
+    if (work->reader.across)
+        return dxi_is_staged(&work->reader) ? DXI_STAGED_LANES : DXI_TILE_LANES;
+    if (dxi_distance(job->kept.loops) < dxi_distance(row))
+        return DXI_STAGED_LANES;
+    const int64_t length = row->size + !row->size;
+    const int64_t elements =
+        dxi_is_staged(&work->reader) ? DXI_STAGED_ELEMENTS : ROW_TILE_BYTES / dxi_bytes_of(job->recipe.from);
+    return dxi_clamp(elements / length, 1, DXI_STAGED_LANES);
 }
 
-void dxi_cpu_reduce(const dxi_reduce_job *job, const dxi_loops *loops, int threads)
+static void choose_parts(reduction *work)
 {
-    const dxi_recipe *recipe = &job->recipe;
-    const int bytes = dxi_bytes_of(recipe->from);
-    const dxi_loop *lanes = job->across ? job->kept.loops : job->reduced.loops;
-    reduction work = {.job = job, .loops = loops};
-    work.in_place = (recipe->from == DX_FLOAT32 || bytes == sizeof(dxi_word)) && !recipe->casts &&
-                    !recipe->flip && lanes->input_stride == bytes;
+    const dxi_reduce_job *job = work->job;
+    const int64_t count = job->reduced.count;
+    const int64_t worthwhile = count / (LEAST_BYTES_IN_PARTIAL / dxi_bytes_of(job->recipe.from));
+    const int64_t parts =
+        dxi_least(dxi_least(job->max_parts, worthwhile), dxi_divide_up(ENOUGH_TASKS, work->tiles));
+    work->part_length = parts > 1 ? dxi_divide_up(count, parts) : count;
+    work->parts = parts > 1 ? dxi_divide_up(count, work->part_length) : 1;
+}
 
+void dxi_cpu_reduce(dxi_reduce_job *job, const dxi_loops *loops, int threads)
+{
+    const bool across = choose_loops(job);
+    const int64_t step = (across ? job->kept.loops : job->reduced.loops)->input_stride;
+    _Atomic uint64_t decided = 0;
+    reduction work = {job, dxi_make_reader(&job->recipe, loops, across, step), .decided = &decided};
     work.tile_lanes = tile_lanes(&work);
     work.tiles_per_loop = dxi_divide_up(job->kept.loops[0].size, work.tile_lanes);
     work.tiles = job->kept.count / job->kept.loops[0].size * work.tiles_per_loop;
-    work.parts = 1;
-    work.part_length = job->reduced.count;
-    if (job->max_parts > 1 && work.tiles < ENOUGH_TASKS) {
-        const int64_t parts = dxi_least(job->max_parts, dxi_divide_up(ENOUGH_TASKS, work.tiles));
-        work.part_length = dxi_divide_up(job->reduced.count, parts);
-        work.parts = dxi_divide_up(job->reduced.count, work.part_length);
-    }
+    choose_parts(&work);
 
-    const double total_bytes = (double)job->kept.count * (double)job->reduced.count * bytes;
-    dxi_run_tasks(reduce_tile, &work, work.tiles * work.parts, total_bytes, threads);
+    const double bytes =
+        (double)job->kept.count * (double)job->reduced.count * dxi_bytes_of(job->recipe.from);
+    dxi_run_tasks(reduce_tile, &work, work.tiles * work.parts, bytes, threads);
     if (work.parts > 1)
         merge_parts(&work);
 }

@@ -1,11 +1,13 @@
-/* The loops that add elements to a tile. Each is written once and inlined for every fold. */
+/* The loops that add elements to a tile. Each is written once, and inlined for every fold and for
+ * every width of float. Words count as float64. */
 #ifndef DXI_REDUCE_LOOPS_H
 #define DXI_REDUCE_LOOPS_H
 
 #include "kernels/cpu/vector.h"
 
 enum {
-    UNROLL = 4, /* Independent vectors, to hide the latency of an addition. */
+    UNROLL = 4,       /* Independent vectors, to hide the latency of an addition. */
+    ROWS_AT_ONCE = 6, /* Also as many float32 as a double can multiply and stay in range. */
     ALONG_PREFETCH = 1536,
     ACROSS_PREFETCH = 768
 };
@@ -36,20 +38,49 @@ DXI_INLINE reals combine(dxi_fold fold, reals a, reals b)
     }
 }
 
-/* dxi_accumulate() on the vector that starts at element `index` of a row. */
-DXI_INLINE sums add_vector(dxi_fold fold, bool single, sums sum, reals shift, const char *row, int64_t index)
+/* dxi_split_exponent() on vectors. */
+DXI_INLINE sums split_exponent(reals value, reals exponent)
 {
-    const reals elements =
-        single ? load_singles((const float *)row + index) : load_words((const dxi_word *)row + index);
+    const naturals field = (naturals)value & DXI_COARSE_EXPONENT;
+    /* The low bits of 2^52 count in ones. */
+    const reals taken = (reals)(field >> 52 | dxi_real_word(0x1p52).bits) - (0x1p52 + 1023);
+    return (sums){value * (reals)(field ^ (DXI_COARSE_EXPONENT | DXI_LEAST_FACTOR)), exponent + taken};
+}
+
+/* A product needs this after each ROWS_AT_ONCE vectors. */
+DXI_INLINE sums keep_in_range(dxi_fold fold, sums sum)
+{
+    return fold == DXI_PRODUCT ? split_exponent(sum.value, sum.residual) : sum;
+}
+
+/* dxi_accumulate() on the vector that starts at element `index` of a row. */
+DXI_INLINE sums add_vector(dxi_fold fold, dx_dtype dtype, sums sum, reals shift, const char *row,
+                           int64_t index)
+{
+    const reals elements = load_reals(dtype, row + index * dxi_bytes_of(dtype));
+    if (fold == DXI_PRODUCT && dtype == DX_FLOAT64) {
+        const sums factor = split_exponent(elements, sum.residual);
+        return (sums){sum.value * factor.value, factor.residual};
+    }
     if (fold != DXI_MOMENTS)
         return (sums){combine(fold, sum.value, elements), sum.residual};
     const reals deviations = elements - shift;
     return (sums){sum.value + deviations * deviations, sum.residual + deviations};
 }
 
-DXI_INLINE dxi_word element_at(bool single, const char *row, int64_t index)
+DXI_INLINE sums add_sums(dxi_fold fold, sums a, sums b)
 {
-    return dxi_real_word(single ? ((const float *)row)[index] : ((const double *)row)[index]);
+    return (sums){combine(fold, a.value, b.value), a.residual + b.residual};
+}
+
+DXI_INLINE bool has_residual(dxi_fold fold)
+{
+    return fold == DXI_MOMENTS || fold == DXI_PRODUCT;
+}
+
+DXI_INLINE dxi_word element_at(dx_dtype dtype, const char *row, int64_t index)
+{
+    return dxi_load(dtype, row + index * dxi_bytes_of(dtype));
 }
 
 /* Returns how many more elements a lane that has taken `done` may take before it flushes. `chains` sums
@@ -66,64 +97,81 @@ DXI_INLINE int64_t until_flush(dxi_fold fold, bool precise, int64_t done, int64_
     return block - (done & (block - 1));
 }
 
-DXI_INLINE void add_row(dxi_fold fold, bool single, const char *row, int64_t length, dxi_state *state)
+/* Takes whole vectors, and returns the sums of all their lanes in the first. */
+DXI_INLINE sums add_vectors(dxi_fold fold, dx_dtype dtype, const char *row, int64_t length, reals shift)
 {
-    const int64_t bytes = single ? sizeof(float) : sizeof(dxi_word);
-    const reals shift = splat(dxi_real_word(state->shift));
+    enum { STEP = UNROLL * WIDTH };
+    const int64_t bytes = dxi_bytes_of(dtype);
     sums sum[UNROLL];
     for (int u = 0; u < UNROLL; u++)
         sum[u] = (sums){splat(dxi_identity(fold)), {0}};
     int64_t i = 0;
-    for (; i + (int64_t)UNROLL * WIDTH <= length; i += (int64_t)UNROLL * WIDTH) {
-        prefetch_lines(row, i * bytes + ALONG_PREFETCH, bytes * UNROLL * WIDTH);
+    for (; i + STEP <= length; i += STEP) {
+        prefetch_lines(row, i * bytes + ALONG_PREFETCH, bytes * STEP);
 #pragma GCC unroll 4
-        for (int64_t u = 0; u < UNROLL; u++)
-            sum[u] = add_vector(fold, single, sum[u], shift, row, i + u * WIDTH);
+        for (int64_t u = 0; u < UNROLL; u++) {
+            if (i / STEP % 4 == 3)
+                sum[u] = keep_in_range(fold, sum[u]);
+            sum[u] = add_vector(fold, dtype, sum[u], shift, row, i + u * WIDTH);
+        }
     }
-    sums all = {
-        combine(fold, combine(fold, sum[0].value, sum[1].value), combine(fold, sum[2].value, sum[3].value)),
-        (sum[0].residual + sum[1].residual) + (sum[2].residual + sum[3].residual)};
-    for (; i + WIDTH <= length; i += WIDTH)
-        all = add_vector(fold, single, all, shift, row, i);
-    for (int lane = 0; lane < WIDTH; lane++) {
-        state->value = dxi_combine(fold, state->value, dxi_real_word(all.value[lane]));
-        if (fold == DXI_MOMENTS)
-            state->residual += all.residual[lane];
-    }
-    for (; i < length; i++)
-        dxi_accumulate(fold, state, element_at(single, row, i));
+    for (int u = 0; u < UNROLL; u++)
+        sum[u] = keep_in_range(fold, sum[u]);
+    sums all = add_sums(fold, add_sums(fold, sum[0], sum[1]), add_sums(fold, sum[2], sum[3]));
+    for (; i < length; i += WIDTH)
+        all = add_vector(fold, dtype, all, shift, row, i);
+    all = keep_in_range(fold, all);
+#pragma GCC unroll 3
+    for (int half = DXI_VECTOR_BYTES / 2; half >= (int)sizeof(double); half /= 2)
+        all = add_sums(fold, all,
+                       (sums){(reals)shift_down((naturals)all.value, half),
+                              (reals)shift_down((naturals)all.residual, half)});
+    return all;
 }
 
-SPECIALISED void add_along(dxi_fold fold, bool single, bool precise, dxi_rows rows, dxi_tile *tile,
-                           int64_t first)
+DXI_INLINE void add_row(dxi_fold fold, dx_dtype dtype, const char *row, int64_t length, dxi_state *state)
 {
-    const int64_t bytes = single ? sizeof(float) : sizeof(dxi_word);
+    const int64_t whole = length & -(int64_t)WIDTH;
+    const sums all = add_vectors(fold, dtype, row, whole, splat(dxi_real_word(state->shift)));
+    if (has_residual(fold))
+        state->residual += all.residual[0];
+    if (fold == DXI_MOMENTS)
+        state->value.real += all.value[0];
+    else
+        dxi_accumulate(fold, state, dxi_real_word(all.value[0]));
+#pragma GCC unroll 1
+    for (int64_t i = whole; i < length; i++)
+        dxi_accumulate(fold, state, element_at(dtype, row, i));
+}
+
+SPECIALISED void add_along(dxi_fold fold, dx_dtype dtype, bool precise, dxi_rows rows, int64_t done,
+                           dxi_tile *tile)
+{
+    const int64_t bytes = dxi_bytes_of(dtype);
     for (int64_t i = 0; i < rows.count; i++) {
         const char *row = rows.data + i * rows.stride;
-        dxi_state state = dxi_lane_state(tile, first + i);
-        if (fold == DXI_MOMENTS && rows.done == 0)
-            state.shift = element_at(single, row, 0).real;
+        dxi_state state = dxi_lane_state(tile, i);
+        if (fold == DXI_MOMENTS && done == 0)
+            state.shift = dxi_first_shift(element_at(dtype, row, 0));
         for (int64_t at = 0; at < rows.length;) {
-            const int64_t room = until_flush(fold, precise, rows.done + at, (int64_t)UNROLL * WIDTH);
+            const int64_t room = until_flush(fold, precise, done + at, (int64_t)UNROLL * WIDTH);
             const int64_t length = dxi_least(room, rows.length - at);
-            add_row(fold, single, row + at * bytes, length, &state);
+            add_row(fold, dtype, row + at * bytes, length, &state);
             at += length;
             if (length == room)
-                dxi_flush_sums(fold, &state, (double)(rows.done + at));
+                dxi_flush_sums(fold, &state, (double)(done + at));
         }
-        dxi_set_lane_state(tile, first + i, state);
+        dxi_set_lane_state(tile, i, state);
     }
 }
 
 /* Adds a few rows to `vectors` vectors of lanes. */
-DXI_INLINE void add_columns(dxi_fold fold, bool single, dxi_rows rows, dxi_tile *tile, int64_t lane,
+DXI_INLINE void add_columns(dxi_fold fold, dx_dtype dtype, dxi_rows rows, dxi_tile *tile, int64_t lane,
                             int vectors)
 {
-    const int64_t bytes = single ? sizeof(float) : sizeof(dxi_word);
-    /* Near the end of these rows, fetch the start of the next ones. */
-    int64_t ahead = lane * bytes + ACROSS_PREFETCH;
-    if (ahead >= rows.length * bytes)
-        ahead = (int64_t)((uint64_t)(ahead - rows.length * bytes) + (uint64_t)rows.stride * DXI_ROWS_AT_ONCE);
+    const int64_t bytes = dxi_bytes_of(dtype);
+    const int64_t ahead =
+        next_in_rows(lane * bytes + ACROSS_PREFETCH, rows.length * bytes, rows.stride, ROWS_AT_ONCE);
     sums sum[UNROLL];
     reals shift[UNROLL];
 #pragma GCC unroll 4
@@ -138,81 +186,89 @@ DXI_INLINE void add_columns(dxi_fold fold, bool single, dxi_rows rows, dxi_tile 
         prefetch_lines(row, ahead, bytes * vectors * WIDTH);
 #pragma GCC unroll 4
         for (int64_t u = 0; u < vectors; u++)
-            sum[u] = add_vector(fold, single, sum[u], shift[u], row, lane + u * WIDTH);
+            sum[u] = add_vector(fold, dtype, sum[u], shift[u], row, lane + u * WIDTH);
     }
 #pragma GCC unroll 4
     for (int64_t u = 0; u < vectors; u++) {
+        sum[u] = keep_in_range(fold, sum[u]);
         store_words(tile->value + lane + u * WIDTH, sum[u].value);
-        if (fold == DXI_MOMENTS)
+        if (has_residual(fold))
             store_words(tile->residual + lane + u * WIDTH, sum[u].residual);
     }
 }
 
-DXI_INLINE void add_few_rows(dxi_fold fold, bool single, dxi_rows rows, dxi_tile *tile)
+DXI_INLINE void add_few_rows(dxi_fold fold, dx_dtype dtype, dxi_rows rows, dxi_tile *tile)
 {
     int64_t lane = 0;
     for (; lane + (int64_t)UNROLL * WIDTH <= rows.length; lane += (int64_t)UNROLL * WIDTH)
-        add_columns(fold, single, rows, tile, lane, UNROLL);
+        add_columns(fold, dtype, rows, tile, lane, UNROLL);
     for (; lane + WIDTH <= rows.length; lane += WIDTH)
-        add_columns(fold, single, rows, tile, lane, 1);
+        add_columns(fold, dtype, rows, tile, lane, 1);
     for (; lane < rows.length; lane++) {
         dxi_state state = dxi_lane_state(tile, lane);
         for (int64_t i = 0; i < rows.count; i++)
-            dxi_accumulate(fold, &state, element_at(single, rows.data + i * rows.stride, lane));
+            dxi_accumulate(fold, &state, element_at(dtype, rows.data + i * rows.stride, lane));
         dxi_set_lane_state(tile, lane, state);
     }
 }
 
-SPECIALISED void add_across(dxi_fold fold, bool single, bool precise, dxi_rows rows, dxi_tile *tile)
+SPECIALISED void add_across(dxi_fold fold, dx_dtype dtype, bool precise, dxi_rows rows, int64_t done,
+                            dxi_tile *tile)
 {
-    if (fold == DXI_MOMENTS && rows.done == 0) {
+    if (fold == DXI_MOMENTS && done == 0) {
         for (int64_t lane = 0; lane < rows.length; lane++)
-            tile->shift[lane] = element_at(single, rows.data, lane).real;
+            tile->shift[lane] = dxi_first_shift(element_at(dtype, rows.data, lane));
     }
     for (int64_t at = 0; at < rows.count;) {
-        const int64_t room = until_flush(fold, precise, rows.done + at, 1);
+        const int64_t room = until_flush(fold, precise, done + at, 1);
         dxi_rows few = rows;
         few.data += at * rows.stride;
-        few.count = dxi_least(dxi_least(DXI_ROWS_AT_ONCE, room), rows.count - at);
-        add_few_rows(fold, single, few, tile);
+        few.count = dxi_least(dxi_least(ROWS_AT_ONCE, room), rows.count - at);
+        add_few_rows(fold, dtype, few, tile);
         at += few.count;
         for (int64_t lane = 0; few.count == room && lane < rows.length; lane++) {
             dxi_state state = dxi_lane_state(tile, lane);
-            dxi_flush_sums(fold, &state, (double)(rows.done + at));
+            dxi_flush_sums(fold, &state, (double)(done + at));
             dxi_set_lane_state(tile, lane, state);
         }
     }
 }
 
-/* Cases that run BODY with the fold and the element type as constants. */
-#define REAL_CASE(name)        \
-    case name:                 \
-        if (rows->single)      \
-            BODY(name, true);  \
-        else                   \
-            BODY(name, false); \
+/* Cases that run BODY with the fold and the dtype as constants. */
+#define FLOAT_CASE(name)                     \
+    case name:                               \
+        if (rows->step == sizeof(dxi_word))  \
+            BODY(name, DX_FLOAT64);          \
+        else if (recipe->from == DX_FLOAT32) \
+            BODY(name, DX_FLOAT32);          \
+        else if (recipe->from == DX_FLOAT16) \
+            BODY(name, DX_FLOAT16);          \
+        else                                 \
+            BODY(name, DX_BFLOAT16);         \
         break;
-#define INTEGER_CASE(name) \
-    case name:             \
-        BODY(name, false); \
+#define WORD_CASE(name)         \
+    case name:                  \
+        BODY(name, DX_FLOAT64); \
         break;
+#define FOLD_CASES          \
+    FLOAT_CASE(DXI_MOMENTS) \
+    FLOAT_CASE(DXI_SUM)     \
+    FLOAT_CASE(DXI_PRODUCT) WORD_CASE(DXI_MAXIMUM) WORD_CASE(DXI_MINIMUM) DXI_INTEGER_FOLDS(WORD_CASE)
 
-static void along(const dxi_recipe *recipe, const dxi_rows *rows, dxi_tile *tile, int64_t first)
+static void along(const dxi_recipe *recipe, const dxi_rows *rows, int64_t done, dxi_tile *tile)
 {
-#define BODY(name, single) add_along(name, single, recipe->to == DX_FLOAT64, *rows, tile, first)
+#define BODY(name, dtype) add_along(name, dtype, recipe->to == DX_FLOAT64, *rows, done, tile)
     switch (recipe->fold) {
-        DXI_REAL_FOLDS(REAL_CASE)
-        DXI_INTEGER_FOLDS(INTEGER_CASE)
+        FOLD_CASES
     }
 #undef BODY
 }
 
-static void across(const dxi_recipe *recipe, const dxi_rows *rows, dxi_tile *tile)
+static void across(const dxi_recipe *recipe, const dxi_rows *rows, int64_t done, dxi_tile *tile)
 {
-#define BODY(name, single) add_across(name, single, recipe->to == DX_FLOAT64, *rows, tile)
+#define BODY(name, dtype) add_across(name, dtype, recipe->to == DX_FLOAT64, *rows, done, tile)
     switch (recipe->fold) {
-        DXI_REAL_FOLDS(REAL_CASE)
-        DXI_INTEGER_FOLDS(INTEGER_CASE)
+        FOLD_CASES
     }
 #undef BODY
 }

@@ -4,8 +4,10 @@
 
 #include "kernels/cpu/cpu.h"
 
+#include <string.h>
+
 #ifdef __SSE2__
-#include <emmintrin.h>
+#include <immintrin.h>
 #endif
 
 /* Marks a loop that is copied for each set of constant arguments. Instrumenting all those copies takes a
@@ -15,6 +17,22 @@
 #else
 #define SPECIALISED DXI_INLINE
 #endif
+
+/* Runs BODY with the bytes of an element as a constant. */
+#define FOR_WIDTH(bytes) \
+    switch (bytes) {     \
+    case 1:              \
+        BODY(1);         \
+        break;           \
+    case 2:              \
+        BODY(2);         \
+        break;           \
+    case 4:              \
+        BODY(4);         \
+        break;           \
+    default:             \
+        BODY(8);         \
+    }
 
 enum { WIDTH = DXI_VECTOR_BYTES / sizeof(double), CACHE_LINE = 64 };
 
@@ -35,13 +53,40 @@ DXI_INLINE void store_words(void *at, reals vector)
     *(unaligned_reals *)at = vector;
 }
 
-/* Lane by lane, which compilers turn into one conversion. */
-DXI_INLINE reals load_singles(const void *at)
+/* Loads WIDTH floats of any width. Where it goes lane by lane, compilers turn that into one conversion. */
+DXI_INLINE reals load_reals(dx_dtype dtype, const void *at)
 {
+    if (dtype == DX_FLOAT64)
+        return load_words(at);
+#if defined(__AVX512F__) && DXI_VECTOR_BYTES == 64
+    if (dtype == DX_FLOAT16)
+        return _mm512_cvtps_pd(_mm256_cvtph_ps(_mm_loadu_si128(at)));
+    if (dtype == DX_BFLOAT16)
+        return _mm512_cvtps_pd((__m256)_mm256_slli_epi32(_mm256_cvtepu16_epi32(_mm_loadu_si128(at)), 16));
+#elif defined(__F16C__) && DXI_VECTOR_BYTES == 32
+    if (dtype == DX_FLOAT16)
+        return _mm256_cvtps_pd(_mm_cvtph_ps(_mm_loadl_epi64(at)));
+    if (dtype == DX_BFLOAT16)
+        return _mm256_cvtps_pd((__m128)_mm_unpacklo_epi16(_mm_setzero_si128(), _mm_loadl_epi64(at)));
+#endif
     reals vector;
     for (int i = 0; i < WIDTH; i++)
-        vector[i] = ((const float *)at)[i];
+        vector[i] =
+            dtype == DX_FLOAT32 ? ((const float *)at)[i] : dxi_load(dtype, (const uint16_t *)at + i).real;
     return vector;
+}
+
+/* Loads a vector, of which only the first `available` bytes need exist. The rest come from `filler`. */
+DXI_INLINE naturals load_up_to(const void *at, int64_t available, naturals filler)
+{
+    if (__builtin_expect(available >= DXI_VECTOR_BYTES, 1))
+        return (naturals)load_words(at);
+#if defined(__AVX512BW__) && DXI_VECTOR_BYTES == 64
+    return (naturals)_mm512_mask_loadu_epi8((__m512i)filler, ((uint64_t)1 << available) - 1, at);
+#else
+    memcpy(&filler, at, (size_t)available);
+    return filler;
+#endif
 }
 
 DXI_INLINE reals splat(dxi_word word)
@@ -52,6 +97,39 @@ DXI_INLINE reals splat(dxi_word word)
 DXI_INLINE reals choose(integers mask, reals yes, reals no)
 {
     return (reals)((mask & (integers)yes) | (~mask & (integers)no));
+}
+
+/* Brings the upper half of the first `2 * half` bytes down to the start. The other bytes are unspecified. */
+DXI_INLINE naturals shift_down(naturals vector, int half)
+{
+    if (half < (int)sizeof(uint64_t))
+        return vector >> 8 * half;
+    naturals moved;
+#pragma GCC unroll 8
+    for (int i = 0; i < WIDTH; i++)
+        moved[i] = vector[i ^ half / (int)sizeof(uint64_t)];
+    return moved;
+}
+
+DXI_INLINE bool has_bits(naturals vector)
+{
+#if defined(__AVX512F__) && DXI_VECTOR_BYTES == 64
+    return _mm512_test_epi64_mask((__m512i)vector, (__m512i)vector);
+#elif defined(__AVX__) && DXI_VECTOR_BYTES == 32
+    return !_mm256_testz_si256((__m256i)vector, (__m256i)vector);
+#else
+    uint64_t bits = 0;
+    for (int i = 0; i < WIDTH; i++)
+        bits |= vector[i];
+    return bits != 0;
+#endif
+}
+
+/* Returns the offset of what comes at `offset` when `count` rows of `size` bytes are read side by side, and
+ * then the next ones. */
+DXI_INLINE int64_t next_in_rows(int64_t offset, int64_t size, int64_t stride, int count)
+{
+    return offset < size ? offset : (int64_t)((uint64_t)(offset - size) + (uint64_t)stride * (uint64_t)count);
 }
 
 /* The addresses may lie outside the tensor, so they are not formed as pointers. */

@@ -36,6 +36,11 @@ template <typename Read> Kernel short_kernel_reading(dxi_fold fold)
             1, true};
 }
 
+bool runs_across(const dxi_reduce_job &job)
+{
+    return dxi_distance(job.kept.loops) < dxi_distance(job.reduced.loops);
+}
+
 /* Whether every load of a pack along the nest's innermost loop is aligned. */
 bool packs_align(const dxi_reduce_job &job, const dxi_nest &nest, const dxi_nest &other, int64_t pack_bytes)
 {
@@ -60,7 +65,7 @@ template <dx_dtype Dtype, typename Bits> Kernel float_kernel(const dxi_reduce_jo
     /* A row that is one stretch may start and end anywhere. */
     if (rows_align || (has_rows && job.reduced.depth == 1))
         return kernel_reading<Along>(fold);
-    if (job.across && job.kept.loops[0].input_stride == bytes &&
+    if (runs_across(job) && job.kept.loops[0].input_stride == bytes &&
         packs_align(job, job.kept, job.reduced, across * bytes))
         return kernel_reading<Reader<Dtype, Bits, 1, across>>(fold);
     return kernel_reading<Single>(fold);
@@ -123,7 +128,8 @@ void copy_loops(const dxi_reduce_job &job, int along, Reduce *arguments)
 void launch_teams(const dxi_reduce_job &job, const Kernel &kernel, Reduce arguments, Queue *queue)
 {
     const int64_t loads = arguments.part_length;
-    arguments.teams = choose_teams(job.across && kernel.along == 1, arguments.outputs / kernel.across, loads);
+    arguments.teams =
+        choose_teams(runs_across(job) && kernel.along == 1, arguments.outputs / kernel.across, loads);
     const int64_t blocks = blocks_for(arguments.teams);
     const int64_t affordable = (loads >> arguments.teams.size_bits) / loads_per_member;
     arguments.parts = dxi_clamp(dxi_least(enough_blocks / blocks, affordable), 1, job.max_parts);
@@ -136,13 +142,13 @@ void launch_teams(const dxi_reduce_job &job, const Kernel &kernel, Reduce argume
     }
 }
 
-dx_status reduce(const dxi_reduce_job *job, const dxi_target *target)
+dx_status reduce(dxi_reduce_job *job, const dxi_target *target)
 {
     const Kernel kernel = choose_kernel(*job);
     Reduce arguments = {};
     arguments.recipe = job->recipe;
     arguments.input = job->input;
-    arguments.output = job->output;
+    arguments.results = job->outputs;
     arguments.outputs = job->kept.count;
     arguments.count = job->reduced.count;
     arguments.part_length = job->reduced.count / kernel.along;

@@ -25,7 +25,7 @@ struct Teams {
 struct Reduce {
     dxi_recipe recipe;
     const char *input;
-    char *output;
+    dxi_outputs results;
     dxi_partial *partials; /* For each part, those of every output; NULL with a single part. */
     Teams teams;
     int64_t outputs, count;

@@ -38,10 +38,10 @@ __device__ __forceinline__ dxi_partial exchange(dxi_fold fold, dxi_partial mine,
     if (within_warp) {
         mine.value.bits = __shfl_down_sync(~0U, mine.value.bits, distance);
         mine.count = __shfl_down_sync(~0U, mine.count, distance);
-        if (fold == DXI_MOMENTS) {
+        if (fold == DXI_MOMENTS || fold == DXI_PRODUCT)
             mine.residual = __shfl_down_sync(~0U, mine.residual, distance);
+        if (fold == DXI_MOMENTS)
             mine.shift = __shfl_down_sync(~0U, mine.shift, distance);
-        }
         return mine;
     }
     __shared__ dxi_partial posted[block_threads];
@@ -69,7 +69,7 @@ __device__ __forceinline__ void merge_team(dxi_fold fold, const Member &me, dxi_
 
 __device__ __forceinline__ void deliver(dxi_fold fold, const Reduce &job, int64_t output, dxi_partial partial)
 {
-    dxi_deliver(fold, &job.recipe, partial, job.output + locate(job.loops, job.kept_depth, output).output);
+    dxi_deliver(fold, &job.recipe, partial, job.results, locate(job.loops, job.kept_depth, output).output);
 }
 
 /* What one thread has gathered for its slot. */
@@ -144,7 +144,7 @@ template <typename Read> struct Gatherer {
 #pragma unroll
         for (int lane = 0; lane < Read::across; lane++) {
             if (count == 0 && fold == DXI_MOMENTS)
-                states[lane].shift = Read::decode(job.recipe, first.bits[lane]).real;
+                states[lane].shift = dxi_first_shift(Read::decode(job.recipe, first.bits[lane]));
             else if (count > 0 && due)
                 dxi_flush_sums(fold, &states[lane], double(count));
         }
@@ -173,7 +173,7 @@ template <typename Read> struct Gatherer {
         for (int i = 0; i < edges; i++, count++) {
             const dxi_word element = Read::decode(job.recipe, row[i < head ? i : job.count - edges + i]);
             if (fold == DXI_MOMENTS && count == 0)
-                states[0].shift = element.real;
+                states[0].shift = dxi_first_shift(element);
             dxi_accumulate(fold, &states[0], element);
         }
     }

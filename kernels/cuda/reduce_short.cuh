@@ -25,7 +25,7 @@ __device__ __forceinline__ void add_to_each(dxi_fold fold, const Reduce &job, in
 #pragma unroll
     for (int i = 0; i < outputs_per_thread; i++) {
         if (fold == DXI_MOMENTS && index == 0)
-            states[i].shift = Read::decode(job.recipe, loads[i].bits[0]).real;
+            states[i].shift = dxi_first_shift(Read::decode(job.recipe, loads[i].bits[0]));
 #pragma unroll
         for (int j = 0; j < Read::along; j++)
             dxi_accumulate(fold, &states[i], Read::decode(job.recipe, loads[i].bits[j]));
@@ -53,9 +53,9 @@ __global__ void __launch_bounds__(block_threads, Read::resident_blocks)
             add_to_each<Read>(fold, job, index, places, states);
 #pragma unroll
         for (int i = 0; i < outputs_per_thread; i++) {
-            const dxi_partial whole = {states[i].value, states[i].residual, states[i].shift, 0};
+            const dxi_partial whole = {states[i].value, states[i].residual, states[i].shift, 0, DXI_ORDINARY};
             if (first + i * block_threads < job.outputs)
-                dxi_deliver(fold, &job.recipe, whole, job.output + places[i].output);
+                dxi_deliver(fold, &job.recipe, whole, job.results, places[i].output);
         }
     }
 }

@@ -72,7 +72,7 @@ static const dxi_counter counters[] = {
      "SkipSimplifiedLayerNormalization "},
 
     /* None: reductions, scans and sorting. */
-    {" all any max mean min prod std sum var variance ArgMax ArgMin CumProd CumSum LogCumSumExp "
+    {" all any max mean min prod std sum var var_mean variance ArgMax ArgMin CumProd CumSum LogCumSumExp "
      "NonMaxSuppression NonZero ReduceL1 ReduceL2 ReduceLogSum ReduceLogSumExp ReduceMax ReduceMean "
      "ReduceMin ReduceProd ReduceSum ReduceSumSquare TopK Unique " MS "DynamicTimeWarping " MS
      "QLinearReduceMean "},

@@ -3,8 +3,10 @@
 
 #include <criterion/criterion.h>
 
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 
 typedef struct example {
@@ -35,6 +37,14 @@ static const example examples[] = {
     {"var", DX_INT8, 2, {-128, 127}, 16256.25, 0, DX_FLOAT32},
     {"std", DX_FLOAT16, 2, {60000, -60000}, 60000},
     {"std", DX_FLOAT32, 0, {0}, NAN},
+    {"std", DX_FLOAT64, 2, {1e300, -1e300}, 1e300},
+    {"std", DX_FLOAT64, 2, {DBL_MAX, -DBL_MAX}, DBL_MAX},
+    {"std", DX_FLOAT64, 2, {1e-200, -1e-200}, 1e-200},
+    {"std", DX_FLOAT64, 2, {DBL_TRUE_MIN, -DBL_TRUE_MIN}, DBL_TRUE_MIN},
+    {"std", DX_FLOAT64, 2, {-0.0, 0}, 0},
+    {"variance", DX_FLOAT64, 2, {1e-200, -1e-200}, 0},
+    {"variance", DX_FLOAT64, 2, {DBL_MAX, -DBL_MAX}, INFINITY},
+    {"variance", DX_FLOAT64, 4, {0x1p511, -0x1p511, 0x1p511, -0x1p511}, 0x1p1022},
     {"mean", DX_FLOAT32, 0, {0}, NAN},
     {"mean", DX_FLOAT32, 2, {3e38F, 3e38F}, 3e38F},
     {"sum", DX_FLOAT32, 0, {0}, 0},
@@ -49,6 +59,12 @@ static const example examples[] = {
     {"sum", DX_FLOAT64, 2, {1 + 0x1p-30, -1}, 0, 0, DX_FLOAT32},
     {"sum", DX_INT64, 1, {0x1p60L + 0x1p36L + 1}, 0x1p60L + 0x1p37L, 0, DX_FLOAT32},
     {"prod", DX_FLOAT32, 0, {0}, 1},
+    {"prod", DX_FLOAT64, 3, {1e300, 1e300, 0}, 0},
+    {"prod", DX_FLOAT64, 3, {1e-300, -1e-300, INFINITY}, -INFINITY},
+    {"prod", DX_FLOAT64, 2, {0, INFINITY}, NAN},
+    {"prod", DX_FLOAT64, 2, {-1e-300, 1e-300}, -0.0},
+    {"prod", DX_FLOAT64, 4, {0x1p1000, 0x1p1000, DBL_TRUE_MIN, 0x3p-926}, 3},
+    {"prod", DX_FLOAT64, 2, {0x1p-1000, 0x3p-75}, 2 * DBL_TRUE_MIN},
     {"prod", DX_INT64, 3, {-3, 5, 7}, -105},
     {"max", DX_FLOAT32, 2, {2, NAN}, NAN},
     {"max", DX_FLOAT32, 2, {NAN, 2}, NAN},
@@ -80,7 +96,8 @@ Test(meaning, examples)
         dx_plan *plan = plan_case(&c, &input.tensor);
         cr_assert(run_on_cpu(plan, &input.tensor, &output.tensor, DX_ISA_BEST, 1), "example %zu", i);
         const long double got = read_number(case_output_dtype(&c), output.tensor.data);
-        cr_expect(isnan(e->want) ? isnan(got) : got == e->want, "example %zu: %s gave %.20Lg", i, e->op, got);
+        cr_expect(isnan(e->want) ? isnan(got) : got == e->want && !signbit(got) == !signbit(e->want),
+                  "example %zu: %s gave %.20Lg", i, e->op, got);
         dx_plan_free(plan);
         free_held_tensor(&input);
         free_held_tensor(&output);
@@ -106,6 +123,125 @@ Test(meaning, a_million_equal_rows_have_no_spread)
     cr_expect(y[0] == 0 && y[1] == 0);
     dx_ctx_free(ctx);
     free(x);
+}
+
+/* Reduces compact host memory in one call. Var_mean fills `y` with both its results, one after the other. */
+static void reduce_axis(const char *op, DLDataType type, void *x, int64_t *shape, int64_t axis, void *y)
+{
+    dx_ctx *ctx = dx_ctx_new();
+    const DLTensor input = {x, {kDLCPU}, 2, type, shape};
+    int64_t *kept = &shape[1 - axis];
+    const DLTensor outputs[] = {{y, {kDLCPU}, 1, type, kept},
+                                {y, {kDLCPU}, 1, type, kept, NULL, (uint64_t)*kept * type.bits / 8}};
+    const dx_reduction reduction = {sizeof reduction, op, &axis, 1};
+    cr_assert_eq(dx_reduce(ctx, &input, &reduction, outputs, NULL), DX_OK, "%s", dx_ctx_message(ctx));
+    dx_ctx_free(ctx);
+}
+
+Test(meaning, a_zero_outweighs_a_product_that_would_overflow)
+{
+    double x[1000], y = NAN;
+    for (int zero = 0; zero < 1000; zero += 37) {
+        for (int i = 0; i < 1000; i++)
+            x[i] = abs(i - zero);
+        reduce_axis("prod", format_of(DX_FLOAT64)->dlpack, x, (int64_t[]){1, 1000}, 1, &y);
+        cr_expect_eq(y, 0);
+    }
+}
+
+Test(meaning, var_mean_gives_both)
+{
+    double x[][3] = {{1, 2, 6}, {INFINITY, 1, 2}, {0x3p1022, 0x3p1022, 0x3p1022}}, y[2][3];
+    reduce_axis("var_mean", format_of(DX_FLOAT64)->dlpack, x, (int64_t[]){3, 3}, 1, y);
+    cr_expect(fabs(y[0][0] - 14.0 / 3) < 1e-15 && y[1][0] == 3);
+    cr_expect(isnan(y[0][1]) && y[1][1] == INFINITY);
+    cr_expect(y[0][2] == 0 && y[1][2] == 0x3p1022);
+    reduce_axis("var_mean", format_of(DX_FLOAT64)->dlpack, x, (int64_t[]){1, 0}, 1, y);
+    cr_expect(isnan(y[0][0]) && isnan(y[0][1]));
+}
+
+/* Both sizes are large enough for parts, whose room the plan must count by halves. */
+Test(meaning, complex_sums)
+{
+    enum { LONG = 70001, SHORT = 3 };
+    static float x[LONG * SHORT][2], y[LONG][2];
+    for (int i = 0; i < LONG * SHORT; i++) {
+        x[i][0] = (float)(i % 7);
+        x[i][1] = (float)-(i % 5);
+    }
+    for (int layout = 0; layout < 4; layout++) {
+        int64_t shape[] = {layout / 2 ? LONG : SHORT, layout / 2 ? SHORT : LONG};
+        const int axis = layout % 2;
+        reduce_axis("sum", (DLDataType){kDLComplex, 64, 1}, x, shape, axis, y);
+        for (int64_t i = 0; i < shape[0] * shape[1]; i++) {
+            y[axis ? i / shape[1] : i % shape[1]][0] -= x[i][0];
+            y[axis ? i / shape[1] : i % shape[1]][1] -= x[i][1];
+        }
+        for (int64_t i = 0; i < shape[1 - axis]; i++)
+            cr_assert(y[i][0] == 0 && y[i][1] == 0, "layout %d, output %ld", layout, i);
+    }
+}
+
+/* The loops order floats by their bits, where the NaNs of one sign lie at the far end. */
+Test(meaning, every_nan_wins_wherever_it_stands)
+{
+    enum { SIDE = 70 };
+    static char x[SIDE * SIDE * 8], y[SIDE * 8];
+    for (int variant = 0; variant < 16 * FLOAT_FORMATS; variant++) {
+        const number_format *format = &number_formats[variant / 16];
+        const size_t bytes = format->dlpack.bits / 8;
+        const uint64_t sign = (uint64_t)1 << (8 * bytes - 1);
+        const uint64_t infinity = sign - ((uint64_t)1 << (format->digits - 1));
+        const uint64_t nan = (variant & 1 ? infinity + 1 : sign - 1) | (variant & 2 ? sign : 0);
+        for (size_t i = 0; i < (size_t)SIDE * SIDE; i++) {
+            const uint64_t bits = i / SIDE == i % SIDE ? nan : infinity | (i % 3 ? sign : 0);
+            memcpy(x + i * bytes, &bits, bytes);
+        }
+        reduce_axis(variant & 4 ? "max" : "min", format->dlpack, x, (int64_t[]){SIDE, SIDE}, variant >> 3 & 1,
+                    y);
+        for (size_t i = 0; i < SIDE; i++)
+            cr_assert(isnan(read_number(format->dtype, y + i * bytes)), "variant %d, output %zu", variant, i);
+    }
+}
+
+/* The fields in which narrow integers are summed must be emptied before they overflow. */
+Test(meaning, sums_of_the_greatest_narrow_integers)
+{
+    static const dx_dtype dtypes[] = {DX_BOOL, DX_UINT8, DX_INT8, DX_UINT16, DX_INT32};
+    for (size_t i = 0; i < 2 * DX_COUNT(dtypes); i++) {
+        /* The rows repeat, so that 70,000 of them take no memory. */
+        const kernel_case c = {"sum",
+                               dtypes[i / 2],
+                               2,
+                               {70001, 33},
+                               1,
+                               {0},
+                               .strided = true,
+                               .strides = {0, 1},
+                               .out_dtype = DX_INT64};
+        const kernel_case row = {"sum",
+                                 dtypes[i / 2],
+                                 2,
+                                 {1200001, 64},
+                                 1,
+                                 {0},
+                                 .strided = true,
+                                 .strides = {1, 0},
+                                 .out_dtype = DX_INT64};
+        const kernel_case *chosen = i % 2 ? &row : &c;
+        held_tensor input = make_case_input(chosen), output = make_case_output(chosen);
+        memset(input.tensor.data, chosen->dtype == DX_INT8 ? 0x7f : 0xff, input.bytes);
+        dx_plan *plan = plan_case(chosen, &input.tensor);
+        const int64_t want = (int64_t)read_number(chosen->dtype, input.tensor.data) * chosen->sizes[0];
+        for (dx_isa isa = DX_ISA_PORTABLE; isa <= DX_ISA_AVX512 && dx_isa_available(isa); isa++) {
+            cr_assert(run_on_cpu(plan, &input.tensor, &output.tensor, isa, 1));
+            for (int64_t lane = 0; lane < output.count; lane++)
+                cr_assert_eq(((int64_t *)output.tensor.data)[lane], want, "case %zu, isa %d", i, isa);
+        }
+        dx_plan_free(plan);
+        free_held_tensor(&input);
+        free_held_tensor(&output);
+    }
 }
 
 /* A maximum over one element decodes and encodes it. */

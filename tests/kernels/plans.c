@@ -269,7 +269,7 @@ Test(plans, graphs_that_cannot_be_planned)
         {"float32[n]", "Relu", NULL, DX_ERR_ARGUMENT, "no kernel for Relu"},
         {"float32[n, m]", "sum", "axes=[0, -2]", DX_ERR_SHAPE, "axis"},
         {"float32[n]", "sum", "axes=[1]", DX_ERR_SHAPE, "axis"},
-        {"float32[]", "sum", "axes=[-1]", DX_ERR_SHAPE, "axis"},
+        {"float32[]", "sum", "axes=[-2]", DX_ERR_SHAPE, "axis"},
         {"float32[0]", "max", NULL, DX_ERR_SHAPE, "nothing to reduce"},
         {"int32[n]", "var", NULL, DX_ERR_SHAPE, "float"},
         {"float32[3]", "broadcast_to", "shape=[6]", DX_ERR_SHAPE, ""},

@@ -78,21 +78,23 @@ DX_API size_t dx_plan_explain(const dx_plan *plan, const DLTensor *inputs, size_
 /** Start from `{.size = sizeof(dx_reduction)}`, as for dx_run_options. */
 typedef struct dx_reduction {
     size_t size;
-    const char *op;      /**< variance, var, std, sum, prod, mean, max, min, all or any. */
+    const char *op;      /**< variance, var, std, var_mean, sum, prod, mean, max, min, all or any. */
     const int64_t *axes; /**< An empty list means every axis. */
     size_t axis_count;
-    double correction;  /**< Only for var and std. */
+    double correction;  /**< Only for var, std and var_mean. */
     dx_dtype out_dtype; /**< DX_DTYPE_UNKNOWN leaves it to the operator. */
     bool keepdim;
 } dx_reduction;
 
 /** These two return a plan of one operator, as dx_plan_new() does, for every input that has the dtype
- *  and rank of `like`. In `shape`, -1 keeps the input's size. */
+ *  and rank of `like`. In `shape`, -1 keeps the input's size. The plan of var_mean has two outputs: the
+ *  variance, then the mean. */
 DX_API dx_plan *dx_plan_reduce(dx_ctx *ctx, const DLTensor *like, const dx_reduction *reduction);
 DX_API dx_plan *dx_plan_broadcast_to(dx_ctx *ctx, const DLTensor *like, const int64_t *shape, size_t rank);
 
 /** These two plan, run once and free the plan, and record any failure in the context. On the CPU the
- *  context lends a workspace if `options` has none. To run often, keep a plan instead. */
+ *  context lends a workspace if `options` has none. To run often, keep a plan instead. For var_mean,
+ *  `output` is an array of two. */
 DX_API dx_status dx_reduce(dx_ctx *ctx, const DLTensor *input, const dx_reduction *reduction,
                            const DLTensor *output, const dx_run_options *options);
 /** The target shape is the output's. */

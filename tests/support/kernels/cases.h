@@ -13,6 +13,8 @@ typedef enum value_style {
     OUTLIER_FIRST,
     CONSTANT,
     WITH_SPECIALS,
+    EXTREME, /* Of a size whose square may overflow or underflow. */
+    SPARSE,  /* Nearly all zeros, or for `all` nearly none. */
     ANY_BITS
 } value_style;
 
@@ -33,6 +35,7 @@ typedef struct kernel_case { // NOLINT(clang-analyzer-optin.performance.Padding)
     int odd_bytes;
     value_style style;
     uint64_t seed;
+    bool takes_mean; /* Which result of var_mean is the output. The other stays in the workspace. */
 } kernel_case;
 
 /* Returns a case that is valid and in which no tensor has more than `budget` elements. */

@@ -84,7 +84,8 @@ static void draw_broadcast(choices *from, kernel_case *c)
 
 static void draw_reduction(choices *from, kernel_case *c, bool needs_float)
 {
-    const bool corrected = case_is(c, "var") || case_is(c, "std");
+    const bool corrected = case_is(c, "var") || case_is(c, "std") || case_is(c, "var_mean");
+    c->takes_mean = case_is(c, "var_mean") && pick(from, 4);
     static const double corrections[] = {0, 1, 0.5, -1, 3};
     c->correction = corrected ? corrections[pick(from, DX_COUNT(corrections))] : 0;
     c->keepdim = pick(from, 2);
@@ -105,7 +106,7 @@ static void draw_reduction(choices *from, kernel_case *c, bool needs_float)
 kernel_case draw_kernel_case(choices *from, int64_t budget)
 {
     enum { FLOAT_OPS = 5 };
-    static const char *const ops[] = {"var", "var",          "std",          "variance",    "mean",
+    static const char *const ops[] = {"var", "var_mean",     "std",          "variance",    "mean",
                                       "sum", "prod",         "max",          "min",         "all",
                                       "any", "broadcast_to", "broadcast_to", "broadcast_to"};
     const int op = pick(from, DX_COUNT(ops));
@@ -140,6 +141,7 @@ void print_kernel_case(const kernel_case *c)
     print_list("sizes", c->sizes, c->rank);
     print_list("strides", c->strides, c->strided ? c->rank : 0);
     print_list("argument", c->argument, c->count);
-    fprintf(stderr, " out_dtype %d correction %g odd_bytes %d skews %d %d style %d seed %d\n", c->out_dtype,
-            c->correction, c->odd_bytes, c->input_skew, c->output_skew, c->style, (int)c->seed);
+    fprintf(stderr, " out_dtype %d correction %g odd_bytes %d skews %d %d style %d seed %d takes_mean %d\n",
+            c->out_dtype, c->correction, c->odd_bytes, c->input_skew, c->output_skew, c->style, (int)c->seed,
+            c->takes_mean);
 }

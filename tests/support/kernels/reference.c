@@ -11,9 +11,6 @@ typedef struct expectation {
     long double value, slack;
 } expectation;
 
-/* As a slack: no result is wrong. */
-enum { ANYTHING = -1 };
-
 static size_t bytes_of(const DLTensor *tensor)
 {
     return (size_t)tensor->dtype.bits / 8 * tensor->dtype.lanes;
@@ -55,7 +52,8 @@ static expectation expect_variance(const kernel_case *c, const long double *x, i
         squares += (x[i] - x[0] - offset / count) * (x[i] - x[0] - offset / count);
     const long double variance = count ? squares / fmaxl(0, (long double)count - c->correction) : NAN;
     const long double value = case_is(c, "std") ? sqrtl(variance) : variance;
-    return (expectation){value, value * 1e-13L};
+    /* Squares that are subnormal doubles have lost digits, which only a root must get back. */
+    return (expectation){value, value * 1e-13L + (case_is(c, "std") || value == 0 ? 0 : 0x1p-1070L)};
 }
 
 static expectation expect_sum(const long double *x, int64_t count, long double divisor)
@@ -71,13 +69,14 @@ static expectation expect_sum(const long double *x, int64_t count, long double d
 static expectation expect_product(const long double *x, int64_t count)
 {
     long double product = 1;
-    long double growth = 1;
+    int exponent = 0;
     for (int64_t i = 0; i < count; i++) {
-        product *= x[i];
-        growth *= isfinite(x[i]) ? fmaxl(1, fabsl(x[i])) : 1;
+        int taken = 0;
+        product = frexpl(product * x[i], &taken);
+        exponent += isfinite(product) ? taken : 0;
     }
-    /* Where a double overflows on the way, the result depends on the order. */
-    return (expectation){product, growth < 1e300L ? fabsl(product) * 2e-16L * count : ANYTHING};
+    product = ldexpl(product, exponent);
+    return (expectation){product, fabsl(product) * 2e-16L * count};
 }
 
 static long double wrapped_total(dx_dtype dtype, const long double *x, int64_t count, bool multiply)
@@ -105,9 +104,9 @@ static expectation expect(const kernel_case *c, dx_dtype dtype, const long doubl
             return (expectation){wrapped_total(dtype, x, count, case_is(c, "prod"))};
         return case_is(c, "sum") ? expect_sum(x, count, 1) : expect_product(x, count);
     }
-    if (case_is(c, "mean"))
+    if (case_is(c, "mean") || c->takes_mean)
         return expect_sum(x, count, (long double)count);
-    if (case_is(c, "var") || case_is(c, "std") || case_is(c, "variance"))
+    if (case_is(c, "var") || case_is(c, "std") || case_is(c, "variance") || case_is(c, "var_mean"))
         return expect_variance(c, x, count);
     return (expectation){extreme(x, count, case_is(c, "max") || case_is(c, "any"))};
 }
@@ -125,8 +124,6 @@ static bool result_is_right(const kernel_case *c, expectation want, int64_t inde
                             const held_tensor *peer)
 {
     const dx_dtype dtype = case_output_dtype(c);
-    if (want.slack == ANYTHING)
-        return true;
     const long double got = read_number(dtype, nth_element(output, index));
     const long double other = peer ? read_number(dtype, nth_element(peer, index)) : got;
     if (format_of(dtype)->digits && dtype != DX_FLOAT64)

@@ -62,7 +62,19 @@ static long double draw_factor(const kernel_case *c, choices *random)
     const long double noise = draw_noise(random);
     if (c->style == WITH_SPECIALS && one_in(random, 200))
         return specials[choose(random, 5)];
+    if (c->style == EXTREME)
+        return ldexpl(noise, (int)(draw_noise(random) * (1 - format_of(c->dtype)->least_exponent)) + 1);
     return copysignl(format_of(c->dtype)->digits ? 1 + noise * noise / 64 : 1 + 2 * (noise > 0.98L), noise);
+}
+
+/* The seed picks one size for most elements, near a limit of the dtype or of its squares. */
+static long double draw_extreme(const kernel_case *c, choices *random)
+{
+    static const double shares[] = {1, -1, -1.03, 0.39, -0.39, 0.5, -0.5, -0.7};
+    const double share = shares[(one_in(random, 3000) ? choose(random, 8) : c->seed) % DX_COUNT(shares)];
+    /* A sum, unlike a variance, may overflow on the way. */
+    const int headroom = case_is(c, "sum") || case_is(c, "mean") ? 24 : -2;
+    return ldexpl(draw_noise(random), (int)(share * -format_of(c->dtype)->least_exponent) - headroom);
 }
 
 static long double draw_value(const kernel_case *c, choices *random, bool first)
@@ -77,6 +89,11 @@ static long double draw_value(const kernel_case *c, choices *random, bool first)
         return (long double)(c->seed % 3) * 1.1L;
     case WITH_SPECIALS:
         return one_in(random, 200) ? CHOOSE_FROM(random, specials) : 100 * noise;
+    case EXTREME:
+        return draw_extreme(c, random);
+    case SPARSE:
+        return one_in(random, (size_t)4 << c->seed % 10) == case_is(c, "all") ? copysignl(0, noise)
+                                                                              : copysignl(2, noise) + noise;
     default:
         return 100 * noise;
     }
@@ -141,6 +158,23 @@ void free_held_tensor(held_tensor *held)
     free(held->tensor.strides);
 }
 
+static dx_plan *plan_one_result_of_var_mean(dx_ctx *ctx, const kernel_case *c)
+{
+    dx_graph *graph = dx_graph_new(ctx);
+    dx_shape shape = {0};
+    for (int axis = 0; axis < c->rank; axis++)
+        dx_shape_append(ctx, &shape, dx_integer(ctx, c->sizes[axis]));
+    const dx_value *input = dx_graph_add_input(graph, "input", dx_tensor_type(ctx, c->dtype, &shape));
+    dx_node *node = dx_node_new(graph, c->op, &input, 1);
+    dx_node_set_ints(node, "axes", c->argument, (size_t)c->count);
+    dx_node_set_int(node, "keepdim", c->keepdim);
+    dx_node_set_float(node, "correction", c->correction);
+    dx_node_set_int(node, "out_dtype", case_output_dtype(c));
+    if (dx_node_infer(node, NULL, 2) == DX_OK)
+        dx_graph_add_output(graph, dx_node_output(node, c->takes_mean));
+    return dx_plan_new(graph);
+}
+
 dx_plan *plan_case(const kernel_case *c, const DLTensor *input)
 {
     const dx_reduction reduction = {sizeof reduction, c->op,        c->argument, (size_t)c->count,
@@ -148,7 +182,8 @@ dx_plan *plan_case(const kernel_case *c, const DLTensor *input)
     dx_ctx *ctx = dx_ctx_new();
     dx_plan *plan = case_is(c, "broadcast_to")
                         ? dx_plan_broadcast_to(ctx, input, c->argument, (size_t)c->count)
-                        : dx_plan_reduce(ctx, input, &reduction);
+                    : case_is(c, "var_mean") ? plan_one_result_of_var_mean(ctx, c)
+                                             : dx_plan_reduce(ctx, input, &reduction);
     if (!plan)
         fprintf(stderr, "no plan: %s\n", dx_ctx_message(ctx));
     dx_ctx_free(ctx);

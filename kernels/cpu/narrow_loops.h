@@ -1,0 +1,338 @@
+/* The loops that work in the elements' own width, where that is exact: max, min, any and all, which select
+ * an element, and sums of integers. They condense rows to one word for each lane. */
+#ifndef DXI_NARROW_LOOPS_H
+#define DXI_NARROW_LOOPS_H
+
+#include "kernels/cpu/narrow_vector.h"
+#include "kernels/cpu/stage_loops.h"
+
+enum {
+    NARROW_PREFETCH = 2048,
+    NARROW_ROWS_AT_ONCE = 4,
+    BYTES_BETWEEN_CHECKS = 8 * DXI_VECTOR_BYTES,
+    ROWS_BETWEEN_CHECKS = 16,
+    TILE_VECTORS = DXI_TILE_LANES / WIDTH
+};
+
+/* Selecting. An element becomes a signed key, and the greatest key wins. */
+
+typedef enum key_kind {
+    INTEGER_KEY, /* The bits, some inverted. */
+    TRUTH_KEY,   /* The same without a float's sign. One key may decide the result. */
+    FLOAT_KEY    /* Sign and magnitude as two's complement, rotated until both signs of NaN are on top. */
+} key_kind;
+
+/* Each field is repeated in every element of a vector. */
+typedef struct keying {
+    naturals significant, flip, rotation;
+    naturals undecided; /* The greatest key that leaves any or all open. */
+    naturals neutral;   /* The element that has the least key. */
+} keying;
+
+DXI_INLINE naturals to_ordered(int bytes, naturals floats)
+{
+    return floats ^ (negative_elements(bytes, floats) & repeat(bytes, sign_bit(bytes) - 1));
+}
+
+DXI_INLINE naturals to_key(int bytes, key_kind kind, const keying *how, naturals elements)
+{
+    if (kind == FLOAT_KEY)
+        return add_elements(bytes, to_ordered(bytes, elements) ^ how->flip, how->rotation);
+    return (kind == TRUTH_KEY ? elements & how->significant : elements) ^ how->flip;
+}
+
+DXI_INLINE naturals from_key(int bytes, key_kind kind, const keying *how, naturals keys)
+{
+    if (kind != FLOAT_KEY)
+        return keys ^ how->flip;
+    /* ~(~a + b) is a - b. */
+    return to_ordered(bytes, ~add_elements(bytes, ~keys, how->rotation) ^ how->flip);
+}
+
+DXI_INLINE keying keying_for(int bytes, key_kind kind, const dxi_recipe *recipe)
+{
+    const dx_dtype dtype = recipe->from;
+    const bool least = recipe->fold == DXI_MINIMUM || (recipe->flip & 1);
+    const bool is_signed = kind == FLOAT_KEY || (kind == INTEGER_KEY && dxi_is_signed(dtype));
+    const int fraction_bits = bytes == 8 ? 52 : bytes == 4 ? 23 : dtype == DX_FLOAT16 ? 10 : 7;
+    const uint64_t nan_count = ((uint64_t)1 << fraction_bits) - 1;
+    keying how = {.significant = repeat(bytes, dxi_is_real(dtype) ? sign_bit(bytes) - 1 : UINT64_MAX),
+                  .flip = repeat(bytes, (is_signed ? 0 : sign_bit(bytes)) ^ (least ? UINT64_MAX : 0)),
+                  .rotation = repeat(bytes, 0 - nan_count),
+                  .undecided = repeat(bytes, least ? sign_bit(bytes) - 2 : sign_bit(bytes))};
+    how.neutral = from_key(bytes, kind, &how, repeat(bytes, sign_bit(bytes)));
+    return how;
+}
+
+/* Takes in the vector at `at`, of which only `available` bytes may be elements. */
+DXI_INLINE naturals select_from(int bytes, key_kind kind, const keying *how, naturals best, const char *at,
+                                int64_t available)
+{
+    return greater_elements(bytes, best, to_key(bytes, kind, how, load_up_to(at, available, how->neutral)));
+}
+
+DXI_INLINE bool decides(int bytes, key_kind kind, const keying *how, naturals best)
+{
+    return kind == TRUTH_KEY && has_bits(greater_elements(bytes, best, how->undecided) ^ how->undecided);
+}
+
+/* Returns keys of which the greatest is the row's, or at least decides as that one does. */
+DXI_INLINE naturals select_in_row(int bytes, key_kind kind, const keying *how, const char *row, int64_t size)
+{
+    naturals best = select_from(bytes, kind, how, repeat(bytes, sign_bit(bytes)), row, size);
+    int64_t at = 0;
+    for (; at + BYTES_BETWEEN_CHECKS <= size; at += BYTES_BETWEEN_CHECKS) {
+        if (decides(bytes, kind, how, best))
+            return best;
+        prefetch_lines(row, at + NARROW_PREFETCH, BYTES_BETWEEN_CHECKS);
+#pragma GCC unroll 8
+        for (int64_t i = 0; i < BYTES_BETWEEN_CHECKS; i += DXI_VECTOR_BYTES)
+            best = select_from(bytes, kind, how, best, row + at + i, DXI_VECTOR_BYTES);
+    }
+    for (; at + DXI_VECTOR_BYTES < size; at += DXI_VECTOR_BYTES)
+        best = select_from(bytes, kind, how, best, row + at, DXI_VECTOR_BYTES);
+    /* Selecting an element twice does no harm. */
+    if (at < size && size > DXI_VECTOR_BYTES)
+        best = select_from(bytes, kind, how, best, row + size - DXI_VECTOR_BYTES, DXI_VECTOR_BYTES);
+    return best;
+}
+
+DXI_INLINE void select_along(int bytes, key_kind kind, const keying *how, dxi_rows rows, naturals *keys)
+{
+    keys[(rows.count - 1) * bytes / DXI_VECTOR_BYTES] = (naturals){0};
+    for (int64_t i = 0; i < rows.count; i++) {
+        naturals best = select_in_row(bytes, kind, how, rows.data + i * rows.stride, rows.length * bytes);
+#pragma GCC unroll 6
+        for (int half = DXI_VECTOR_BYTES / 2; half >= bytes; half /= 2)
+            best = greater_elements(bytes, best, shift_down(best, half));
+        dxi_store_bits((char *)keys + i * bytes, bytes, best[0]);
+    }
+}
+
+DXI_INLINE void select_in_rows(int bytes, key_kind kind, const keying *how, dxi_rows rows, int count,
+                               naturals *keys)
+{
+    const int64_t size = rows.length * bytes;
+    for (int64_t at = 0; at < size; at += DXI_VECTOR_BYTES, keys++) {
+        const int64_t ahead = next_in_rows(at + NARROW_PREFETCH / count, size, rows.stride, count);
+        naturals best = *keys;
+#pragma GCC unroll 4
+        for (int64_t i = 0; i < count; i++) {
+            prefetch_lines(rows.data + i * rows.stride, ahead, 1);
+            best = select_from(bytes, kind, how, best, rows.data + i * rows.stride + at, size - at);
+        }
+        *keys = best;
+    }
+}
+
+DXI_INLINE bool decides_every_lane(int bytes, const keying *how, const naturals *keys, int64_t lanes)
+{
+    naturals open = {0};
+    for (int64_t at = 0; at < lanes * bytes && !has_bits(open); at += DXI_VECTOR_BYTES) {
+        const naturals best =
+            load_up_to((const char *)keys + at, lanes * bytes - at, repeat(bytes, sign_bit(bytes) - 1));
+        open = ~above_elements(bytes, best, how->undecided);
+    }
+    return !has_bits(open);
+}
+
+DXI_INLINE void select_across(int bytes, key_kind kind, const keying *how, dxi_rows rows, naturals *keys)
+{
+    for (int64_t i = 0; i * DXI_VECTOR_BYTES < rows.length * bytes; i++)
+        keys[i] = repeat(bytes, sign_bit(bytes));
+    for (int64_t at = 0; at < rows.count; at += NARROW_ROWS_AT_ONCE) {
+        if (kind == TRUTH_KEY && at % ROWS_BETWEEN_CHECKS == 0 &&
+            decides_every_lane(bytes, how, keys, rows.length))
+            return;
+        /* The last few rows overlap those before them. If there are too few for that, one is repeated. */
+        dxi_rows few = rows;
+        if (rows.count >= NARROW_ROWS_AT_ONCE) {
+            few.data += dxi_least(at, rows.count - NARROW_ROWS_AT_ONCE) * rows.stride;
+            select_in_rows(bytes, kind, how, few, NARROW_ROWS_AT_ONCE, keys);
+        } else {
+            for (int64_t i = 0; i < rows.count; i++) {
+                few.data = rows.data + i * rows.stride;
+                select_in_rows(bytes, kind, how, few, 1, keys);
+            }
+        }
+    }
+}
+
+SPECIALISED void select_elements(int bytes, key_kind kind, const dxi_recipe *recipe, dxi_rows rows,
+                                 bool across, naturals *selected)
+{
+    const keying how = keying_for(bytes, kind, recipe);
+    if (across)
+        select_across(bytes, kind, &how, rows, selected);
+    else
+        select_along(bytes, kind, &how, rows, selected);
+    for (int64_t i = 0; i * DXI_VECTOR_BYTES < (across ? rows.length : rows.count) * bytes; i++)
+        selected[i] = from_key(bytes, kind, &how, selected[i]);
+}
+
+static void select_words(const dxi_recipe *recipe, const dxi_rows *rows, bool across, uint64_t *words)
+{
+    naturals selected[TILE_VECTORS];
+#define BODY(bytes)                                                         \
+    if (recipe->to == DX_BOOL)                                              \
+        select_elements(bytes, TRUTH_KEY, recipe, *rows, across, selected); \
+    else if ((bytes) > 1 && dxi_is_real(recipe->from))                      \
+        select_elements(bytes, FLOAT_KEY, recipe, *rows, across, selected); \
+    else                                                                    \
+        select_elements(bytes, INTEGER_KEY, recipe, *rows, across, selected)
+    FOR_WIDTH(rows->step);
+#undef BODY
+    const int64_t lanes = across ? rows->length : rows->count;
+    decode(recipe->from, (const char *)selected, lanes, words);
+    prepare(recipe, lanes, words);
+}
+
+/* Summing. Even and odd elements are parted, which leaves each a field of twice its width to grow in.
+ * Signed ones are first biased, to be unsigned. */
+
+typedef struct summing {
+    int bytes;
+    bool is_bool;
+    uint64_t bias;
+} summing;
+
+/* So many elements fit in one field. */
+DXI_INLINE int64_t field_capacity(int bytes)
+{
+    return (int64_t)1 << 8 * bytes;
+}
+
+DXI_INLINE naturals even_elements(int bytes, naturals elements)
+{
+    return elements & repeat(2 * bytes, all_bits(bytes));
+}
+
+DXI_INLINE naturals odd_elements(int bytes, naturals elements)
+{
+    return even_elements(bytes, elements >> 8 * bytes);
+}
+
+DXI_INLINE naturals add_pairs(int bytes, naturals elements)
+{
+    return even_elements(bytes, elements) + odd_elements(bytes, elements);
+}
+
+/* Elements past the available bytes come as 0. */
+DXI_INLINE naturals load_addends(summing how, const char *at, int64_t available)
+{
+    const naturals bias = repeat(how.bytes, how.bias), elements = load_up_to(at, available, bias);
+    return how.is_bool ? bytes_to_bools(elements) : elements ^ bias;
+}
+
+DXI_INLINE uint64_t sum_of_block(summing how, const char *block, int64_t size)
+{
+    enum { STEP = 4 * DXI_VECTOR_BYTES };
+    naturals sums = {0};
+    int64_t at = 0;
+    for (; at + STEP <= size; at += STEP) {
+        prefetch_lines(block, at + NARROW_PREFETCH, STEP);
+#pragma GCC unroll 4
+        for (int64_t i = 0; i < STEP; i += DXI_VECTOR_BYTES)
+            sums += add_pairs(how.bytes, load_addends(how, block + at + i, DXI_VECTOR_BYTES));
+    }
+    for (; at < size; at += DXI_VECTOR_BYTES)
+        sums += add_pairs(how.bytes, load_addends(how, block + at, size - at));
+#pragma GCC unroll 2
+    for (int bytes = 2 * how.bytes; bytes < (int)sizeof(uint64_t); bytes *= 2)
+        sums = add_pairs(bytes, sums);
+#pragma GCC unroll 3
+    for (int half = DXI_VECTOR_BYTES / 2; half >= (int)sizeof(uint64_t); half /= 2)
+        sums += shift_down(sums, half);
+    return sums[0];
+}
+
+DXI_INLINE void sum_along(summing how, dxi_rows rows, uint64_t *words)
+{
+    const int64_t size = rows.length * how.bytes, block = field_capacity(how.bytes) / 2 * DXI_VECTOR_BYTES;
+    for (int64_t i = 0; i < rows.count; i++) {
+        for (int64_t at = 0; at < size; at += block)
+            words[i] += sum_of_block(how, rows.data + i * rows.stride + at, dxi_least(block, size - at));
+    }
+}
+
+DXI_INLINE void add_to_fields(summing how, dxi_rows rows, int count, naturals *even, naturals *odd)
+{
+    const int64_t size = rows.length * how.bytes;
+    for (int64_t at = 0; at < size; at += DXI_VECTOR_BYTES, even++, odd++) {
+        const int64_t ahead = next_in_rows(at + NARROW_PREFETCH / count, size, rows.stride, count);
+        naturals evens = *even, odds = *odd;
+#pragma GCC unroll 4
+        for (int64_t i = 0; i < count; i++) {
+            prefetch_lines(rows.data + i * rows.stride, ahead, 1);
+            const naturals addends = load_addends(how, rows.data + i * rows.stride + at, size - at);
+            evens += even_elements(how.bytes, addends);
+            odds += odd_elements(how.bytes, addends);
+        }
+        *even = evens;
+        *odd = odds;
+    }
+}
+
+/* Takes no more rows than a field holds. May write one word past the lanes. */
+DXI_INLINE void sum_block_across(summing how, dxi_rows rows, uint64_t *restrict words)
+{
+    naturals even[TILE_VECTORS / 2], odd[TILE_VECTORS / 2];
+    for (int64_t i = 0; i * DXI_VECTOR_BYTES < rows.length * how.bytes; i++)
+        even[i] = odd[i] = (naturals){0};
+    for (int64_t at = 0; at < rows.count;) {
+        dxi_rows few = rows;
+        few.data += at * rows.stride;
+        if (at + NARROW_ROWS_AT_ONCE <= rows.count) {
+            add_to_fields(how, few, NARROW_ROWS_AT_ONCE, even, odd);
+            at += NARROW_ROWS_AT_ONCE;
+        } else {
+            add_to_fields(how, few, 1, even, odd);
+            at++;
+        }
+    }
+    const int field_bytes = 2 * how.bytes;
+    for (int64_t i = 0; i < (rows.length + 1) / 2; i++) {
+        words[2 * i] += dxi_load_bits((const char *)even + i * field_bytes, field_bytes);
+        words[2 * i + 1] += dxi_load_bits((const char *)odd + i * field_bytes, field_bytes);
+    }
+}
+
+SPECIALISED void sum_elements(summing how, dxi_rows rows, bool across, uint64_t *words)
+{
+    const int64_t lanes = across ? rows.length : rows.count, count = across ? rows.count : rows.length;
+    for (int64_t lane = 0; lane <= lanes; lane++)
+        words[lane] = 0 - how.bias * (uint64_t)count;
+    if (!across) {
+        sum_along(how, rows, words);
+        return;
+    }
+    for (int64_t at = 0; at < count; at += field_capacity(how.bytes)) {
+        dxi_rows block = rows;
+        block.data += at * rows.stride;
+        block.count = dxi_least(field_capacity(how.bytes), count - at);
+        sum_block_across(how, block, words);
+    }
+}
+
+static void sum_words(dx_dtype dtype, const dxi_rows *rows, bool across, uint64_t *words)
+{
+    const uint64_t bias = dxi_is_signed(dtype) ? sign_bit(dxi_bytes_of(dtype)) : 0;
+    if (dtype == DX_BOOL)
+        sum_elements((summing){1, true, 0}, *rows, across, words);
+    else if (rows->step == 1)
+        sum_elements((summing){1, false, bias}, *rows, across, words);
+    else if (rows->step == 2)
+        sum_elements((summing){2, false, bias}, *rows, across, words);
+    else
+        sum_elements((summing){4, false, bias}, *rows, across, words);
+}
+
+static void condense(const dxi_recipe *recipe, const dxi_rows *rows, bool across, uint64_t *words)
+{
+    if (recipe->fold == DXI_INTEGER_SUM)
+        sum_words(recipe->from, rows, across, words);
+    else
+        select_words(recipe, rows, across, words);
+}
+
+#endif
