@@ -1,11 +1,12 @@
 """Every tensor's shape as a formula, and the input sizes that work.
 
 `check`, `cost`, `sizes`, `infer_shapes`, `optimize` and `unfreeze` take ONNX models, `Formula` and `prove` do
-the algebra, and `var`, `std`, `reduce` and `broadcast_to` run the kernels on arrays. `compiler` builds graphs.
+the algebra, and `var`, `std`, `var_mean`, `reduce` and `broadcast_to` run the kernels on arrays. `compiler`
+builds graphs.
 """
 
 from . import _native, compiler
-from ._arrays import broadcast_to, reduce, std, var
+from ._arrays import broadcast_to, reduce, std, var, var_mean
 from ._cost import Cost, Omission, OperatorWork, Peak, Place, cost
 from ._emit import emit
 from ._errors import (
@@ -85,6 +86,7 @@ __all__ = [
     "to_sympy",
     "unfreeze",
     "var",
+    "var_mean",
     "where",
 ]
 

@@ -43,7 +43,7 @@ def _numpy_dtype(op: str, code: int) -> str | None:
     """The result's dtype in NumPy, where the kernels would choose another."""
     if op in ("sum", "prod"):
         return {INT: "int64", UINT: "uint64"}.get(code)
-    return "float64" if op in ("mean", "var", "std") and code in (INT, UINT, BOOL) else None
+    return "float64" if op in ("mean", "var", "std", "var_mean") and code in (INT, UINT, BOOL) else None
 
 
 @functools.lru_cache(256)
@@ -134,6 +134,22 @@ def std(
 ) -> Any:
     """The square root of `var`."""
     return _reduce(x, "std", axis, keepdims, correction, None, (out,))[0]
+
+
+def var_mean(
+    x: SupportsDLPack,
+    axis: Integers | None = None,
+    keepdims: bool = False,
+    correction: float = 0,
+    out: tuple[SupportsDLPack | None, SupportsDLPack | None] | None = None,
+) -> tuple[Any, Any]:
+    """The variance and the mean, in one pass. `out` is a pair, in which None stands for a new array. See `var`."""
+    if out is None:
+        out = (None, None)
+    elif not isinstance(out, tuple | list) or len(out) != 2:
+        raise TypeError("`out` must be a pair of arrays: (variance, mean)")
+    variance, mean = _reduce(x, "var_mean", axis, keepdims, correction, None, tuple(out))
+    return variance, mean
 
 
 def reduce(

@@ -265,6 +265,8 @@ CALLS = [
         "np.from_dlpack(a).tolist()"
     ),
     "var(x, axis=2)",
+    "[a.tolist() for a in var_mean(x=x, axis=1, keepdims=False, correction=1, out=(np.empty(2), None))]",
+    "[reduce(x, 'sum', dtype=dtype).dtype.name for dtype in (float, int, 'f4', '<f8', 'half')]",
     "'int unet_run(' in emit('unet.onnx', name='unet', bind={'batch': 1}, assume='height <= 64')",
     "bounds(n // 8 + symbol('k', signed=True) % 4, assume=n <= 512)",
     "(f := Facts(['n <= 4'])).decide(n < 5), f.decide(n < 3), f.bounds(2 * n), f.simplify('min(n, 8)')",

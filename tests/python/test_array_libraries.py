@@ -16,6 +16,11 @@ VALUES = np.array([[1.0, 2.0, 4.0], [3.0, 8.0, 5.0]], np.float32)
 FUNCTIONS = {
     "var": (lambda x, out=None: dimexpr.var(x, 0, out=out), lambda x: x.var(0)),
     "std": (lambda x, out=None: dimexpr.std(x, 0, out=out), lambda x: x.std(0)),
+    "var_mean's variance": (
+        lambda x, out=None: dimexpr.var_mean(x, 0, out=(out, None))[0],
+        lambda x: x.var(0),
+    ),
+    "var_mean's mean": (lambda x, out=None: dimexpr.var_mean(x, 0, out=(None, out))[1], lambda x: x.mean(0)),
     "reduce": (lambda x, out=None: dimexpr.reduce(x, "max", 0, out=out), lambda x: x.max(0)),
     "broadcast_to": (lambda x, out=None: dimexpr.broadcast_to(x, (2, 3), out), lambda x: x),
 }

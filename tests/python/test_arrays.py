@@ -1,7 +1,9 @@
 """The kernels on DLPack arrays, judged by NumPy and PyTorch."""
 
 import gc
+import math
 import multiprocessing
+from fractions import Fraction
 
 import numpy as np
 import pytest
@@ -27,7 +29,7 @@ def layouts(x):
 
 def assert_same(got, want):
     assert (type(got), got.dtype, got.shape) == (np.ndarray, want.dtype, want.shape)
-    if want.dtype.kind == "f":
+    if want.dtype.kind in "fc":
         tolerance = 30 * np.finfo(want.dtype).eps
         np.testing.assert_allclose(got, want, rtol=tolerance, atol=tolerance)
     else:
@@ -63,6 +65,9 @@ def test_reductions_agree_with_numpy(dtype, keepdims):
                 assert_same(
                     dimexpr.std(x, correction=correction, **options), x.std(ddof=correction, **options)
                 )
+                variance, mean = dimexpr.var_mean(x, correction=correction, **options)
+                assert_same(variance, x.var(ddof=correction, **options))
+                assert_same(mean, x.mean(**options))
 
 
 @pytest.mark.parametrize(
@@ -71,6 +76,68 @@ def test_reductions_agree_with_numpy(dtype, keepdims):
 def test_scalars_and_empty_and_large_arrays(shape, axis):
     x = np.asarray(numbers(shape))
     assert_same(dimexpr.var(x, axis), np.var(x, axis))
+    for got, want in zip(dimexpr.var_mean(x, axis), (np.var(x, axis), np.mean(x, axis)), strict=True):
+        assert_same(got, want)
+
+
+@pytest.mark.parametrize("axis", [0, -1, (0,)])
+@pytest.mark.parametrize("keepdims", [False, True])
+def test_a_scalar_has_the_axes_0_and_minus_1(axis, keepdims):
+    x = np.array(2.5)
+    for op in OPS:
+        assert_same(dimexpr.reduce(x, op, axis, keepdims), getattr(np, op)(x))
+    assert_same(dimexpr.std(x, axis, keepdims), x.std())
+    assert dimexpr.var_mean(x, axis, keepdims) == (0, 2.5)
+
+
+@pytest.mark.parametrize("dtype", [np.complex64, np.complex128])
+@pytest.mark.parametrize("op", ["sum", "mean"])
+def test_complex_numbers(dtype, op):
+    real, imaginary = numbers((2, 3, 4, 5))
+    for x in layouts((real + 1j * imaginary).astype(dtype)):
+        for axis in AXES:
+            assert_same(dimexpr.reduce(x, op, axis), getattr(np, op)(x, axis))
+        for result_dtype in numpy_spellings("c"):
+            assert_same(
+                dimexpr.reduce(x, op, 0, True, result_dtype), getattr(np, op)(x, 0, result_dtype, None, True)
+            )
+
+
+def exact_variance_and_mean(x):
+    values = [Fraction(value) for value in x.tolist()]
+    mean = sum(values) / len(values)
+    return sum((value - mean) ** 2 for value in values) / len(values), mean
+
+
+@pytest.mark.parametrize("offset", [0, 1e6, -1e13])
+def test_var_mean_keeps_its_digits_far_from_zero(offset):
+    x = numbers(5000) + offset
+    for got, want in zip(dimexpr.var_mean(x), exact_variance_and_mean(x), strict=True):
+        assert abs(Fraction(got.item()) / want - 1) < 1e-13
+
+
+@pytest.mark.parametrize("scale", [1e300, 1e160, 1e-160, 1e-200, 1e-300])
+def test_std_neither_overflows_nor_underflows(scale):
+    assert dimexpr.std(np.array([scale, -scale])) == scale
+    x = numbers((300, 3)) * scale
+    for deviations in (dimexpr.std(x, 0), dimexpr.std(x.T.copy(), 1)):
+        for got, column in zip(deviations, x.T, strict=True):
+            assert abs(Fraction(got) ** 2 / exact_variance_and_mean(column)[0] - 1) < 1e-13
+
+
+@pytest.mark.parametrize("values", [[1e-200, -1e-200], [-0.0, -0.0], [5e-324, 0], [0.1] * 7])
+def test_a_variance_is_never_minus_zero(values):
+    x = np.array(values)
+    for result in (dimexpr.var(x), dimexpr.std(x), dimexpr.var_mean(x)[0]):
+        assert not np.signbit(result) and result < 1e-100
+
+
+@pytest.mark.parametrize(
+    "values", [range(1000), range(999, -1, -1), [1e300] * 40 + [1e-300] * 40, [-1e-300] * 41 + [1e300] * 41]
+)
+def test_prod_does_not_overflow_on_the_way(values):
+    want = float(math.prod(map(Fraction, values)))
+    assert dimexpr.reduce(np.array(values, float), "prod") == pytest.approx(want, rel=1e-13, abs=0)
 
 
 def numpy_spellings(kinds):
@@ -137,6 +204,22 @@ def test_out_is_filled_and_returned():
     assert_same(out, np.stack([x.var(0), np.full(4, x[0, 0])]))
 
 
+def test_var_mean_fills_a_pair():
+    x, (variance, mean) = numbers((3, 4)), np.zeros((2, 4))
+    results = dimexpr.var_mean(x, 0, out=(variance, mean))
+    assert type(results) is tuple and results[0] is variance and results[1] is mean
+    assert_same(variance, x.var(0))
+    assert_same(mean, x.mean(0))
+
+
+@pytest.mark.parametrize("second", [np.zeros(5), np.zeros(4, np.float32), np.frombuffer(bytes(32)), None])
+def test_var_mean_writes_neither_if_one_is_refused(second):
+    first = np.zeros(4)
+    with pytest.raises(ValueError, match="output 1 must be|read-only|overlaps"):
+        dimexpr.var_mean(numbers((3, 4)), 0, out=(first, first if second is None else second))
+    assert not first.any()
+
+
 def test_the_input_is_not_copied():
     terabytes = np.broadcast_to(np.ones((1, 1, 1)), (2**20, 2**20, 1))
     assert dimexpr.broadcast_to(terabytes, (2**20, 2**20, 0)).size == 0
@@ -175,6 +258,12 @@ def test_a_result_refuses_what_it_cannot_do(request_):
         (lambda x: dimexpr.var(x, 0, out=np.empty(6)[::2]), ValueError, "compact"),
         (lambda x: dimexpr.var(x, 0, out=x[0]), ValueError, "overlaps"),
         (lambda x: dimexpr.var(x, 0, out=np.frombuffer(bytes(24))), ValueError, "read-only"),
+        (lambda x: dimexpr.var(np.array(1.0), 1), dimexpr.ShapeError, "axis 1"),
+        (lambda x: dimexpr.var_mean(x, 0, out=np.empty((2, 3))), TypeError, "pair"),
+        (lambda x: dimexpr.var_mean(x, 0, out=(np.empty(3),)), TypeError, "pair"),
+        (lambda x: dimexpr.reduce(x, "var_mean"), ValueError, "one of sum"),
+        (lambda x: dimexpr.reduce(x.astype(complex), "max"), dimexpr.ShapeError, "complex128"),
+        (lambda x: dimexpr.reduce(x, "sum", dtype=complex), dimexpr.ShapeError, "cannot be complex128"),
         (lambda x: dimexpr.reduce(x, "median"), ValueError, "one of sum"),
         (lambda x: dimexpr.reduce(x, "sum", dtype="real"), ValueError, "no dtype"),
         (lambda x: dimexpr.reduce(x[:0], "max"), dimexpr.ShapeError, r"\(0, 3\)"),
@@ -203,6 +292,7 @@ def test_agreement_with_torch(dtype):
     for x in [whole, whole.permute(2, 0, 1), whole[1:, :, ::2], whole[:, :1].expand(3, 4, 5)]:
         for axis in [None, 0, (0, -1)]:
             torch.testing.assert_close(dimexpr.var(x, axis, True, 1), x.var(axis, keepdim=True))
+            torch.testing.assert_close(dimexpr.var_mean(x, axis), torch.var_mean(x, axis, correction=0))
             torch.testing.assert_close(dimexpr.std(x, axis), x.std(axis, correction=0))
             torch.testing.assert_close(dimexpr.reduce(x, "max", axis), x.amax(() if axis is None else axis))
             total = dimexpr.reduce(x, "sum", axis, dtype=torch.float64)

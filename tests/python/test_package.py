@@ -115,6 +115,8 @@ ACTIONS = {
     "var": lambda: dimexpr.var(ARRAY, 0),
     "out": lambda: dimexpr.var(ARRAY, 1, out=np.empty(2)),
     "wrong out": lambda: dimexpr.var(ARRAY, 0, out=ARRAY),
+    "var_mean": lambda: dimexpr.var_mean(ARRAY, 0),
+    "wrong second out": lambda: dimexpr.var_mean(ARRAY, 0, out=(None, np.broadcast_to(0.0, 1 << 13))),
     "unused capsule": lambda: dimexpr.var(Unknown(), 0).__dlpack__(),
     "unused versioned capsule": lambda: dimexpr.var(Unknown(), 0).__dlpack__(max_version=(1, 0)),
 }
