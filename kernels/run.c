@@ -69,8 +69,11 @@ static dx_status check_device(run *r, DLDevice device)
 {
     if (!dxi_on_host(device) && device.device_type != kDLCUDA && device.device_type != kDLCUDAManaged)
         return refuse(r, DX_ERR_DEVICE, "a tensor is on neither the CPU nor a CUDA device");
+    /* Managed memory names no device, so it goes with any. */
+    if (device.device_type == kDLCUDA && r->device.device_type == kDLCUDAManaged)
+        r->device = device;
     if (dxi_on_host(device) != dxi_on_host(r->device) ||
-        (!dxi_on_host(device) && device.device_id != r->device.device_id))
+        (device.device_type == kDLCUDA && device.device_id != r->device.device_id))
         return refuse(r, DX_ERR_DEVICE, "the tensors are not all on one device");
     return DX_OK;
 }
@@ -366,7 +369,7 @@ dx_status dx_plan_run(const dx_plan *plan, const DLTensor *inputs, size_t input_
     if (status == DX_OK)
         status = check_memory(&r, &target.options);
     for (int i = (int)input_count; status == DX_OK && i < plan->tensor_count; i++) {
-        target.device_id = r.device.device_id;
+        target.device = r.device;
         if (r.counts[i] > 0 && !plan->tensors[i].is_second_result)
             status = compute_tensor(&r, i, &target);
     }

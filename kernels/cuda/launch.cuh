@@ -71,8 +71,8 @@ class Queue
     explicit Queue(const dxi_target *where) : target(where)
     {
         error = cudaGetDevice(&previous);
-        if (error == cudaSuccess && previous != target->device_id) {
-            error = cudaSetDevice(target->device_id);
+        if (error == cudaSuccess && previous != target->device.device_id) {
+            error = cudaSetDevice(target->device.device_id);
             switched = error == cudaSuccess;
         }
     }
