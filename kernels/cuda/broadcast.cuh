@@ -2,7 +2,8 @@
 #ifndef DXI_BROADCAST_CUH
 #define DXI_BROADCAST_CUH
 
-#include "kernels/cuda/launch.cuh"
+#include "kernels/cuda/address.cuh"
+#include "kernels/cuda/queue.cuh"
 
 namespace
 {

@@ -2,7 +2,8 @@
 #ifndef DXI_REDUCE_INPUT_CUH
 #define DXI_REDUCE_INPUT_CUH
 
-#include "kernels/cuda/launch.cuh"
+#include "kernels/cuda/address.cuh"
+#include "kernels/cuda/queue.cuh"
 
 #include <algorithm>
 

@@ -2,6 +2,8 @@
  * take a sanitizer too long. */
 #include "tests/cuda/cases.h"
 
+#include <dlfcn.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -27,6 +29,57 @@ static dx_status run_through_graph(const dx_plan *plan, const DLTensor *input, c
     check_cuda(cudaGraphDestroy(graph));
     check_cuda(cudaStreamDestroy(stream));
     return status;
+}
+
+typedef struct managed_run {
+    float *values; /* Four, then their variance. */
+    cudaStream_t stream;
+    bool passed;
+} managed_run;
+
+static bool thread_has_no_context(void)
+{
+    void *driver = dlopen("libcuda.so.1", RTLD_NOW);
+    int (*get_current)(void **context);
+    *(void **)&get_current = dlsym(driver, "cuCtxGetCurrent");
+    void *context = NULL;
+    const bool has_none = get_current(&context) == 0 && !context;
+    dlclose(driver);
+    return has_none;
+}
+
+static void *run_in_new_thread(void *argument)
+{
+    managed_run *run = argument;
+    const DLTensor input = {run->values, {kDLCUDAManaged}, 1, {kDLFloat, 32, 1}, (int64_t[]){4}};
+    const DLTensor output = {run->values + 4, {kDLCUDAManaged}, 0, {kDLFloat, 32, 1}};
+    const dx_run_options options = {.size = sizeof options, .stream = run->stream};
+    const dx_reduction reduction = {sizeof reduction, "variance"};
+    dx_ctx *ctx = dx_ctx_new();
+    run->passed = dx_reduce(ctx, &input, &reduction, &output, &options) == DX_OK && thread_has_no_context();
+    dx_ctx_free(ctx);
+    return NULL;
+}
+
+/* The stream is the last device's, and the thread has never used CUDA. */
+static bool managed_tensors_follow_the_stream(void)
+{
+    int devices;
+    managed_run run = {0};
+    check_cuda(cudaGetDeviceCount(&devices));
+    check_cuda(cudaSetDevice(devices - 1));
+    check_cuda(cudaStreamCreate(&run.stream));
+    check_cuda(cudaMallocManaged((void **)&run.values, 5 * sizeof(float), cudaMemAttachGlobal));
+    memcpy(run.values, (float[]){1, 2, 3, 6, 0}, 5 * sizeof(float));
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, run_in_new_thread, &run) == 0)
+        pthread_join(thread, NULL);
+    check_cuda(cudaStreamSynchronize(run.stream));
+    const bool passed = run.passed && run.values[4] == 3.5F;
+    check_cuda(cudaFree(run.values));
+    check_cuda(cudaStreamDestroy(run.stream));
+    check_cuda(cudaSetDevice(0));
+    return passed;
 }
 
 /* Broadcasts 251 bytes to more than 2^32, and sums those. */
@@ -82,6 +135,7 @@ int main(int argc, char **argv)
     const kernel_case two_stages = {"var", DX_FLOAT32, 1, {100000}};
     count_check(&checks, case_passes_on_device(&two_stages, run_through_graph), "capture in a graph");
     if (!small) {
+        count_check(&checks, managed_tensors_follow_the_stream(), "managed tensors in a new thread");
         for (size_t i = 0; i < DX_COUNT(large_cases); i++)
             count_check(&checks, case_passes_on_device(&large_cases[i], run_directly), "a large case");
         count_check(&checks, passes_beyond_32_bits(), "more than 2^32 elements");

@@ -26,10 +26,15 @@ struct cudaLaunchConfig_t {
     cudaStream_t stream;
 };
 
+constexpr int cudaEnableDefault = 0;
+cudaError_t cudaGetDriverEntryPoint(const char *name, void **address, int flags);
+
 extern dim3 threadIdx, blockIdx, gridDim;
 
 void __syncthreads();
 uint64_t shuffle_down(unsigned mask, uint64_t bits, unsigned distance);
+/* Gives the context that a launch runs in. Returns false if the stream belongs to another. */
+bool bind_for_launch(cudaStream_t stream, CUcontext *context);
 cudaError_t run_grid(const cudaLaunchConfig_t &config, const void *kernel,
                      const std::function<void()> &thread);
 

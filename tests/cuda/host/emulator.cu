@@ -22,7 +22,7 @@ dim3 threadIdx, blockIdx, gridDim;
 namespace
 {
 
-constexpr unsigned max_threads = 256, warp_threads = 32, max_grid_y = 65535, devices = 2;
+constexpr unsigned max_threads = 256, warp_threads = 32, max_grid_y = 65535;
 
 enum class Stop { shuffle, barrier, end };
 
@@ -46,7 +46,6 @@ Place scheduler;
 const std::function<void()> *kernel_thread;
 std::set<const void *> kernels;
 launch_record record;
-int current_device;
 bool next_launch_fails;
 
 void require(bool holds, const char *what)
@@ -171,12 +170,13 @@ cudaError_t run_grid(const cudaLaunchConfig_t &config, const void *kernel,
     if (std::exchange(next_launch_fails, false) || grid.x == 0 || grid.x > DXI_MAX_GRID || grid.y == 0 ||
         grid.y > max_grid_y || threads > max_threads || threads % warp_threads != 0)
         return cudaErrorInvalidConfiguration;
+    if (!bind_for_launch(config.stream, &record.last_context))
+        return cudaErrorInvalidResourceHandle;
     kernels.insert(kernel);
     record.launches++;
     record.distinct_kernels = int(kernels.size());
     record.split_launches += grid.y > 1;
     record.capped_grids += grid.x == DXI_MAX_GRID;
-    record.last_device = current_device;
     record.last_stream = config.stream;
     kernel_thread = &thread;
     gridDim = grid;
@@ -195,25 +195,6 @@ launch_record recorded_launches(void)
 void fail_next_launch(void)
 {
     next_launch_fails = true;
-}
-
-const char *cudaGetErrorString(cudaError_t error)
-{
-    return error == cudaErrorInvalidDevice ? "invalid device ordinal" : "invalid configuration argument";
-}
-
-cudaError_t cudaGetDevice(int *device)
-{
-    *device = current_device;
-    return cudaSuccess;
-}
-
-cudaError_t cudaSetDevice(int device)
-{
-    if (unsigned(device) >= devices)
-        return cudaErrorInvalidDevice;
-    current_device = device;
-    return cudaSuccess;
 }
 
 cudaError_t cudaMalloc(void **block, size_t bytes)
