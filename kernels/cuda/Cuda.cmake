@@ -5,7 +5,8 @@ elseif(NOT DEFINED DIMEXPR_CUDA)
   find_package(CUDAToolkit 11.8 QUIET)
 endif()
 option(DIMEXPR_CUDA "Build the CUDA kernels" ${CUDAToolkit_FOUND})
-set(DIMEXPR_CUDA_ARCHITECTURES "80;90" CACHE STRING "GPUs to build for, oldest first; the first also gets PTX")
+set(DIMEXPR_CUDA_ARCHITECTURES "" CACHE STRING
+    "GPUs to build for, oldest first; the first also gets PTX. If empty, each generation that nvcc knows")
 
 if(NOT DIMEXPR_CUDA)
   add_library(dimexpr_cuda OBJECT cuda/absent.c)
@@ -15,9 +16,21 @@ if(NOT DIMEXPR_CUDA)
   return()
 endif()
 
+# Code for x.0 runs on every x.y, so these cover Turing, Ampere and Ada, Hopper, and both kinds of Blackwell.
+set(architectures ${DIMEXPR_CUDA_ARCHITECTURES})
+if(NOT architectures)
+  execute_process(COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} --list-gpu-code OUTPUT_VARIABLE known
+                  COMMAND_ERROR_IS_FATAL ANY)
+  foreach(architecture 75 80 90 100 120)
+    if(known MATCHES "sm_${architecture}\n")
+      list(APPEND architectures ${architecture})
+    endif()
+  endforeach()
+endif()
+
 # The kernels use nothing new, so the oldest PTX serves every GPU and is compiled only once.
-list(GET DIMEXPR_CUDA_ARCHITECTURES 0 oldest)
-list(JOIN DIMEXPR_CUDA_ARCHITECTURES ",sm_" codes)
+list(GET architectures 0 oldest)
+list(JOIN architectures ",sm_" codes)
 # Naming /usr/include would hide the C++ library's own headers.
 set(includes "$<FILTER:$<TARGET_PROPERTY:dimexpr_plan,INCLUDE_DIRECTORIES>,EXCLUDE,^/usr/include$>")
 set(cuda_objects ${CMAKE_CURRENT_BINARY_DIR}/cuda_backend.o)
@@ -37,6 +50,6 @@ add_custom_command(
   COMMENT "Building the CUDA kernels"
   COMMAND_EXPAND_LISTS VERBATIM)
 add_custom_target(dimexpr_cuda DEPENDS ${cuda_objects})
-set_target_properties(dimexpr_cuda PROPERTIES DIMEXPR_REPORT ${report})
+set_target_properties(dimexpr_cuda PROPERTIES DIMEXPR_REPORT ${report} DIMEXPR_ARCHITECTURES "${architectures}")
 # The static runtime opens the driver on first use, so the library loads without one.
 set(cuda_links ${CUDA_cudart_static_LIBRARY} ${CMAKE_DL_LIBS} pthread rt)

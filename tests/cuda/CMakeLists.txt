@@ -24,7 +24,8 @@ if(DIMEXPR_CUDA)
   add_test(NAME cuda_on_device COMMAND cuda_on_device)
   set_tests_properties(cuda_on_device PROPERTIES SKIP_RETURN_CODE 77)
 
-  list(JOIN DIMEXPR_CUDA_ARCHITECTURES "," architectures)
+  get_target_property(architectures dimexpr_cuda DIMEXPR_ARCHITECTURES)
+  list(JOIN architectures "," architectures)
   add_test(NAME cuda_no_spills COMMAND ${CMAKE_COMMAND} -DREPORT=$<TARGET_PROPERTY:dimexpr_cuda,DIMEXPR_REPORT>
            -DARCHITECTURES=${architectures} -P ${CMAKE_CURRENT_SOURCE_DIR}/no_spills.cmake)
 endif()
