@@ -17,6 +17,8 @@ target_compile_options(cuda_on_host PRIVATE
 dimexpr_link_own_kernels(cuda_on_host dimexpr_portable)
 add_test(NAME cuda_on_host COMMAND cuda_on_host)
 
+add_test(NAME cuda_device_script COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/device_script.sh)
+
 if(DIMEXPR_CUDA)
   find_package(CUDAToolkit REQUIRED)
   add_executable(cuda_on_device on_device.c cases.c)

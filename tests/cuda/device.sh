@@ -5,7 +5,7 @@
 #   tests/cuda/device.sh --pack DIR   builds, and fills DIR with all that a run needs
 #   DIR/device.sh                     runs there, with no compiler, GMP or Criterion
 #
-# Exits with 0 if every step passed, 77 if one was skipped, and 1 if one failed.
+# A step that fails does not stop the rest. Exits with 1 if any failed, else 77 if any was skipped, else 0.
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 skipped=77
@@ -21,35 +21,51 @@ pack() {
     ldd "$to/cuda_on_device" | awk '/lib(gmp|utf8proc|gomp|omp)[.]/ { print $3 }' | xargs -r cp -t "$to/lib"
 }
 
-outcome=0
+failures=() skips=()
+
 skip() {
     echo "== $1: SKIPPED, $2"
-    outcome=$skipped
+    skips+=("$1")
 }
 
-step() {
-    local name=$1 status=0
-    shift
-    if ! command -v "$1" >/dev/null; then
-        skip "$name" "$1 is not installed"
-        return
+finish() {
+    if ((${#failures[@]})); then
+        echo "== FAILED: ${failures[*]}"
+        exit 1
     fi
+    exit $((${#skips[@]} ? skipped : 0))
+}
+
+# step NAME COMMAND...; leaves the command's exit status in $status.
+step() {
+    local name=$1
+    shift
+    status=0
     "$@" || status=$?
     case $status in
     0) echo "== $name: passed" ;;
-    "$skipped") skip "$name" "with every later step, since there is no device" && exit $skipped ;;
-    *) echo "== $name: FAILED" && exit 1 ;;
+    "$skipped") skip "$name" "there is no device" ;;
+    *) echo "== $name: FAILED" && failures+=("$name") ;;
     esac
+}
+
+step_if_installed() {
+    if command -v "$2" >/dev/null; then
+        step "$@"
+    else
+        skip "$1" "$2 is not installed"
+    fi
 }
 
 run() {
     export LD_LIBRARY_PATH=$1/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
-    step "cases" "$1/cuda_on_device"
+    step cases "$1/cuda_on_device"
+    ((status != skipped)) || finish # Every later step needs the device too.
     for tool in memcheck racecheck synccheck initcheck; do
-        step "$tool" compute-sanitizer --tool "$tool" --error-exitcode 1 "$1/cuda_on_device" --small
+        step_if_installed "$tool" compute-sanitizer --tool "$tool" --error-exitcode 1 "$1/cuda_on_device" --small
     done
-    step "benchmark" python3 "$1/kernels_cuda.py" --driver "$1/kernels_driver.so"
-    exit $outcome
+    step_if_installed benchmark python3 "$1/kernels_cuda.py" --driver "$1/kernels_driver.so"
+    finish
 }
 
 if [ $# -eq 0 ] && [ -x "$here/cuda_on_device" ]; then
