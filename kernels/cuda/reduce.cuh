@@ -108,7 +108,7 @@ int64_t blocks_for(const Teams &teams)
 
 int64_t max_parts(int64_t outputs, int64_t count)
 {
-    /* Partial results stay within 8 MB, and a small share of the input. */
+    /* Partial results stay within 10 MB, and a small share of the input. */
     return dxi_clamp(dxi_least(count / 256, (int64_t{1} << 18) / outputs), 1, enough_blocks);
 }
 

@@ -1,4 +1,4 @@
-/* What a reduction's kernel is given, and the ways in which it reads its input. */
+/* What a reduction's kernel is given, how it reads its input, and where it delivers. */
 #ifndef DXI_REDUCE_INPUT_CUH
 #define DXI_REDUCE_INPUT_CUH
 
@@ -35,8 +35,14 @@ struct Reduce {
     Loop loops[DX_MAX_RANK + 2]; /* The kept ones, then the reduced ones, which count loads. */
 };
 
+__device__ __forceinline__ void deliver(dxi_fold fold, const Reduce &job, int64_t output, dxi_partial partial)
+{
+    dxi_deliver(fold, &job.recipe, partial, job.results, locate(job.loops, job.kept_depth, output).output);
+}
+
 /* Reads `Along` elements of one output at a time, or one element of each of `Across` outputs. */
 template <dx_dtype Dtype, typename Storage, int Along, int Across> struct Reader {
+    static constexpr dx_dtype dtype = Dtype;
     static constexpr int along = Along;
     static constexpr int across = Across;
     using Bits = Storage;

@@ -7,7 +7,7 @@
 #ifndef DXI_REDUCE_KERNELS_CUH
 #define DXI_REDUCE_KERNELS_CUH
 
-#include "kernels/cuda/reduce_input.cuh"
+#include "kernels/cuda/reduce_ranges.cuh"
 
 namespace
 {
@@ -32,6 +32,7 @@ struct Member {
 };
 
 /* Returns the partial result of the thread `distance` further on. The whole block calls this together. */
+template <bool Rescales>
 __device__ __forceinline__ dxi_partial exchange(dxi_fold fold, dxi_partial mine, int distance,
                                                 bool within_warp)
 {
@@ -42,17 +43,22 @@ __device__ __forceinline__ dxi_partial exchange(dxi_fold fold, dxi_partial mine,
             mine.residual = __shfl_down_sync(~0U, mine.residual, distance);
         if (fold == DXI_MOMENTS)
             mine.shift = __shfl_down_sync(~0U, mine.shift, distance);
+        if (Rescales)
+            mine.range = dxi_range(__shfl_down_sync(~0U, int(mine.range), distance));
         return mine;
     }
     __shared__ dxi_partial posted[block_threads];
     __syncthreads();
     posted[threadIdx.x] = mine;
     __syncthreads();
-    return posted[(threadIdx.x + distance) % block_threads];
+    dxi_partial other = posted[(threadIdx.x + distance) % block_threads];
+    if (!Rescales)
+        other.range = DXI_ORDINARY; /* As it was, but now the compiler knows. */
+    return other;
 }
 
 /* Leaves each team's results with its first member. Earlier members hold no fewer elements. */
-template <int Lanes>
+template <bool Rescales, int Lanes>
 __device__ __forceinline__ void merge_team(dxi_fold fold, const Member &me, dxi_partial (&partials)[Lanes])
 {
 #pragma unroll 1
@@ -60,33 +66,37 @@ __device__ __forceinline__ void merge_team(dxi_fold fold, const Member &me, dxi_
         const int distance = half * me.spacing;
 #pragma unroll
         for (int lane = 0; lane < Lanes; lane++) {
-            const dxi_partial other = exchange(fold, partials[lane], distance, distance < warp_threads);
+            const dxi_partial other =
+                exchange<Rescales>(fold, partials[lane], distance, distance < warp_threads);
             if (me.rank < half)
                 partials[lane] = dxi_merge(fold, partials[lane], other);
         }
     }
 }
 
-__device__ __forceinline__ void deliver(dxi_fold fold, const Reduce &job, int64_t output, dxi_partial partial)
-{
-    dxi_deliver(fold, &job.recipe, partial, job.results, locate(job.loops, job.kept_depth, output).output);
-}
-
 /* What one thread has gathered for its slot. */
-template <typename Read> struct Gatherer {
+template <typename Read, bool Rescales> struct Gatherer {
     using Bits = typename Read::Bits;
     using Load = typename Read::Load;
     static constexpr int batch = Read::batch;
     const dxi_fold fold;
     const Reduce &job;
+    const Ranges<Rescales, Read::across> ranges;
     dxi_state states[Read::across];
     int64_t count = 0;
 
-    __device__ __forceinline__ Gatherer(dxi_fold what, const Reduce &arguments) : fold(what), job(arguments)
+    __device__ __forceinline__ Gatherer(dxi_fold what, const Reduce &arguments,
+                                        Ranges<Rescales, Read::across> scaling)
+        : fold(what), job(arguments), ranges(scaling)
     {
 #pragma unroll
         for (int lane = 0; lane < Read::across; lane++)
             states[lane] = dxi_empty_state(fold);
+    }
+
+    __device__ __forceinline__ dxi_word decode(int lane, Bits bits) const
+    {
+        return ranges.scale(lane, Read::decode(job.recipe, bits));
     }
 
     __device__ __forceinline__ void add_loads(dxi_fold constant, const Load (&loads)[batch], int filled)
@@ -97,7 +107,7 @@ template <typename Read> struct Gatherer {
             for (int j = 0; j < Read::along * Read::across; j++) {
                 if (i < filled)
                     dxi_accumulate(constant, &states[j % Read::across],
-                                   Read::decode(job.recipe, loads[i].bits[j]));
+                                   decode(j % Read::across, loads[i].bits[j]));
             }
         }
     }
@@ -144,7 +154,7 @@ template <typename Read> struct Gatherer {
 #pragma unroll
         for (int lane = 0; lane < Read::across; lane++) {
             if (count == 0 && fold == DXI_MOMENTS)
-                states[lane].shift = dxi_first_shift(Read::decode(job.recipe, first.bits[lane]));
+                states[lane].shift = dxi_first_shift(decode(lane, first.bits[lane]));
             else if (count > 0 && due)
                 dxi_flush_sums(fold, &states[lane], double(count));
         }
@@ -171,7 +181,7 @@ template <typename Read> struct Gatherer {
     {
 #pragma unroll 1
         for (int i = 0; i < edges; i++, count++) {
-            const dxi_word element = Read::decode(job.recipe, row[i < head ? i : job.count - edges + i]);
+            const dxi_word element = decode(0, row[i < head ? i : job.count - edges + i]);
             if (fold == DXI_MOMENTS && count == 0)
                 states[0].shift = dxi_first_shift(element);
             dxi_accumulate(fold, &states[0], element);
@@ -195,6 +205,23 @@ template <typename Read> struct Gatherer {
     }
 };
 
+/* Gives a thread's share of each output of its slot, which is empty past the last slot. */
+template <typename Read, bool Rescales>
+__device__ __forceinline__ void gather_share(dxi_fold fold, const Reduce &job, const Member &me, int64_t slot,
+                                             dxi_partial (&partials)[Read::across])
+{
+    Ranges<Rescales, Read::across> ranges;
+#pragma unroll 1
+    do {
+        Gatherer<Read, Rescales> gatherer(fold, job, ranges);
+        if (slot < job.teams.slots && job.count > 0)
+            gatherer.gather_slot(me, slot);
+#pragma unroll
+        for (int lane = 0; lane < Read::across; lane++)
+            partials[lane] = dxi_summarise(fold, gatherer.states[lane], double(gatherer.count));
+    } while (ranges.need_another_pass(job.recipe, partials));
+}
+
 template <int Fold, typename Read>
 __global__ void __launch_bounds__(block_threads, Read::resident_blocks)
     reduce_kernel(const __grid_constant__ Reduce job)
@@ -204,14 +231,9 @@ __global__ void __launch_bounds__(block_threads, Read::resident_blocks)
     for (int64_t first = int64_t{blockIdx.x} * me.teams; first < job.teams.slots;
          first += int64_t{gridDim.x} * me.teams) {
         const int64_t slot = first + me.team;
-        Gatherer<Read> gatherer(fold, job);
-        if (slot < job.teams.slots && job.count > 0)
-            gatherer.gather_slot(me, slot);
         dxi_partial partials[Read::across];
-#pragma unroll
-        for (int lane = 0; lane < Read::across; lane++)
-            partials[lane] = dxi_summarise(fold, gatherer.states[lane], double(gatherer.count));
-        merge_team(fold, me, partials);
+        gather_share<Read, may_rescale<Fold, Read>>(fold, job, me, slot, partials);
+        merge_team<may_rescale<Fold, Read>>(fold, me, partials);
         if (me.rank > 0 || slot >= job.teams.slots)
             continue;
 #pragma unroll
@@ -252,7 +274,7 @@ __global__ void __launch_bounds__(block_threads, 2) merge_kernel(const __grid_co
          first += int64_t{gridDim.x} * me.teams) {
         const int64_t output = first + me.team;
         dxi_partial partials[1] = {output < job.outputs ? merge_parts(job, me, output) : dxi_partial{}};
-        merge_team(fold, me, partials);
+        merge_team</*Rescales=*/true>(fold, me, partials);
         if (me.rank == 0 && output < job.outputs)
             deliver(fold, job, output, partials[0]);
     }

@@ -93,7 +93,21 @@ static const kernel_case reduction_layouts[] = {
     {.rank = 2, {3, 3200}, 1, {0}},      /* Several short columns to a thread. */
     {.rank = 2, {530, 24}, 1, {0}},      /* Teams and parts of columns. */
     {.rank = 2, {300, 19}, 1, {0}},      /* Columns that no pack fits. */
-    {.rank = 2, {5, 0}, 1, {1}},         /* Nothing to reduce. */
+    {.rank = 2, {3001, 3}, 1, {0}},      /* Few columns, in parts. */
+    {.rank = 2, {700, 15}, 1, {0}},
+    {.rank = 3, {23, 70, 5}, 1, {1}},           /* Few columns of each of several matrices. */
+    {.rank = 3, {90, 5, 49}, 2, {0, 2}},        /* Ragged stretches. */
+    {.rank = 3, {150, 37, 3}, 2, {0, 2}},       /* Stretches too short to fill a sector. */
+    {.rank = 5, {9, 2, 7, 3, 5}, 3, {0, 2, 4}}, /* Stretches along two more axes. */
+    {.rank = 2, {5, 0}, 1, {1}},                /* Nothing to reduce. */
+};
+
+/* The last axis holds the two halves. */
+static const kernel_case complex_layouts[] = {
+    {.rank = 2, {20001, 2}, 1, {0}},
+    {.rank = 3, {37, 300, 2}, 1, {1}},
+    {.rank = 3, {300, 37, 2}, 1, {0}},
+    {.rank = 3, {1100, 3, 2}, 1, {1}},
 };
 
 static const kernel_case broadcast_layouts[] = {
@@ -122,6 +136,60 @@ static void check_reduction_layout(tally *checks, kernel_case c)
     }
 }
 
+/* Each seed gives most elements another size, and a few elements differ, so that ranges must merge. */
+static void check_extreme_values(tally *checks, kernel_case c)
+{
+    c.style = EXTREME;
+    c.dtype = DX_FLOAT64;
+    for (c.seed = 0; c.seed < 8; c.seed++) {
+        c.input_skew = c.seed % 4 == 2 ? 8 : 0;
+        c.op = "std";
+        c.takes_mean = false;
+        check_case(checks, &c);
+        c.op = c.seed < 6 ? "var_mean" : "prod";
+        c.takes_mean = c.seed < 3;
+        check_case(checks, &c);
+    }
+}
+
+static DLTensor as_complex(DLTensor halves)
+{
+    halves.ndim--;
+    halves.dtype = (DLDataType){kDLComplex, 2 * halves.dtype.bits, 1};
+    halves.strides = NULL;
+    return halves;
+}
+
+/* The reference sums the halves as reals. */
+static void check_complex_layout(tally *checks, kernel_case c, dx_dtype half)
+{
+    c.op = "sum";
+    c.dtype = half;
+    held_tensor input = make_case_input(&c), output = make_case_output(&c);
+    held_tensor from = input, to = output;
+    from.tensor = as_complex(input.tensor);
+    to.tensor = as_complex(output.tensor);
+    dx_plan *plan = plan_case(&c, &from.tensor);
+    count_check(checks,
+                plan && run_on_device(plan, &from, &to, run_directly) &&
+                    output_is_right(&c, &input, &output, NULL),
+                "a complex sum");
+    dx_plan_free(plan);
+    free_held_tensor(&input);
+    free_held_tensor(&output);
+}
+
+static void check_std_of_opposites(tally *checks, double size)
+{
+    double x[] = {size, -size}, y = 0;
+    const held_tensor input = {{x, {kDLCPU}, 1, {kDLFloat, 64, 1}, (int64_t[]){2}}, sizeof x};
+    const held_tensor output = {{&y, {kDLCPU}, 0, {kDLFloat, 64, 1}}, sizeof y};
+    dx_plan *plan = plan_case(&(kernel_case){.op = "std"}, &input.tensor);
+    count_check(checks, run_on_device(plan, &input, &output, run_directly) && y == size,
+                "a std whose variance no double holds");
+    dx_plan_free(plan);
+}
+
 static void check_broadcast_layout(tally *checks, kernel_case c)
 {
     c.op = "broadcast_to";
@@ -137,8 +205,16 @@ static void check_broadcast_layout(tally *checks, kernel_case c)
 
 void check_shared_cases(tally *checks, int random_count)
 {
-    for (size_t i = 0; i < DX_COUNT(reduction_layouts); i++)
+    for (size_t i = 0; i < DX_COUNT(reduction_layouts); i++) {
         check_reduction_layout(checks, reduction_layouts[i]);
+        check_extreme_values(checks, reduction_layouts[i]);
+    }
+    for (size_t i = 0; i < DX_COUNT(complex_layouts); i++) {
+        check_complex_layout(checks, complex_layouts[i], DX_FLOAT32);
+        check_complex_layout(checks, complex_layouts[i], DX_FLOAT64);
+    }
+    check_std_of_opposites(checks, 1e300);
+    check_std_of_opposites(checks, 1e-200);
     for (size_t i = 0; i < DX_COUNT(broadcast_layouts); i++)
         check_broadcast_layout(checks, broadcast_layouts[i]);
     choices random = choices_from_seed(8);

@@ -40,11 +40,11 @@ cudaError_t run_grid(const cudaLaunchConfig_t &config, const void *kernel,
 
 template <typename Word> Word __shfl_down_sync(unsigned mask, Word word, unsigned distance)
 {
-    uint64_t bits;
-    static_assert(sizeof word == sizeof bits);
-    std::memcpy(&bits, &word, sizeof bits);
+    uint64_t bits = 0;
+    static_assert(sizeof word <= sizeof bits);
+    std::memcpy(&bits, &word, sizeof word);
     bits = shuffle_down(mask, bits, distance);
-    std::memcpy(&word, &bits, sizeof bits);
+    std::memcpy(&word, &bits, sizeof word);
     return word;
 }
 
