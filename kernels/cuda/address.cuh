@@ -9,10 +9,6 @@
 namespace
 {
 
-template <typename Bits, int Count> struct alignas(sizeof(Bits) * Count) Pack {
-    Bits bits[Count];
-};
-
 int ceil_log2(int64_t value)
 {
     return value <= 1 ? 0 : 64 - __builtin_clzll(value - 1);

@@ -2,6 +2,7 @@
 #ifndef DXI_BROADCAST_CUH
 #define DXI_BROADCAST_CUH
 
+#include "kernels/cuda/access.cuh"
 #include "kernels/cuda/address.cuh"
 #include "kernels/cuda/queue.cuh"
 
@@ -25,8 +26,8 @@ struct Broadcast {
 __device__ __forceinline__ WholePack read_whole_pack(const char *at, int read_bytes)
 {
     if (read_bytes == DXI_PACK_BYTES)
-        return *reinterpret_cast<const WholePack *>(at);
-    const uint64_t copies = dxi_repeat_bits(dxi_load_bits(at, read_bytes), read_bytes);
+        return load_at<WholePack>(at);
+    const uint64_t copies = dxi_repeat_bits(load_bits_at(at, read_bytes), read_bytes);
     return {{copies, copies}};
 }
 
@@ -47,7 +48,7 @@ __global__ void __launch_bounds__(block_threads) broadcast_kernel(const __grid_c
         for (int64_t i = 0; i < packs_per_thread; i++) {
             const int64_t index = first + i * block_threads;
             if (index < job.packs)
-                reinterpret_cast<WholePack *>(job.output)[index] = packs[i];
+                store_at(job.output + index * DXI_PACK_BYTES, packs[i]);
         }
     }
 }
@@ -68,7 +69,7 @@ __device__ __forceinline__ Pack<Unit, Count> read_units(const Broadcast &job, in
             offset = locate(job.loops + 1, job.depth - 1, ++row).input;
             row_end += int(dxi_least(inner.size, Count));
         }
-        pack.bits[i] = *reinterpret_cast<const Unit *>(job.input + offset);
+        pack.bits[i] = load_at<Unit>(job.input + offset);
     }
     return pack;
 }
@@ -83,12 +84,12 @@ __global__ void __launch_bounds__(block_threads) gather_kernel(const __grid_cons
          pack += int64_t{gridDim.x} * block_threads) {
         const int64_t first = pack * count - job.skew;
         if (first >= 0 && first + count <= job.units) {
-            *reinterpret_cast<Pack<Unit, count> *>(output + first) = read_units<Unit, count>(job, first);
+            store_at(output + first, read_units<Unit, count>(job, first));
             continue;
         }
 #pragma unroll 1
         for (int64_t unit = first < 0 ? 0 : first; unit < dxi_least(first + count, job.units); unit++)
-            output[unit] = read_units<Unit, 1>(job, unit).bits[0];
+            store_at(output + unit, read_units<Unit, 1>(job, unit));
     }
 }
 
@@ -107,7 +108,7 @@ dx_status broadcast(const dxi_broadcast_job *job, const dxi_target *target)
     void (*const kernels[])(Broadcast) = {gather_kernel<uint8_t>, gather_kernel<uint16_t>,
                                           gather_kernel<uint32_t>, gather_kernel<uint64_t>, broadcast_kernel};
     Queue queue(target);
-    queue.launch(kernels[ceil_log2(job->unit_bytes)], dxi_divide_up(arguments.packs, packs_per_block), 1,
+    queue.launch(kernels[ceil_log2(job->unit_bytes)], {dxi_divide_up(arguments.packs, packs_per_block)},
                  arguments);
     return queue.finish();
 }

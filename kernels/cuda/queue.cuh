@@ -19,6 +19,12 @@ constexpr int warp_threads = 32;
 #define DXI_MAX_GRID (1 << 20)
 #endif
 
+struct Grid {
+    int64_t blocks;
+    int64_t parts = 1;
+    int threads = block_threads;
+};
+
 /* Keeps the first error, and launches nothing after it. */
 class Queue
 {
@@ -35,11 +41,11 @@ class Queue
     }
 
     template <typename Arguments>
-    void launch(void (*kernel)(Arguments), int64_t blocks, int64_t parts, const Arguments &arguments)
+    void launch(void (*kernel)(Arguments), Grid grid, const Arguments &arguments)
     {
         cudaLaunchConfig_t config = {};
-        config.gridDim = dim3(unsigned(dxi_least(blocks, DXI_MAX_GRID)), unsigned(parts));
-        config.blockDim = dim3(block_threads);
+        config.gridDim = dim3(unsigned(dxi_least(grid.blocks, DXI_MAX_GRID)), unsigned(grid.parts));
+        config.blockDim = dim3(grid.threads);
         config.stream = stream;
         if (error == cudaSuccess)
             error = cudaLaunchKernelEx(&config, kernel, arguments);

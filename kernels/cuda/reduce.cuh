@@ -8,16 +8,6 @@
 namespace
 {
 
-/* A few waves on the largest devices. It is fixed, so that every device gives the same result. */
-constexpr int64_t enough_blocks = 2048;
-/* A member should have this many loads to set against the cost of merging. */
-constexpr int64_t loads_per_member = 8;
-/* Along a row, this many neighbours load a whole cache line, if the row gives each this many loads. */
-constexpr int64_t coalescing_members = 8;
-constexpr int64_t loads_to_coalesce = 4;
-/* Across columns, this many neighbouring slots keep loads wide. */
-constexpr int64_t coalescing_slots = 16;
-
 struct Kernel {
     void (*function)(Reduce);
     int along, across;
@@ -87,25 +77,6 @@ Kernel choose_kernel(const dxi_reduce_job &job)
     }
 }
 
-/* Teams grow until their loads coalesce, and further while there are too few threads to fill a device. */
-Teams choose_teams(bool across, int64_t slots, int64_t loads)
-{
-    const int most_bits = ceil_log2(block_threads);
-    const int filling = ceil_log2(enough_blocks * block_threads / slots);
-    const int affordable = ceil_log2(loads / loads_per_member);
-    if (across) {
-        const int room = most_bits - ceil_log2(dxi_least(slots, coalescing_slots));
-        return {int(dxi_least(dxi_least(filling, affordable), room)), true, slots};
-    }
-    const int64_t coalescing = ceil_log2(dxi_least(loads / loads_to_coalesce, coalescing_members));
-    return {int(dxi_clamp(dxi_least(filling, affordable), coalescing, most_bits)), false, slots};
-}
-
-int64_t blocks_for(const Teams &teams)
-{
-    return dxi_divide_up(teams.slots, block_threads >> teams.size_bits);
-}
-
 int64_t max_parts(int64_t outputs, int64_t count)
 {
     /* Partial results stay within 10 MB, and a small share of the input. */
@@ -124,22 +95,46 @@ void copy_loops(const dxi_reduce_job &job, int along, Reduce *arguments)
     arguments->reduced_depth = job.reduced.depth;
 }
 
+Spread spread_of(const dxi_reduce_job &job, const Kernel &kernel)
+{
+    const int load_bytes = dxi_bytes_of(job.recipe.from) * kernel.along * kernel.across;
+    Spread spread = {job.kept.count / kernel.across, job.reduced.count / kernel.along, load_bytes, 1, 1};
+    /* A stretch too short to coalesce by itself does so with those of the outputs beside it. */
+    const dxi_loop *next_run = job.reduced.loops;
+    const int64_t stretch = next_run->size / kernel.along;
+    if (!runs_across(job) && job.reduced.depth > 1 && stretch < threads_to_a_line(load_bytes)) {
+        spread.run = stretch;
+        next_run++;
+    }
+    for (int i = 0; i < job.kept.depth && dxi_distance(&job.kept.loops[i]) < dxi_distance(next_run); i++)
+        spread.neighbours *= job.kept.loops[i].size;
+    spread.neighbours /= kernel.across;
+    return spread;
+}
+
+void launch_merge(Reduce arguments, Queue *queue)
+{
+    const int64_t outputs = arguments.outputs;
+    arguments.teams = choose_teams({outputs, arguments.parts, sizeof(dxi_partial), 1, outputs});
+    queue->launch(merge_kernel, {arguments.teams.blocks(), 1, arguments.teams.threads()}, arguments);
+}
+
 /* Shares the loads out among teams and parts. */
 void launch_teams(const dxi_reduce_job &job, const Kernel &kernel, Reduce arguments, Queue *queue)
 {
-    const int64_t loads = arguments.part_length;
-    arguments.teams =
-        choose_teams(runs_across(job) && kernel.along == 1, arguments.outputs / kernel.across, loads);
-    const int64_t blocks = blocks_for(arguments.teams);
-    const int64_t affordable = (loads >> arguments.teams.size_bits) / loads_per_member;
-    arguments.parts = dxi_clamp(dxi_least(enough_blocks / blocks, affordable), 1, job.max_parts);
-    arguments.part_length = dxi_divide_up(loads, arguments.parts);
+    const Spread spread = spread_of(job, kernel);
+    const Teams teams = arguments.teams = choose_teams(spread);
+    /* A part is a whole number of turns, in which each member loads once, so it starts where a sector does.
+     */
+    const int64_t turns = std::max<int64_t>(dxi_divide_up(spread.loads, 1 << teams.size_bits), 1);
+    const int64_t wanted = dxi_least(enough_blocks / teams.blocks(), turns / loads_per_member);
+    const int64_t part_turns = dxi_divide_up(turns, dxi_clamp(wanted, 1, job.max_parts));
+    arguments.parts = dxi_divide_up(turns, part_turns);
+    arguments.part_length = part_turns << teams.size_bits;
     arguments.partials = arguments.parts > 1 ? job.partials : nullptr;
-    queue->launch(kernel.function, blocks, arguments.parts, arguments);
-    if (arguments.parts > 1) {
-        arguments.teams = choose_teams(true, arguments.outputs, arguments.parts);
-        queue->launch(merge_kernel, blocks_for(arguments.teams), 1, arguments);
-    }
+    queue->launch(kernel.function, {teams.blocks(), arguments.parts, teams.threads()}, arguments);
+    if (arguments.parts > 1)
+        launch_merge(arguments, queue);
 }
 
 dx_status reduce(dxi_reduce_job *job, const dxi_target *target)
@@ -156,7 +151,7 @@ dx_status reduce(dxi_reduce_job *job, const dxi_target *target)
 
     Queue queue(target);
     if (kernel.is_short)
-        queue.launch(kernel.function, dxi_divide_up(arguments.outputs, outputs_per_block), 1, arguments);
+        queue.launch(kernel.function, {dxi_divide_up(arguments.outputs, outputs_per_block)}, arguments);
     else
         launch_teams(*job, kernel, arguments, &queue);
     return queue.finish();

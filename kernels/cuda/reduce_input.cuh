@@ -2,8 +2,8 @@
 #ifndef DXI_REDUCE_INPUT_CUH
 #define DXI_REDUCE_INPUT_CUH
 
-#include "kernels/cuda/address.cuh"
-#include "kernels/cuda/queue.cuh"
+#include "kernels/cuda/access.cuh"
+#include "kernels/cuda/teams.cuh"
 
 #include <algorithm>
 
@@ -16,12 +16,6 @@ constexpr int any_fold = -1;
 /* What a thread has in flight: this many bytes, in no more than this many loads. */
 constexpr int batch_bytes = 64;
 constexpr int most_loads_in_batch = 16;
-
-struct Teams {
-    int size_bits; /* A team has 2^size_bits members. */
-    bool across;
-    int64_t slots;
-};
 
 struct Reduce {
     dxi_recipe recipe;
@@ -56,9 +50,9 @@ template <dx_dtype Dtype, typename Storage, int Along, int Across> struct Reader
     static __device__ __forceinline__ Load load(const dxi_recipe &recipe, const char *at)
     {
         if constexpr (Dtype == DX_DTYPE_UNKNOWN)
-            return {{dxi_load_bits(at, dxi_bytes_of(recipe.from))}};
+            return {{load_bits_at(at, dxi_bytes_of(recipe.from))}};
         else
-            return *reinterpret_cast<const Load *>(at);
+            return load_at<Load>(at);
     }
 
     static __device__ __forceinline__ dxi_word decode(const dxi_recipe &recipe, Bits bits)

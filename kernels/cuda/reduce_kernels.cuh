@@ -1,9 +1,7 @@
 /* The skeleton of every CUDA reduction but the shortest.
  *
- * A block is cut into teams of 1 to 256 threads, and a team takes one part of one slot: an output, or a
- * pack of neighbouring outputs. Along rows, a team's members are neighbouring threads; across columns,
- * neighbouring threads take neighbouring slots. Either way a warp's loads coalesce. Members merge in a
- * fixed tree, and a second kernel merges the parts, so results never vary from run to run. */
+ * A team takes one part of one slot. Its members merge in a fixed tree, and a second kernel merges the
+ * parts, so results never vary from run to run. */
 #ifndef DXI_REDUCE_KERNELS_CUH
 #define DXI_REDUCE_KERNELS_CUH
 
@@ -14,22 +12,6 @@ namespace
 
 /* The most batches between two flushes. */
 constexpr int flush_period = 16;
-
-/* A thread's place in its block. */
-struct Member {
-    int rank, team_size;
-    int spacing; /* From one member of the team to the next, in threads. */
-    int team, teams;
-
-    __device__ __forceinline__ explicit Member(const Teams &layout)
-        : team_size(1 << layout.size_bits), teams(block_threads >> layout.size_bits)
-    {
-        const int thread = int(threadIdx.x);
-        spacing = layout.across ? teams : 1;
-        rank = layout.across ? (thread << layout.size_bits) / block_threads : thread & (team_size - 1);
-        team = layout.across ? thread & (teams - 1) : thread >> layout.size_bits;
-    }
-};
 
 /* Returns the partial result of the thread `distance` further on. The whole block calls this together. */
 template <bool Rescales>
@@ -59,15 +41,16 @@ __device__ __forceinline__ dxi_partial exchange(dxi_fold fold, dxi_partial mine,
 
 /* Leaves each team's results with its first member. Earlier members hold no fewer elements. */
 template <bool Rescales, int Lanes>
-__device__ __forceinline__ void merge_team(dxi_fold fold, const Member &me, dxi_partial (&partials)[Lanes])
+__device__ __forceinline__ void merge_team(dxi_fold fold, const Teams &teams, const Member &me,
+                                           dxi_partial (&partials)[Lanes])
 {
 #pragma unroll 1
-    for (int half = me.team_size / 2; half > 0; half /= 2) {
-        const int distance = half * me.spacing;
+    for (int half = (1 << teams.size_bits) / 2; half > 0; half /= 2) {
+        const int distance = teams.distance(half);
 #pragma unroll
         for (int lane = 0; lane < Lanes; lane++) {
             const dxi_partial other =
-                exchange<Rescales>(fold, partials[lane], distance, distance < warp_threads);
+                exchange<Rescales>(fold, partials[lane], distance, teams.stays_in_warp(distance));
             if (me.rank < half)
                 partials[lane] = dxi_merge(fold, partials[lane], other);
         }
@@ -163,13 +146,14 @@ template <typename Read, bool Rescales> struct Gatherer {
     /* Takes a member's share of the loads from `begin` up to `end`. */
     __device__ __forceinline__ void gather(const Member &me, const char *data, int64_t begin, int64_t end)
     {
+        const int team_size = 1 << job.teams.size_bits;
         int64_t index = begin + me.rank;
-        int64_t left = (end - index + me.team_size - 1) >> job.teams.size_bits;
+        int64_t left = (end - index + team_size - 1) >> job.teams.size_bits;
 #pragma unroll 1
-        for (unsigned number = 0; left > 0; number++, left -= batch, index += batch * me.team_size) {
+        for (unsigned number = 0; left > 0; number++, left -= batch, index += batch * team_size) {
             const int filled = int(dxi_least(left, batch));
             Load loads[batch] = {};
-            load_batch(loads, filled, data, index, me.team_size);
+            load_batch(loads, filled, data, index, team_size);
             prepare_for_batch(number, loads[0]);
             add_batch(loads, filled);
             count += filled * Read::along;
@@ -181,7 +165,7 @@ template <typename Read, bool Rescales> struct Gatherer {
     {
 #pragma unroll 1
         for (int i = 0; i < edges; i++, count++) {
-            const dxi_word element = decode(0, row[i < head ? i : job.count - edges + i]);
+            const dxi_word element = decode(0, load_at<Bits>(row + (i < head ? i : job.count - edges + i)));
             if (fold == DXI_MOMENTS && count == 0)
                 states[0].shift = dxi_first_shift(element);
             dxi_accumulate(fold, &states[0], element);
@@ -228,12 +212,12 @@ __global__ void __launch_bounds__(block_threads, Read::resident_blocks)
 {
     const dxi_fold fold = Fold == any_fold ? job.recipe.fold : dxi_fold(Fold);
     const Member me(job.teams);
-    for (int64_t first = int64_t{blockIdx.x} * me.teams; first < job.teams.slots;
-         first += int64_t{gridDim.x} * me.teams) {
-        const int64_t slot = first + me.team;
+    for (int64_t first = int64_t{blockIdx.x} * job.teams.per_block; first < job.teams.slots;
+         first += int64_t{gridDim.x} * job.teams.per_block) {
+        const int64_t slot = me.slot(job.teams, first);
         dxi_partial partials[Read::across];
         gather_share<Read, may_rescale<Fold, Read>>(fold, job, me, slot, partials);
-        merge_team<may_rescale<Fold, Read>>(fold, me, partials);
+        merge_team<may_rescale<Fold, Read>>(fold, job.teams, me, partials);
         if (me.rank > 0 || slot >= job.teams.slots)
             continue;
 #pragma unroll
@@ -251,13 +235,14 @@ __global__ void __launch_bounds__(block_threads, Read::resident_blocks)
 __device__ __forceinline__ dxi_partial merge_parts(const Reduce &job, const Member &me, int64_t output)
 {
     constexpr int batch = 4;
+    const int team_size = 1 << job.teams.size_bits;
     dxi_partial merged = {};
-    for (int64_t first = me.rank; first < job.parts; first += batch * me.team_size) {
+    for (int64_t first = me.rank; first < job.parts; first += batch * team_size) {
         dxi_partial parts[batch] = {};
 #pragma unroll
         for (int i = 0; i < batch; i++) {
-            if (first + i * me.team_size < job.parts)
-                parts[i] = job.partials[(first + i * me.team_size) * job.outputs + output];
+            if (first + i * team_size < job.parts)
+                parts[i] = job.partials[(first + i * team_size) * job.outputs + output];
         }
 #pragma unroll
         for (const dxi_partial &part : parts)
@@ -270,11 +255,11 @@ __global__ void __launch_bounds__(block_threads, 2) merge_kernel(const __grid_co
 {
     const dxi_fold fold = job.recipe.fold;
     const Member me(job.teams);
-    for (int64_t first = int64_t{blockIdx.x} * me.teams; first < job.outputs;
-         first += int64_t{gridDim.x} * me.teams) {
-        const int64_t output = first + me.team;
+    for (int64_t first = int64_t{blockIdx.x} * job.teams.per_block; first < job.outputs;
+         first += int64_t{gridDim.x} * job.teams.per_block) {
+        const int64_t output = me.slot(job.teams, first);
         dxi_partial partials[1] = {output < job.outputs ? merge_parts(job, me, output) : dxi_partial{}};
-        merge_team</*Rescales=*/true>(fold, me, partials);
+        merge_team</*Rescales=*/true>(fold, job.teams, me, partials);
         if (me.rank == 0 && output < job.outputs)
             deliver(fold, job, output, partials[0]);
     }

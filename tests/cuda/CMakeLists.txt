@@ -5,9 +5,9 @@ enable_language(CXX)
 
 # The kernels' own source, built for the host against the stand-in headers in host/. Its grid is tiny, so
 # that small cases overflow it.
-set(emulated ${PROJECT_SOURCE_DIR}/kernels/cuda/backend.cu host/contexts.cu host/emulator.cu)
+set(emulated ${PROJECT_SOURCE_DIR}/kernels/cuda/backend.cu host/contexts.cu host/emulator.cu host/sectors.cu)
 set_source_files_properties(${emulated} PROPERTIES LANGUAGE CXX)
-add_executable(cuda_on_host on_host.c cases.c devices.c ${emulated})
+add_executable(cuda_on_host on_host.c cases.c coalescing.c devices.c ${emulated})
 target_include_directories(cuda_on_host PRIVATE host)
 target_compile_definitions(cuda_on_host PRIVATE DXI_MAX_GRID=3)
 target_compile_features(cuda_on_host PRIVATE cxx_std_17)

@@ -1,5 +1,6 @@
 /* Runs the CUDA kernels' source in the emulator. An argument gives the number of random cases. */
 #include "tests/cuda/cases.h"
+#include "tests/cuda/coalescing.h"
 #include "tests/cuda/devices.h"
 
 #include <stdlib.h>
@@ -15,6 +16,7 @@ int main(int argc, char **argv)
     count_check(&checks, seen.distinct_kernels == KERNEL_COUNT, "every kernel ran");
     count_check(&checks, seen.split_launches && seen.capped_grids && seen.shuffles && seen.barriers,
                 "every launch strategy ran");
+    check_coalescing(&checks);
     check_devices_and_errors(&checks);
     return finish_checks(&checks);
 }

@@ -13,6 +13,8 @@
 #define __launch_bounds__(...)
 #define __forceinline__ inline
 #define __shared__ static /* Blocks run one after another. */
+#define DXI_TRACE_LOAD trace_load
+#define DXI_TRACE_STORE trace_store
 
 struct dim3 {
     unsigned x, y;
@@ -30,6 +32,11 @@ constexpr int cudaEnableDefault = 0;
 cudaError_t cudaGetDriverEntryPoint(const char *name, void **address, int flags);
 
 extern dim3 threadIdx, blockIdx, gridDim;
+
+void trace_load(const void *at, size_t bytes);
+void trace_store(const void *at, size_t bytes);
+/* Counts what has been traced since the last call, all of it by one warp. */
+void count_warp_sectors();
 
 void __syncthreads();
 uint64_t shuffle_down(unsigned mask, uint64_t bits, unsigned distance);

@@ -39,6 +39,21 @@ typedef struct launch_record {
 launch_record recorded_launches(void);
 void fail_next_launch(void);
 
+enum { SECTOR_BYTES = 32 };
+
+typedef struct traffic {
+    int64_t bytes;           /* That threads asked for. */
+    int64_t request_sectors; /* Each request of a warp is counted by itself. */
+    int64_t warp_sectors;    /* A warp pays once for a sector until it next waits, as a cache would allow. */
+} traffic;
+
+typedef struct sector_record {
+    traffic loads, stores;
+} sector_record;
+
+void start_counting_sectors(void);
+sector_record stop_counting_sectors(void);
+
 enum { EMULATED_DEVICES = 3 };
 
 typedef struct context_record {

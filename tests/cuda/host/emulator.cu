@@ -22,7 +22,7 @@ dim3 threadIdx, blockIdx, gridDim;
 namespace
 {
 
-constexpr unsigned max_threads = 256, warp_threads = 32, max_grid_y = 65535;
+constexpr unsigned max_threads = 256, warp_threads = 32, max_grid_y = 65535, block_alignment = 256;
 
 enum class Stop { shuffle, barrier, end };
 
@@ -120,6 +120,7 @@ Stop run_warp(unsigned first)
             resume(first + lane);
             require(warp[lane].stop == warp->stop, "a warp's threads part ways at a shuffle or barrier");
         }
+        count_warp_sectors();
         if (warp->stop != Stop::shuffle)
             return warp->stop;
         for (unsigned lane = 0; lane < warp_threads; lane++) {
@@ -199,8 +200,7 @@ void fail_next_launch(void)
 
 cudaError_t cudaMalloc(void **block, size_t bytes)
 {
-    *block = std::malloc(std::max<size_t>(bytes, 1));
-    require(*block != nullptr, "out of memory");
+    require(posix_memalign(block, block_alignment, std::max<size_t>(bytes, 1)) == 0, "out of memory");
     return cudaSuccess;
 }
 
