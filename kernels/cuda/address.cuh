@@ -52,5 +52,46 @@ __device__ __forceinline__ Offsets locate(const Loop *loops, int depth, int64_t 
     return {offsets.input + index * loops->input_stride, offsets.output + index * loops->output_stride};
 }
 
+/* A fixed number of items through a nest of two loops: some whole turns of the inner one, and a remainder. */
+struct Step {
+    int positions;                 /* The remainder. */
+    int64_t bytes, wrapping_bytes; /* The latter if the remainder passes the inner loop's end. */
+};
+
+/* Positions are kept in 32 bits. */
+__host__ __device__ __forceinline__ bool can_step(const Loop *loops, int depth)
+{
+    return depth == 2 && loops->size <= INT32_MAX / 2;
+}
+
+Step step_of(const Loop *loops, int64_t items)
+{
+    const Loop &inner = loops[0], &outer = loops[1];
+    const int64_t turns = items / inner.size, positions = items % inner.size;
+    const int64_t bytes = turns * outer.input_stride + positions * inner.input_stride;
+    return {int(positions), bytes, bytes + outer.input_stride - inner.size * inner.input_stride};
+}
+
+/* An item of a nest that can step. Only placing it divides. */
+struct Cursor {
+    int64_t offset;
+    int room; /* Positions up to the inner loop's end. */
+
+    __device__ __forceinline__ Cursor(const Loop *loops, int64_t index)
+    {
+        const int64_t turn = divide(index, *loops);
+        const int position = int(index - turn * loops->size);
+        offset = position * loops[0].input_stride + turn * loops[1].input_stride;
+        room = int(loops->size) - position;
+    }
+
+    __device__ __forceinline__ void advance(const Loop *loops, const Step &step)
+    {
+        room -= step.positions;
+        offset += room > 0 ? step.bytes : step.wrapping_bytes;
+        room += room > 0 ? 0 : int(loops->size);
+    }
+};
+
 } // namespace
 #endif

@@ -132,6 +132,9 @@ void launch_teams(const dxi_reduce_job &job, const Kernel &kernel, Reduce argume
     arguments.parts = dxi_divide_up(turns, part_turns);
     arguments.part_length = part_turns << teams.size_bits;
     arguments.partials = arguments.parts > 1 ? job.partials : nullptr;
+    const Loop *reduced = arguments.loops + arguments.kept_depth;
+    if (can_step(reduced, arguments.reduced_depth))
+        arguments.step = step_of(reduced, 1 << teams.size_bits);
     queue->launch(kernel.function, {teams.blocks(), arguments.parts, teams.threads()}, arguments);
     if (arguments.parts > 1)
         launch_merge(arguments, queue);

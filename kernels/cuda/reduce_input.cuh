@@ -25,6 +25,7 @@ struct Reduce {
     Teams teams;
     int64_t outputs, count;
     int64_t parts, part_length; /* The length counts loads. */
+    Step step;                  /* From one load of a member to its next, if the reduced loops can step. */
     int kept_depth, reduced_depth;
     Loop loops[DX_MAX_RANK + 2]; /* The kept ones, then the reduced ones, which count loads. */
 };

@@ -120,13 +120,20 @@ template <typename Read, bool Rescales> struct Gatherer {
                 if (i < filled)
                     loads[i] = Read::load(job.recipe, data + offset);
             }
-            return;
-        }
+        } else if (can_step(loops, job.reduced_depth)) {
+            Cursor cursor(loops, index);
 #pragma unroll
-        for (int i = 0; i < batch; i++) {
-            if (i < filled)
-                loads[i] =
-                    Read::load(job.recipe, data + locate(loops, job.reduced_depth, index + i * step).input);
+            for (int i = 0; i < batch; i++, cursor.advance(loops, job.step)) {
+                if (i < filled)
+                    loads[i] = Read::load(job.recipe, data + cursor.offset);
+            }
+        } else {
+#pragma unroll
+            for (int i = 0; i < batch; i++) {
+                if (i < filled)
+                    loads[i] = Read::load(job.recipe,
+                                          data + locate(loops, job.reduced_depth, index + i * step).input);
+            }
         }
     }
 
