@@ -14,6 +14,11 @@ struct Kernel {
     bool is_short;
 };
 
+template <typename Read> Kernel kernel_for_any_fold()
+{
+    return {reduce_kernel<any_fold, Read>, Read::along, Read::across, false};
+}
+
 template <typename Read> Kernel kernel_reading(dxi_fold fold)
 {
     return {fold == DXI_MOMENTS ? reduce_kernel<DXI_MOMENTS, Read> : reduce_kernel<any_fold, Read>,
@@ -39,31 +44,60 @@ bool packs_align(const dxi_reduce_job &job, const dxi_nest &nest, const dxi_nest
            dxi_strides_aligned(job.input, &other, 0, pack_bytes);
 }
 
+template <typename Bits> constexpr int pack_along = DXI_PACK_BYTES / sizeof(Bits);
+/* More states would not fit in registers. */
+template <typename Bits> constexpr int pack_across = std::min(pack_along<Bits>, 4);
+
+template <typename Bits> bool has_rows(const dxi_reduce_job &job)
+{
+    return job.reduced.loops->input_stride == sizeof(Bits) && job.reduced.loops->size >= pack_along<Bits>;
+}
+
+template <typename Bits> bool rows_align(const dxi_reduce_job &job)
+{
+    return has_rows<Bits>(job) && packs_align(job, job.reduced, job.kept, DXI_PACK_BYTES);
+}
+
+/* A row that is one stretch may start and end anywhere. */
+template <typename Bits> bool packs_along(const dxi_reduce_job &job)
+{
+    return rows_align<Bits>(job) || (has_rows<Bits>(job) && job.reduced.depth == 1);
+}
+
+template <typename Bits> bool packs_across(const dxi_reduce_job &job)
+{
+    return runs_across(job) && job.kept.loops->input_stride == sizeof(Bits) &&
+           packs_align(job, job.kept, job.reduced, pack_across<Bits> * sizeof(Bits));
+}
+
 template <dx_dtype Dtype, typename Bits> Kernel float_kernel(const dxi_reduce_job &job)
 {
-    constexpr int64_t bytes = sizeof(Bits);
-    constexpr int along = DXI_PACK_BYTES / bytes;
-    constexpr int across = along < 4 ? along : 4; /* More states would not fit in registers. */
-    using Single = Reader<Dtype, Bits, 1, 1>;
-    using Along = Reader<Dtype, Bits, along, 1>;
+    using Single = FloatReader<Dtype, Bits, 1, 1>;
+    using Along = FloatReader<Dtype, Bits, pack_along<Bits>, 1>;
+    using Across = FloatReader<Dtype, Bits, 1, pack_across<Bits>>;
     const dxi_fold fold = job.recipe.fold;
-    const dxi_loop &row = job.reduced.loops[0];
-    const bool has_rows = row.input_stride == bytes && row.size >= along;
-    const bool rows_align = has_rows && packs_align(job, job.reduced, job.kept, DXI_PACK_BYTES);
-    if (job.reduced.count < batch_bytes / bytes)
-        return rows_align ? short_kernel_reading<Along>(fold) : short_kernel_reading<Single>(fold);
-    /* A row that is one stretch may start and end anywhere. */
-    if (rows_align || (has_rows && job.reduced.depth == 1))
+    if (job.reduced.count < batch_bytes / int(sizeof(Bits)))
+        return rows_align<Bits>(job) ? short_kernel_reading<Along>(fold) : short_kernel_reading<Single>(fold);
+    if (packs_along<Bits>(job))
         return kernel_reading<Along>(fold);
-    if (runs_across(job) && job.kept.loops[0].input_stride == bytes &&
-        packs_align(job, job.kept, job.reduced, across * bytes))
-        return kernel_reading<Reader<Dtype, Bits, 1, across>>(fold);
-    return kernel_reading<Single>(fold);
+    return packs_across<Bits>(job) ? kernel_reading<Across>(fold) : kernel_reading<Single>(fold);
+}
+
+template <typename Bits> Kernel integer_kernel(const dxi_reduce_job &job)
+{
+    if (packs_along<Bits>(job))
+        return kernel_for_any_fold<IntegerReader<Bits, pack_along<Bits>, 1>>();
+    if (packs_across<Bits>(job))
+        return kernel_for_any_fold<IntegerReader<Bits, 1, pack_across<Bits>>>();
+    return kernel_for_any_fold<AnyReader>();
 }
 
 Kernel choose_kernel(const dxi_reduce_job &job)
 {
-    switch (job.recipe.casts ? DX_DTYPE_UNKNOWN : job.recipe.from) {
+    const dxi_recipe &recipe = job.recipe;
+    if (recipe.casts && (dxi_is_real(recipe.from) || recipe.to != DX_BOOL))
+        return kernel_for_any_fold<AnyReader>();
+    switch (recipe.from) {
     case DX_FLOAT32:
         return float_kernel<DX_FLOAT32, uint32_t>(job);
     case DX_FLOAT64:
@@ -72,8 +106,17 @@ Kernel choose_kernel(const dxi_reduce_job &job)
         return float_kernel<DX_FLOAT16, uint16_t>(job);
     case DX_BFLOAT16:
         return float_kernel<DX_BFLOAT16, uint16_t>(job);
+    case DX_INT64:
+    case DX_UINT64:
+        return integer_kernel<uint64_t>(job);
+    case DX_INT32:
+    case DX_UINT32:
+        return integer_kernel<uint32_t>(job);
+    case DX_INT16:
+    case DX_UINT16:
+        return integer_kernel<uint16_t>(job);
     default:
-        return {reduce_kernel<any_fold, Reader<DX_DTYPE_UNKNOWN, uint64_t, 1, 1>>, 1, 1, false};
+        return integer_kernel<uint8_t>(job);
     }
 }
 

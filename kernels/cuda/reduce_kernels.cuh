@@ -5,6 +5,8 @@
 #ifndef DXI_REDUCE_KERNELS_CUH
 #define DXI_REDUCE_KERNELS_CUH
 
+#include "kernels/cuda/reduce_folds.cuh"
+#include "kernels/cuda/reduce_input.cuh"
 #include "kernels/cuda/reduce_ranges.cuh"
 
 namespace
@@ -82,30 +84,20 @@ template <typename Read, bool Rescales> struct Gatherer {
         return ranges.scale(lane, Read::decode(job.recipe, bits));
     }
 
+    __device__ __forceinline__ void add_load(dxi_fold constant, const Load &load)
+    {
+#pragma unroll
+        for (int j = 0; j < Read::along * Read::across; j++)
+            dxi_accumulate(constant, &states[j % Read::across],
+                           decode(j % Read::across, Read::element(load, j)));
+    }
+
     __device__ __forceinline__ void add_loads(dxi_fold constant, const Load (&loads)[batch], int filled)
     {
 #pragma unroll
         for (int i = 0; i < batch; i++) {
-#pragma unroll
-            for (int j = 0; j < Read::along * Read::across; j++) {
-                if (i < filled)
-                    dxi_accumulate(constant, &states[j % Read::across],
-                                   decode(j % Read::across, loads[i].bits[j]));
-            }
-        }
-    }
-
-    /* Branches on the fold once for a batch of floats. */
-    __device__ __forceinline__ void add_batch(const Load (&loads)[batch], int filled)
-    {
-        if constexpr (!Read::is_float) {
-            add_loads(fold, loads, filled);
-        } else {
-#define ADD_IF(name)    \
-    if (fold == (name)) \
-        add_loads(name, loads, filled);
-            DXI_REAL_FOLDS(ADD_IF)
-#undef ADD_IF
+            if (i < filled)
+                add_load(constant, loads[i]);
         }
     }
 
@@ -144,7 +136,7 @@ template <typename Read, bool Rescales> struct Gatherer {
 #pragma unroll
         for (int lane = 0; lane < Read::across; lane++) {
             if (count == 0 && fold == DXI_MOMENTS)
-                states[lane].shift = dxi_first_shift(decode(lane, first.bits[lane]));
+                states[lane].shift = dxi_first_shift(decode(lane, Read::element(first, lane)));
             else if (count > 0 && due)
                 dxi_flush_sums(fold, &states[lane], double(count));
         }
@@ -162,7 +154,7 @@ template <typename Read, bool Rescales> struct Gatherer {
             Load loads[batch] = {};
             load_batch(loads, filled, data, index, team_size);
             prepare_for_batch(number, loads[0]);
-            add_batch(loads, filled);
+            branch_on_fold<Read>(fold, [&](dxi_fold constant) { add_loads(constant, loads, filled); });
             count += filled * Read::along;
         }
     }
@@ -217,7 +209,7 @@ template <int Fold, typename Read>
 __global__ void __launch_bounds__(block_threads, Read::resident_blocks)
     reduce_kernel(const __grid_constant__ Reduce job)
 {
-    const dxi_fold fold = Fold == any_fold ? job.recipe.fold : dxi_fold(Fold);
+    const dxi_fold fold = fold_of<Fold, Read>(job.recipe);
     const Member me(job.teams);
     for (int64_t first = int64_t{blockIdx.x} * job.teams.per_block; first < job.teams.slots;
          first += int64_t{gridDim.x} * job.teams.per_block) {

@@ -2,7 +2,7 @@
 #ifndef DXI_REDUCE_RANGES_CUH
 #define DXI_REDUCE_RANGES_CUH
 
-#include "kernels/cuda/reduce_input.cuh"
+#include "kernels/cuda/reduce_readers.cuh"
 
 namespace
 {

@@ -3,6 +3,8 @@
 #ifndef DXI_REDUCE_SHORT_CUH
 #define DXI_REDUCE_SHORT_CUH
 
+#include "kernels/cuda/reduce_folds.cuh"
+#include "kernels/cuda/reduce_input.cuh"
 #include "kernels/cuda/reduce_ranges.cuh"
 
 namespace
@@ -26,7 +28,7 @@ add_to_each(dxi_fold fold, const Reduce &job, int index, const int64_t (&offsets
     for (int i = 0; i < outputs_per_thread; i++) {
 #pragma unroll
         for (int j = 0; j < Read::along; j++) {
-            const dxi_word element = ranges.scale(i, Read::decode(job.recipe, loads[i].bits[j]));
+            const dxi_word element = ranges.scale(i, Read::decode(job.recipe, Read::element(loads[i], j)));
             if (fold == DXI_MOMENTS && index == 0 && j == 0)
                 states[i].shift = dxi_first_shift(element);
             dxi_accumulate(fold, &states[i], element);
@@ -46,9 +48,11 @@ __device__ __forceinline__ void gather_outputs(dxi_fold fold, const Reduce &job,
 #pragma unroll
         for (dxi_state &state : states)
             state = dxi_empty_state(fold);
+        branch_on_fold<Read>(fold, [&](dxi_fold constant) {
 #pragma unroll 1
-        for (int index = 0; index < int(job.part_length); index++)
-            add_to_each<Read>(fold, job, index, offsets, ranges, states);
+            for (int index = 0; index < int(job.part_length); index++)
+                add_to_each<Read>(constant, job, index, offsets, ranges, states);
+        });
 #pragma unroll
         for (int i = 0; i < outputs_per_thread; i++)
             wholes[i] = {states[i].value, states[i].residual, states[i].shift, job.recipe.count,
@@ -60,7 +64,7 @@ template <int Fold, typename Read>
 __global__ void __launch_bounds__(block_threads, Read::resident_blocks)
     short_kernel(const __grid_constant__ Reduce job)
 {
-    const dxi_fold fold = Fold == any_fold ? job.recipe.fold : dxi_fold(Fold);
+    const dxi_fold fold = fold_of<Fold, Read>(job.recipe);
     for (int64_t first = blockIdx.x * outputs_per_block + threadIdx.x; first < job.outputs;
          first += gridDim.x * outputs_per_block) {
         /* Past the end, the last output is read again and not stored. */

@@ -121,17 +121,32 @@ static void check_case(tally *checks, const kernel_case *c)
     count_check(checks, case_passes_on_device(c, run_directly), c->op);
 }
 
-static void check_reduction_layout(tally *checks, kernel_case c)
+static void check_float_layout(tally *checks, kernel_case c)
 {
-    for (int variant = 0; variant < 4 * (FLOAT_FORMATS + 1); variant++) {
-        const number_format *format =
-            variant / 4 < FLOAT_FORMATS ? &number_formats[variant / 4] : format_of(DX_INT32);
-        static const char *const float_ops[] = {"var", "sum", "std", "mean"};
-        static const char *const integer_ops[] = {"any", "sum", "all", "prod"};
-        c.op = (format->digits ? float_ops : integer_ops)[variant % 4];
+    static const char *const ops[] = {"var", "sum", "std", "mean"};
+    for (int variant = 0; variant < 4 * FLOAT_FORMATS; variant++) {
+        const number_format *format = &number_formats[variant / 4];
+        c.op = ops[variant % 4];
         c.dtype = format->dtype;
         c.input_skew = variant % 4 < 2 ? 0 : format->dlpack.bits / 8;
         c.style = variant % 4 == 0 ? FAR_FROM_ZERO : OUTLIER_FIRST;
+        check_case(checks, &c);
+    }
+}
+
+/* The operators take turns, so that each dtype meets all of them over the layouts. */
+static void check_integer_layout(tally *checks, kernel_case c, size_t turn)
+{
+    static const char *const ops[] = {"any", "sum", "max", "all", "prod", "min"};
+    static const dx_dtype dtypes[] = {DX_BOOL,  DX_INT8,   DX_UINT8, DX_INT16, DX_UINT16,
+                                      DX_INT32, DX_UINT32, DX_INT64, DX_UINT64};
+    const bool is_empty = c.sizes[c.rank - 1] == 0; /* Which max and min refuse. */
+    for (size_t variant = 0; variant < 2 * DX_COUNT(dtypes); variant++) {
+        c.op = ops[(turn + variant) % (is_empty ? 2 : DX_COUNT(ops))];
+        c.dtype = dtypes[variant / 2];
+        c.input_skew = variant % 2 ? format_of(c.dtype)->dlpack.bits / 8 : 0;
+        c.style = case_is(&c, "any") || case_is(&c, "all") ? SPARSE : ANY_BITS;
+        c.seed = variant;
         check_case(checks, &c);
     }
 }
@@ -206,7 +221,8 @@ static void check_broadcast_layout(tally *checks, kernel_case c)
 void check_shared_cases(tally *checks, int random_count)
 {
     for (size_t i = 0; i < DX_COUNT(reduction_layouts); i++) {
-        check_reduction_layout(checks, reduction_layouts[i]);
+        check_float_layout(checks, reduction_layouts[i]);
+        check_integer_layout(checks, reduction_layouts[i], i);
         check_extreme_values(checks, reduction_layouts[i]);
     }
     for (size_t i = 0; i < DX_COUNT(complex_layouts); i++) {

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 /* As many as ptxas reports for one architecture. */
-enum { KERNEL_COUNT = 47 };
+enum { KERNEL_COUNT = 55 };
 
 int main(int argc, char **argv)
 {
