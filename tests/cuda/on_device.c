@@ -115,6 +115,10 @@ static bool passes_beyond_32_bits(void)
 static const kernel_case large_cases[] = {
     {"var", DX_FLOAT32, 2, {16384, 1024}, 1, {0}, .style = FAR_FROM_ZERO},
     {"var", DX_FLOAT32, 2, {16384, 1024}, 1, {1}},
+    {"var", DX_FLOAT32, 2, {5000001, 3}, 1, {0}, .style = FAR_FROM_ZERO},
+    {"var", DX_FLOAT32, 4, {256, 1344, 7, 7}, 3, {0, 2, 3}},
+    {"std", DX_FLOAT64, 2, {1000003, 3}, 1, {0}, .style = EXTREME},
+    {"sum", DX_INT8, 2, {16384, 1024}, 1, {1}, .out_dtype = DX_INT64},
     {"var", DX_FLOAT64, 1, {20000003}, .style = OUTLIER_FIRST},
     {"broadcast_to", DX_FLOAT32, 2, {4000000, 1}, 2, {4000000, 4}, .style = ANY_BITS},
 };
