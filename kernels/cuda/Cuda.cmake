@@ -41,7 +41,7 @@ set(report ${CMAKE_CURRENT_BINARY_DIR}/ptxas.txt)
 add_custom_command(
   OUTPUT ${cuda_objects} ${report}
   COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} -std=c++17 -O3 -arch=compute_${oldest} -code=compute_${oldest},sm_${codes}
-          -Xptxas=-v $<$<BOOL:${DIMEXPR_WERROR}>:-Werror=all-warnings>
+          -Xfatbin=-compress-all -Xptxas=-v $<$<BOOL:${DIMEXPR_WERROR}>:-Werror=all-warnings>
           -Xcompiler=-fPIC,-fvisibility=hidden,-fno-exceptions,-fno-threadsafe-statics
           "-I$<JOIN:${includes},;-I>" -MD -MF ${cuda_objects}.d
           -c ${CMAKE_CURRENT_SOURCE_DIR}/cuda/backend.cu -o ${cuda_objects} 2> ${report} || ! cat ${report}
