@@ -51,7 +51,7 @@ typedef struct dxi_broadcast_job {
 /* Where a job runs. */
 typedef struct dxi_target {
     dx_run_options options;
-    DLDevice device; /* Managed only if every tensor is. */
+    DLDevice device;  /* Managed only if every tensor is. */
     const char **why; /* Never NULL. */
 } dxi_target;
 
