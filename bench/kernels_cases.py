@@ -115,6 +115,8 @@ def race(
     for turn in range(40):
         for name, runner in runners.items():
             if turn < 2 or spent[name] < seconds_each:
+                if best[name] < 0.01:  # Another runner may have pushed this one's data out of the cache.
+                    runner(1)
                 start = clock()
                 runner(repeats)
                 elapsed = clock() - start

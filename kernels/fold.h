@@ -35,6 +35,7 @@ typedef struct dxi_recipe {
     bool root;     /* The square root of the result is wanted. */
     uint64_t flip; /* Bits to invert in each element and in the result. */
     double divisor, count, inverse_count;
+    double inverse_divisor; /* 0 unless multiplying by it serves as well as dividing. */
 } dxi_recipe;
 
 typedef struct dxi_state {
@@ -298,7 +299,8 @@ DXI_INLINE dxi_word dxi_finish(dxi_fold fold, const dxi_recipe *recipe, dxi_part
         total -= partial.residual * (partial.residual * recipe->inverse_count);
         total = total <= 0 ? 0 : total;
     }
-    return dxi_real_word(total / recipe->divisor);
+    return dxi_real_word(recipe->inverse_divisor != 0 ? total * recipe->inverse_divisor
+                                                      : total / recipe->divisor);
 }
 
 /* Returns the mean of moments, all but its range. */

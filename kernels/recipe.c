@@ -126,5 +126,8 @@ dxi_recipe dxi_recipe_for(const dxi_reduction *reduction, int64_t count)
         recipe.divisor -= reduction->correction;
     if (recipe.divisor < 0)
         recipe.divisor = 0;
+    /* A narrower variance has digits to spare. A mean does not: that of equal numbers should be exact. */
+    if (recipe.divisor == 1 || (recipe.divisor > 1 && recipe.fold == DXI_MOMENTS && recipe.to != DX_FLOAT64))
+        recipe.inverse_divisor = 1 / recipe.divisor;
     return recipe;
 }

@@ -5,6 +5,7 @@
 #include "kernels/job.h"
 
 enum {
+    DXI_LONGEST_SHORT_ROW = 4,
     DXI_TILE_LANES = 1024,
     DXI_TILE_ROOM = DXI_TILE_LANES + 24 /* Keeps the arrays below out of each other's cache sets. */
 };
@@ -15,6 +16,13 @@ typedef struct dxi_tile {
     double residual[DXI_TILE_ROOM], shift[DXI_TILE_ROOM], flushed[DXI_TILE_ROOM], error[DXI_TILE_ROOM];
     int64_t lanes;
 } dxi_tile;
+
+/* The partial results of one part, field by field, so that a fold touches only those that it has. They all
+ * have the same count. */
+typedef struct dxi_partials {
+    double *value, *residual, *shift, *range;
+    double count;
+} dxi_partials;
 
 /* `count` rows, `stride` bytes apart, of `length` elements, `step` bytes apart. Neither number is 0. Only
  * `gather` takes a step that is not the width of an element. */
@@ -42,12 +50,21 @@ typedef struct dxi_loops {
     void (*condense)(const dxi_recipe *recipe, const dxi_rows *rows, bool across, uint64_t *words);
     /* Empties the tile. */
     void (*start)(dxi_fold fold, dxi_tile *tile);
+    /* Empties it and adds row i to lane i, for a sum or moments of float32 or float64. The rows touch, and
+     * have 2 to DXI_LONGEST_SHORT_ROW elements. */
+    void (*start_from_short_rows)(const dxi_recipe *recipe, const char *data, int64_t length, dxi_tile *tile);
     /* These add all of row i, or element i of every row, to lane i, which has taken `done` elements. The rows
      * hold words, or narrower floats of the recipe's dtype. */
     void (*along)(const dxi_recipe *recipe, const dxi_rows *rows, int64_t done, dxi_tile *tile);
     void (*across)(const dxi_recipe *recipe, const dxi_rows *rows, int64_t done, dxi_tile *tile);
+    /* Sums the even elements of row i into lane 2i, and the odd ones into the next. They are float32 or
+     * float64. */
+    void (*along_pairs)(const dxi_recipe *recipe, const dxi_rows *rows, int64_t done, dxi_tile *tile);
     /* Stores dxi_range_of() each lane, none of which is empty. Returns false if all are ordinary. */
     bool (*find_ranges)(const dxi_recipe *recipe, const dxi_tile *tile, int8_t *ranges);
+    /* Stores a partial for each lane. */
+    void (*summarise)(dxi_fold fold, const dxi_tile *tile, dxi_partials partials);
+    void (*merge)(dxi_fold fold, dxi_partials into, dxi_partials others, int64_t length);
     /* Stores the results from `offset` on, and spoils the tile. */
     void (*deliver)(const dxi_recipe *recipe, dxi_tile *tile, dxi_outputs outputs, int64_t offset,
                     int64_t stride);
@@ -69,6 +86,30 @@ DXI_INLINE void dxi_set_lane_state(dxi_tile *tile, int64_t lane, dxi_state state
     tile->shift[lane] = state.shift;
     tile->flushed[lane] = state.flushed;
     tile->error[lane] = state.error;
+}
+
+DXI_INLINE bool dxi_has_residual(dxi_fold fold)
+{
+    return fold == DXI_MOMENTS || fold == DXI_PRODUCT;
+}
+
+DXI_INLINE dxi_partial dxi_partial_at(dxi_fold fold, dxi_partials partials, int64_t i)
+{
+    const bool has_shift = fold == DXI_MOMENTS;
+    return (dxi_partial){dxi_real_word(partials.value[i]), dxi_has_residual(fold) ? partials.residual[i] : 0,
+                         has_shift ? partials.shift[i] : 0, partials.count,
+                         has_shift ? (dxi_range)(int)partials.range[i] : DXI_ORDINARY};
+}
+
+DXI_INLINE void dxi_set_partial(dxi_fold fold, dxi_partials partials, int64_t i, dxi_partial partial)
+{
+    partials.value[i] = partial.value.real;
+    if (dxi_has_residual(fold))
+        partials.residual[i] = partial.residual;
+    if (fold == DXI_MOMENTS) {
+        partials.shift[i] = partial.shift;
+        partials.range[i] = partial.range;
+    }
 }
 
 /* Where an item of a nest lies, and how many items are left in its innermost loop, itself included. */

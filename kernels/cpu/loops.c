@@ -3,7 +3,22 @@
 #include "kernels/cpu/broadcast_loops.h"
 #include "kernels/cpu/narrow_loops.h"
 #include "kernels/cpu/reduce_loops.h"
+#include "kernels/cpu/short_loops.h"
 #include "kernels/cpu/stage_loops.h"
 #include "kernels/cpu/tile_loops.h"
 
-const dxi_loops DXI_LOOPS = {gather, widen, condense, start, along, across, find_ranges, deliver, broadcast};
+const dxi_loops DXI_LOOPS = {
+    .gather = gather,
+    .widen = widen,
+    .condense = condense,
+    .start = start,
+    .start_from_short_rows = start_from_short_rows,
+    .along = along,
+    .across = across,
+    .along_pairs = along_pairs,
+    .find_ranges = find_ranges,
+    .summarise = summarise,
+    .merge = merge,
+    .deliver = deliver,
+    .broadcast = broadcast,
+};

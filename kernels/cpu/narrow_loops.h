@@ -6,20 +6,15 @@
 #include "kernels/cpu/narrow_vector.h"
 #include "kernels/cpu/stage_loops.h"
 
-enum {
-    NARROW_PREFETCH = 2048,
-    NARROW_ROWS_AT_ONCE = 4,
-    BYTES_BETWEEN_CHECKS = 8 * DXI_VECTOR_BYTES,
-    ROWS_BETWEEN_CHECKS = 16,
-    TILE_VECTORS = DXI_TILE_LANES / WIDTH
-};
+enum { BYTES_BETWEEN_CHECKS = 8 * DXI_VECTOR_BYTES, TILE_VECTORS = DXI_TILE_LANES / WIDTH };
 
 /* Selecting. An element becomes a signed key, and the greatest key wins. */
 
 typedef enum key_kind {
     INTEGER_KEY, /* The bits, some inverted. */
     TRUTH_KEY,   /* The same without a float's sign. One key may decide the result. */
-    FLOAT_KEY    /* Sign and magnitude as two's complement, rotated until both signs of NaN are on top. */
+    FLOAT_KEY,   /* Sign and magnitude as two's complement, rotated until both signs of NaN are on top. */
+    NEGATED_FLOAT_KEY /* The same for min. */
 } key_kind;
 
 /* Each field is repeated in every element of a vector. */
@@ -37,28 +32,32 @@ DXI_INLINE naturals to_ordered(int bytes, naturals floats)
 DXI_INLINE naturals to_key(int bytes, key_kind kind, const keying *how, naturals elements)
 {
     if (kind == FLOAT_KEY)
-        return add_elements(bytes, to_ordered(bytes, elements) ^ how->flip, how->rotation);
+        return subtract_elements(bytes, to_ordered(bytes, elements), how->rotation);
+    if (kind == NEGATED_FLOAT_KEY)
+        return subtract_elements(bytes, ~how->rotation, to_ordered(bytes, elements));
     return (kind == TRUTH_KEY ? elements & how->significant : elements) ^ how->flip;
 }
 
 DXI_INLINE naturals from_key(int bytes, key_kind kind, const keying *how, naturals keys)
 {
-    if (kind != FLOAT_KEY)
-        return keys ^ how->flip;
-    /* ~(~a + b) is a - b. */
-    return to_ordered(bytes, ~add_elements(bytes, ~keys, how->rotation) ^ how->flip);
+    /* The keys of NaNs wrapped around, and do so again. */
+    if (kind == FLOAT_KEY)
+        return to_ordered(bytes, ~subtract_elements(bytes, ~keys, how->rotation));
+    if (kind == NEGATED_FLOAT_KEY)
+        return to_ordered(bytes, subtract_elements(bytes, ~how->rotation, keys));
+    return keys ^ how->flip;
 }
 
 DXI_INLINE keying keying_for(int bytes, key_kind kind, const dxi_recipe *recipe)
 {
     const dx_dtype dtype = recipe->from;
-    const bool least = recipe->fold == DXI_MINIMUM || (recipe->flip & 1);
-    const bool is_signed = kind == FLOAT_KEY || (kind == INTEGER_KEY && dxi_is_signed(dtype));
+    const bool least = recipe->flip & 1;
+    const bool is_signed = kind == INTEGER_KEY && dxi_is_signed(dtype);
     const int fraction_bits = bytes == 8 ? 52 : bytes == 4 ? 23 : dtype == DX_FLOAT16 ? 10 : 7;
     const uint64_t nan_count = ((uint64_t)1 << fraction_bits) - 1;
     keying how = {.significant = repeat(bytes, dxi_is_real(dtype) ? sign_bit(bytes) - 1 : UINT64_MAX),
                   .flip = repeat(bytes, (is_signed ? 0 : sign_bit(bytes)) ^ (least ? UINT64_MAX : 0)),
-                  .rotation = repeat(bytes, 0 - nan_count),
+                  .rotation = repeat(bytes, nan_count),
                   .undecided = repeat(bytes, least ? sign_bit(bytes) - 2 : sign_bit(bytes))};
     how.neutral = from_key(bytes, kind, &how, repeat(bytes, sign_bit(bytes)));
     return how;
@@ -84,11 +83,12 @@ DXI_INLINE naturals select_in_row(int bytes, key_kind kind, const keying *how, c
     for (; at + BYTES_BETWEEN_CHECKS <= size; at += BYTES_BETWEEN_CHECKS) {
         if (decides(bytes, kind, how, best))
             return best;
-        prefetch_lines(row, at + NARROW_PREFETCH, BYTES_BETWEEN_CHECKS);
+        prefetch_lines(row, at + PREFETCH_BYTES, BYTES_BETWEEN_CHECKS);
 #pragma GCC unroll 8
         for (int64_t i = 0; i < BYTES_BETWEEN_CHECKS; i += DXI_VECTOR_BYTES)
             best = select_from(bytes, kind, how, best, row + at + i, DXI_VECTOR_BYTES);
     }
+    prefetch_lines(row, at + PREFETCH_BYTES, size - at);
     for (; at + DXI_VECTOR_BYTES < size; at += DXI_VECTOR_BYTES)
         best = select_from(bytes, kind, how, best, row + at, DXI_VECTOR_BYTES);
     /* Selecting an element twice does no harm. */
@@ -109,20 +109,28 @@ DXI_INLINE void select_along(int bytes, key_kind kind, const keying *how, dxi_ro
     }
 }
 
-DXI_INLINE void select_in_rows(int bytes, key_kind kind, const keying *how, dxi_rows rows, int count,
-                               naturals *keys)
+/* Takes the vector at `at` of `count` rows, one from each band. */
+DXI_INLINE void select_in_column(int bytes, key_kind kind, const keying *how, const char *row, int64_t at,
+                                 int64_t available, const bands *split, int count, naturals *keys)
 {
-    const int64_t size = rows.length * bytes;
-    for (int64_t at = 0; at < size; at += DXI_VECTOR_BYTES, keys++) {
-        const int64_t ahead = next_in_rows(at + NARROW_PREFETCH / count, size, rows.stride, count);
-        naturals best = *keys;
-#pragma GCC unroll 4
-        for (int64_t i = 0; i < count; i++) {
-            prefetch_lines(rows.data + i * rows.stride, ahead, 1);
-            best = select_from(bytes, kind, how, best, rows.data + i * rows.stride + at, size - at);
-        }
-        *keys = best;
+    const int64_t ahead = ahead_in_band(split, at);
+    naturals best = keys[(uint64_t)at / DXI_VECTOR_BYTES];
+#pragma GCC unroll 6
+    for (int64_t i = 0; i < count; i++) {
+        prefetch_lines(row + i * split->stride, ahead, 1);
+        best = select_from(bytes, kind, how, best, row + i * split->stride + at, available);
     }
+    keys[(uint64_t)at / DXI_VECTOR_BYTES] = best;
+}
+
+DXI_INLINE void select_in_rows(int bytes, key_kind kind, const keying *how, const char *row, int64_t size,
+                               const bands *split, int count, naturals *keys)
+{
+    int64_t at = 0;
+    for (; at + DXI_VECTOR_BYTES <= size; at += DXI_VECTOR_BYTES)
+        select_in_column(bytes, kind, how, row, at, DXI_VECTOR_BYTES, split, count, keys);
+    if (at < size)
+        select_in_column(bytes, kind, how, row, at, size - at, split, count, keys);
 }
 
 DXI_INLINE bool decides_every_lane(int bytes, const keying *how, const naturals *keys, int64_t lanes)
@@ -140,22 +148,15 @@ DXI_INLINE void select_across(int bytes, key_kind kind, const keying *how, dxi_r
 {
     for (int64_t i = 0; i * DXI_VECTOR_BYTES < rows.length * bytes; i++)
         keys[i] = repeat(bytes, sign_bit(bytes));
-    for (int64_t at = 0; at < rows.count; at += NARROW_ROWS_AT_ONCE) {
-        if (kind == TRUTH_KEY && at % ROWS_BETWEEN_CHECKS == 0 &&
-            decides_every_lane(bytes, how, keys, rows.length))
+    const bands split = make_bands(&rows);
+    for (int64_t i = 0; i < split.length; i++) {
+        select_in_rows(bytes, kind, how, rows.data + i * rows.stride, rows.length * bytes, &split, BANDS,
+                       keys);
+        if (kind == TRUTH_KEY && decides_every_lane(bytes, how, keys, rows.length))
             return;
-        /* The last few rows overlap those before them. If there are too few for that, one is repeated. */
-        dxi_rows few = rows;
-        if (rows.count >= NARROW_ROWS_AT_ONCE) {
-            few.data += dxi_least(at, rows.count - NARROW_ROWS_AT_ONCE) * rows.stride;
-            select_in_rows(bytes, kind, how, few, NARROW_ROWS_AT_ONCE, keys);
-        } else {
-            for (int64_t i = 0; i < rows.count; i++) {
-                few.data = rows.data + i * rows.stride;
-                select_in_rows(bytes, kind, how, few, 1, keys);
-            }
-        }
     }
+    for (int64_t i = split.length * BANDS; i < rows.count; i++)
+        select_in_rows(bytes, kind, how, rows.data + i * rows.stride, rows.length * bytes, &split, 1, keys);
 }
 
 SPECIALISED void select_elements(int bytes, key_kind kind, const dxi_recipe *recipe, dxi_rows rows,
@@ -173,18 +174,19 @@ SPECIALISED void select_elements(int bytes, key_kind kind, const dxi_recipe *rec
 static void select_words(const dxi_recipe *recipe, const dxi_rows *rows, bool across, uint64_t *words)
 {
     naturals selected[TILE_VECTORS];
-#define BODY(bytes)                                                         \
-    if (recipe->to == DX_BOOL)                                              \
-        select_elements(bytes, TRUTH_KEY, recipe, *rows, across, selected); \
-    else if ((bytes) > 1 && dxi_is_real(recipe->from))                      \
-        select_elements(bytes, FLOAT_KEY, recipe, *rows, across, selected); \
-    else                                                                    \
+#define BODY(bytes)                                                                 \
+    if (recipe->to == DX_BOOL)                                                      \
+        select_elements(bytes, TRUTH_KEY, recipe, *rows, across, selected);         \
+    else if ((bytes) > 1 && recipe->fold == DXI_MINIMUM)                            \
+        select_elements(bytes, NEGATED_FLOAT_KEY, recipe, *rows, across, selected); \
+    else if ((bytes) > 1 && recipe->fold == DXI_MAXIMUM)                            \
+        select_elements(bytes, FLOAT_KEY, recipe, *rows, across, selected);         \
+    else                                                                            \
         select_elements(bytes, INTEGER_KEY, recipe, *rows, across, selected)
     FOR_WIDTH(rows->step);
 #undef BODY
     const int64_t lanes = across ? rows->length : rows->count;
-    decode(recipe->from, (const char *)selected, lanes, words);
-    prepare(recipe, lanes, words);
+    widen_run(recipe, (const char *)selected, lanes, words);
 }
 
 /* Summing. Even and odd elements are parted, which leaves each a field of twice its width to grow in.
@@ -202,41 +204,47 @@ DXI_INLINE int64_t field_capacity(int bytes)
     return (int64_t)1 << 8 * bytes;
 }
 
-DXI_INLINE naturals even_elements(int bytes, naturals elements)
-{
-    return elements & repeat(2 * bytes, all_bits(bytes));
-}
-
 DXI_INLINE naturals odd_elements(int bytes, naturals elements)
 {
-    return even_elements(bytes, elements >> 8 * bytes);
+    return upper_halves(2 * bytes, elements);
+}
+
+/* Takes the sum of vectors, in which carries have run from each element into the next, and the sum of their
+ * odd elements. Returns the sum of the even ones, which so costs nothing for each vector. */
+DXI_INLINE naturals sum_of_even(int bytes, naturals all, naturals odd)
+{
+    return all - (odd << 8 * bytes);
 }
 
 DXI_INLINE naturals add_pairs(int bytes, naturals elements)
 {
-    return even_elements(bytes, elements) + odd_elements(bytes, elements);
+    return (elements & repeat(2 * bytes, all_bits(bytes))) + odd_elements(bytes, elements);
 }
 
-/* Elements past the available bytes come as 0. */
-DXI_INLINE naturals load_addends(summing how, const char *at, int64_t available)
+/* Adds the vector at `at`, of which only `available` bytes may be elements. */
+DXI_INLINE void add_to_fields(summing how, const char *at, int64_t available, naturals *all, naturals *odd)
 {
     const naturals bias = repeat(how.bytes, how.bias), elements = load_up_to(at, available, bias);
-    return how.is_bool ? bytes_to_bools(elements) : elements ^ bias;
+    const naturals addends = how.is_bool ? bytes_to_bools(elements) : elements ^ bias;
+    *all += addends;
+    *odd += odd_elements(how.bytes, addends);
 }
 
 DXI_INLINE uint64_t sum_of_block(summing how, const char *block, int64_t size)
 {
     enum { STEP = 4 * DXI_VECTOR_BYTES };
-    naturals sums = {0};
+    naturals all = {0}, odd = {0};
     int64_t at = 0;
     for (; at + STEP <= size; at += STEP) {
-        prefetch_lines(block, at + NARROW_PREFETCH, STEP);
+        prefetch_lines(block, at + PREFETCH_BYTES, STEP);
 #pragma GCC unroll 4
         for (int64_t i = 0; i < STEP; i += DXI_VECTOR_BYTES)
-            sums += add_pairs(how.bytes, load_addends(how, block + at + i, DXI_VECTOR_BYTES));
+            add_to_fields(how, block + at + i, DXI_VECTOR_BYTES, &all, &odd);
     }
+    prefetch_lines(block, at + PREFETCH_BYTES, size - at);
     for (; at < size; at += DXI_VECTOR_BYTES)
-        sums += add_pairs(how.bytes, load_addends(how, block + at, size - at));
+        add_to_fields(how, block + at, size - at, &all, &odd);
+    naturals sums = sum_of_even(how.bytes, all, odd) + odd;
 #pragma GCC unroll 2
     for (int bytes = 2 * how.bytes; bytes < (int)sizeof(uint64_t); bytes *= 2)
         sums = add_pairs(bytes, sums);
@@ -255,44 +263,47 @@ DXI_INLINE void sum_along(summing how, dxi_rows rows, uint64_t *words)
     }
 }
 
-DXI_INLINE void add_to_fields(summing how, dxi_rows rows, int count, naturals *even, naturals *odd)
+DXI_INLINE void sum_in_column(summing how, const char *row, int64_t at, int64_t available, const bands *split,
+                              int count, naturals *all, naturals *odd)
 {
-    const int64_t size = rows.length * how.bytes;
-    for (int64_t at = 0; at < size; at += DXI_VECTOR_BYTES, even++, odd++) {
-        const int64_t ahead = next_in_rows(at + NARROW_PREFETCH / count, size, rows.stride, count);
-        naturals evens = *even, odds = *odd;
-#pragma GCC unroll 4
-        for (int64_t i = 0; i < count; i++) {
-            prefetch_lines(rows.data + i * rows.stride, ahead, 1);
-            const naturals addends = load_addends(how, rows.data + i * rows.stride + at, size - at);
-            evens += even_elements(how.bytes, addends);
-            odds += odd_elements(how.bytes, addends);
-        }
-        *even = evens;
-        *odd = odds;
+    const int64_t ahead = ahead_in_band(split, at);
+    const uint64_t index = (uint64_t)at / DXI_VECTOR_BYTES;
+    naturals all_here = all[index], odd_here = odd[index];
+#pragma GCC unroll 6
+    for (int64_t i = 0; i < count; i++) {
+        prefetch_lines(row + i * split->stride, ahead, 1);
+        add_to_fields(how, row + i * split->stride + at, available, &all_here, &odd_here);
     }
+    all[index] = all_here;
+    odd[index] = odd_here;
+}
+
+DXI_INLINE void sum_in_rows(summing how, const char *row, int64_t size, const bands *split, int count,
+                            naturals *all, naturals *odd)
+{
+    int64_t at = 0;
+    for (; at + DXI_VECTOR_BYTES <= size; at += DXI_VECTOR_BYTES)
+        sum_in_column(how, row, at, DXI_VECTOR_BYTES, split, count, all, odd);
+    if (at < size)
+        sum_in_column(how, row, at, size - at, split, count, all, odd);
 }
 
 /* Takes no more rows than a field holds. May write one word past the lanes. */
 DXI_INLINE void sum_block_across(summing how, dxi_rows rows, uint64_t *restrict words)
 {
-    naturals even[TILE_VECTORS / 2], odd[TILE_VECTORS / 2];
+    naturals all[TILE_VECTORS / 2], odd[TILE_VECTORS / 2];
     for (int64_t i = 0; i * DXI_VECTOR_BYTES < rows.length * how.bytes; i++)
-        even[i] = odd[i] = (naturals){0};
-    for (int64_t at = 0; at < rows.count;) {
-        dxi_rows few = rows;
-        few.data += at * rows.stride;
-        if (at + NARROW_ROWS_AT_ONCE <= rows.count) {
-            add_to_fields(how, few, NARROW_ROWS_AT_ONCE, even, odd);
-            at += NARROW_ROWS_AT_ONCE;
-        } else {
-            add_to_fields(how, few, 1, even, odd);
-            at++;
-        }
-    }
+        all[i] = odd[i] = (naturals){0};
+    const bands split = make_bands(&rows);
+    for (int64_t i = 0; i < split.length; i++)
+        sum_in_rows(how, rows.data + i * rows.stride, rows.length * how.bytes, &split, BANDS, all, odd);
+    for (int64_t i = split.length * BANDS; i < rows.count; i++)
+        sum_in_rows(how, rows.data + i * rows.stride, rows.length * how.bytes, &split, 1, all, odd);
+    for (int64_t i = 0; i * DXI_VECTOR_BYTES < rows.length * how.bytes; i++)
+        all[i] = sum_of_even(how.bytes, all[i], odd[i]);
     const int field_bytes = 2 * how.bytes;
     for (int64_t i = 0; i < (rows.length + 1) / 2; i++) {
-        words[2 * i] += dxi_load_bits((const char *)even + i * field_bytes, field_bytes);
+        words[2 * i] += dxi_load_bits((const char *)all + i * field_bytes, field_bytes);
         words[2 * i + 1] += dxi_load_bits((const char *)odd + i * field_bytes, field_bytes);
     }
 }
@@ -329,10 +340,13 @@ static void sum_words(dx_dtype dtype, const dxi_rows *rows, bool across, uint64_
 
 static void condense(const dxi_recipe *recipe, const dxi_rows *rows, bool across, uint64_t *words)
 {
-    if (recipe->fold == DXI_INTEGER_SUM)
-        sum_words(recipe->from, rows, across, words);
-    else
+    if (recipe->fold != DXI_INTEGER_SUM && recipe->fold != DXI_SUM) {
         select_words(recipe, rows, across, words);
+        return;
+    }
+    sum_words(recipe->from, rows, across, words);
+    for (int64_t lane = 0; recipe->fold == DXI_SUM && lane < (across ? rows->length : rows->count); lane++)
+        words[lane] = dxi_real_word((double)(int64_t)words[lane]).bits;
 }
 
 #endif

@@ -36,8 +36,14 @@ DXI_INLINE naturals repeat(int bytes, uint64_t bits)
 }
 
 /* Wraps around. */
-DXI_INLINE naturals add_elements(int bytes, naturals a, naturals b){
-#define BODY(bits) return (naturals)((VECTOR_OF(uint##bits##_t))a + (VECTOR_OF(uint##bits##_t))b)
+DXI_INLINE naturals subtract_elements(int bytes, naturals a, naturals b){
+#define BODY(bits) return (naturals)((VECTOR_OF(uint##bits##_t))a - (VECTOR_OF(uint##bits##_t))b)
+    FOR_BITS(bytes)
+#undef BODY
+}
+
+DXI_INLINE naturals upper_halves(int bytes, naturals a){
+#define BODY(bits) return (naturals)((VECTOR_OF(uint##bits##_t))a >> (bits) / 2)
     FOR_BITS(bytes)
 #undef BODY
 }
@@ -55,23 +61,27 @@ DXI_INLINE naturals above_elements(int bytes, naturals a, naturals b){
 #undef BODY
 }
 
-/* The signed maximum. C has no operator for it, but compilers know it when it is written lane by lane. */
-DXI_INLINE naturals greater_elements(int bytes, naturals a, naturals b){
-#define BODY(bits)                                                                                 \
-    {                                                                                              \
-        VECTOR_OF(int##bits##_t) x = (VECTOR_OF(int##bits##_t))a, y = (VECTOR_OF(int##bits##_t))b; \
-        for (int i = 0; i < DXI_VECTOR_BYTES * 8 / (bits); i++)                                    \
-            x[i] = x[i] > y[i] ? x[i] : y[i];                                                      \
-        return (naturals)x;                                                                        \
-    }
+/* The signed maximum, for which C has no operator. */
+DXI_INLINE naturals greater_elements(int bytes, naturals a, naturals b)
+{
+#if defined(__AVX512BW__) && DXI_VECTOR_BYTES == 64
+#define BODY(bits) return (naturals)_mm512_max_epi##bits((__m512i)a, (__m512i)b)
     FOR_BITS(bytes)
 #undef BODY
+#elif defined(__AVX2__) && DXI_VECTOR_BYTES == 32
+    const __m256i x = (__m256i)a, y = (__m256i)b;
+    if (bytes < 8)
+        return (naturals)(bytes == 1   ? _mm256_max_epi8(x, y)
+                          : bytes == 2 ? _mm256_max_epi16(x, y)
+                                       : _mm256_max_epi32(x, y));
+#endif
+    return (naturals)choose((integers)above_elements(bytes, a, b), (reals)a, (reals)b);
 }
 
 /* Turns every byte but 0 into 1. */
 DXI_INLINE naturals bytes_to_bools(naturals a)
 {
-    return (naturals)((VECTOR_OF(uint8_t))a != 0) & repeat(1, 1);
+    return (naturals)(((VECTOR_OF(uint8_t))a != 0) & 1);
 }
 
 #endif

@@ -4,6 +4,9 @@ static bool can_condense(const dxi_recipe *recipe)
 {
     if (recipe->fold == DXI_INTEGER_SUM)
         return !dxi_is_real(recipe->from) && dxi_bytes_of(recipe->from) < (int)sizeof(dxi_word);
+    /* These sums cannot wrap, and so serve a mean too. */
+    if (recipe->fold == DXI_SUM)
+        return !dxi_is_real(recipe->from) && dxi_bytes_of(recipe->from) <= 2 && recipe->to == DX_FLOAT64;
     const bool selects =
         recipe->fold == DXI_MAXIMUM || recipe->fold == DXI_MINIMUM || recipe->fold == DXI_INTEGER_MAXIMUM;
     return selects && (recipe->from == recipe->to || recipe->to == DX_BOOL);
@@ -79,6 +82,11 @@ static void add_block(const dxi_reader *reader, dxi_rows rows, int64_t done, dxi
 
 void dxi_read_rows(const dxi_reader *reader, dxi_rows rows, int64_t done, dxi_tile *tile)
 {
+    if (reader->pairs) {
+        rows = (dxi_rows){rows.data, rows.count / 2, 2 * rows.length, 2 * rows.stride, rows.step / 2};
+        reader->loops->along_pairs(reader->recipe, &rows, done, tile);
+        return;
+    }
     if (!dxi_is_staged(reader)) {
         add_rows(reader, rows, done, tile);
         return;

@@ -17,6 +17,8 @@ typedef struct dxi_reader {
     const dxi_recipe *recipe;
     const dxi_loops *loops;
     bool across; /* Element i of a row belongs to lane i. Otherwise row i does. */
+    bool
+        pairs; /* Rows 2i and 2i + 1 start an element apart, whatever the stride says, and are interleaved. */
     bool gathers, condenses, widens;
     double scale; /* Of each element. */
 } dxi_reader;

@@ -5,12 +5,7 @@
 
 #include "kernels/cpu/vector.h"
 
-enum {
-    UNROLL = 4,       /* Independent vectors, to hide the latency of an addition. */
-    ROWS_AT_ONCE = 6, /* Also as many float32 as a double can multiply and stay in range. */
-    ALONG_PREFETCH = 1536,
-    ACROSS_PREFETCH = 768
-};
+enum { UNROLL = 4 }; /* Independent vectors, to hide the latency of an addition. */
 
 /* The fields of a state that change with each element. */
 typedef struct sums {
@@ -47,7 +42,9 @@ DXI_INLINE sums split_exponent(reals value, reals exponent)
     return (sums){value * (reals)(field ^ (DXI_COARSE_EXPONENT | DXI_LEAST_FACTOR)), exponent + taken};
 }
 
-/* A product needs this after each ROWS_AT_ONCE vectors. */
+_Static_assert(BANDS <= 6, "the product of more float32 may leave a double's range");
+
+/* A product needs this after six vectors at the latest. */
 DXI_INLINE sums keep_in_range(dxi_fold fold, sums sum)
 {
     return fold == DXI_PRODUCT ? split_exponent(sum.value, sum.residual) : sum;
@@ -62,25 +59,20 @@ DXI_INLINE sums add_vector(dxi_fold fold, dx_dtype dtype, sums sum, reals shift,
         const sums factor = split_exponent(elements, sum.residual);
         return (sums){sum.value * factor.value, factor.residual};
     }
-    if (fold != DXI_MOMENTS)
+    if (!dxi_flushes(fold))
         return (sums){combine(fold, sum.value, elements), sum.residual};
-    const reals deviations = elements - shift;
-    return (sums){sum.value + deviations * deviations, sum.residual + deviations};
+    const reals one =
+        dxi_bytes_of(dtype) <= (fold == DXI_SUM ? 4 : 2) ? opaque_one() : splat(dxi_real_word(1));
+    if (fold == DXI_SUM)
+        return (sums){sum.value + elements * one, sum.residual};
+    const reals deviations = elements * one - shift;
+    return (sums){sum.value + deviations * deviations,
+                  sum.residual + (dtype == DX_FLOAT16 ? deviations * one : deviations)};
 }
 
 DXI_INLINE sums add_sums(dxi_fold fold, sums a, sums b)
 {
     return (sums){combine(fold, a.value, b.value), a.residual + b.residual};
-}
-
-DXI_INLINE bool has_residual(dxi_fold fold)
-{
-    return fold == DXI_MOMENTS || fold == DXI_PRODUCT;
-}
-
-DXI_INLINE dxi_word element_at(dx_dtype dtype, const char *row, int64_t index)
-{
-    return dxi_load(dtype, row + index * dxi_bytes_of(dtype));
 }
 
 /* Returns how many more elements a lane that has taken `done` may take before it flushes. `chains` sums
@@ -97,8 +89,9 @@ DXI_INLINE int64_t until_flush(dxi_fold fold, bool precise, int64_t done, int64_
     return block - (done & (block - 1));
 }
 
-/* Takes whole vectors, and returns the sums of all their lanes in the first. */
-DXI_INLINE sums add_vectors(dxi_fold fold, dx_dtype dtype, const char *row, int64_t length, reals shift)
+/* Takes whole vectors of a row in which `ways` outputs alternate. Returns their sums in the first lanes. */
+DXI_INLINE sums add_vectors(dxi_fold fold, dx_dtype dtype, const char *row, int64_t length, reals shift,
+                            int ways)
 {
     enum { STEP = UNROLL * WIDTH };
     const int64_t bytes = dxi_bytes_of(dtype);
@@ -107,7 +100,7 @@ DXI_INLINE sums add_vectors(dxi_fold fold, dx_dtype dtype, const char *row, int6
         sum[u] = (sums){splat(dxi_identity(fold)), {0}};
     int64_t i = 0;
     for (; i + STEP <= length; i += STEP) {
-        prefetch_lines(row, i * bytes + ALONG_PREFETCH, bytes * STEP);
+        prefetch_lines(row, i * bytes + PREFETCH_BYTES, bytes * STEP);
 #pragma GCC unroll 4
         for (int64_t u = 0; u < UNROLL; u++) {
             if (i / STEP % 4 == 3)
@@ -115,6 +108,7 @@ DXI_INLINE sums add_vectors(dxi_fold fold, dx_dtype dtype, const char *row, int6
             sum[u] = add_vector(fold, dtype, sum[u], shift, row, i + u * WIDTH);
         }
     }
+    prefetch_lines(row, i * bytes + PREFETCH_BYTES, i < length);
     for (int u = 0; u < UNROLL; u++)
         sum[u] = keep_in_range(fold, sum[u]);
     sums all = add_sums(fold, add_sums(fold, sum[0], sum[1]), add_sums(fold, sum[2], sum[3]));
@@ -122,56 +116,64 @@ DXI_INLINE sums add_vectors(dxi_fold fold, dx_dtype dtype, const char *row, int6
         all = add_vector(fold, dtype, all, shift, row, i);
     all = keep_in_range(fold, all);
 #pragma GCC unroll 3
-    for (int half = DXI_VECTOR_BYTES / 2; half >= (int)sizeof(double); half /= 2)
+    for (int half = DXI_VECTOR_BYTES / 2; half >= ways * (int)sizeof(double); half /= 2)
         all = add_sums(fold, all,
                        (sums){(reals)shift_down((naturals)all.value, half),
                               (reals)shift_down((naturals)all.residual, half)});
     return all;
 }
 
-DXI_INLINE void add_row(dxi_fold fold, dx_dtype dtype, const char *row, int64_t length, dxi_state *state)
+/* Only sums go more than one way. */
+DXI_INLINE void add_row(dxi_fold fold, dx_dtype dtype, const char *row, int64_t length, int ways,
+                        dxi_state *states)
 {
     const int64_t whole = length & -(int64_t)WIDTH;
-    const sums all = add_vectors(fold, dtype, row, whole, splat(dxi_real_word(state->shift)));
-    if (has_residual(fold))
-        state->residual += all.residual[0];
-    if (fold == DXI_MOMENTS)
-        state->value.real += all.value[0];
-    else
-        dxi_accumulate(fold, state, dxi_real_word(all.value[0]));
+    const sums all = add_vectors(fold, dtype, row, whole, splat(dxi_real_word(states->shift)), ways);
+    for (int way = 0; way < ways; way++) {
+        dxi_state *state = &states[way];
+        if (dxi_has_residual(fold))
+            state->residual += all.residual[way];
+        if (fold == DXI_MOMENTS)
+            state->value.real += all.value[way];
+        else
+            dxi_accumulate(fold, state, dxi_real_word(all.value[way]));
 #pragma GCC unroll 1
-    for (int64_t i = whole; i < length; i++)
-        dxi_accumulate(fold, state, element_at(dtype, row, i));
+        for (int64_t i = whole + way; i < length; i += ways)
+            dxi_accumulate(fold, state, element_at(dtype, row, i));
+    }
 }
 
-SPECIALISED void add_along(dxi_fold fold, dx_dtype dtype, bool precise, dxi_rows rows, int64_t done,
+/* `done` counts the elements of all ways together. */
+SPECIALISED void add_along(dxi_fold fold, dx_dtype dtype, int ways, bool precise, dxi_rows rows, int64_t done,
                            dxi_tile *tile)
 {
     const int64_t bytes = dxi_bytes_of(dtype);
     for (int64_t i = 0; i < rows.count; i++) {
         const char *row = rows.data + i * rows.stride;
-        dxi_state state = dxi_lane_state(tile, i);
+        dxi_state states[2];
+        for (int way = 0; way < ways; way++)
+            states[way] = dxi_lane_state(tile, i * ways + way);
         if (fold == DXI_MOMENTS && done == 0)
-            state.shift = dxi_first_shift(element_at(dtype, row, 0));
+            states->shift = dxi_first_shift(element_at(dtype, row, 0));
         for (int64_t at = 0; at < rows.length;) {
             const int64_t room = until_flush(fold, precise, done + at, (int64_t)UNROLL * WIDTH);
             const int64_t length = dxi_least(room, rows.length - at);
-            add_row(fold, dtype, row + at * bytes, length, &state);
+            add_row(fold, dtype, row + at * bytes, length, ways, states);
             at += length;
-            if (length == room)
-                dxi_flush_sums(fold, &state, (double)(done + at));
+            for (int way = 0; way < ways && length == room; way++)
+                dxi_flush_sums(fold, &states[way], (double)(done + at));
         }
-        dxi_set_lane_state(tile, i, state);
+        for (int way = 0; way < ways; way++)
+            dxi_set_lane_state(tile, i * ways + way, states[way]);
     }
 }
 
 /* Adds a few rows to `vectors` vectors of lanes. */
 DXI_INLINE void add_columns(dxi_fold fold, dx_dtype dtype, dxi_rows rows, dxi_tile *tile, int64_t lane,
-                            int vectors)
+                            int vectors, const bands *split)
 {
     const int64_t bytes = dxi_bytes_of(dtype);
-    const int64_t ahead =
-        next_in_rows(lane * bytes + ACROSS_PREFETCH, rows.length * bytes, rows.stride, ROWS_AT_ONCE);
+
     sums sum[UNROLL];
     reals shift[UNROLL];
 #pragma GCC unroll 4
@@ -180,8 +182,12 @@ DXI_INLINE void add_columns(dxi_fold fold, dx_dtype dtype, dxi_rows rows, dxi_ti
             (sums){load_words(tile->value + lane + u * WIDTH), load_words(tile->residual + lane + u * WIDTH)};
         shift[u] = fold == DXI_MOMENTS ? load_words(tile->shift + lane + u * WIDTH) : (reals){0};
     }
-#pragma GCC unroll 1
-    for (int64_t i = 0; i < rows.count; i++) {
+    const int64_t ahead = ahead_in_band(split, lane * bytes);
+    /* Unrolled, each band has loads of its own, whose stride the hardware can follow. */
+#pragma GCC unroll 6
+    for (int64_t i = 0; i < BANDS; i++) {
+        if (i > 0 && i >= rows.count)
+            break;
         const char *row = rows.data + i * rows.stride;
         prefetch_lines(row, ahead, bytes * vectors * WIDTH);
 #pragma GCC unroll 4
@@ -192,23 +198,36 @@ DXI_INLINE void add_columns(dxi_fold fold, dx_dtype dtype, dxi_rows rows, dxi_ti
     for (int64_t u = 0; u < vectors; u++) {
         sum[u] = keep_in_range(fold, sum[u]);
         store_words(tile->value + lane + u * WIDTH, sum[u].value);
-        if (has_residual(fold))
+        if (dxi_has_residual(fold))
             store_words(tile->residual + lane + u * WIDTH, sum[u].residual);
     }
 }
 
-DXI_INLINE void add_few_rows(dxi_fold fold, dx_dtype dtype, dxi_rows rows, dxi_tile *tile)
+DXI_INLINE void add_few_rows(dxi_fold fold, dx_dtype dtype, dxi_rows rows, const bands *split, dxi_tile *tile)
 {
     int64_t lane = 0;
     for (; lane + (int64_t)UNROLL * WIDTH <= rows.length; lane += (int64_t)UNROLL * WIDTH)
-        add_columns(fold, dtype, rows, tile, lane, UNROLL);
+        add_columns(fold, dtype, rows, tile, lane, UNROLL, split);
     for (; lane + WIDTH <= rows.length; lane += WIDTH)
-        add_columns(fold, dtype, rows, tile, lane, 1);
+        add_columns(fold, dtype, rows, tile, lane, 1, split);
     for (; lane < rows.length; lane++) {
         dxi_state state = dxi_lane_state(tile, lane);
         for (int64_t i = 0; i < rows.count; i++)
             dxi_accumulate(fold, &state, element_at(dtype, rows.data + i * rows.stride, lane));
         dxi_set_lane_state(tile, lane, state);
+    }
+}
+
+DXI_INLINE void add_in_bands(dxi_fold fold, dx_dtype dtype, dxi_rows rows, dxi_tile *tile)
+{
+    const bands split = make_bands(&rows);
+    const int64_t left = rows.count % BANDS;
+    for (int64_t i = 0; i < split.length + (left > 0); i++) {
+        dxi_rows few = rows;
+        few.data += (i < split.length ? i : rows.count - left) * rows.stride;
+        few.count = i < split.length ? BANDS : left;
+        few.stride = i < split.length ? split.stride : rows.stride;
+        add_few_rows(fold, dtype, few, &split, tile);
     }
 }
 
@@ -221,12 +240,12 @@ SPECIALISED void add_across(dxi_fold fold, dx_dtype dtype, bool precise, dxi_row
     }
     for (int64_t at = 0; at < rows.count;) {
         const int64_t room = until_flush(fold, precise, done + at, 1);
-        dxi_rows few = rows;
-        few.data += at * rows.stride;
-        few.count = dxi_least(dxi_least(ROWS_AT_ONCE, room), rows.count - at);
-        add_few_rows(fold, dtype, few, tile);
-        at += few.count;
-        for (int64_t lane = 0; few.count == room && lane < rows.length; lane++) {
+        dxi_rows block = rows;
+        block.data += at * rows.stride;
+        block.count = dxi_least(room, rows.count - at);
+        add_in_bands(fold, dtype, block, tile);
+        at += block.count;
+        for (int64_t lane = 0; block.count == room && lane < rows.length; lane++) {
             dxi_state state = dxi_lane_state(tile, lane);
             dxi_flush_sums(fold, &state, (double)(done + at));
             dxi_set_lane_state(tile, lane, state);
@@ -257,11 +276,19 @@ SPECIALISED void add_across(dxi_fold fold, dx_dtype dtype, bool precise, dxi_row
 
 static void along(const dxi_recipe *recipe, const dxi_rows *rows, int64_t done, dxi_tile *tile)
 {
-#define BODY(name, dtype) add_along(name, dtype, recipe->to == DX_FLOAT64, *rows, done, tile)
+#define BODY(name, dtype) add_along(name, dtype, 1, recipe->to == DX_FLOAT64, *rows, done, tile)
     switch (recipe->fold) {
         FOLD_CASES
     }
 #undef BODY
+}
+
+static void along_pairs(const dxi_recipe *recipe, const dxi_rows *rows, int64_t done, dxi_tile *tile)
+{
+    if (recipe->from == DX_FLOAT32)
+        add_along(DXI_SUM, DX_FLOAT32, 2, recipe->to == DX_FLOAT64, *rows, 2 * done, tile);
+    else
+        add_along(DXI_SUM, DX_FLOAT64, 2, true, *rows, 2 * done, tile);
 }
 
 static void across(const dxi_recipe *recipe, const dxi_rows *rows, int64_t done, dxi_tile *tile)

@@ -5,7 +5,7 @@
 
 #include "kernels/cpu/vector.h"
 
-enum { STAGE_PREFETCH = 2048, INTERLEAVED_CHUNK_BYTES = 512 };
+enum { INTERLEAVED_CHUNK_BYTES = 512 };
 
 /* Gathering. */
 
@@ -16,8 +16,7 @@ DXI_INLINE void deinterleave(int bytes, int count, const char *restrict data, in
     const int64_t chunk = INTERLEAVED_CHUNK_BYTES / bytes / 4;
     int64_t first = 0;
     for (; first + chunk <= length; first += chunk) {
-        prefetch_lines(data, first * count * bytes + 2 * STAGE_PREFETCH, chunk * count * bytes);
-#pragma GCC ivdep
+        prefetch_lines(data, first * count * bytes + PREFETCH_BYTES, chunk * count * bytes);
         for (int64_t i = first; i < first + chunk; i++) {
             for (int row = 0; row < count; row++)
                 dxi_store_bits(rows + (row * length + i) * bytes, bytes,
@@ -60,61 +59,64 @@ static void gather(int bytes, const dxi_rows *rows, char *compact)
 
 /* Widening. */
 
-SPECIALISED void decode_all(dx_dtype dtype, const char *restrict data, int64_t count,
-                            uint64_t *restrict words)
+/* Prepares the words too, unless that takes a cast to another dtype than bool or float64. */
+SPECIALISED void decode_all(dx_dtype dtype, const dxi_recipe *recipe, const char *restrict data,
+                            int64_t count, uint64_t *restrict words)
 {
     const int bytes = dxi_bytes_of(dtype);
-    for (int64_t i = 0; i < count; i++)
-        words[i] = dxi_load(dtype, data + i * bytes).bits;
+    const uint64_t flip = recipe->flip;
+    if (recipe->to == DX_BOOL) {
+        /* Without its sign, -0.0 is false. */
+        const uint64_t significant = UINT64_MAX >> (64 - 8 * bytes + dxi_is_real(dtype));
+        for (int64_t i = 0; i < count; i++)
+            words[i] = ((dxi_load_bits(data + i * bytes, bytes) & significant) != 0) ^ flip;
+    } else if (recipe->to == DX_FLOAT64 && !dxi_is_real(dtype)) {
+        for (int64_t i = 0; i < count; i++) {
+            const uint64_t bits = dxi_load(dtype, data + i * bytes).bits;
+            /* From 32 bits, every instruction set converts whole vectors. */
+            const double real = dtype == DX_UINT64               ? (double)bits
+                                : bytes < 4 || dtype == DX_INT32 ? (double)(int32_t)bits
+                                                                 : (double)(int64_t)bits;
+            words[i] = dxi_real_word(real).bits;
+        }
+    } else {
+        const uint64_t early_flip = recipe->casts ? 0 : flip;
+        for (int64_t i = 0; i < count; i++)
+            words[i] = dxi_load(dtype, data + i * bytes).bits ^ early_flip;
+    }
 }
 
-static void decode(dx_dtype dtype, const char *data, int64_t count, uint64_t *words)
+/* dxi_load() and dxi_prepare() on neighbouring elements. */
+static void widen_run(const dxi_recipe *given, const char *data, int64_t count, uint64_t *words)
 {
-    switch (dtype) {
-#define DECODE_CASE(name, bytes, code)        \
-    case name:                                \
-        decode_all(name, data, count, words); \
+    const dxi_recipe recipe = *given;
+    switch (recipe.from) {
+#define DECODE_CASE(name, bytes, code)                 \
+    case name:                                         \
+        decode_all(name, &recipe, data, count, words); \
         break;
         DXI_NUMERIC_DTYPES(DECODE_CASE)
 #undef DECODE_CASE
     default:
         break;
     }
-}
-
-/* dxi_prepare() on every word, with loops of their own for the usual casts. */
-static void prepare(const dxi_recipe *given, int64_t count, uint64_t *words)
-{
-    const dxi_recipe recipe = *given;
-    if (recipe.to == DX_BOOL) {
-        /* Without its sign, -0.0 is false. */
-        const uint64_t significant = dxi_is_real(recipe.from) ? INT64_MAX : UINT64_MAX;
-        for (int64_t i = 0; i < count; i++)
-            words[i] = ((words[i] & significant) != 0) ^ recipe.flip;
-    } else if (recipe.to == DX_FLOAT64 && recipe.from == DX_UINT64) {
-        for (int64_t i = 0; i < count; i++)
-            words[i] = dxi_real_word((double)words[i]).bits;
-    } else if (recipe.to == DX_FLOAT64 && recipe.casts) {
-        for (int64_t i = 0; i < count; i++)
-            words[i] = dxi_real_word((double)(int64_t)words[i]).bits;
-    } else if (recipe.casts) {
+    if (recipe.casts && recipe.to != DX_BOOL && recipe.to != DX_FLOAT64) {
         for (int64_t i = 0; i < count; i++)
             words[i] = dxi_prepare(&recipe, dxi_bits_word(words[i])).bits;
-    } else if (recipe.flip) {
-        for (int64_t i = 0; i < count; i++)
-            words[i] ^= recipe.flip;
     }
 }
 
 static void widen(const dxi_recipe *recipe, const dxi_rows *rows, double scale, uint64_t *words)
 {
-    const int64_t count = rows->count * rows->length;
+    const int64_t count = rows->count * rows->length, size = rows->length * rows->step;
+    /* The next block lies further along a single row, or else in the next rows. */
+    const int64_t ahead =
+        rows->count == 1 ? PREFETCH_BYTES : (int64_t)((uint64_t)rows->count * (uint64_t)rows->stride);
     for (int64_t row = 0; row < rows->count; row++) {
         const char *data = rows->data + row * rows->stride;
-        prefetch_lines(data, STAGE_PREFETCH, rows->length * rows->step);
-        decode(recipe->from, data, rows->length, words + row * rows->length);
+        prefetch_lines(data, ahead, size);
+        widen_run(recipe, data, rows->length, words + row * rows->length);
     }
-    prepare(recipe, count, words);
     for (int64_t i = 0; scale != 1 && i < count; i++)
         words[i] = dxi_real_word(dxi_bits_word(words[i]).real * scale).bits;
 }

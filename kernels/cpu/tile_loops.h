@@ -35,6 +35,33 @@ static bool find_ranges(const dxi_recipe *given, const dxi_tile *tile, int8_t *r
     return seen != DXI_ORDINARY;
 }
 
+static void summarise(dxi_fold fold, const dxi_tile *tile, dxi_partials partials)
+{
+    const int64_t lanes = tile->lanes;
+    for (int64_t lane = 0; lane < lanes; lane++)
+        dxi_set_partial(fold, partials, lane, lane_partial(fold, tile, lane));
+}
+
+DXI_INLINE void merge_all(dxi_fold fold, dxi_partials into, dxi_partials others, int64_t length)
+{
+    for (int64_t i = 0; i < length; i++)
+        dxi_set_partial(fold, into, i,
+                        dxi_merge(fold, dxi_partial_at(fold, into, i), dxi_partial_at(fold, others, i)));
+}
+
+static void merge(dxi_fold fold, dxi_partials into, dxi_partials others, int64_t length)
+{
+    switch (fold) {
+#define MERGE_CASE(name)                       \
+    case name:                                 \
+        merge_all(name, into, others, length); \
+        break;
+        DXI_REAL_FOLDS(MERGE_CASE)
+        DXI_INTEGER_FOLDS(MERGE_CASE)
+#undef MERGE_CASE
+    }
+}
+
 DXI_INLINE void finish_lanes(dxi_fold fold, dxi_recipe recipe, dxi_tile *tile)
 {
     const int64_t lanes = tile->lanes;

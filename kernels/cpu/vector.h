@@ -34,7 +34,12 @@
         BODY(8);         \
     }
 
-enum { WIDTH = DXI_VECTOR_BYTES / sizeof(double), CACHE_LINE = 64 };
+enum {
+    WIDTH = DXI_VECTOR_BYTES / sizeof(double),
+    CACHE_LINE = 64,
+    PREFETCH_BYTES = 8192,
+    BAND_PREFETCH = 2048
+};
 
 typedef double reals __attribute__((vector_size(DXI_VECTOR_BYTES)));
 typedef uint64_t naturals __attribute__((vector_size(DXI_VECTOR_BYTES)));
@@ -53,6 +58,11 @@ DXI_INLINE void store_words(void *at, reals vector)
     *(unaligned_reals *)at = vector;
 }
 
+DXI_INLINE dxi_word element_at(dx_dtype dtype, const char *row, int64_t index)
+{
+    return dxi_load(dtype, row + index * dxi_bytes_of(dtype));
+}
+
 /* Loads WIDTH floats of any width. Where it goes lane by lane, compilers turn that into one conversion. */
 DXI_INLINE reals load_reals(dx_dtype dtype, const void *at)
 {
@@ -61,8 +71,13 @@ DXI_INLINE reals load_reals(dx_dtype dtype, const void *at)
 #if defined(__AVX512F__) && DXI_VECTOR_BYTES == 64
     if (dtype == DX_FLOAT16)
         return _mm512_cvtps_pd(_mm256_cvtph_ps(_mm_loadu_si128(at)));
-    if (dtype == DX_BFLOAT16)
-        return _mm512_cvtps_pd((__m256)_mm256_slli_epi32(_mm256_cvtepu16_epi32(_mm_loadu_si128(at)), 16));
+    if (dtype == DX_BFLOAT16) {
+        /* Each element goes to the upper half of a float32. An index with its top bit set gives 0. */
+        const __m256i places = _mm256_setr_epi16(-1, 0x100, -1, 0x302, -1, 0x504, -1, 0x706, -1, 0x908, -1,
+                                                 0xb0a, -1, 0xd0c, -1, 0xf0e);
+        return _mm512_cvtps_pd(
+            (__m256)_mm256_shuffle_epi8(_mm256_broadcastsi128_si256(_mm_loadu_si128(at)), places));
+    }
 #elif defined(__F16C__) && DXI_VECTOR_BYTES == 32
     if (dtype == DX_FLOAT16)
         return _mm256_cvtps_pd(_mm_cvtph_ps(_mm_loadl_epi64(at)));
@@ -92,6 +107,17 @@ DXI_INLINE naturals load_up_to(const void *at, int64_t available, naturals fille
 DXI_INLINE reals splat(dxi_word word)
 {
     return (reals)((naturals){0} + word.bits);
+}
+
+/* Returns 1 in a way that the compiler cannot see through, so that `a + b * 1` stays a fused multiply-add. It
+ * equals `a + b`, and runs on other units than conversions do, which on AMD's cores share the adders. */
+DXI_INLINE reals opaque_one(void)
+{
+    reals one = splat(dxi_real_word(1));
+#if defined(__F16C__) && defined(__FMA__)
+    __asm__("" : "+v"(one));
+#endif
+    return one;
 }
 
 DXI_INLINE reals choose(integers mask, reals yes, reals no)
@@ -125,13 +151,6 @@ DXI_INLINE bool has_bits(naturals vector)
 #endif
 }
 
-/* Returns the offset of what comes at `offset` when `count` rows of `size` bytes are read side by side, and
- * then the next ones. */
-DXI_INLINE int64_t next_in_rows(int64_t offset, int64_t size, int64_t stride, int count)
-{
-    return offset < size ? offset : (int64_t)((uint64_t)(offset - size) + (uint64_t)stride * (uint64_t)count);
-}
-
 /* The addresses may lie outside the tensor, so they are not formed as pointers. */
 DXI_INLINE void prefetch_lines(const void *base, int64_t offset, int64_t bytes)
 {
@@ -139,6 +158,32 @@ DXI_INLINE void prefetch_lines(const void *base, int64_t offset, int64_t bytes)
         const uintptr_t address = (uintptr_t)base + (uintptr_t)offset + (uintptr_t)line;
         __builtin_prefetch((const void *)address); // NOLINT(performance-no-int-to-ptr)
     }
+}
+
+enum { BANDS = 6 };
+
+/* Loops across take a few rows at a time. Those come from as many bands of rows, since memory serves several
+ * streams that each go straight on far better than neighbouring rows side by side. */
+typedef struct bands {
+    int64_t length;     /* Rows in each. Fewer rows than bands may be left over. */
+    int64_t stride;     /* From one band to the next. */
+    int64_t wrap;       /* From this offset in a row on, the prefetch reaches into one row more. */
+    uint64_t near, far; /* Its distance before and after that. */
+} bands;
+
+DXI_INLINE bands make_bands(const dxi_rows *rows)
+{
+    const int64_t size = rows->length * rows->step, length = rows->count / BANDS;
+    const int rest = BAND_PREFETCH % (int)size;
+    const uint64_t near = (uint64_t)(BAND_PREFETCH / (int)size) * (uint64_t)rows->stride + (uint64_t)rest;
+    return (bands){length, length * rows->stride, size - rest, near,
+                   near - (uint64_t)size + (uint64_t)rows->stride};
+}
+
+/* Returns the offset from a row's start at which to prefetch, while reading at `offset`. */
+DXI_INLINE int64_t ahead_in_band(const bands *split, int64_t offset)
+{
+    return (int64_t)((uint64_t)offset + (offset < split->wrap ? split->near : split->far));
 }
 
 /* Stores around the cache where the CPU can. End a series with finish_streaming(). */
