@@ -1,63 +1,127 @@
-"""Times the whole `dimexpr check` process against two other tools' shape inference.
+"""Times dimexpr against onnx's shape inference with data propagation.
 
-The peers are timed on a model that is already in memory, with no start-up and no reading. A model
-that onnx-shape-inference refuses, or does not finish in a few seconds, is left out of the total.
+`dimexpr.infer_shapes` and onnx take turns in this process. Each is given the same ModelProto and returns a new
+one. The whole `dimexpr check` process is timed too, with its start-up and reading, which onnx is spared.
+A time is the best of all rounds, and a speed is the other tool's time over dimexpr's.
 """
 
 import functools
 import logging
+import statistics
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import onnx
-import onnx_ir
-import onnx_shape_inference
 from patience import GaveUp, time_limit
-from timing import best_seconds, binary_and_models, process, seconds
+from timing import Task, best_seconds, models_parser, process, seconds
+
+import dimexpr
 
 PATIENCE_SECONDS = 8
-ROUNDS = 30
+SLOWEST_SHOWN = 5
 
 
-def time_dimexpr_and_onnx(binary: Path, path: Path, model: onnx.ModelProto) -> list[float]:
-    infer = functools.partial(onnx.shape_inference.infer_shapes, model, data_prop=True)
-    return best_seconds([process(binary, "check", path), infer], ROUNDS)
+@dataclass(frozen=True)
+class Times:
+    name: str
+    nodes: int
+    ours: float
+    peer: float
+
+    @property
+    def speed(self) -> float:
+        return self.peer / self.ours
 
 
-def time_symbolic_peer(model: onnx.ModelProto) -> float | None:
-    """Returns None if onnx-shape-inference refuses the model, or takes too long."""
-    converted = onnx_ir.from_proto(model)
+def load(path: Path) -> onnx.ModelProto:
+    return onnx.load(path, load_external_data=False)
+
+
+def against_onnx(path: Path, model: onnx.ModelProto, ours: Task, rounds: int) -> Times:
+    peer = functools.partial(onnx.shape_inference.infer_shapes, model, data_prop=True)
+    return Times(path.stem, len(model.graph.node), *best_seconds([ours, peer], rounds))
+
+
+def time_call(path: Path, rounds: int) -> Times | None:
+    """Returns None if either tool refuses the model."""
+    model = load(path)
     try:
-        with time_limit(PATIENCE_SECONDS):
-            return seconds(lambda: onnx_shape_inference.infer_symbolic_shapes(converted))
-    except (GaveUp, onnx_shape_inference.ShapeInferenceError, onnx_shape_inference.OpUsageError):
+        return against_onnx(path, model, functools.partial(dimexpr.infer_shapes, model), rounds)
+    except (dimexpr.Error, onnx.shape_inference.InferenceError):
         return None
 
 
-def row(name: str, nodes: int, ours: float, *peers: float | None) -> str:
-    cells = [f"{1e3 * peer:.1f} ({peer / ours:.1f}x)" if peer else "fails" for peer in peers]
-    return f"| {name} | {nodes:,} | {1e3 * ours:.1f} | {' | '.join(cells)} |"
+def time_process(path: Path, binary: Path, rounds: int) -> Times:
+    return against_onnx(path, load(path), process(binary, "check", path), rounds)
+
+
+def time_symbolic_peer(path: Path, binary: Path, rounds: int) -> Times | None:
+    """Returns None if onnx-shape-inference refuses the model, or takes too long."""
+    import onnx_ir
+    import onnx_shape_inference
+
+    model = load(path)
+    converted = onnx_ir.from_proto(model)
+    try:
+        with time_limit(PATIENCE_SECONDS):
+            peer = seconds(lambda: onnx_shape_inference.infer_symbolic_shapes(converted))
+    except (GaveUp, onnx_shape_inference.ShapeInferenceError, onnx_shape_inference.OpUsageError):
+        return None
+    [ours] = best_seconds([process(binary, "check", path)], rounds)
+    return Times(path.stem, len(model.graph.node), ours, peer)
+
+
+def total(rows: Sequence[Times]) -> Times:
+    return Times(
+        f"all {len(rows)} models",
+        sum(row.nodes for row in rows),
+        sum(row.ours for row in rows),
+        sum(row.peer for row in rows),
+    )
+
+
+def print_table(ours: str, peer: str, rows: Sequence[Times]) -> None:
+    print(f"| Model | Nodes | {ours}, ms | {peer}, ms | Speed |\n|---|--:|--:|--:|--:|")
+    for row in rows:
+        print(
+            f"| {row.name} | {row.nodes:,} | {1e3 * row.ours:.2f} | {1e3 * row.peer:.2f} | {row.speed:.2f}x |"
+        )
+    print(flush=True)
+
+
+def print_comparison(ours: str, peer: str, results: dict[Path, Times | None], shown: int | None) -> None:
+    """Lists the models on which dimexpr does worst, and sums up all of them."""
+    rows = sorted(filter(None, results.values()), key=lambda row: row.speed)
+    if rows:
+        print_table(ours, peer, [*rows[:shown], total(rows)])
+        median, behind = statistics.median(row.speed for row in rows), sum(row.speed < 1 for row in rows)
+        print(f"Median {median:.2f}x, total {total(rows).speed:.2f}x, behind on {behind} of {len(rows)}.")
+    left_out = [path.stem for path, times in results.items() if times is None]
+    print(f"Left out, as a tool does not finish them: {', '.join(left_out) or 'none'}.\n", flush=True)
 
 
 def main() -> None:
-    binary, paths = binary_and_models(__doc__)
+    parser = models_parser(__doc__)
+    parser.add_argument("--rounds", type=int, default=30)
+    parser.add_argument("--all", action="store_true", help=f"list every model, not the worst {SLOWEST_SHOWN}")
+    parser.add_argument(
+        "--symbolic", action="store_true", help="time onnx-shape-inference too, which is slow"
+    )
+    args = parser.parse_args()
+    paths = [path for folder in args.folders for path in folder]
+    shown = None if args.all else SLOWEST_SHOWN
     logging.disable(logging.WARNING)
+    warnings.simplefilter("ignore", dimexpr.ShapeWarning)
 
-    print("| Model | Nodes | dimexpr, ms | onnx, ms | onnx-shape-inference, ms |\n|---|--:|--:|--:|--:|")
-    results, left_out = [], []
-    for path in paths:
-        model = onnx.load(path, load_external_data=False)
-        nodes = len(model.graph.node)
-        ours, plain = time_dimexpr_and_onnx(binary, path, model)
-        symbolic = time_symbolic_peer(model)
-        if path.name.startswith("deep_"):
-            print(row(path.stem, nodes, ours, plain, symbolic), flush=True)
-        if symbolic is not None:
-            results.append((nodes, ours, plain, symbolic))
-        else:
-            left_out.append(path.stem)
-    name = f"the {len(results)} of {len(paths)} models that all three finish"
-    print(row(name, *(sum(column) for column in zip(*results, strict=True))))
-    print(f"\nLeft out: {', '.join(left_out) or 'none'}.")
+    print_comparison("`infer_shapes`", "onnx", {path: time_call(path, args.rounds) for path in paths}, shown)
+    deep = [time_process(path, args.binary, args.rounds) for path in paths if path.name.startswith("deep_")]
+    if deep:
+        print_table("`dimexpr check`", "onnx", deep)
+    if args.symbolic:
+        results = {path: time_symbolic_peer(path, args.binary, args.rounds) for path in paths}
+        print_comparison("`dimexpr check`", "onnx-shape-inference", results, shown)
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ import tempfile
 from pathlib import Path
 
 from scale import write_many_nodes
-from timing import best_seconds, binary_and_models, process
+from timing import best_seconds, models_parser, process
 
 
 def compare(binary: Path, path: Path, rounds: int) -> list[float]:
@@ -16,7 +16,8 @@ def row(name: str, check: float, cost: float, growth: str = "") -> str:
 
 
 def main() -> None:
-    binary, paths = binary_and_models(__doc__)
+    args = models_parser(__doc__).parse_args()
+    binary, paths = args.binary, [path for folder in args.folders for path in folder]
     print("| Model | `check`, ms | `cost`, ms | Ratio | Growth of `cost` |\n|---|--:|--:|--:|--:|")
     times = {path.stem: compare(binary, path, 20) for path in paths}
     worst = max(times, key=lambda name: times[name][1] / times[name][0])

@@ -104,11 +104,16 @@ def torch_work(op: str, tensor: torch.Tensor, axis: int | None) -> Work:
 def works_for(case: Case, x: NDArray[Any]) -> dict[str, Work]:
     op: Any = case.op.removesuffix(" early")
     axis = AXES[case.axis]
-    tensor, array = torch.from_numpy(x.view(np.uint8)).view(getattr(torch, case.dtype)), jnp.asarray(x).block_until_ready()
+    tensor, array = (
+        torch.from_numpy(x.view(np.uint8)).view(getattr(torch, case.dtype)),
+        jnp.asarray(x).block_until_ready(),
+    )
     given: Any = tensor if case.dtype == "bfloat16" else x  # NumPy's DLPack has no bfloat16.
     moment, jitted = getattr(dimexpr, op, None), jax.jit(lambda a: with_moments(jnp, op, a, axis))
     return {
-        "dimexpr": (lambda: moment(given, axis)) if op in MOMENTS else lambda: dimexpr.reduce(given, op, axis),
+        "dimexpr": (lambda: moment(given, axis))
+        if op in MOMENTS
+        else lambda: dimexpr.reduce(given, op, axis),
         "NumPy": lambda: with_moments(np, op, x, axis),
         "PyTorch": torch_work(op, tensor, axis),
         "JAX": lambda: jax.block_until_ready(jitted(array)),
@@ -132,7 +137,10 @@ def measure(driver: ctypes.CDLL, case: Case, peers: tuple[str, ...]) -> Result:
     works = works_for(case, x)
     check_result(case, x, works["dimexpr"]())
     address = x.ctypes.data
-    runners = {"dimexpr": repeating(works["dimexpr"]), "limit": repeating(lambda: driver.bench_read(address, x.nbytes))}
+    runners = {
+        "dimexpr": repeating(works["dimexpr"]),
+        "limit": repeating(lambda: driver.bench_read(address, x.nbytes)),
+    }
     for peer in peers:
         with contextlib.suppress(RuntimeError):
             works[peer]()
@@ -145,7 +153,15 @@ def print_grid(title: str, results: list[Result], figure: Callable[[Result], flo
     """A cell has the figures over rows, columns and all."""
     ops = list(dict.fromkeys(r.case.op for r in results))
     rows = [
-        [dtype] + [" ".join(f"{figure(r):.{figure(r) < 10:d}f}" for r in results if (r.case.dtype, r.case.op) == (dtype, op)) for op in ops]
+        [dtype]
+        + [
+            " ".join(
+                f"{figure(r):.{figure(r) < 10:d}f}"
+                for r in results
+                if (r.case.dtype, r.case.op) == (dtype, op)
+            )
+            for op in ops
+        ]
         for dtype in dict.fromkeys(r.case.dtype for r in results)
     ]
     print_table(title, ["Dtype", *ops], rows)
@@ -174,9 +190,13 @@ def main() -> None:
     jax.config.update("jax_platforms", "cpu")
     jax.config.update("jax_enable_x64", True)
     np.seterr(all="ignore")
-    print(f"dimexpr on {driver.bench_isa().decode()}; NumPy {np.__version__}, PyTorch {torch.__version__}, JAX {jax.__version__}\n")
+    print(
+        f"dimexpr on {driver.bench_isa().decode()}; NumPy {np.__version__}, PyTorch {torch.__version__}, JAX {jax.__version__}\n"
+    )
 
-    results = [measure(driver, case, options.peers) for case in all_cases() if re.search(options.only, str(case))]
+    results = [
+        measure(driver, case, options.peers) for case in all_cases() if re.search(options.only, str(case))
+    ]
     large = [r for r in results if r.case.shape == LARGE]
     print_grid("Time over the limit; rows, columns, all", large, lambda r: r.over_limit)
     print_grid("Speed over the fastest peer; rows, columns, all", large, lambda r: r.speedup)

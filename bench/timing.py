@@ -10,18 +10,25 @@ from pathlib import Path
 Task = Callable[[], object]
 
 
-def binary_and_models(description: str | None) -> tuple[Path, list[Path]]:
-    """Reads them from the command line."""
+def _models_in(folder: str) -> list[Path]:
+    paths = [path for path in sorted(Path(folder).glob("*.onnx")) if ".annotated" not in path.suffixes]
+    if not paths:
+        raise argparse.ArgumentTypeError(f"there are no .onnx files in {folder}")
+    return paths
+
+
+def models_parser(description: str | None) -> argparse.ArgumentParser:
+    """Gives `binary`, and `folders`, which holds a list of models for each."""
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument(
-        "models", type=Path, help="a folder of .onnx files; those named deep_* get a row each"
+        "folders",
+        type=_models_in,
+        nargs="+",
+        metavar="FOLDER",
+        help="a folder of .onnx files; those named deep_* get a row each",
     )
     parser.add_argument("--binary", type=Path, default=Path("build/release/dimexpr"))
-    args = parser.parse_args()
-    paths = [path for path in sorted(args.models.glob("*.onnx")) if ".annotated" not in path.suffixes]
-    if not paths:
-        parser.error(f"there are no .onnx files in {args.models}")
-    return args.binary, paths
+    return parser
 
 
 def process(*words: str | Path) -> Task:
