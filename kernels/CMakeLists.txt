@@ -11,7 +11,7 @@ if(OpenMP_C_FOUND)
 endif()
 
 file(GLOB sources CONFIGURE_DEPENDS *.c)
-dimexpr_add_layer(dimexpr_plan SOURCES ${sources} cpu/backend.c cpu/broadcast.c cpu/reader.c cpu/reduce.c
+dimexpr_add_layer(dimexpr_plan SOURCES ${sources} cpu/backend.c cpu/broadcast.c cpu/reader.c cpu/reduce.c cpu/tiling.c
                   USES dimexpr_passes LINKS ${links})
 target_include_directories(dimexpr_plan SYSTEM PUBLIC ${DLPACK_INCLUDE_DIR})
 # Elements are moved as integers of their width, whatever they are.

@@ -45,9 +45,10 @@ typedef struct dxi_loops {
     void (*gather)(int bytes, const dxi_rows *rows, char *compact);
     /* Likewise, as words that are prepared and then scaled. */
     void (*widen)(const dxi_recipe *recipe, const dxi_rows *rows, double scale, uint64_t *words);
-    /* Gives a prepared word that stands for each column, if `across`, or each row. It needs room for one
-     * more. */
-    void (*condense)(const dxi_recipe *recipe, const dxi_rows *rows, bool across, uint64_t *words);
+    /* These give a prepared word that stands for each column, if `across`, or each row, and need room for one
+     * more. The first serves max, min, any and all, and the second sums of integers of up to 32 bits. */
+    void (*select)(const dxi_recipe *recipe, const dxi_rows *rows, bool across, uint64_t *words);
+    void (*sum)(const dxi_recipe *recipe, const dxi_rows *rows, bool across, uint64_t *words);
     /* Empties the tile. */
     void (*start)(dxi_fold fold, dxi_tile *tile);
     /* Empties it and adds row i to lane i, for a sum or moments of float32 or float64. The rows touch, and

@@ -60,7 +60,8 @@ static void add_rows(const dxi_reader *reader, dxi_rows rows, int64_t done, dxi_
     const dxi_loops *loops = reader->loops;
     _Alignas(64) uint64_t words[DXI_STAGED_ELEMENTS];
     if (reader->condenses) {
-        loops->condense(reader->recipe, &rows, reader->across, words);
+        const bool sums = reader->recipe->fold == DXI_SUM || reader->recipe->fold == DXI_INTEGER_SUM;
+        (sums ? loops->sum : loops->select)(reader->recipe, &rows, reader->across, words);
         rows = compact_rows(words, &(dxi_rows){.count = 1, .length = tile->lanes}, sizeof *words);
     } else if (reader->widens) {
         loops->widen(reader->recipe, &rows, reader->scale, words);

@@ -3,6 +3,7 @@
 #ifndef DXI_REDUCE_LOOPS_H
 #define DXI_REDUCE_LOOPS_H
 
+#include "kernels/cpu/bands.h"
 #include "kernels/cpu/vector.h"
 
 enum { UNROLL = 4 }; /* Independent vectors, to hide the latency of an addition. */

@@ -71,7 +71,8 @@ static long double exact_variance(dx_dtype dtype, const char *data, int64_t stri
 }
 
 /* `lanes` interleaved copies of `count` values, each lane reduced over `repeats` passes, which leave its
- * variance as it is. One lane runs along a row, a few are staged, and many run across columns. */
+ * variance as it is. One lane runs along a row. More are read as joined rows, or with repeats are staged or
+ * run across columns. */
 static void check_accuracy(dx_dtype dtype, pattern kind, int64_t repeats, int64_t count, int64_t lanes)
 {
     const kernel_case c = {
@@ -111,8 +112,11 @@ Test(accuracy, every_pattern_and_loop)
     static const int64_t lanes[] = {1, 2, 17};
     for (pattern kind = 0; kind < PATTERNS; kind++) {
         for (size_t i = 0; i < DX_COUNT(counts) * DX_COUNT(lanes); i++) {
-            check_accuracy(DX_FLOAT32, kind, 1, counts[i / DX_COUNT(lanes)], lanes[i % DX_COUNT(lanes)]);
-            check_accuracy(DX_FLOAT64, kind, 1, counts[i / DX_COUNT(lanes)], lanes[i % DX_COUNT(lanes)]);
+            const int64_t count = counts[i / DX_COUNT(lanes)], width = lanes[i % DX_COUNT(lanes)];
+            for (int64_t repeats = 1; repeats <= 1 + (width > 1); repeats++) {
+                check_accuracy(DX_FLOAT32, kind, repeats, count, width);
+                check_accuracy(DX_FLOAT64, kind, repeats, count, width);
+            }
         }
     }
 }

@@ -21,6 +21,7 @@ static const kernel_case large_cases[] = {
     {"std", DX_FLOAT64, 1, {300001}, .style = EXTREME, .seed = 1},
     {"std", DX_FLOAT64, 2, {9000, 40}, 1, {0}, .style = EXTREME, .seed = 4},
     {"var_mean", DX_FLOAT64, 2, {100003, 3}, 1, {0}, .style = EXTREME, .seed = 3, .takes_mean = true},
+    {"sum", DX_FLOAT64, 3, {3, 50001, 2}, 1, {1}},
     {"prod", DX_FLOAT64, 1, {300001}},
     {"any", DX_FLOAT16, 2, {70001, 20}, 1, {0}, .style = SPARSE, .seed = 9},
     {"all", DX_BOOL, 2, {3, 400001}, 1, {1}, .style = SPARSE, .seed = 9},
@@ -32,6 +33,37 @@ static const kernel_case large_cases[] = {
     {"broadcast_to", DX_INT16, 3, {70, 1, 1001}, 3, {70, 9, 1001}, .output_skew = 2, .style = ANY_BITS},
 };
 
+/* Layouts that have loops of their own, and which a draw seldom meets. */
+static const kernel_case layouts[] = {
+    {.rank = 2, {301, 2}, 1, {1}}, /* Short rows. */
+    {.rank = 2, {301, 3}, 1, {1}},
+    {.rank = 2, {301, 4}, 1, {1}},
+    {.rank = 2, {2111, 3}, 1, {0}}, /* Joined rows, and some left over. */
+    {.rank = 3, {3, 70, 20}, 1, {1}},
+    {.rank = 3, {7, 133, 2}, 1, {1}}, /* Pairs. */
+    {.rank = 5, {2, 2, 3, 19, 2}, 2, {1, 3}},
+    {.rank = 4, {2, 2, 300, 3}, 2, {0, 2}}, /* Interleaved lanes along rows. */
+    {.rank = 2, {15, 590}, 1, {0}},         /* Bands, and rows left over. */
+    {.rank = 2, {5, 1111}, 1, {1}},         /* Rows that any and all may leave early. */
+};
+
+static void check_layout(kernel_case c, dx_isa isa, choices *random)
+{
+    static const char *const ops[] = {"sum", "mean", "prod", "max", "min", "any", "all", "std"};
+    for (size_t i = 0; i < NUMBER_FORMATS * DX_COUNT(ops); i++) {
+        const number_format *format = &number_formats[i / DX_COUNT(ops)];
+        c.op = ops[i % DX_COUNT(ops)];
+        c.dtype = format->dtype;
+        c.out_dtype =
+            !format->digits && (case_is(&c, "mean") || case_is(&c, "std")) ? DX_FLOAT64 : DX_DTYPE_UNKNOWN;
+        c.style = case_is(&c, "any") || case_is(&c, "all") ? SPARSE
+                  : format->digits                         ? (value_style)choose(random, ANY_BITS)
+                                                           : ANY_BITS;
+        c.seed = choose(random, 256);
+        cr_assert(case_passes_on_cpu(&c, isa, 1));
+    }
+}
+
 static void check_cases(dx_isa isa)
 {
     choices random = choices_from_seed(isa);
@@ -39,6 +71,8 @@ static void check_cases(dx_isa isa)
         const kernel_case c = draw_kernel_case(&random, i % 16 ? 1500 : 40000);
         cr_assert(case_passes_on_cpu(&c, isa, 1), "case %d", i);
     }
+    for (size_t i = 0; i < DX_COUNT(layouts); i++)
+        check_layout(layouts[i], isa, &random);
     for (size_t i = 0; i < DX_COUNT(large_cases); i++)
         cr_assert(case_passes_on_cpu(&large_cases[i], isa, 2), "large case %zu", i);
 }
