@@ -34,12 +34,7 @@
         BODY(8);         \
     }
 
-enum {
-    WIDTH = DXI_VECTOR_BYTES / sizeof(double),
-    CACHE_LINE = 64,
-    PREFETCH_BYTES = 8192,
-    BAND_PREFETCH = 2048
-};
+enum { WIDTH = DXI_VECTOR_BYTES / sizeof(double), CACHE_LINE = 64, PREFETCH_BYTES = 8192 };
 
 typedef double reals __attribute__((vector_size(DXI_VECTOR_BYTES)));
 typedef uint64_t naturals __attribute__((vector_size(DXI_VECTOR_BYTES)));
