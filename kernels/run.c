@@ -25,8 +25,14 @@ typedef struct run {
     int64_t counts[DXI_MAX_TENSORS]; /* Elements of each tensor. */
     const int64_t *shapes[DXI_MAX_TENSORS];
     int64_t widest;
-    int64_t slots[DXI_MAX_SLOTS];
+    int64_t *slots;
 } run;
+
+/* At most DXI_MAX_SLOTS. Most plans need few, and a run takes no more of the stack than that. */
+static size_t slot_room(const dx_plan *plan)
+{
+    return plan && dx_program_slot_count(plan->program) ? dx_program_slot_count(plan->program) : 1;
+}
 
 static dx_status refuse(run *r, dx_status status, const char *why)
 {
@@ -207,6 +213,8 @@ dx_status dx_plan_measure(const dx_plan *plan, const DLTensor *inputs, size_t in
                           size_t output_count, size_t *workspace_size, const char **why)
 {
     run r;
+    int64_t slots[slot_room(plan)];
+    r.slots = slots;
     dx_status status = begin_run(&r, plan, inputs, input_count, outputs, output_count);
     if (status == DX_OK)
         status = workspace_size ? describe_outputs(&r, outputs)
@@ -362,6 +370,8 @@ dx_status dx_plan_run(const dx_plan *plan, const DLTensor *inputs, size_t input_
                       const char **why)
 {
     run r;
+    int64_t slots[slot_room(plan)];
+    r.slots = slots;
     dxi_target target = {.why = &r.why};
     dx_status status = read_options(&r, options, &target.options);
     if (status == DX_OK)
@@ -398,6 +408,8 @@ size_t dx_plan_explain(const dx_plan *plan, const DLTensor *inputs, size_t input
                        char *text, size_t size)
 {
     run r;
+    int64_t slots[slot_room(plan)];
+    r.slots = slots;
     dx_run_options known = {0};
     /* With no outputs, the inputs stand in for them and are not read as such. */
     dx_status status = begin_run(&r, plan, inputs, input_count, outputs ? outputs : inputs,
