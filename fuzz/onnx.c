@@ -264,7 +264,7 @@ enum { LONGEST_PAYLOAD = 256, LONGEST_OPERATOR = 32 };
 static size_t count_fields(dxi_span message)
 {
     size_t count = 0;
-    for (dxi_fields field = dxi_fields_of(NULL, message); field.stream.bytes_left > 0; count++)
+    for (dxi_fields field = dxi_fields_of(NULL, message); field.unread.size > 0; count++)
         if (dxi_decode_field(&field) != DXI_FIELD_OK)
             return 0;
     return count;

@@ -15,6 +15,7 @@ typedef struct annotator {
     dxi_map described; /* The definitions that have their ValueInfoProto. */
     dxi_map scopes;    /* From where the message of each body and function starts to its dxi_onnx_graph. */
     dxi_map holders;   /* The set of where those of the nodes with bodies start. */
+    dxi_map encodings; /* From a dx_type to its latest `encoding`. */
     dxi_layout layout;
 } annotator;
 
@@ -63,6 +64,27 @@ static const dx_type *completed(dx_ctx *ctx, const dx_type *type, const dx_type 
     }
 }
 
+/* A TypeProto, and what it depends on besides its type. */
+typedef struct encoding {
+    dxi_type_encoder encoder;
+    dxi_span old, message;
+} encoding;
+
+/* A large model has few distinct types, so each is encoded once. */
+static dxi_span encoded_type(annotator *a, const dxi_type_encoder *encoder, const dx_type *type, dxi_span old)
+{
+    const encoding *latest = dxi_map_get(&a->encodings, type);
+    if (latest && latest->encoder.encode_dim == encoder->encode_dim && dxi_same_bytes(latest->old, old))
+        return latest->message;
+    const dxi_span message = dxi_encode_type(encoder, type, old);
+    const encoding made = {
+        *encoder, old, {dxi_copy(&a->lasting, message.bytes, message.size, 1), message.size}};
+    latest = made.message.bytes ? dxi_copy(&a->lasting, &made, 1, sizeof made) : NULL;
+    if (latest)
+        dxi_map_put(&a->encodings, type, latest);
+    return message;
+}
+
 /* Returns false if there is no way to write the type. */
 static bool lay_value_info(annotator *a, const dxi_onnx_graph *scope, uint32_t number, const dxi_name *name,
                            const dx_type *type, dxi_span old)
@@ -82,7 +104,8 @@ static bool lay_value_info(annotator *a, const dxi_onnx_graph *scope, uint32_t n
                                       : number == GRAPH_OUTPUT ? encode_output_dim
                                                                : encode_main_dim,
                                       &a->names};
-    dxi_lay_field(&a->layout, number, dxi_encode_value_info(&encoder, name->text, type, old));
+    const dxi_span message = encoded_type(a, &encoder, type, old_type);
+    dxi_lay_field(&a->layout, number, dxi_name_encoded_type(&a->scratch, name->text, message, old));
     dxi_arena_rewind(&a->scratch, mark);
     return true;
 }
@@ -210,7 +233,7 @@ void dxi_annotate_onnx(dxi_onnx_model *model, dx_graph *graph, dx_model_sink *si
 {
     dx_ctx *ctx = model->ctx;
     annotator a = {.model = model, .ctx = ctx, .lasting = {.ctx = ctx}, .scratch = {.ctx = ctx}};
-    a.described = a.scopes = a.holders = (dxi_map){.arena = &a.lasting};
+    a.described = a.scopes = a.holders = a.encodings = (dxi_map){.arena = &a.lasting};
     a.layout = (dxi_layout){.model = model, .arena = &a.lasting};
     a.declarations = dxi_declarations_for(model, graph, &a.lasting);
     a.names = dxi_new_dim_names(model, &a.declarations, &a.lasting);

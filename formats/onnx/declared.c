@@ -152,8 +152,15 @@ static const dx_expr *read_inner_dim(const type_reader *r, const dxi_name *name,
 
 const dx_type *dxi_declared_type(dxi_onnx_model *model, dxi_span message, bool with_sizes)
 {
-    return read_type(&(type_reader){.model = model, .read_named = with_sizes ? read_inner_dim : NULL},
-                     message);
+    const void **known =
+        with_sizes && dxi_ok(model->ctx) ? dxi_byte_map_slot(&model->declared_types, message) : NULL;
+    if (known && *known)
+        return *known;
+    const dx_type *type =
+        read_type(&(type_reader){.model = model, .read_named = with_sizes ? read_inner_dim : NULL}, message);
+    if (known && dxi_ok(model->ctx))
+        *known = type;
+    return type;
 }
 
 static bool claim_size_name(void *reader, const char *text)
@@ -161,6 +168,8 @@ static bool claim_size_name(void *reader, const char *text)
     const type_reader *r = reader;
     const dxi_name *name = dxi_intern_name(r->model, (dxi_span){(const uint8_t *)text, strlen(text)});
     const void *owner = name ? dxi_map_get(&r->model->input_sizes, name) : NULL;
+    if (!owner) /* Declarations that have this name now claim a size. */
+        r->model->declared_types = (dxi_byte_map){.arena = &r->model->ctx->arena};
     return name && (!owner || owner == r->input) && dxi_map_put(&r->model->input_sizes, name, r->input);
 }
 

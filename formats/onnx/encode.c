@@ -5,6 +5,9 @@
 
 dxi_header dxi_encode_header(uint32_t number, pb_wire_type_t wire_type, uint64_t integer)
 {
+    /* Nearly all are two bytes, for which nanopb makes six calls. */
+    if (number < 16 && integer < 0x80)
+        return (dxi_header){{(uint8_t)(number << 3 | wire_type), (uint8_t)integer}, 2};
     dxi_header header = {0};
     pb_ostream_t stream = pb_ostream_from_buffer(header.bytes, sizeof header.bytes);
     pb_encode_tag(&stream, wire_type, number);

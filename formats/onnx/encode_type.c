@@ -15,7 +15,7 @@ dxi_span dxi_encode_dim(dxi_arena *arena, const dx_expr *dim, dxi_span old)
 
 static dxi_span encode_shape(const dxi_type_encoder *e, dx_exprs dims, dxi_span old)
 {
-    dxi_span old_dims[DX_MAX_RANK] = {0};
+    dxi_span old_dims[DX_MAX_RANK];
     size_t old_rank = 0;
     for (dxi_fields field = dxi_fields_of(e->arena->ctx, old); dxi_next_field(&field);)
         if (field.number == SHAPE_DIM && old_rank++ < DX_MAX_RANK)
@@ -38,8 +38,6 @@ static dxi_span encode_tensor(const dxi_type_encoder *e, const dx_type *type, dx
     return dxi_finish_message(&out, old, 1U << TENSOR_TYPE_DTYPE | 1U << TENSOR_TYPE_SHAPE);
 }
 
-static dxi_span encode_type(const dxi_type_encoder *e, const dx_type *type, dxi_span old);
-
 static dxi_span encode_container(const dxi_type_encoder *e, const dx_type *type, dxi_span old)
 {
     dxi_buffer out = {.arena = e->arena};
@@ -47,11 +45,11 @@ static dxi_span encode_container(const dxi_type_encoder *e, const dx_type *type,
     if (dx_type_kind_of(type) == DX_TYPE_MAP)
         dxi_put_integer(&out, MAP_KEY, dx_type_dtype(type));
     dxi_put_field(&out, element,
-                  encode_type(e, dx_type_element(type), dxi_find_field(e->arena->ctx, old, element)));
+                  dxi_encode_type(e, dx_type_element(type), dxi_find_field(e->arena->ctx, old, element)));
     return dxi_finish_message(&out, old, 1U << MAP_KEY | 1U << element);
 }
 
-static dxi_span encode_type(const dxi_type_encoder *e, const dx_type *type, dxi_span old)
+dxi_span dxi_encode_type(const dxi_type_encoder *e, const dx_type *type, dxi_span old)
 {
     static const uint32_t numbers[] = {[DX_TYPE_TENSOR] = TYPE_TENSOR,
                                        [DX_TYPE_LIST] = TYPE_SEQUENCE,
@@ -74,12 +72,17 @@ bool dxi_can_encode_type(const dx_type *type)
     return dx_type_dtype(type) != DX_DTYPE_UNKNOWN;
 }
 
+dxi_span dxi_name_encoded_type(dxi_arena *arena, const char *name, dxi_span type, dxi_span old)
+{
+    dxi_buffer out = {.arena = arena};
+    dxi_put_text(&out, VALUE_NAME, name);
+    dxi_put_field(&out, VALUE_TYPE, type);
+    return dxi_finish_message(&out, old, 1U << VALUE_NAME | 1U << VALUE_TYPE);
+}
+
 dxi_span dxi_encode_value_info(const dxi_type_encoder *encoder, const char *name, const dx_type *type,
                                dxi_span old)
 {
-    dxi_buffer out = {.arena = encoder->arena};
-    dxi_put_text(&out, VALUE_NAME, name);
-    dxi_put_field(&out, VALUE_TYPE,
-                  encode_type(encoder, type, dxi_find_field(encoder->arena->ctx, old, VALUE_TYPE)));
-    return dxi_finish_message(&out, old, 1U << VALUE_NAME | 1U << VALUE_TYPE);
+    const dxi_span old_type = dxi_find_field(encoder->arena->ctx, old, VALUE_TYPE);
+    return dxi_name_encoded_type(encoder->arena, name, dxi_encode_type(encoder, type, old_type), old);
 }

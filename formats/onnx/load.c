@@ -48,7 +48,7 @@ static void find_graph(dxi_onnx_model *model)
     dx_ctx *ctx = model->ctx;
     dxi_fields field = dxi_fields_of(ctx, model->file);
     dxi_field_fault fault = DXI_FIELD_OK;
-    while (field.stream.bytes_left > 0 && (fault = dxi_decode_field(&field)) == DXI_FIELD_OK) {
+    while (field.unread.size > 0 && (fault = dxi_decode_field(&field)) == DXI_FIELD_OK) {
         if (field.number == MODEL_IR_VERSION && field.wire_type == PB_WT_VARINT) {
             model->ir_version = (int64_t)field.integer;
         } else if (field.number == MODEL_GRAPH && field.payload.bytes) {
@@ -96,7 +96,8 @@ dxi_onnx_model *dxi_load_onnx(dx_ctx *ctx, dxi_span file, const char *path)
                               .small_external_at = {.arena = arena},
                               .input_sizes = {.arena = arena},
                               .elements_at = {.arena = arena},
-                              .formulas = {.arena = arena}};
+                              .formulas = {.arena = arena},
+                              .declared_types = {.arena = arena}};
     dxi_adopt(ctx, &model->owned, release_names);
     model->empty_name = dxi_intern_name(model, (dxi_span){file.bytes, 0});
     find_graph(model);

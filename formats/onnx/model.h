@@ -5,6 +5,7 @@
 #define DXI_ONNX_MODEL_H
 
 #include "dimexpr/buffer.h"
+#include "formats/onnx/byte_map.h"
 #include "formats/onnx/wire.h"
 
 #include <dimexpr/import.h>
@@ -199,6 +200,8 @@ struct dxi_onnx_model {
      * it was made up for. */
     dxi_map input_sizes;
     dxi_map formulas; /* From the name in a dim_param to what it means. */
+    /* From a TypeProto to its dx_type with sizes. It is emptied when `input_sizes` grows. */
+    dxi_byte_map declared_types;
 };
 
 /* names.c */

@@ -5,6 +5,9 @@
 /* They are searched one by one. No operator has a tenth as many. */
 enum { MOST_ATTRIBUTES = 512 };
 
+/* Longer attributes hold weights or graphs, which seldom come twice. */
+enum { LONGEST_REPEATED_ATTRIBUTE = 128 };
+
 typedef struct reader {
     dxi_onnx_model *model;
     dx_ctx *ctx;
@@ -21,6 +24,10 @@ typedef struct reader {
     DXI_LIST(int64_t) integers;
     DXI_LIST(double) floats;
     DXI_LIST(const char *) strings;
+
+    dxi_byte_map known_attributes; /* From a message to its dxi_onnx_attribute. */
+    dxi_byte_map
+        plain_operators; /* From a name to its dxi_onnx_op, for nodes with no domain and no overload. */
 } reader;
 
 /* Moves what a list gained since it held `base` items into the model's arena. */
@@ -121,9 +128,9 @@ static void read_attribute_value(reader *r, dxi_span message, uint64_t integer, 
     }
 }
 
-static void read_attribute(reader *r, dxi_span message)
+static dxi_onnx_attribute decode_attribute(reader *r, dxi_span message)
 {
-    dxi_onnx_attribute attribute = {.name = r->model->empty_name, .message = message};
+    dxi_onnx_attribute attribute = {.name = r->model->empty_name};
     struct {
         uint64_t integer;
         dxi_span payload;
@@ -148,6 +155,20 @@ static void read_attribute(reader *r, dxi_span message)
         attribute.kind = held;
     read_attribute_value(r, message, values[attribute.kind].integer, values[attribute.kind].payload,
                          &attribute);
+    return attribute;
+}
+
+static void read_attribute(reader *r, dxi_span message)
+{
+    const void **known =
+        message.size <= LONGEST_REPEATED_ATTRIBUTE ? dxi_byte_map_slot(&r->known_attributes, message) : NULL;
+    const size_t externals = r->model->small_externals.count;
+    dxi_onnx_attribute attribute =
+        known && *known ? *(const dxi_onnx_attribute *)*known : decode_attribute(r, message);
+    attribute.message = message;
+    /* A graph is linked where it stands, and an external tensor is known by its place in the file. */
+    if (known && !*known && attribute.kind != DXI_ONNX_GRAPH && r->model->small_externals.count == externals)
+        *known = dxi_copy(&r->scratch, &attribute, 1, sizeof attribute);
     (void)DXI_PUSH(&r->scratch, r->attributes, attribute);
 }
 
@@ -157,6 +178,15 @@ static dxi_onnx_attributes take_attributes(reader *r, size_t base)
     if (count > MOST_ATTRIBUTES)
         dx_ctx_fail(r->ctx, DX_ERR_FORMAT, "a node or function has more than %d attributes", MOST_ATTRIBUTES);
     return (dxi_onnx_attributes){TAKE_SINCE(r, r->attributes, base), count};
+}
+
+static const dxi_onnx_op *operator_of(reader *r, dxi_span domain, dxi_span name, dxi_span overload)
+{
+    const void **known = domain.size || overload.size ? NULL : dxi_byte_map_slot(&r->plain_operators, name);
+    const dxi_onnx_op *op = known && *known ? *known : dxi_intern_operator(r->model, domain, name, overload);
+    if (known)
+        *known = op;
+    return op;
 }
 
 static void read_node(reader *r, dxi_span message, dxi_onnx_graph *scope)
@@ -183,7 +213,7 @@ static void read_node(reader *r, dxi_span message, dxi_onnx_graph *scope)
             texts[field.number] = field.payload;
     }
     node->name = copy_text(r, texts[NODE_NAME]);
-    node->op = dxi_intern_operator(r->model, texts[NODE_DOMAIN], texts[NODE_OP], texts[NODE_OVERLOAD]);
+    node->op = operator_of(r, texts[NODE_DOMAIN], texts[NODE_OP], texts[NODE_OVERLOAD]);
     node->input_count = (uint32_t)(r->inputs.count - inputs);
     node->inputs = TAKE_SINCE(r, r->inputs, inputs);
     node->output_count = (uint32_t)(r->outputs.count - outputs);
@@ -306,6 +336,7 @@ void dxi_read_model(dxi_onnx_model *model)
 {
     dx_ctx *ctx = model->ctx;
     reader r = {.model = model, .ctx = ctx, .arena = &ctx->arena, .scratch = {.ctx = ctx}};
+    r.known_attributes = r.plain_operators = (dxi_byte_map){.arena = &r.scratch};
     read_graph(&r, model->graph.message, &model->graph);
     for (dxi_fields field = dxi_fields_of(ctx, model->file); dxi_next_field(&field);) {
         if (field.number == MODEL_OPSET)

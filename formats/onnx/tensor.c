@@ -19,7 +19,7 @@ typedef struct tensor {
     dxi_onnx_model *model;
     dxi_span message, name, raw;
     dx_dtype dtype;
-    int64_t dims[DX_MAX_RANK];
+    int64_t *dims; /* Room for DX_MAX_RANK, which lies outside so that it need not be cleared. */
     size_t rank;
     size_t count;       /* Of elements. */
     size_t typed_bytes; /* In the fields that list elements one by one. */
@@ -336,7 +336,8 @@ static void note_if_small(const tensor *t)
 
 const dx_type *dxi_decode_tensor(dxi_onnx_model *model, dxi_span message, dxi_span *name)
 {
-    tensor t = {.model = model, .message = message};
+    int64_t dims[DX_MAX_RANK];
+    tensor t = {.model = model, .message = message, .dims = dims};
     read_header(&t);
     count_elements(&t);
     if (t.external && !model->external_file)
@@ -349,7 +350,8 @@ const dx_type *dxi_decode_tensor(dxi_onnx_model *model, dxi_span message, dxi_sp
 
 const dx_type *dxi_decode_external_tensor(dxi_onnx_model *model, dxi_span message, dxi_span data)
 {
-    tensor t = {.model = model, .message = message};
+    int64_t dims[DX_MAX_RANK];
+    tensor t = {.model = model, .message = message, .dims = dims};
     read_header(&t);
     count_elements(&t);
     t.external = false;
@@ -375,7 +377,8 @@ static const uint8_t *packed_elements(const tensor *t, size_t width)
 const uint8_t *dxi_tensor_bytes(dxi_onnx_model *model, dxi_span message, dx_model_file_reader *read,
                                 void *payload)
 {
-    tensor t = {.model = model, .message = message};
+    int64_t dims[DX_MAX_RANK];
+    tensor t = {.model = model, .message = message, .dims = dims};
     read_header(&t);
     count_elements(&t);
     const size_t width = dx_dtype_bits(t.dtype) / 8;
@@ -391,7 +394,8 @@ const uint8_t *dxi_tensor_bytes(dxi_onnx_model *model, dxi_span message, dx_mode
 
 const dx_type *dxi_read_sparse_tensor(dxi_onnx_model *model, dxi_span message, dxi_span *name)
 {
-    tensor dense = {.model = model};
+    int64_t dims[DX_MAX_RANK];
+    tensor dense = {.model = model, .dims = dims};
     for (dxi_fields field = dxi_fields_of(model->ctx, message); dxi_next_field(&field);) {
         if (field.number == SPARSE_VALUES)
             dense.dtype = dx_type_dtype(dxi_decode_tensor(model, field.payload, &dense.name));

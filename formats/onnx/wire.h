@@ -9,7 +9,7 @@
 /* A message, and the field of it that was read last. */
 typedef struct dxi_fields {
     dx_ctx *ctx;
-    pb_istream_t stream;
+    dxi_span unread;
     uint32_t number;
     pb_wire_type_t wire_type;
     uint64_t integer; /* Of a varint, or the bits of a fixed-width field; else 0. */
@@ -19,7 +19,10 @@ typedef struct dxi_fields {
 
 typedef enum dxi_field_fault { DXI_FIELD_OK, DXI_FIELD_CUT_OFF, DXI_FIELD_MALFORMED } dxi_field_fault;
 
-dxi_fields dxi_fields_of(dx_ctx *ctx, dxi_span message);
+static inline dxi_fields dxi_fields_of(dx_ctx *ctx, dxi_span message)
+{
+    return (dxi_fields){.ctx = ctx, .unread = message};
+}
 
 /* Reads the next field. `number` is set as soon as the tag is read. */
 dxi_field_fault dxi_decode_field(dxi_fields *fields);
@@ -30,7 +33,7 @@ bool dxi_next_field(dxi_fields *fields);
 /* Reads again a field that was kept `whole`. Its number is 0 if there is none. */
 dxi_fields dxi_reread_field(dx_ctx *ctx, dxi_span whole);
 
-/* Returns the payload of the last field with that number, which is below 32, or none. */
+/* Returns the payload of the last field with that number, or none. */
 dxi_span dxi_find_field(dx_ctx *ctx, dxi_span message, uint32_t number);
 
 /* Returns the last field whose number is in the mask, as protobuf reads a oneof. Its number is 0 if there is
@@ -45,7 +48,7 @@ static inline bool dxi_is_among(const dxi_fields *field, uint32_t numbers)
 /* The numbers in one field of a repeated type, packed or not. Fixed-width ones come as their bits. */
 typedef struct dxi_numbers {
     dx_ctx *ctx;
-    pb_istream_t stream;
+    dxi_span unread;
     pb_wire_type_t wire_type;
     bool has_single;
     uint64_t single;
