@@ -32,6 +32,11 @@ typedef struct grouping {
 
 /* Comparing. */
 
+static bool is_digit(char character)
+{
+    return character >= '0' && character <= '9';
+}
+
 /* Returns the number that starts the text, or -1 if it is too long or has a leading 0. */
 static long number_at(const char *text, size_t length)
 {
@@ -49,12 +54,12 @@ static bool compare_cells(const char *first, const char *later, difference *d)
     if (!first || !later)
         return first == later;
     for (const char *a = first, *b = later; *a || *b;) {
-        const size_t a_length = strspn(a, digits), b_length = strspn(b, digits);
-        if (!a_length || !b_length) {
+        if (!is_digit(*a) || !is_digit(*b)) {
             if (*a++ != *b++)
                 return false;
             continue;
         }
+        const size_t a_length = strspn(a, digits), b_length = strspn(b, digits);
         if (a_length != b_length || memcmp(a, b, a_length) != 0) {
             const long from = number_at(a, a_length);
             if (from < 0 || number_at(b, b_length) != from + d->step || (d->start >= 0 && d->start != from))
