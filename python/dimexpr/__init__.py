@@ -5,7 +5,10 @@ the algebra, and `var`, `std`, `var_mean`, `reduce` and `broadcast_to` run the k
 builds graphs.
 """
 
-from . import _native, compiler
+import importlib as _importlib
+import typing as _typing
+
+from . import _native
 from ._arrays import broadcast_to, reduce, std, var, var_mean
 from ._cost import Cost, Omission, OperatorWork, Peak, Place, cost
 from ._emit import emit
@@ -28,6 +31,19 @@ from ._reasoning import Proof, bounds, evaluate, prove, simplify, substitute
 from ._report import Caveat, Diagnostic, Node, Report, Requirement, RuntimeSize, Subgraph, Value
 from ._sizes import Sizes, random_inputs, sizes
 from ._to_sympy import to_sympy
+
+if _typing.TYPE_CHECKING:
+    from . import compiler
+else:
+    # Few programs build graphs, so `compiler` is loaded on first use.
+    def __getattr__(name: str) -> object:
+        if name == "compiler":
+            return _importlib.import_module(".compiler", __name__)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return list({*globals(), *__all__})
+
 
 __version__: str = _native.VERSION
 

@@ -11,7 +11,7 @@ from . import _native
 from ._errors import UndecidedError
 from ._options import Assumptions, Key, Limits
 from ._report import Report, report_of
-from ._request import Inputs, request_of, shape_error, warn_caller
+from ._request import Inputs, answer_of, request_of, shape_error, warn_caller
 from ._sources import Model
 
 if TYPE_CHECKING:
@@ -46,7 +46,7 @@ def check(
         read_external: Reads small constants from external files in the folder of `model`, which is a path.
     """
     request = request_of(model, bind, assume, inputs, limits, runtime, strict, read_external)
-    return report_of(_native.check(request, False)[0])
+    return report_of(_native.check(request, None))
 
 
 def explain(
@@ -82,13 +82,9 @@ def infer_shapes(
     """
     import onnx
 
-    findings, annotated, cautions = _native.check(
-        request_of(model, bind, assume, inputs, limits, runtime, read_external=read_external), True
-    )
-    report = report_of(findings)
-    if annotated is None:
-        raise shape_error(report)
-    warn_caller(report, cautions)
+    request = request_of(model, bind, assume, inputs, limits, runtime, read_external=read_external)
+    annotated, warnings, cautions = answer_of(_native.annotate(request, None))
+    warn_caller([*warnings, *cautions])
     return onnx.load_model_from_string(annotated)
 
 
@@ -125,7 +121,7 @@ def _rewrite(
     report, text = report_of(findings), text.removesuffix("\n")
     if changes is None:
         raise shape_error(report) if report.errors else UndecidedError(text.removeprefix("failed: "))
-    warn_caller(report, [caution] if caution else [], stacklevel=4)
+    warn_caller([*map(str, report.warnings), *([caution] if caution else [])], stacklevel=4)
     operators, reliances = changes
     new_model = None if written is None else onnx.load_model_from_string(written)
     return Rewrite(new_model, dict(operators), list(reliances), text)

@@ -124,7 +124,12 @@ Findings: TypeAlias = tuple[
     bool,
 ]
 
-def check(request: Request, annotate: bool, /) -> tuple[Findings, bytes | None, list[str]]: ...
+def check(request: Request, question: None, /) -> Findings: ...
+
+# The model with its shapes, the report's warnings, and those that saving it adds.
+Annotated: TypeAlias = tuple[bytes, tuple[str, ...], list[str]]
+
+def annotate(request: Request, question: None, /) -> tuple[Findings, None] | tuple[None, Annotated]: ...
 def explain(request: Request, tensor: str, /) -> str: ...
 
 # Each operator with its nodes before and after, and what the new model relies on.

@@ -66,6 +66,6 @@ def answer_of(reply: tuple[_native.Findings, None] | tuple[None, _Answer]) -> _A
     return reply[1]
 
 
-def warn_caller(report: Report, cautions: Iterable[str], stacklevel: int = 3) -> None:
-    for message in [*(warning.message for warning in report.warnings), *cautions]:
+def warn_caller(messages: Iterable[str], stacklevel: int = 3) -> None:
+    for message in messages:
         warnings.warn(message, ShapeWarning, stacklevel=stacklevel)

@@ -6,14 +6,6 @@
 #include <dimexpr/cost.h>
 #include <dimexpr/sizes.h>
 
-/* Returns the pair of the findings and None if the model has an error, and otherwise of None and the answer.
- */
-static PyObject *unless_broken(const request *r, PyObject *(*answer)(const request *r))
-{
-    return r->verdict == DX_OK ? Py_BuildValue("ON", Py_None, answer(r))
-                               : Py_BuildValue("NO", report_object(r->ctx, r->report, false), Py_None);
-}
-
 /* Cost. */
 
 typedef struct cost_options {

@@ -52,6 +52,12 @@ static PyObject *bytes_object(const request *r, model_writer *write)
     return result;
 }
 
+static PyObject *message_of_report(dx_ctx *ctx, const void *report, size_t index)
+{
+    (void)ctx;
+    return text_object(dx_report_diagnostic(report, index)->message);
+}
+
 /* Returns the messages of the graph's diagnostics from `first` on. */
 static PyObject *messages_since(const dx_graph *graph, size_t first)
 {
@@ -106,16 +112,28 @@ static PyObject *deliver(const request *r, PyObject *output, const char **warnin
 
 /* Entries. */
 
-static PyObject *check_answer(const request *r, PyObject *annotate)
+static PyObject *check_answer(const request *r, PyObject *question)
 {
-    PyObject *findings = report_object(r->ctx, r->report, r->is_strict);
-    if (!findings)
-        return NULL;
+    (void)question;
+    return report_object(r->ctx, r->report, r->is_strict);
+}
+
+static PyObject *annotated_object(const request *r)
+{
     const dx_graph *graph = dx_report_graph(r->report);
     const size_t diagnostics = dx_graph_diagnostic_count(graph);
-    PyObject *model =
-        annotate == Py_True && r->verdict == DX_OK ? bytes_object(r, write_annotated) : Py_NewRef(Py_None);
-    return Py_BuildValue("NNN", findings, model, model ? messages_since(graph, diagnostics) : NULL);
+    PyObject *model = bytes_object(r, write_annotated);
+    if (!model)
+        return NULL;
+    PyObject *warnings =
+        tuple_object(r->ctx, r->report, dx_report_diagnostic_count(r->report), message_of_report);
+    return Py_BuildValue("NNN", model, warnings, warnings ? messages_since(graph, diagnostics) : NULL);
+}
+
+static PyObject *annotate_answer(const request *r, PyObject *question)
+{
+    (void)question;
+    return unless_broken(r, annotated_object);
 }
 
 static PyObject *explain_answer(const request *r, PyObject *tensor)
@@ -140,6 +158,12 @@ static PyObject *call_check(PyObject *module, PyObject *arguments)
 {
     (void)module;
     return serve(infer, check_answer, arguments, NULL);
+}
+
+static PyObject *call_annotate(PyObject *module, PyObject *arguments)
+{
+    (void)module;
+    return serve(infer, annotate_answer, arguments, NULL);
 }
 
 static PyObject *call_explain(PyObject *module, PyObject *arguments)
@@ -185,9 +209,7 @@ static PyObject *call_unfreeze(PyObject *module, PyObject *arguments)
 }
 
 PyMethodDef model_functions[] = {
-    {"check", call_check, METH_VARARGS},
-    {"explain", call_explain, METH_VARARGS},
-    {"optimize", call_optimize, METH_VARARGS},
-    {"unfreeze", call_unfreeze, METH_VARARGS},
-    {0},
+    {"check", call_check, METH_VARARGS},       {"annotate", call_annotate, METH_VARARGS},
+    {"explain", call_explain, METH_VARARGS},   {"optimize", call_optimize, METH_VARARGS},
+    {"unfreeze", call_unfreeze, METH_VARARGS}, {0},
 };

@@ -1,5 +1,7 @@
 #include "request.h"
 
+#include "report.h"
+
 #include <dimexpr/formats.h>
 
 static bool read_model(request *r)
@@ -76,6 +78,12 @@ static bool run(request *r, job *work)
     work(r);
     PyEval_RestoreThread(thread);
     return succeeded(r->ctx, NULL);
+}
+
+PyObject *unless_broken(const request *r, PyObject *(*answer)(const request *r))
+{
+    return r->verdict == DX_OK ? Py_BuildValue("ON", Py_None, answer(r))
+                               : Py_BuildValue("NO", report_object(r->ctx, r->report, false), Py_None);
 }
 
 PyObject *serve(job *work, answer_builder *answer, PyObject *arguments, const void *options)

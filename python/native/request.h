@@ -28,6 +28,9 @@ void infer(request *r);
 
 typedef PyObject *answer_builder(const request *r, PyObject *question);
 
+/* Returns the pair of the findings and None if the model has an error, or else of None and the answer. */
+PyObject *unless_broken(const request *r, PyObject *(*answer)(const request *r));
+
 /* `arguments` are what _native.pyi calls a Request, and a question. Returns a new reference, or NULL with an
  * exception. */
 PyObject *serve(job *work, answer_builder *answer, PyObject *arguments, const void *options);
