@@ -306,7 +306,11 @@ DXI_INLINE dxi_word dxi_finish(dxi_fold fold, const dxi_recipe *recipe, dxi_part
 /* Returns the mean of moments, all but its range. */
 DXI_INLINE double dxi_finish_mean(const dxi_recipe *recipe, dxi_partial partial)
 {
-    return partial.shift + partial.residual / recipe->count;
+    const double step = partial.residual / recipe->count;
+    /* A large step may cancel the shift and leave little but its own rounding error. */
+    if (2 * fabs(step) > fabs(partial.shift))
+        return (partial.shift * recipe->count + partial.residual) / recipe->count;
+    return partial.shift + step;
 }
 
 /* Finishes one result, and stores it `offset` bytes into the outputs. */

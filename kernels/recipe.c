@@ -113,7 +113,7 @@ dxi_reduction dxi_read_reduction(dx_ctx *ctx, const dx_node *node)
                            .correction =
                                dx_node_float(node, "correction", dx_node_float(node, "unbiased", 0) != 0),
                            .is_complex = is_complex,
-                           .gives_mean = op->gives_mean};
+                           .gives_mean = op->gives_mean && dx_node_output_count(node) > 1};
 }
 
 dxi_recipe dxi_recipe_for(const dxi_reduction *reduction, int64_t count)

@@ -17,8 +17,8 @@ typedef struct dxi_reader {
     const dxi_recipe *recipe;
     const dxi_loops *loops;
     bool across; /* Element i of a row belongs to lane i. Otherwise row i does. */
-    bool
-        pairs; /* Rows 2i and 2i + 1 start an element apart, whatever the stride says, and are interleaved. */
+    /* Rows 2i and 2i + 1 are interleaved, so the stride is right only for the even ones. */
+    bool pairs;
     bool gathers, condenses, widens;
     double scale; /* Of each element. */
 } dxi_reader;

@@ -30,6 +30,7 @@ static int64_t fill_from_joined_rows(const reduction *work, const dxi_reader *re
     reader->loops->start(fold, tile);
     dxi_read_rows(reader, rows, 0, tile);
 
+    /* The partials take the place of the states. Their ranges, all ordinary, overwrite the errors. */
     dxi_partials low = {tile->value, tile->residual, tile->shift, tile->error, (double)rows.count};
     reader->loops->summarise(fold, tile, low);
     for (; tile->lanes > columns; low.count *= 2) {
@@ -38,8 +39,13 @@ static int64_t fill_from_joined_rows(const reduction *work, const dxi_reader *re
                                    low.count};
         reader->loops->merge(fold, low, high, half);
     }
-    for (int64_t lane = 0; lane < columns; lane++)
-        tile->flushed[lane] = tile->error[lane] = 0;
+    /* Flushed, the total does not round the rows that are left one by one. */
+    for (int64_t lane = 0; lane < columns; lane++) {
+        dxi_state state = dxi_lane_state(tile, lane);
+        state.flushed = state.error = 0;
+        dxi_flush_sums(fold, &state, low.count);
+        dxi_set_lane_state(tile, lane, state);
+    }
     return rows.count * joined;
 }
 

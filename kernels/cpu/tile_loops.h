@@ -18,6 +18,7 @@ static void start(dxi_fold fold, dxi_tile *tile)
     }
 }
 
+/* Its count only says that it is not empty. */
 DXI_INLINE dxi_partial lane_partial(dxi_fold fold, const dxi_tile *tile, int64_t lane)
 {
     return dxi_summarise(fold, dxi_lane_state(tile, lane), 1);

@@ -37,8 +37,8 @@ static bool is_interleaved(const dxi_reduce_job *job)
            reduced->size >= LONG_LOOP;
 }
 
-/* For sums of complex numbers along rows: makes one loop of the halves and the rows, if there is room for
- * that in the output. Its stride is right for the even outputs, with which tiles start. */
+/* For sums of pairs along rows, as of complex numbers: makes one loop of the halves and the rows, if there is
+ * room for that in the output. Its stride is right for the even outputs, with which tiles start. */
 static bool join_pairs(dxi_reduce_job *job)
 {
     dxi_nest *kept = &job->kept;

@@ -160,6 +160,26 @@ Test(meaning, var_mean_gives_both)
     cr_expect(isnan(y[0][0]) && isnan(y[0][1]));
 }
 
+Test(meaning, the_mean_of_var_mean_is_rounded_once_for_whole_numbers)
+{
+    double x[] = {84, 67, -24, -89, -50, 19, -6}, y[2];
+    reduce_axis("var_mean", format_of(DX_FLOAT64)->dlpack, x, (int64_t[]){1, DX_COUNT(x)}, 1, y);
+    cr_expect_eq(y[1], 1.0 / 7);
+}
+
+/* Equal terms round the same way each time. The last rows do not fill a joined one. */
+Test(meaning, rows_left_over_do_not_round_one_by_one)
+{
+    enum { ROWS = 8191 };
+    static double x[ROWS][2];
+    double y[2];
+    for (int row = 0; row < ROWS; row++)
+        x[row][0] = x[row][1] = 1.0 / 3;
+    reduce_axis("sum", format_of(DX_FLOAT64)->dlpack, x, (int64_t[]){ROWS, 2}, 0, y);
+    const long double want = (long double)x[0][0] * ROWS;
+    cr_expect(fabsl(y[0] - want) <= 4 * unit_in_last_place(DX_FLOAT64, want));
+}
+
 /* Both sizes are large enough for parts, whose room the plan must count by halves. */
 Test(meaning, complex_sums)
 {

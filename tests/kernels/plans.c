@@ -97,6 +97,44 @@ Test(plans, one_plan_serves_many_sizes_and_threads)
     dx_plan_free(plan);
 }
 
+Test(plans, var_mean_with_one_output_is_the_variance)
+{
+    dx_ctx *ctx = dx_ctx_new();
+    dx_graph *graph = dx_graph_new(ctx);
+    dx_graph_add_output(graph, ADD_NODE(graph, "y", "var_mean", NULL, add_input(graph, "x", "float32[n]")));
+    dx_plan *plan = dx_plan_new(graph);
+    float x[] = {1, 5}, y = 0;
+    cr_expect(run_on_cpu(plan, &(DLTensor){x, {kDLCPU}, 1, float32, (int64_t[]){2}},
+                         &(DLTensor){&y, {kDLCPU}, 0, float32}, DX_ISA_BEST, 1));
+    cr_expect_eq(y, 4);
+    dx_plan_free(plan);
+    dx_ctx_free(ctx);
+}
+
+#ifndef SANITIZED
+static void *run_deepest_loops(void *passed)
+{
+    /* Strided elements are gathered, and then selected in a buffer of their own. */
+    const kernel_case c = {"max", DX_INT16, 2, {40, 300}, 1, {0}, .strided = true, .strides = {600, 2}};
+    *(bool *)passed = case_passes_on_cpu(&c, DX_ISA_BEST, 1);
+    return NULL;
+}
+
+/* That is all that musl gives a thread. */
+Test(plans, a_run_fits_in_128_kb_of_stack)
+{
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    cr_assert_eq(pthread_attr_setstacksize(&attributes, 128 << 10), 0);
+    pthread_t thread;
+    bool passed = false;
+    cr_assert_eq(pthread_create(&thread, &attributes, run_deepest_loops, &passed), 0);
+    pthread_join(thread, NULL);
+    pthread_attr_destroy(&attributes);
+    cr_expect(passed);
+}
+#endif
+
 Test(plans, a_chain_reuses_its_workspace)
 {
     enum { LINKS = 20, ROWS = 32 };
