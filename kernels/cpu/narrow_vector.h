@@ -36,28 +36,32 @@ DXI_INLINE naturals repeat(int bytes, uint64_t bits)
 }
 
 /* Wraps around. */
-DXI_INLINE naturals subtract_elements(int bytes, naturals a, naturals b){
+DXI_INLINE naturals subtract_elements(int bytes, naturals a, naturals b)
+{
 #define BODY(bits) return (naturals)((VECTOR_OF(uint##bits##_t))a - (VECTOR_OF(uint##bits##_t))b)
-    FOR_BITS(bytes)
+    FOR_BITS(bytes);
 #undef BODY
 }
 
-DXI_INLINE naturals upper_halves(int bytes, naturals a){
+DXI_INLINE naturals upper_halves(int bytes, naturals a)
+{
 #define BODY(bits) return (naturals)((VECTOR_OF(uint##bits##_t))a >> (bits) / 2)
-    FOR_BITS(bytes)
+    FOR_BITS(bytes);
 #undef BODY
 }
 
 /* This function and the next fill an element with ones where the test holds. */
-DXI_INLINE naturals negative_elements(int bytes, naturals a){
+DXI_INLINE naturals negative_elements(int bytes, naturals a)
+{
 #define BODY(bits) return (naturals)((VECTOR_OF(int##bits##_t))a >> ((bits)-1))
-    FOR_BITS(bytes)
+    FOR_BITS(bytes);
 #undef BODY
 }
 
-DXI_INLINE naturals above_elements(int bytes, naturals a, naturals b){
+DXI_INLINE naturals above_elements(int bytes, naturals a, naturals b)
+{
 #define BODY(bits) return (naturals)((VECTOR_OF(int##bits##_t))a > (VECTOR_OF(int##bits##_t))b)
-    FOR_BITS(bytes)
+    FOR_BITS(bytes);
 #undef BODY
 }
 
@@ -66,7 +70,7 @@ DXI_INLINE naturals greater_elements(int bytes, naturals a, naturals b)
 {
 #if defined(__AVX512BW__) && DXI_VECTOR_BYTES == 64
 #define BODY(bits) return (naturals)_mm512_max_epi##bits((__m512i)a, (__m512i)b)
-    FOR_BITS(bytes)
+    FOR_BITS(bytes);
 #undef BODY
 #elif defined(__AVX2__) && DXI_VECTOR_BYTES == 32
     const __m256i x = (__m256i)a, y = (__m256i)b;
