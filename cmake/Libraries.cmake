@@ -6,7 +6,7 @@ function(dimexpr_add_layer name)
   target_include_directories(${name} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}/include PRIVATE ${PROJECT_SOURCE_DIR})
   target_link_libraries(${name} PUBLIC ${arg_USES} PRIVATE ${arg_LINKS})
   set_target_properties(${name} PROPERTIES DIMEXPR_LINKS "${arg_LINKS}")
-  install(DIRECTORY include/ TYPE INCLUDE COMPONENT development)
+  install(DIRECTORY include/ TYPE INCLUDE COMPONENT development PATTERN internal.h EXCLUDE)
 endfunction()
 
 # Joins layers into dimexpr::NAME, which is shared, and dimexpr::NAME_static. USES names other

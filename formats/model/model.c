@@ -3,7 +3,7 @@
 #include "dimexpr/buffer.h"
 #include "dimexpr/suggest.h"
 
-#include <dimexpr/import.h>
+#include <dimexpr/internal.h>
 
 #include <string.h>
 
@@ -156,7 +156,7 @@ static void mark_replaced_inputs(const dx_model *model, const dx_graph *graph)
         next++;
         const bool is_retyped = dx_type_dtype(replacement) != dx_type_dtype(declared);
         if (replacement)
-            dx_value_mark(input, DX_MARK_RESHAPED | (is_retyped ? DX_MARK_RETYPED : 0));
+            dxi_value_mark(input, DXI_MARK_RESHAPED | (is_retyped ? DXI_MARK_RETYPED : 0));
     }
 }
 
@@ -167,9 +167,9 @@ dx_status dx_model_build(dx_model *model, dx_graph *graph)
         dxi_name_replaced_sizes(model);
     if (!dxi_ok(ctx))
         return dx_ctx_status(ctx);
-    dx_graph_set_file(graph, model->path,
-                      (model->reads_external ? DX_FILE_READS_EXTERNAL : 0) |
-                          (is_read_only(model) ? DX_FILE_READ_ONLY : 0));
+    dxi_graph_set_file(graph, model->path,
+                       (model->reads_external ? DXI_FILE_READS_EXTERNAL : 0) |
+                           (is_read_only(model) ? DXI_FILE_READ_ONLY : 0));
     dx_graph_set_element_reader(graph, model->format->elements ? dxi_elements_in_model : NULL, model);
     model->format->build(model->state, graph);
     mark_replaced_inputs(model, graph);

@@ -36,7 +36,7 @@ static const dx_type *with_external_elements(const dx_type *type, const dxi_smal
 static void mark_if_unread(const dx_value *value, const dxi_small_external *external)
 {
     if (external && !external->type)
-        dx_value_mark(value, DX_MARK_EXTERNAL);
+        dx_value_mark_external(value);
 }
 
 static const dx_value *add_constant(const builder *b, const dxi_definition *constant)

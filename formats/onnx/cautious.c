@@ -98,11 +98,11 @@ static unsigned staleness(const dx_type *declared, const dx_type *actual)
     if (!old.items || (!dims.items && !dx_type_condition(actual)))
         return 0;
     if (!dims.items || dims.count != old.count)
-        return DX_DISTRUST_DECLARED_SIZES | DX_DISTRUST_DECLARED_RANKS;
+        return DXI_DISTRUST_DECLARED_SIZES | DXI_DISTRUST_DECLARED_RANKS;
     for (size_t axis = 0; axis < dims.count; axis++)
         if (is_number(old.items[axis]) && old.items[axis] != dims.items[axis] &&
             !dx_expr_has_fresh_symbol(dims.items[axis]))
-            return DX_DISTRUST_DECLARED_SIZES;
+            return DXI_DISTRUST_DECLARED_SIZES;
     return 0;
 }
 
@@ -155,7 +155,7 @@ static dxi_map find_claims(const dxi_caution *c)
 static bool separate_doubtful_sizes(dxi_caution *c, dxi_map *types)
 {
     const dxi_map claims = find_claims(c);
-    if (!claims.count || !dx_graph_has_doubtful_names(c->checked))
+    if (!claims.count || !dxi_graph_has_doubtful_names(c->checked))
         return false;
     for (size_t i = 0; i < c->model->inputs.count; i++) {
         const dxi_definition *input = c->model->inputs.items[i];
@@ -207,12 +207,12 @@ static void build(dxi_caution *c, dx_graph *graph)
 dx_graph *dxi_infer_cautiously(dxi_caution *c)
 {
     dx_ctx *ctx = c->model->ctx;
-    if (dx_graph_is_unconditional(c->checked) && !c->stale && !c->new_inputs.count)
+    if (dxi_graph_is_unconditional(c->checked) && !c->stale && !c->new_inputs.count)
         return dxi_ok(ctx) ? c->checked : NULL;
     dx_graph *graph = dx_graph_new(ctx);
     dx_graph_set_runtime(graph, DX_RUNTIME_ONNXRUNTIME);
-    dx_graph_distrust(graph,
-                      DX_DISTRUST_DEFAULTS | DX_DISTRUST_REQUIREMENTS | DX_DISTRUST_RUNTIME | c->stale);
+    dx_graph_set_cautious(graph);
+    dxi_graph_distrust(graph, c->stale);
     if (graph)
         build(c, graph);
     if (dx_graph_finish(graph) == DX_OK)

@@ -58,7 +58,7 @@ static void declare(declarer *d, const dxi_definition *definition, const dx_type
 static bool is_inside_fragile_node(const dx_value *value)
 {
     const dx_node *owner = dx_subgraph_owner(dx_value_parent(value));
-    while (owner && !dx_node_is_fragile(owner))
+    while (owner && !dxi_node_is_fragile(owner))
         owner = dx_subgraph_owner(dx_node_parent(owner));
     return owner != NULL;
 }

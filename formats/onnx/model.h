@@ -8,7 +8,7 @@
 #include "formats/onnx/byte_map.h"
 #include "formats/onnx/wire.h"
 
-#include <dimexpr/import.h>
+#include <dimexpr/internal.h>
 
 enum {
     FIRST_IR_WITH_OPSETS = 3,

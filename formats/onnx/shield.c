@@ -133,7 +133,7 @@ static void shield_measured_values(const dx_graph *graph, dxi_map *shielded)
     search_until(&measured, is_measurement);
     bool may_fail = false;
     for (size_t i = 0; i < measured.found.count; i++)
-        may_fail |= dx_node_may_fail(dx_value_producer(measured.found.items[i]));
+        may_fail |= dxi_node_may_fail(dx_value_producer(measured.found.items[i]));
     for (size_t i = 0; i < measured.found.count && may_fail; i++)
         if (!is_input_of_model(measured.found.items[i]))
             dxi_map_put(shielded, measured.found.items[i], measured.found.items[i]);
@@ -187,11 +187,11 @@ static void shield_inlined_readers(search *fragile, const dx_graph *graph)
 dxi_map dxi_values_to_shield(dxi_onnx_model *model, const dx_graph *graph, dxi_arena *arena)
 {
     search fragile = {model, {.arena = arena}};
-    start_at(&fragile, graph, dx_node_is_fragile);
+    start_at(&fragile, graph, dxi_node_is_fragile);
     if (dx_graph_subgraph_count(graph) > 1)
         shield_inlined_readers(&fragile, graph);
     search_until(&fragile, is_fully_declared);
-    if (!dx_graph_is_unconditional(graph))
+    if (!dxi_graph_is_unconditional(graph))
         shield_measured_values(graph, &fragile.reached);
     return fragile.reached;
 }

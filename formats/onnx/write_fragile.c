@@ -18,7 +18,7 @@ static bool is_fragile(const dxi_writer *w, const dx_node *node)
     const bool is_frozen = w->redeclarer.is_static && w->redeclarer.changed_inputs.count > 0;
     const bool is_overruled =
         is_frozen && dx_node_subgraph_count(node) == 0 && !dx_subgraph_owner(dx_node_parent(node));
-    return dx_node_is_fragile(node) && !is_overruled;
+    return dxi_node_is_fragile(node) && !is_overruled;
 }
 
 static bool is_new(const dxi_writer *w, const dx_value *value)
@@ -44,7 +44,7 @@ static void refuse(const dxi_writer *w, const dx_node *node, const dx_subgraph *
             "%s of %s %s at these sizes, and a runtime that learns them from %s may refuse to load the "
             "model; also bind what decides whether it runs",
             dxi_quoted(w->ctx, dx_subgraph_name(body)), describe(w, dx_subgraph_owner(body)),
-            dx_subgraph_would_fail(body) ? "cannot run" : "does not run", name);
+            dxi_subgraph_would_fail(body) ? "cannot run" : "does not run", name);
     else if (dx_node_subgraph_count(node) > 0)
         dx_ctx_fail(
             w->ctx, DX_ERR_FORMAT,
@@ -62,7 +62,7 @@ static void refuse(const dxi_writer *w, const dx_node *node, const dx_subgraph *
 /* `suspect` is the body around it that may not load, or NULL. */
 static void shield_subgraph(dxi_writer *w, const dx_subgraph *subgraph, const dx_subgraph *suspect)
 {
-    if (!suspect && (dx_subgraph_would_fail(subgraph) || is_ruled_out(subgraph)))
+    if (!suspect && (dxi_subgraph_would_fail(subgraph) || is_ruled_out(subgraph)))
         suspect = subgraph;
     for (size_t i = 0; i < dx_subgraph_node_count(subgraph) && dxi_ok(w->ctx); i++) {
         const dx_node *node = dx_subgraph_node(subgraph, i);

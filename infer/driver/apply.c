@@ -185,7 +185,7 @@ static dx_site infer_cases(const application *of, size_t depth)
     return infer_cases(of, MOST_NESTED_CASES);
 }
 
-/* Two readings, for DX_DISTRUST_RUNTIME. */
+/* Two readings, for DXI_DISTRUST_RUNTIME. */
 
 static dx_site infer_as_specified(const application *of, unsigned distrusts)
 {
@@ -205,7 +205,7 @@ static void compare_with_specification(const application *of, dx_site *site)
 {
     dx_graph *graph = site->graph;
     const dxi_scope scope = dxi_open_scope(graph);
-    const dx_site specified = infer_as_specified(of, graph->distrusts & ~(unsigned)DX_DISTRUST_REQUIREMENTS);
+    const dx_site specified = infer_as_specified(of, graph->distrusts & ~(unsigned)DXI_DISTRUST_REQUIREMENTS);
     dxi_keep_what_is_agreed(site, specified.rejected ? NULL : specified.outputs);
     dxi_drop_scope(graph, &scope);
     for (size_t i = 0; i < of->node->output_count && dxi_ok(graph->ctx); i++)
@@ -239,7 +239,7 @@ bool dxi_apply_rule(dx_node *node, const dxi_op_def *row, const dxi_signature *s
         dxi_inherit_existence(node);
     const application of = {node, row, signature};
     /* A body can be in the graph only once, and has its own nodes compared. */
-    const bool reads_twice = graph->distrusts & DX_DISTRUST_RUNTIME && !node->has_body;
+    const bool reads_twice = graph->distrusts & DXI_DISTRUST_RUNTIME && !node->has_body;
     const dx_site site = reads_twice ? infer_both_readings(&of) : infer_cases(&of, 0);
     graph->running = outer;
     node->is_unchecked |= site.rejected;

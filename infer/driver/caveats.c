@@ -24,12 +24,12 @@ void dxi_note_misinferred(dx_site *site)
 
 bool dxi_distrusts_small_values(const dx_site *site)
 {
-    return site->graph->distrusts & DX_DISTRUST_SMALL_VALUES;
+    return site->graph->distrusts & DXI_DISTRUST_SMALL_VALUES;
 }
 
 bool dxi_distrusts_runtime(const dx_site *site)
 {
-    return site->graph->distrusts & DX_DISTRUST_RUNTIME;
+    return site->graph->distrusts & DXI_DISTRUST_RUNTIME;
 }
 
 void dxi_require_in_onnxruntime(dx_site *site, const dx_expr *condition, const char *format, ...)

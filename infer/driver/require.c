@@ -32,7 +32,7 @@ dx_answer dx_site_decide(dx_site *site, const dx_expr *condition)
 
 bool dxi_distrusts_requirements(const dx_site *site)
 {
-    return site->graph->distrusts & DX_DISTRUST_REQUIREMENTS;
+    return site->graph->distrusts & DXI_DISTRUST_REQUIREMENTS;
 }
 
 bool dxi_holds_where_computed(dx_site *site, const dx_expr *condition)

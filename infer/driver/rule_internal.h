@@ -36,7 +36,7 @@ const dx_expr *dxi_require_equal(dx_site *site, const dx_expr *a, const dx_expr 
  * the same one. */
 const dx_expr *dxi_nonzero_count(dx_site *site, const dx_value *value, const dx_expr *volume);
 
-/* Caution. See dx_graph_distrust(). */
+/* Caution. See dxi_graph_distrust(). */
 
 /* Returns whether requirements are no facts. The rule must then be exact without those that it only assumes.
  */

@@ -6,7 +6,7 @@
 static const dx_expr *keep_if_claimed(void *state, const dx_expr *formula, bool is_size)
 {
     dx_graph *graph = state;
-    const bool is_believed = is_size && !(graph->distrusts & DX_DISTRUST_DECLARED_SIZES);
+    const bool is_believed = is_size && !(graph->distrusts & DXI_DISTRUST_DECLARED_SIZES);
     return is_believed && dxi_over_inputs(graph, formula) ? formula : NULL;
 }
 
@@ -46,7 +46,7 @@ static const dx_type *without_rank(dx_ctx *ctx, const dx_type *type)
 
 static void take_declaration(dx_graph *graph, dx_value *value, const dx_type *declared)
 {
-    if (graph->distrusts & DX_DISTRUST_DECLARED_RANKS)
+    if (graph->distrusts & DXI_DISTRUST_DECLARED_RANKS)
         declared = without_rank(graph->ctx, declared);
     const dx_type *claimed = dxi_map_type_formulas(graph->ctx, declared, keep_if_claimed, graph);
     if (!claimed || !claimed->kind)

@@ -5,7 +5,7 @@
 #include "dimexpr/expr_internal.h"
 #include "infer/type/type_internal.h"
 
-#include <dimexpr/import.h>
+#include <dimexpr/internal.h>
 
 struct dx_value {
     const char *name;
@@ -19,7 +19,7 @@ struct dx_value {
     dx_use *first_use, *last_use;
     const dx_expr *nonzero_count; /* The fresh size that a node has given that number, or NULL. */
     uint32_t id;   /* Counts up from 0 over the values of all subgraphs, and is below `value_ids`. */
-    uint8_t marks; /* As for dx_value_mark(). */
+    uint8_t marks; /* As for dxi_value_mark(). */
     bool is_input; /* Of the top level. */
     bool is_constant;
     bool has_default; /* It is an input that need not be given. */
@@ -93,7 +93,7 @@ struct dx_node {
     bool has_requirement; /* It was the first to need something that may not hold. */
     bool is_unchecked;    /* It has an error, or may fail for a cause that no requirement states. */
     bool asked_runtime;   /* Its rule has asked which runtime to follow. */
-    bool is_fragile;      /* As for dx_node_is_fragile(), wherever it stands. */
+    bool is_fragile;      /* As for dxi_node_is_fragile(), wherever it stands. */
 };
 
 typedef DXI_LIST(dx_value *) dxi_value_list;
@@ -194,12 +194,12 @@ struct dx_graph {
     /* While this is set, names, operators and string attributes are not copied, so they must last
      * as long as the graph. */
     bool borrows_text;
-    bool reads_external, is_read_only; /* As for dx_graph_set_file(). */
+    bool reads_external, is_read_only; /* As for dxi_graph_set_file(). */
     dx_runtime runtime;
-    unsigned distrusts;  /* As for dx_graph_distrust(). */
+    unsigned distrusts;  /* As for dxi_graph_distrust(). */
     bool is_conditional; /* A type may rest on an assumption, a default, a requirement or the runtime. */
     size_t failed_runs;  /* Of bodies, those that were discarded too. */
-    const char *path;    /* As for dx_graph_set_file(). */
+    const char *path;    /* As for dxi_graph_set_file(). */
     const struct dxi_overrides *overrides; /* See inputs.h. NULL if there are none. */
     DXI_LIST(dxi_existence *) existences;
     dxi_expr_list existence_requirements;

@@ -108,7 +108,7 @@ const dx_value *dx_graph_add_input(dx_graph *graph, const char *name, const dx_t
 {
     if (graph && graph->overrides && graph->top.inputs.count < graph->overrides->count)
         type = graph->overrides->types[graph->top.inputs.count];
-    if (graph && graph->distrusts & DX_DISTRUST_ITEM_SIZES)
+    if (graph && graph->distrusts & DXI_DISTRUST_ITEM_SIZES)
         type = with_ragged_items(graph->ctx, type);
     dx_value *value = dxi_at_top_level(graph) ? dxi_new_source(graph, name, type) : NULL;
     if (!value)
@@ -136,7 +136,7 @@ const dx_value *dx_graph_add_input_with_default(dx_graph *graph, const char *nam
 {
     if (!dxi_at_top_level(graph) || !dxi_accept(graph->ctx, given && fallback))
         return NULL;
-    if (graph->distrusts & DX_DISTRUST_DEFAULTS || may_be_given(graph, given)) {
+    if (graph->distrusts & DXI_DISTRUST_DEFAULTS || may_be_given(graph, given)) {
         dx_value *input = (dx_value *)dx_graph_add_input(graph, name, given);
         if (input)
             input->has_default = true;

@@ -23,7 +23,7 @@ bool dxi_leaves_no_room(dx_facts *no_facts, const dx_expr *requirement)
     return sizes.count > 0 && dx_facts_decide(no_facts, dxi_with_all_from(ctx, on_sizes, sizes, 2)) == DX_NO;
 }
 
-bool dx_graph_has_doubtful_names(const dx_graph *graph)
+bool dxi_graph_has_doubtful_names(const dx_graph *graph)
 {
     dx_facts *no_facts = dx_facts_new(dx_graph_ctx(graph));
     bool is_doubtful = false;

@@ -7,7 +7,7 @@
 /* From DX_RUNTIME_ONNXRUNTIME on. */
 static const char *const runtime_names[] = {"onnxruntime"};
 
-dx_status dx_runtime_named(dx_ctx *ctx, const char *name, dx_runtime *runtime)
+dx_status dxi_runtime_named(dx_ctx *ctx, const char *name, dx_runtime *runtime)
 {
     if (!dxi_accept(ctx, name && runtime))
         return dx_ctx_status(ctx);
@@ -34,13 +34,18 @@ dx_status dx_graph_set_runtime(dx_graph *graph, dx_runtime runtime)
     return DX_OK;
 }
 
-void dx_graph_distrust(dx_graph *graph, unsigned flags)
+void dxi_graph_distrust(dx_graph *graph, unsigned flags)
 {
     if (graph)
         graph->distrusts |= flags;
 }
 
-bool dx_graph_is_unconditional(const dx_graph *graph)
+void dx_graph_set_cautious(dx_graph *graph)
+{
+    dxi_graph_distrust(graph, DXI_DISTRUST_DEFAULTS | DXI_DISTRUST_REQUIREMENTS | DXI_DISTRUST_RUNTIME);
+}
+
+bool dxi_graph_is_unconditional(const dx_graph *graph)
 {
     if (!graph || graph->is_conditional)
         return false;
@@ -50,12 +55,12 @@ bool dx_graph_is_unconditional(const dx_graph *graph)
     return true;
 }
 
-bool dx_subgraph_would_fail(const dx_subgraph *subgraph)
+bool dxi_subgraph_would_fail(const dx_subgraph *subgraph)
 {
     return subgraph && subgraph->fails;
 }
 
-bool dx_node_is_fragile(const dx_node *node)
+bool dxi_node_is_fragile(const dx_node *node)
 {
     for (const dx_node *inner = node; inner && inner->parent; inner = inner->parent->owner)
         if (inner->parent->fails)
@@ -63,7 +68,7 @@ bool dx_node_is_fragile(const dx_node *node)
     return node && node->is_fragile;
 }
 
-bool dx_node_may_fail(const dx_node *node)
+bool dxi_node_may_fail(const dx_node *node)
 {
     return node && (node->has_requirement || node->is_unchecked);
 }

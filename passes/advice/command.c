@@ -103,7 +103,7 @@ static void append_input(const dxi_advisor *advisor, dxi_buffer *command, const 
     /* Only the user can have changed the dtype. */
     const char *text = dxi_type_text(advisor, type), *shape = strchr(text, '[');
     dxi_append_pair(command, "--input", input->name,
-                    shape && !(input->marks & DX_MARK_RETYPED) ? shape : text);
+                    shape && !(input->marks & DXI_MARK_RETYPED) ? shape : text);
 }
 
 static void append_source(const dxi_advisor *advisor, dxi_buffer *command, const dx_type *const *input_types)
@@ -112,7 +112,7 @@ static void append_source(const dxi_advisor *advisor, dxi_buffer *command, const
     for (size_t i = 0; i < graph->top.inputs.count; i++) {
         const dx_value *input = graph->top.inputs.items[i];
         const dx_type *type = input_types ? input_types[i] : input->type;
-        if (type != input->type || input->marks & (DX_MARK_RESHAPED | DX_MARK_RETYPED))
+        if (type != input->type || input->marks & (DXI_MARK_RESHAPED | DXI_MARK_RETYPED))
             append_input(advisor, command, input, type);
     }
     if (graph->reads_external)

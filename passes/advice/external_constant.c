@@ -20,7 +20,7 @@ static bool has_external_constant(const dx_graph *graph)
     for (size_t i = 0; i < graph->subgraphs.count; i++) {
         const dxi_value_list *values = &graph->subgraphs.items[i]->values;
         for (size_t k = 0; k < values->count; k++)
-            if (values->items[k]->marks & DX_MARK_EXTERNAL)
+            if (values->items[k]->marks & DXI_MARK_EXTERNAL)
                 return true;
     }
     return false;
@@ -55,7 +55,7 @@ static void examine(search *s, const dx_node *node)
             continue;
         const dxi_loss loss = dxi_cause_of_loss(output);
         s->traced++;
-        if (loss.kind != DXI_LOSS_ELEMENTS || !(loss.root->marks & DX_MARK_EXTERNAL))
+        if (loss.kind != DXI_LOSS_ELEMENTS || !(loss.root->marks & DXI_MARK_EXTERNAL))
             return;
         if (s->count++ == 0) {
             s->first = output;

@@ -13,7 +13,7 @@ const char *dxi_role_of(const dx_value *value)
 static const char *untracked_constant_cell(dxi_page *page, const dx_value *constant)
 {
     const char *name = dxi_escaped_cell(page, constant->name);
-    if (constant->marks & DX_MARK_EXTERNAL)
+    if (constant->marks & DXI_MARK_EXTERNAL)
         return DXI_FORMAT_CELL(page, "constant %s lies in an external file, which --read-external reads",
                                name);
     size_t count = 0;

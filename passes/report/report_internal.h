@@ -17,7 +17,7 @@ struct dx_report {
     dx_report_source *build;
     void *payload;
     dx_runtime runtime;
-    unsigned distrusts; /* As for dx_graph_distrust(). */
+    unsigned distrusts; /* As for dxi_graph_distrust(). */
     dxi_expr_list assumptions;
     dxi_expr_list bound_sizes; /* In the order given. */
     dxi_map bound_value_of;

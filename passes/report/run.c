@@ -118,7 +118,7 @@ static dx_graph *start_graph(const dx_report *report, narrowing given)
     dx_graph *graph = dx_graph_new(ctx);
     if (dx_graph_set_runtime(graph, report->runtime) != DX_OK || !graph)
         return NULL;
-    dx_graph_distrust(graph, report->distrusts);
+    dxi_graph_distrust(graph, report->distrusts);
     /* All graphs of a report have the same inputs, so all know which defaults the user overrides. */
     for (size_t i = 0; i < report->assumptions.count; i++)
         dxi_collect_symbols(ctx, report->assumptions.items[i], &graph->named_symbols);
@@ -335,7 +335,7 @@ static dx_graph *infer_retyped(void *payload, const dx_type *const *input_types)
     if (!graph)
         return NULL;
     dxi_override_input_types(graph, input_types, report->general->top.inputs.count);
-    dx_graph_distrust(graph, DX_DISTRUST_DECLARED_SIZES);
+    dxi_graph_distrust(graph, DXI_DISTRUST_DECLARED_SIZES);
     if (dxi_build_for_report(report, graph))
         return graph;
     dx_graph_free(graph);

@@ -82,8 +82,8 @@ static void optimize(dx_rewrite *rewrite)
 dx_status dxi_run_for_rewrite(dx_report *report)
 {
     if (dx_report_set_runtime(report, DX_RUNTIME_ONNXRUNTIME) == DX_OK)
-        report->distrusts = DX_DISTRUST_DEFAULTS | DX_DISTRUST_DECLARED_SIZES | DX_DISTRUST_ITEM_SIZES |
-                            DX_DISTRUST_SMALL_VALUES;
+        report->distrusts = DXI_DISTRUST_DEFAULTS | DXI_DISTRUST_DECLARED_SIZES | DXI_DISTRUST_ITEM_SIZES |
+                            DXI_DISTRUST_SMALL_VALUES;
     return dx_report_run(report);
 }
 

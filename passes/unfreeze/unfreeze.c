@@ -70,7 +70,7 @@ static void build(dxi_unfreezing *job, dxi_draft_body *draft, const dxi_rewriter
     dx_graph *graph = dx_graph_new(r->ctx);
     if (dx_graph_set_runtime(graph, job->old->runtime) != DX_OK)
         return;
-    dx_graph_distrust(graph, job->old->distrusts);
+    dxi_graph_distrust(graph, job->old->distrusts);
     for (size_t i = 0; i < draft->inputs.count; i++)
         draft->inputs.items[i]->type = dxi_new_input_type(job, i);
     dxi_name_draft(draft, r->arena);

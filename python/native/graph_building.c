@@ -2,6 +2,8 @@
 #include "nodes.h"
 #include "types.h"
 
+#include <dimexpr/internal.h>
+
 static PyObject *call_new_graph(PyObject *module, PyObject *arguments)
 {
     (void)module;
@@ -11,7 +13,7 @@ static PyObject *call_new_graph(PyObject *module, PyObject *arguments)
         return NULL;
     dx_runtime runtime = DX_RUNTIME_NONE;
     if (runtime_name)
-        dx_runtime_named(self->ctx, runtime_name, &runtime);
+        dxi_runtime_named(self->ctx, runtime_name, &runtime);
     dx_graph *graph = dx_graph_new(self->ctx);
     dx_graph_set_runtime(graph, runtime);
     return reply(self, address_object(graph));

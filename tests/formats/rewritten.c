@@ -20,7 +20,7 @@ static dx_model *model_of(const char *text)
 static dx_graph *graph_of(dx_model *model)
 {
     dx_graph *graph = dx_graph_new(ctx);
-    dx_graph_distrust(graph, DX_DISTRUST_DEFAULTS | DX_DISTRUST_DECLARED_SIZES);
+    dxi_graph_distrust(graph, DXI_DISTRUST_DEFAULTS | DXI_DISTRUST_DECLARED_SIZES);
     dx_model_build(model, graph);
     cr_assert_eq(dx_graph_finish(graph), DX_OK, "%s", dx_ctx_message(ctx));
     return graph;

@@ -56,6 +56,7 @@ LAYER_OF_PUBLIC_HEADER = {
     "shapes.h": "infer/type",
     "graph.h": "infer/graph",
     "import.h": "infer/graph",
+    "internal.h": "infer/graph",
     "rule.h": "infer/driver",
     "fusion.h": "passes/fusion",
     "report.h": "passes/report",

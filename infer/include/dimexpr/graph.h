@@ -50,10 +50,6 @@ typedef enum dx_runtime {
     DX_RUNTIME_ONNXRUNTIME /**< The CPU kernels of onnxruntime. */
 } dx_runtime;
 
-/** Stores the runtime with a name such as "onnxruntime". DX_ERR_ARGUMENT if there is none; the message lists
- *  the real ones. */
-DX_API dx_status dx_runtime_named(dx_ctx *ctx, const char *name, dx_runtime *runtime);
-
 /** Sets the runtime. DX_ERR_ARGUMENT if there is no such runtime, or the graph has a node already. */
 DX_API dx_status dx_graph_set_runtime(dx_graph *graph, dx_runtime runtime);
 
@@ -233,8 +229,6 @@ DX_API const dx_type *dx_node_type(const dx_node *node, const char *name);
 /** Lists all of them: first the top level, and each before those inside it. */
 DX_API size_t dx_graph_subgraph_count(const dx_graph *graph);
 DX_API const dx_subgraph *dx_graph_subgraph(const dx_graph *graph, size_t index);
-/** Returns the number of nodes in all of them. */
-DX_API size_t dx_graph_total_node_count(const dx_graph *graph);
 /** Lists the node's bodies, or its inlined call, in the same order. */
 DX_API size_t dx_node_subgraph_count(const dx_node *node);
 DX_API const dx_subgraph *dx_node_subgraph(const dx_node *node, size_t index);

@@ -63,69 +63,9 @@ typedef const void *dx_element_reader(void *payload, const dx_value *constant);
 /** Lets dx_unfreeze() look at constants that are too large to track. Inference never does. Accepts NULL. */
 DX_API void dx_graph_set_element_reader(dx_graph *graph, dx_element_reader *read, void *payload);
 
-/* How the file was read, so that a report's warnings can give a command that reads it the same way. These
- * accept NULL, and cannot fail. */
-
-/** Flags, to be joined by `|`. */
-enum {
-    DX_FILE_READS_EXTERNAL = 1, /**< Its small external constants were read. */
-    DX_FILE_READ_ONLY = 2       /**< Its format is not written, so no such command is offered. */
-};
-
-/** Names the file, or none if `path` is NULL. The path must last as long as the graph. */
-DX_API void dx_graph_set_file(dx_graph *graph, const char *path, unsigned flags);
-
-/** Flags, to be joined by `|`. */
-enum {
-    DX_MARK_RESHAPED = 1, /**< An input whose shape the user gave, in place of the file's. */
-    DX_MARK_RETYPED = 2,  /**< One whose dtype the user changed too. */
-    DX_MARK_EXTERNAL = 4  /**< A constant whose elements would be tracked, but lie unread in another file. */
-};
-
-/** Adds those to the value's marks. */
-DX_API void dx_value_mark(const dx_value *value, unsigned marks);
-
-/* Caution. A model that is written must not rest on what a runtime does not check. */
-
-/** Flags, to be joined by `|`. */
-enum {
-    DX_DISTRUST_DEFAULTS = 1,       /**< An input with a default is an input like any other. */
-    DX_DISTRUST_DECLARED_SIZES = 2, /**< A declaration gives an opaque value only its dtype and its rank. */
-    DX_DISTRUST_DECLARED_RANKS = 4, /**< It gives only the dtype. */
-    /** A requirement is neither a fact nor listed. A type then holds wherever its value is computed, whatever
-     *  becomes of the other nodes. */
-    DX_DISTRUST_REQUIREMENTS = 8,
-    /** A size that the graph's runtime and the specification disagree on is a fresh one. A node that only one
-     *  of them accepts is read as that one reads it. */
-    DX_DISTRUST_RUNTIME = 16,
-    /** The items of a list that is an input may differ in each size that is not a number. */
-    DX_DISTRUST_ITEM_SIZES = 32,
-    /** An input's value, unlike a size, may be too large for an int32 or to be exact in a float. */
-    DX_DISTRUST_SMALL_VALUES = 64
-};
-
-/** Has inference do without those from here on. Accepts NULL. */
-DX_API void dx_graph_distrust(dx_graph *graph, unsigned flags);
-
-/** Returns whether the graph's types are sure to rest on no assumption, default, requirement or runtime, and
- *  it has no bodies. Distrusting those would then change nothing. False for NULL. */
-DX_API bool dx_graph_is_unconditional(const dx_graph *graph);
-
-/** Returns whether a requirement of a finished graph, or of a body, leaves a size no room, as `past == 0`
- * does. That is how one name on sizes that differ shows. False for NULL and on failure. */
-DX_API bool dx_graph_has_doubtful_names(const dx_graph *graph);
-
-/** Returns whether it is a body that would fail wherever it ran. False for NULL. */
-DX_API bool dx_subgraph_would_fail(const dx_subgraph *subgraph);
-
-/** A runtime infers shapes of its own as it loads a model. Returns whether those may go wrong at this node if
- *  more is declared of the values that lead to it: it stands in a body that would fail, or the runtime would
- *  not compute what it infers. That takes DX_DISTRUST_RUNTIME to find out. False for NULL. */
-DX_API bool dx_node_is_fragile(const dx_node *node);
-
-/** Returns whether the node has a requirement that the facts before it did not prove, or went unchecked.
- * False for NULL. */
-DX_API bool dx_node_may_fail(const dx_node *node);
+/** Notes a constant whose elements would be tracked, but lie unread in another file, so that a report warns
+ *  where they are missed. Accepts NULL. */
+DX_API void dx_value_mark_external(const dx_value *constant);
 
 /* Declarations. */
 
@@ -138,6 +78,11 @@ DX_API dx_status dx_graph_declare(dx_graph *graph, const dx_value *value, const 
 
 /** Returns whether some of the value's type is unknown because of an operator that has no rule. */
 DX_API bool dx_value_is_opaque(const dx_value *value);
+
+/** For a graph whose types are to be written into a model. From here on no type rests on an input's default,
+ *  on a requirement, or on the graph's runtime where that departs from the specification, so each holds
+ *  wherever its value is computed. Requirements are no longer listed. Accepts NULL. */
+DX_API void dx_graph_set_cautious(dx_graph *graph);
 
 /** Returns the type for a writer to declare. It is dx_value_type(), except that a value which was opaque
  *  lacks what its readers have required of it since: that would be read back as given. */
