@@ -61,7 +61,7 @@ static void build_scope(builder *b, dxi_onnx_graph *scope, const dxi_instance *w
 
 static bool is_inferring(const builder *b)
 {
-    return dx_subgraph_is_inferred(dx_graph_open_subgraph(b->graph));
+    return dx_subgraph_is_inferred(dx_graph_current_subgraph(b->graph));
 }
 
 /* Each loop repeats all that is inside it, at a cost that grows with depth. Real models nest little. What is
@@ -111,7 +111,7 @@ static bool has_declared_dtype(const builder *b, const dxi_definition *definitio
     const dx_dtype declared = innermost_dtype(dxi_declared_type(b->model, definition->declared, false));
     if (!declared || declared == actual)
         return true;
-    const dx_subgraph *open = dx_graph_open_subgraph(b->graph);
+    const dx_subgraph *open = dx_graph_current_subgraph(b->graph);
     dx_graph_add_diagnostic(b->graph, DX_SEVERITY_ERROR, "dtype-mismatch", dx_subgraph_owner(open),
                             "`%s` declares `%s` as %s, but it is %s, so the model does not load",
                             dx_subgraph_name(open), definition->name->text, dx_dtype_name(declared),
@@ -133,7 +133,7 @@ static void check_declared_dtypes(const builder *b, const dxi_onnx_graph *scope)
 static void declare_loop_controls(const builder *b, const dxi_onnx_graph *scope,
                                   const dx_value *const *arguments)
 {
-    if (strcmp(dx_node_op(dx_subgraph_owner(dx_graph_open_subgraph(b->graph))), "Loop") != 0)
+    if (strcmp(dx_node_op(dx_subgraph_owner(dx_graph_current_subgraph(b->graph))), "Loop") != 0)
         return;
     for (size_t i = 0; i < 2 && i < scope->inputs.count; i++) {
         const dx_type *declared = dxi_declared_type(b->model, scope->inputs.items[i].declared, false);

@@ -151,7 +151,7 @@ void dxi_take_back_subgraphs(dx_graph *graph, size_t count)
 
 /* Reading. */
 
-const dx_subgraph *dx_graph_open_subgraph(const dx_graph *graph)
+const dx_subgraph *dx_graph_current_subgraph(const dx_graph *graph)
 {
     return graph ? graph->open : NULL;
 }

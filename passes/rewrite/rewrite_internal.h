@@ -12,7 +12,7 @@ struct dx_rewrite {
     void (*write)(dxi_page *page, const dx_rewrite *rewrite, unsigned flags);
     dx_graph *graph;      /* NULL if there is none. */
     const char *mismatch; /* Why there is none, as the optimiser puts it. */
-    DXI_LIST(dx_operator_count) operators;
+    DXI_LIST(dx_operator_change) operators;
     DXI_LIST(const char *) reliances;
 };
 

@@ -11,7 +11,7 @@
 typedef struct counter {
     dxi_arena *arena;
     dxi_map count_of_op; /* The name of an operator is one pointer in a context. */
-    DXI_LIST(dx_operator_count *) counts;
+    DXI_LIST(dx_operator_change *) counts;
 } counter;
 
 /* A call counts as one node, as it does in a file. */
@@ -19,9 +19,9 @@ static void count_nodes(counter *c, const dx_subgraph *subgraph, bool is_new)
 {
     for (size_t i = 0; i < subgraph->nodes.count; i++) {
         const dx_node *node = subgraph->nodes.items[i];
-        dx_operator_count *count = dxi_map_get(&c->count_of_op, node->op);
+        dx_operator_change *count = dxi_map_get(&c->count_of_op, node->op);
         if (!count && strcmp(node->op, "Constant") != 0) {
-            count = dxi_copy(c->arena, &(dx_operator_count){node->op}, 1, sizeof *count);
+            count = dxi_copy(c->arena, &(dx_operator_change){node->op}, 1, sizeof *count);
             if (!count || !dxi_map_put(&c->count_of_op, node->op, count) ||
                 !DXI_PUSH(c->arena, c->counts, count))
                 return;
@@ -36,7 +36,7 @@ static void count_nodes(counter *c, const dx_subgraph *subgraph, bool is_new)
 
 static int by_nodes_lost(const void *left, const void *right)
 {
-    const dx_operator_count *a = left, *b = right;
+    const dx_operator_change *a = left, *b = right;
     const size_t a_lost = a->before + b->after, b_lost = b->before + a->after;
     return a_lost != b_lost ? (a_lost < b_lost) - (a_lost > b_lost) : strcmp(a->op, b->op);
 }
@@ -49,7 +49,7 @@ static void count_operators(dx_rewrite *rewrite, dxi_arena *scratch)
     for (size_t i = 0; i < c.counts.count; i++)
         (void)DXI_PUSH(&scratch->ctx->arena, rewrite->operators, *c.counts.items[i]);
     if (rewrite->operators.count)
-        qsort(rewrite->operators.items, rewrite->operators.count, sizeof(dx_operator_count), by_nodes_lost);
+        qsort(rewrite->operators.items, rewrite->operators.count, sizeof(dx_operator_change), by_nodes_lost);
 }
 
 /* Reliances. */
@@ -138,7 +138,7 @@ size_t dx_rewrite_operator_count(const dx_rewrite *rewrite)
     return rewrite ? rewrite->operators.count : 0;
 }
 
-const dx_operator_count *dx_rewrite_operator(const dx_rewrite *rewrite, size_t index)
+const dx_operator_change *dx_rewrite_operator(const dx_rewrite *rewrite, size_t index)
 {
     return index < dx_rewrite_operator_count(rewrite) ? &rewrite->operators.items[index] : NULL;
 }
@@ -188,7 +188,7 @@ void dxi_write_optimized(dxi_page *page, const dx_rewrite *rewrite, unsigned fla
         return;
     }
     for (size_t i = 0; i < rewrite->operators.count; i++) {
-        const dx_operator_count *count = &rewrite->operators.items[i];
+        const dx_operator_change *count = &rewrite->operators.items[i];
         if (count->before != count->after)
             dxi_append_row(page, dxi_escaped_cell(page, count->op),
                            DXI_FORMAT_CELL(page, "%zu -> %zu", count->before, count->after), NULL);

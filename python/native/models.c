@@ -76,7 +76,7 @@ static PyObject *messages_since(const dx_graph *graph, size_t first)
 static PyObject *operator_object(dx_ctx *ctx, const void *rewrite, size_t index)
 {
     (void)ctx;
-    const dx_operator_count *count = dx_rewrite_operator(rewrite, index);
+    const dx_operator_change *count = dx_rewrite_operator(rewrite, index);
     return Py_BuildValue("N(nn)", text_object(count->op), (Py_ssize_t)count->before,
                          (Py_ssize_t)count->after);
 }

@@ -6,7 +6,7 @@ GROWING_STRUCTS = [
     "dx_caveat",
     "dx_diagnostic",
     "dx_format",
-    "dx_operator_count",
+    "dx_operator_change",
     "dx_runtime_size",
     "dx_reduction",
     "dx_requirement",

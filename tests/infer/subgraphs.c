@@ -250,7 +250,7 @@ Test(subgraphs, a_node_lists_its_attributes_and_version)
 Test(subgraphs, accessors_accept_null)
 {
     cr_expect(!dx_graph_subgraph(NULL, 0) && !dxi_graph_total_node_count(NULL) &&
-              !dx_graph_open_subgraph(NULL));
+              !dx_graph_current_subgraph(NULL));
     cr_expect(!dx_subgraph_name(NULL) && !dx_subgraph_owner(NULL) && !dx_subgraph_is_inferred(NULL) &&
               !dx_subgraph_input(NULL, 0));
     cr_expect(!dx_subgraph_condition(NULL) && !dx_subgraph_trips(NULL) && !dx_subgraph_iteration(NULL) &&

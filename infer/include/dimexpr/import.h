@@ -29,7 +29,7 @@ DX_API const dx_value *dx_graph_add_input_with_default(dx_graph *graph, const ch
 DX_API void dx_node_set_origin(dx_node *node, const char *written_op, const char *location);
 
 /** Returns the subgraph to which nodes are now added, or NULL for NULL. */
-DX_API const dx_subgraph *dx_graph_open_subgraph(const dx_graph *graph);
+DX_API const dx_subgraph *dx_graph_current_subgraph(const dx_graph *graph);
 
 /** In place of dx_node_infer(), inlines a function as the node's subgraph. `function` is called once, with
  *  the node's own inputs as its arguments, and gives `count` results, of which a NULL one is unknown.
@@ -73,7 +73,7 @@ DX_API void dx_value_mark_external(const dx_value *constant);
  *  What is unknown of an opaque value is taken from the declaration. A NULL dim claims nothing, and
  *  neither does one with a symbol that no input of the graph has. A scalar argument of a body that is
  *  declared with rank 1 gets the shape [1]. Returns the context's status, which is DX_ERR_ARGUMENT for a
- * value from outside the open subgraph or from before the innermost trial. */
+ * value from outside the current subgraph or from before the innermost trial. */
 DX_API dx_status dx_graph_declare(dx_graph *graph, const dx_value *value, const dx_type *declared);
 
 /** Returns whether some of the value's type is unknown because of an operator that has no rule. */

@@ -47,14 +47,14 @@ DX_API dx_graph *dx_rewrite_graph(const dx_rewrite *rewrite);
 
 /** How many nodes of one operator there were and are, in all bodies. Later releases may add fields at the
  * end. */
-typedef struct dx_operator_count {
+typedef struct dx_operator_change {
     const char *op;
     size_t before, after;
-} dx_operator_count;
+} dx_operator_change;
 
 /** Lists every operator of either graph but Constant, those that lost the most nodes first. */
 DX_API size_t dx_rewrite_operator_count(const dx_rewrite *rewrite);
-DX_API const dx_operator_count *dx_rewrite_operator(const dx_rewrite *rewrite, size_t index);
+DX_API const dx_operator_change *dx_rewrite_operator(const dx_rewrite *rewrite, size_t index);
 
 /** Lists in words what the new graph relies on and does not check, such as an assumption. */
 DX_API size_t dx_rewrite_reliance_count(const dx_rewrite *rewrite);
