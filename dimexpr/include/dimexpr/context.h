@@ -128,7 +128,7 @@ DX_API const char *dx_limit_name(dx_limit limit);
 DX_API void *dx_ctx_alloc(dx_ctx *ctx, size_t count, size_t size);
 
 /** Counts bytes that another library is about to allocate. DX_ERR_LIMIT if they are too many; `what` is then
- * the subject of "... is past the limit". */
+ *  the subject of "... is past the limit". */
 DX_API dx_status dx_ctx_count_memory(dx_ctx *ctx, size_t bytes, const char *what);
 
 DX_END_DECLS

@@ -41,8 +41,7 @@ typedef enum dx_kind {
     DX_GE,
     DX_AND, /**< Two or more conditions, evaluated from the left until one decides, as for DX_OR. */
     DX_OR,
-    DX_TO_FLOAT32, /**< float32(a): the nearest number of 24 binary digits, ties to even. Any exponent will
-                      do. */
+    DX_TO_FLOAT32, /**< float32(a): the nearest number of 24 binary digits and any exponent, ties to even. */
     DX_TO_FLOAT64, /**< float64(a): the same, with 53 digits. */
     DX_ISQRT,      /**< isqrt(a): the floor of the square root. Undefined below 0. */
     DX_FLOOR,      /**< floor(a), where `a` holds one of the three above. Of any other it is `a // 1`. */

@@ -50,7 +50,7 @@ DX_API DX_NODISCARD dx_status dx_program_run(const dx_program *program, const in
 
 /** Runs the program as dx_program_run() does, and writes why that is refused with the actual sizes, as in
  *  "axis 0 of input y does not fit n: it is 5, n is 3"; or "" if it is not. Like snprintf(), it writes at
- * most `size` bytes, the NUL included, and returns the length of the whole. `text` may be NULL. It allocates
+ *  most `size` bytes, the NUL included, and returns the length of the whole. `text` may be NULL. It allocates
  *  nothing and cannot fail. */
 DX_API size_t dx_program_explain(const dx_program *program, const int64_t *const *shapes, int64_t *slots,
                                  char *text, size_t size);
@@ -63,8 +63,8 @@ typedef struct dx_emit_options {
 } dx_emit_options;
 
 /** Returns the program as a file of C99 that needs no library; docs/emitting.md describes it. The context
- * owns the text. `options` may be NULL. Returns NULL on failure: DX_ERR_ARGUMENT as for dx_program_compile(),
- * and unless the name is an ASCII identifier that starts with a letter. */
+ *  owns the text. `options` may be NULL. Returns NULL on failure: DX_ERR_ARGUMENT as for
+ *  dx_program_compile(), and unless the name is an ASCII identifier that starts with a letter. */
 DX_API const char *dx_program_emit(dx_program_builder *builder, const dx_emit_options *options);
 
 DX_END_DECLS

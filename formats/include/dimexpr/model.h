@@ -1,5 +1,4 @@
-/* Models in any file format, and how to add a format. ONNX is built in, and <dimexpr/formats.h> has others.
- */
+/* Models in any file format, and how to add one. ONNX is built in, and <dimexpr/formats.h> has others. */
 #ifndef DIMEXPR_MODEL_H
 #define DIMEXPR_MODEL_H
 
@@ -31,9 +30,9 @@ DX_API dx_status dx_model_require_writer(const dx_model *model);
 DX_API dx_status dx_model_set_input(dx_model *model, const char *name, const dx_type *type);
 
 /** Reads the elements of the small constants that lie in external files, so that later graphs track them as
- * they do those in the model. Only files in the model's folder or below it are opened. DX_ERR_IO if one is
- * absent, lies elsewhere or is too short, or the model was not read from a file; DX_ERR_FORMAT if the model
- * gives a bad offset or length. With no such constant it does nothing. */
+ *  they do those in the model. Only files in the model's folder or below it are opened. DX_ERR_IO if one is
+ *  absent, lies elsewhere or is too short, or the model was not read from a file; DX_ERR_FORMAT if the model
+ *  gives a bad offset or length. With no such constant it does nothing. */
 DX_API dx_status dx_model_read_external_constants(dx_model *model);
 
 /** Adds the model's inputs, weights, nodes and outputs to a graph of the same context. Faults in
@@ -49,40 +48,39 @@ typedef bool dx_model_sink(void *payload, const void *bytes, size_t size);
 
 /** Writes the model with the input types of `graph`, which was built from it, and with the types that follow
  *  from those alone. That may take another inference, so they can be less simple than the graph's. Where a
- * size of an input must stay open for the model to load, the graph gets a warning. DX_ERR_IO if the sink
- * gives up, and DX_ERR_ARGUMENT if the format is only read, or an input's new type does not suit its default.
- */
+ *  size of an input must stay open for the model to load, the graph gets a warning. DX_ERR_IO if the sink
+ *  gives up, and DX_ERR_ARGUMENT if the format is only read, or an input's new type does not suit its
+ *  default. */
 DX_API dx_status dx_model_annotate(dx_model *model, dx_graph *graph, dx_model_sink *sink, void *payload);
 
-/** As dx_model_annotate(), to a temporary file that is then renamed to `path`, so `path` may be the
- *  model's own and stays whole after a failure. A symbolic link is followed, and a read-only file is
- * DX_ERR_IO.
+/** As dx_model_annotate(), to a temporary file that is then renamed to `path`, so `path` may be the model's
+ *  own and stays whole after a failure. A symbolic link is followed, and a read-only file is DX_ERR_IO.
  *  `*warning`, unless `warning` is NULL, gets NULL or text that the context owns, which says that external
  *  weights will not be found from there, or that a size was left open. */
 DX_API dx_status dx_model_save(dx_model *model, dx_graph *graph, const char *path, const char **warning);
 
 /** Writes the model with the graph of `rewrite`, which was made from a report on it, in place of its own.
  *  Weights are streamed from the file. DX_ERR_ARGUMENT if the rewrite has no graph or the format is only
- * read, DX_ERR_FORMAT if the format cannot hold the graph, and DX_ERR_IO if the sink gives up. */
+ *  read, DX_ERR_FORMAT if the format cannot hold the graph, and DX_ERR_IO if the sink gives up. */
 DX_API dx_status dx_model_write_rewrite(dx_model *model, const dx_rewrite *rewrite, dx_model_sink *sink,
                                         void *payload);
 
 /** As dx_model_write_rewrite(), to a file that is replaced as by dx_model_save(). If that is in another
- * folder, the files of external weights are copied there. It is DX_ERR_IO, and nothing is left behind, if a
- * different file has the name of one. `*warning`, unless `warning` is NULL, gets NULL or text that the
- * context owns, which names a file that was not copied because it is absent or lies outside the model's
- * folder. */
+ *  folder, the files of external weights are copied there. It is DX_ERR_IO, and nothing is left behind, if a
+ *  different file has the name of one. `*warning`, unless `warning` is NULL, gets NULL or text that the
+ *  context owns, which names a file that was not copied because it is absent or lies outside the model's
+ *  folder. */
 DX_API dx_status dx_model_save_rewrite(dx_model *model, const dx_rewrite *rewrite, const char *path,
                                        const char **warning);
 
 /* Adding a format. Its reader builds a graph with <dimexpr/graph.h> and <dimexpr/import.h>. */
 
 /** Takes the path of a file that a model keeps weights in, as the model spells it. It is borrowed for the
- * call. */
+ *  call. */
 typedef void dx_model_file_sink(void *payload, const char *path);
 
 /** Fills `bytes` from a file that a model keeps weights in, whose path is as the model spells it. Returns
- * false once it has failed the context. */
+ *  false once it has failed the context. */
 typedef bool dx_model_file_reader(void *payload, const char *path, uint64_t offset, void *bytes, size_t size);
 
 /** The calls of one format. `state` is what `read` returned. A call fails by dx_ctx_fail(), as with
@@ -113,20 +111,20 @@ typedef struct dx_format {
     /** Frees the state, while the context is being freed, so it must not use the context. */
     void (*release)(void *state);
     /** Writes the model with a rewritten graph, whose nodes and values have the sources that `build` gave
-     * them, or none if they are new. Unless `needs_file` is NULL, it is called once for each file of weights
-     * that the result refers to. Both callbacks take `payload`. */
+     *  them, or none if they are new. Unless `needs_file` is NULL, it is called once for each file of weights
+     *  that the result refers to. Both callbacks take `payload`. */
     void (*write)(void *state, dx_graph *graph, dx_model_sink *sink, dx_model_file_sink *needs_file,
                   void *payload);
     /** As dx_model_read_external_constants(). It opens no file itself, and calls `read` with `payload`. */
     void (*read_external)(void *state, dx_model_file_reader *read, void *payload);
     /** As a dx_element_reader of <dimexpr/import.h>, for a graph that `build` made. It opens files as the
-     * last does. */
+     *  last does. */
     const void *(*elements)(void *state, const dx_value *constant, dx_model_file_reader *read, void *payload);
 } dx_format;
 
 /** Gives each unknown dim of these inputs' tensor types a size of its own, named after the input and the
- * axis: `x_0`. No size of any of the types has that name already. A NULL name leaves its type as it is.
- * Returns the context's status. */
+ *  axis: `x_0`. No size of any of the types has that name already. A NULL name leaves its type as it is.
+ *  Returns the context's status. */
 DX_API dx_status dx_name_unknown_sizes(dx_ctx *ctx, const char *const *names, const dx_type **types,
                                        size_t count);
 

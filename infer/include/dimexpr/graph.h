@@ -311,7 +311,7 @@ DX_API size_t dx_graph_requirement_count(const dx_graph *graph);
 DX_API const dx_requirement *dx_graph_requirement(const dx_graph *graph, size_t index);
 /** What a body needs where it runs, beyond the facts around it. The graph's own requirements cover these only
  *  as far as docs/inference.md says. The top level, a call and a branch that is sure to be taken list none
- * here. */
+ *  here. */
 DX_API size_t dx_subgraph_requirement_count(const dx_subgraph *subgraph);
 DX_API const dx_requirement *dx_subgraph_requirement(const dx_subgraph *subgraph, size_t index);
 /** dx_graph_finish() drops the caveats that repeat or are proved. */

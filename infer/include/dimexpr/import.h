@@ -25,7 +25,7 @@ DX_API const dx_value *dx_graph_add_input_with_default(dx_graph *graph, const ch
                                                        const dx_type *given, const dx_type *fallback);
 
 /** Sets what dx_node_written_op() and dx_node_location() give; either may be NULL. It copies them and fails
- * as dx_node_set_name() does. */
+ *  as dx_node_set_name() does. */
 DX_API void dx_node_set_origin(dx_node *node, const char *written_op, const char *location);
 
 /** Returns the subgraph to which nodes are now added, or NULL for NULL. */
@@ -70,10 +70,10 @@ DX_API void dx_value_mark_external(const dx_value *constant);
 /* Declarations. */
 
 /** Checks what a file declares of an output, right after its node is inferred. A contradiction is a warning.
- *  What is unknown of an opaque value is taken from the declaration. A NULL dim claims nothing, and
- *  neither does one with a symbol that no input of the graph has. A scalar argument of a body that is
- *  declared with rank 1 gets the shape [1]. Returns the context's status, which is DX_ERR_ARGUMENT for a
- * value from outside the current subgraph or from before the innermost trial. */
+ *  What is unknown of an opaque value is taken from the declaration. A NULL dim claims nothing, and neither
+ *  does one with a symbol that no input of the graph has. A scalar argument of a body that is declared with
+ *  rank 1 gets the shape [1]. Returns the context's status, which is DX_ERR_ARGUMENT for a value from outside
+ *  the current subgraph or from before the innermost trial. */
 DX_API dx_status dx_graph_declare(dx_graph *graph, const dx_value *value, const dx_type *declared);
 
 /** Returns whether some of the value's type is unknown because of an operator that has no rule. */

@@ -54,7 +54,7 @@ void dxi_graph_distrust(dx_graph *graph, unsigned flags);
 bool dxi_graph_is_unconditional(const dx_graph *graph);
 
 /** Returns whether a requirement of a finished graph, or of a body, leaves a size no room, as `past == 0`
- * does. That is how one name on sizes that differ shows. False for NULL and on failure. */
+ *  does. That is how one name on sizes that differ shows. False for NULL and on failure. */
 bool dxi_graph_has_doubtful_names(const dx_graph *graph);
 
 /** Returns whether it is a body that would fail wherever it ran. False for NULL. */
@@ -66,7 +66,7 @@ bool dxi_subgraph_would_fail(const dx_subgraph *subgraph);
 bool dxi_node_is_fragile(const dx_node *node);
 
 /** Returns whether the node has a requirement that the facts before it did not prove, or went unchecked.
- * False for NULL. */
+ *  False for NULL. */
 bool dxi_node_may_fail(const dx_node *node);
 
 /* For the command and the Python package. */

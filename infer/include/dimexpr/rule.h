@@ -63,7 +63,7 @@ DX_API void dx_site_stop(dx_site *site);
  *  must last as long as the graph, and says why: "the rank of an input is unknown". The first one counts. */
 DX_API void dx_note_unchecked(dx_site *site, const char *reason);
 /** Lists what a result relies on, unless finishing proves it. `condition` may be NULL, and does not become a
- * fact. `reason` must last as long as the graph, and says what is trusted: "a size fits an int32". */
+ *  fact. `reason` must last as long as the graph, and says what is trusted: "a size fits an int32". */
 DX_API void dx_take_on_trust(dx_site *site, const dx_expr *condition, const char *reason);
 
 /* Inputs. Their formulas are simplified under the facts so far. */
@@ -154,8 +154,8 @@ DX_API const dx_expr *dx_loop_iteration(dx_site *site);
 DX_API dx_node *dx_step_new(dx_site *site, const char *op, const dx_value *const *inputs, size_t count);
 
 /** Runs the step's rule, which gives it `count` outputs, and returns the first or NULL. If that rule stops,
- * or there is none, this one stops too. DX_ERR_ARGUMENT if the step has a body, is another rule's or has run.
- */
+ *  or there is none, this one stops too. DX_ERR_ARGUMENT if the step has a body, is another rule's or has
+ *  run. */
 DX_API const dx_value *dx_step_infer(dx_site *site, dx_node *step, size_t count);
 
 /* Outputs. Setting one that the node lacks does nothing. */
@@ -173,8 +173,8 @@ DX_API void dx_set_output_type(dx_site *site, size_t output, const dx_type *type
 /* Cost. */
 
 /** States the multiply-adds of one run of the node, without those of its bodies and steps, for
- * <dimexpr/cost.h>. A custom rule that does not call this has its nodes listed as uncounted, so state 0 where
- * that is the count. DX_ERR_ARGUMENT for a condition or a negative integer. */
+ *  <dimexpr/cost.h>. A custom rule that does not call this has its nodes listed as uncounted, so state 0
+ *  where that is the count. DX_ERR_ARGUMENT for a condition or a negative integer. */
 DX_API void dx_set_multiply_adds(dx_site *site, const dx_expr *count);
 
 DX_END_DECLS

@@ -136,7 +136,7 @@ DX_API dx_exprs dx_type_dims(const dx_type *type);
 DX_API dx_exprs dx_type_contents(const dx_type *type);
 
 /** For a tensor whose rank follows the sizes, returns the condition that tells its two cases apart; else
- * NULL. Such a tensor has no dims of its own. */
+ *  NULL. Such a tensor has no dims of its own. */
 DX_API const dx_expr *dx_type_condition(const dx_type *type);
 
 /** Returns the type where that condition holds, or where it does not, which may have cases in turn. Returns

@@ -40,7 +40,7 @@ DX_API const dx_expr *dx_cost_total(const dx_cost *cost, dx_measure measure);
 /** Returns whether a run may need less, since the data decides a size, a branch or a count. */
 DX_API bool dx_cost_is_upper_bound(const dx_cost *cost, dx_measure measure);
 
-/** What a total leaves out. Later releases may add fields at the end, here and in the next two structs. */
+/** What a total leaves out. Later releases may add fields at the end. */
 typedef struct dx_omission {
     dx_measure measure;    /**< What DX_PEAK_BYTES leaves out is not in the arena either. */
     const dx_node *node;   /**< NULL for an input or a constant. */
@@ -51,7 +51,7 @@ typedef struct dx_omission {
 DX_API size_t dx_cost_omission_count(const dx_cost *cost);
 DX_API const dx_omission *dx_cost_omission(const dx_cost *cost, size_t index);
 
-/** A moment of the run that may be the peak. */
+/** A moment of the run that may be the peak. Later releases may add fields at the end. */
 typedef struct dx_peak {
     const dx_expr *bytes;
     const dx_node *node;           /**< NULL if the graph has no node. */
@@ -63,6 +63,7 @@ typedef struct dx_peak {
 DX_API size_t dx_cost_peak_count(const dx_cost *cost);
 DX_API const dx_peak *dx_cost_peak(const dx_cost *cost, size_t index);
 
+/** The work of all nodes of one operator. Later releases may add fields at the end. */
 typedef struct dx_operator_work {
     const char *op;
     size_t node_count;
@@ -89,8 +90,7 @@ DX_API const dx_expr *dx_cost_offset(dx_cost *cost, const dx_value *value);
 /** Returns what `dimexpr cost` prints. `flags` are those of dx_report_text(). */
 DX_API const char *dx_cost_text(dx_cost *cost, unsigned flags);
 
-/** Returns an SVG document of the memory over a run, and of the peak against each size. `title` may be NULL.
- */
+/** Returns an SVG document of the memory over a run, and the peak against each size. `title` may be NULL. */
 DX_API const char *dx_cost_plot(dx_cost *cost, const char *title);
 
 /** Returns what `dimexpr emit` prints: a file of C99 that checks the inputs' sizes, and computes the outputs'

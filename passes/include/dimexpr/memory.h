@@ -13,10 +13,10 @@ typedef struct dx_buffer {
 } dx_buffer;
 
 /** Places the buffers in one arena, so that wherever the facts hold, no two that are held at one step
- * overlap. Stores each one's offset, which is a multiple of `alignment`, and returns the arena's size. These
- * are formulas for a shape program to compute, and the context owns them. Returns NULL on failure.
- * DX_ERR_ARGUMENT for a buffer that breaks the rules above, and unless `alignment` is a power of two of at
- * most 2**30. */
+ *  overlap. Stores each one's offset, which is a multiple of `alignment`, and returns the arena's size. These
+ *  are formulas for a shape program to compute, and the context owns them. Returns NULL on failure.
+ *  DX_ERR_ARGUMENT for a buffer that breaks the rules above, and unless `alignment` is a power of two of at
+ *  most 2**30. */
 DX_API const dx_expr *dx_place_buffers(dx_facts *facts, const dx_buffer *buffers, size_t count,
                                        int64_t alignment, const dx_expr **offsets);
 

@@ -24,13 +24,13 @@ DX_API dx_report *dx_report_new(dx_ctx *ctx, dx_report_source *build, void *payl
 DX_API dx_status dx_report_assume(dx_report *report, const dx_expr *condition);
 
 /** As dx_report_assume() of the parsed text, which may also name sizes that are known only at run time.
- * Parsing such a name before the run would have inference pick another. What it says of them only settles
- * caveats: no type rests on it, and dx_optimize() refuses it. */
+ *  Parsing such a name before the run would have inference pick another. What it says of them only settles
+ *  caveats: no type rests on it, and dx_optimize() refuses it. */
 DX_API dx_status dx_report_assume_text(dx_report *report, const char *condition);
 
 /** Gives a value to a size of the inputs, an element of one, or a size that is known only at run time.
- * DX_ERR_ARGUMENT if a size would be negative, or has a value already. dx_report_run() gives that for a size
- * that differs between the iterations of a loop. */
+ *  DX_ERR_ARGUMENT if a size would be negative, or has a value already. dx_report_run() gives that for a size
+ *  that differs between the iterations of a loop. */
 DX_API dx_status dx_report_bind(dx_report *report, const char *size, int64_t value);
 
 /** Has the report's graphs follow a runtime, as dx_graph_set_runtime() does. */
@@ -49,12 +49,12 @@ DX_API dx_status dx_report_run(dx_report *report);
 DX_API dx_graph *dx_report_graph(const dx_report *report);
 
 /** The graph's diagnostics, the warnings of docs/warnings.md, and an error for each of the first few causes
- * for which the bound sizes break a requirement. The report owns these and the next. */
+ *  for which the bound sizes break a requirement. The report owns these and the next. */
 DX_API size_t dx_report_diagnostic_count(const dx_report *report);
 DX_API const dx_diagnostic *dx_report_diagnostic(const dx_report *report, size_t index);
 
 /** The requirements that the graph would have without the assumptions, and that they imply; then those on the
- * data that assumptions on run-time sizes imply. */
+ *  data that assumptions on run-time sizes imply. */
 DX_API size_t dx_report_settled_count(const dx_report *report);
 DX_API const dx_requirement *dx_report_settled(const dx_report *report, size_t index);
 
@@ -68,13 +68,13 @@ typedef struct dx_runtime_size {
 } dx_runtime_size;
 
 /** Those in the types, conditions, trip counts and caveats of dx_report_graph(), and in each other's bounds.
- * The report owns them. */
+ *  The report owns them. */
 DX_API size_t dx_report_runtime_size_count(const dx_report *report);
 DX_API const dx_runtime_size *dx_report_runtime_size(const dx_report *report, size_t index);
 
 /** Returns whether the model is sure to run at all sizes that the assumptions and bindings allow, short of
- * what is taken on trust: there is no diagnostic, unknown shape, unchecked node, or requirement on sizes or
- * data. */
+ *  what is taken on trust: there is no diagnostic, unknown shape, unchecked node, or requirement on sizes or
+ *  data. */
 DX_API bool dx_report_passes_strictly(const dx_report *report);
 
 /** Flags for the text, to be joined by `|`. */

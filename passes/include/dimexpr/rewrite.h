@@ -12,8 +12,9 @@ DX_BEGIN_DECLS
 typedef struct dx_rewrite dx_rewrite;
 
 /** Runs a report that has yet to run, following onnxruntime, and optimises its graph under its assumptions
- * and at its bound sizes. docs/optimizing.md says what changes and what is promised. Returns NULL on failure.
- *  DX_ERR_ARGUMENT if a size that is known only at run time is bound. */
+ *  and at its bound sizes. docs/optimizing.md says what changes and what is promised. Returns NULL on
+ *  failure. DX_ERR_ARGUMENT if a size that is known only at run time is bound, or is named in an
+ *  assumption. */
 DX_API dx_rewrite *dx_optimize(dx_report *report);
 
 /** The axis of an input or an output that all samples share. */
@@ -34,19 +35,19 @@ typedef struct dx_unfreeze_options {
 } dx_unfreeze_options;
 
 /** Runs a report that has yet to run, following onnxruntime, and makes the fixed batch of its graph dynamic,
- * so that each sample gets what it did. docs/unfreezing.md says how. `options` may be NULL, and is borrowed
- * for the call. Returns NULL on failure. DX_ERR_ARGUMENT for a name or an axis that the graph lacks, a name
- * for the batch that is in use, and a report that assumes anything or binds other than input sizes. */
+ *  so that each sample gets what it did. docs/unfreezing.md says how. `options` may be NULL, and is borrowed
+ *  for the call. Returns NULL on failure. DX_ERR_ARGUMENT for a name or an axis that the graph lacks, a name
+ *  for the batch that is in use, and a report that assumes anything or binds other than input sizes. */
 DX_API dx_rewrite *dx_unfreeze(dx_report *report, const dx_unfreeze_options *options);
 
 /* Reading. These accept NULL, and then return NULL or 0. The rewrite owns what they return. */
 
 /** Returns the new graph, which is finished. Returns NULL if there is none, because the report has an error
- * or the new graph could not be shown to match the old; dx_rewrite_text() then says why. */
+ *  or the new graph could not be shown to match the old; dx_rewrite_text() then says why. */
 DX_API dx_graph *dx_rewrite_graph(const dx_rewrite *rewrite);
 
 /** How many nodes of one operator there were and are, in all bodies. Later releases may add fields at the
- * end. */
+ *  end. */
 typedef struct dx_operator_change {
     const char *op;
     size_t before, after;

@@ -24,18 +24,17 @@ typedef enum dx_sizes_goal {
 typedef struct dx_sizes_options {
     size_t size;
     dx_sizes_goal goal;
-    const char *name;
-    size_t count;   /**< From 1 to 10000. */
-    int64_t memory; /**< The bytes in which weights and arena must fit. 0 sets no limit. */
+    const char *name; /**< For DX_SIZES_LARGEST. */
+    size_t count;     /**< For DX_SIZES_SAMPLE: from 1 to 10000. */
+    int64_t memory;   /**< The bytes in which weights and arena must fit. 0 sets no limit. */
 } dx_sizes_options;
 
 /** Searches under the requirements, assumptions and bound sizes of a report that has run. `options` may be
- * NULL. Finding no point is an answer. Returns NULL on failure: DX_ERR_SHAPE if the report has an error, and
+ *  NULL. Finding no point is an answer. Returns NULL on failure: DX_ERR_SHAPE if the report has an error, and
  *  DX_ERR_ARGUMENT for a bad option, such as a name that no input has. */
 DX_API dx_sizes *dx_find_sizes(dx_report *report, const dx_sizes_options *options);
 
-/** Lists the sizes of the inputs, and then those of their elements that a shape or a requirement depends on.
- */
+/** Lists the inputs' sizes, and then those of their elements that a shape or a requirement depends on. */
 DX_API dx_exprs dx_sizes_symbols(const dx_sizes *sizes);
 
 /** A point has a value for each of those symbols. */
@@ -50,7 +49,7 @@ DX_API size_t dx_sizes_note_count(const dx_sizes *sizes);
 DX_API const char *dx_sizes_note(const dx_sizes *sizes, size_t index);
 
 /** Returns a line for each point, as `--bind` takes it. For a profile it returns one line of options for
- * trtexec, quoted for a POSIX shell. */
+ *  trtexec, quoted for a POSIX shell. */
 DX_API const char *dx_sizes_text(const dx_sizes *sizes);
 
 DX_END_DECLS
