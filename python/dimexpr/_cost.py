@@ -31,7 +31,7 @@ class Peak:
 @dataclass(frozen=True, slots=True)
 class OperatorWork:
     op: str
-    nodes: int
+    node_count: int
     macs: int | Formula
 
 

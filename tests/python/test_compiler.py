@@ -87,7 +87,7 @@ def test_a_front_end_finds_what_check_does(name):
     assert found == {name: unnumbered(value) for name, value in report.values.items()}
     assert texts(graph.requirements) == texts(report.requirements)
     assert [value.name for value in graph.outputs] == report.outputs
-    assert texts(graph.caveats["trusted"]) == texts(report.trusted)
+    assert texts(graph.trusted) == texts(report.trusted)
     assert unnumbered(graph.cost().peak_bytes) == unnumbered(dimexpr.cost(MODELS / f"{name}.onnx").peak_bytes)
 
 
@@ -202,7 +202,7 @@ def test_a_rule_rejects_or_stops():
     with pytest.raises(dimexpr.ShapeError, match="too many inputs"):
         graph.apply("drop_one", matrix, matrix)
     assert str(graph.apply("drop_one", graph.add_input("y", "int8")).type) == "int8"
-    assert [caveat.node.op for caveat in graph.caveats["unchecked"]] == ["drop_one"]
+    assert [caveat.node.op for caveat in graph.unchecked] == ["drop_one"]
 
 
 def test_versions_and_steps():

@@ -301,7 +301,7 @@ def use_everything(**options):
     with contextlib.suppress(TypeError):
         loop(graph, x, lambda carried: None)
     graph.finish()
-    graph.cost(plan=True), graph.emit_program([y]), y.producer.attributes, graph.caveats, graph.prove("n > 1")
+    graph.cost(plan=True), graph.emit_program([y]), y.producer.attributes, graph.trusted, graph.prove("n > 1")
     cases = group.graph.split_broadcasts()
     return group.graph.program([cases.selector, group.value(y)])([2, 4], [4, 1])[1]
 

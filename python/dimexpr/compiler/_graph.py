@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, Literal, final
+from typing import Any, final
 
 from .. import _native
 from .._cost import Cost, cost_of
@@ -194,11 +194,28 @@ class Graph(Questions):
         return self._diagnostics(errors=False)
 
     @property
-    def caveats(self) -> dict[Literal["data", "trusted", "unchecked", "runtime"], list[Caveat]]:
-        """Why a graph that meets its requirements may yet fail, by kind, as in a Report."""
+    def data_requirements(self) -> list[Caveat]:
+        """What the data must satisfy."""
+        return self._caveats()[0]
+
+    @property
+    def trusted(self) -> list[Caveat]:
+        """What is taken on trust."""
+        return self._caveats()[1]
+
+    @property
+    def unchecked(self) -> list[Caveat]:
+        """The nodes that may fail for a cause that no requirement states."""
+        return self._caveats()[2]
+
+    @property
+    def runtime_requirements(self) -> list[Caveat]:
+        """What onnxruntime would also require."""
+        return self._caveats()[3]
+
+    def _caveats(self) -> tuple[list[Caveat], ...]:
         with self._state.session as native:
-            data, trusted, unchecked, runtime = caveats_of(_native.graph_caveats(native, self._state.address))
-        return {"data": data, "trusted": trusted, "unchecked": unchecked, "runtime": runtime}
+            return caveats_of(_native.graph_caveats(native, self._state.address))
 
     def _diagnostics(self, errors: bool) -> list[Diagnostic]:
         with self._state.session as native:
