@@ -47,7 +47,7 @@ def attribute_of(graph, attribute, values, version):
             inner = values | {item.name: given for item, given in zip(value.input, arguments, strict=True)}
             return add_nodes(graph, value, inner, version)
 
-        return Body(body, len(value.input), len(value.output))
+        return Body(body, arguments=len(value.input), results=len(value.output))
     if isinstance(value, onnx.TensorProto):
         return constant_type(value)
     return value.decode() if isinstance(value, bytes) else value

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numbers
 import operator
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING, Any, SupportsFloat, TypeAlias
 
 from .. import _native
@@ -32,6 +32,7 @@ class Body:
     """
 
     function: Callable[..., Value | Sequence[Value]]
+    _: KW_ONLY
     arguments: int = 0
     results: int = 1
 

@@ -49,12 +49,6 @@ def _drop(group: int, serials: dict[int, int], dropped: list[int]) -> None:
 class Group:
     """Some nodes of a graph, restated in symbols that a fused kernel can read from its inputs."""
 
-    graph: Graph
-    """The group as a graph of its own."""
-    inputs: tuple[Value, ...]
-    """The outer values that are the inputs of that graph, in order."""
-    bindings: tuple[Binding, ...]
-
     def __init__(
         self, outer: GraphState, nodes: Iterable[Node], graph_of: Callable[[GraphState], Graph]
     ) -> None:
@@ -67,8 +61,8 @@ class Group:
             self._address, local, inputs, bindings = _native.new_group(native, outer.address, addresses)
             self._state = GraphState(session, native, local)
             weakref.finalize(self._state, _drop, self._address, self._state.serials, session.dropped_groups)
-            self.inputs = values_at(outer, inputs)
-            self.bindings = tuple(
+            self._inputs = values_at(outer, inputs)
+            self._bindings = tuple(
                 Binding(
                     from_text(symbol), from_text(original), Value._at(outer, at), _SOURCES[source], *place
                 )
@@ -79,7 +73,21 @@ class Group:
                 Value._at(outer, at): Value._at(self._state, _native.group_value(self._address, at))
                 for at in (*inputs, *made)
             }
-        self.graph = graph_of(self._state)
+        self._graph = graph_of(self._state)
+
+    @property
+    def graph(self) -> Graph:
+        """The group as a graph of its own."""
+        return self._graph
+
+    @property
+    def inputs(self) -> tuple[Value, ...]:
+        """The outer values that are the inputs of that graph, in order."""
+        return self._inputs
+
+    @property
+    def bindings(self) -> tuple[Binding, ...]:
+        return self._bindings
 
     def value(self, outer: Value) -> Value:
         """The value of `graph` for one that the nodes read or make."""

@@ -235,7 +235,7 @@ class Graph(Questions):
         """
         return Group(self._state, nodes, Graph._of)
 
-    def split_broadcasts(self, most: int = 64) -> Cases:
+    def split_broadcasts(self, *, most: int = 64) -> Cases:
         """Splits each undecided broadcast three ways: equal, left is 1, right is 1. Past `most` cases it raises
         LimitError."""
         return split_broadcasts(self._state, most)

@@ -62,20 +62,30 @@ class Operand:
 class Site:
     """One node while its rule runs. It goes stale when the rule returns."""
 
-    op: str
-    version: int | None
-    """None is the newest."""
-    attributes: dict[str, Any]
-    """As `Node.attributes`."""
-    output_count: int
-
     def __init__(self, frame: RuleFrame, address: int, node: int) -> None:
         self._frame, self._address = frame, address
         with frame as native:
-            _, self.op, version = _native.node_fields(native, node)
-            self.version = None if version == NEWEST_VERSION else version
-            self.attributes = attributes_at(native, node)
-            self.output_count = len(_native.node_outputs(native, node))
+            _, self._op, self._version = _native.node_fields(native, node)
+            self._attributes = attributes_at(native, node)
+            self._output_count = len(_native.node_outputs(native, node))
+
+    @property
+    def op(self) -> str:
+        return self._op
+
+    @property
+    def version(self) -> int | None:
+        """None is the newest."""
+        return None if self._version == NEWEST_VERSION else self._version
+
+    @property
+    def attributes(self) -> dict[str, Any]:
+        """As `Node.attributes`."""
+        return dict(self._attributes)
+
+    @property
+    def output_count(self) -> int:
+        return self._output_count
 
     def require(self, condition: Condition, message: str) -> None:
         """Proved: dropped. Never true: the node's error, with `message` as its headline. Otherwise kept."""
