@@ -34,6 +34,18 @@ static bool set_memory(dx_ctx *ctx, void *options, const char *text)
     return true;
 }
 
+/* Returns the options for trtexec without the end of their line; null if there is no point. */
+static json_t *profile_json(const dx_sizes *sizes)
+{
+    if (!dx_sizes_count(sizes))
+        return json_null();
+    json_t *line = json_text(dx_sizes_text(sizes));
+    const char *text = json_string_value(line);
+    json_t *options = text ? json_stringn(text, json_string_length(line) - 1) : NULL;
+    json_decref(line);
+    return options;
+}
+
 static bool print_sizes_as_json(dx_ctx *ctx, const dx_sizes *sizes, bool is_profile)
 {
     const dx_exprs symbols = dx_sizes_symbols(sizes);
@@ -47,7 +59,7 @@ static bool print_sizes_as_json(dx_ctx *ctx, const dx_sizes *sizes, bool is_prof
     }
     end_json(&p, ']');
     if (is_profile)
-        print_member(&p, "trtexec", json_text(dx_sizes_count(sizes) ? dx_sizes_text(sizes) : NULL));
+        print_member(&p, "trtexec", profile_json(sizes));
     print_member(&p, "problem", json_text(dx_sizes_problem(sizes)));
     begin_json(&p, "\"notes\": [");
     for (size_t i = 0; i < dx_sizes_note_count(sizes); i++)

@@ -280,6 +280,8 @@ Test(command, sizes)
          "\"problem\": \"no sizes fit in 1.00 KiB: the weights"},
         {"dimexpr sizes unet.onnx --largest hight", 2, "'height'"},
         {"dimexpr sizes unet.onnx --largest batch --bind batch=2", 2, "batch is bound"},
+        {"dimexpr sizes unet.onnx --trtexec --json --bind batch=1,height=8,width=8", 0,
+         "--maxShapes=image:1x3x8x8\","},
         {"dimexpr sizes unet.onnx --memory 8G", 2, "such as 1048576, 500MB or 1.5GiB"},
         {"dimexpr sizes unet.onnx --sample 0", 2, "from 1 to 10000"},
         {"dimexpr sizes unet.onnx --sample 2 --trtexec", 2, "give only one of"},
