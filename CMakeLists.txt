@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(dimexpr VERSION 1.0.0 DESCRIPTION "Symbolic shape algebra" LANGUAGES C)
+project(dimexpr VERSION 1.1.0 DESCRIPTION "Symbolic shape algebra" LANGUAGES C)
 
 option(DIMEXPR_CLI "Build the dimexpr command" ${PROJECT_IS_TOP_LEVEL})
 option(DIMEXPR_FORMATS "Build libdimexpr_formats, as the command, Python and the tests do anyway" ${PROJECT_IS_TOP_LEVEL})
