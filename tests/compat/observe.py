@@ -24,7 +24,7 @@ import onnx
 import dimexpr
 
 PREFIX = Path(os.environ["DIMEXPR_PREFIX"])
-LIBRARIES = ["libdimexpr", "libdimexpr_kernels"]
+LIBRARIES = ["libdimexpr", "libdimexpr_formats", "libdimexpr_kernels"]
 
 
 def run(*command, **options):
@@ -76,14 +76,18 @@ def abi(library, opaque, growing):
     return ElementTree.tostring(corpus, encoding="unicode").replace('"', "'") + "\n"
 
 
-def example_results(source):
-    """Builds and runs an example. Returns the sizes, the values and the refusals that it prints."""
+def example_results(source, arguments):
+    """Builds a release's example and runs it among its models. Returns the sizes, the values and the refusals
+    that it prints."""
     environment = os.environ | {"PKG_CONFIG_PATH": str(PREFIX / "lib" / "pkgconfig")}
-    flags = run("pkg-config", "--cflags", "--libs", "dimexpr_kernels", env=environment).split()
+    flags = run(
+        "pkg-config", "--cflags", "--libs", "dimexpr_formats", "dimexpr_kernels", env=environment
+    ).split()
     with tempfile.TemporaryDirectory() as folder:
         program = Path(folder, "example")
         run("cc", "-std=c11", "-pedantic-errors", source, "-o", program, *flags, f"-Wl,-rpath,{PREFIX}/lib")
-        return re.findall(r"\[[0-9, ]+\]|[0-9]+\.[0-9e+]+|refused", run(program))
+        printed = run(program, *arguments, cwd=source.parents[1] / "models")
+    return re.findall(r"\[[0-9, ]+\]|[0-9]+\.[0-9e+]+|refused", printed)
 
 
 # Python.
@@ -94,7 +98,7 @@ def call_result(expression, folder):
     names = {name: getattr(dimexpr, name) for name in dimexpr.__all__}
     names |= {"__name__": __name__, "dimexpr": dimexpr, "np": np, "onnx": onnx, "math": math, "Path": Path}
     names |= {"Fraction": fractions.Fraction, "x": np.arange(6.0).reshape(2, 3)}
-    names |= {"n": dimexpr.symbol("n"), "m": dimexpr.symbol("m")}
+    names |= {"n": dimexpr.symbol("n"), "m": dimexpr.symbol("m"), "dataclasses": dataclasses}
     with contextlib.chdir(folder / "models"), warnings.catch_warnings():
         warnings.simplefilter("error", dimexpr.ShapeWarning)
         try:

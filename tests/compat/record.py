@@ -4,6 +4,7 @@ import ctypes
 import inspect
 import itertools
 import json
+import operator
 import pickle
 import random
 import re
@@ -101,7 +102,10 @@ def record_libraries(folder, opaque):
 def record_examples(folder):
     (folder / "examples").mkdir()
     copies = [Path(shutil.copy(source, folder / "examples")) for source in sorted(EXAMPLES.glob("*.c"))]
-    return {source.name: observe.example_results(source) for source in copies}
+    return {
+        source.name: observe.example_results(source, samples.EXAMPLE_ARGUMENTS.get(source.name, []))
+        for source in copies
+    }
 
 
 def record_c(folder):
@@ -110,7 +114,14 @@ def record_c(folder):
     growing = record_libraries(folder, opaque)
     examples = record_examples(folder)
     write_json(
-        folder / "c.json", {"includes": includes, "opaque": opaque, "growing": growing, "examples": examples}
+        folder / "c.json",
+        {
+            "includes": includes,
+            "opaque": opaque,
+            "growing": growing,
+            "examples": examples,
+            "arguments": samples.EXAMPLE_ARGUMENTS,
+        },
     )
 
 
@@ -134,19 +145,22 @@ def points(names, requirements=()):
 
 def record_models(folder):
     (folder / "models").mkdir()
-    for model in (EXAMPLES / "models").glob("*.onnx"):
-        shutil.copy(model, folder / "models")
+    for model in (EXAMPLES / "models").iterdir():
+        if model.suffix in (".onnx", ".pt2", ".json"):
+            shutil.copy(model, folder / "models")
     for name, graph in samples.MODELS.items():
         model = onnx.parser.parse_model(f'<ir_version: 8, opset_import: ["" : 18, "local" : 1]> {graph}')
         onnx.save(model, folder / "models" / f"{name}.onnx")
 
 
 def sampled_sizes(report):
-    """Returns some input sizes that work, and the values there of each formula that they decide."""
+    """Returns some input sizes and values that work, and the values there of each formula that they decide."""
     shapes = {name: value["shape"] or [] for name, value in report["values"].items()}
     symbols_of = {size: set(dimexpr.Formula(size).symbols) for shape in shapes.values() for size in shape}
     given = {symbol for name in report["inputs"] for size in shapes[name] for symbol in symbols_of[size]}
-    where = points(sorted(given), [requirement["expr"] for requirement in report["requirements"]])
+    requirements = [requirement["expr"] for requirement in report["requirements"]]
+    given.update(*(dimexpr.Formula(text).symbols for text in requirements))  # Elements of inputs.
+    where = points(sorted(given), requirements)
     decided = [size for size, symbols in symbols_of.items() if symbols and symbols <= given]
     sizes = {size: [observe.value_at(size, point) for point in where] for size in decided}
     return {"points": where, "sizes": sizes}
@@ -196,7 +210,15 @@ def is_private(base):
     return base.__module__ == "abc" or (base.__module__.startswith("dimexpr.") and "._" in base.__module__)
 
 
-def interface(thing):
+def parameters(function):
+    return [
+        [p.name, p.kind.name, None if p.default is p.empty else repr(p.default)]
+        for p in inspect.signature(function).parameters.values()
+    ]
+
+
+def interface(key):
+    thing = operator.attrgetter(key)(dimexpr)
     described = {}
     if isinstance(thing, type):
         unpinned = ("__getstate__", "__setstate__", "__reduce__")  # The pickles show what these must do.
@@ -209,22 +231,20 @@ def interface(thing):
             for name, member in (members | vars(thing)).items()
             if not name.startswith("_") or (name.endswith("__") and callable(member) and name not in unpinned)
         ]
-    is_constructed = isinstance(thing, type) and not (
-        thing.__module__ == "dimexpr.compiler" and thing.__name__ in samples.MADE_BY_THE_LIBRARY
-    )
+        described["methods"] = {
+            name: parameters(getattr(thing, name))
+            for name in described["attributes"]
+            if not name.startswith("_") and inspect.isfunction(getattr(thing, name))
+        }
+    is_constructed = isinstance(thing, type) and key not in samples.MADE_BY_THE_LIBRARY
     if inspect.isfunction(thing) or (is_constructed and not issubclass(thing, Exception)):
-        described["parameters"] = [
-            [p.name, p.kind.name, None if p.default is p.empty else repr(p.default)]
-            for p in inspect.signature(thing).parameters.values()
-        ]
+        described["parameters"] = parameters(thing)
     return described
 
 
 def record_python(folder):
-    names = {name: interface(getattr(dimexpr, name)) for name in dimexpr.__all__}
-    names |= {
-        f"compiler.{name}": interface(getattr(dimexpr.compiler, name)) for name in dimexpr.compiler.__all__
-    }
+    keys = [*dimexpr.__all__, *(f"compiler.{name}" for name in dimexpr.compiler.__all__)]
+    names = {key: interface(key) for key in keys}
     calls = {}
     for expression in samples.CALLS:
         result = observe.call_result(expression, folder)
@@ -256,8 +276,8 @@ def main():
         sys.exit(f"Release {folder.name} is pinned already. Raise the version in CMakeLists.txt first.")
     folder.mkdir()
     try:
-        record_c(folder)
         record_models(folder)
+        record_c(folder)
         record_annotated(folder)
         record_formulas(folder)
         record_python(folder)

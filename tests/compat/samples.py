@@ -4,14 +4,24 @@
 GROWING_STRUCTS = [
     "dx_binding",
     "dx_caveat",
+    "dx_cost_options",
     "dx_diagnostic",
+    "dx_emit_options",
     "dx_format",
+    "dx_omission",
     "dx_operator_change",
-    "dx_runtime_size",
+    "dx_operator_work",
+    "dx_peak",
     "dx_reduction",
     "dx_requirement",
     "dx_run_options",
+    "dx_runtime_size",
+    "dx_sizes_options",
+    "dx_unfreeze_options",
 ]
+
+# The arguments of the examples that take any. They run among the models.
+EXAMPLE_ARGUMENTS = {"program.c": ["tagger.pt2"]}
 
 # Graphs in ONNX's text syntax. They join the models of docs/examples.
 MODELS = {
@@ -170,11 +180,43 @@ COMMANDS = [
     "dimexpr check fixed.onnx --json --input 'image=[batch,3,8,8]'",
     "dimexpr check fixed.onnx --json --input 'image=[batch,3,8,8]' --assume 'batch == 1'",
     "dimexpr check fixed.onnx --json --input 'image=float32[batch,3,8,8]' --bind batch=2",
+    "dimexpr check unet.onnx --strict",
+    "dimexpr check fixed.onnx --strict --runtime onnxruntime --read-external",
+    "dimexpr check unet.onnx --runtime nothing",
+    "dimexpr check custom.onnx mistake.onnx --json",
+    "dimexpr check detect.onnx --json",
+    "dimexpr check tagger.pt2 --json --input 'tokens=[2,8]'",
+    "dimexpr check segment.json --input 'x=[1,3,32,32]'",
+    "dimexpr check tagger.pt2 -o saved.onnx",
     "dimexpr explain --help",
+    "dimexpr explain unet.onnx mask --runtime onnxruntime --read-external",
     "dimexpr explain unet.onnx mask --assume 'height >= 8' --bind batch=1 --limit steps=1000000",
     "dimexpr explain fixed.onnx logits --input 'image=[1,3,h,w]'",
     "dimexpr explain mistake.onnx scores_out",
     "dimexpr explain unet.onnx nothing",
+    "dimexpr cost --help",
+    "dimexpr cost heads.onnx --json --all --bind batch=2,seq=8",
+    "dimexpr cost custom.onnx --json --bind \"'batch size'=2,n=8\"",
+    "dimexpr cost unet.onnx --plot unet.svg --assume 'height <= 64' --limit steps=1000000",
+    "dimexpr cost fixed.onnx --input 'image=[1,3,8,8]' --runtime onnxruntime --read-external",
+    "dimexpr cost mistake.onnx",
+    "dimexpr sizes --help",
+    "dimexpr sizes unet.onnx --json",
+    "dimexpr sizes unet.onnx --json --largest height --assume 'height <= 100' --bind batch=1,width=8",
+    "dimexpr sizes unet.onnx --json --trtexec --bind batch=1,height=8,width=8",
+    "dimexpr sizes unet.onnx --sample 3 --memory 1GiB --limit steps=1000000",
+    "dimexpr sizes fixed.onnx --input 'image=[1,3,h,w]' --runtime onnxruntime --read-external",
+    "dimexpr sizes unet.onnx --json --memory 1",
+    "dimexpr sizes unet.onnx --largest nothing",
+    "dimexpr optimize --help",
+    "dimexpr optimize heads.onnx -o small.onnx --bind batch=1 --assume 'seq >= 1' --limit steps=1000000",
+    "dimexpr optimize fixed.onnx --output small.onnx --input 'image=[1,3,8,8]' --read-external",
+    "dimexpr optimize mistake.onnx -o small.onnx",
+    "dimexpr optimize heads.onnx",
+    "dimexpr unfreeze --help",
+    "dimexpr unfreeze fixed.onnx -o dynamic.onnx --name n --axis image=0 --all --limit steps=1000000",
+    "dimexpr unfreeze fixed.onnx --output dynamic.onnx --input 'image=[n,3,8,8]' --bind n=1 --read-external",
+    "dimexpr unfreeze fixed.onnx -o dynamic.onnx --axis image=1",
     "dimexpr emit --help",
     "dimexpr emit unet.onnx --name unet -o unet.c --bind batch=1 --assume 'height <= 64' --limit steps=1000000",
     "dimexpr emit fixed.onnx --output fixed.c --input 'image=[1,3,8,8]' --runtime onnxruntime",
@@ -268,6 +310,22 @@ CALLS = [
     "[a.tolist() for a in var_mean(x=x, axis=1, keepdims=False, correction=1, out=(np.empty(2), None))]",
     "[reduce(x, 'sum', dtype=dtype).dtype.name for dtype in (float, int, 'f4', '<f8', 'half')]",
     "'int unet_run(' in emit('unet.onnx', name='unet', bind={'batch': 1}, assume='height <= 64')",
+    "bool(check('unet.onnx', strict=True, runtime='onnxruntime', read_external=True))",
+    "(r := check('control.onnx')).node_count, [(s.name, s.node.op, s.inferred) for s in r.subgraphs]",
+    "check('run_time.onnx').values['two'].contents, check('detect.onnx').data_requirements[0].node.op",
+    "check('tagger.pt2').inputs, check('segment.json').inputs",
+    (
+        "(c := cost('heads.onnx', plan=True, alignment=64, bind={'batch': 2, 'seq': 8})).weight_bytes, c.macs, "
+        "c.upper_bounds, c.uncounted, c.operators, {place.offset % 64 for place in c.values.values()}"
+    ),
+    "cost('mistake.onnx')",
+    "sizes('unet.onnx').points, len(sizes('unet.onnx', sample=3, memory='1GiB'))",
+    "sizes('unet.onnx', largest='height', assume='height <= 100', bind={'batch': 1, 'width': 8})[0]",
+    "sizes('unet.onnx', memory=1)",
+    "[(a.shape, a.dtype.name) for a in random_inputs('unet.onnx', seed=1, bind={'batch': 2}).values()]",
+    "(r := optimize('heads.onnx', bind={'batch': 1, 'seq': 4})).operators['Shape'][1], type(r.model).__name__",
+    "check(unfreeze('fixed.onnx', name='n', axes={'image': 0}).model).values['logits'].shape",
+    "unfreeze('fixed.onnx', axes={'image': 1})",
     "bounds(n // 8 + symbol('k', signed=True) % 4, assume=n <= 512)",
     "(f := Facts(['n <= 4'])).decide(n < 5), f.decide(n < 3), f.bounds(2 * n), f.simplify('min(n, 8)')",
     "str(to_sympy(n // 2)), Formula(to_sympy(n + 1))",
@@ -288,21 +346,37 @@ CALLS = [
         "(t := (g := compiler.Graph()).trial().__enter__()), (v := g.add_input('x', 'int8[n]')), "
         "t.rollback(), v.shape"
     ),
+    (
+        "(x := (g := compiler.Graph()).add_input('x', 'int8[n]')).name, "
+        "(b := compiler.Body(lambda: g.apply('Neg', x), arguments=0, results=1)).results, "
+        "list(g.add_node('If', [g.add_input('c', 'bool[]')], {'then_branch': b, 'else_branch': b}).bodies)"
+    ),
 ]
 
-# Classes of dimexpr.compiler whose constructors are private.
+# Classes whose constructors are private.
 MADE_BY_THE_LIBRARY = {
-    "Binding",
-    "Case",
-    "Cases",
-    "Group",
-    "Node",
-    "Operand",
-    "Program",
-    "Site",
+    "Caveat",
+    "Cost",
+    "Omission",
+    "OperatorWork",
+    "Peak",
+    "Place",
+    "Rewrite",
+    "RuntimeSize",
+    "Sizes",
     "Subgraph",
-    "Trial",
-    "Value",
+    "compiler.Binding",
+    "compiler.Case",
+    "compiler.Cases",
+    "compiler.Group",
+    "compiler.Node",
+    "compiler.Operand",
+    "compiler.Program",
+    "compiler.Rule",
+    "compiler.Site",
+    "compiler.Subgraph",
+    "compiler.Trial",
+    "compiler.Value",
 }
 
 # Python expressions, as above, whose values or exceptions are pickled.
@@ -314,6 +388,11 @@ PICKLED = [
     "check('fixed.onnx', inputs={'image': '[n,3,8,8]'}, bind={'n': 2})",
     "check('run_time.onnx')",
     "check('faults.onnx')",
+    "check('decode.onnx')",
+    "cost('custom.onnx', plan=True)",
+    "cost('heads.onnx')",
+    "sizes('unet.onnx')",
+    "dataclasses.replace(optimize('heads.onnx'), model=None)",
     "infer_shapes('mistake.onnx')",
     "n // 0",
     "symbol('k', signed=True) - 1",

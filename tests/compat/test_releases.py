@@ -41,8 +41,11 @@ PROBE = """
 """
 
 
-@every_release
-@pytest.mark.parametrize("library", observe.LIBRARIES)
+@pytest.mark.parametrize(
+    ("release", "library"),
+    [(release, abi.stem) for release in RELEASES for abi in sorted(release.glob("*.abi"))],
+    ids=lambda part: Path(part).name,
+)
 def test_library_keeps_its_abi(release, library, tmp_path):
     then = load(release / "c.json")
     (tmp_path / "today.abi").write_text(observe.abi(library, then["opaque"], then["growing"]))
@@ -64,7 +67,8 @@ def test_header_alone_declares_what_it_did(release, key, then):
 
 @every("c.json", "examples")
 def test_example_builds_and_runs(release, key, then):
-    assert observe.example_results(release / "examples" / key) == then
+    arguments = load(release / "c.json").get("arguments", {}).get(key, [])
+    assert observe.example_results(release / "examples" / key, arguments) == then
 
 
 # Python.
@@ -100,6 +104,8 @@ def test_name_keeps_its_interface(release, key, then):
         assert set(then["attributes"]) <= {*dir(thing), *getattr(thing, "__dataclass_fields__", ())}
     if "parameters" in then:
         assert_takes(thing, then["parameters"])
+    for method, parameters in then.get("methods", {}).items():
+        assert_takes(getattr(thing, method), parameters)
 
 
 @every("python.json", "calls")
@@ -131,8 +137,21 @@ def test_pickles_keep_their_fields(release):
 
 # Under these keys the text may change, so long as it is text.
 FREE_TEXT = {"message", "note", "help", "reason", "error", "expr", "type", "shape"}
+FREE_TEXT |= {"condition", "if", "trips", "iteration", "min", "max", "problem", "notes", "trtexec"}
+# A better memory plan changes these numbers.
+FREE_TEXT |= {"arena_bytes", "offset"}
 # These lists may gain entries and change their order.
-UNORDERED = {"requirements", "settled", "errors", "warnings"}
+UNORDERED = {
+    "requirements",
+    "settled",
+    "errors",
+    "warnings",
+    "subgraphs",
+    "runtime_sizes",
+    "peaks",
+    "operators",
+}
+UNORDERED |= {"data_requirements", "runtime_requirements", "trusted", "unchecked", "uncounted"}
 
 
 def unmatched_entry(then, now):
@@ -154,7 +173,7 @@ def difference(then, now, key=None):
         return None
     if key in UNORDERED and isinstance(now, list):
         return unmatched_entry(then, now)
-    if key == "shape" and isinstance(then, list) and isinstance(now, list):
+    if key in ("shape", "contents") and isinstance(then, list) and isinstance(now, list):
         same = len(then) == len(now) and all(
             a == b or isinstance(a, str) for a, b in zip(then, now, strict=True)
         )
@@ -195,7 +214,7 @@ def test_annotated_model_opens_whole(model):
         for axis, size in enumerate(value["shape"] or []):
             if size in then["sizes"]:  # The others are constants, or are known only at run time.
                 assert values_of(size) == values_of(now["values"][name]["shape"][axis]) == then["sizes"][size]
-    # The points have no values for the elements of inputs, which a requirement may name.
+    # The points of 1.0 have no values for the elements of inputs, which a requirement may name.
     for point in then["points"]:
         bound = observe.report(model, *(f"--bind={name}={size}" for name, size in point.items()))
         assert bound["errors"] == []
