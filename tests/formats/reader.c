@@ -142,6 +142,18 @@ Test(reader, follows_scopes_and_order)
     expect_outcomes(cases, DX_COUNT(cases));
 }
 
+Test(reader, tells_apart_what_has_the_same_bytes)
+{
+#define PICK(from, to) NODE("If", IN("c") OUT(to) BRANCHES(OUTPUT(from), OUTPUT(from)))
+#define HIDING_X INITIALIZER("x", "1:7 2:1") PICK("x", "t") OUTPUT("t")
+    static const model_case cases[] = {
+        /* Equal branches in two scopes read different values. */
+        {"float32[7]", MODEL(X PICK("x", "a") IF(HIDING_X, HIDING_X) Y)},
+        {"unknown unknown-operator", MODEL(X RELU("x", "a") NODE("Relu", LOCAL IN("a") OUT("y")) Y)},
+    };
+    expect_outcomes(cases, DX_COUNT(cases));
+}
+
 Test(reader, inlines_functions)
 {
     static const model_case cases[] = {

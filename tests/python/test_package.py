@@ -48,6 +48,12 @@ def test_other_libraries_are_optional(tmp_path):
     assert output(sys.executable, "-c", script, UNET, cwd=tmp_path) == "float32[batch, 2, height, width]\n"
 
 
+def test_the_compiler_api_is_loaded_on_first_use(tmp_path):
+    script = "import sys, dimexpr; print('dimexpr.compiler' in sys.modules, 'compiler' in dir(dimexpr), "
+    script += "dimexpr.compiler.Graph.__name__, hasattr(dimexpr, 'linker'))"
+    assert output(sys.executable, "-c", script, cwd=tmp_path) == "False True Graph False\n"
+
+
 @pytest.mark.parametrize(
     ("name", "module"), [("python.md", dimexpr), ("python-compiler.md", dimexpr.compiler)]
 )
