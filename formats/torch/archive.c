@@ -16,11 +16,6 @@ typedef struct archive {
     bool is_pickle, is_script, is_compiled;
 } archive;
 
-bool dxi_is_zip(const void *bytes, size_t size)
-{
-    return size >= 4 && memcmp(bytes, "PK\3\4", 4) == 0;
-}
-
 static void fail_to_open(dx_ctx *ctx, zip_error_t *error)
 {
     if (zip_error_code_zip(error) == ZIP_ER_MEMORY)

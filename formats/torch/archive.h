@@ -4,9 +4,6 @@
 
 #include "formats/lowering/json.h"
 
-/* Says whether the bytes start as a zip archive does. */
-bool dxi_is_zip(const void *bytes, size_t size);
-
 /* Returns the program, which the caller owns, or NULL with DX_ERR_FORMAT or DX_ERR_LIMIT. */
 json_t *dxi_unpack_torch_program(dx_ctx *ctx, const void *bytes, size_t size);
 

@@ -6,7 +6,7 @@
 static bool recognises(void *payload, const void *bytes, size_t size)
 {
     (void)payload;
-    return dxi_is_zip(bytes, size);
+    return size >= 4 && memcmp(bytes, "PK\3\4", 4) == 0;
 }
 
 static void *read_program(void *payload, dx_ctx *ctx, const void *bytes, size_t size, const char *path)

@@ -85,7 +85,7 @@ Test(command, unreadable_files)
         {": >a; dimexpr check a", 2, "the file is empty"},
         {"head -c 1000 unet.onnx >a; dimexpr check a", 2, "cut off: it ends after 1000 bytes"},
         {"echo '<html>' >a; dimexpr check a", 2, "not an ONNX model"},
-        {"printf 'PK\\003\\004' >a; dimexpr check a", 2, "zip archive"},
+        {"printf 'PK\\003\\004' >a; dimexpr check a", 2, "zip archive is cut off"},
         {"dimexpr explain . x", 2, "it is a folder"},
         {"mkfifo a; dimexpr check a", 2, "pipe or device"},
         {"echo 'version https://git-lfs.github.com/spec/v1' >a; dimexpr check a", 2, "Git LFS pointer"},

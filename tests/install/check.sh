@@ -52,6 +52,8 @@ cp "$root/docs/examples/models/tagger.pt2" .
 for program in found/program{,_static} ./program_pc; do
     "$program" tagger.pt2 | grep '^ok:' >/dev/null || fail "$program does not check a PyTorch program"
 done
+prefix/bin/dimexpr check tagger.pt2 >/dev/null || fail "the command does not check a PyTorch program"
+! readelf -d prefix/bin/dimexpr | grep 'NEEDED.*zip' || fail "the command loads this at every start"
 same_output compiler {found,embedded}/compiler{,_static} ./compiler_pc
 same_output variance found/variance{,_static} ./variance_pc
 

@@ -37,6 +37,7 @@ STANDS_ON = {
     "formats/paddle": ["formats/lowering"],
     "formats/paddle/operators": ["formats/paddle"],
     "formats/torch": ["formats/lowering"],
+    "formats/torch/module": ["formats/torch"],
     "formats/torch/operators": ["formats/torch"],
     "formats/programs": ["formats/paddle", "formats/torch"],
     "kernels": ["passes/memory"],
