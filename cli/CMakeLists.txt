@@ -11,7 +11,8 @@ target_link_libraries(dimexpr_cli PRIVATE dimexpr_command)
 set_target_properties(dimexpr_cli PROPERTIES OUTPUT_NAME dimexpr RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 install(TARGETS dimexpr_cli COMPONENT command)
 
-if(NOT SKBUILD) # pip puts the command apart from the package's files, so there it is one file.
+# pip puts the command apart from the package's files, so in a wheel it is one file.
+if(LINUX AND NOT SKBUILD)
   include(${PROJECT_SOURCE_DIR}/formats/torch/module/Module.cmake)
   dimexpr_unzip_on_demand(dimexpr_cli)
 endif()
