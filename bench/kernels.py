@@ -34,7 +34,7 @@ from kernels_cases import (
 from numpy.typing import NDArray
 
 PEERS = ("NumPy", "PyTorch", "JAX")
-TINY = Case("var 2 x 4, rows", "var", (2, 4), (1,), None, 1)
+TINY = Case("var 2 x 4, rows", "var", (2, 4), (1,))
 
 
 @dataclass(frozen=True)
@@ -50,11 +50,6 @@ class Result:
     @property
     def speedup(self) -> float:
         return min(self.seconds[peer] for peer in PEERS) / self.seconds["dimexpr"]
-
-    @property
-    def verdict(self) -> str:
-        near_limit = self.case.limit_target is None or self.over_limit <= self.case.limit_target
-        return "met" if near_limit and self.speedup >= self.case.peer_target else "MISSED"
 
 
 def variance_peers(case: Case, x: NDArray[Any]) -> dict[str, Repeater]:
@@ -122,9 +117,9 @@ def measure(driver: ctypes.CDLL, case: Case, noise: NDArray[Any], cores: list[in
     return Result(case, x.dtype.name, seconds)
 
 
-def print_results(title: str, results: list[Result], judged: bool) -> None:
+def print_results(title: str, results: list[Result]) -> None:
     timed = ["dimexpr", "limit", *PEERS, "two threads"]
-    header = ["Case", *timed, "Times the limit", "Speed over the fastest peer"] + ["Target"] * judged
+    header = ["Case", *timed, "Times the limit", "Speed over the fastest peer"]
     rows = [
         [
             r.case.name,
@@ -132,7 +127,6 @@ def print_results(title: str, results: list[Result], judged: bool) -> None:
             f"{r.over_limit:.2f}",
             f"{r.speedup:.2f}",
         ]
-        + [r.verdict] * judged
         for r in results
     ]
     print_table(title, header, rows)
@@ -158,7 +152,7 @@ def main() -> None:
     results = []
     for values in (noise, noise.astype(np.float64)):
         table = [measure(driver, case, values, cores) for case in cases]
-        print_results(f"{values.dtype.name}, on one core unless stated", table, judged=values is noise)
+        print_results(f"{values.dtype.name}, on one core unless stated", table)
         results += table
 
     tiny = measure(driver, TINY, noise, cores)

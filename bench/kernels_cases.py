@@ -22,8 +22,6 @@ class Case:
     op: str
     shape: tuple[int, ...]
     argument: tuple[int, ...]  # The axes, or the target shape.
-    limit_target: float | None  # At most this many times a plain read or memset.
-    peer_target: float  # At least this many times as fast as the fastest peer.
 
     @property
     def output_shape(self) -> tuple[int, ...]:
@@ -37,16 +35,16 @@ class Case:
 
 
 CASES = [
-    Case("var 65536 x 1024, rows", "var", (65536, 1024), (1,), 1.25, 1.5),
-    Case("var 65536 x 1024, columns", "var", (65536, 1024), (0,), 1.25, 1.5),
-    Case("var 65536 x 1024, all", "var", (65536, 1024), (0, 1), 1.25, 1.5),
-    Case("var 64 x 64 x 128 x 128, axes 0, 2, 3", "var", (64, 64, 128, 128), (0, 2, 3), 1.25, 1.5),
-    Case("var 16M x 4, rows", "var", (1 << 24, 4), (1,), None, 1.5),
-    Case("var 128 x 768, rows", "var", (128, 768), (1,), None, 1.5),
-    Case("broadcast_to 65536 x 1024, from a row", "broadcast_to", (1, 1024), (65536, 1024), 1.15, 1),
-    Case("broadcast_to 65536 x 1024, from a column", "broadcast_to", (65536, 1), (65536, 1024), 1.15, 1),
-    Case("broadcast_to 16 x 16 x 512 x 512", "broadcast_to", (16, 1, 1, 512), (16, 16, 512, 512), 1.15, 1),
-    Case("broadcast_to 16M x 4, from a column", "broadcast_to", (1 << 24, 1), (1 << 24, 4), None, 2),
+    Case("var 65536 x 1024, rows", "var", (65536, 1024), (1,)),
+    Case("var 65536 x 1024, columns", "var", (65536, 1024), (0,)),
+    Case("var 65536 x 1024, all", "var", (65536, 1024), (0, 1)),
+    Case("var 64 x 64 x 128 x 128, axes 0, 2, 3", "var", (64, 64, 128, 128), (0, 2, 3)),
+    Case("var 16M x 4, rows", "var", (1 << 24, 4), (1,)),
+    Case("var 128 x 768, rows", "var", (128, 768), (1,)),
+    Case("broadcast_to 65536 x 1024, from a row", "broadcast_to", (1, 1024), (65536, 1024)),
+    Case("broadcast_to 65536 x 1024, from a column", "broadcast_to", (65536, 1), (65536, 1024)),
+    Case("broadcast_to 16 x 16 x 512 x 512", "broadcast_to", (16, 1, 1, 512), (16, 16, 512, 512)),
+    Case("broadcast_to 16M x 4, from a column", "broadcast_to", (1 << 24, 1), (1 << 24, 4)),
 ]
 
 SIGNATURES = {

@@ -35,11 +35,11 @@ STRUCT_CODES = {16: "e", 32: "f", 64: "d"}
 
 def var(shape: tuple[int, ...], *axes: int) -> Case:
     named = f"ax{'i' if len(axes) == 1 else 'e'}s {', '.join(map(str, axes))}"
-    return Case(f"var {spell(shape)}, {named}", "var", shape, axes, None, 1)
+    return Case(f"var {spell(shape)}, {named}", "var", shape, axes)
 
 
 def broadcast(shape: tuple[int, ...], target: tuple[int, ...]) -> Case:
-    return Case(f"broadcast_to {spell(target)}, from {spell(shape)}", "broadcast_to", shape, target, None, 1)
+    return Case(f"broadcast_to {spell(target)}, from {spell(shape)}", "broadcast_to", shape, target)
 
 
 def spell(shape: tuple[int, ...]) -> str:

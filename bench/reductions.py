@@ -6,6 +6,7 @@ end, and as `any early` and `all early` on data of which half is true. A peer is
 
 import contextlib
 import ctypes
+import functools
 import itertools
 import json
 import os
@@ -109,11 +110,14 @@ def works_for(case: Case, x: NDArray[Any]) -> dict[str, Work]:
         jnp.asarray(x).block_until_ready(),
     )
     given: Any = tensor if case.dtype == "bfloat16" else x  # NumPy's DLPack has no bfloat16.
-    moment, jitted = getattr(dimexpr, op, None), jax.jit(lambda a: with_moments(jnp, op, a, axis))
-    return {
-        "dimexpr": (lambda: moment(given, axis))
+    ours = (
+        functools.partial(getattr(dimexpr, op), given)
         if op in MOMENTS
-        else lambda: dimexpr.reduce(given, op, axis),
+        else functools.partial(dimexpr.reduce, given, op)
+    )
+    jitted = jax.jit(lambda a: with_moments(jnp, op, a, axis))
+    return {
+        "dimexpr": lambda: ours(axis),
         "NumPy": lambda: with_moments(np, op, x, axis),
         "PyTorch": torch_work(op, tensor, axis),
         "JAX": lambda: jax.block_until_ready(jitted(array)),

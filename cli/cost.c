@@ -2,7 +2,6 @@
 #include "json.h"
 
 #include <dimexpr/cost.h>
-#include <dimexpr/internal.h>
 
 #include <string.h>
 
@@ -109,7 +108,7 @@ static bool is_svg_path(const char *path)
 static bool save_plot(dx_ctx *ctx, dx_cost *cost, const char *model, const char *path)
 {
     const char *slash = strrchr(model, '/');
-    dxi_save_text(ctx, dx_cost_plot(cost, slash ? slash + 1 : model), path);
+    dx_save_text(ctx, dx_cost_plot(cost, slash ? slash + 1 : model), path);
     return succeeded(ctx, path);
 }
 

@@ -2,7 +2,6 @@
 #include "cli.h"
 
 #include <dimexpr/cost.h>
-#include <dimexpr/internal.h>
 
 static bool is_c_path(const char *path)
 {
@@ -36,7 +35,7 @@ static int emit(dx_ctx *ctx, const arguments *args)
     if (!succeeded(ctx, args->operands[0]))
         return EXIT_TROUBLE;
     if (output)
-        dxi_save_text(ctx, source, output->value);
+        dx_save_text(ctx, source, output->value);
     if (!(output ? succeeded(ctx, output->value) : print_text(ctx, source)))
         return EXIT_TROUBLE;
     caution_of_omissions(cost);

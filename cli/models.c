@@ -2,7 +2,6 @@
 #include "cli.h"
 
 #include <dimexpr/formats.h>
-#include <dimexpr/internal.h>
 
 static bool set_input(dx_ctx *ctx, void *model, const char *name, const char *type)
 {
@@ -30,7 +29,7 @@ static bool bind(dx_ctx *ctx, void *report, const char *name, const char *value)
 static bool set_runtime(dx_ctx *ctx, void *report, const char *name)
 {
     dx_runtime runtime = DX_RUNTIME_NONE;
-    dxi_runtime_named(ctx, name, &runtime);
+    dx_runtime_named(ctx, name, &runtime);
     dx_report_set_runtime(report, runtime);
     return true;
 }

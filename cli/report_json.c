@@ -1,8 +1,6 @@
 /* A report as JSON. */
 #include "json.h"
 
-#include <dimexpr/internal.h>
-
 #include <stdlib.h>
 
 static json_t *formulas_json(dx_ctx *ctx, dx_exprs formulas)
@@ -136,7 +134,7 @@ static void print_subgraph(json_printer *p, printed_type *types, const dx_subgra
 static void print_graph(json_printer *p, printed_type *types, const dx_report *report)
 {
     const dx_graph *graph = dx_report_graph(report);
-    print_member(p, "nodes", json_integer((json_int_t)dxi_graph_total_node_count(graph)));
+    print_member(p, "nodes", json_integer((json_int_t)dx_graph_total_node_count(graph)));
     print_values(p, types, dx_graph_subgraph(graph, 0));
     begin_json(p, "\"subgraphs\": [");
     for (size_t i = 1; i < dx_graph_subgraph_count(graph); i++)

@@ -1,7 +1,7 @@
 /* The command that finds input sizes that work. */
 #include "json.h"
 
-#include <dimexpr/internal.h>
+#include <dimexpr/cost.h>
 #include <dimexpr/sizes.h>
 
 #include <stdlib.h>
@@ -30,7 +30,7 @@ static bool choose_goal(const arguments *args, dx_sizes_options *options)
 
 static bool set_memory(dx_ctx *ctx, void *options, const char *text)
 {
-    ((dx_sizes_options *)options)->memory = dxi_parse_bytes(ctx, text);
+    ((dx_sizes_options *)options)->memory = dx_parse_bytes(ctx, text);
     return true;
 }
 

@@ -9,7 +9,6 @@
 #include "tests/support/onnx_text.h"
 
 #include <dimexpr/cost.h>
-#include <dimexpr/internal.h>
 #include <dimexpr/rule.h>
 #include <dimexpr/sizes.h>
 
@@ -124,7 +123,7 @@ static void cost_and_solve(const checked *result, dx_report *report, size_t choi
                                       choice % 3 ? 1 << 20 : 0};
     if (options.goal != DX_SIZES_LARGEST || (symbols.count > 0 && report == result->report))
         dx_find_sizes(report, &options);
-    dxi_value_index_range(dx_graph_input(dx_report_graph(report), 0));
+    dx_value_index_range(dx_graph_input(dx_report_graph(report), 0));
     dxi_forgive(result->ctx, DX_ERR_SHAPE);
     was_refused(result);
 }

@@ -7,7 +7,6 @@
 
 #include <dimexpr/cost.h>
 #include <dimexpr/formats.h>
-#include <dimexpr/internal.h>
 #include <dimexpr/sizes.h>
 
 static dx_ctx *context_for_programs(void)
@@ -39,7 +38,7 @@ static const dx_graph *report_on(dx_ctx *ctx, dx_model *model)
         dx_cost_text(cost, DX_REPORT_ALL);
         dx_cost_free(cost);
         dx_find_sizes(report, NULL);
-        dxi_value_index_range(dx_graph_input(dx_report_graph(report), 0));
+        dx_value_index_range(dx_graph_input(dx_report_graph(report), 0));
     }
     if (dx_ctx_status(ctx) == DX_ERR_SHAPE) /* No sizes work. */
         dx_ctx_clear(ctx);

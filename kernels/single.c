@@ -97,22 +97,23 @@ static dx_status run_once(dx_ctx *ctx, dx_plan *plan, const DLTensor *input, con
     if (given && !dxi_read_sized(given, &options, sizeof options))
         dx_ctx_fail(ctx, DX_ERR_ARGUMENT, "set the options' size to sizeof(dx_run_options)");
     options.size = sizeof options;
+    if (plan->output_count > 1)
+        dx_ctx_fail(ctx, DX_ERR_ARGUMENT, "the operator has two outputs: run the plan of dx_plan_reduce()");
 
-    const size_t count = (size_t)plan->output_count;
-    int64_t sizes[DX_MAX_RANK]; /* Two results have one shape. */
-    DLTensor measured[] = {{.ndim = DX_MAX_RANK, .shape = sizes}, {.ndim = DX_MAX_RANK, .shape = sizes}};
+    int64_t sizes[DX_MAX_RANK];
+    DLTensor measured = {.ndim = DX_MAX_RANK, .shape = sizes};
     size_t needed = 0;
     const char *why = NULL;
-    dx_status status = dx_plan_measure(plan, input, 1, measured, count, &needed, &why);
+    dx_status status = dx_plan_measure(plan, input, 1, &measured, 1, &needed, &why);
     const bool is_measured = status == DX_OK;
     const bool lends = needed && !options.workspace && dxi_on_host(input->device);
     char *lent = lends ? lend_workspace(ctx, plan, needed, &options) : NULL;
     if (status == DX_OK && dx_ctx_status(ctx) == DX_OK)
-        status = dx_plan_run(plan, input, 1, output, count, &options, &why);
+        status = dx_plan_run(plan, input, 1, output, 1, &options, &why);
     if (status != DX_OK) {
         char text[LONGEST_EXPLANATION];
-        const bool is_explained = dx_plan_explain(plan, input, 1, is_measured ? output : NULL, count,
-                                                  &options, text, sizeof text) > 0;
+        const bool is_explained =
+            dx_plan_explain(plan, input, 1, is_measured ? output : NULL, 1, &options, text, sizeof text) > 0;
         dx_ctx_fail(ctx, status, "%s", is_explained ? text : why);
     }
     if (lent)

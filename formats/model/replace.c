@@ -2,7 +2,7 @@
 
 #include "dimexpr/buffer.h"
 
-#include <dimexpr/internal.h>
+#include <dimexpr/model.h>
 
 #include <errno.h>
 #include <fcntl.h>
@@ -106,7 +106,7 @@ static void send_text(void *text, dx_model_sink *sink, void *payload)
     sink(payload, text, strlen(text));
 }
 
-dx_status dxi_save_text(dx_ctx *ctx, const char *text, const char *path)
+dx_status dx_save_text(dx_ctx *ctx, const char *text, const char *path)
 {
     if (dxi_accept(ctx, text && path))
         dxi_replace_file(ctx, path, send_text, (void *)text);

@@ -7,7 +7,7 @@
 /* From DX_RUNTIME_ONNXRUNTIME on. */
 static const char *const runtime_names[] = {"onnxruntime"};
 
-dx_status dxi_runtime_named(dx_ctx *ctx, const char *name, dx_runtime *runtime)
+dx_status dx_runtime_named(dx_ctx *ctx, const char *name, dx_runtime *runtime)
 {
     if (!dxi_accept(ctx, name && runtime))
         return dx_ctx_status(ctx);

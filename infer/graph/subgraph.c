@@ -166,7 +166,7 @@ const dx_subgraph *dx_graph_subgraph(const dx_graph *graph, size_t index)
     return index < dx_graph_subgraph_count(graph) ? graph->subgraphs.items[index] : NULL;
 }
 
-size_t dxi_graph_total_node_count(const dx_graph *graph)
+size_t dx_graph_total_node_count(const dx_graph *graph)
 {
     size_t count = 0;
     for (size_t i = 0; i < dx_graph_subgraph_count(graph); i++)

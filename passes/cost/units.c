@@ -2,7 +2,7 @@
 
 #include "dimexpr/context_internal.h"
 
-#include <dimexpr/internal.h>
+#include <dimexpr/cost.h>
 
 #include <ctype.h>
 #include <math.h>
@@ -63,7 +63,7 @@ static int64_t bytes_in_unit(const char *unit)
     return bytes;
 }
 
-int64_t dxi_parse_bytes(dx_ctx *ctx, const char *text)
+int64_t dx_parse_bytes(dx_ctx *ctx, const char *text)
 {
     if (!dxi_accept(ctx, text))
         return 0;

@@ -99,8 +99,7 @@ void dxi_write_summary(dxi_page *page, const dx_report *report, bool is_strict)
                      passes          ? "ok: "
                      : counts.errors ? "failed: "
                                      : "failed the strict check: ");
-    dxi_append(&page->text,
-               dxi_count_cell(page, dxi_graph_total_node_count(dx_report_graph(report)), "node"));
+    dxi_append(&page->text, dxi_count_cell(page, dx_graph_total_node_count(dx_report_graph(report)), "node"));
     if (!counts.errors)
         write_findings(page, report, &counts);
     write_count(page, counts.errors, "error", "");

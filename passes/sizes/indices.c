@@ -101,7 +101,7 @@ static void visit(tracer *t, const dx_value *value)
     }
 }
 
-dx_range dxi_value_index_range(const dx_value *value)
+dx_range dx_value_index_range(const dx_value *value)
 {
     dx_ctx *ctx = value ? value->parent->graph->ctx : NULL;
     tracer t = {{.ctx = ctx}, {.arena = &t.arena}, .rows = INT64_MAX};

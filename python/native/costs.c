@@ -4,7 +4,6 @@
 #include "session.h"
 
 #include <dimexpr/cost.h>
-#include <dimexpr/internal.h>
 #include <dimexpr/sizes.h>
 
 /* Cost. */
@@ -23,7 +22,7 @@ static void find_cost(request *r)
         r->result =
             dx_report_cost(r->report, &(dx_cost_options){sizeof(dx_cost_options), options->alignment});
     if (r->result && options->plot)
-        dxi_save_text(r->ctx, dx_cost_plot(r->result, options->title), options->plot);
+        dx_save_text(r->ctx, dx_cost_plot(r->result, options->title), options->plot);
 }
 
 static PyObject *total_object(dx_ctx *ctx, const void *cost, size_t measure)
@@ -197,7 +196,7 @@ typedef struct sizes_options {
 static void find_sizes(request *r)
 {
     sizes_options options = *(const sizes_options *)r->options;
-    options.search.memory = options.memory ? dxi_parse_bytes(r->ctx, options.memory) : 0;
+    options.search.memory = options.memory ? dx_parse_bytes(r->ctx, options.memory) : 0;
     infer(r);
     if (r->verdict == DX_OK)
         r->result = dx_find_sizes(r->report, &options.search);
@@ -257,7 +256,7 @@ static PyObject *call_sizes(PyObject *module, PyObject *arguments)
 static PyObject *input_object(dx_ctx *ctx, const void *graph, size_t index)
 {
     const dx_value *input = dx_graph_input(graph, index);
-    const dx_range indices = dxi_value_index_range(input);
+    const dx_range indices = dx_value_index_range(input);
     return Py_BuildValue("NNN", text_object(dx_value_name(input)), type_object(ctx, dx_value_type(input)),
                          indices.min == 0 ? PyLong_FromLongLong(indices.max + 1) : Py_NewRef(Py_None));
 }

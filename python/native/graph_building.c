@@ -2,8 +2,6 @@
 #include "nodes.h"
 #include "types.h"
 
-#include <dimexpr/internal.h>
-
 static PyObject *call_new_graph(PyObject *module, PyObject *arguments)
 {
     (void)module;
@@ -13,7 +11,7 @@ static PyObject *call_new_graph(PyObject *module, PyObject *arguments)
         return NULL;
     dx_runtime runtime = DX_RUNTIME_NONE;
     if (runtime_name)
-        dxi_runtime_named(self->ctx, runtime_name, &runtime);
+        dx_runtime_named(self->ctx, runtime_name, &runtime);
     dx_graph *graph = dx_graph_new(self->ctx);
     dx_graph_set_runtime(graph, runtime);
     return reply(self, address_object(graph));

@@ -1,7 +1,5 @@
 #include "report.h"
 
-#include <dimexpr/internal.h>
-
 typedef struct source {
     const dx_graph *graph;
     const dx_subgraph *subgraph;
@@ -190,7 +188,7 @@ PyObject *report_object(dx_ctx *ctx, dx_report *report, bool is_strict)
                       tuple_object(ctx, report, dx_report_diagnostic_count(report), diagnostic_of_report),
                       tuple_object(ctx, &top, dx_graph_subgraph_count(graph) - 1, subgraph_object),
                       tuple_object(ctx, report, dx_report_runtime_size_count(report), runtime_size_object),
-                      (Py_ssize_t)dxi_graph_total_node_count(graph), caveats_object(ctx, graph),
+                      (Py_ssize_t)dx_graph_total_node_count(graph), caveats_object(ctx, graph),
                       PyBool_FromLong(is_strict && !dx_report_passes_strictly(report)));
     Py_DECREF(top.types);
     return findings;

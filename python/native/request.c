@@ -3,7 +3,6 @@
 #include "report.h"
 
 #include <dimexpr/formats.h>
-#include <dimexpr/internal.h>
 
 static bool read_model(request *r)
 {
@@ -62,7 +61,7 @@ static bool set_runtime(const request *r)
 {
     dx_runtime runtime = DX_RUNTIME_NONE;
     if (r->runtime)
-        dxi_runtime_named(r->ctx, r->runtime, &runtime);
+        dx_runtime_named(r->ctx, r->runtime, &runtime);
     return dx_report_set_runtime(r->report, runtime) == DX_OK;
 }
 

@@ -3,7 +3,6 @@
 #include "tests/infer/script.h"
 
 #include <dimexpr/cost.h>
-#include <dimexpr/internal.h>
 #include <dimexpr/rule.h>
 #include <dimexpr/sizes.h>
 
@@ -47,7 +46,7 @@ Test(steps, are_hidden_and_their_requirements_are_the_nodes)
     const dx_graph *dense =
         checked(SCRIPT_REPORT(ctx, "x: float32[n, k]", "w: float32[8, 4]", "y = my.Dense(x w)"));
     EXPECT_TEXT(dx_type_print(ctx, dx_value_type(dx_graph_output(dense, 0))), "float32[4, n]");
-    cr_expect_eq(dxi_graph_total_node_count(dense), 1);
+    cr_expect_eq(dx_graph_total_node_count(dense), 1);
     cr_expect_eq(dx_graph_value_count(dense), 3);
     cr_expect_null(dx_use_next(dx_value_first_use(dx_graph_input(dense, 0))));
     EXPECT_TEXT(shown(dx_graph_requirement(dense, 0)->condition), "k == 8");
@@ -82,7 +81,7 @@ Test(steps, bound_the_indices_that_they_read)
     REGISTER_CHAIN("my.Lookup", "Gather", "Relu");
     const dx_graph *lookup = checked(SCRIPT_REPORT(ctx, "ids: int64[n, m]", "table := float32[50, 4]",
                                                    "t = my.Flip(ids)", "y = my.Lookup(table t)"));
-    cr_expect_eq(dxi_value_index_range(dx_graph_input(lookup, 0)).max, 49);
+    cr_expect_eq(dx_value_index_range(dx_graph_input(lookup, 0)).max, 49);
 }
 
 Test(steps, that_stop_or_have_no_rule_leave_the_node_unchecked_once)

@@ -2,9 +2,9 @@
 #include "dimexpr/buffer.h"
 #include "dimexpr/context_internal.h"
 #include "tests/infer/graph_fixture.h"
-#include "tests/infer/script.h"
 
-#include <dimexpr/internal.h>
+#include "tests/infer/script.h"
+#include <dimexpr/import.h>
 
 TestSuite(subgraphs, .init = open_graph, .fini = close_ctx);
 
@@ -61,7 +61,7 @@ Test(subgraphs, branches_stay_with_their_conditions)
     EXPECT_TEXT(described(2), "y.else_branch if n <= 4 x none:");
     cr_expect(dx_graph_subgraph_count(graph) == 3 && dx_node_subgraph_count(node) == 2);
     cr_expect(dx_node_subgraph(node, 0) == dx_graph_subgraph(graph, 1) && !dx_node_subgraph(node, 2));
-    cr_expect(dx_graph_node_count(graph) == 2 && dxi_graph_total_node_count(graph) == 3);
+    cr_expect(dx_graph_node_count(graph) == 2 && dx_graph_total_node_count(graph) == 3);
     cr_expect_eq(dx_node_parent(dx_subgraph_node(dx_node_subgraph(node, 0), 0)), dx_node_subgraph(node, 0));
     EXPECT_TEXT(uses_of(dx_graph_input(graph, 0)), "a:0 a:1 else_branch>0");
 }
@@ -93,7 +93,7 @@ Test(subgraphs, a_branch_that_is_never_taken_does_not_use_up_the_limit_on_nodes)
         "b = If(no)", "{ then_branch -> r", "p = Neg(a)", "q = Neg(p)", "r = Neg(q)", "}",
             "{ else_branch -> c", "c = Concat(a x) axis=0", "}", "}");
     cr_expect_eq(dx_graph_finish(graph), DX_OK, "%s", dx_ctx_message(ctx));
-    cr_expect_eq(dxi_graph_total_node_count(graph), 6);
+    cr_expect_eq(dx_graph_total_node_count(graph), 6);
 }
 
 Test(subgraphs, a_later_requirement_decides_a_branch)
@@ -249,7 +249,7 @@ Test(subgraphs, a_node_lists_its_attributes_and_version)
 
 Test(subgraphs, accessors_accept_null)
 {
-    cr_expect(!dx_graph_subgraph(NULL, 0) && !dxi_graph_total_node_count(NULL) &&
+    cr_expect(!dx_graph_subgraph(NULL, 0) && !dx_graph_total_node_count(NULL) &&
               !dx_graph_current_subgraph(NULL));
     cr_expect(!dx_subgraph_name(NULL) && !dx_subgraph_owner(NULL) && !dx_subgraph_is_inferred(NULL) &&
               !dx_subgraph_input(NULL, 0));

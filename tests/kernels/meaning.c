@@ -125,7 +125,7 @@ Test(meaning, a_million_equal_rows_have_no_spread)
     free(x);
 }
 
-/* Reduces compact host memory in one call. Var_mean fills `y` with both its results, one after the other. */
+/* Reduces a compact matrix. Var_mean fills `y` with both its results, one after the other. */
 static void reduce_axis(const char *op, DLDataType type, void *x, int64_t *shape, int64_t axis, void *y)
 {
     dx_ctx *ctx = dx_ctx_new();
@@ -134,7 +134,14 @@ static void reduce_axis(const char *op, DLDataType type, void *x, int64_t *shape
     const DLTensor outputs[] = {{y, {kDLCPU}, 1, type, kept},
                                 {y, {kDLCPU}, 1, type, kept, NULL, (uint64_t)*kept * type.bits / 8}};
     const dx_reduction reduction = {sizeof reduction, op, &axis, 1};
-    cr_assert_eq(dx_reduce(ctx, &input, &reduction, outputs, NULL), DX_OK, "%s", dx_ctx_message(ctx));
+    if (strcmp(op, "var_mean") == 0) {
+        dx_plan *plan = dx_plan_reduce(ctx, &input, &reduction);
+        cr_assert_eq(dx_plan_run(plan, &input, 1, outputs, 2, NULL, NULL), DX_OK);
+        dx_plan_free(plan);
+        cr_assert_eq(dx_reduce(ctx, &input, &reduction, outputs, NULL), DX_ERR_ARGUMENT);
+    } else {
+        cr_assert_eq(dx_reduce(ctx, &input, &reduction, outputs, NULL), DX_OK, "%s", dx_ctx_message(ctx));
+    }
     dx_ctx_free(ctx);
 }
 

@@ -3,7 +3,6 @@
 #include "tests/support/graph_script.h"
 
 #include <dimexpr/cost.h>
-#include <dimexpr/internal.h>
 #include <dimexpr/rule.h>
 
 TestSuite(cost, .init = open_ctx, .fini = close_ctx);
@@ -152,7 +151,7 @@ Test(cost, bytes_from_text)
                  {"8192PiB", 0},   {"GiB", 0},
                  {"1e9", 0}};
     for (size_t i = 0; i < DX_COUNT(cases); i++) {
-        cr_expect_eq(dxi_parse_bytes(ctx, cases[i].text), cases[i].bytes, "%s", cases[i].text);
+        cr_expect_eq(dx_parse_bytes(ctx, cases[i].text), cases[i].bytes, "%s", cases[i].text);
         cr_expect_eq(dx_ctx_status(ctx), cases[i].bytes ? DX_OK : DX_ERR_SYNTAX);
         dx_ctx_clear(ctx);
     }

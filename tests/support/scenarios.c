@@ -5,7 +5,6 @@
 
 #include <dimexpr/cost.h>
 #include <dimexpr/fusion.h>
-#include <dimexpr/internal.h>
 #include <dimexpr/memory.h>
 #include <dimexpr/rule.h>
 #include <dimexpr/sizes.h>
@@ -233,12 +232,12 @@ void sizes_scenario(dx_ctx *ctx, answer *out)
     dx_report_assume_text(report, "n % 2 == 0 and m <= 2");
     dx_report_run(report);
     for (dx_sizes_goal goal = DX_SIZES_SMALLEST; goal <= DX_SIZES_PROFILE; goal++) {
-        const dx_sizes_options options = {sizeof options, goal, "n", 9, dxi_parse_bytes(ctx, "0.25kB")};
+        const dx_sizes_options options = {sizeof options, goal, "n", 9, dx_parse_bytes(ctx, "0.25kB")};
         const dx_sizes *sizes = dx_find_sizes(report, &options);
         add_to_answer(out, dx_sizes_text(sizes));
         add_to_answer(out, dx_sizes_note(sizes, 0));
     }
-    dxi_value_index_range(dx_graph_input(dx_report_graph(report), 0));
+    dx_value_index_range(dx_graph_input(dx_report_graph(report), 0));
 }
 
 void advice_scenario(dx_ctx *ctx, answer *out)

@@ -14,7 +14,8 @@
  * - Later releases may add values at the end of any enum, so give a switch a default. A struct that
  *   may gain fields says so: only the library makes one, or it starts with its own size. The other
  *   structs never change.
- * - The library never prints, exits or aborts. */
+ * - The library never prints, exits or aborts. GMP, which holds integers beyond 64 bits, does abort if one
+ *   of its own small allocations fails. */
 #ifndef DIMEXPR_CONTEXT_H
 #define DIMEXPR_CONTEXT_H
 

@@ -59,6 +59,10 @@ DX_API dx_status dx_model_annotate(dx_model *model, dx_graph *graph, dx_model_si
  *  weights will not be found from there, or that a size was left open. */
 DX_API dx_status dx_model_save(dx_model *model, dx_graph *graph, const char *path, const char **warning);
 
+/** Writes text, such as a plot, to a file that is replaced as by dx_model_save(). Returns the context's
+ *  status. */
+DX_API dx_status dx_save_text(dx_ctx *ctx, const char *text, const char *path);
+
 /** Writes the model with the graph of `rewrite`, which was made from a report on it, in place of its own.
  *  Weights are streamed from the file. DX_ERR_ARGUMENT if the rewrite has no graph or the format is only
  *  read, DX_ERR_FORMAT if the format cannot hold the graph, and DX_ERR_IO if the sink gives up. */

@@ -50,6 +50,10 @@ typedef enum dx_runtime {
     DX_RUNTIME_ONNXRUNTIME /**< The CPU kernels of onnxruntime. */
 } dx_runtime;
 
+/** Stores the runtime with a name such as "onnxruntime". DX_ERR_ARGUMENT if there is none; the message lists
+ *  the real ones. */
+DX_API dx_status dx_runtime_named(dx_ctx *ctx, const char *name, dx_runtime *runtime);
+
 /** Sets the runtime. DX_ERR_ARGUMENT if there is no such runtime, or the graph has a node already. */
 DX_API dx_status dx_graph_set_runtime(dx_graph *graph, dx_runtime runtime);
 
@@ -96,8 +100,8 @@ DX_API void dx_node_set_subgraph(dx_node *node, const char *name, const char *co
 
 /** Runs the operator's rule and adds the node, with `count` outputs. `names` may be NULL; an empty
  *  name is an omitted output. Returns DX_ERR_SHAPE, with a diagnostic and outputs of unknown shape,
- *  if the node can never run; the context does not fail. An operator with no rule gives a warning and
- *  DX_OK, as does work past DX_LIMIT_GRAPH_STEPS; requirements may then be missing. A second call on
+ *  if the node is shown never to run; the context does not fail. An operator with no rule gives a warning
+ *  and DX_OK, as does work past DX_LIMIT_GRAPH_STEPS; requirements may then be missing. A second call on
  *  one node is DX_ERR_ARGUMENT, and so is an input from another graph or from a body that has ended. */
 DX_API dx_status dx_node_infer(dx_node *node, const char *const *names, size_t count);
 
@@ -229,6 +233,8 @@ DX_API const dx_type *dx_node_type(const dx_node *node, const char *name);
 /** Lists all of them: first the top level, and each before those inside it. */
 DX_API size_t dx_graph_subgraph_count(const dx_graph *graph);
 DX_API const dx_subgraph *dx_graph_subgraph(const dx_graph *graph, size_t index);
+/** Returns the number of nodes in all subgraphs, or 0 for NULL. */
+DX_API size_t dx_graph_total_node_count(const dx_graph *graph);
 /** Lists the node's bodies, or its inlined call, in the same order. */
 DX_API size_t dx_node_subgraph_count(const dx_node *node);
 DX_API const dx_subgraph *dx_node_subgraph(const dx_node *node, size_t index);

@@ -33,7 +33,7 @@ DX_API const dx_subgraph *dx_graph_current_subgraph(const dx_graph *graph);
 
 /** In place of dx_node_infer(), inlines a function as the node's subgraph. `function` is called once, with
  *  the node's own inputs as its arguments, and gives `count` results, of which a NULL one is unknown.
- *  Returns DX_ERR_SHAPE, and the context does not fail, if a node in it can never run. */
+ *  Returns DX_ERR_SHAPE, and the context does not fail, if a node in it is shown never to run. */
 DX_API dx_status dx_node_infer_call(dx_node *node, dx_body *function, void *payload, const char *const *names,
                                     size_t count);
 

@@ -1,5 +1,5 @@
-/* Calls that only dimexpr's own ONNX format, command and Python package make. They are not API: this header
- * is not installed, no shared library exports them, and any release may change them. */
+/* Calls that only dimexpr's own formats and passes make. They are not API: this header is not installed, no
+ * shared library exports them, and any release may change them. */
 #ifndef DIMEXPR_INTERNAL_H
 #define DIMEXPR_INTERNAL_H
 
@@ -68,26 +68,5 @@ bool dxi_node_is_fragile(const dx_node *node);
 /** Returns whether the node has a requirement that the facts before it did not prove, or went unchecked.
  *  False for NULL. */
 bool dxi_node_may_fail(const dx_node *node);
-
-/* For the command and the Python package. */
-
-/** Stores the runtime with a name such as "onnxruntime". DX_ERR_ARGUMENT if there is none; the message lists
- *  the real ones. */
-dx_status dxi_runtime_named(dx_ctx *ctx, const char *name, dx_runtime *runtime);
-
-/** Returns the number of nodes in all subgraphs, or 0 for NULL. */
-size_t dxi_graph_total_node_count(const dx_graph *graph);
-
-/** For making test data. If the elements of a value pick rows of tables whose sizes are numbers, as token ids
- *  do, returns those that all the tables have. Otherwise, and on failure, there are no bounds. */
-dx_range dxi_value_index_range(const dx_value *value);
-
-/** Reads a number of bytes, such as "1048576", "500MB" or "1.5GiB", rounded down. Returns 0 on failure:
- *  DX_ERR_SYNTAX for other text, and unless the number is from 1 to 2**63 - 1. */
-int64_t dxi_parse_bytes(dx_ctx *ctx, const char *text);
-
-/** Writes text, such as a plot, to a file that is replaced as by dx_model_save(). Returns the context's
- *  status. */
-dx_status dxi_save_text(dx_ctx *ctx, const char *text, const char *path);
 
 #endif

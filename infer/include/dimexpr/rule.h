@@ -105,7 +105,7 @@ DX_API size_t dx_resolve_axis(dx_site *site, int64_t axis, size_t rank);
 /* Requirements. A message is a headline for when the node cannot run: it says what is broken, as in
  * "cannot concatenate along axis 1: axis 2 differs". It is formatted only if it is needed. */
 
-/** Proved: dropped. Never true: an error. Otherwise kept, and a fact from here on. */
+/** Proved: dropped. Shown never to hold: an error. Otherwise kept, and a fact from here on. */
 DX_API void dx_require(dx_site *site, const dx_expr *condition, const char *format, ...) DX_PRINTF(3, 4);
 /** Reports that the node can never run. */
 DX_API void dx_reject(dx_site *site, const char *format, ...) DX_PRINTF(2, 3);
@@ -120,8 +120,8 @@ DX_API dx_shape dx_require_broadcast(dx_site *site, const dx_shape *a, const dx_
 DX_API const dx_expr *dx_fresh_size(dx_site *site, const dx_expr *min, const dx_expr *max);
 
 /* Bodies. A body that is missing, or does not take `count` arguments, is an error. A NULL argument is of
- * unknown type. What a body requires is required only where it runs. One that can never run is an error
- * if it is sure to be reached, a requirement if sizes decide, and otherwise a warning. */
+ * unknown type. What a body requires is required only where it runs. One that is shown never to run is an
+ * error if it is sure to be reached, a requirement if sizes decide, and otherwise a warning. */
 
 /** The types of a body's results. `items` is NULL once the rule has stopped. */
 typedef struct dx_types {

@@ -54,7 +54,8 @@ DX_API DX_NODISCARD dx_status dx_plan_measure(const dx_plan *plan, const DLTenso
                                               const char **why);
 
 /** Fills the outputs, which are compact and row-major. Inputs may have any strides. A run allocates
- *  nothing; on a CUDA device it queues its work on the stream and does not wait. `options` may be NULL.
+ *  nothing, though OpenMP does when it first starts its threads. On a CUDA device a run queues its work on
+ *  the stream and does not wait. `options` may be NULL.
  *
  *  Before anything is written it returns DX_ERR_SHAPE for a wrong shape or dtype or a broken
  *  requirement; DX_ERR_DOMAIN for a size beyond int64; DX_ERR_DEVICE for tensors on different devices,
@@ -65,10 +66,10 @@ DX_API DX_NODISCARD dx_status dx_plan_run(const dx_plan *plan, const DLTensor *i
                                           const DLTensor *outputs, size_t output_count,
                                           const dx_run_options *options, const char **why);
 
-/** Writes why dx_plan_run() would refuse these arguments before it starts, with the actual sizes, or "" if it
- *  would not. With NULL for `outputs` it looks at the inputs alone, as dx_plan_measure() does. It takes
- * `text` and returns a length as dx_program_explain() does, reads no `data`, allocates nothing and cannot
- * fail. */
+/** Writes why dx_plan_run() would refuse these arguments before it starts, with the actual sizes, or "" if
+ *  it would not. With NULL for `outputs` it looks at the inputs alone, as dx_plan_measure() does. It takes
+ *  `text` and returns a length as dx_program_explain() does, reads no `data`, allocates nothing and cannot
+ *  fail. */
 DX_API size_t dx_plan_explain(const dx_plan *plan, const DLTensor *inputs, size_t input_count,
                               const DLTensor *outputs, size_t output_count, const dx_run_options *options,
                               char *text, size_t size);
@@ -93,8 +94,8 @@ DX_API dx_plan *dx_plan_reduce(dx_ctx *ctx, const DLTensor *like, const dx_reduc
 DX_API dx_plan *dx_plan_broadcast_to(dx_ctx *ctx, const DLTensor *like, const int64_t *shape, size_t rank);
 
 /** These two plan, run once and free the plan, and record any failure in the context. On the CPU the
- *  context lends a workspace if `options` has none. To run often, keep a plan instead. For var_mean,
- *  `output` is an array of two. */
+ *  context lends a workspace if `options` has none. To run often, keep a plan instead. So must var_mean,
+ *  which has two outputs: here it is DX_ERR_ARGUMENT. */
 DX_API dx_status dx_reduce(dx_ctx *ctx, const DLTensor *input, const dx_reduction *reduction,
                            const DLTensor *output, const dx_run_options *options);
 /** The target shape is the output's. */

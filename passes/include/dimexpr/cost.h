@@ -97,5 +97,9 @@ DX_API const char *dx_cost_plot(dx_cost *cost, const char *title);
  *  and the memory plan. It takes options, and fails, as dx_program_emit() does. */
 DX_API const char *dx_cost_emit(dx_cost *cost, const dx_emit_options *options);
 
+/** Reads a number of bytes, such as "1048576", "500MB" or "1.5GiB", rounded down. Returns 0 on failure:
+ *  DX_ERR_SYNTAX for other text, and unless the number is from 1 to 2**63 - 1. */
+DX_API int64_t dx_parse_bytes(dx_ctx *ctx, const char *text);
+
 DX_END_DECLS
 #endif

@@ -52,5 +52,9 @@ DX_API const char *dx_sizes_note(const dx_sizes *sizes, size_t index);
  *  trtexec, quoted for a POSIX shell. */
 DX_API const char *dx_sizes_text(const dx_sizes *sizes);
 
+/** For making test data. If the elements of a value pick rows of tables whose sizes are numbers, as token ids
+ *  do, returns those that all the tables have. Otherwise, and on failure, there are no bounds. */
+DX_API dx_range dx_value_index_range(const dx_value *value);
+
 DX_END_DECLS
 #endif
