@@ -71,7 +71,7 @@ static const char *write_file(const dx_program_builder *builder, const dxi_c_fil
 
 const char *dxi_write_c_file(const dx_program_builder *builder, const dxi_c_file *file)
 {
-    const char *text = NULL;
+    const char *volatile text = NULL;
     if (builder)
         DXI_GUARDED(builder->ctx, true, text = write_file(builder, file));
     return text;
@@ -97,7 +97,7 @@ static const char *write_with_slots(const dx_program_builder *builder, const dx_
 
 const char *dx_program_emit(dx_program_builder *builder, const dx_emit_options *options)
 {
-    const char *text = NULL;
+    const char *volatile text = NULL;
     if (builder)
         DXI_GUARDED(builder->ctx, true, text = write_with_slots(builder, options));
     return text;

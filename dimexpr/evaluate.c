@@ -218,7 +218,7 @@ static const dx_expr *evaluate_at(dx_ctx *ctx, const dx_expr *expr, const dx_exp
 const dx_expr *dx_evaluate(dx_ctx *ctx, const dx_expr *expr, const dx_expr *const *symbols,
                            const dx_expr *const *values, size_t count)
 {
-    const dx_expr *value = NULL;
+    const dx_expr *volatile value = NULL;
     DXI_GUARDED(ctx, expr && dxi_all_given(symbols, count) && dxi_all_given(values, count),
                 value = evaluate_at(ctx, expr, symbols, values, count));
     return value;

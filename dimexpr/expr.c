@@ -13,7 +13,7 @@ bool dxi_all_given(const dx_expr *const *items, size_t count)
 
 static const dx_expr *guarded_integer(dx_ctx *ctx, int64_t value)
 {
-    const dx_expr *integer = NULL;
+    const dx_expr *volatile integer = NULL;
     DXI_GUARDED(ctx, true, integer = dxi_constant(ctx, value));
     return integer;
 }
@@ -33,21 +33,21 @@ static size_t name_length(dx_ctx *ctx, const char *name)
 
 const dx_expr *dx_symbol(dx_ctx *ctx, const char *name)
 {
-    const dx_expr *symbol = NULL;
+    const dx_expr *volatile symbol = NULL;
     DXI_GUARDED(ctx, name, symbol = dxi_symbol(ctx, name, name_length(ctx, name)));
     return symbol;
 }
 
 const dx_expr *dx_signed_symbol(dx_ctx *ctx, const char *name)
 {
-    const dx_expr *symbol = NULL;
+    const dx_expr *volatile symbol = NULL;
     DXI_GUARDED(ctx, name, symbol = dxi_signed_symbol(ctx, name, name_length(ctx, name)));
     return symbol;
 }
 
 const dx_expr *dx_fresh_symbol(dx_ctx *ctx, const char *prefix, bool may_be_negative)
 {
-    const dx_expr *symbol = NULL;
+    const dx_expr *volatile symbol = NULL;
     const unsigned flags = DXI_GENERATED | (may_be_negative ? DXI_ANY_SIGN : 0);
     DXI_GUARDED(ctx, prefix, symbol = dxi_fresh_symbol(ctx, prefix, flags));
     return symbol;
@@ -55,14 +55,14 @@ const dx_expr *dx_fresh_symbol(dx_ctx *ctx, const char *prefix, bool may_be_nega
 
 const dx_expr *dx_boolean(dx_ctx *ctx, bool value)
 {
-    const dx_expr *condition = NULL;
+    const dx_expr *volatile condition = NULL;
     DXI_GUARDED(ctx, true, condition = dxi_boolean(ctx, value));
     return condition;
 }
 
 const dx_expr *dx_make(dx_ctx *ctx, dx_kind kind, const dx_expr *const *operands, size_t count)
 {
-    const dx_expr *node = NULL;
+    const dx_expr *volatile node = NULL;
     DXI_GUARDED(ctx, dxi_all_given(operands, count), node = dxi_checked_node(ctx, kind, operands, count));
     return node;
 }

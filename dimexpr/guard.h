@@ -34,9 +34,10 @@ void dxi_guard_enter(dx_ctx *ctx, dxi_guard *guard);
 void dxi_guard_leave(dxi_guard *guard);
 
 /* Runs `statement` under a guard, if dxi_accept() agrees. Assign the result last, to a variable
- * that already holds the value for failure:
+ * that already holds the value for failure. It must be volatile, or the compiler may move the
+ * assignment ahead of a call that raises:
  *
- *     const dx_expr *sum = NULL;
+ *     const dx_expr *volatile sum = NULL;
  *     DXI_GUARDED(ctx, a && b, sum = add(ctx, a, b));
  */
 #define DXI_GUARDED(ctx, given, statement)  \

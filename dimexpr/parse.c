@@ -452,7 +452,7 @@ static const dx_expr *parse_text(dx_ctx *ctx, const char *text, dxi_name_test *i
 
 const dx_expr *dxi_parse_over(dx_ctx *ctx, const char *text, dxi_name_test *is_known, const void *state)
 {
-    const dx_expr *formula = NULL;
+    const dx_expr *volatile formula = NULL;
     DXI_GUARDED(ctx, text, formula = parse_text(ctx, text, is_known, state));
     return formula;
 }

@@ -260,14 +260,14 @@ const char *dxi_print(dx_ctx *ctx, const dx_expr *expr)
 
 const char *dx_print(dx_ctx *ctx, const dx_expr *expr)
 {
-    const char *text = NULL;
+    const char *volatile text = NULL;
     DXI_GUARDED(ctx, expr, text = dxi_print(ctx, expr));
     return text;
 }
 
 const char *dx_print_paddle(dx_ctx *ctx, const dx_expr *expr)
 {
-    const char *text = NULL;
+    const char *volatile text = NULL;
     DXI_GUARDED(ctx, expr, text = print_text(ctx, expr, true));
     return text;
 }

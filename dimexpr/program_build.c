@@ -275,7 +275,7 @@ static dx_program *compile(const dx_program_builder *builder)
 
 dx_program *dx_program_compile(dx_program_builder *builder)
 {
-    dx_program *program = NULL;
+    dx_program *volatile program = NULL;
     if (builder)
         DXI_GUARDED(builder->ctx, true, program = compile(builder));
     return program;

@@ -7,7 +7,7 @@
 
 const dx_expr *dxi_new_variable(dx_ctx *ctx, const char *prefix)
 {
-    const dx_expr *symbol = NULL;
+    const dx_expr *volatile symbol = NULL;
     DXI_GUARDED(ctx, prefix, symbol = dxi_fresh_symbol(ctx, prefix, 0));
     return symbol;
 }
@@ -24,7 +24,7 @@ bool dxi_is_input_value(const dx_expr *formula)
 
 bool dxi_has_symbol(dx_ctx *ctx, const dx_expr *formula, const dx_expr *symbol)
 {
-    bool found = false;
+    volatile bool found = false;
     DXI_GUARDED(ctx, formula && symbol, found = dxi_mentions(ctx, formula, symbol));
     return found;
 }

@@ -89,7 +89,7 @@ static const dx_expr *domain_of(walker *walk, const dx_expr *expr)
 
 const dx_expr *dxi_domain(dx_ctx *ctx, const dx_expr *expr)
 {
-    const dx_expr *domain = dxi_boolean(ctx, true);
+    const dx_expr *volatile domain = dxi_boolean(ctx, true);
     if (!(expr->flags & DXI_PARTIAL))
         return domain;
     /* The condition can be nested more deeply than the formula. Past a limit, it is left out. */

@@ -48,7 +48,7 @@ const dx_expr *dxi_visit_if_defined(dx_ctx *ctx, const dx_expr *expr, dxi_visito
 {
     if (!(expr->flags & DXI_PARTIAL))
         return visit(state, expr);
-    const dx_expr *result = NULL;
+    const dx_expr *volatile result = NULL;
     DXI_GUARDED(ctx, true, result = visit(state, expr));
     dxi_forgive_or_raise(ctx, DX_ERR_DOMAIN);
     return result;

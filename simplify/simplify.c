@@ -11,7 +11,7 @@ static const dx_expr *canonical(dx_ctx *ctx, const dx_expr *expr)
 
 const dx_expr *dx_simplify(dx_ctx *ctx, const dx_expr *expr)
 {
-    const dx_expr *result = NULL;
+    const dx_expr *volatile result = NULL;
     DXI_GUARDED(ctx, expr, result = canonical(ctx, expr));
     return result;
 }
@@ -19,7 +19,7 @@ const dx_expr *dx_simplify(dx_ctx *ctx, const dx_expr *expr)
 const dx_expr *dx_substitute(dx_ctx *ctx, const dx_expr *expr, const dx_expr *const *from,
                              const dx_expr *const *to, size_t count)
 {
-    const dx_expr *result = NULL;
+    const dx_expr *volatile result = NULL;
     DXI_GUARDED(ctx, expr && dxi_all_given(from, count) && dxi_all_given(to, count),
                 result = dxi_spell(ctx, dxi_substitute(ctx, expr, from, to, count)));
     return result;
@@ -27,7 +27,7 @@ const dx_expr *dx_substitute(dx_ctx *ctx, const dx_expr *expr, const dx_expr *co
 
 static const dx_expr *apply(dx_ctx *ctx, dx_kind kind, const dx_expr *const *operands, size_t count)
 {
-    const dx_expr *result = NULL;
+    const dx_expr *volatile result = NULL;
     DXI_GUARDED(ctx, dxi_all_given(operands, count),
                 result = canonical(ctx, dxi_checked_node(ctx, kind, operands, count)));
     return result;
@@ -52,7 +52,7 @@ static const dx_expr *apply2(dx_ctx *ctx, dx_kind kind, const dx_expr *a, const 
     if (!ctx || !a || !b || !(is_passing(ctx, a) || is_passing(ctx, b)) || kind >= DX_AND ||
         dx_expr_is_condition(a) || dx_expr_is_condition(b))
         return apply(ctx, kind, (const dx_expr *[]){a, b}, 2);
-    const dx_expr *result = NULL;
+    const dx_expr *volatile result = NULL;
     DXI_GUARDED(ctx, true, result = apply_unremembered(ctx, kind, a, b));
     return result;
 }
@@ -125,7 +125,7 @@ static const dx_expr *opposite(dx_ctx *ctx, const dx_expr *condition)
 
 const dx_expr *dx_not(dx_ctx *ctx, const dx_expr *condition)
 {
-    const dx_expr *result = NULL;
+    const dx_expr *volatile result = NULL;
     DXI_GUARDED(ctx, condition, result = opposite(ctx, condition));
     return result;
 }

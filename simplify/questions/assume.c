@@ -314,7 +314,7 @@ static bool assume(dx_facts *facts, const dx_expr *condition)
         dxi_variables(facts, normal).count > MANY_VARIABLES)
         return true;
     dxi_facts_scope unpropagated = dxi_save(facts);
-    bool is_consistent = true;
+    volatile bool is_consistent = true;
     DXI_GUARDED(ctx, true,
                 is_consistent = propagate(facts, dxi_domain(ctx, condition)) && propagate(facts, normal));
     /* Past a limit the fact goes unused in proofs, though a counterexample must still satisfy it. */
@@ -332,7 +332,7 @@ dx_status dx_facts_assume(dx_facts *facts, const dx_expr *condition)
     if (!dxi_ok(ctx))
         return ctx->status;
     dxi_facts_scope before = dxi_save(facts);
-    bool is_consistent = false;
+    volatile bool is_consistent = false;
     DXI_GUARDED(ctx, condition, is_consistent = assume(facts, condition));
     facts->refused = NULL;
     if (is_consistent)

@@ -80,7 +80,7 @@ const dx_expr *dx_facts_cheapest(dx_facts *facts, const dx_expr *expr)
     if (!facts || !dxi_ok(facts->ctx))
         return NULL;
     dx_ctx *ctx = facts->ctx;
-    const dx_expr *found = NULL, *best = NULL;
+    const dx_expr *volatile found = NULL, *volatile best = NULL;
     DXI_GUARDED(ctx, expr, found = search(facts, expr));
     dxi_forgive(ctx, DX_ERR_LIMIT);
     const dx_expr *canonical = dx_facts_simplify(facts, found ? found : expr);

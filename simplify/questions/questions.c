@@ -67,7 +67,7 @@ const dx_expr *dx_facts_simplify(dx_facts *facts, const dx_expr *expr)
     const dxi_results *results = cached(facts, expr);
     if (results && results->simplified)
         return results->simplified;
-    const dx_expr *simplified = NULL;
+    const dx_expr *volatile simplified = NULL;
     DXI_GUARDED(facts->ctx, expr, simplified = simplify(facts, expr));
     return simplified;
 }
@@ -141,7 +141,7 @@ static dx_range bounds(dx_facts *facts, const dx_expr *expr)
 
 dx_range dx_facts_bounds(dx_facts *facts, const dx_expr *expr)
 {
-    dx_range range = DXI_UNBOUNDED;
+    volatile dx_range range = DXI_UNBOUNDED;
     if (!facts || !dxi_ok(facts->ctx))
         return range;
     const dxi_results *results = cached(facts, expr);
@@ -190,7 +190,7 @@ dx_answer dx_facts_decide(dx_facts *facts, const dx_expr *condition)
     const dxi_results *results = cached(facts, condition);
     if (results && results->has_answer)
         return results->answer;
-    dx_answer answer = DX_MAYBE;
+    volatile dx_answer answer = DX_MAYBE;
     DXI_GUARDED(facts->ctx, condition, answer = remember_answer(facts, condition, decide(facts, condition)));
     dxi_forgive(facts->ctx, DX_ERR_LIMIT);
     /* What is defined nowhere never holds. */
@@ -254,7 +254,7 @@ static dx_verdict prove(dx_facts *facts, const dx_expr *claim, dxi_effort effort
     dxi_expect_condition(ctx, claim);
     dxi_begin_call(facts);
     const dx_expr *normal = dxi_normal(ctx, claim);
-    dx_verdict verdict = DX_UNKNOWN;
+    volatile dx_verdict verdict = DX_UNKNOWN;
     DXI_GUARDED(ctx, true, verdict = reach_verdict(facts, claim, normal, effort));
     /* The claim is well formed, so a part that turns out to have no value is not the caller's fault. */
     dxi_forgive_or_raise(ctx, DX_ERR_DOMAIN);
@@ -270,7 +270,7 @@ static dx_verdict guarded_prove(dx_facts *facts, const dx_expr *claim, dxi_effor
     const dxi_results *results = cached(facts, claim);
     if (results && results->proved_at == facts->now.latest_version)
         return DX_PROVED;
-    dx_verdict verdict = DX_UNKNOWN;
+    volatile dx_verdict verdict = DX_UNKNOWN;
     DXI_GUARDED(facts->ctx, claim, verdict = prove(facts, claim, effort));
     dxi_forgive(facts->ctx, DX_ERR_LIMIT);
     return verdict;

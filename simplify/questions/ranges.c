@@ -107,7 +107,7 @@ static bool holds_just_within(const scan *s, const dx_expr *condition, dx_range 
 static bool is_confirmed(const scan *s, const dx_expr *condition, dx_range range)
 {
     dxi_facts_scope before = dxi_save(s->facts);
-    bool holds = false;
+    volatile bool holds = false;
     DXI_GUARDED(s->facts->ctx, true, holds = holds_just_within(s, condition, range));
     dxi_restore(s->facts, before);
     dxi_forgive_or_raise(s->facts->ctx, DX_ERR_DOMAIN);

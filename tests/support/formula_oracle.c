@@ -71,7 +71,7 @@ static const char *check_form(trial *t, const dx_expr *simple)
     const dx_expr *mirrored = dx_simplify(t->ctx, reversed(t->ctx, t->formula));
     if (mirrored != simple)
         return fault(t->ctx, "the order of operands shows", t->formula, mirrored);
-    const dx_expr *shortened = NULL;
+    const dx_expr *volatile shortened = NULL;
     DXI_GUARDED(t->ctx, true, shortened = dxi_spell_short(t->ctx, dxi_normal(t->ctx, simple)));
     const char *wrong = check_values(t, "the short spelling changes the value", shortened);
     return wrong ? wrong : check_round_trip(t->ctx, simple);
@@ -79,7 +79,7 @@ static const char *check_form(trial *t, const dx_expr *simple)
 
 static const char *check_bounds(trial *t)
 {
-    dx_range range = DXI_UNBOUNDED;
+    volatile dx_range range = DXI_UNBOUNDED;
     if (dx_expr_is_condition(t->formula) || (t->formula->flags & DXI_RATIONAL))
         return NULL;
     DXI_GUARDED(t->ctx, true, range = dxi_range(t->ctx, dxi_normal(t->ctx, t->formula)));
