@@ -78,6 +78,11 @@ DXI_INLINE naturals greater_elements(int bytes, naturals a, naturals b)
         return (naturals)(bytes == 1   ? _mm256_max_epi8(x, y)
                           : bytes == 2 ? _mm256_max_epi16(x, y)
                                        : _mm256_max_epi32(x, y));
+#elif defined(DXI_NEON)
+    if (bytes < 8)
+        return bytes == 1   ? (naturals)vmaxq_s8((int8x16_t)a, (int8x16_t)b)
+               : bytes == 2 ? (naturals)vmaxq_s16((int16x8_t)a, (int16x8_t)b)
+                            : (naturals)vmaxq_s32((int32x4_t)a, (int32x4_t)b);
 #endif
     return (naturals)choose((integers)above_elements(bytes, a, b), (reals)a, (reals)b);
 }

@@ -9,6 +9,10 @@
 #ifdef __SSE2__
 #include <immintrin.h>
 #endif
+#if defined(__aarch64__) && defined(__ARM_NEON) && DXI_VECTOR_BYTES == 16
+#define DXI_NEON
+#include <arm_neon.h>
+#endif
 
 /* Marks a loop that is copied for each set of constant arguments. Instrumenting all those copies takes a
  * sanitizer minutes, so a build for tests may keep one. */
@@ -78,6 +82,14 @@ DXI_INLINE reals load_reals(dx_dtype dtype, const void *at)
         return _mm256_cvtps_pd(_mm_cvtph_ps(_mm_loadl_epi64(at)));
     if (dtype == DX_BFLOAT16)
         return _mm256_cvtps_pd((__m128)_mm_unpacklo_epi16(_mm_setzero_si128(), _mm_loadl_epi64(at)));
+#elif defined(DXI_NEON)
+    if (dtype == DX_FLOAT32)
+        return vcvt_f64_f32(vld1_f32(at));
+    uint32_t bits;
+    memcpy(&bits, at, sizeof bits);
+    const uint32x2_t pair = {bits};
+    return vcvt_f64_f32(vget_low_f32(dtype == DX_FLOAT16 ? vcvt_f32_f16((float16x4_t)pair)
+                                                         : (float32x4_t)vshll_n_u16((uint16x4_t)pair, 16)));
 #endif
     reals vector;
     for (int i = 0; i < WIDTH; i++)
@@ -138,6 +150,8 @@ DXI_INLINE bool has_bits(naturals vector)
     return _mm512_test_epi64_mask((__m512i)vector, (__m512i)vector);
 #elif defined(__AVX__) && DXI_VECTOR_BYTES == 32
     return !_mm256_testz_si256((__m256i)vector, (__m256i)vector);
+#elif defined(DXI_NEON)
+    return ((naturals)vpmaxq_u32((uint32x4_t)vector, (uint32x4_t)vector))[0] != 0;
 #else
     uint64_t bits = 0;
     for (int i = 0; i < WIDTH; i++)
