@@ -28,11 +28,27 @@ function(dimexpr_link_own_kernels target portable)
   target_link_libraries(${target} PRIVATE kernel_support dimexpr_plan ${portable})
 endfunction()
 
+# Writes a script that runs the emulator. Further arguments come before the script's own.
+function(dimexpr_add_emulator_script path)
+  set(words ${CMAKE_CROSSCOMPILING_EMULATOR} ${ARGN})
+  list(JOIN words "' '" command)
+  file(GENERATE OUTPUT ${path} CONTENT "#!/bin/sh\nexec '${command}' \"$@\"\n"
+       FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
+endfunction()
+
+add_library(test_main OBJECT main.c)
+target_link_libraries(test_main PUBLIC ${CRITERION_LIBRARY})
+if(CMAKE_CROSSCOMPILING_EMULATOR)
+  dimexpr_add_emulator_script(emulate)
+  target_sources(test_main PRIVATE emulator.c)
+  target_compile_definitions(test_main PRIVATE EMULATOR_SCRIPT="${CMAKE_CURRENT_BINARY_DIR}/emulate")
+endif()
+
 # Makes the .c files of one folder a Criterion program. Further arguments are libraries.
 function(dimexpr_add_tests name folder)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.c)
-  add_executable(test_${name} ${sources} ${PROJECT_SOURCE_DIR}/tests/main.c)
-  target_link_libraries(test_${name} PRIVATE test_support ${CRITERION_LIBRARY} ${ARGN})
+  add_executable(test_${name} ${sources})
+  target_link_libraries(test_${name} PRIVATE test_main test_support ${ARGN})
   target_compile_options(test_${name} PRIVATE -Wno-missing-prototypes)
   add_test(NAME ${name} COMMAND test_${name})
 endfunction()

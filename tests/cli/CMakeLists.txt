@@ -1,6 +1,11 @@
 if(DIMEXPR_CLI)
   dimexpr_add_tests(cli .)
   add_dependencies(test_cli dimexpr_cli)
-  target_compile_definitions(test_cli PRIVATE COMMAND_FOLDER="$<TARGET_FILE_DIR:dimexpr_cli>"
+  set(command_folder $<TARGET_FILE_DIR:dimexpr_cli>)
+  if(CMAKE_CROSSCOMPILING_EMULATOR)
+    set(command_folder ${CMAKE_CURRENT_BINARY_DIR}/emulated)
+    dimexpr_add_emulator_script(${command_folder}/dimexpr $<TARGET_FILE:dimexpr_cli>)
+  endif()
+  target_compile_definitions(test_cli PRIVATE COMMAND_FOLDER="${command_folder}"
                                               EXAMPLES="${PROJECT_SOURCE_DIR}/docs/examples/models")
 endif()

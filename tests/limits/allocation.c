@@ -3,7 +3,7 @@
 #include <criterion/criterion.h>
 
 /* Every arena allocation counts here, so a whole sweep is too slow under a sanitizer. */
-#ifdef SANITIZED
+#if defined(SANITIZED) || defined(EMULATED)
 #define MOST_TURNS 200
 #else
 #define MOST_TURNS SIZE_MAX

@@ -4,7 +4,7 @@
 
 TestSuite(growth, .init = open_ctx, .fini = close_ctx);
 
-#ifdef SANITIZED
+#if defined(SANITIZED) || defined(EMULATED)
 enum { CHAIN = 4000 };
 #else
 enum { CHAIN = 100000 };

@@ -44,7 +44,7 @@ Test(many_sizes, binding_them_all_takes_linear_work)
 
 enum { MOST_SIZES = 1100 };
 
-#ifdef SANITIZED
+#if defined(SANITIZED) || defined(EMULATED)
 enum { POINTS = 60 };
 #else
 enum { POINTS = 300 };
