@@ -9,9 +9,12 @@ add_compile_definitions(_DEFAULT_SOURCE)
 add_compile_options("$<$<COMPILE_LANGUAGE:C>:-Wall;-Wextra;-Wshadow;-Wmissing-prototypes>")
 # Rows of a table leave their trailing fields out.
 add_compile_options($<$<COMPILE_LANGUAGE:C>:-Wno-missing-field-initializers>)
-# GCC warns of any variable that lives across setjmp. DXI_GUARDED reads none that changed.
+# GCC warns of any variable that lives across setjmp. Those that DXI_GUARDED assigns are volatile.
 add_compile_options($<$<COMPILE_LANG_AND_ID:C,GNU>:-Wno-clobbered>)
 add_compile_options($<$<COMPILE_LANG_AND_ID:C,GNU>:-fno-semantic-interposition>)
+# Sizes that are computed in floating point must round as a runtime's do, also on a CPU that can fuse a multiply
+# and an add. GCC fuses nothing in ISO C.
+add_compile_options($<$<COMPILE_LANG_AND_ID:C,Clang,AppleClang>:-ffp-contract=off>)
 if(DIMEXPR_WERROR)
   add_compile_options($<$<COMPILE_LANGUAGE:C>:-Werror>)
 endif()

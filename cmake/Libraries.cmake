@@ -1,3 +1,13 @@
+include(CheckLinkerFlag)
+check_linker_flag(C LINKER:--exclude-libs,ALL DIMEXPR_HAS_EXCLUDE_LIBS)
+
+# Keeps a shared object from exporting what it takes from static libraries, where the linker can.
+function(dimexpr_hide_static_libraries target)
+  if(DIMEXPR_HAS_EXCLUDE_LIBS)
+    target_link_options(${target} PRIVATE LINKER:--exclude-libs,ALL)
+  endif()
+endfunction()
+
 # A layer is one folder's objects. Its public headers are in include/; it finds private ones by
 # their path from the project's root.
 function(dimexpr_add_layer name)
@@ -16,8 +26,8 @@ function(dimexpr_add_library name)
   add_library(${name} SHARED)
   add_library(${name}_static STATIC)
   set_target_properties(${name} PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
-                                           INSTALL_RPATH $ORIGIN)
-  target_link_options(${name} PRIVATE LINKER:--exclude-libs,ALL)
+                                           INSTALL_RPATH $<IF:$<PLATFORM_ID:Darwin>,@loader_path,$ORIGIN>)
+  dimexpr_hide_static_libraries(${name})
   foreach(used IN LISTS arg_USES)
     target_link_libraries(${name} PUBLIC ${used})
     target_link_libraries(${name}_static PUBLIC ${used}_static)
@@ -38,8 +48,9 @@ function(dimexpr_add_library name)
 endfunction()
 
 # Finds a library that ships no usable CMake package, and names the Debian package if it is missing.
+# Further arguments go to find_path().
 function(dimexpr_find variable header library package)
-  find_path(${variable}_INCLUDE_DIR ${header})
+  find_path(${variable}_INCLUDE_DIR ${header} ${ARGN})
   find_library(${variable}_LIBRARY ${library})
   if(NOT ${variable}_INCLUDE_DIR OR NOT ${variable}_LIBRARY)
     message(FATAL_ERROR "${header} or lib${library} was not found. On Debian or Ubuntu, install ${package}.")

@@ -1,4 +1,4 @@
-dimexpr_find(NANOPB pb_decode.h protobuf-nanopb libnanopb-dev)
+dimexpr_find(NANOPB pb_decode.h protobuf-nanopb libnanopb-dev PATH_SUFFIXES nanopb)
 
 file(GLOB sources CONFIGURE_DEPENDS *.c model/*.c onnx/*.c)
 dimexpr_add_layer(dimexpr_models SOURCES ${sources} USES dimexpr_passes LINKS ${NANOPB_LIBRARY})

@@ -89,7 +89,7 @@ void dxi_replace_file(dx_ctx *ctx, const char *path, dxi_contents *contents, voi
     if (!out.stream)
         return;
     if (exists) /* Some file systems have no permissions to keep. */
-        (void)fchmod(fileno(out.stream), old.st_mode & ACCESSPERMS);
+        (void)fchmod(fileno(out.stream), old.st_mode & (S_IRWXU | S_IRWXG | S_IRWXO));
     contents(state, write_bytes, &out);
     if (dxi_ok(ctx) && (fflush(out.stream) != 0 || fsync(fileno(out.stream)) != 0))
         dxi_fail_io(ctx, "write", errno);

@@ -178,7 +178,7 @@ static void make_folders(dxi_weights *weights, const char *name)
     for (const char *slash = strchr(name, '/'); slash && dxi_ok(ctx); slash = strchr(slash + 1, '/')) {
         const char *part = dxi_copy_text(&ctx->arena, name, (size_t)(slash - name));
         const char *folder = part ? dxi_beside(ctx, weights->path, part) : "";
-        if (note_made(weights, folder) && mkdir(folder, ACCESSPERMS) != 0)
+        if (note_made(weights, folder) && mkdir(folder, S_IRWXU | S_IRWXG | S_IRWXO) != 0)
             dxi_fail_io(ctx, "make a folder for", errno);
     }
 }

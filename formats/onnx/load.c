@@ -19,10 +19,12 @@ void dxi_release_pages(dxi_onnx_model *model, const uint8_t *position)
         model->resident_end = position;
     if (model->resident_end - model->resident < RESIDENT_WINDOW)
         return;
+#ifdef MADV_DONTNEED
     const dxi_span file = model->file;
     const size_t start = (size_t)(model->resident - file.bytes) / RESIDENT_WINDOW * RESIDENT_WINDOW;
     const size_t end = ((size_t)(model->resident_end - file.bytes) / RESIDENT_WINDOW + 1) * RESIDENT_WINDOW;
     madvise((void *)(file.bytes + start), (end < file.size ? end : file.size) - start, MADV_DONTNEED);
+#endif
     model->resident = model->resident_end = position;
 }
 

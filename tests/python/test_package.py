@@ -35,10 +35,12 @@ def test_pip_installed_the_module_and_the_command_alone(tmp_path):
         output(Path(sysconfig.get_path("scripts"), "dimexpr"), "--version", cwd=tmp_path).split()[1]
         == version
     )
-    assert "cp311-abi3" in package.read_text("WHEEL")
+    free_threaded = sysconfig.get_config_var("Py_GIL_DISABLED")
+    assert free_threaded or "cp311-abi3" in package.read_text("WHEEL")
+    extension = "_native" + (sysconfig.get_config_var("EXT_SUFFIX") if free_threaded else ".abi3.so")
     files = [file for file in package.files if not file.parts[0].endswith(".dist-info")]
     others = {file.name for file in files if file.suffix not in (".py", ".pyc")}
-    assert others == {"dimexpr", "_native.abi3.so", "_native.pyi", "py.typed"}
+    assert others == {"dimexpr", extension, "_native.pyi", "py.typed"}
 
 
 def test_other_libraries_are_optional(tmp_path):
