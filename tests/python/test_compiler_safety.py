@@ -267,6 +267,7 @@ def test_endless_nesting_meets_a_limit():
     assert graph.nodes == () and graph.apply("Relu", x).type == x.type
 
 
+@pytest.mark.skipif(sys.version_info >= (3, 12), reason="collections no longer start inside C code")
 def test_a_collection_in_the_middle_of_a_call_cannot_change_the_graph():
     graph, x = graph_with(lambda site, x: x)
     outcomes = set()

@@ -80,6 +80,7 @@ def test_a_failure_leaves_the_cache_sound():
         assert str(n + 1 + n) == "2*n + 1"
 
 
+@pytest.mark.skipif(sys.version_info >= (3, 12), reason="collections no longer start inside C code")
 def test_a_collection_in_the_middle_of_an_operation_may_use_formulas():
     seen = []
 

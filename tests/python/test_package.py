@@ -138,6 +138,7 @@ def test_nothing_leaks(name):
                 ACTIONS[name]()
         sys._clear_type_cache()  # It keeps the names that C code looks attributes up by.
         gc.collect()
+        gc.collect()  # A free-threaded Python leaves some blocks for the next collection.
         resident = resident_bytes()
         return sys.getallocatedblocks(), resident, [sys.getrefcount(x) for x in (ARRAY, MODEL, SIZE)]
 
