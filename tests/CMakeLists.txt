@@ -36,11 +36,10 @@ function(dimexpr_add_emulator_script path)
        FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
 endfunction()
 
-add_library(test_main OBJECT main.c)
+add_library(test_main OBJECT main.c emulator.c)
 target_link_libraries(test_main PUBLIC ${CRITERION_LIBRARY})
 if(CMAKE_CROSSCOMPILING_EMULATOR)
   dimexpr_add_emulator_script(emulate)
-  target_sources(test_main PRIVATE emulator.c)
   target_compile_definitions(test_main PRIVATE EMULATOR_SCRIPT="${CMAKE_CURRENT_BINARY_DIR}/emulate")
 endif()
 
