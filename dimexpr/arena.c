@@ -111,7 +111,17 @@ static void drop_chunk(dxi_arena *arena)
     arena->spare = chunk;
 }
 
-void dxi_arena_rewind_slowly(dxi_arena *arena, dxi_mark mark)
+/* An arena that is emptied keeps its first chunk, so that the next marks and allocations stay inline. */
+static dxi_mark start_of(const dxi_arena *arena)
+{
+    dxi_chunk *first = arena->chunk;
+    while (first && first->previous)
+        first = first->previous;
+    return first && first->size <= arena->ctx->largest_chunk ? (dxi_mark){first, first->bytes}
+                                                             : (dxi_mark){0};
+}
+
+static void rewind_to(dxi_arena *arena, dxi_mark mark)
 {
     while (arena->chunk != mark.chunk)
         drop_chunk(arena);
@@ -123,9 +133,14 @@ void dxi_arena_rewind_slowly(dxi_arena *arena, dxi_mark mark)
     }
 }
 
+void dxi_arena_rewind_slowly(dxi_arena *arena, dxi_mark mark)
+{
+    rewind_to(arena, mark.chunk ? mark : start_of(arena));
+}
+
 void dxi_arena_free(dxi_arena *arena)
 {
-    dxi_arena_rewind(arena, (dxi_mark){0});
+    rewind_to(arena, (dxi_mark){0});
     release_chunk(arena, arena->spare);
     arena->spare = NULL;
 }

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { KIB = 1 << 10, MIB = 1 << 20 };
+enum { KIB = 1 << 10, MIB = 1 << 20, LARGEST_TABLE = 4096 };
 
 /* A ceiling protects the stack or a field's width. */
 static const struct {
@@ -68,9 +68,11 @@ dx_ctx *dx_ctx_new_with_allocator(dx_allocator *allocator, void *payload)
     dx_ctx *ctx = allocator ? allocator(payload, NULL, sizeof *ctx) : NULL;
     if (!ctx)
         return NULL;
-    *ctx = (dx_ctx){.allocator = allocator, .payload = payload, .largest_chunk = MIB};
+    *ctx = (dx_ctx){
+        .allocator = allocator, .payload = payload, .largest_chunk = MIB, .largest_table = LARGEST_TABLE};
     ctx->arena.ctx = ctx;
     ctx->scratch.ctx = ctx;
+    ctx->searches = ctx->rounded_samples = (dxi_table){.arena = &ctx->arena};
     ctx->interned = (dxi_set){.arena = &ctx->arena, .on_heap = true};
     for (size_t i = 0; i < DXI_LIMIT_COUNT; i++)
         ctx->limits[i] = limit_table[i].initial;
@@ -138,6 +140,7 @@ dx_status dx_ctx_set_limit(dx_ctx *ctx, dx_limit limit, size_t value)
         return dx_ctx_fail(ctx, DX_ERR_ARGUMENT, "the %s limit can be at most %zu", limit_table[limit].name,
                            limit_table[limit].ceiling);
     ctx->limits[limit] = value;
+    ctx->limit_changes++;
     return DX_OK;
 }
 

@@ -3,7 +3,7 @@
 #ifndef DXI_CONTEXT_INTERNAL_H
 #define DXI_CONTEXT_INTERNAL_H
 
-#include "dimexpr/map.h"
+#include "dimexpr/table.h"
 
 #include <dimexpr/expr.h>
 
@@ -28,21 +28,26 @@ struct dx_ctx {
     size_t steps;      /* Since the outermost guard was set. */
     size_t past_steps; /* Of the calls that have ended, and other work that a graph pays for. */
     size_t limits[DXI_LIMIT_COUNT];
+    size_t limit_changes; /* Tells a cache that its results were found under other limits. */
 
     dx_allocator *allocator;
     void *payload;
     size_t bytes_held;
     size_t largest_chunk; /* Tests set it to 0, so that every allocation reaches the allocator. */
+    size_t largest_table; /* In keys. Tests set it to 0, so that no dxi_table saves any work. */
     dxi_arena arena;      /* Lasts as long as the context. */
     dxi_arena scratch;    /* Lasts until the outermost guard ends. */
     dxi_owned *owned;
 
     dxi_set interned;
     const dx_expr *small_integers[DXI_SMALL_INTEGERS]; /* From -1 up, filled on demand. */
+    const dx_expr *booleans[2];                        /* Likewise. */
     size_t symbol_count, fresh_symbols;
     mpz_t big_result; /* GMP's one working integer, kept here so that unwinding cannot leak it. */
 
     /* State that the layers above make on first use. */
+    struct dxi_cached_operation *operations;
+    dxi_table searches, rounded_samples; /* The solver's, which all stores of facts share. */
     struct dxi_types *types;
     struct dxi_registry *registry;
     struct dxi_registered_format *formats;

@@ -94,10 +94,40 @@ dxi_rational dxi_float_spacing(dx_ctx *ctx, dx_kind kind, dxi_rational value)
     return power_of_two(ctx, exponent + 1 - dxi_precision_of(kind));
 }
 
+__extension__ typedef unsigned __int128 wide;
+
+/* Returns whether the float nearest to a positive fraction of words is a fraction of words, and stores it. */
+static bool round_in_words(int precision, dxi_int numerator, dxi_int denominator, dxi_rational *result)
+{
+    enum { WORD_BITS = 62 };
+    int exponent = (int)dxi_int_bits(numerator) - (int)dxi_int_bits(denominator) - precision;
+    const wide dividend = (wide)numerator.small << (exponent < 0 ? -exponent : 0);
+    wide divisor = (wide)denominator.small << (exponent > 0 ? exponent : 0);
+    if (dividend >> precision >= divisor) {
+        divisor <<= 1;
+        exponent++;
+    }
+    uint64_t units = (uint64_t)(dividend / divisor);
+    const wide twice_the_rest = 2 * (dividend - units * divisor);
+    units += twice_the_rest > divisor || (twice_the_rest == divisor && units % 2 != 0);
+    const int zeros = __builtin_ctzll(units);
+    exponent += zeros;
+    if (exponent < -WORD_BITS || exponent - zeros + precision > WORD_BITS)
+        return false;
+    units >>= zeros;
+    *result = (dxi_rational){dxi_small((int64_t)units << (exponent > 0 ? exponent : 0)),
+                             dxi_small(INT64_C(1) << (exponent < 0 ? -exponent : 0))};
+    return true;
+}
+
 static dxi_rational nearest_float(dx_ctx *ctx, dx_kind kind, dxi_rational value)
 {
     if (is_whole(value) && dxi_int_bits(value.numerator) <= (size_t)dxi_precision_of(kind))
         return value;
+    dxi_rational rounded;
+    if (!value.numerator.big && !value.denominator.big && value.numerator.small > 0 &&
+        round_in_words(dxi_precision_of(kind), value.numerator, value.denominator, &rounded))
+        return rounded;
     dxi_rational spacing = dxi_float_spacing(ctx, kind, value);
     aligned both = align(ctx, value, spacing);
     dxi_int units = dxi_int_floordiv(ctx, both.a, both.b), rest = dxi_int_mod(ctx, both.a, both.b);
@@ -168,6 +198,38 @@ void dxi_evaluator_bind(dxi_evaluator *evaluator, const dx_expr *symbol, dxi_int
     remember(evaluator, symbol, whole(value));
 }
 
+/* Returns false unless every operand is defined and whole, and fits in int64. */
+static bool evaluate_in_words(const dxi_evaluator *evaluator, const dx_expr *expr, int64_t *value)
+{
+    if (expr->kind == DX_INTEGER) {
+        *value = expr->integer.small;
+        return !expr->integer.big;
+    }
+    if (expr->kind == DX_SYMBOL) {
+        const dxi_rational *bound = dxi_map_get(&evaluator->values, expr);
+        *value = bound ? bound->numerator.small : 0;
+        return bound && !bound->numerator.big;
+    }
+    if (!expr->count || expr->kind == DX_RECIPROCAL ||
+        !evaluate_in_words(evaluator, expr->operands[0], value))
+        return false;
+    if (expr->kind == DX_NEGATIVE)
+        return dxi_apply64(DX_MUL, value, -1);
+    if (expr->kind == DX_SELECT)
+        return evaluate_in_words(evaluator, expr->operands[*value ? 1 : 2], value);
+    const bool is_junction = expr->kind == DX_AND || expr->kind == DX_OR;
+    for (size_t i = 1; i < expr->count && !(is_junction && *value == (expr->kind == DX_OR)); i++) {
+        int64_t next = 0;
+        if (!evaluate_in_words(evaluator, expr->operands[i], &next))
+            return false;
+        if (is_junction)
+            *value = next;
+        else if (!dxi_apply64(expr->kind, value, next))
+            return false;
+    }
+    return true;
+}
+
 dxi_rational dxi_evaluate(dxi_evaluator *evaluator, const dx_expr *expr)
 {
     if (expr->kind == DX_INTEGER)
@@ -180,6 +242,12 @@ dxi_rational dxi_evaluate(dxi_evaluator *evaluator, const dx_expr *expr)
     dx_ctx *ctx = evaluator->ctx;
     if (expr->kind == DX_SYMBOL)
         dxi_raise(ctx, DX_ERR_ARGUMENT, "%s has no value", dxi_print(ctx, expr));
+    int64_t word = 0;
+    if (expr->size <= DXI_SMALL_TREE && !(expr->flags & DXI_ROUNDED) &&
+        evaluate_in_words(evaluator, expr, &word)) {
+        dxi_step(ctx, 1 + expr->size / 2);
+        return whole(dxi_small(word));
+    }
     dxi_step(ctx, expr->count);
     dxi_rational value = evaluate_operator(evaluator, expr);
     remember(evaluator, expr, value);

@@ -20,7 +20,10 @@ static const dx_expr *guarded_integer(dx_ctx *ctx, int64_t value)
 
 const dx_expr *dx_integer(dx_ctx *ctx, int64_t value)
 {
-    const dx_expr *kept = dxi_ok(ctx) && dxi_is_common_integer(value) ? ctx->small_integers[value + 1] : NULL;
+    if (!dxi_ok(ctx))
+        return NULL;
+    const dx_expr *kept = dxi_is_common_integer(value) ? ctx->small_integers[value + 1]
+                                                       : dxi_existing_integer(ctx, dxi_small(value));
     return kept ? kept : guarded_integer(ctx, value);
 }
 
@@ -53,11 +56,16 @@ const dx_expr *dx_fresh_symbol(dx_ctx *ctx, const char *prefix, bool may_be_nega
     return symbol;
 }
 
-const dx_expr *dx_boolean(dx_ctx *ctx, bool value)
+static const dx_expr *guarded_boolean(dx_ctx *ctx, bool value)
 {
     const dx_expr *volatile condition = NULL;
     DXI_GUARDED(ctx, true, condition = dxi_boolean(ctx, value));
     return condition;
+}
+
+const dx_expr *dx_boolean(dx_ctx *ctx, bool value)
+{
+    return dxi_ok(ctx) && ctx->booleans[value] ? ctx->booleans[value] : guarded_boolean(ctx, value);
 }
 
 const dx_expr *dx_make(dx_ctx *ctx, dx_kind kind, const dx_expr *const *operands, size_t count)
@@ -105,8 +113,14 @@ bool dx_expr_int64(const dx_expr *expr, int64_t *value)
     return true;
 }
 
-dx_exprs dx_expr_symbols(dx_ctx *ctx, const dx_expr *expr)
+static void find_symbols(dx_ctx *ctx, const dx_expr *expr)
 {
     DXI_GUARDED(ctx, expr, dxi_symbols(ctx, expr));
-    return expr && dxi_ok(ctx) ? *expr->memo.symbols : (dx_exprs){0};
+}
+
+dx_exprs dx_expr_symbols(dx_ctx *ctx, const dx_expr *expr)
+{
+    if (!expr || !expr->memo.symbols)
+        find_symbols(ctx, expr);
+    return expr && expr->memo.symbols && dxi_ok(ctx) ? *expr->memo.symbols : (dx_exprs){0};
 }

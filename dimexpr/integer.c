@@ -5,8 +5,6 @@
 
 _Static_assert(sizeof(long) == sizeof(int64_t) && GMP_NUMB_BITS == 64, "dimexpr needs a 64-bit long");
 
-typedef void gmp_operation(mpz_ptr result, mpz_srcptr a, mpz_srcptr b);
-
 /* Lets GMP read a small value without allocating. */
 typedef struct view {
     mpz_t number;
@@ -28,8 +26,9 @@ static mpz_srcptr view_of(dxi_int a, view *storage)
 
 size_t dxi_int_bits(dxi_int a)
 {
-    view storage;
-    return mpz_sizeinbase(view_of(a, &storage), 2);
+    if (!a.big)
+        return 64 - (size_t)__builtin_clzll(magnitude(a.small) | 1);
+    return mpz_sizeinbase(a.big, 2);
 }
 
 size_t dxi_int_trailing_zeros(dxi_int a)
@@ -52,7 +51,7 @@ static dxi_int store(dxi_arena *arena, mpz_srcptr value)
 
 /* GMP aborts when memory runs out, so it sees only operands within the limit. No operation here
  * gives more bits than its operands have together. */
-static dxi_int with_gmp(dx_ctx *ctx, gmp_operation *operation, dxi_int a, dxi_int b)
+dxi_int dxi_with_gmp(dx_ctx *ctx, dxi_gmp_operation *operation, dxi_int a, dxi_int b)
 {
     view a_storage, b_storage;
     dxi_step(ctx, 1 + (dxi_int_bits(a) + dxi_int_bits(b)) / GMP_NUMB_BITS);
@@ -60,30 +59,6 @@ static dxi_int with_gmp(dx_ctx *ctx, gmp_operation *operation, dxi_int a, dxi_in
     if (mpz_sizeinbase(ctx->big_result, 2) > ctx->limits[DX_LIMIT_INTEGER_BITS])
         dxi_raise_limit(ctx, DX_LIMIT_INTEGER_BITS, "the size of an integer");
     return store(&ctx->scratch, ctx->big_result);
-}
-
-dxi_int dxi_int_add(dx_ctx *ctx, dxi_int a, dxi_int b)
-{
-    int64_t sum;
-    if (a.big || b.big || __builtin_add_overflow(a.small, b.small, &sum))
-        return with_gmp(ctx, mpz_add, a, b);
-    return dxi_small(sum);
-}
-
-dxi_int dxi_int_sub(dx_ctx *ctx, dxi_int a, dxi_int b)
-{
-    int64_t difference;
-    if (a.big || b.big || __builtin_sub_overflow(a.small, b.small, &difference))
-        return with_gmp(ctx, mpz_sub, a, b);
-    return dxi_small(difference);
-}
-
-dxi_int dxi_int_mul(dx_ctx *ctx, dxi_int a, dxi_int b)
-{
-    int64_t product;
-    if (a.big || b.big || __builtin_mul_overflow(a.small, b.small, &product))
-        return with_gmp(ctx, mpz_mul, a, b);
-    return dxi_small(product);
 }
 
 dxi_int dxi_int_neg(dx_ctx *ctx, dxi_int a)
@@ -105,33 +80,35 @@ static bool divides_in_a_word(dxi_int a, dxi_int b)
 dxi_int dxi_int_floordiv(dx_ctx *ctx, dxi_int a, dxi_int b)
 {
     if (!divides_in_a_word(a, b))
-        return with_gmp(ctx, mpz_fdiv_q, a, b);
+        return dxi_with_gmp(ctx, mpz_fdiv_q, a, b);
     return dxi_small(dxi_floordiv64(a.small, b.small));
 }
 
 dxi_int dxi_int_truncdiv(dx_ctx *ctx, dxi_int a, dxi_int b)
 {
     if (!divides_in_a_word(a, b))
-        return with_gmp(ctx, mpz_tdiv_q, a, b);
+        return dxi_with_gmp(ctx, mpz_tdiv_q, a, b);
     return dxi_small(a.small / b.small);
 }
 
 dxi_int dxi_int_mod(dx_ctx *ctx, dxi_int a, dxi_int b)
 {
     if (!divides_in_a_word(a, b))
-        return with_gmp(ctx, mpz_fdiv_r, a, b);
+        return dxi_with_gmp(ctx, mpz_fdiv_r, a, b);
     return dxi_small(dxi_mod64(a.small, b.small));
 }
 
 dxi_int dxi_int_gcd(dx_ctx *ctx, dxi_int a, dxi_int b)
 {
     if (!divides_in_a_word(a, b) || b.small == INT64_MIN)
-        return with_gmp(ctx, mpz_gcd, a, b);
+        return dxi_with_gmp(ctx, mpz_gcd, a, b);
     return dxi_small(dxi_gcd64(a.small, b.small));
 }
 
 dxi_int dxi_int_pow(dx_ctx *ctx, dxi_int base, uint64_t exponent)
 {
+    if (dxi_int_is(base, 2) && exponent < 63)
+        return dxi_small(INT64_C(1) << exponent);
     dxi_int power = dxi_small(1);
     for (; exponent; exponent >>= 1) {
         if (exponent & 1)

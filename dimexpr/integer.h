@@ -29,9 +29,35 @@ static inline int64_t dxi_mod64(int64_t a, int64_t b)
     return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
 }
 
-dxi_int dxi_int_add(dx_ctx *ctx, dxi_int a, dxi_int b);
-dxi_int dxi_int_sub(dx_ctx *ctx, dxi_int a, dxi_int b);
-dxi_int dxi_int_mul(dx_ctx *ctx, dxi_int a, dxi_int b);
+typedef void dxi_gmp_operation(mpz_ptr result, mpz_srcptr a, mpz_srcptr b);
+
+/* The slow path of the operations below. */
+dxi_int dxi_with_gmp(dx_ctx *ctx, dxi_gmp_operation *operation, dxi_int a, dxi_int b);
+
+static inline dxi_int dxi_int_add(dx_ctx *ctx, dxi_int a, dxi_int b)
+{
+    int64_t sum;
+    if (a.big || b.big || __builtin_add_overflow(a.small, b.small, &sum))
+        return dxi_with_gmp(ctx, mpz_add, a, b);
+    return dxi_small(sum);
+}
+
+static inline dxi_int dxi_int_sub(dx_ctx *ctx, dxi_int a, dxi_int b)
+{
+    int64_t difference;
+    if (a.big || b.big || __builtin_sub_overflow(a.small, b.small, &difference))
+        return dxi_with_gmp(ctx, mpz_sub, a, b);
+    return dxi_small(difference);
+}
+
+static inline dxi_int dxi_int_mul(dx_ctx *ctx, dxi_int a, dxi_int b)
+{
+    int64_t product;
+    if (a.big || b.big || __builtin_mul_overflow(a.small, b.small, &product))
+        return dxi_with_gmp(ctx, mpz_mul, a, b);
+    return dxi_small(product);
+}
+
 dxi_int dxi_int_neg(dx_ctx *ctx, dxi_int a);
 dxi_int dxi_int_abs(dx_ctx *ctx, dxi_int a);
 /* The divisor of these three must not be 0. */

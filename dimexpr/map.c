@@ -4,14 +4,10 @@
 
 #include <string.h>
 
-enum { FIRST_CAPACITY = 16, LARGE_CAPACITY = 1 << 16 };
+/* A table grows fourfold while it is small, since moving its members costs more than clearing its slots. */
+enum { FIRST_CAPACITY = 16, SMALL_CAPACITY = 1 << 10, LARGE_CAPACITY = 1 << 16 };
 
-struct dxi_slot {
-    uint64_t hash;
-    const void *member;
-};
-
-static struct dxi_slot *free_slot(struct dxi_slot *slots, size_t capacity, uint64_t hash)
+static dxi_slot *free_slot(dxi_slot *slots, size_t capacity, uint64_t hash)
 {
     size_t at = hash & (capacity - 1);
     while (slots[at].member)
@@ -19,11 +15,11 @@ static struct dxi_slot *free_slot(struct dxi_slot *slots, size_t capacity, uint6
     return &slots[at];
 }
 
-static struct dxi_slot *new_slots(const dxi_set *set, size_t capacity)
+static dxi_slot *new_slots(const dxi_set *set, size_t capacity)
 {
     if (!set->on_heap)
-        return DXI_NEW_ZEROED(set->arena, struct dxi_slot, capacity);
-    struct dxi_slot *slots = dxi_resize(set->arena->ctx, NULL, 0, capacity * sizeof *slots);
+        return DXI_NEW_ZEROED(set->arena, dxi_slot, capacity);
+    dxi_slot *slots = dxi_resize(set->arena->ctx, NULL, 0, capacity * sizeof *slots);
     return slots ? memset(slots, 0, capacity * sizeof *slots) : NULL;
 }
 
@@ -39,10 +35,12 @@ static bool is_full(const dxi_set *set)
            (set->capacity < LARGE_CAPACITY || 4 * set->count >= 3 * set->capacity);
 }
 
-static bool grow(dxi_set *set)
+/* Out of line, so that adding a member saves no registers for it. */
+__attribute__((noinline)) static bool grow(dxi_set *set)
 {
-    size_t capacity = set->capacity ? 2 * set->capacity : FIRST_CAPACITY;
-    struct dxi_slot *slots = new_slots(set, capacity);
+    const size_t factor = set->capacity <= SMALL_CAPACITY ? 4 : 2;
+    const size_t capacity = set->capacity ? factor * set->capacity : FIRST_CAPACITY;
+    dxi_slot *slots = new_slots(set, capacity);
     if (!slots)
         return false;
     for (size_t i = 0; i < set->capacity; i++)
@@ -54,49 +52,26 @@ static bool grow(dxi_set *set)
     return true;
 }
 
-static struct dxi_slot *find_slot(const dxi_set *set, uint64_t hash, dxi_matches *matches, const void *wanted)
-{
-    if (!set->capacity)
-        return NULL;
-    size_t mask = set->capacity - 1;
-    for (size_t at = hash & mask; set->slots[at].member; at = (at + 1) & mask)
-        if (set->slots[at].hash == hash && (!matches || matches(set->slots[at].member, wanted)))
-            return &set->slots[at];
-    return NULL;
-}
-
-void *dxi_set_find(const dxi_set *set, uint64_t hash, dxi_matches *matches, const void *wanted)
-{
-    const struct dxi_slot *slot = find_slot(set, hash, matches, wanted);
-    return slot ? (void *)slot->member : NULL;
-}
-
 bool dxi_set_add(dxi_set *set, uint64_t hash, const void *member)
 {
     if (is_full(set) && !grow(set))
         return false;
-    *free_slot(set->slots, set->capacity, hash) = (struct dxi_slot){hash, member};
+    *free_slot(set->slots, set->capacity, hash) = (dxi_slot){hash, member};
     set->count++;
     return true;
 }
 
-static uint64_t scramble(const void *key)
-{
-    return dxi_hash_mix(0, (uintptr_t)key);
-}
-
-void *dxi_map_get(const dxi_map *map, const void *key)
-{
-    return dxi_set_find(map, scramble(key), NULL, NULL);
-}
-
 bool dxi_map_put(dxi_map *map, const void *key, const void *value)
 {
-    struct dxi_slot *slot = find_slot(map, scramble(key), NULL, NULL);
-    if (!slot)
-        return dxi_set_add(map, scramble(key), value);
-    slot->member = value;
-    return true;
+    const uint64_t hash = dxi_hash_key(key);
+    const size_t mask = map->capacity - 1;
+    for (size_t at = hash & mask; map->capacity && map->slots[at].member; at = (at + 1) & mask) {
+        if (map->slots[at].hash == hash) {
+            map->slots[at].member = value;
+            return true;
+        }
+    }
+    return dxi_set_add(map, hash, value);
 }
 
 uint64_t dxi_hash_bytes(const void *bytes, size_t length)

@@ -6,33 +6,40 @@
 
 typedef struct node_key {
     dx_kind kind;
-    dxi_int integer;
-    const char *name;
-    const dx_expr *const *operands;
-    size_t count; /* Of operands, or of the name's bytes. */
+    dx_exprs operands;
 } node_key;
 
-static bool node_matches(const void *member, const void *wanted)
+typedef struct name_key {
+    const char *text;
+    size_t length;
+} name_key;
+
+static inline bool is_node(const void *member, const void *wanted)
 {
     const dx_expr *node = member;
     const node_key *key = wanted;
-    if (node->kind != key->kind)
+    if (node->kind != key->kind || node->count != key->operands.count)
         return false;
-    if (node->kind == DX_INTEGER)
-        return dxi_int_compare(node->integer, key->integer) == 0;
-    if (node->kind == DX_SYMBOL)
-        return strncmp(node->name, key->name, key->count) == 0 && node->name[key->count] == '\0';
-    if (node->count != key->count)
-        return false;
-    for (size_t i = 0; i < key->count; i++)
-        if (node->operands[i] != key->operands[i])
+    for (size_t i = 0; i < node->count; i++)
+        if (node->operands[i] != key->operands.items[i])
             return false;
     return true;
 }
 
-static const dx_expr *find(dx_ctx *ctx, uint64_t hash, const node_key *key)
+static inline bool is_integer(const void *member, const void *wanted)
 {
-    return dxi_set_find(&ctx->interned, hash, node_matches, key);
+    const dx_expr *node = member;
+    const dxi_int *value = wanted;
+    return node->kind == DX_INTEGER && (value->big ? dxi_int_compare(node->integer, *value) == 0
+                                                   : dxi_int_is(node->integer, value->small));
+}
+
+static bool is_symbol(const void *member, const void *wanted)
+{
+    const dx_expr *node = member;
+    const name_key *name = wanted;
+    return node->kind == DX_SYMBOL && strncmp(node->name, name->text, name->length) == 0 &&
+           node->name[name->length] == '\0';
 }
 
 static dx_expr *new_node(dx_ctx *ctx, dx_kind kind, uint64_t hash, size_t count)
@@ -55,13 +62,17 @@ static const dx_expr *publish(dx_ctx *ctx, const dx_expr *node)
     return node;
 }
 
+const dx_expr *dxi_existing_integer(const dx_ctx *ctx, dxi_int value)
+{
+    return dxi_set_find(&ctx->interned, dxi_int_hash(value), is_integer, &value);
+}
+
 static const dx_expr *intern_integer(dx_ctx *ctx, dxi_int value)
 {
-    uint64_t hash = dxi_int_hash(value);
-    const dx_expr *found = find(ctx, hash, &(node_key){.kind = DX_INTEGER, .integer = value});
+    const dx_expr *found = dxi_existing_integer(ctx, value);
     if (found)
         return found;
-    dx_expr *node = new_node(ctx, DX_INTEGER, hash, 0);
+    dx_expr *node = new_node(ctx, DX_INTEGER, dxi_int_hash(value), 0);
     node->integer = dxi_int_copy(&ctx->arena, value);
     if (value.big)
         node->size = (uint32_t)mpz_sizeinbase(value.big, 16);
@@ -85,13 +96,14 @@ const dx_expr *dxi_constant(dx_ctx *ctx, int64_t value)
 
 const dx_expr *dxi_boolean(dx_ctx *ctx, bool value)
 {
-    return dxi_node(ctx, value ? DX_TRUE : DX_FALSE, NULL, 0);
+    if (!ctx->booleans[value])
+        ctx->booleans[value] = dxi_node(ctx, value ? DX_TRUE : DX_FALSE, NULL, 0);
+    return ctx->booleans[value];
 }
 
 const dx_expr *dxi_existing_symbol(dx_ctx *ctx, const char *name, size_t length)
 {
-    return find(ctx, dxi_hash_bytes(name, length),
-                &(node_key){.kind = DX_SYMBOL, .name = name, .count = length});
+    return dxi_set_find(&ctx->interned, dxi_hash_bytes(name, length), is_symbol, &(name_key){name, length});
 }
 
 static const dx_expr *new_symbol(dx_ctx *ctx, const char *name, size_t length, unsigned flags)
@@ -175,22 +187,37 @@ bool dxi_is_list_kind(dx_kind kind)
     return (kind >= DX_ADD && kind <= DX_BROADCAST) || kind == DX_AND || kind == DX_OR;
 }
 
+static inline uint64_t hash_of(dx_kind kind, const dx_expr *const *operands, size_t count)
+{
+    uint64_t hash = dxi_hash_mix(0, kind);
+    for (size_t i = 0; i < count; i++)
+        hash = dxi_hash_mix(hash, operands[i]->hash);
+    return hash;
+}
+
+const dx_expr *dxi_existing_node(const dx_ctx *ctx, dx_kind kind, const dx_expr *const *operands,
+                                 size_t count)
+{
+    return dxi_set_find(&ctx->interned, hash_of(kind, operands, count), is_node,
+                        &(node_key){kind, {operands, count}});
+}
+
+static const dx_expr *new_operator(dx_ctx *ctx, dx_kind kind, const dx_expr *const *operands, size_t count)
+{
+    dx_expr *node = new_node(ctx, kind, hash_of(kind, operands, count), count);
+    for (size_t i = 0; i < count; i++)
+        node->operands[i] = operands[i];
+    summarise_operands(ctx, node);
+    return publish(ctx, node);
+}
+
 const dx_expr *dxi_node(dx_ctx *ctx, dx_kind kind, const dx_expr *const *operands, size_t count)
 {
     if (count == 1 && dxi_is_list_kind(kind))
         return operands[0];
     dxi_step(ctx, 1 + count);
-    uint64_t hash = dxi_hash_mix(0, kind);
-    for (size_t i = 0; i < count; i++)
-        hash = dxi_hash_mix(hash, operands[i]->hash);
-    const dx_expr *found = find(ctx, hash, &(node_key){.kind = kind, .operands = operands, .count = count});
-    if (found)
-        return found;
-    dx_expr *node = new_node(ctx, kind, hash, count);
-    for (size_t i = 0; i < count; i++)
-        node->operands[i] = operands[i];
-    summarise_operands(ctx, node);
-    return publish(ctx, node);
+    const dx_expr *found = dxi_existing_node(ctx, kind, operands, count);
+    return found ? found : new_operator(ctx, kind, operands, count);
 }
 
 const dx_expr *dxi_node1(dx_ctx *ctx, dx_kind kind, const dx_expr *a)
@@ -237,7 +264,7 @@ static const char *operand_fault(dx_kind kind, const dx_expr *const *operands, s
     const char *fault = count_fault(kind, count);
     for (size_t i = 0; !fault && i < count; i++) {
         bool wants_condition = kind == DX_AND || kind == DX_OR || (kind == DX_SELECT && i == 0);
-        if (wants_condition != dx_expr_is_condition(operands[i]))
+        if (wants_condition != dxi_is_condition_kind(operands[i]->kind))
             fault =
                 wants_condition ? "expected a condition, not a number" : "expected a number, not a condition";
     }
@@ -293,7 +320,8 @@ int dxi_order(const dx_expr *a, const dx_expr *b)
     if (a->kind == DX_INTEGER)
         return dxi_int_compare(a->integer, b->integer);
     if (a->kind == DX_SYMBOL)
-        return strcmp(a->name, b->name);
+        return *a->name == *b->name ? strcmp(a->name, b->name)
+                                    : (unsigned char)*a->name - (unsigned char)*b->name;
     /* Distinct nodes differ in structure, so only one pair of operands is ever descended. */
     for (size_t i = 0; i < a->count && i < b->count; i++)
         if (a->operands[i] != b->operands[i])
@@ -308,8 +336,18 @@ static int order_items(const void *a, const void *b)
 
 void dxi_sort(const dx_expr **items, size_t count)
 {
-    if (count > 2 || (count == 2 && dxi_order(items[0], items[1]) > 0))
+    enum { INSERTION_SORT_LIMIT = 8 };
+    if (count > INSERTION_SORT_LIMIT) {
         qsort(items, count, sizeof(const dx_expr *), order_items);
+        return;
+    }
+    for (size_t i = 1; i < count; i++) {
+        const dx_expr *moving = items[i];
+        size_t at = i;
+        for (; at > 0 && dxi_order(moving, items[at - 1]) < 0; at--)
+            items[at] = items[at - 1];
+        items[at] = moving;
+    }
 }
 
 size_t dxi_sort_distinct(const dx_expr **items, size_t count)
@@ -334,16 +372,38 @@ static void gather_symbols(dx_ctx *ctx, const dx_expr *expr, dxi_map *seen, dxi_
         gather_symbols(ctx, expr->operands[i], seen, symbols);
 }
 
+static void gather_symbols_of_tree(dx_ctx *ctx, const dx_expr *expr, dxi_expr_list *symbols)
+{
+    for (size_t i = 0; i < expr->count; i++)
+        if (expr->operands[i]->flags & DXI_SYMBOLIC)
+            gather_symbols_of_tree(ctx, expr->operands[i], symbols);
+    if (expr->kind != DX_SYMBOL)
+        return;
+    for (size_t i = 0; i < symbols->count; i++)
+        if (symbols->items[i] == expr)
+            return;
+    DXI_PUSH(&ctx->scratch, *symbols, expr);
+}
+
+static const dx_exprs *list_symbols(dx_ctx *ctx, const dx_expr *expr)
+{
+    dxi_expr_list found = {0};
+    if (expr->size <= DXI_SMALL_TREE) {
+        dxi_step(ctx, expr->size);
+        gather_symbols_of_tree(ctx, expr, &found);
+    } else {
+        gather_symbols(ctx, expr, &(dxi_map){.arena = &ctx->scratch}, &found);
+    }
+    dxi_sort(found.items, found.count);
+    const dx_exprs symbols = {dxi_copy(&ctx->arena, found.items, found.count, sizeof(const dx_expr *)),
+                              found.count};
+    return dxi_copy(&ctx->arena, &symbols, 1, sizeof symbols);
+}
+
 dx_exprs dxi_symbols(dx_ctx *ctx, const dx_expr *expr)
 {
-    if (!expr->memo.symbols) {
-        dxi_expr_list found = {0};
-        gather_symbols(ctx, expr, &(dxi_map){.arena = &ctx->scratch}, &found);
-        dxi_sort(found.items, found.count);
-        dx_exprs symbols = {dxi_copy(&ctx->arena, found.items, found.count, sizeof(const dx_expr *)),
-                            found.count};
-        dxi_memo_of(expr)->symbols = dxi_copy(&ctx->arena, &symbols, 1, sizeof symbols);
-    }
+    if (!expr->memo.symbols)
+        dxi_memo_of(expr)->symbols = list_symbols(ctx, expr);
     return *expr->memo.symbols;
 }
 

@@ -4,6 +4,9 @@
 
 #include "dimexpr/integer.h"
 
+/* Up to this size, walking a formula as a tree costs less than remembering its shared nodes. */
+enum { DXI_SMALL_TREE = 48 };
+
 /* Appends to a list in the scratch arena. */
 static inline void dxi_push(dx_ctx *ctx, dxi_expr_list *list, const dx_expr *item)
 {
@@ -34,8 +37,12 @@ static inline void dxi_expect_condition(dx_ctx *ctx, const dx_expr *expr)
 const dx_expr *dxi_integer(dx_ctx *ctx, dxi_int value);
 const dx_expr *dxi_constant(dx_ctx *ctx, int64_t value);
 const dx_expr *dxi_boolean(dx_ctx *ctx, bool value);
-/* Returns NULL if there is none. It never fails. */
+/* Each returns NULL if there is none. They never fail, and need no guard. */
+const dx_expr *dxi_existing_integer(const dx_ctx *ctx, dxi_int value);
+const dx_expr *dxi_existing_node(const dx_ctx *ctx, dx_kind kind, const dx_expr *const *operands,
+                                 size_t count);
 const dx_expr *dxi_existing_symbol(dx_ctx *ctx, const char *name, size_t length);
+
 const dx_expr *dxi_symbol(dx_ctx *ctx, const char *name, size_t length);
 const dx_expr *dxi_signed_symbol(dx_ctx *ctx, const char *name, size_t length);
 /* `flags` may hold DXI_GENERATED and DXI_ANY_SIGN. */

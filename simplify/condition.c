@@ -1,5 +1,6 @@
 /* The normal form of conditions. */
 #include "dimexpr/operators.h"
+#include "simplify/operation_cache.h"
 #include "simplify/rounding.h"
 
 enum { LARGEST_SELECT_TO_LIFT = 64 };
@@ -145,12 +146,17 @@ static const dx_expr *relation(dx_ctx *ctx, dx_kind kind, const dx_expr *whole)
     return result ? result : dxi_node2(ctx, kind, whole, dxi_constant(ctx, 0));
 }
 
-const dx_expr *dxi_compare(dx_ctx *ctx, dx_kind kind, const dx_expr *a, const dx_expr *b)
+static const dx_expr *compare(dx_ctx *ctx, dx_kind kind, const dx_expr *a, const dx_expr *b)
 {
     const dx_expr *difference = kind == DX_LT || kind == DX_LE ? dxi_sub(ctx, b, a) : dxi_sub(ctx, a, b);
     if (kind == DX_LT || kind == DX_GT)
         difference = dxi_offset(ctx, difference, dxi_small(-1));
     return relation(ctx, kind == DX_EQ || kind == DX_NE ? kind : DX_GE, dxi_join_halves(ctx, difference));
+}
+
+const dx_expr *dxi_compare(dx_ctx *ctx, dx_kind kind, const dx_expr *a, const dx_expr *b)
+{
+    return dxi_cached_apply(ctx, compare, kind, a, b);
 }
 
 const dx_expr *dxi_not(dx_ctx *ctx, const dx_expr *condition)
@@ -182,6 +188,9 @@ static bool join_operand(dx_ctx *ctx, dx_kind kind, junction *parts, const dx_ex
 
 const dx_expr *dxi_junction(dx_ctx *ctx, dx_kind kind, const dx_expr *const *operands, size_t count)
 {
+    const dx_kind neutral = kind == DX_AND ? DX_TRUE : DX_FALSE;
+    if (count == 2 && operands[0]->kind == neutral && dxi_is_comparison(operands[1]->kind))
+        return operands[1];
     junction parts = {.seen = {.arena = &ctx->scratch}};
     for (size_t i = 0; i < count; i++) {
         dx_exprs flat = dxi_parts(&operands[i], kind);

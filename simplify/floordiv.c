@@ -2,6 +2,7 @@
  * negative leading coefficient positive, so the recursion ends. */
 #include "simplify/factor.h"
 #include "simplify/interval.h"
+#include "simplify/operation_cache.h"
 
 enum { MOST_TERMS_TO_JOIN = 64, MOST_JOINS = 8 };
 
@@ -87,20 +88,25 @@ static const dx_expr *reduce(dx_ctx *ctx, const dx_expr *a, const dx_expr *b)
     return result ? result : dxi_node2(ctx, DX_FLOORDIV, a, b);
 }
 
+static const dx_expr *divide(dx_ctx *ctx, dx_kind kind, const dx_expr *a, const dx_expr *b)
+{
+    if (kind == DX_MOD)
+        return dxi_sub(ctx, a, dxi_mul(ctx, b, dxi_floordiv(ctx, a, b)));
+    return dxi_leading_sign(b) < 0 ? reduce(ctx, dxi_neg(ctx, a), dxi_neg(ctx, b)) : reduce(ctx, a, b);
+}
+
 const dx_expr *dxi_floordiv(dx_ctx *ctx, const dx_expr *a, const dx_expr *b)
 {
     if (dxi_is_integer(b, 0))
         dxi_raise(ctx, DX_ERR_DOMAIN, "division by zero");
     if (a->kind == DX_INTEGER && b->kind == DX_INTEGER)
         return dxi_integer(ctx, dxi_int_floordiv(ctx, a->integer, b->integer));
-    if (dxi_leading_sign(b) < 0)
-        return reduce(ctx, dxi_neg(ctx, a), dxi_neg(ctx, b));
-    return reduce(ctx, a, b);
+    return dxi_cached_apply(ctx, divide, DX_FLOORDIV, a, b);
 }
 
 const dx_expr *dxi_mod(dx_ctx *ctx, const dx_expr *a, const dx_expr *b)
 {
-    return dxi_sub(ctx, a, dxi_mul(ctx, b, dxi_floordiv(ctx, a, b)));
+    return dxi_cached_apply(ctx, divide, DX_MOD, a, b);
 }
 
 /* Returns (x + 1) // 2 for the atom x // 2 and the reverse, with their sum in `*both`; else NULL. */

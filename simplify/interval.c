@@ -80,6 +80,8 @@ static dx_range over_corners(wide (*operation)(wide, wide), dx_range a, dx_range
 
 dx_range dxi_range_mul(dx_range a, dx_range b)
 {
+    if (a.min >= 0 && b.min >= 0 && a.min <= a.max && b.min <= b.max)
+        return narrow(bound_mul(widen(a.min), widen(b.min)), bound_mul(widen(a.max), widen(b.max)));
     return over_corners(bound_mul, a, b);
 }
 
@@ -130,7 +132,7 @@ static dx_range bound_term(dxi_bounder *bounder, dxi_term term)
             factor = tighten(dxi_range_mul(factor, factor), (dx_range){0, INT64_MAX});
             i++;
         }
-        product = dxi_range_mul(product, factor);
+        product = product.min == 1 && product.max == 1 ? factor : dxi_range_mul(product, factor);
     }
     return product;
 }

@@ -137,8 +137,14 @@ void dxi_poly_add(dx_ctx *ctx, dxi_poly *poly, const dx_expr *whole, dxi_term fa
 {
     dx_exprs terms = summands(ctx, whole);
     dxi_step(ctx, terms.count);
-    for (size_t i = 0; i < terms.count; i++)
-        dxi_poly_push(ctx, poly, dxi_term_mul(ctx, term_at(&terms.items[i]), factor));
+    for (size_t i = 0; i < terms.count; i++) {
+        dxi_term term = term_at(&terms.items[i]);
+        if (factor.degree == 0)
+            term.coefficient = dxi_int_mul(ctx, term.coefficient, factor.coefficient);
+        else
+            term = dxi_term_mul(ctx, term, factor);
+        dxi_poly_push(ctx, poly, term);
+    }
 }
 
 dxi_poly dxi_poly_without(dx_ctx *ctx, dxi_poly poly, size_t index)
@@ -185,12 +191,6 @@ const dx_expr *dxi_primitive_part(dx_ctx *ctx, const dx_expr *whole, dxi_int *co
     return dxi_int_is(*content, 1) ? whole : dxi_poly_divided(ctx, poly, *content);
 }
 
-/* Returns the product of the term's atoms as one node, to be used as a key. */
-static const dx_expr *monomial_node(dx_ctx *ctx, dxi_term term)
-{
-    return term.degree ? dxi_node(ctx, DX_MUL, term.atoms, term.degree) : dxi_constant(ctx, 1);
-}
-
 static dx_exprs term_factors(dx_ctx *ctx, dxi_term term)
 {
     const dx_expr **factors = DXI_SCRATCH(ctx, const dx_expr *, term.degree + 1);
@@ -202,8 +202,10 @@ static dx_exprs term_factors(dx_ctx *ctx, dxi_term term)
 
 static const dx_expr *term_node(dx_ctx *ctx, dxi_term term)
 {
+    if (term.degree == 0)
+        return dxi_integer(ctx, term.coefficient);
     if (dxi_int_is(term.coefficient, 1))
-        return monomial_node(ctx, term);
+        return term.degree == 1 ? term.atoms[0] : dxi_node(ctx, DX_MUL, term.atoms, term.degree);
     dx_exprs factors = term_factors(ctx, term);
     return dxi_node(ctx, DX_MUL, factors.items, factors.count);
 }
@@ -334,6 +336,20 @@ const dx_expr *dxi_product(dx_ctx *ctx, const dx_expr *const *factors, size_t co
                      dxi_term_mul(ctx, front, (dxi_term){dxi_small(1), parts.sums.items, parts.sums.count}));
 }
 
+/* The other terms keep their nodes and their order. `whole` is not a constant. */
+static const dx_expr *with_constant_added(dx_ctx *ctx, const dx_expr *whole, dxi_int constant)
+{
+    dx_exprs terms = dxi_parts(&whole, DX_ADD);
+    if (terms.items[terms.count - 1]->kind == DX_INTEGER)
+        constant = dxi_int_add(ctx, constant, terms.items[--terms.count]->integer);
+    const dx_expr **sum = DXI_SCRATCH(ctx, const dx_expr *, terms.count + 1);
+    for (size_t i = 0; i < terms.count; i++)
+        sum[i] = terms.items[i];
+    if (dxi_int_sign(constant) != 0)
+        sum[terms.count++] = dxi_integer(ctx, constant);
+    return dxi_node(ctx, DX_ADD, sum, terms.count);
+}
+
 /* a + factor*b */
 static const dx_expr *combination(dx_ctx *ctx, const dx_expr *a, dxi_int factor, const dx_expr *b)
 {
@@ -341,6 +357,8 @@ static const dx_expr *combination(dx_ctx *ctx, const dx_expr *a, dxi_int factor,
         return dxi_integer(ctx, dxi_int_add(ctx, a->integer, dxi_int_mul(ctx, factor, b->integer)));
     if (dxi_is_integer(b, 0))
         return a;
+    if (b->kind == DX_INTEGER)
+        return with_constant_added(ctx, a, dxi_int_mul(ctx, factor, b->integer));
     dxi_poly sum = {0};
     dxi_poly_add(ctx, &sum, a, DXI_ONE);
     dxi_poly_add(ctx, &sum, b, dxi_constant_term(factor));

@@ -6,6 +6,7 @@
 #include <dimexpr/simplify.h>
 
 struct dx_facts;
+struct dx_point;
 
 /* Returns the formula in a form that is shorter but not canonical: `batch*(past + seq)`. */
 const dx_expr *dxi_short_form(dx_ctx *ctx, const dx_expr *formula);
@@ -19,6 +20,18 @@ enum { DXI_LINKS_OF_A_HUB = 6 };
 /* Returns whether the claim is proved. It is cheaper than dx_facts_prove(): it builds no counterexample, and
  * leaves out facts that are linked with the claim only through a hub. */
 bool dxi_facts_imply(struct dx_facts *facts, const dx_expr *claim);
+
+/* Returns whether the lower of dx_facts_bounds() is 0 or more, and spares the search for them if it can. */
+bool dxi_facts_nonnegative(struct dx_facts *facts, const dx_expr *number);
+
+/* Moves each value to the nearest that its symbol's range and congruence allow, and works out the symbols
+ * that have a replacement. Returns whether all facts hold there, and then stores the point, as
+ * dx_facts_prove() does. It only evaluates. */
+bool dxi_facts_allow(struct dx_facts *facts, dx_exprs symbols, const int64_t *values, struct dx_point *point);
+
+/* Returns a number that is never 0, and is the same only while the answers of these facts are: on all
+ * formulas, or on those with no generated symbol. */
+uint64_t dxi_facts_version(const struct dx_facts *facts, bool of_generated);
 
 /* symbol % modulus == residue. The modulus is 1 if the facts say nothing of that kind. */
 typedef struct dxi_residue_class {
@@ -40,6 +53,9 @@ dxi_exactness dxi_exactness_of(dx_ctx *ctx, const dx_expr *formula);
 typedef struct dxi_fraction {
     const dx_expr *numerator, *denominator;
 } dxi_fraction;
+
+/* Returns what dx_div() does for two integers with no common factor, of which the second is above 1. */
+const dx_expr *dxi_irreducible_fraction(dx_ctx *ctx, int64_t numerator, int64_t denominator);
 
 /* Returns the parts of the number's normal form. A whole number has no denominator. */
 dxi_fraction dxi_fraction_of(dx_ctx *ctx, const dx_expr *number);

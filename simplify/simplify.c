@@ -1,19 +1,36 @@
 /* The public face of the normal form. An operation interns the node as written and simplifies that,
  * so the node's memo answers when the same operation comes again. */
+#include "dimexpr/operators.h"
 #include "simplify/normal.h"
 
 #include <dimexpr/simplify.h>
+
+enum { STEPS_OF_A_LOOKUP = 3 };
 
 static const dx_expr *canonical(dx_ctx *ctx, const dx_expr *expr)
 {
     return dxi_spell(ctx, dxi_normal(ctx, expr));
 }
 
-const dx_expr *dx_simplify(dx_ctx *ctx, const dx_expr *expr)
+/* Returns the canonical form if the memos hold it, else NULL. It needs no guard. */
+static const dx_expr *remembered(const dx_expr *expr)
+{
+    const dx_expr *normal = expr ? expr->memo.normal : NULL;
+    const dx_expr *spelling = normal && normal->count ? normal->memo.spelling : normal;
+    return spelling && (!normal->count || spelling->memo.normal == normal) ? spelling : NULL;
+}
+
+static const dx_expr *guarded_canonical(dx_ctx *ctx, const dx_expr *expr)
 {
     const dx_expr *volatile result = NULL;
     DXI_GUARDED(ctx, expr, result = canonical(ctx, expr));
     return result;
+}
+
+const dx_expr *dx_simplify(dx_ctx *ctx, const dx_expr *expr)
+{
+    const dx_expr *known = dxi_ok(ctx) ? remembered(expr) : NULL;
+    return known ? known : guarded_canonical(ctx, expr);
 }
 
 const dx_expr *dx_substitute(dx_ctx *ctx, const dx_expr *expr, const dx_expr *const *from,
@@ -47,14 +64,58 @@ static const dx_expr *apply_unremembered(dx_ctx *ctx, dx_kind kind, const dx_exp
     return dxi_spell(ctx, dxi_apply(ctx, kind, operands, 2));
 }
 
-static const dx_expr *apply2(dx_ctx *ctx, dx_kind kind, const dx_expr *a, const dx_expr *b)
+static const dx_expr *guarded_apply2(dx_ctx *ctx, dx_kind kind, const dx_expr *a, const dx_expr *b)
 {
-    if (!ctx || !a || !b || !(is_passing(ctx, a) || is_passing(ctx, b)) || kind >= DX_AND ||
-        dx_expr_is_condition(a) || dx_expr_is_condition(b))
-        return apply(ctx, kind, (const dx_expr *[]){a, b}, 2);
     const dx_expr *volatile result = NULL;
     DXI_GUARDED(ctx, true, result = apply_unremembered(ctx, kind, a, b));
     return result;
+}
+
+static const dx_expr *recall_or_apply(dx_ctx *ctx, dx_kind kind, const dx_expr *a, const dx_expr *b)
+{
+    const dx_expr *operands[] = {a, b}, *known = remembered(dxi_existing_node(ctx, kind, operands, 2));
+    return known ? known : apply(ctx, kind, operands, 2);
+}
+
+static bool is_word(const dx_expr *expr)
+{
+    return expr && expr->kind == DX_INTEGER && !expr->integer.big;
+}
+
+/* Returns whether `x kind b` is x for every whole x. */
+static bool is_identity(dx_kind kind, const dx_expr *b)
+{
+    return kind == DX_ADD ? dxi_is_integer(b, 0)
+                          : (kind == DX_MUL || kind == DX_FLOORDIV) && dxi_is_integer(b, 1);
+}
+
+/* Most operations of a rule are on constants, and these need neither a node nor a guard. */
+static const dx_expr *apply_to_numbers(dx_ctx *ctx, dx_kind kind, const dx_expr *a, const dx_expr *b)
+{
+    int64_t value = is_word(a) ? a->integer.small : 0;
+    if (is_word(a) && is_word(b) && dxi_apply64(kind, &value, b->integer.small))
+        return dxi_is_comparison(kind) ? dx_boolean(ctx, value) : dx_integer(ctx, value);
+    if (a->kind == DX_SYMBOL && is_identity(kind, b))
+        return a;
+    if (is_passing(ctx, a) || is_passing(ctx, b))
+        return guarded_apply2(ctx, kind, a, b);
+    return recall_or_apply(ctx, kind, a, b);
+}
+
+static const dx_expr *apply_to_conditions(dx_ctx *ctx, dx_kind kind, const dx_expr *a, const dx_expr *b)
+{
+    const dx_kind neutral = kind == DX_AND ? DX_TRUE : DX_FALSE;
+    return a->kind == neutral && !b->count ? b : recall_or_apply(ctx, kind, a, b);
+}
+
+static const dx_expr *apply2(dx_ctx *ctx, dx_kind kind, const dx_expr *a, const dx_expr *b)
+{
+    const bool is_junction = kind == DX_AND || kind == DX_OR;
+    if (!dxi_ok(ctx) || !a || !b || dxi_is_condition_kind(a->kind) != is_junction ||
+        dxi_is_condition_kind(b->kind) != is_junction)
+        return apply(ctx, kind, (const dx_expr *[]){a, b}, 2); /* Which says what is wrong. */
+    ctx->past_steps += STEPS_OF_A_LOOKUP;
+    return is_junction ? apply_to_conditions(ctx, kind, a, b) : apply_to_numbers(ctx, kind, a, b);
 }
 
 static const dx_expr *apply_list(dx_ctx *ctx, dx_kind kind, const dx_expr *const *operands, size_t count,
@@ -64,7 +125,8 @@ static const dx_expr *apply_list(dx_ctx *ctx, dx_kind kind, const dx_expr *const
         return dx_integer(ctx, neutral);
     if (count == 1 && operands)
         return apply2(ctx, kind, operands[0], dx_integer(ctx, neutral));
-    return apply(ctx, kind, operands, count);
+    return count == 2 && operands ? apply2(ctx, kind, operands[0], operands[1])
+                                  : apply(ctx, kind, operands, count);
 }
 
 const dx_expr *dx_sum(dx_ctx *ctx, const dx_expr *const *terms, size_t count)
@@ -99,7 +161,8 @@ const dx_expr *dx_isqrt(dx_ctx *ctx, const dx_expr *a)
 
 const dx_expr *dx_sub(dx_ctx *ctx, const dx_expr *a, const dx_expr *b)
 {
-    return dx_add(ctx, a, dx_make(ctx, DX_NEGATIVE, &b, 1));
+    const bool can_negate = is_word(b) && b->integer.small != INT64_MIN;
+    return dx_add(ctx, a, can_negate ? dx_integer(ctx, -b->integer.small) : dx_make(ctx, DX_NEGATIVE, &b, 1));
 }
 
 const dx_expr *dx_div(dx_ctx *ctx, const dx_expr *a, const dx_expr *b)

@@ -44,6 +44,11 @@ dx_ctx *dx_facts_ctx(const dx_facts *facts)
     return facts ? facts->ctx : NULL;
 }
 
+uint64_t dxi_facts_version(const dx_facts *facts, bool of_generated)
+{
+    return of_generated ? facts->now.latest_version : facts->now.plain_version;
+}
+
 dxi_entry *dxi_entry_of(dx_facts *facts, const dx_expr *expr)
 {
     dxi_entry *entry = dxi_map_get(&facts->entries, expr);
@@ -106,7 +111,11 @@ void dxi_begin_call(dx_facts *facts)
 
 dxi_facts_scope dxi_save(const dx_facts *facts)
 {
-    return (dxi_facts_scope){facts->now, facts->given.count, facts->conditions.count, facts->trail.count,
+    return (dxi_facts_scope){facts->now,
+                             facts->given.count,
+                             facts->narrowed_atoms.count,
+                             facts->conditions.count,
+                             facts->trail.count,
                              dxi_arena_mark(&facts->occurrences)};
 }
 
@@ -118,6 +127,7 @@ void dxi_restore(dx_facts *facts, dxi_facts_scope scope)
     }
     facts->now = scope.summary;
     facts->given.count = scope.given;
+    facts->narrowed_atoms.count = scope.narrowed_atoms;
     facts->conditions.count = scope.conditions;
     dxi_arena_rewind(&facts->occurrences, scope.occurrences);
 }

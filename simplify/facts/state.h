@@ -35,6 +35,8 @@ typedef struct dxi_known {
 
     /* Of a condition. */
     bool listed, holds;
+
+    bool is_narrowed; /* It is among `narrowed_atoms`. */
 } dxi_known;
 
 /* What has been worked out for one node since the facts last changed. */
@@ -71,7 +73,7 @@ typedef struct dxi_summary {
 
 typedef struct dxi_facts_scope {
     dxi_summary summary;
-    size_t given, conditions, trail;
+    size_t given, narrowed_atoms, conditions, trail;
     dxi_mark occurrences;
 } dxi_facts_scope;
 
@@ -87,6 +89,7 @@ struct dx_facts {
 
     dxi_summary now;
     dxi_expr_list given;
+    dxi_expr_list narrowed_atoms; /* All but the symbols that have been given a range. */
     DXI_LIST(dxi_entry *) conditions;
     DXI_LIST(dxi_undo) trail;
     DXI_LIST(dxi_facts_scope) scopes;

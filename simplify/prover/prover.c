@@ -3,7 +3,7 @@
 
 #include "simplify/prover/exhaustion.h"
 #include "simplify/prover/samples.h"
-#include "simplify/prover/search.h"
+#include "simplify/prover/search_cache.h"
 #include "simplify/prover/symbolic_bounds.h"
 
 static dxi_outcome search_within_budget(dxi_problem *problem, dxi_effort effort)
@@ -17,9 +17,8 @@ static dxi_outcome search_within_budget(dxi_problem *problem, dxi_effort effort)
     if (budget == 0)
         return DXI_UNDECIDED;
     size_t left = budget;
-    dxi_outcome outcome = dxi_search(problem, effort >= DXI_PATIENT, &left);
+    dxi_outcome outcome = dxi_cached_search(problem, effort >= DXI_PATIENT, &left);
     facts->proof_steps -= budget - left;
-    facts->ctx->past_steps += budget - left;
     return outcome;
 }
 

@@ -91,16 +91,38 @@ static void overwrite(dxi_samples *into, const dxi_samples *from, unsigned lanes
     into->valid = (into->valid & ~lanes) | (from->valid & lanes);
 }
 
+static inline void apply_to_lanes(dx_kind kind, dxi_samples *a, const dxi_samples *b)
+{
+    unsigned valid = a->valid & b->valid;
+    for (unsigned i = 0; i < LANES; i++)
+        if (!dxi_apply64(kind, &a->at[i], b->at[i]))
+            valid &= ~(1U << i);
+    a->valid = valid;
+}
+
 static void combine(dx_kind kind, dxi_samples *a, const dxi_samples *b)
 {
     if (kind == DX_AND || kind == DX_OR) {
         overwrite(a, b, kind == DX_AND ? true_lanes(a) : a->valid & ~true_lanes(a));
         return;
     }
-    a->valid &= b->valid;
-    for (unsigned i = 0; i < LANES; i++)
-        if (!dxi_apply64(kind, &a->at[i], b->at[i]))
-            a->valid &= ~(1U << i);
+    /* With a constant kind, each loop is compiled for its operator. */
+    switch (kind) {
+    case DX_ADD:
+        apply_to_lanes(DX_ADD, a, b);
+        break;
+    case DX_MUL:
+        apply_to_lanes(DX_MUL, a, b);
+        break;
+    case DX_GE:
+        apply_to_lanes(DX_GE, a, b);
+        break;
+    case DX_FLOORDIV:
+        apply_to_lanes(DX_FLOORDIV, a, b);
+        break;
+    default:
+        apply_to_lanes(kind, a, b);
+    }
 }
 
 static dxi_samples *slot_of(dx_facts *facts, const dx_expr *expr)
@@ -144,13 +166,35 @@ static dxi_samples evaluate_exactly(dx_facts *facts, const dx_expr *atom, uint64
     return result;
 }
 
+/* That is slow, and the same points come again under other facts. */
+static dxi_samples recall_or_evaluate_exactly(dx_facts *facts, const dx_expr *atom, uint64_t points)
+{
+    const dx_exprs symbols = dxi_symbols(facts->ctx, atom);
+    dxi_key key;
+    dxi_key_start(&key);
+    dxi_key_add(&key, (uintptr_t)atom);
+    for (size_t i = 0; i < symbols.count && !dxi_key_is_void(&key); i++) {
+        const dxi_samples values = evaluate(facts, symbols.items[i], points);
+        for (size_t lane = 0; lane < LANES; lane++)
+            dxi_key_add(&key, (uint64_t)values.at[lane]);
+    }
+    dxi_samples *kept = dxi_table_find(&facts->ctx->rounded_samples, &key);
+    if (kept)
+        return *kept;
+    const dxi_samples result = evaluate_exactly(facts, atom, points);
+    kept = dxi_table_add(&facts->ctx->rounded_samples, &key, sizeof *kept);
+    if (kept)
+        *kept = result;
+    return result;
+}
+
 static dxi_samples evaluate_rounding(dx_facts *facts, const dx_expr *atom, uint64_t points)
 {
     const dx_expr *operand = atom->operands[0];
     dxi_samples given = operand->flags & DXI_RATIONAL ? (dxi_samples){0} : evaluate(facts, operand, points),
                 result = {0};
     if (given.valid != ALL_LANES)
-        return evaluate_exactly(facts, atom, points);
+        return recall_or_evaluate_exactly(facts, atom, points);
     for (unsigned lane = 0; lane < LANES; lane++)
         set_lane(&result, lane,
                  dxi_round(facts->ctx, atom->kind, (dxi_rational){dxi_small(given.at[lane]), dxi_small(1)}));

@@ -170,6 +170,9 @@ static bool add_bound(worklist *work, const dx_expr *comparison, bound limit)
         return narrow_symbol(work, atom, range);
     if (narrows) {
         dxi_known *known = dxi_edit(work->facts, atom);
+        if (!known->is_narrowed)
+            DXI_PUSH(&work->facts->arena, work->facts->narrowed_atoms, atom);
+        known->is_narrowed = true;
         known->range = dxi_range_meet(known->range, range);
         dxi_invalidate_results(work->facts, atom);
         if (known->range.min > known->range.max)

@@ -136,6 +136,17 @@ bool dxi_refute_at_point(dxi_problem *problem, const dx_expr *claim)
     return is_counterexample(&chosen, claim);
 }
 
+bool dxi_complete_point(dx_facts *facts, dx_exprs symbols, const int64_t *values)
+{
+    dxi_begin_call(facts);
+    assignment chosen = new_assignment(facts);
+    for (size_t i = 0; i < symbols.count; i++) {
+        const int64_t value = dxi_allowed_value(dxi_known_of(facts, symbols.items[i]), values[i]);
+        dxi_map_put(&chosen.values, symbols.items[i], dxi_constant(facts->ctx, value));
+    }
+    return is_counterexample(&chosen, dxi_boolean(facts->ctx, false));
+}
+
 /* Returns the size of the largest constant term among the problem's comparisons, or 2 if that is more. */
 static dxi_int largest_constant(const dxi_problem *problem)
 {

@@ -15,4 +15,7 @@ bool dxi_refute_at_point(dxi_problem *problem, const dx_expr *claim);
  * constant. It is for numbers past int64, which the other techniques cannot hold. */
 bool dxi_refute_exactly(dxi_problem *problem, const dx_expr *claim);
 
+/* As those, for any point that the facts allow. It tries one only: see dxi_facts_allow(). */
+bool dxi_complete_point(dx_facts *facts, dx_exprs symbols, const int64_t *values);
+
 #endif

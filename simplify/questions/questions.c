@@ -77,6 +77,17 @@ static bool stays_below(dx_facts *facts, const dx_expr *whole, int64_t value)
     return dxi_never(facts, dxi_compare(facts->ctx, DX_GE, whole, dxi_constant(facts->ctx, value)));
 }
 
+/* Returns a value in (low, high]. A bound is most often the value that samples have reached, or else far
+ * nearer to that than to FURTHEST_BOUND. So that goes first, and then the digits of the distance are
+ * bisected. */
+static int64_t next_probe(int64_t reached, int64_t low, int64_t high)
+{
+    if (low == reached)
+        return low + 1;
+    const size_t near = dxi_int_bits(dxi_small(low - reached)), far = dxi_int_bits(dxi_small(high - reached));
+    return far > near + 1 ? reached + (INT64_C(1) << (near + far) / 2) : low + (high - low + 1) / 2;
+}
+
 /* Bisects for the least upper bound that can be proved, which is no lower than `reached`. */
 static int64_t bisect_max(dx_facts *facts, const dx_expr *whole, int64_t reached, int64_t max)
 {
@@ -84,12 +95,13 @@ static int64_t bisect_max(dx_facts *facts, const dx_expr *whole, int64_t reached
     int64_t low = reached > -FURTHEST_BOUND ? reached : -FURTHEST_BOUND;
     if (low >= high || !stays_below(facts, whole, high))
         return max;
+    const int64_t first = low;
     for (high--; low < high;) {
-        int64_t middle = low + (high - low + 1) / 2;
-        if (stays_below(facts, whole, middle))
-            high = middle - 1;
+        int64_t probe = next_probe(first, low, high);
+        if (stays_below(facts, whole, probe))
+            high = probe - 1;
         else
-            low = middle;
+            low = probe;
     }
     return high;
 }
@@ -150,6 +162,21 @@ dx_range dx_facts_bounds(dx_facts *facts, const dx_expr *expr)
     DXI_GUARDED(facts->ctx, expr, range = bounds(facts, expr));
     dxi_forgive(facts->ctx, DX_ERR_LIMIT);
     return range;
+}
+
+static bool is_plainly_nonnegative(dx_facts *facts, const dx_expr *number)
+{
+    dxi_begin_call(facts);
+    const dx_expr *reduced = dxi_reduce(facts, dxi_normal(facts->ctx, number));
+    return !(reduced->flags & DXI_RATIONAL) && dxi_interval(facts, reduced).min >= 0;
+}
+
+bool dxi_facts_nonnegative(dx_facts *facts, const dx_expr *number)
+{
+    volatile bool is_plain = false;
+    DXI_GUARDED(facts->ctx, number, is_plain = is_plainly_nonnegative(facts, number));
+    dxi_forgive(facts->ctx, DX_ERR_LIMIT);
+    return is_plain || dx_facts_bounds(facts, number).min >= 0;
 }
 
 dxi_residue_class dxi_facts_congruence(const dx_facts *facts, const dx_expr *symbol)
@@ -281,11 +308,27 @@ bool dxi_facts_imply(dx_facts *facts, const dx_expr *claim)
     return guarded_prove(facts, claim, DXI_PATIENT) == DX_PROVED;
 }
 
+static dx_point last_point(const dx_facts *facts)
+{
+    return (dx_point){{facts->point_symbols.items, facts->point_symbols.count},
+                      {facts->point_values.items, facts->point_values.count}};
+}
+
+bool dxi_facts_allow(dx_facts *facts, dx_exprs symbols, const int64_t *values, dx_point *point)
+{
+    volatile bool is_allowed = false;
+    DXI_GUARDED(facts->ctx, true, is_allowed = dxi_complete_point(facts, symbols, values));
+    dxi_forgive(facts->ctx, DX_ERR_LIMIT);
+    dxi_forgive(facts->ctx, DX_ERR_DOMAIN);
+    if (is_allowed)
+        *point = last_point(facts);
+    return is_allowed;
+}
+
 dx_verdict dx_facts_prove(dx_facts *facts, const dx_expr *claim, dx_point *counterexample)
 {
     const dx_verdict verdict = guarded_prove(facts, claim, DXI_WITNESS);
     if (verdict == DX_REFUTED && counterexample)
-        *counterexample = (dx_point){{facts->point_symbols.items, facts->point_symbols.count},
-                                     {facts->point_values.items, facts->point_values.count}};
+        *counterexample = last_point(facts);
     return verdict;
 }
