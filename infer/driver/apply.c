@@ -2,6 +2,7 @@
 
 #include "infer/driver/dispute.h"
 #include "infer/driver/join.h"
+#include "infer/driver/rule_cache.h"
 #include "infer/driver/signature.h"
 #include "infer/driver/unknown_attributes.h"
 #include "infer/graph/budget.h"
@@ -227,16 +228,13 @@ static dx_site infer_both_readings(const application *of)
     return site;
 }
 
-bool dxi_apply_rule(dx_node *node, const dxi_op_def *row, const dxi_signature *signature)
+static bool run_rule(dx_node *node, const dxi_op_def *row, const dxi_signature *signature)
 {
     dx_graph *graph = node->graph;
-    node->has_builtin_rule = !row->is_custom;
     dxi_warn_of_unknown_attributes(node, row);
     const dxi_mark mark = dxi_arena_mark(&graph->scratch);
     const dx_node *outer = graph->running;
     graph->running = node;
-    if (graph->existences.count)
-        dxi_inherit_existence(node);
     const application of = {node, row, signature};
     /* A body can be in the graph only once, and has its own nodes compared. */
     const bool reads_twice = graph->distrusts & DXI_DISTRUST_RUNTIME && !node->has_body;
@@ -250,6 +248,20 @@ bool dxi_apply_rule(dx_node *node, const dxi_op_def *row, const dxi_signature *s
     }
     dxi_arena_rewind(&graph->scratch, mark);
     return !site.rejected;
+}
+
+bool dxi_apply_rule(dx_node *node, const dxi_op_def *row, const dxi_signature *signature)
+{
+    node->has_builtin_rule = !row->is_custom;
+    if (node->graph->existences.count)
+        dxi_inherit_existence(node);
+    dxi_rule_lookup lookup;
+    if (dxi_recall_rule(node, row, &lookup))
+        return true;
+    if (!run_rule(node, row, signature))
+        return false;
+    dxi_remember_rule(node, &lookup);
+    return true;
 }
 
 dx_site dxi_apply_rule_to_step(dx_node *step, const dxi_op_def *row, const dxi_signature *signature)

@@ -10,13 +10,19 @@ struct dxi_registry {
     dxi_set operators;
 };
 
+/* As strcmp(). Most names differ at once. */
+static int compare_names(const char *a, const char *b)
+{
+    return *a == *b ? strcmp(a, b) : (unsigned char)*a - (unsigned char)*b;
+}
+
 /* Returns how many of the family's rows come before `name`. */
 static size_t rows_before(const dxi_op_family *family, const char *name)
 {
     size_t low = 0, high = family->count;
     while (low < high) {
         const size_t middle = low + (high - low) / 2;
-        if (strcmp(family->rows[middle].name, name) < 0)
+        if (compare_names(family->rows[middle].name, name) < 0)
             low = middle + 1;
         else
             high = middle;
@@ -27,7 +33,7 @@ static size_t rows_before(const dxi_op_family *family, const char *name)
 size_t dxi_rows_named(const dxi_op_family *family, size_t first, const char *name)
 {
     size_t end = first;
-    while (end < family->count && strcmp(family->rows[end].name, name) == 0)
+    while (end < family->count && compare_names(family->rows[end].name, name) == 0)
         end++;
     return end - first;
 }
@@ -35,10 +41,11 @@ size_t dxi_rows_named(const dxi_op_family *family, size_t first, const char *nam
 static dxi_operator *new_operator(dx_ctx *ctx, const char *name)
 {
     dxi_operator op = {dxi_copy_text(&ctx->arena, name, strlen(name))};
-    for (size_t i = 0; dxi_family(i) && !op.row_count; i++) {
-        const size_t first = rows_before(dxi_family(i), name);
-        op.rows = dxi_family(i)->rows + first;
-        op.row_count = dxi_rows_named(dxi_family(i), first, name);
+    const dxi_op_family *family = NULL;
+    for (size_t i = 0; !op.row_count && (family = dxi_family(i)); i++) {
+        const size_t first = rows_before(family, name);
+        op.rows = family->rows + first;
+        op.row_count = dxi_rows_named(family, first, name);
     }
     op.signatures = DXI_NEW_ZEROED(&ctx->arena, const dxi_signature *, op.row_count);
     return dxi_ok(ctx) ? dxi_copy(&ctx->arena, &op, 1, sizeof op) : NULL;

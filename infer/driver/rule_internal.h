@@ -22,8 +22,9 @@ void dxi_reject_as(dx_site *site, const char *code, const char *format, ...) DX_
 
 dx_dtype dxi_input_dtype(const dx_site *site, size_t input);
 bool dxi_input_has_rank(const dx_site *site, size_t input);
-const dx_value *dxi_input_value(const dx_site *site, size_t input);
 dxi_extremes dxi_input_extremes(dx_site *site, size_t input);
+/* The way to the nodes around, as dx_site_node() is. A rule that takes either is not cached for that node. */
+const dx_value *dxi_input_value(const dx_site *site, size_t input);
 
 /* Formulas. */
 
@@ -62,6 +63,8 @@ void dxi_require_in_onnxruntime(dx_site *site, const dx_expr *condition, const c
 
 /* Outputs. */
 
+/* Returns whether the node has that output, and has not omitted it. */
+bool dxi_has_output(const dx_site *site, size_t output);
 /* Returns the output's dtype so far, which starts as the signature's. */
 dx_dtype dxi_output_dtype(const dx_site *site, size_t output);
 /* Sets the extremes, after the shape; NULLs are fine. If they are equal and the tensor is small and of

@@ -33,10 +33,10 @@ const dx_expr *dxi_otherwise(dx_site *site, const dx_expr *condition)
 {
     dx_ctx *ctx = site->ctx;
     const dx_expr *const *sides = dx_expr_kind(condition) == DX_EQ ? condition->operands : NULL;
-    if (sides && sides[0]->kind == DX_SYMBOL &&
+    if (sides && sides[0]->kind == DX_SYMBOL && dx_expr_is_signed_symbol(sides[0]) &&
         (dxi_is_integer(sides[1], 0) || dxi_is_integer(sides[1], 1))) {
         const dx_range range = dx_facts_bounds(site->graph->facts, sides[0]);
-        if (range.min == 0 && range.max == 1 && dx_expr_is_signed_symbol(sides[0]))
+        if (range.min == 0 && range.max == 1)
             return dx_eq(ctx, sides[0], dx_integer(ctx, dxi_is_integer(sides[1], 0)));
     }
     return dx_not(ctx, condition);

@@ -31,14 +31,29 @@ typedef struct parser {
     operand letters[LETTERS];
 } parser;
 
+static void skip_spaces(parser *p)
+{
+    while (*p->at == ' ')
+        p->at++;
+}
+
 static bool take(parser *p, const char *token)
 {
-    p->at += strspn(p->at, " ");
-    const size_t length = strlen(token);
-    if (strncmp(p->at, token, length) != 0)
-        return false;
-    p->at += length;
+    skip_spaces(p);
+    const char *at = p->at;
+    for (; *token; token++, at++)
+        if (*at != *token)
+            return false;
+    p->at = at;
     return true;
+}
+
+static size_t word_length(const char *text)
+{
+    size_t length = 0;
+    while ((text[length] >= 'a' && text[length] <= 'z') || (text[length] >= '0' && text[length] <= '9'))
+        length++;
+    return length;
 }
 
 static void refuse(parser *p, const char *wanted)
@@ -66,12 +81,9 @@ static dtype_set dtypes_named(const char *name, size_t length)
         {"value", 0, UINT32_MAX},
     };
     for (size_t i = 0; i < DX_COUNT(groups); i++) {
-        if (strncmp(groups[i].name, name, length) != 0 || groups[i].name[length])
+        if (*groups[i].name != *name || strncmp(groups[i].name, name, length) != 0 || groups[i].name[length])
             continue;
-        dtype_set set = groups[i].dtypes;
-        for (int dtype = 1; dtype < DXI_DTYPE_COUNT; dtype++)
-            set |= (dtype_set)dxi_dtype_is((dx_dtype)dtype, groups[i].classes) << dtype;
-        return set;
+        return groups[i].dtypes | dxi_dtypes_of(groups[i].classes);
     }
     const dx_dtype dtype = dxi_dtype_named(name, length);
     return dtype ? 1U << dtype : 0;
@@ -79,10 +91,12 @@ static dtype_set dtypes_named(const char *name, size_t length)
 
 static operand parse_dtypes(parser *p)
 {
-    operand result = {.spelling = p->at + strspn(p->at, " ")};
+    skip_spaces(p);
+    operand result = {.spelling = p->at};
     do {
-        result.any_kind |= take(p, "") && strncmp(p->at, "value", strlen("value")) == 0;
-        const size_t length = strspn(p->at, "abcdefghijklmnopqrstuvwxyz0123456789");
+        skip_spaces(p);
+        result.any_kind |= strncmp(p->at, "value", strlen("value")) == 0;
+        const size_t length = word_length(p->at);
         const dtype_set set = dtypes_named(p->at, length);
         if (!set)
             refuse(p, "a dtype, a class or a capital letter");
@@ -96,7 +110,7 @@ static operand parse_dtypes(parser *p)
 static operand parse_operand(parser *p)
 {
     operand result = {0};
-    p->at += strspn(p->at, " ");
+    skip_spaces(p);
     if (*p->at >= 'A' && *p->at <= 'Z') {
         result.letter = *p->at++;
         if (take(p, ":"))

@@ -16,6 +16,7 @@ void *dx_site_payload(const dx_site *site)
 
 const dx_node *dx_site_node(const dx_site *site)
 {
+    site->node->has_read_graph = true;
     return site->node;
 }
 
@@ -91,29 +92,35 @@ size_t dx_input_count(const dx_site *site)
     return site->node->input_count;
 }
 
-const dx_value *dxi_input_value(const dx_site *site, size_t input)
+static const dx_value *input_at(const dx_site *site, size_t input)
 {
     return input < site->node->input_count ? site->node->inputs[input] : NULL;
 }
 
+const dx_value *dxi_input_value(const dx_site *site, size_t input)
+{
+    site->node->has_read_graph = true;
+    return input_at(site, input);
+}
+
 bool dx_has_input(const dx_site *site, size_t input)
 {
-    return dxi_input_value(site, input);
+    return input_at(site, input);
 }
 
 dx_dtype dxi_input_dtype(const dx_site *site, size_t input)
 {
-    return dx_type_dtype(dx_value_type(dxi_input_value(site, input)));
+    return dx_type_dtype(dx_value_type(input_at(site, input)));
 }
 
 bool dxi_input_has_rank(const dx_site *site, size_t input)
 {
-    return dx_type_dims(dx_value_type(dxi_input_value(site, input))).items;
+    return dx_type_dims(dx_value_type(input_at(site, input))).items;
 }
 
 const dx_type *dx_input_type(dx_site *site, size_t input)
 {
-    const dx_value *value = dxi_input_value(site, input);
+    const dx_value *value = input_at(site, input);
     const dx_type *type = value && dx_site_ok(site) ? dxi_simplify_type(site->graph, value->type) : NULL;
     return site->node->existence ? dxi_simplify_by_existence(site->node, type) : type;
 }
@@ -191,6 +198,11 @@ dx_ints dx_input_ints(dx_site *site, size_t input)
 size_t dx_output_count(const dx_site *site)
 {
     return site->node->output_count;
+}
+
+bool dxi_has_output(const dx_site *site, size_t output)
+{
+    return output < site->node->output_count && !site->node->outputs[output].omitted;
 }
 
 dx_dtype dxi_output_dtype(const dx_site *site, size_t output)

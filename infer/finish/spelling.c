@@ -27,6 +27,7 @@ typedef struct speller {
     dxi_sample samples[MOST_SAMPLES];
     size_t sample_count, failed_proofs;
     bool lacks_samples, is_past_top_level;
+    bool respells; /* Some size is not its own spelling. */
 } speller;
 
 const dx_expr *dxi_shortened(dx_ctx *ctx, const dx_expr *formula)
@@ -111,6 +112,7 @@ static const dx_expr *note_size(void *state, const dx_expr *formula, bool is_siz
         return formula;
     const dx_expr *spelling = dxi_shortened(ctx, with_plainer_quotients(s, formula, formula));
     const char *text = dx_print(ctx, spelling);
+    s->respells |= spelling != formula;
     if (text && dxi_map_put(&s->spellings, formula, spelling) && dxi_concerns_users(s->graph, formula))
         DXI_PUSH(&s->graph->scratch, s->sizes,
                  (size){formula, spelling, strlen(text), s->sizes.count, s->is_past_top_level});
@@ -170,6 +172,7 @@ static void merge_equal_sizes(speller *s)
         if (kept == end)
             sizes[end++] = next;
         dxi_map_put(&s->spellings, next.formula, sizes[kept].spelling);
+        s->respells |= sizes[kept].spelling != next.formula;
     }
 }
 
@@ -241,7 +244,7 @@ void dxi_respell_types(dxi_valid_sizes *valid)
         rewrite_types(&s, graph->subgraphs.items[i], &noted, note_sizes);
     if (may_hide_equal_sizes(&s) && has_samples(&s))
         merge_equal_sizes(&s);
-    for (size_t i = 0; i < graph->subgraphs.count; i++) {
+    for (size_t i = 0; i < graph->subgraphs.count && s.respells; i++) {
         dx_subgraph *subgraph = graph->subgraphs.items[i];
         rewrite_types(&s, subgraph, &respelled, respell_type);
         if (subgraph->trips)

@@ -69,7 +69,8 @@ static bool find_point_above_floors(const dxi_valid_sizes *valid, uint64_t seed,
     int64_t floors[MOST_SYMBOLS];
     for (size_t i = 0; i < symbols.count; i++)
         floors[i] = random_floor(valid, symbols.items[i], seed, relaxation);
-    return dxi_find_point_above(valid->facts, symbols, floors, point) == DX_YES;
+    return dxi_facts_allow(valid->facts, symbols, floors, point) ||
+           dxi_find_point_above(valid->facts, symbols, floors, point) == DX_YES;
 }
 
 static bool find_point(const dxi_valid_sizes *valid, uint64_t seed, dx_point *point)

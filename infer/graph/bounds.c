@@ -1,5 +1,7 @@
 #include "infer/graph/bounds.h"
 
+#include "simplify/queries.h"
+
 static const dx_expr *bound_of_sum(dxi_bounder *b, const dx_expr *sum, bool upper)
 {
     const dx_expr *total = dx_integer(b->ctx, 0);
@@ -20,7 +22,7 @@ static const dx_expr *bound_of_product(dxi_bounder *b, const dx_expr *product, b
     for (size_t i = 0; i < product->count && total; i++) {
         const dx_expr *factor = product->operands[i];
         if (factor->kind != DX_INTEGER) {
-            factor = dx_facts_bounds(b->facts, factor).min >= 0 ? b->bound_of(b, factor, upper) : NULL;
+            factor = dxi_facts_nonnegative(b->facts, factor) ? b->bound_of(b, factor, upper) : NULL;
             if (factor && !upper)
                 factor = dx_max(ctx, factor, dx_integer(ctx, 0));
         }

@@ -93,6 +93,7 @@ struct dx_node {
     bool has_requirement; /* It was the first to need something that may not hold. */
     bool is_unchecked;    /* It has an error, or may fail for a cause that no requirement states. */
     bool asked_runtime;   /* Its rule has asked which runtime to follow. */
+    bool has_read_graph;  /* Its rule has looked past the types of its inputs, at a node or a value. */
     bool is_fragile;      /* As for dxi_node_is_fragile(), wherever it stands. */
 };
 
@@ -242,6 +243,8 @@ struct dx_graph {
     dxi_map staircases;    /* From a formula to its guess by dxi_as_one_quotient(). */
     dxi_map causes;        /* From what a warning is about to its dxi_cause. */
     dxi_cause *last_cause;
+
+    dxi_table cached_rules; /* See driver/rule_cache.h. */
 };
 
 /* Returns the node's name, or its operator if it has none. */

@@ -15,7 +15,7 @@ static bool draws_at_random(const dx_node *node)
     static const char *const ops[] = {"Bernoulli",        "Dropout",       "Multinomial",      "RandomNormal",
                                       "RandomNormalLike", "RandomUniform", "RandomUniformLike"};
     for (size_t i = 0; i < DX_COUNT(ops); i++)
-        if (dxi_is_builtin(node, ops[i]))
+        if (*node->op == *ops[i] && dxi_is_builtin(node, ops[i]))
             return true;
     for (const dxi_step *step = node->last_step; step; step = step->previous)
         if (draws_at_random(step->node))

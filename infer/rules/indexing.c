@@ -24,9 +24,11 @@ static void require_in_range(dx_ctx *ctx, dx_site *site, const dx_value *holder,
 static void require_indices(dx_ctx *ctx, dx_site *site, const dx_shape *data, const dx_shape *indices,
                             size_t axis)
 {
-    if (dx_site_ok(site))
-        require_in_range(ctx, site, dxi_input_value(site, 1), dxi_known_extremes(site, 1),
-                         dxi_is_empty(ctx, indices), data, axis);
+    if (!dx_site_ok(site))
+        return;
+    const dx_expr *unused = dxi_is_empty(ctx, indices);
+    const dxi_extremes known = dxi_known_extremes(site, 1);
+    require_in_range(ctx, site, known.min ? NULL : dxi_input_value(site, 1), known, unused, data, axis);
 }
 
 /* Returns one part of all the tuples, if a Concat has put them together from such columns; else NULL. */

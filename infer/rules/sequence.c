@@ -21,7 +21,7 @@ static const dx_type *input_list(dx_site *site, size_t input)
         list = dxi_fill_sizes(site->graph, list);
         /* What is known at this node need not hold wherever the list is computed. */
         if (!dxi_distrusts_requirements(site))
-            dxi_refine(site->graph, dx_node_input(site->node, input), list);
+            dxi_refine(site->graph, dx_node_input(dx_site_node(site), input), list);
     }
     return dx_site_ok(site) ? list : NULL;
 }
@@ -236,7 +236,7 @@ static void infer_split_to_sequence(dx_ctx *ctx, dx_site *site)
     if (!tensor || !dx_site_ok(site))
         return;
     const bool has_chunk = dx_has_input(site, 1) && dx_input_shape(site, 1).rank == 0;
-    if (!dx_has_input(site, 1) || (has_chunk && drops_axis(site, site->node))) {
+    if (!dx_has_input(site, 1) || (has_chunk && drops_axis(site, dx_site_node(site)))) {
         const dx_expr *length = has_chunk ? count_unit_chunks(ctx, site, &shape, axis) : shape.dims[axis];
         const dx_shape piece =
             dxi_reduced_shape(ctx, tensor->dims, UINT64_C(1) << axis, dx_attr_int(site, "keepdims", 1));
@@ -258,7 +258,7 @@ typedef struct cut {
 
 static cut cut_of_input(dx_site *site)
 {
-    const dx_node *split = dxi_made_by(dx_node_input(site->node, 0), "SplitToSequence");
+    const dx_node *split = dxi_made_by(dx_node_input(dx_site_node(site), 0), "SplitToSequence");
     if (!split || drops_axis(site, split))
         return (cut){0};
     const dx_exprs dims = dx_type_dims(dx_value_type(dx_node_input(split, 0)));
@@ -393,7 +393,7 @@ static const dx_type *input_optional(dx_ctx *ctx, dx_site *site)
     if (dx_type_kind_of(type) != DX_TYPE_OPTIONAL || type->length)
         return type;
     type = dx_optional_type(ctx, type->element, dxi_fresh_within(site->graph, NULL, NULL, DXI_INT(1), true));
-    dxi_refine(site->graph, dx_node_input(site->node, 0), type);
+    dxi_refine(site->graph, dx_node_input(dx_site_node(site), 0), type);
     return type;
 }
 

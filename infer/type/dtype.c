@@ -49,7 +49,8 @@ static const struct dtype_row *row_of(dx_dtype dtype)
 dx_dtype dxi_dtype_named(const char *name, size_t length)
 {
     for (int dtype = 1; dtype < DXI_DTYPE_COUNT; dtype++)
-        if (strncmp(dtypes[dtype].name, name, length) == 0 && !dtypes[dtype].name[length])
+        if (length && *dtypes[dtype].name == *name && strncmp(dtypes[dtype].name, name, length) == 0 &&
+            !dtypes[dtype].name[length])
             return (dx_dtype)dtype;
     return DX_DTYPE_UNKNOWN;
 }
@@ -62,6 +63,14 @@ const char *dx_dtype_name(dx_dtype dtype)
 bool dxi_dtype_is(dx_dtype dtype, unsigned classes)
 {
     return row_of(dtype)->class & classes;
+}
+
+uint32_t dxi_dtypes_of(unsigned classes)
+{
+    uint32_t set = 0;
+    for (int dtype = 1; dtype < DXI_DTYPE_COUNT && classes; dtype++)
+        set |= (uint32_t)((dtypes[dtype].class & classes) != 0) << dtype;
+    return set;
 }
 
 unsigned dx_dtype_bits(dx_dtype dtype)

@@ -98,6 +98,25 @@ static const dx_type *map_cases(const merger *m, const dx_type *type)
                                                                : dx_tensor_type(m->ctx, type->dtype, NULL);
 }
 
+static bool are_the_same(dx_exprs a, dx_exprs b)
+{
+    if (a.count != b.count || !a.items != !b.items)
+        return false;
+    for (size_t i = 0; a.items && i < a.count; i++)
+        if (a.items[i] != b.items[i])
+            return false;
+    return true;
+}
+
+/* Most walks change nothing, and that is quicker to see than to find by interning. */
+static bool is_same_tensor(const dx_type *type, const dx_type *draft)
+{
+    return type->kind == DX_TYPE_TENSOR && !type->condition && type->dtype == draft->dtype &&
+           type->extremes.min == draft->extremes.min && type->extremes.max == draft->extremes.max &&
+           type->extremes.step == draft->extremes.step && are_the_same(type->dims, draft->dims) &&
+           are_the_same(type->contents, draft->contents);
+}
+
 static const dx_type *merge_types(const merger *m, const dx_type *a, const dx_type *b)
 {
     if (!dxi_ok(m->ctx))
@@ -112,7 +131,7 @@ static const dx_type *merge_types(const merger *m, const dx_type *a, const dx_ty
         merge_tensors(m, a, b, &draft);
     else
         merge_containers(m, a, b, &draft);
-    const dx_type *merged = dxi_intern_type(m->ctx, &draft);
+    const dx_type *merged = dxi_ok(m->ctx) && is_same_tensor(a, &draft) ? a : dxi_intern_type(m->ctx, &draft);
     dxi_arena_rewind(&m->ctx->scratch, mark);
     return merged;
 }

@@ -1,6 +1,7 @@
 /* Interning, building and inspecting types. */
 #include "dimexpr/expr_internal.h"
 #include "infer/type/type_internal.h"
+#include "simplify/queries.h"
 
 #include <math.h>
 #include <string.h>
@@ -35,18 +36,23 @@ uint64_t dxi_new_epoch(dx_ctx *ctx)
 
 /* Interning. */
 
-static void absorb_formula(dx_type *type, const dx_expr *formula)
-{
-    type->hash = dxi_hash_mix(type->hash, formula ? formula->hash : 1);
-    type->symbolic |= formula && (formula->flags & DXI_SYMBOLIC);
-    type->generated |= formula && (formula->flags & DXI_GENERATED);
-}
-
 static void absorb_formulas(dx_type *type, dx_exprs formulas)
 {
-    type->hash = dxi_hash_mix(type->hash, formulas.items ? formulas.count + 1 : 0);
-    for (size_t i = 0; formulas.items && i < formulas.count; i++)
-        absorb_formula(type, formulas.items[i]);
+    uint64_t hash = type->hash + (formulas.items ? formulas.count + 1 : 0);
+    unsigned flags = 0;
+    for (size_t i = 0; formulas.items && i < formulas.count; i++) {
+        const dx_expr *formula = formulas.items[i];
+        hash = dxi_hash_mix(hash, formula ? formula->hash : 1);
+        flags |= formula ? formula->flags : 0;
+    }
+    type->hash = dxi_hash_mix(hash, 0);
+    type->symbolic |= (flags & DXI_SYMBOLIC) != 0;
+    type->generated |= (flags & DXI_GENERATED) != 0;
+}
+
+static void absorb_formula(dx_type *type, const dx_expr *formula)
+{
+    absorb_formulas(type, (dx_exprs){&formula, 1});
 }
 
 static void absorb_type(dx_type *type, const dx_type *part)
@@ -64,7 +70,8 @@ static void summarise(dx_type *type)
     type->symbolic = type->generated = false;
     type->depth = 0;
     absorb_formulas(type, type->dims);
-    absorb_formulas(type, type->contents);
+    if (type->contents.items)
+        absorb_formulas(type, type->contents);
     if (type->extremes.min) {
         absorb_formula(type, type->extremes.min);
         absorb_formula(type, type->extremes.max);
@@ -345,6 +352,8 @@ const dx_expr *dx_exact_float(dx_ctx *ctx, double value)
     int bits = exponent < 0 ? -exponent : exponent;
     if (!dxi_ok(ctx) || (size_t)bits + SIGNIFICAND_BITS > ctx->limits[DX_LIMIT_INTEGER_BITS])
         return NULL;
+    if (exponent < 0 && bits <= WORD_BITS)
+        return dxi_irreducible_fraction(ctx, significand, INT64_C(1) << bits);
     const dx_expr *power = dx_integer(ctx, INT64_C(1) << bits % WORD_BITS);
     for (; bits >= WORD_BITS; bits -= WORD_BITS)
         power = dx_mul(ctx, power, dx_integer(ctx, INT64_C(1) << WORD_BITS));

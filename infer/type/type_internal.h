@@ -27,6 +27,8 @@ enum {
 
 /* Returns whether the dtype is in one of `classes`. */
 bool dxi_dtype_is(dx_dtype dtype, unsigned classes);
+/* Returns a bit for each dtype in one of `classes`. */
+uint32_t dxi_dtypes_of(unsigned classes);
 /* Returns the bits of a float's significand, the hidden one included; 0 for other dtypes. */
 unsigned dxi_dtype_precision(dx_dtype dtype);
 /* Returns the values of an integer or boolean dtype, as far as int64 goes; else no bounds. */

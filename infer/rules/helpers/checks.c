@@ -11,11 +11,6 @@ void dxi_require_filled_in_onnxruntime(dx_site *site, const dx_expr *size, const
     dxi_require_in_onnxruntime(site, dx_ge(ctx, size, DXI_INT(1)), "%s is empty", what);
 }
 
-bool dxi_has_output(const dx_site *site, size_t output)
-{
-    return output < dx_output_count(site) && !dx_site_node(site)->outputs[output].omitted;
-}
-
 bool dxi_input_is_stored(const dx_site *site, size_t input)
 {
     if (!dx_has_input(site, input))

@@ -12,9 +12,6 @@
 /* For a size at which onnxruntime fails or crashes if it is 0. `what` completes "... is empty". */
 void dxi_require_filled_in_onnxruntime(dx_site *site, const dx_expr *size, const char *what);
 
-/* Returns whether the node has that output, and has not left it out by an empty name. */
-bool dxi_has_output(const dx_site *site, size_t output);
-
 /* Returns whether the model stores the input, so that onnxruntime checks it as it loads. */
 bool dxi_input_is_stored(const dx_site *site, size_t input);
 
