@@ -2,8 +2,8 @@
 #include "dimexpr/buffer.h"
 #include "dimexpr/context_internal.h"
 #include "tests/infer/graph_fixture.h"
-
 #include "tests/infer/script.h"
+
 #include <dimexpr/import.h>
 
 TestSuite(subgraphs, .init = open_graph, .fini = close_ctx);
