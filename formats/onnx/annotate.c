@@ -64,25 +64,33 @@ static const dx_type *completed(dx_ctx *ctx, const dx_type *type, const dx_type 
     }
 }
 
-/* A TypeProto, and what it depends on besides its type. */
+/* The field of a ValueInfoProto that holds a type, and what it depends on besides that type. */
 typedef struct encoding {
     dxi_type_encoder encoder;
-    dxi_span old, message;
+    dxi_span old, field;
 } encoding;
 
 /* A large model has few distinct types, so each is encoded once. */
-static dxi_span encoded_type(annotator *a, const dxi_type_encoder *encoder, const dx_type *type, dxi_span old)
+static dxi_span type_field(annotator *a, const dxi_type_encoder *encoder, const dx_type *type, dxi_span old)
 {
     const encoding *latest = dxi_map_get(&a->encodings, type);
     if (latest && latest->encoder.encode_dim == encoder->encode_dim && dxi_same_bytes(latest->old, old))
-        return latest->message;
-    const dxi_span message = dxi_encode_type(encoder, type, old);
-    const encoding made = {
-        *encoder, old, {dxi_copy(&a->lasting, message.bytes, message.size, 1), message.size}};
-    latest = made.message.bytes ? dxi_copy(&a->lasting, &made, 1, sizeof made) : NULL;
-    if (latest)
-        dxi_map_put(&a->encodings, type, latest);
-    return message;
+        return latest->field;
+    dxi_buffer field = {.arena = &a->lasting};
+    dxi_put_field(&field, VALUE_TYPE, dxi_encode_type(encoder, type, old));
+    latest = dxi_copy(&a->lasting, &(encoding){*encoder, old, dxi_span_of(&field)}, 1, sizeof *latest);
+    return latest && dxi_map_put(&a->encodings, type, latest) ? latest->field : (dxi_span){0};
+}
+
+static void lay_named_type(annotator *a, uint32_t number, const dxi_name *name, dxi_span type, dxi_span old)
+{
+    const dxi_header before_name = dxi_encode_header(VALUE_NAME, PB_WT_STRING, name->length);
+    dxi_buffer others = {.arena = &a->scratch};
+    const dxi_span parts[] = {{before_name.bytes, before_name.size},
+                              {(const uint8_t *)name->text, name->length},
+                              type,
+                              dxi_finish_message(&others, old, 1U << VALUE_NAME | 1U << VALUE_TYPE)};
+    dxi_lay_joined_field(&a->layout, number, parts, DX_COUNT(parts));
 }
 
 /* Returns false if there is no way to write the type. */
@@ -104,8 +112,7 @@ static bool lay_value_info(annotator *a, const dxi_onnx_graph *scope, uint32_t n
                                       : number == GRAPH_OUTPUT ? encode_output_dim
                                                                : encode_main_dim,
                                       &a->names};
-    const dxi_span message = encoded_type(a, &encoder, type, old_type);
-    dxi_lay_field(&a->layout, number, dxi_name_encoded_type(&a->scratch, name->text, message, old));
+    lay_named_type(a, number, name, type_field(a, &encoder, type, old_type), old);
     dxi_arena_rewind(&a->scratch, mark);
     return true;
 }

@@ -112,7 +112,7 @@ static void declare_values(declarer *d, const dx_subgraph *subgraph)
         const dxi_definition *definition = dx_value_source(value);
         if (!definition || !definition->scope)
             continue;
-        dxi_map_put(&d->result.scopes, definition->scope, definition->scope);
+        dxi_map_add(&d->result.scopes, definition->scope);
         const bool is_input = !definition->producer && definition->scope == &d->model->graph;
         if (!is_input && !definition->constant && !is_loop_control(subgraph, value))
             declare(d, definition, safe_type(d, value));

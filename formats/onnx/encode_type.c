@@ -72,17 +72,12 @@ bool dxi_can_encode_type(const dx_type *type)
     return dx_type_dtype(type) != DX_DTYPE_UNKNOWN;
 }
 
-dxi_span dxi_name_encoded_type(dxi_arena *arena, const char *name, dxi_span type, dxi_span old)
-{
-    dxi_buffer out = {.arena = arena};
-    dxi_put_text(&out, VALUE_NAME, name);
-    dxi_put_field(&out, VALUE_TYPE, type);
-    return dxi_finish_message(&out, old, 1U << VALUE_NAME | 1U << VALUE_TYPE);
-}
-
 dxi_span dxi_encode_value_info(const dxi_type_encoder *encoder, const char *name, const dx_type *type,
                                dxi_span old)
 {
-    const dxi_span old_type = dxi_find_field(encoder->arena->ctx, old, VALUE_TYPE);
-    return dxi_name_encoded_type(encoder->arena, name, dxi_encode_type(encoder, type, old_type), old);
+    dxi_buffer out = {.arena = encoder->arena};
+    dxi_put_text(&out, VALUE_NAME, name);
+    dxi_put_field(&out, VALUE_TYPE,
+                  dxi_encode_type(encoder, type, dxi_find_field(encoder->arena->ctx, old, VALUE_TYPE)));
+    return dxi_finish_message(&out, old, 1U << VALUE_NAME | 1U << VALUE_TYPE);
 }

@@ -21,10 +21,7 @@ bool dxi_can_encode_type(const dx_type *type);
 /* Returns a TypeProto, for a type that can be encoded. */
 dxi_span dxi_encode_type(const dxi_type_encoder *e, const dx_type *type, dxi_span old);
 
-/* Returns a ValueInfoProto around a TypeProto. */
-dxi_span dxi_name_encoded_type(dxi_arena *arena, const char *name, dxi_span type, dxi_span old);
-
-/* Does both. */
+/* Returns a ValueInfoProto, for such a type. */
 dxi_span dxi_encode_value_info(const dxi_type_encoder *encoder, const char *name, const dx_type *type,
                                dxi_span old);
 

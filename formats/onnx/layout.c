@@ -13,19 +13,25 @@ static bool is_in_file(const dxi_layout *layout, dxi_span bytes)
     return (uintptr_t)bytes.bytes - (uintptr_t)file.bytes < file.size;
 }
 
-/* Copies are packed, so that those in a row become one piece. Returns none on failure. */
+/* Copies are packed, so that those in a row become one piece. Returns NULL on failure. */
+static uint8_t *take_room(dxi_layout *layout, size_t size)
+{
+    if (!layout->free || (size_t)(layout->end - layout->free) < size) {
+        const size_t chunk = size > ENCODED_CHUNK ? size : ENCODED_CHUNK;
+        layout->free = DXI_NEW(layout->arena, uint8_t, chunk);
+        if (!layout->free)
+            return NULL;
+        layout->end = layout->free + chunk;
+    }
+    layout->free += size;
+    return layout->free - size;
+}
+
+/* Returns none on failure. */
 static dxi_span keep(dxi_layout *layout, dxi_span bytes)
 {
-    if (!layout->free || (size_t)(layout->end - layout->free) < bytes.size) {
-        const size_t size = bytes.size > ENCODED_CHUNK ? bytes.size : ENCODED_CHUNK;
-        layout->free = DXI_NEW(layout->arena, uint8_t, size);
-        if (!layout->free)
-            return (dxi_span){0};
-        layout->end = layout->free + size;
-    }
-    const dxi_span copy = {memcpy(layout->free, bytes.bytes, bytes.size), bytes.size};
-    layout->free += bytes.size;
-    return copy;
+    uint8_t *room = take_room(layout, bytes.size);
+    return room ? (dxi_span){memcpy(room, bytes.bytes, bytes.size), bytes.size} : (dxi_span){0};
 }
 
 static dxi_span keep_length(dxi_layout *layout, uint32_t number, size_t length)
@@ -61,6 +67,22 @@ void dxi_lay_field(dxi_layout *layout, uint32_t number, dxi_span payload)
     if (dxi_ok(layout->model->ctx))
         add_piece(layout, keep_length(layout, number, payload.size));
     dxi_lay_bytes(layout, payload);
+}
+
+void dxi_lay_joined_field(dxi_layout *layout, uint32_t number, const dxi_span *parts, size_t count)
+{
+    size_t length = 0;
+    for (size_t i = 0; i < count; i++)
+        length += parts[i].size;
+    const dxi_header header = dxi_encode_header(number, PB_WT_STRING, length);
+    uint8_t *room = dxi_ok(layout->model->ctx) ? take_room(layout, header.size + length) : NULL;
+    if (!room)
+        return;
+    memcpy(room, header.bytes, header.size);
+    for (size_t i = 0, at = header.size; i < count; at += parts[i++].size)
+        if (parts[i].size > 0)
+            memcpy(room + at, parts[i].bytes, parts[i].size);
+    add_piece(layout, (dxi_span){room, header.size + length});
 }
 
 void dxi_lay_text(dxi_layout *layout, uint32_t number, const char *text)

@@ -19,6 +19,8 @@ typedef struct dxi_layout {
 /* These copy what lies outside the model's file, so it need not last. */
 void dxi_lay_bytes(dxi_layout *layout, dxi_span bytes);
 void dxi_lay_field(dxi_layout *layout, uint32_t number, dxi_span payload);
+/* The payload is the parts in a row. */
+void dxi_lay_joined_field(dxi_layout *layout, uint32_t number, const dxi_span *parts, size_t count);
 void dxi_lay_text(dxi_layout *layout, uint32_t number, const char *text);
 
 /* Adds the fields of `old` whose numbers are not in the mask `replaced`. */

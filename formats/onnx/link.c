@@ -123,14 +123,28 @@ static dxi_onnx_node *next_dependency(const dxi_onnx_graph *scope, search_step *
     return capture->definition->producer;
 }
 
+/* Most files are in order, and need no search. */
+static bool is_ready(const dxi_onnx_graph *scope, dxi_onnx_node *node)
+{
+    if (node->captures)
+        return false;
+    search_step step = {.node = node};
+    const dxi_onnx_node *needed = next_dependency(scope, &step);
+    while (needed && needed->visit == DXI_VISITED)
+        needed = next_dependency(scope, &step);
+    return !needed;
+}
+
 static void sort_nodes(linker *l, dxi_onnx_graph *scope)
 {
     size_t count = scope->nodes.count, sorted = 0;
-    if (count == 0)
+    while (sorted < count && is_ready(scope, scope->nodes.items[sorted]))
+        scope->nodes.items[sorted++]->visit = DXI_VISITED;
+    if (sorted == count)
         return;
     dxi_onnx_node **unsorted = dxi_copy(&l->scratch, scope->nodes.items, count, sizeof(dxi_onnx_node *));
     DXI_LIST(search_step) path = {0};
-    for (size_t i = 0; i < count && dxi_ok(l->ctx); i++) {
+    for (size_t i = sorted; i < count && dxi_ok(l->ctx); i++) {
         dxi_onnx_node *next = unsorted[i];
         do {
             if (next && next->visit == DXI_VISITING) {
@@ -181,19 +195,29 @@ static void mark_hidden(linker *l, dxi_onnx_attributes attributes, bool is_hidde
     }
 }
 
-/* Returns how many items the attributes hold. */
-static size_t link_attributes(linker *l, dxi_onnx_attributes attributes)
+static void link_bodies(linker *l, dxi_onnx_attributes attributes)
 {
-    size_t items = attributes.count;
     mark_hidden(l, attributes, true);
     for (size_t i = 0; i < attributes.count && dxi_ok(l->ctx); i++) {
-        items += attributes.items[i].count;
         if (attributes.items[i].kind == DXI_ONNX_GRAPH) {
             link_scope(l, attributes.items[i].graph);
             close_scope(l, attributes.items[i].graph);
         }
     }
     mark_hidden(l, attributes, false);
+}
+
+/* Returns how many items the attributes hold. */
+static size_t link_attributes(linker *l, dxi_onnx_attributes attributes)
+{
+    size_t items = attributes.count;
+    bool has_body = false;
+    for (size_t i = 0; i < attributes.count; i++) {
+        items += attributes.items[i].count;
+        has_body |= attributes.items[i].kind == DXI_ONNX_GRAPH;
+    }
+    if (has_body)
+        link_bodies(l, attributes);
     return items;
 }
 

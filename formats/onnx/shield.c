@@ -53,7 +53,7 @@ static void reach_outputs(search *s, const dx_subgraph *subgraph)
 
 static void reach_sources(search *s, const dx_node *node)
 {
-    for (size_t i = 0; i < dx_node_input_count(node); i++)
+    for (size_t i = 0, count = dx_node_input_count(node); i < count; i++)
         reach(s, dx_node_input(node, i));
     for (size_t i = 0; i < dx_node_subgraph_count(node); i++)
         reach_outputs(s, dx_node_subgraph(node, i));
@@ -107,8 +107,9 @@ dxi_values dxi_shield_node(dxi_onnx_model *model, const dx_node *node, dxi_map *
 
 static bool measures(const dx_node *node)
 {
-    return dx_node_has_builtin_rule(node) &&
-           (strcmp(dx_node_op(node), "Shape") == 0 || strcmp(dx_node_op(node), "Size") == 0);
+    const char *op = dx_node_op(node);
+    return op && op[0] == 'S' && (strcmp(op, "Shape") == 0 || strcmp(op, "Size") == 0) &&
+           dx_node_has_builtin_rule(node);
 }
 
 static bool is_measurement(const search *s, const dx_value *value)
