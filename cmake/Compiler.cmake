@@ -30,3 +30,10 @@ endif()
 if(DIMEXPR_FUZZ)
   add_compile_options($<$<COMPILE_LANGUAGE:C>:-fsanitize=fuzzer-no-link>)
 endif()
+
+# Link-time optimisation takes a tenth off inference, but compiles the library again for each program that
+# links it. A wheel has only two.
+if(SKBUILD AND PROJECT_IS_TOP_LEVEL AND NOT DEFINED CMAKE_INTERPROCEDURAL_OPTIMIZATION)
+  include(CheckIPOSupported)
+  check_ipo_supported(RESULT CMAKE_INTERPROCEDURAL_OPTIMIZATION LANGUAGES C)
+endif()

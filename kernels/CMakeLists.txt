@@ -3,6 +3,8 @@ if(NOT DLPACK_INCLUDE_DIR)
   message(FATAL_ERROR "dlpack/dlpack.h was not found. On Debian or Ubuntu, install libdlpack-dev.")
 endif()
 
+set(CMAKE_INTERPROCEDURAL_OPTIMIZATION OFF) # Each set of loops keeps its own instruction set and flags.
+
 set(links m)
 find_package(OpenMP COMPONENTS C)
 if(OpenMP_C_FOUND)
