@@ -102,6 +102,9 @@ static bool combine_rows(int64_t *row, int64_t own, const int64_t *with, int64_t
 {
     bool overflow = __builtin_mul_overflow(row[DENOMINATOR], own, &row[DENOMINATOR]);
     for (size_t j = CONSTANT; j < length; j++) {
+        /* Rows are sparse, and most are not scaled. */
+        if (j > CONSTANT && (with[j] | (own == 1 ? 0 : row[j])) == 0)
+            continue;
         int64_t a, b;
         overflow |= __builtin_mul_overflow(row[j], own, &a);
         overflow |= __builtin_mul_overflow(with[j], other, &b);

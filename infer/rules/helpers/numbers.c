@@ -187,13 +187,12 @@ static const dx_expr *truncated_quotient(dxi_math *math, const dx_expr *a, const
 {
     dx_ctx *ctx = math->ctx;
     const dx_expr *down = dx_floordiv(ctx, a, b);
-    const dx_expr *a_positive = dx_ge(ctx, a, DXI_INT(0)), *a_negative = dx_le(ctx, a, DXI_INT(0));
-    const dx_expr *b_positive = dx_ge(ctx, b, DXI_INT(0));
+    const dx_expr *a_positive = dx_ge(ctx, a, DXI_INT(0)), *b_positive = dx_ge(ctx, b, DXI_INT(0));
     const dx_answer b_sign = dx_site_decide(math->site, b_positive);
     if (b_sign == DX_YES && dxi_holds(math->site, a_positive))
         return down;
     const dx_expr *up = dx_ceildiv(ctx, a, b);
-    if (b_sign != DX_MAYBE && dxi_holds(math->site, a_negative))
+    if (b_sign != DX_MAYBE && dxi_holds(math->site, dx_le(ctx, a, DXI_INT(0))))
         return b_sign == DX_YES ? up : down;
     if (b_sign == DX_YES && dxi_holds(math->site, dx_lt(ctx, a, b)) &&
         dxi_holds(math->site, dx_gt(ctx, a, dx_neg(ctx, b))))
