@@ -58,26 +58,50 @@ static dxi_expr_list declared_sizes(dxi_advisor *advisor, const dxi_separation *
 
 /* Judging a separation. */
 
-/* Returns the set of the declared sizes that are still cramped or frozen, under whatever name. */
-static dxi_map still_cramped(dxi_advisor *advisor, const dxi_separation *s)
+/* Takes out the requirements on a size that is cramped in the separation, under whatever name. */
+static void keep_uncramped(dxi_advisor *advisor, const dxi_separation *s, dxi_map *cramped,
+                           requirement_list *lifted)
 {
-    dxi_map cramped = symbols_in(advisor, find_hints(advisor, s->graph));
-    dxi_collect_frozen_sizes(s->graph, &cramped);
     for (size_t i = 0; i < s->claims.count; i++)
-        if (dxi_map_get(&cramped, s->claims.items[i].size))
-            dxi_collect_symbols(advisor->ctx, s->claims.items[i].declared, &cramped);
-    return cramped;
+        if (dxi_map_get(cramped, s->claims.items[i].size))
+            dxi_collect_symbols(advisor->ctx, s->claims.items[i].declared, cramped);
+    size_t kept = 0;
+    for (size_t i = 0; i < lifted->count; i++)
+        if (!dxi_has_any_symbol(advisor->ctx, lifted->items[i]->condition, cramped))
+            lifted->items[kept++] = lifted->items[i];
+    lifted->count = kept;
 }
 
+/* Adds to a set the sizes that the requirement cramps or freezes. */
+static void collect_cramped(dx_facts *no_facts, const dx_requirement *requirement, dxi_map *cramped)
+{
+    if (dxi_hints_at_shared_name(no_facts, requirement)) {
+        dxi_collect_symbols(dx_facts_ctx(no_facts), requirement->condition, cramped);
+        return;
+    }
+    const dx_expr *frozen = dxi_find_only_value(no_facts, requirement->condition).size;
+    if (frozen)
+        dxi_map_put(cramped, frozen, frozen);
+}
+
+/* A separated graph may have requirements for each of many inputs, so this stops once nothing is lifted. */
 static remedy judge(dxi_advisor *advisor, dxi_separation separation, requirement_list hints)
 {
     remedy r = {separation};
-    if (!separation.graph)
+    const dx_graph *graph = separation.graph;
+    if (!graph)
         return r;
-    const dxi_map cramped = still_cramped(advisor, &separation);
     for (size_t i = 0; i < hints.count; i++)
-        if (!dxi_has_any_symbol(advisor->ctx, hints.items[i]->condition, &cramped))
-            (void)DXI_PUSH(&advisor->scratch, r.lifted, hints.items[i]);
+        (void)DXI_PUSH(&advisor->scratch, r.lifted, hints.items[i]);
+    dxi_map cramped = {.arena = &advisor->scratch};
+    dx_facts *no_facts = dx_facts_new(advisor->ctx);
+    for (size_t i = 0; i < graph->requirements.count && r.lifted.count > 0 && dxi_ok(advisor->ctx); i++) {
+        const size_t known = cramped.count;
+        collect_cramped(no_facts, &graph->requirements.items[i], &cramped);
+        if (cramped.count > known)
+            keep_uncramped(advisor, &separation, &cramped, &r.lifted);
+    }
+    dx_facts_free(no_facts);
     return r;
 }
 
