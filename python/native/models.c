@@ -2,8 +2,8 @@
 #include "report.h"
 #include "request.h"
 
-#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 static void optimize(request *r)
 {
@@ -19,36 +19,48 @@ static void unfreeze(request *r)
 
 /* The written model. */
 
-static bool write_bytes(void *stream, const void *bytes, size_t size)
+typedef struct byte_buffer {
+    char *bytes;
+    size_t size, capacity;
+} byte_buffer;
+
+static bool append_bytes(void *payload, const void *bytes, size_t size)
 {
-    return fwrite(bytes, 1, size, stream) == size;
+    byte_buffer *buffer = payload;
+    if (!buffer->bytes || size > buffer->capacity - buffer->size) {
+        const size_t capacity = 2 * buffer->size + size + 1;
+        char *larger = realloc(buffer->bytes, capacity);
+        if (!larger)
+            return false;
+        buffer->bytes = larger;
+        buffer->capacity = capacity;
+    }
+    memcpy(buffer->bytes + buffer->size, bytes, size);
+    buffer->size += size;
+    return true;
 }
 
-typedef dx_status model_writer(const request *r, FILE *stream);
+typedef dx_status model_writer(const request *r, byte_buffer *buffer);
 
-static dx_status write_annotated(const request *r, FILE *stream)
+static dx_status write_annotated(const request *r, byte_buffer *buffer)
 {
-    return dx_model_annotate(r->model, dx_report_graph(r->report), write_bytes, stream);
+    return dx_model_annotate(r->model, dx_report_graph(r->report), append_bytes, buffer);
 }
 
-static dx_status write_rewritten(const request *r, FILE *stream)
+static dx_status write_rewritten(const request *r, byte_buffer *buffer)
 {
-    return dx_model_write_rewrite(r->model, r->result, write_bytes, stream);
+    return dx_model_write_rewrite(r->model, r->result, append_bytes, buffer);
 }
 
 static PyObject *bytes_object(const request *r, model_writer *write)
 {
-    char *bytes = NULL;
-    size_t size = 0;
-    FILE *stream = open_memstream(&bytes, &size);
-    if (!stream)
-        return PyErr_NoMemory();
+    byte_buffer buffer = {0};
     PyThreadState *thread = PyEval_SaveThread();
-    const dx_status status = write(r, stream);
-    const bool fits = fclose(stream) == 0 && status != DX_ERR_IO;
+    const bool fits = write(r, &buffer) != DX_ERR_IO;
     PyEval_RestoreThread(thread);
-    PyObject *result = fits ? PyBytes_FromStringAndSize(bytes, (Py_ssize_t)size) : PyErr_NoMemory();
-    free(bytes);
+    PyObject *result =
+        fits ? PyBytes_FromStringAndSize(buffer.bytes, (Py_ssize_t)buffer.size) : PyErr_NoMemory();
+    free(buffer.bytes);
     return result;
 }
 

@@ -1,6 +1,8 @@
 #include "formula.h"
 #include "types.h"
 
+#include <stdlib.h>
+
 static PyObject *limit_name(dx_ctx *ctx, const void *source, size_t index)
 {
     (void)ctx;
@@ -32,8 +34,22 @@ static int add_type(PyObject *module, PyType_Spec *spec)
     return status;
 }
 
+/* Each call on a model frees all its memory. If glibc hands that back to the system, the next call pays a
+ * fault for each page, which can be a third of its time. glibc keeps twice the largest block that it has
+ * mapped and freed, so one is freed here, as any large array would be. Unlike mallopt(), this overrides no
+ * setting. */
+static void keep_freed_pages(void)
+{
+#ifdef __GLIBC__
+    enum { LARGE_BLOCK = 8 << 20 };
+    void *volatile block = malloc(LARGE_BLOCK);
+    free(block);
+#endif
+}
+
 static int fill_module(PyObject *module)
 {
+    keep_freed_pages();
     PyMethodDef *const tables[] = {formula_functions, question_functions,       model_functions,
                                    cost_functions,    array_functions,          session_functions,
                                    type_functions,    graph_building_functions, graph_reading_functions,
