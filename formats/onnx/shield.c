@@ -123,14 +123,23 @@ static bool is_input_of_model(const dx_value *value)
     return !dx_value_producer(value) && !dx_subgraph_owner(dx_value_parent(value));
 }
 
+static bool measures_computed_value(const dx_node *node)
+{
+    return measures(node) && !is_input_of_model(dx_node_input(node, 0));
+}
+
 /* Adds them to `shielded`, if any of the nodes that make them may fail. */
 static void shield_measured_values(const dx_graph *graph, dxi_map *shielded)
 {
-    search measured = {.reached = {.arena = shielded->arena}}, computed = measured;
+    search measured = {.reached = {.arena = shielded->arena}}, computed = measured, starts = measured;
+    start_at(&starts, graph, measures_computed_value);
+    if (starts.found.count == 0)
+        return;
     reach_outputs(&computed, dx_graph_subgraph(graph, 0));
     search_until(&computed, is_measurement);
     measured.barred = &computed.reached;
-    start_at(&measured, graph, measures);
+    for (size_t i = 0; i < starts.found.count; i++)
+        reach(&measured, starts.found.items[i]);
     search_until(&measured, is_measurement);
     bool may_fail = false;
     for (size_t i = 0; i < measured.found.count; i++)
