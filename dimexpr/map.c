@@ -74,15 +74,28 @@ bool dxi_map_put(dxi_map *map, const void *key, const void *value)
     return dxi_set_add(map, hash, value);
 }
 
+/* Returns the bytes that follow the last whole word, as a big-endian number. */
+static uint64_t tail_of(const unsigned char *bytes, size_t length)
+{
+    uint64_t word = 0;
+    if (length < sizeof word) {
+        for (size_t i = 0; i < length; i++)
+            word = word << 8 | bytes[i];
+        return word;
+    }
+    /* One load, since the end of a loop over bytes is mispredicted. */
+    memcpy(&word, bytes + length - sizeof word, sizeof word);
+    if (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__)
+        word = __builtin_bswap64(word);
+    return word & ((UINT64_C(1) << 8 * (length % sizeof word)) - 1);
+}
+
 uint64_t dxi_hash_bytes(const void *bytes, size_t length)
 {
-    const unsigned char *next = bytes;
     uint64_t hash = length, word;
-    for (; length >= sizeof word; length -= sizeof word, next += sizeof word) {
-        memcpy(&word, next, sizeof word);
+    for (size_t at = 0; length - at >= sizeof word; at += sizeof word) {
+        memcpy(&word, (const unsigned char *)bytes + at, sizeof word);
         hash = dxi_hash_mix(hash, word);
     }
-    for (word = 0; length > 0; length--)
-        word = word << 8 | *next++;
-    return dxi_hash_mix(dxi_hash_mix(hash, word), 0);
+    return dxi_hash_mix(dxi_hash_mix(hash, tail_of(bytes, length)), 0);
 }

@@ -25,6 +25,7 @@ typedef struct reader {
     DXI_LIST(double) floats;
     DXI_LIST(const char *) strings;
 
+    dxi_name *latest_output;       /* Or NULL. */
     dxi_byte_map known_attributes; /* From a message to its dxi_onnx_attribute. */
     dxi_byte_map
         plain_operators; /* From a name to its dxi_onnx_op, for nodes with no domain and no overload. */
@@ -189,6 +190,22 @@ static const dxi_onnx_op *operator_of(reader *r, dxi_span domain, dxi_span name,
     return op;
 }
 
+/* Most nodes read the one before them, and comparing a name costs less than looking it up. */
+static dxi_name *input_name(const reader *r, dxi_span text)
+{
+    dxi_name *latest = r->latest_output;
+    return latest && text.bytes &&
+                   dxi_same_bytes((dxi_span){(const uint8_t *)latest->text, latest->length}, text)
+               ? latest
+               : dxi_intern_name(r->model, text);
+}
+
+static void read_output(reader *r, dxi_span name, dxi_onnx_node *node)
+{
+    r->latest_output = dxi_intern_name(r->model, name);
+    (void)DXI_PUSH(&r->scratch, r->outputs, (dxi_definition){.name = r->latest_output, .producer = node});
+}
+
 static void read_node(reader *r, dxi_span message, dxi_onnx_graph *scope)
 {
     dxi_onnx_node *node = DXI_NEW_ZEROED(r->arena, dxi_onnx_node, 1);
@@ -201,12 +218,9 @@ static void read_node(reader *r, dxi_span message, dxi_onnx_graph *scope)
     dxi_span texts[NODE_OVERLOAD + 1] = {0};
     for (dxi_fields field = dxi_fields_of(r->ctx, message); dxi_next_field(&field);) {
         if (field.number == NODE_INPUT)
-            (void)DXI_PUSH(&r->scratch, r->inputs,
-                           (dxi_mention){.name = dxi_intern_name(r->model, field.payload)});
+            (void)DXI_PUSH(&r->scratch, r->inputs, (dxi_mention){.name = input_name(r, field.payload)});
         else if (field.number == NODE_OUTPUT)
-            (void)DXI_PUSH(
-                &r->scratch, r->outputs,
-                (dxi_definition){.name = dxi_intern_name(r->model, field.payload), .producer = node});
+            read_output(r, field.payload, node);
         else if (field.number == NODE_ATTRIBUTE)
             read_attribute(r, field.payload);
         else if (field.number < DX_COUNT(texts))

@@ -2,11 +2,6 @@
 
 #include <string.h>
 
-static dxi_span after(dxi_span bytes, size_t count)
-{
-    return (dxi_span){bytes.bytes + count, bytes.size - count};
-}
-
 static bool decode_number(pb_istream_t *stream, pb_wire_type_t wire_type, uint64_t *number)
 {
     if (wire_type == PB_WT_64BIT)
@@ -17,47 +12,6 @@ static bool decode_number(pb_istream_t *stream, pb_wire_type_t wire_type, uint64
     bool decoded = pb_decode_fixed32(stream, &bits);
     *number = bits;
     return decoded;
-}
-
-/* Takes a varint of one or two bytes off the front. */
-static inline bool take_short_varint(dxi_span *bytes, uint32_t *value)
-{
-    const uint8_t *start = bytes->bytes;
-    if (bytes->size >= 1 && start[0] < 0x80) {
-        *value = start[0];
-        *bytes = after(*bytes, 1);
-        return true;
-    }
-    if (bytes->size < 2 || start[1] >= 0x80)
-        return false;
-    *value = (start[0] & 0x7fU) | (uint32_t)start[1] << 7;
-    *bytes = after(*bytes, 2);
-    return true;
-}
-
-static inline void end_field(dxi_fields *fields, dxi_span rest)
-{
-    fields->whole = (dxi_span){fields->unread.bytes, fields->unread.size - rest.size};
-    fields->unread = rest;
-}
-
-/* Nearly all fields are names, small numbers and small messages, for which nanopb makes a call a byte. */
-static inline bool decode_short_field(dxi_fields *fields)
-{
-    dxi_span rest = fields->unread;
-    uint32_t tag = 0, value = 0;
-    if (!take_short_varint(&rest, &tag) || tag >> 3 == 0 || !take_short_varint(&rest, &value))
-        return false;
-    const pb_wire_type_t wire_type = (pb_wire_type_t)(tag & 7);
-    const bool is_string = wire_type == PB_WT_STRING;
-    if (is_string ? value > rest.size : wire_type != PB_WT_VARINT)
-        return false;
-    fields->number = tag >> 3;
-    fields->wire_type = wire_type;
-    fields->integer = is_string ? 0 : value;
-    fields->payload = is_string ? (dxi_span){rest.bytes, value} : (dxi_span){0};
-    end_field(fields, after(rest, fields->payload.size));
-    return true;
 }
 
 dxi_field_fault dxi_decode_field(dxi_fields *fields)
@@ -78,7 +32,7 @@ dxi_field_fault dxi_decode_field(dxi_fields *fields)
         if (!pb_read(&stream, NULL, fields->payload.size))
             return DXI_FIELD_CUT_OFF;
     }
-    end_field(fields, (dxi_span){stream.state, stream.bytes_left});
+    dxi_finish_field(fields, (dxi_span){stream.state, stream.bytes_left});
     return DXI_FIELD_OK;
 }
 
@@ -88,12 +42,9 @@ static bool fail_damaged(dx_ctx *ctx)
     return false;
 }
 
-bool dxi_next_field(dxi_fields *fields)
+bool dxi_next_field_slowly(dxi_fields *fields)
 {
-    if (fields->unread.size == 0 || !dxi_ok(fields->ctx))
-        return false;
-    return decode_short_field(fields) || dxi_decode_field(fields) == DXI_FIELD_OK ||
-           fail_damaged(fields->ctx);
+    return dxi_decode_field(fields) == DXI_FIELD_OK || fail_damaged(fields->ctx);
 }
 
 dxi_fields dxi_reread_field(dx_ctx *ctx, dxi_span whole)

@@ -27,8 +27,61 @@ static inline dxi_fields dxi_fields_of(dx_ctx *ctx, dxi_span message)
 /* Reads the next field. `number` is set as soon as the tag is read. */
 dxi_field_fault dxi_decode_field(dxi_fields *fields);
 
+static inline dxi_span dxi_span_after(dxi_span bytes, size_t count)
+{
+    return (dxi_span){bytes.bytes + count, bytes.size - count};
+}
+
+/* Takes a varint of one or two bytes off the front. */
+static inline bool dxi_take_short_varint(dxi_span *bytes, uint32_t *value)
+{
+    const uint8_t *start = bytes->bytes;
+    if (bytes->size >= 1 && start[0] < 0x80) {
+        *value = start[0];
+        *bytes = dxi_span_after(*bytes, 1);
+        return true;
+    }
+    if (bytes->size < 2 || start[1] >= 0x80)
+        return false;
+    *value = (start[0] & 0x7fU) | (uint32_t)start[1] << 7;
+    *bytes = dxi_span_after(*bytes, 2);
+    return true;
+}
+
+static inline void dxi_finish_field(dxi_fields *fields, dxi_span rest)
+{
+    fields->whole = (dxi_span){fields->unread.bytes, fields->unread.size - rest.size};
+    fields->unread = rest;
+}
+
+/* Nearly all fields are names, small numbers and small messages, for which nanopb makes a call a byte. */
+static inline bool dxi_decode_short_field(dxi_fields *fields)
+{
+    dxi_span rest = fields->unread;
+    uint32_t tag = 0, value = 0;
+    if (!dxi_take_short_varint(&rest, &tag) || tag >> 3 == 0 || !dxi_take_short_varint(&rest, &value))
+        return false;
+    const pb_wire_type_t wire_type = (pb_wire_type_t)(tag & 7);
+    const bool is_string = wire_type == PB_WT_STRING;
+    if (is_string ? value > rest.size : wire_type != PB_WT_VARINT)
+        return false;
+    fields->number = tag >> 3;
+    fields->wire_type = wire_type;
+    fields->integer = is_string ? 0 : value;
+    fields->payload = is_string ? (dxi_span){rest.bytes, value} : (dxi_span){0};
+    dxi_finish_field(fields, dxi_span_after(rest, fields->payload.size));
+    return true;
+}
+
+/* dxi_next_field() for the others. */
+bool dxi_next_field_slowly(dxi_fields *fields);
+
 /* As dxi_decode_field(), but a fault fails the context. Returns false at the end or after a failure. */
-bool dxi_next_field(dxi_fields *fields);
+static inline bool dxi_next_field(dxi_fields *fields)
+{
+    return fields->unread.size > 0 && dxi_ok(fields->ctx) &&
+           (dxi_decode_short_field(fields) || dxi_next_field_slowly(fields));
+}
 
 /* Reads again a field that was kept `whole`. Its number is 0 if there is none. */
 dxi_fields dxi_reread_field(dx_ctx *ctx, dxi_span whole);
