@@ -31,6 +31,7 @@ typedef enum dxi_fold {
 typedef struct dxi_recipe {
     dxi_fold fold;
     dx_dtype from, to;
+    int from_bytes;
     bool casts;    /* Whether a cast from `from` to `to` can change a word. */
     bool root;     /* The square root of the result is wanted. */
     uint64_t flip; /* Bits to invert in each element and in the result. */

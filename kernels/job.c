@@ -63,7 +63,7 @@ void dxi_arrange_reduce(const dxi_view *input, uint64_t axes, const dxi_view *ou
     job->input = input->data;
     job->kept.depth = job->reduced.depth = 0;
     /* The two halves of a complex number are one more axis that is kept. */
-    const int64_t from_bytes = dxi_bytes_of(job->recipe.from);
+    const int64_t from_bytes = job->recipe.from_bytes;
     push_loop(&job->kept,
               (dxi_loop){input->element_bytes / from_bytes, from_bytes, dxi_bytes_of(job->recipe.to)});
     int64_t output_stride = output->element_bytes;

@@ -54,7 +54,7 @@ static int add_results(planner *p, const dx_value *value, int source, const dxi_
     tensors[first].reduction = *reduction;
     tensors[first].alignment = dxi_bytes_of(reduction->recipe.to);
     if (reduction->axes)
-        tensors[source].alignment = dxi_bytes_of(reduction->recipe.from);
+        tensors[source].alignment = reduction->recipe.from_bytes;
     if (!reduction->gives_mean)
         return first;
     const int second = add_tensor(p, dx_node_output(node, 1), source);

@@ -54,6 +54,7 @@ static dxi_recipe make_recipe(const meaning *op, dx_dtype from, dx_dtype to)
     dxi_recipe recipe = {.fold = dxi_is_real(to) ? op->real_fold : op->integer_fold,
                          .from = from,
                          .to = to,
+                         .from_bytes = dxi_bytes_of(from),
                          .casts = cast_changes_words(from, to),
                          .root = op->root};
     /* Booleans add as `or` and multiply as `and`. */

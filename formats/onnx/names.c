@@ -67,7 +67,7 @@ dxi_onnx_op *dxi_intern_operator(dxi_onnx_model *model, dxi_span domain, dxi_spa
     dxi_onnx_op wanted = {.domain = dxi_intern_domain(model, domain)};
     wanted.name = dxi_intern_name(model, name);
     wanted.overload = dxi_intern_name(model, overload);
-    if (!dxi_ok(model->ctx))
+    if (!dxi_ok(model->ctx) || !wanted.domain || !wanted.name)
         return NULL;
     uint64_t hash = dxi_hash_mix(dxi_hash_mix(0, (uintptr_t)wanted.name), (uintptr_t)wanted.domain);
     hash = dxi_hash_mix(hash, (uintptr_t)wanted.overload);

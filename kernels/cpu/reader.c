@@ -3,10 +3,10 @@
 static bool can_condense(const dxi_recipe *recipe)
 {
     if (recipe->fold == DXI_INTEGER_SUM)
-        return !dxi_is_real(recipe->from) && dxi_bytes_of(recipe->from) < (int)sizeof(dxi_word);
+        return !dxi_is_real(recipe->from) && recipe->from_bytes < (int)sizeof(dxi_word);
     /* These sums cannot wrap, and so serve a mean too. */
     if (recipe->fold == DXI_SUM)
-        return !dxi_is_real(recipe->from) && dxi_bytes_of(recipe->from) <= 2 && recipe->to == DX_FLOAT64;
+        return !dxi_is_real(recipe->from) && recipe->from_bytes <= 2 && recipe->to == DX_FLOAT64;
     const bool selects =
         recipe->fold == DXI_MAXIMUM || recipe->fold == DXI_MINIMUM || recipe->fold == DXI_INTEGER_MAXIMUM;
     return selects && (recipe->from == recipe->to || recipe->to == DX_BOOL);
@@ -14,7 +14,7 @@ static bool can_condense(const dxi_recipe *recipe)
 
 static bool can_add_as_it_is(const dxi_recipe *recipe)
 {
-    const bool is_word = dxi_bytes_of(recipe->from) == sizeof(dxi_word);
+    const bool is_word = recipe->from_bytes == sizeof(dxi_word);
     const bool is_arithmetic = dxi_flushes(recipe->fold) || recipe->fold == DXI_PRODUCT;
     return !recipe->casts && !recipe->flip && (is_word || is_arithmetic);
 }
@@ -24,7 +24,7 @@ dxi_reader dxi_make_reader(const dxi_recipe *recipe, const dxi_loops *loops, boo
     return (dxi_reader){.recipe = recipe,
                         .loops = loops,
                         .across = across,
-                        .gathers = step != dxi_bytes_of(recipe->from),
+                        .gathers = step != recipe->from_bytes,
                         .condenses = can_condense(recipe),
                         .widens = !can_condense(recipe) && !can_add_as_it_is(recipe),
                         .scale = 1};
@@ -74,7 +74,7 @@ static void add_block(const dxi_reader *reader, dxi_rows rows, int64_t done, dxi
 {
     _Alignas(64) uint64_t elements[DXI_STAGED_ELEMENTS];
     if (reader->gathers) {
-        const int bytes = dxi_bytes_of(reader->recipe->from);
+        const int bytes = reader->recipe->from_bytes;
         reader->loops->gather(bytes, &rows, (char *)elements);
         rows = compact_rows(elements, &rows, bytes);
     }
@@ -93,8 +93,7 @@ void dxi_read_rows(const dxi_reader *reader, dxi_rows rows, int64_t done, dxi_ti
         return;
     }
     const int64_t total = reader->across ? rows.count : rows.length;
-    const int64_t narrowness =
-        reader->widens ? 1 : (int)sizeof(dxi_word) / dxi_bytes_of(reader->recipe->from);
+    const int64_t narrowness = reader->widens ? 1 : (int)sizeof(dxi_word) / reader->recipe->from_bytes;
     const int64_t room = DXI_STAGED_ELEMENTS / tile->lanes * narrowness;
     for (int64_t at = 0; at < total && !dxi_is_decided(reader->recipe, tile); at += room) {
         dxi_rows block = rows;

@@ -180,8 +180,7 @@ void dxi_cpu_reduce(dxi_reduce_job *job, const dxi_loops *loops, int threads)
 {
     _Atomic uint64_t decided = 0;
     const reduction work = {job, dxi_choose_tiling(job, loops), &decided};
-    const double bytes =
-        (double)job->kept.count * (double)job->reduced.count * dxi_bytes_of(job->recipe.from);
+    const double bytes = (double)job->kept.count * (double)job->reduced.count * job->recipe.from_bytes;
     dxi_run_tasks(reduce_tile, &work, work.tiling.tiles * work.tiling.parts, bytes, threads);
     if (work.tiling.parts > 1)
         merge_parts(&work);

@@ -28,10 +28,10 @@ static bool find_ranges(const dxi_recipe *given, const dxi_tile *tile, int8_t *r
 {
     const dxi_recipe recipe = *given;
     const int64_t lanes = tile->lanes;
-    int8_t seen = 0;
+    uint8_t seen = 0;
     for (int64_t lane = 0; lane < lanes; lane++) {
         ranges[lane] = (int8_t)dxi_range_of(&recipe, lane_partial(DXI_MOMENTS, tile, lane));
-        seen |= ranges[lane];
+        seen |= (uint8_t)ranges[lane];
     }
     return seen != DXI_ORDINARY;
 }

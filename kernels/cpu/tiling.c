@@ -32,7 +32,7 @@ static void lead_with_long_loop(dxi_nest *nest)
 static bool is_interleaved(const dxi_reduce_job *job)
 {
     const dxi_loop *kept = job->kept.loops, *reduced = job->reduced.loops;
-    const int64_t bytes = dxi_bytes_of(job->recipe.from);
+    const int64_t bytes = job->recipe.from_bytes;
     return kept->input_stride == bytes && reduced->input_stride == kept->size * bytes &&
            reduced->size >= LONG_LOOP;
 }
@@ -56,7 +56,7 @@ static bool join_pairs(dxi_reduce_job *job)
 static bool has_short_rows(const dxi_reduce_job *job)
 {
     const dxi_recipe *recipe = &job->recipe;
-    const int64_t bytes = dxi_bytes_of(recipe->from), length = job->reduced.count;
+    const int64_t bytes = recipe->from_bytes, length = job->reduced.count;
     return dxi_flushes(recipe->fold) && !recipe->casts && bytes >= (int)sizeof(float) && length >= 2 &&
            length <= DXI_LONGEST_SHORT_ROW && job->reduced.depth == 1 &&
            job->reduced.loops[0].input_stride == bytes && job->kept.loops[0].input_stride == length * bytes;
@@ -76,7 +76,7 @@ static int64_t rows_to_join(const dxi_reduce_job *job, int64_t most_lanes)
 static void choose_reader(dxi_reduce_job *job, const dxi_loops *loops, dxi_tiling *tiling)
 {
     const dxi_loop *kept = job->kept.loops, *reduced = job->reduced.loops;
-    const int bytes = dxi_bytes_of(job->recipe.from);
+    const int bytes = job->recipe.from_bytes;
     lead_with_long_loop(&job->reduced);
     if (join_pairs(job)) {
         tiling->reader = dxi_make_reader(&job->recipe, loops, false, bytes);
@@ -110,14 +110,14 @@ static int64_t tile_lanes(const dxi_reduce_job *job, const dxi_reader *reader)
         return DXI_STAGED_LANES;
     const int64_t length = row->size + !row->size;
     const int64_t elements =
-        dxi_is_staged(reader) ? DXI_STAGED_ELEMENTS : ROW_TILE_BYTES / dxi_bytes_of(job->recipe.from);
+        dxi_is_staged(reader) ? DXI_STAGED_ELEMENTS : ROW_TILE_BYTES / job->recipe.from_bytes;
     return dxi_clamp(elements / length, 1, DXI_STAGED_LANES) * (reader->pairs ? 2 : 1);
 }
 
 static void choose_parts(const dxi_reduce_job *job, dxi_tiling *tiling)
 {
     const int64_t count = job->reduced.count;
-    const int64_t worthwhile = count / (LEAST_BYTES_IN_PARTIAL / dxi_bytes_of(job->recipe.from));
+    const int64_t worthwhile = count / (LEAST_BYTES_IN_PARTIAL / job->recipe.from_bytes);
     const int64_t parts =
         dxi_least(dxi_least(job->max_parts, worthwhile), dxi_divide_up(ENOUGH_TASKS, tiling->tiles));
     tiling->part_length = parts > 1 ? dxi_divide_up(count, parts) : count;

@@ -101,7 +101,7 @@ static bool is_same_node(const void *member, const void *wanted)
         !are_same_bytes((const void *)a->inputs, (const void *)b->inputs, a->input_count * sizeof(void *)))
         return false;
     return a->is_copy
-               ? have_same_attributes(a->original, b->original)
+               ? a->original && b->original && have_same_attributes(a->original, b->original)
                : is_same_new_attr(&a->attrs[0], &b->attrs[0]) && is_same_new_attr(&a->attrs[1], &b->attrs[1]);
 }
 
