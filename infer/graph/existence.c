@@ -5,11 +5,17 @@
 
 enum { MOST_REQUIREMENTS = 64, MOST_SETS = 256 };
 
+/* Facts with a scope for each requirement that they hold, the oldest outermost. */
+typedef struct store {
+    dx_facts *facts;
+    uint64_t members;
+} store;
+
 /* Interned. */
 struct dxi_existence {
     dx_graph *graph;
     uint64_t members;   /* A bit for each of the graph's `existence_requirements`. */
-    dx_facts *facts;    /* NULL until they are asked. */
+    store own;          /* Empty until it is needed. Other sets may take it over. */
     dxi_map simplified; /* From a formula or a type to its plainer form. */
 };
 
@@ -51,18 +57,60 @@ void dxi_inherit_existence(dx_node *node)
     add_members(node, members);
 }
 
-static dx_facts *facts_of(dxi_existence *set)
+/* Returns the members that two sets share before the first in which they differ. */
+static uint64_t common_prefix(uint64_t a, uint64_t b)
 {
-    dx_graph *graph = set->graph;
-    if (set->facts)
-        return set->facts;
-    set->facts = dx_facts_new(graph->ctx);
-    for (size_t i = 0; i < graph->existence_requirements.count; i++) {
-        if (set->members >> i & 1)
-            dx_facts_assume(set->facts, graph->existence_requirements.items[i]);
+    const uint64_t differences = a ^ b;
+    return a & ((differences & -differences) - 1);
+}
+
+/* Counts the requirements that need not be assumed again, less those that the store would lose. */
+static int gain_from(const store *candidate, uint64_t members)
+{
+    const uint64_t kept = common_prefix(candidate->members, members);
+    return __builtin_popcountll(kept) - __builtin_popcountll(candidate->members & ~kept);
+}
+
+/* Most sets extend an earlier one. With a store for each, the work would grow with the square of a model's
+ * depth. */
+static store *nearest_store(dxi_existence *set)
+{
+    const dx_graph *graph = set->graph;
+    store *nearest = &set->own;
+    int best_gain = 0;
+    for (size_t i = graph->existences.count; i-- > 0 && nearest->members != set->members;) {
+        store *candidate = &graph->existences.items[i]->own;
+        const int gain = candidate->members ? gain_from(candidate, set->members) : 0;
+        if (gain > best_gain) {
+            best_gain = gain;
+            nearest = candidate;
+        }
+    }
+    return nearest;
+}
+
+static void switch_members(dx_graph *graph, store *of, uint64_t members)
+{
+    const uint64_t kept = common_prefix(of->members, members);
+    for (uint64_t dropped = of->members & ~kept; dropped; dropped &= dropped - 1)
+        dx_facts_pop(of->facts);
+    of->members = kept;
+    for (uint64_t added = members & ~kept; added && dx_facts_push(of->facts) == DX_OK; added &= added - 1) {
+        const int index = __builtin_ctzll(added);
+        of->members |= UINT64_C(1) << index;
+        dx_facts_assume(of->facts, graph->existence_requirements.items[index]);
         dxi_forgive(graph->ctx, DX_ERR_DOMAIN);
     }
-    return set->facts;
+}
+
+/* They are good until the next call. */
+static dx_facts *facts_of(dxi_existence *set)
+{
+    store *nearest = nearest_store(set);
+    if (!nearest->facts)
+        nearest->facts = dx_facts_new(set->graph->ctx);
+    switch_members(set->graph, nearest, set->members);
+    return nearest->facts;
 }
 
 bool dxi_existence_implies(const dx_node *node, const dx_expr *condition)
@@ -118,5 +166,5 @@ const dx_type *dxi_simplify_by_existence(const dx_node *node, const dx_type *typ
 void dxi_free_existences(dx_graph *graph)
 {
     for (size_t i = 0; i < graph->existences.count; i++)
-        dx_facts_free(graph->existences.items[i]->facts);
+        dx_facts_free(graph->existences.items[i]->own.facts);
 }

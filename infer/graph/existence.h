@@ -2,7 +2,8 @@
  *
  * A value exists only if the nodes that it is computed from have run, and so have met their requirements.
  * What follows a Concat of [n] and [2*(n // 2)] may thus call both sizes n, while a value on another path may
- * not. Each node points to the set of requirements that lie behind it, which has facts of its own. */
+ * not. Each node points to the set of requirements that lie behind it, and asks facts that hold just those.
+ */
 #ifndef DXI_EXISTENCE_H
 #define DXI_EXISTENCE_H
 
