@@ -48,6 +48,8 @@ dxi_outcome dxi_solve(dxi_problem *problem, dxi_effort effort)
             return DXI_UNSAT;
     if (dxi_try_samples(problem) || (rounds(problem) && dxi_try_large_points(problem)))
         return DXI_SAT;
+    if (dxi_period_rules_out(problem))
+        return DXI_UNSAT;
     dxi_outcome outcome = search_within_budget(problem, effort >= DXI_PATIENT ? DXI_QUICK : effort);
     if (outcome == DXI_UNDECIDED && effort == DXI_WITNESS && rounds(problem))
         outcome = dxi_try_every_point(problem);

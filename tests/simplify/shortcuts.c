@@ -6,6 +6,8 @@
 
 #include <dimexpr/type.h>
 
+#include <stdio.h>
+
 TestSuite(shortcuts, .init = open_ctx, .fini = close_ctx);
 
 /* Divides each leaf by 1, which keeps the value and rules out evaluating in int64. */
@@ -176,4 +178,35 @@ Test(shortcuts, a_sign_by_intervals_or_by_proof)
     cr_expect(dxi_facts_nonnegative(facts, parsed("a // 2")));
     cr_expect(dxi_facts_nonnegative(facts, parsed("a - b")));
     cr_expect_not(dxi_facts_nonnegative(facts, parsed("b - a")));
+}
+
+/* Returns a sum that is 0 by Hermite's identity, or one that differs from it at one remainder of h. */
+static const dx_expr *random_sum_of_quotients(choices *from)
+{
+    const int divisor = 2 << choose(from, 5);
+    const int c = (int)choose(from, (uint64_t)divisor), a = one_in(from, 2) ? c : c + 1;
+    char text[96];
+    snprintf(text, sizeof text, "(h + %d) // %d - (h + %d) // %d - (h + %d) // %d", c, divisor, a,
+             2 * divisor, c + divisor, 2 * divisor);
+    return parsed(text);
+}
+
+Test(shortcuts, a_periodic_claim_by_one_period)
+{
+    enum { LONG_RUN = 400 };
+    choices from = choices_from_seed(7);
+    const dx_expr *h = parsed("h");
+    for (int round = 0; round < 300; round++) {
+        const int64_t modulus = choose_between(&from, 1, 6), residue = choose_between(&from, 0, modulus - 1);
+        const dx_expr *claim = dx_eq(ctx, random_sum_of_quotients(&from), dx_integer(ctx, 0));
+        bool holds = true;
+        for (int64_t at = residue; at < LONG_RUN && holds; at += modulus)
+            holds = dx_evaluate(ctx, claim, &h, (const dx_expr *[]){dx_integer(ctx, at)}, 1)->kind == DX_TRUE;
+        dx_facts *facts = dx_facts_new(ctx);
+        dx_facts_assume(facts,
+                        dx_eq(ctx, dx_mod(ctx, h, dx_integer(ctx, modulus)), dx_integer(ctx, residue)));
+        cr_expect_eq(dx_facts_decide(facts, claim) == DX_YES, holds, "%s where h %% %d == %d", shown(claim),
+                     (int)modulus, (int)residue);
+        dx_facts_free(facts);
+    }
 }
