@@ -72,7 +72,7 @@ dx_ctx *dx_ctx_new_with_allocator(dx_allocator *allocator, void *payload)
         .allocator = allocator, .payload = payload, .largest_chunk = MIB, .largest_table = LARGEST_TABLE};
     ctx->arena.ctx = ctx;
     ctx->scratch.ctx = ctx;
-    ctx->searches = ctx->rounded_samples = (dxi_table){.arena = &ctx->arena};
+    ctx->searches = ctx->rounded_samples = ctx->staircases = (dxi_table){.arena = &ctx->arena};
     ctx->interned = (dxi_set){.arena = &ctx->arena, .on_heap = true};
     for (size_t i = 0; i < DXI_LIMIT_COUNT; i++)
         ctx->limits[i] = limit_table[i].initial;

@@ -48,6 +48,7 @@ struct dx_ctx {
     /* State that the layers above make on first use. */
     struct dxi_cached_operation *operations;
     dxi_table searches, rounded_samples; /* The solver's, which all stores of facts share. */
+    dxi_map staircases;                  /* From a formula to its guess by dxi_as_one_quotient(). */
     struct dxi_types *types;
     struct dxi_registry *registry;
     struct dxi_registered_format *formats;

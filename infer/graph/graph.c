@@ -27,8 +27,8 @@ dx_graph *dx_graph_new(dx_ctx *ctx)
     }
     *graph = (dx_graph){.ctx = ctx, .facts = facts, .epoch = epoch};
     graph->arena = graph->lists = graph->scratch = (dxi_arena){.ctx = ctx};
-    graph->input_symbols = graph->named_symbols = graph->stand_ins = graph->staircases = graph->causes =
-        graph->cached_rules = (dxi_map){.arena = &graph->lists};
+    graph->input_symbols = graph->named_symbols = graph->stand_ins = graph->causes = graph->cached_rules =
+        (dxi_map){.arena = &graph->lists};
     dxi_adopt(ctx, &graph->owned, release_graph);
     graph->top =
         (dx_subgraph){graph, .condition = dx_boolean(ctx, true), .is_open = true, .is_inferred = true};

@@ -240,7 +240,6 @@ struct dx_graph {
     dxi_map input_symbols; /* A set. */
     dxi_map named_symbols; /* The set of those that the user assumes something of, or binds. */
     dxi_map stand_ins;     /* From a formula that grew too large to its symbol. */
-    dxi_map staircases;    /* From a formula to its guess by dxi_as_one_quotient(). */
     dxi_map causes;        /* From what a warning is about to its dxi_cause. */
     dxi_cause *last_cause;
 

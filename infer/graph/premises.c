@@ -68,22 +68,28 @@ const dxi_origin *dxi_origin_of(const dx_graph *graph, const dx_expr *symbol)
                : NULL;
 }
 
+static bool lacks_a_size(const dx_type *type)
+{
+    for (size_t axis = 0; axis < type->dims.count; axis++)
+        if (!type->dims.items[axis])
+            return true;
+    return type->kind == DX_TYPE_LIST && !type->length;
+}
+
 const dx_type *dxi_fill_sizes(dx_graph *graph, const dx_type *type)
 {
-    if (!type || type->kind == DX_TYPE_UNKNOWN || type->kind == DX_TYPE_MAP)
+    if (!type || !lacks_a_size(type))
         return type;
     dx_type draft = *type;
-    bool changed = type->kind == DX_TYPE_LIST && !type->length;
-    if (changed)
+    if (type->kind == DX_TYPE_LIST && !type->length)
         draft.length = dxi_fresh_within(graph, NULL, NULL, NULL, true);
     const dx_expr *dims[DX_MAX_RANK];
     for (size_t axis = 0; axis < type->dims.count; axis++) {
         const dx_expr *dim = type->dims.items[axis];
         dims[axis] = dim ? dim : dxi_fresh_within(graph, NULL, NULL, NULL, true);
         draft.dims.items = dims;
-        changed |= !dim;
     }
-    return changed ? dxi_intern_type(graph->ctx, &draft) : type;
+    return dxi_intern_type(graph->ctx, &draft);
 }
 
 bool dxi_over_inputs(dx_graph *graph, const dx_expr *formula)

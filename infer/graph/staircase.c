@@ -68,12 +68,13 @@ const dx_expr *dxi_as_one_quotient(dx_graph *graph, const dx_expr *formula)
         formula->flags & (DXI_RATIONAL | DXI_ROUNDED) || count_quotients(formula) < 2 ||
         dx_expr_symbols(ctx, formula).count != 1)
         return formula;
-    const dx_expr *guess = dxi_map_get(&graph->staircases, formula);
+    const dx_expr *guess = dxi_map_get(&ctx->staircases, formula);
     if (!guess) {
         guess = guess_staircase(ctx, formula);
         if (!guess || guess->size >= formula->size)
             guess = formula;
-        dxi_map_put(&graph->staircases, formula, guess);
+        if (dxi_ok(ctx))
+            dxi_map_put(&ctx->staircases, formula, guess);
     }
     if (guess == formula || dx_facts_decide(graph->facts, dx_eq(ctx, formula, guess)) != DX_YES)
         return formula;

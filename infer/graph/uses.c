@@ -17,29 +17,34 @@ static bool remember_for_rollback(dx_graph *graph, dx_value *value)
     return true;
 }
 
-static bool append(dx_graph *graph, dx_value *value, dx_use use)
+/* Returns the value's new last use, to be filled in, or NULL on failure. */
+static dx_use *append_use(dx_graph *graph, dx_value *value)
 {
-    dx_use *kept = is_visible(graph, value) ? DXI_NEW(&graph->arena, dx_use, 1) : NULL;
-    if (!kept || !remember_for_rollback(graph, value))
-        return false;
-    *kept = use;
+    dx_use *use = is_visible(graph, value) ? DXI_NEW(&graph->arena, dx_use, 1) : NULL;
+    if (!use || !remember_for_rollback(graph, value))
+        return NULL;
     if (value->last_use)
-        value->last_use->next = kept;
+        value->last_use->next = use;
     else
-        value->first_use = kept;
-    value->last_use = kept;
-    return true;
+        value->first_use = use;
+    value->last_use = use;
+    return use;
 }
 
 bool dxi_use_as_input(dx_graph *graph, const dx_value *value, const dx_node *node, size_t index)
 {
-    return !value || append(graph, (dx_value *)value, (dx_use){.node = node, .index = (uint32_t)index});
+    dx_use *use = value ? append_use(graph, (dx_value *)value) : NULL;
+    if (use)
+        *use = (dx_use){.node = node, .index = (uint32_t)index};
+    return use || !value;
 }
 
 bool dxi_use_as_output(dx_graph *graph, const dx_value *value, size_t index)
 {
-    return !value || append(graph, (dx_value *)value,
-                            (dx_use){.subgraph = graph->open, .index = (uint32_t)index, .is_output = true});
+    dx_use *use = value ? append_use(graph, (dx_value *)value) : NULL;
+    if (use)
+        *use = (dx_use){.subgraph = graph->open, .index = (uint32_t)index, .is_output = true};
+    return use || !value;
 }
 
 void dxi_take_back_uses(dx_graph *graph, size_t count)

@@ -36,60 +36,62 @@ uint64_t dxi_new_epoch(dx_ctx *ctx)
 
 /* Interning. */
 
-static void absorb_formulas(dx_type *type, dx_exprs formulas)
+/* What a type's parts add up to. */
+typedef struct summary {
+    uint64_t hash;
+    unsigned flags; /* Of its formulas. */
+    uint8_t depth;
+} summary;
+
+static inline void absorb_formulas(summary *sum, dx_exprs formulas)
 {
-    uint64_t hash = type->hash + (formulas.items ? formulas.count + 1 : 0);
-    unsigned flags = 0;
+    sum->hash += formulas.items ? formulas.count + 1 : 0;
     for (size_t i = 0; formulas.items && i < formulas.count; i++) {
         const dx_expr *formula = formulas.items[i];
-        hash = dxi_hash_mix(hash, formula ? formula->hash : 1);
-        flags |= formula ? formula->flags : 0;
+        sum->hash = dxi_hash_mix(sum->hash, formula ? formula->hash : 1);
+        sum->flags |= formula ? formula->flags : 0;
     }
-    type->hash = dxi_hash_mix(hash, 0);
-    type->symbolic |= (flags & DXI_SYMBOLIC) != 0;
-    type->generated |= (flags & DXI_GENERATED) != 0;
+    sum->hash = dxi_hash_mix(sum->hash, 0);
 }
 
-static void absorb_formula(dx_type *type, const dx_expr *formula)
+static void absorb_formula(summary *sum, const dx_expr *formula)
 {
-    absorb_formulas(type, (dx_exprs){&formula, 1});
+    absorb_formulas(sum, (dx_exprs){&formula, 1});
 }
 
-static void absorb_type(dx_type *type, const dx_type *part)
+static void absorb_type(summary *sum, const dx_type *part)
 {
-    type->hash = dxi_hash_mix(type->hash, part->hash);
-    type->symbolic |= part->symbolic;
-    type->generated |= part->generated;
-    if (part->depth >= type->depth)
-        type->depth = part->depth + 1;
+    sum->hash = dxi_hash_mix(sum->hash, part->hash);
+    sum->flags |= (part->symbolic ? DXI_SYMBOLIC : 0) | (part->generated ? DXI_GENERATED : 0);
+    if (part->depth >= sum->depth)
+        sum->depth = part->depth + 1;
 }
 
-static void summarise(dx_type *type)
+static summary summarise(const dx_type *type)
 {
-    type->hash = (uint64_t)type->kind << 16 | (uint64_t)type->dtype;
-    type->symbolic = type->generated = false;
-    type->depth = 0;
-    absorb_formulas(type, type->dims);
+    summary sum = {(uint64_t)type->kind << 16 | (uint64_t)type->dtype};
+    absorb_formulas(&sum, type->dims);
     if (type->contents.items)
-        absorb_formulas(type, type->contents);
+        absorb_formulas(&sum, type->contents);
     if (type->extremes.min) {
-        absorb_formula(type, type->extremes.min);
-        absorb_formula(type, type->extremes.max);
-        type->hash = dxi_hash_mix(type->hash, (uint64_t)type->extremes.step);
+        absorb_formula(&sum, type->extremes.min);
+        absorb_formula(&sum, type->extremes.max);
+        sum.hash = dxi_hash_mix(sum.hash, (uint64_t)type->extremes.step);
     }
     if (type->length)
-        absorb_formula(type, type->length);
+        absorb_formula(&sum, type->length);
     if (type->element)
-        absorb_type(type, type->element);
+        absorb_type(&sum, type->element);
     for (size_t i = 0; i < type->item_count; i++)
-        absorb_type(type, type->items[i]);
+        absorb_type(&sum, type->items[i]);
     if (type->totals.items)
-        absorb_formulas(type, type->totals);
+        absorb_formulas(&sum, type->totals);
     if (type->condition) {
-        absorb_formula(type, type->condition);
-        absorb_type(type, type->cases[0]);
-        absorb_type(type, type->cases[1]);
+        absorb_formula(&sum, type->condition);
+        absorb_type(&sum, type->cases[0]);
+        absorb_type(&sum, type->cases[1]);
     }
+    return sum;
 }
 
 static bool same_pointers(const void *a, size_t a_count, const void *b, size_t b_count)
@@ -121,36 +123,54 @@ static dx_exprs keep_formulas(dx_ctx *ctx, dx_exprs formulas)
     return formulas;
 }
 
-static const dx_type *keep_type(dx_ctx *ctx, dx_type type)
+static const dx_type *keep_type(dx_ctx *ctx, const dx_type *draft, summary sum)
 {
-    if (type.depth > ctx->limits[DX_LIMIT_GRAPH_NESTING] || type.depth == UINT8_MAX) {
+    if (sum.depth > ctx->limits[DX_LIMIT_GRAPH_NESTING] || sum.depth == UINT8_MAX) {
         dxi_fail_limit(ctx, DX_LIMIT_GRAPH_NESTING, "the nesting of a type");
         return NULL;
     }
-    type.dims = keep_formulas(ctx, type.dims);
-    type.contents = keep_formulas(ctx, type.contents);
-    type.totals = keep_formulas(ctx, type.totals);
-    if (type.item_count)
-        type.items = dxi_copy(&ctx->arena, type.items, type.item_count, sizeof(dx_type *));
-    else if (type.items)
-        type.items = no_types;
-    type.text = NULL;
-    type.simplified = NULL;
-    type.simplified_epoch = 0;
-    const dx_type *kept = dxi_copy(&ctx->arena, &type, 1, sizeof type);
-    return dxi_ok(ctx) && dxi_set_add(&ctx->types->interned, type.hash, kept) ? kept : NULL;
+    dx_type *type = DXI_NEW(&ctx->arena, dx_type, 1);
+    if (!type)
+        return NULL;
+    *type = *draft;
+    type->dims = keep_formulas(ctx, draft->dims);
+    type->contents = keep_formulas(ctx, draft->contents);
+    type->totals = keep_formulas(ctx, draft->totals);
+    if (draft->item_count)
+        type->items = dxi_copy(&ctx->arena, draft->items, draft->item_count, sizeof(dx_type *));
+    else if (draft->items)
+        type->items = no_types;
+    type->hash = sum.hash;
+    type->depth = sum.depth;
+    type->symbolic = sum.flags & DXI_SYMBOLIC;
+    type->generated = sum.flags & DXI_GENERATED;
+    type->text = NULL;
+    type->simplified = NULL;
+    type->simplified_epoch = 0;
+    return dxi_ok(ctx) && dxi_set_add(&ctx->types->interned, sum.hash, type) ? type : NULL;
+}
+
+static bool has_stray_extremes(const dx_type *draft)
+{
+    const dxi_extremes *extremes = &draft->extremes;
+    if (extremes->min && extremes->max)
+        return draft->contents.items;
+    return extremes->min || extremes->max || extremes->step;
 }
 
 const dx_type *dxi_intern_type(dx_ctx *ctx, const dx_type *draft)
 {
     if (!types_of(ctx))
         return NULL;
-    dx_type type = *draft;
-    if (type.contents.items || !type.extremes.min || !type.extremes.max)
-        type.extremes = (dxi_extremes){0};
-    summarise(&type);
-    const dx_type *known = dxi_set_find(&ctx->types->interned, type.hash, same_type, &type);
-    return known ? known : keep_type(ctx, type);
+    dx_type trimmed;
+    if (has_stray_extremes(draft)) {
+        trimmed = *draft;
+        trimmed.extremes = (dxi_extremes){0};
+        draft = &trimmed;
+    }
+    const summary sum = summarise(draft);
+    const dx_type *known = dxi_set_find(&ctx->types->interned, sum.hash, same_type, draft);
+    return known ? known : keep_type(ctx, draft, sum);
 }
 
 /* Shapes. */

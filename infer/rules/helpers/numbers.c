@@ -197,7 +197,10 @@ static const dx_expr *truncated_quotient(dxi_math *math, const dx_expr *a, const
     if (b_sign == DX_YES && dxi_holds(math->site, dx_lt(ctx, a, b)) &&
         dxi_holds(math->site, dx_gt(ctx, a, dx_neg(ctx, b))))
         return DXI_INT(0);
-    return dxi_choose(ctx, math->site, b_positive, dxi_choose(ctx, math->site, a_positive, down, up),
+    const dx_expr *by_positive = dxi_choose(ctx, math->site, a_positive, down, up);
+    if (b_sign == DX_YES)
+        return by_positive;
+    return dxi_choose(ctx, math->site, b_positive, by_positive,
                       dxi_choose(ctx, math->site, a_positive, up, down));
 }
 
