@@ -5,7 +5,7 @@
 
 #include "kernels/cpu/cpu.h"
 
-enum { BANDS = 6, BAND_PREFETCH = 2048 };
+enum { BANDS = 6, BAND_PREFETCH = 1536 };
 
 typedef struct bands {
     int64_t length;     /* Rows in each. Fewer rows than bands may be left over. */

@@ -7,7 +7,7 @@
 #include "kernels/cpu/narrow_vector.h"
 #include "kernels/cpu/stage_loops.h"
 
-enum { BYTES_BETWEEN_CHECKS = 8 * DXI_VECTOR_BYTES };
+enum { BYTES_BETWEEN_CHECKS = 8 * DXI_VECTOR_BYTES, BAND_STEP = 2 * DXI_VECTOR_BYTES };
 
 typedef enum key_kind {
     INTEGER_KEY, /* The bits, some inverted. */
@@ -108,28 +108,36 @@ DXI_INLINE void select_along(int bytes, key_kind kind, const keying *how, dxi_ro
     }
 }
 
-/* Takes the vector at `at` of `count` rows, one from each band. */
+/* Takes a step at `at`, or `size` bytes of one vector, from `count` rows, one from each band. */
 DXI_INLINE void select_in_column(int bytes, key_kind kind, const keying *how, const char *row, int64_t at,
-                                 int64_t available, const bands *split, int count, naturals *keys)
+                                 int64_t size, const bands *split, int count, naturals *keys)
 {
     const int64_t ahead = ahead_in_band(split, at);
-    naturals best = keys[(uint64_t)at / DXI_VECTOR_BYTES];
+    const int vectors = size == BAND_STEP ? BAND_STEP / DXI_VECTOR_BYTES : 1;
+    naturals best[BAND_STEP / DXI_VECTOR_BYTES];
+    keys += (uint64_t)at / DXI_VECTOR_BYTES;
+    for (int v = 0; v < vectors; v++)
+        best[v] = keys[v];
 #pragma GCC unroll 6
     for (int64_t i = 0; i < count; i++) {
-        prefetch_lines(row + i * split->stride, ahead, 1);
-        best = select_from(bytes, kind, how, best, row + i * split->stride + at, available);
+        prefetch_lines(row + i * split->stride, ahead, (int64_t)vectors * DXI_VECTOR_BYTES);
+        for (int64_t v = 0; v < vectors; v++)
+            best[v] = select_from(bytes, kind, how, best[v],
+                                  row + i * split->stride + at + v * DXI_VECTOR_BYTES, size);
     }
-    keys[(uint64_t)at / DXI_VECTOR_BYTES] = best;
+    for (int v = 0; v < vectors; v++)
+        keys[v] = best[v];
 }
 
 DXI_INLINE void select_in_rows(int bytes, key_kind kind, const keying *how, const char *row, int64_t size,
                                const bands *split, int count, naturals *keys)
 {
     int64_t at = 0;
-    for (; at + DXI_VECTOR_BYTES <= size; at += DXI_VECTOR_BYTES)
-        select_in_column(bytes, kind, how, row, at, DXI_VECTOR_BYTES, split, count, keys);
-    if (at < size)
-        select_in_column(bytes, kind, how, row, at, size - at, split, count, keys);
+    for (; at + BAND_STEP <= size; at += BAND_STEP)
+        select_in_column(bytes, kind, how, row, at, BAND_STEP, split, count, keys);
+    for (; at < size; at += DXI_VECTOR_BYTES)
+        select_in_column(bytes, kind, how, row, at, dxi_least(size - at, DXI_VECTOR_BYTES), split, count,
+                         keys);
 }
 
 DXI_INLINE bool decides_every_lane(int bytes, const keying *how, const naturals *keys, int64_t lanes)

@@ -91,7 +91,7 @@ DXI_INLINE reals load_reals(dx_dtype dtype, const void *at)
     return vcvt_f64_f32(vget_low_f32(dtype == DX_FLOAT16 ? vcvt_f32_f16((float16x4_t)pair)
                                                          : (float32x4_t)vshll_n_u16((uint16x4_t)pair, 16)));
 #endif
-    reals vector;
+    reals vector = {0};
     for (int i = 0; i < WIDTH; i++)
         vector[i] =
             dtype == DX_FLOAT32 ? ((const float *)at)[i] : dxi_load(dtype, (const uint16_t *)at + i).real;
@@ -137,7 +137,7 @@ DXI_INLINE naturals shift_down(naturals vector, int half)
 {
     if (half < (int)sizeof(uint64_t))
         return vector >> 8 * half;
-    naturals moved;
+    naturals moved = {0};
 #pragma GCC unroll 8
     for (int i = 0; i < WIDTH; i++)
         moved[i] = vector[i ^ half / (int)sizeof(uint64_t)];
