@@ -8,7 +8,9 @@
 typedef struct reduction {
     const dxi_reduce_job *job;
     dxi_tiling tiling;
-    _Atomic uint64_t *decided; /* If there are parts: a bit for each tile whose results one has decided. */
+    bool is_trial; /* A tile is handed over only if it is decided. */
+    _Atomic uint64_t
+        *decided; /* With parts or on trial: a bit for each tile whose results one has decided. */
 } reduction;
 
 typedef struct task {
@@ -98,14 +100,14 @@ static dxi_partials partials_of(const reduction *work, int64_t part, int64_t fir
 static void hand_over_tile(const reduction *work, const task *t, dxi_tile *tile)
 {
     const dxi_reduce_job *job = work->job;
-    if (work->tiling.parts == 1) {
-        work->tiling.reader.loops->deliver(&job->recipe, tile, job->outputs, t->place.output,
-                                           job->kept.loops[0].output_stride);
-        return;
-    }
-    work->tiling.reader.loops->summarise(job->recipe.fold, tile, partials_of(work, t->part, t->first));
-    if (dxi_is_decided(&job->recipe, tile))
+    const dxi_loops *loops = work->tiling.reader.loops;
+    const bool is_decided = (work->is_trial || work->tiling.parts > 1) && dxi_is_decided(&job->recipe, tile);
+    if (is_decided)
         atomic_fetch_or_explicit(work->decided, (uint64_t)1 << t->tile, memory_order_relaxed);
+    if (work->tiling.parts > 1)
+        loops->summarise(job->recipe.fold, tile, partials_of(work, t->part, t->first));
+    else if (is_decided || !work->is_trial)
+        loops->deliver(&job->recipe, tile, job->outputs, t->place.output, job->kept.loops[0].output_stride);
 }
 
 /* Replaces what was handed over for the lanes whose elements lie in that range. */
@@ -176,10 +178,26 @@ static void merge_parts(const reduction *work)
                     dxi_locate(&job->kept, i).output);
 }
 
+/* The first elements often decide any or all. Then no thread need wake, and there is nothing to merge. */
+static bool deliver_if_decided_early(const reduction *work)
+{
+    enum { FIRST_ELEMENTS = 256 };
+    if (work->job->recipe.to != DX_BOOL || work->tiling.tiles > 1 || work->tiling.parts == 1)
+        return false;
+    reduction first = *work;
+    first.tiling.parts = 1;
+    first.tiling.part_length = FIRST_ELEMENTS;
+    first.is_trial = true;
+    reduce_tile(&first, 0);
+    return *work->decided != 0;
+}
+
 void dxi_cpu_reduce(dxi_reduce_job *job, const dxi_loops *loops, int threads)
 {
     _Atomic uint64_t decided = 0;
-    const reduction work = {job, dxi_choose_tiling(job, loops), &decided};
+    const reduction work = {job, dxi_choose_tiling(job, loops), .decided = &decided};
+    if (deliver_if_decided_early(&work))
+        return;
     const double bytes = (double)job->kept.count * (double)job->reduced.count * job->recipe.from_bytes;
     dxi_run_tasks(reduce_tile, &work, work.tiling.tiles * work.tiling.parts, bytes, threads);
     if (work.tiling.parts > 1)

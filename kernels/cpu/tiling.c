@@ -44,8 +44,11 @@ static bool join_pairs(dxi_reduce_job *job)
     dxi_nest *kept = &job->kept;
     const dxi_loop *halves = kept->loops, *rows = kept->loops + 1;
     if (job->recipe.fold != DXI_SUM || job->recipe.casts || halves->input_stride < (int)sizeof(float) ||
-        halves->size != 2 || !is_interleaved(job) || kept->depth == 1 ||
-        rows->output_stride != 2 * halves->output_stride)
+        halves->size != 2 || !is_interleaved(job))
+        return false;
+    if (kept->depth == 1)
+        return true;
+    if (rows->output_stride != 2 * halves->output_stride)
         return false;
     kept->loops[0] = (dxi_loop){2 * rows->size, rows->input_stride / 2, halves->output_stride};
     kept->depth--;

@@ -52,6 +52,16 @@ DXI_INLINE reals load_words(const void *at)
     return *(const unaligned_reals *)at;
 }
 
+/* Left to itself, GCC loads a vector anew for each use, which is slow where it straddles two cache lines. */
+DXI_INLINE naturals load_once(const void *at)
+{
+    naturals vector = (naturals)load_words(at);
+#ifdef __AVX2__
+    __asm__("" : "+v"(vector));
+#endif
+    return vector;
+}
+
 DXI_INLINE void store_words(void *at, reals vector)
 {
     *(unaligned_reals *)at = vector;
@@ -66,7 +76,7 @@ DXI_INLINE dxi_word element_at(dx_dtype dtype, const char *row, int64_t index)
 DXI_INLINE reals load_reals(dx_dtype dtype, const void *at)
 {
     if (dtype == DX_FLOAT64)
-        return load_words(at);
+        return (reals)load_once(at);
 #if defined(__AVX512F__) && DXI_VECTOR_BYTES == 64
     if (dtype == DX_FLOAT16)
         return _mm512_cvtps_pd(_mm256_cvtph_ps(_mm_loadu_si128(at)));
@@ -102,7 +112,7 @@ DXI_INLINE reals load_reals(dx_dtype dtype, const void *at)
 DXI_INLINE naturals load_up_to(const void *at, int64_t available, naturals filler)
 {
     if (__builtin_expect(available >= DXI_VECTOR_BYTES, 1))
-        return (naturals)load_words(at);
+        return load_once(at);
 #if defined(__AVX512BW__) && DXI_VECTOR_BYTES == 64
     return (naturals)_mm512_mask_loadu_epi8((__m512i)filler, ((uint64_t)1 << available) - 1, at);
 #else

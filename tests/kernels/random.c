@@ -22,6 +22,7 @@ static const kernel_case large_cases[] = {
     {"std", DX_FLOAT64, 2, {9000, 40}, 1, {0}, .style = EXTREME, .seed = 4},
     {"var_mean", DX_FLOAT64, 2, {100003, 3}, 1, {0}, .style = EXTREME, .seed = 3, .takes_mean = true},
     {"sum", DX_FLOAT64, 3, {3, 50001, 2}, 1, {1}},
+    {"any", DX_INT8, 2, {100003, 3}, 1, {0}, .style = SPARSE}, /* Decided by the first elements. */
     {"prod", DX_FLOAT64, 1, {300001}},
     {"any", DX_FLOAT16, 2, {70001, 20}, 1, {0}, .style = SPARSE, .seed = 9},
     {"all", DX_BOOL, 2, {3, 400001}, 1, {1}, .style = SPARSE, .seed = 9},
