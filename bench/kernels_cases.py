@@ -113,8 +113,8 @@ def race(
     for turn in range(40):
         for name, runner in runners.items():
             if turn < 2 or spent[name] < seconds_each:
-                if best[name] < 0.01:  # Another runner may have pushed this one's data out of the cache.
-                    runner(1)
+                # Another runner may have pushed this one's data out of the cache, which takes passes to undo.
+                runner(8 if best[name] < 0.001 else 1 if best[name] < 0.01 else 0)
                 start = clock()
                 runner(repeats)
                 elapsed = clock() - start
