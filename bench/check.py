@@ -67,7 +67,7 @@ def time_symbolic_peer(path: Path, binary: Path, rounds: int) -> Times | None:
     try:
         with time_limit(PATIENCE_SECONDS):
             peer = seconds(lambda: onnx_shape_inference.infer_symbolic_shapes(converted))
-    except (GaveUp, onnx_shape_inference.ShapeInferenceError, onnx_shape_inference.OpUsageError):
+    except (GaveUp, ValueError, onnx_shape_inference.ShapeInferenceError, onnx_shape_inference.OpUsageError):
         return None
     [ours] = best_seconds([process(binary, "check", path)], rounds)
     return Times(path.stem, len(model.graph.node), ours, peer)
