@@ -75,6 +75,18 @@ void *dxi_alloc_slowly(dxi_arena *arena, size_t count, size_t size)
     return block;
 }
 
+void *dxi_alloc_zeroed(dxi_arena *arena, size_t count, size_t size)
+{
+    void *block = dxi_alloc(arena, count, size);
+    return block ? memset(block, 0, count * size) : NULL;
+}
+
+void *dxi_copy(dxi_arena *arena, const void *items, size_t count, size_t size)
+{
+    void *block = dxi_alloc(arena, count, size);
+    return block && count ? memcpy(block, items, count * size) : block;
+}
+
 char *dxi_copy_text(dxi_arena *arena, const char *text, size_t length)
 {
     char *copy = dxi_alloc(arena, length + 1, 1);

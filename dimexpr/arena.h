@@ -3,7 +3,6 @@
 #define DXI_ARENA_H
 
 #include <dimexpr/context.h>
-#include <string.h>
 
 typedef struct dxi_chunk dxi_chunk;
 
@@ -41,20 +40,8 @@ static inline void *dxi_alloc(dxi_arena *arena, size_t count, size_t size)
     return dxi_alloc_slowly(arena, count, size);
 }
 
-/* These are inline so that one small object takes a few stores, and no call. */
-
-static inline void *dxi_alloc_zeroed(dxi_arena *arena, size_t count, size_t size)
-{
-    void *block = dxi_alloc(arena, count, size);
-    return block ? memset(block, 0, count * size) : NULL;
-}
-
-static inline void *dxi_copy(dxi_arena *arena, const void *items, size_t count, size_t size)
-{
-    void *block = dxi_alloc(arena, count, size);
-    return block && count ? memcpy(block, items, count * size) : block;
-}
-
+void *dxi_alloc_zeroed(dxi_arena *arena, size_t count, size_t size);
+void *dxi_copy(dxi_arena *arena, const void *items, size_t count, size_t size);
 /* Copies `length` bytes and ends them with a NUL. */
 char *dxi_copy_text(dxi_arena *arena, const char *text, size_t length);
 
