@@ -21,8 +21,10 @@ from chart import draw_chart
 from kernels_cases import (
     CASES,
     CPU,
+    PEERS,
     Case,
     Repeater,
+    Timed,
     duration,
     load_driver,
     make_parser,
@@ -33,23 +35,13 @@ from kernels_cases import (
 )
 from numpy.typing import NDArray
 
-PEERS = ("NumPy", "PyTorch", "JAX")
 TINY = Case("var 2 x 4, rows", "var", (2, 4), (1,))
 
 
 @dataclass(frozen=True)
-class Result:
+class Result(Timed):
     case: Case
     dtype: str
-    seconds: dict[str, float]
-
-    @property
-    def over_limit(self) -> float:
-        return self.seconds["dimexpr"] / self.seconds["limit"]
-
-    @property
-    def speedup(self) -> float:
-        return min(self.seconds[peer] for peer in PEERS) / self.seconds["dimexpr"]
 
 
 def variance_peers(case: Case, x: NDArray[Any]) -> dict[str, Repeater]:
@@ -114,7 +106,7 @@ def measure(driver: ctypes.CDLL, case: Case, noise: NDArray[Any], cores: list[in
         repeats = min(1000, max(1, (1 << 23) // case.elements))
         seconds = race(runners, repeats, seconds_each=0.3, clock=time.process_time)
         seconds |= race({"two threads": run_on_two}, repeats, seconds_each=0.2)
-    return Result(case, x.dtype.name, seconds)
+    return Result(seconds, case, x.dtype.name)
 
 
 def print_results(title: str, results: list[Result]) -> None:

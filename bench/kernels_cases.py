@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 CPU, CUDA = 1, 2  # DLPack's device types.
+PEERS = ("NumPy", "PyTorch", "JAX")
 
 Repeater = Callable[[int], object]
 """Does its work that many times, and returns when it is done."""
@@ -32,6 +33,19 @@ class Case:
     @property
     def elements(self) -> int:
         return max(math.prod(self.shape), math.prod(self.output_shape))
+
+
+@dataclass(frozen=True)
+class Timed:
+    seconds: dict[str, float]  # Of dimexpr, the limit and each peer that ran.
+
+    @property
+    def over_limit(self) -> float:
+        return self.seconds["dimexpr"] / self.seconds["limit"]
+
+    @property
+    def speedup(self) -> float:
+        return min(self.seconds.get(peer, math.inf) for peer in PEERS) / self.seconds["dimexpr"]
 
 
 CASES = [

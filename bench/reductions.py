@@ -22,7 +22,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import torch
-from kernels_cases import duration, load_driver, make_parser, print_table, race, repeating
+from kernels_cases import PEERS, Timed, duration, load_driver, make_parser, print_table, race, repeating
 from numpy.typing import NDArray
 
 import dimexpr
@@ -30,7 +30,6 @@ import dimexpr
 Work = Callable[[], Any]
 
 LARGE = (16384, 1024)
-PEERS = ("NumPy", "PyTorch", "JAX")
 AXES = {"rows": 1, "columns": 0, "all": None}
 FLOATS = ("float16", "bfloat16", "float32", "float64")
 INTEGERS = ("bool", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64")
@@ -51,17 +50,8 @@ class Case:
 
 
 @dataclass(frozen=True)
-class Result:
+class Result(Timed):
     case: Case
-    seconds: dict[str, float]
-
-    @property
-    def over_limit(self) -> float:
-        return self.seconds["dimexpr"] / self.seconds["limit"]
-
-    @property
-    def speedup(self) -> float:
-        return min(self.seconds.get(peer, np.inf) for peer in PEERS) / self.seconds["dimexpr"]
 
 
 def all_cases() -> Iterator[Case]:
@@ -150,7 +140,7 @@ def measure(driver: ctypes.CDLL, case: Case, peers: tuple[str, ...]) -> Result:
             works[peer]()
             runners[peer] = repeating(works[peer])
     repeats = 200 if x.size < 1 << 20 else 1
-    return Result(case, race(runners, repeats, seconds_each=0.06, clock=time.process_time))
+    return Result(race(runners, repeats, seconds_each=0.06, clock=time.process_time), case)
 
 
 def print_grid(title: str, results: list[Result], figure: Callable[[Result], float]) -> None:
